@@ -1,0 +1,170 @@
+// One program or library: its functions, code and source lines. The way in to this folder.
+
+import type { Problem } from "../protocol";
+import { type AddressRange, type ElfAddress, hexDigits, parseAddress } from "../support/address";
+import { groupBy, lazy } from "../support/collections";
+import { unlessDamaged } from "../support/errors";
+import { IntervalIndex } from "../support/intervals";
+import { demangle } from "./demangle";
+import { DebugInfo, type Frame } from "./dwarf/debugInfo";
+import { hasDebugInfo } from "./dwarf/sections";
+import { type ElfFile, SectionType } from "./elf";
+import { findStubs, readSlots } from "./linkage";
+import { type Routine, Symbols } from "./symbols";
+import { readSymbolTable } from "./symbolTable";
+import { readUnwindRanges } from "./unwindTable";
+
+const UNNAMED_LABEL = /^sub_([0-9a-f]{1,16})$/;
+
+export class Binary {
+  readonly hasDebugInfo: boolean;
+  private readonly symbols = lazy(() => this.readSymbols());
+  private readonly bySymbol = lazy(() => groupBy(this.routines, ({ symbols }) => symbols[0].name));
+  private readonly slots = lazy(() => this.guard("relocations", () => readSlots(this.code)));
+  private readonly unnamed = lazy(() => {
+    const ranges = this.guard("unwind table", () => readUnwindRanges(this.code)) ?? [];
+    return new IntervalIndex<Routine>(ranges.map((range) => ({ ...range, symbols: [] })));
+  });
+  private readonly debugInfo = lazy(() =>
+    this.guard(
+      "debug info",
+      () => new DebugInfo(this.debug ?? this.code, (cause) => this.reportDebugInfo(cause)),
+    ),
+  );
+
+  /** `name` is what messages call it. `report` gets the problems that lazy reading meets. */
+  constructor(
+    readonly name: string,
+    readonly code: ElfFile,
+    readonly debug: ElfFile | undefined,
+    private readonly report: (problem: Problem) => void,
+  ) {
+    this.hasDebugInfo = hasDebugInfo(debug ?? code);
+  }
+
+  /** Every function that has a name. */
+  get routines(): Routine[] {
+    return this.symbols().routines;
+  }
+
+  routineAt(address: ElfAddress): Routine | undefined {
+    return this.symbols().routineAt(address) ?? this.unnamed().at(address);
+  }
+
+  /** The functions whose best symbol this is. One without a symbol answers to its label, `sub_<address>`. */
+  routinesWithSymbol(symbol: string): Routine[] {
+    const named = this.bySymbol().get(symbol);
+    const address = UNNAMED_LABEL.exec(symbol)?.[1];
+    const unnamed = address === undefined ? undefined : this.routineAt(parseAddress(`0x${address}`));
+    return named ?? (unnamed ? [unnamed] : []);
+  }
+
+  labelAt(address: ElfAddress): string | undefined {
+    return this.symbols().labelAt(address);
+  }
+
+  dataIn(range: AddressRange): AddressRange[] {
+    return this.symbols().dataIn(range);
+  }
+
+  /** What an address is called: a function, a variable, or a place in one, as in `main+0x1c`. */
+  describe(address: ElfAddress): string | undefined {
+    const routine = this.routineAt(address);
+    if (routine) return withOffset(routineLabel(routine), address - routine.start);
+    const variable = this.symbols().variableAt(address);
+    return variable && withOffset(demangle(variable.name), address - variable.address);
+  }
+
+  /** What the dynamic linker will put in a slot of the global offset table. */
+  slotTarget(slot: ElfAddress): { name: string; address?: ElfAddress } | undefined {
+    const target = this.slots()?.get(slot);
+    if (typeof target !== "number") return target === undefined ? undefined : { name: demangle(target) };
+    const name = this.describe(target);
+    return name === undefined ? undefined : { name, address: target };
+  }
+
+  /** The source lines that an instruction came from, innermost inlined function first. */
+  framesAt(address: ElfAddress): Frame[] {
+    const frames = (this.hasDebugInfo && this.debugInfo()?.framesAt(address)) || [];
+    // The symbol table names the copy that ran (`f.constprop.0`), and knows assembly functions too.
+    const symbol = this.symbols().routineAt(address)?.symbols[0].name;
+    if (symbol && frames.length > 0) frames[frames.length - 1].symbol = symbol;
+    return frames;
+  }
+
+  /** A quick test that spares decoding: whether `framesAt(address)` could name a file with this base name. */
+  mayComeFrom(address: ElfAddress, baseName: string): boolean {
+    return this.hasDebugInfo && this.debugInfo()?.mayComeFrom(address, baseName) === true;
+  }
+
+  close(): void {
+    this.code.close();
+    this.debug?.close();
+  }
+
+  private readSymbols(): Symbols {
+    const stubs = this.guard("PLT", () => this.readStubs()) ?? [];
+    const sources = [
+      { elf: this.code, type: SectionType.symbols },
+      { elf: this.debug, type: SectionType.symbols },
+      { elf: this.code, type: SectionType.dynamicSymbols },
+    ];
+    for (const { elf, type } of sources) {
+      const section = elf?.sections.find((section) => section.type === type);
+      const table = elf && section && this.guard("symbol table", () => readSymbolTable(elf, section));
+      if (table) return new Symbols(table, elf.sections, stubs);
+    }
+    return new Symbols([], [], stubs);
+  }
+
+  private readStubs(): Routine[] {
+    return findStubs(this.code).flatMap(({ start, end, slot }) => {
+      const target = this.slots()?.get(slot);
+      if (!target) return [];
+      // A stub for an indirect function points to its resolver, whose name is known once the symbols are.
+      const nameOf = (): string => (typeof target === "string" ? target : this.resolverName(target));
+      const symbol = {
+        get name(): string {
+          return `${nameOf()}@plt`;
+        },
+      };
+      return [{ start, end, symbols: [symbol] }];
+    });
+  }
+
+  private resolverName(address: ElfAddress): string {
+    const isInCode = this.code.codeSectionAt(address)?.name.includes("plt") === false;
+    return (
+      (isInCode && this.symbols().routineAt(address)?.symbols[0].name) || `*ABS*+0x${hexDigits(address)}`
+    );
+  }
+
+  private guard<T>(part: string, read: () => T): T | undefined {
+    return unlessDamaged<T | undefined>(read, (cause) => {
+      const message = `The ${part} of ${this.name} cannot be read: ${cause}. Some names or lines are missing. Rebuild or copy it again.`;
+      this.report({ code: "damaged-binary", message });
+      return undefined;
+    });
+  }
+
+  private reportDebugInfo(gap: string): void {
+    this.report({
+      code: "partial-debug-info",
+      message: `Some debug info of ${this.name} is not shown: ${gap}.`,
+    });
+  }
+}
+
+/** The readable name of a function, or null if it has no symbol. */
+export function routineName(routine: Routine): string | null {
+  return routine.symbols.length > 0 ? demangle(routine.symbols[0].name) : null;
+}
+
+/** Something to call any function by. */
+export function routineLabel(routine: Routine): string {
+  return routineName(routine) ?? `sub_${hexDigits(routine.start)}`;
+}
+
+function withOffset(name: string, offset: number): string {
+  return offset === 0 ? name : `${name}+0x${hexDigits(offset)}`;
+}

@@ -1,0 +1,15 @@
+const KEY_DIGITS = 40;
+
+/** A build id in the form that can be compared. perf cuts ids to 20 bytes, and older perf pads them to 20. */
+export function buildIdKey(buildId: string): string {
+  return buildId.slice(0, KEY_DIGITS).padEnd(KEY_DIGITS, "0");
+}
+
+export function isSameBuild(a: string | undefined, b: string | undefined): boolean {
+  return a !== undefined && b !== undefined && buildIdKey(a) === buildIdKey(b);
+}
+
+/** Where `.build-id` folders keep a build: the first byte names a subfolder. */
+export function buildIdPath(buildId: string): string {
+  return `.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}`;
+}

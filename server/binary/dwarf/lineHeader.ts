@@ -1,0 +1,81 @@
+// The header of a unit's line program: its source files, and the parameters of its opcodes.
+
+import { Cursor } from "../../support/cursor";
+import { DamageError } from "../../support/errors";
+import { Attribute, type Form, LineContent } from "./constants";
+import { type Encoding, readExtent, readForm } from "./forms";
+import type { Entry, Unit } from "./unit";
+
+export interface LineHeader {
+  /** Paths as the compiler saw them, by the number that rows and call sites use. */
+  files: string[];
+  program: Buffer;
+  instructionLength: number;
+  lineBase: number;
+  lineRange: number;
+  opcodeBase: number;
+  /** How many operands each standard opcode has, from opcode 1 on. */
+  operandCounts: Buffer;
+}
+
+const ABSOLUTE_PATH = /^(\/|[A-Za-z]:[\\/])/;
+
+export function readLineHeader(unit: Unit): LineHeader | undefined {
+  const offset = unit.root().get(Attribute.statementList);
+  if (!offset) return undefined;
+  const cursor = new Cursor(unit.sections("line"), offset.number);
+  const { end, offsetSize } = readExtent(cursor);
+  const version = cursor.u16();
+  if (version >= 5) cursor.skip(2); // The sizes of an address and a segment selector.
+  const programStart = cursor.word(offsetSize) + cursor.position;
+  const instructionLength = cursor.u8();
+  cursor.skip(version >= 4 ? 2 : 1); // Operations per instruction, and whether rows start as statements.
+  const [lineBase, lineRange, opcodeBase] = [cursor.signedWord(1), cursor.u8(), cursor.u8()];
+  if (lineRange === 0) throw new DamageError("a line table has a line range of 0");
+  const operandCounts = cursor.take(opcodeBase - 1);
+
+  const home = unit.string(unit.root().get(Attribute.compilationDirectory)) ?? "";
+  const encoding = { version, offsetSize, addressSize: unit.addressSize };
+  const files = version >= 5 ? readFileTables(cursor, unit, encoding, home) : readFileLists(cursor, home);
+  const program = new Cursor(cursor.bytes, programStart).take(end - programStart);
+  return { files, program, instructionLength, lineBase, lineRange, opcodeBase, operandCounts };
+}
+
+/** Up to version 4: two lists that end at an empty name. Files count from 1. */
+function readFileLists(cursor: Cursor, home: string): string[] {
+  const folders = [home];
+  for (let name = cursor.string(); name; name = cursor.string()) folders.push(join(home, name));
+  const files = [""];
+  for (let name = cursor.string(); name; name = cursor.string()) {
+    files.push(join(folders.at(cursor.uleb()) ?? "", name));
+    cursor.uleb(); // Modification time.
+    cursor.uleb(); // Size.
+  }
+  return files;
+}
+
+/** From version 5: two tables that describe their own columns. Folder 0 is the compilation directory. */
+function readFileTables(cursor: Cursor, unit: Unit, encoding: Encoding, home: string): string[] {
+  const pathOf = (row: Entry): string => unit.string(row.get(LineContent.path), "line") ?? "";
+  const folders = readTable(cursor, encoding).map((row, index) =>
+    index === 0 ? pathOf(row) : join(home, pathOf(row)),
+  );
+  return readTable(cursor, encoding).map((row) =>
+    join(folders.at(row.get(LineContent.directoryIndex)?.number ?? 0) ?? "", pathOf(row)),
+  );
+}
+
+function readTable(cursor: Cursor, encoding: Encoding): Entry[] {
+  const columns = Array.from({ length: cursor.u8() }, (): [number, Form] => [cursor.uleb(), cursor.uleb()]);
+  const rowCount = cursor.uleb();
+  if (rowCount < 0 || rowCount > cursor.remaining) throw new DamageError("a line table lists too many files");
+  const readRow = (): Entry =>
+    new Map(columns.map(([content, form]) => [content, { form, number: readForm(cursor, form, encoding) }]));
+  return Array.from({ length: rowCount }, readRow);
+}
+
+/** Joins without resolving `..`, which would be wrong across a symbolic link. */
+function join(folder: string, name: string): string {
+  if (!folder || ABSOLUTE_PATH.test(name)) return name;
+  return folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+}

@@ -1,0 +1,71 @@
+// The addresses that an entry covers: a low and a high address, or a list in one of two formats.
+
+import type { AddressRange, ElfAddress } from "../../support/address";
+import { Cursor } from "../../support/cursor";
+import { DamageError } from "../../support/errors";
+import { Attribute, Form, RangeEntry } from "./constants";
+import { isAddressIndex, type Value } from "./forms";
+import type { Entry, Unit } from "./unit";
+
+export function rangesOf(unit: Unit, entry: Entry): AddressRange[] {
+  return readRanges(unit, entry).filter(({ start, end }) => start < end);
+}
+
+function readRanges(unit: Unit, entry: Entry): AddressRange[] {
+  const list = entry.get(Attribute.ranges);
+  if (list) return unit.version >= 5 ? readRangeList(unit, list) : readRangePairs(unit, list.number);
+  const [low, high] = [entry.get(Attribute.lowPc), entry.get(Attribute.highPc)];
+  if (!low || !high) return [];
+  const start = unit.address(low);
+  const isLength = high.form !== Form.Addr && !isAddressIndex(high.form);
+  return [range(start, isLength ? start + high.number : unit.address(high))];
+}
+
+/** `.debug_ranges`, up to version 4. */
+function readRangePairs(unit: Unit, offset: number): AddressRange[] {
+  const cursor = new Cursor(unit.sections("ranges"), offset);
+  const setsBase = unit.addressSize === 8 ? -1 : 0xffffffff;
+  const ranges: AddressRange[] = [];
+  for (let base = baseAddress(unit); ;) {
+    const [first, second] = [cursor.word(unit.addressSize), cursor.word(unit.addressSize)];
+    if (first === 0 && second === 0) return ranges;
+    if (first === setsBase) base = second;
+    else ranges.push(range(base + first, base + second));
+  }
+}
+
+/** `.debug_rnglists`, from version 5. */
+function readRangeList(unit: Unit, list: Value): AddressRange[] {
+  const cursor = new Cursor(unit.sections("rnglists"), listOffset(unit, list));
+  const direct = (): number => cursor.word(unit.addressSize);
+  const indexed = (): number => unit.indexedAddress(cursor.uleb());
+  const withLength = (start: number): AddressRange => range(start, start + cursor.uleb());
+  const ranges: AddressRange[] = [];
+  let base = baseAddress(unit);
+  for (let kind = cursor.u8(); kind !== RangeEntry.endOfList; kind = cursor.u8()) {
+    if (kind === RangeEntry.offsetPair) ranges.push(range(base + cursor.uleb(), base + cursor.uleb()));
+    else if (kind === RangeEntry.baseAddress) base = direct();
+    else if (kind === RangeEntry.baseAddressIndex) base = indexed();
+    else if (kind === RangeEntry.startEnd) ranges.push(range(direct(), direct()));
+    else if (kind === RangeEntry.startIndexEndIndex) ranges.push(range(indexed(), indexed()));
+    else if (kind === RangeEntry.startLength) ranges.push(withLength(direct()));
+    else if (kind === RangeEntry.startIndexLength) ranges.push(withLength(indexed()));
+    else throw new DamageError(`unknown kind of range ${kind}`);
+  }
+  return ranges;
+}
+
+function listOffset(unit: Unit, { form, number }: Value): number {
+  if (form !== Form.Rnglistx) return number;
+  const base = unit.base(Attribute.rangeListsBase);
+  return base + new Cursor(unit.sections("rnglists"), base + number * unit.offsetSize).word(unit.offsetSize);
+}
+
+function baseAddress(unit: Unit): number {
+  const low = unit.root().get(Attribute.lowPc);
+  return low ? unit.address(low) : 0;
+}
+
+function range(start: number, end: number): AddressRange {
+  return { start: start as ElfAddress, end: end as ElfAddress };
+}

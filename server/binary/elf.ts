@@ -1,0 +1,257 @@
+// The ELF container: header, segments and sections. Contents are read when first asked for.
+
+import { inflateSync } from "node:zlib";
+import { decompress as decompressZstd } from "fzstd";
+import type { ElfAddress, FileOffset } from "../support/address";
+import { getOrCreate } from "../support/collections";
+import { alignUp, Cursor, stringAt } from "../support/cursor";
+import { causeOf, DamageError, unlessDamaged } from "../support/errors";
+import { InputFile, MAX_READ_BYTES } from "../support/inputFile";
+
+export interface Section {
+  name: string;
+  type: number;
+  flags: number;
+  start: ElfAddress;
+  end: ElfAddress;
+  offset: number;
+  size: number;
+  link: number;
+  entrySize: number;
+}
+
+interface Segment {
+  type: number;
+  flags: number;
+  offset: number;
+  address: number;
+  fileSize: number;
+  alignment: number;
+}
+
+export const Machine = { i386: 3, arm: 40, x86_64: 62, aarch64: 183 } as const;
+export const SectionType = { symbols: 2, relocations: 4, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
+
+const FileType = { executable: 2, shared: 3 } as const;
+const SegmentType = { load: 1, interpreter: 3, note: 4 } as const;
+const Compression = { zlib: 1, zstd: 2 } as const;
+const SECTION_EXECUTABLE = 0x4;
+const SECTION_COMPRESSED = 0x800;
+const SEGMENT_EXECUTABLE = 0x1;
+const NOTE_BUILD_ID = 3;
+
+const MAGIC = "\x7fELF";
+const CLASS_64 = 2;
+const LITTLE_ENDIAN = 1;
+const IDENT_SIZE = 16;
+const HEADER_SIZE = 64;
+/** `.zdebug_*` sections start with "ZLIB" and a size. */
+const GNU_COMPRESSION_HEADER_SIZE = 12;
+
+export class ElfFile {
+  /** The width of an address: 4 or 8. */
+  readonly wordSize: number;
+  readonly machine: number;
+  readonly sections: Section[];
+  readonly buildId: string | undefined;
+  private readonly type: number;
+  private readonly segments: Segment[];
+  private readonly codeSections: Section[];
+  private readonly contents = new Map<Section, Buffer>();
+
+  /** Undefined unless the path holds a readable, little-endian ELF file. */
+  static tryOpen(path: string): ElfFile | undefined {
+    const file = InputFile.tryOpen(path);
+    const elf =
+      file &&
+      unlessDamaged<ElfFile | undefined>(
+        () => new ElfFile(file),
+        () => undefined,
+      );
+    if (!elf) file?.close();
+    return elf;
+  }
+
+  /** Opens each path in turn, and keeps the first ELF file that `accepts` likes. */
+  static find(paths: Iterable<string>, accepts: (elf: ElfFile) => boolean): ElfFile | undefined {
+    for (const path of paths) {
+      const elf = ElfFile.tryOpen(path);
+      if (elf && accepts(elf)) return elf;
+      elf?.close();
+    }
+    return undefined;
+  }
+
+  private constructor(readonly file: InputFile) {
+    const header = new Cursor(file.read(0, HEADER_SIZE));
+    if (header.paddedString(MAGIC.length) !== MAGIC) throw new DamageError("it is not an ELF file");
+    this.wordSize = header.u8() === CLASS_64 ? 8 : 4;
+    if (header.u8() !== LITTLE_ENDIAN) throw new DamageError("it is big-endian");
+    header.position = IDENT_SIZE;
+    this.type = header.u16();
+    this.machine = header.u16();
+    header.skip(4 + this.wordSize); // Version and entry point.
+    const segmentsOffset = header.word(this.wordSize);
+    const sectionsOffset = header.word(this.wordSize);
+    header.skip(4 + 2); // Flags and header size.
+    this.segments = this.readTable(segmentsOffset, header.u16(), header.u16()).map((row) =>
+      this.readSegment(row),
+    );
+    // A program runs without its section table, so we can do without it too.
+    this.sections = unlessDamaged(
+      () => this.readSections(sectionsOffset, header),
+      () => [],
+    );
+    this.codeSections = this.sections.filter(isCodeSection);
+    this.buildId = unlessDamaged(
+      () => this.readBuildId(),
+      () => undefined,
+    );
+  }
+
+  get path(): string {
+    return this.file.path;
+  }
+
+  /** False for a separate debug file, which describes code that it does not hold. */
+  get hasCode(): boolean {
+    if (this.codeSections.length > 0)
+      return this.codeSections.some(({ type }) => type !== SectionType.noBits);
+    return this.codeSegments().some(({ fileSize }) => fileSize > 0);
+  }
+
+  /** Whether it is a program to run, as opposed to a library or an object file. */
+  get isProgram(): boolean {
+    if (!this.hasCode || (this.type !== FileType.executable && this.type !== FileType.shared)) return false;
+    const hasInterpreter = this.segments.some(({ type }) => type === SegmentType.interpreter);
+    return hasInterpreter || !/\.so(\.|$)/.test(this.path);
+  }
+
+  section(name: string): Section | undefined {
+    return this.sections.find((section) => section.name === name && section.type !== SectionType.noBits);
+  }
+
+  codeSectionAt(address: number): Section | undefined {
+    return this.codeSections.find(({ start, end }) => start <= address && address < end);
+  }
+
+  /** A section's bytes, decompressed. */
+  contentsOf(section: Section): Buffer {
+    return getOrCreate(this.contents, section, () => {
+      const stored = this.file.read(section.offset, section.size);
+      if (section.flags & SECTION_COMPRESSED) return this.decompress(new Cursor(stored));
+      if (!section.name.startsWith(".zdebug_")) return stored;
+      return unpack(Compression.zlib, stored.subarray(GNU_COMPRESSION_HEADER_SIZE), MAX_READ_BYTES);
+    });
+  }
+
+  /** Each segment has its own distance between file offsets and addresses. */
+  addressOf(offset: FileOffset): ElfAddress | undefined {
+    const holds = (segment: Segment): boolean =>
+      segment.type === SegmentType.load &&
+      segment.offset <= offset &&
+      offset < segment.offset + segment.fileSize;
+    const segment = this.codeSegments().find(holds) ?? this.segments.find(holds);
+    return segment && ((offset - segment.offset + segment.address) as ElfAddress);
+  }
+
+  /** The bytes from `start` to `end`, or as many of them as the file holds. */
+  bytesAt(start: ElfAddress, end: ElfAddress): Buffer {
+    const segment = this.segments.find(
+      ({ type, address, fileSize }) =>
+        type === SegmentType.load && address <= start && start < address + fileSize,
+    );
+    if (!segment) throw new DamageError("no segment holds the code");
+    const skipped = start - segment.address;
+    return this.file.read(segment.offset + skipped, Math.min(end - start, segment.fileSize - skipped));
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private codeSegments(): Segment[] {
+    return this.segments.filter(({ type, flags }) => type === SegmentType.load && flags & SEGMENT_EXECUTABLE);
+  }
+
+  private readTable(offset: number, rowSize: number, rowCount: number): Cursor[] {
+    const table = new Cursor(this.file.read(offset, rowSize * rowCount));
+    return Array.from({ length: rowCount }, () => new Cursor(table.take(rowSize)));
+  }
+
+  private readSegment(row: Cursor): Segment {
+    const word = (): number => row.word(this.wordSize);
+    const type = row.u32();
+    // The 64-bit format moved the flags forward, for alignment.
+    const earlyFlags = this.wordSize === 8 ? row.u32() : undefined;
+    const [offset, address, , fileSize] = [word(), word(), word(), word(), word()];
+    return { type, offset, address, fileSize, flags: earlyFlags ?? row.u32(), alignment: word() };
+  }
+
+  private readSections(offset: number, header: Cursor): Section[] {
+    const rows = this.readTable(offset, header.u16(), header.u16());
+    const nameOffsets = rows.map((row) => row.u32());
+    const sections = rows.map((row) => this.readSection(row));
+    const namesSection = sections.at(header.u16());
+    if (!namesSection) return [];
+    const names = this.file.read(namesSection.offset, namesSection.size);
+    return sections.map((section, index) => ({ ...section, name: stringAt(names, nameOffsets[index]) }));
+  }
+
+  private readSection(row: Cursor): Section {
+    const word = (): number => row.word(this.wordSize);
+    const type = row.u32();
+    const [flags, address, offset, size] = [word(), word(), word(), word()];
+    const link = row.u32();
+    row.skip(4 + this.wordSize); // Extra information and alignment.
+    const [start, end] = [address, address + size] as ElfAddress[];
+    return { name: "", type, flags, start, end, offset, size, link, entrySize: word() };
+  }
+
+  private readBuildId(): string | undefined {
+    const section = this.section(".note.gnu.build-id");
+    if (section) return findBuildId(new Cursor(this.contentsOf(section)), 4);
+    return this.segments
+      .filter(({ type }) => type === SegmentType.note)
+      .map(({ offset, fileSize, alignment }) =>
+        findBuildId(new Cursor(this.file.read(offset, fileSize)), alignment === 8 ? 8 : 4),
+      )
+      .find(Boolean);
+  }
+
+  private decompress(cursor: Cursor): Buffer {
+    const method = cursor.u32();
+    cursor.position = this.wordSize;
+    const size = cursor.word(this.wordSize);
+    cursor.skip(this.wordSize); // Alignment.
+    return unpack(method, cursor.take(cursor.remaining), size);
+  }
+}
+
+export function isCodeSection(section: Section): boolean {
+  return (section.flags & SECTION_EXECUTABLE) !== 0;
+}
+
+function findBuildId(notes: Cursor, alignment: number): string | undefined {
+  while (notes.remaining > 0) {
+    const [nameSize, valueSize, type] = [notes.u32(), notes.u32(), notes.u32()];
+    const name = notes.paddedString(nameSize);
+    notes.position = alignUp(notes.position, alignment);
+    const value = notes.take(valueSize);
+    if (name === "GNU" && type === NOTE_BUILD_ID && valueSize > 0) return value.toString("hex");
+    notes.position = alignUp(notes.position, alignment);
+  }
+  return undefined;
+}
+
+function unpack(method: number, packed: Buffer, size: number): Buffer {
+  if (size < 0 || size > MAX_READ_BYTES) throw new DamageError("a section is over the limit of 2 GiB");
+  try {
+    if (method === Compression.zlib) return inflateSync(packed, { maxOutputLength: Math.max(size, 1) });
+    if (method !== Compression.zstd) throw new Error(`unknown method ${method}`);
+    const { buffer, byteOffset, length } = decompressZstd(packed);
+    return Buffer.from(buffer, byteOffset, length);
+  } catch (error) {
+    throw new DamageError(`a section does not decompress: ${causeOf(error)}`);
+  }
+}

@@ -1,0 +1,113 @@
+// Dynamic linking: what each slot of the global offset table will point to, and the PLT stubs that jump
+// through those slots. Neither has symbols of its own, yet calls to them need names.
+
+import { advance, type ElfAddress } from "../support/address";
+import { Cursor } from "../support/cursor";
+import { type ElfFile, Machine, type Section, SectionType } from "./elf";
+import { readSymbolTable } from "./symbolTable";
+
+/** An imported symbol's name, or an address in this same binary. */
+export type SlotTarget = string | ElfAddress;
+
+export interface Stub {
+  start: ElfAddress;
+  end: ElfAddress;
+  slot: ElfAddress;
+}
+
+const PLT_SECTIONS = [".plt", ".plt.sec", ".plt.got", ".iplt"];
+const SECTION_ALLOCATED = 0x2;
+
+export function readSlots(elf: ElfFile): Map<ElfAddress, SlotTarget> {
+  const slots = new Map<ElfAddress, SlotTarget>();
+  if (elf.wordSize !== 8) return slots;
+  const dynamic = elf.sections.find(({ type }) => type === SectionType.dynamicSymbols);
+  const symbols = readSymbolTable(elf, dynamic);
+  const tables = elf.sections.filter(({ name }) => name.startsWith(".got"));
+  for (const section of elf.sections) {
+    if (section.type !== SectionType.relocations || !(section.flags & SECTION_ALLOCATED)) continue;
+    for (const rows = new Cursor(elf.contentsOf(section)); rows.remaining > 0;) {
+      const slot = rows.i64() as ElfAddress;
+      rows.u32(); // The type: a slot's symbol or addend says all that we need.
+      const symbol = symbols.at(rows.u32());
+      const addend = rows.i64() as ElfAddress;
+      if (tables.some(({ start, end }) => start <= slot && slot < end))
+        slots.set(slot, symbol?.name || addend);
+    }
+  }
+  return slots;
+}
+
+/** Linkers lay out the PLT in many ways, so stubs are found by the jump in each, not by their position. */
+export function findStubs(elf: ElfFile): Stub[] {
+  const find = STUB_FINDERS[elf.machine];
+  const sections = PLT_SECTIONS.flatMap((name) => elf.section(name) ?? []);
+  return find ? sections.flatMap((section) => find(section, elf.contentsOf(section))) : [];
+}
+
+const STUB_FINDERS: Partial<Record<number, (section: Section, code: Buffer) => Stub[]>> = {
+  [Machine.x86_64]: findX86Stubs,
+  [Machine.aarch64]: findAarch64Stubs,
+};
+
+const X86_JUMP_THROUGH_RIP = Buffer.from([0xff, 0x25]);
+const X86_JUMP_SIZE = 6;
+const X86_STUB_SIZE = 16;
+const X86_SHORT_STUB_SIZE = 8;
+
+function findX86Stubs(section: Section, code: Buffer): Stub[] {
+  // Stubs that never bind lazily can be just a jump and padding. Not every linker states their size.
+  const isShort = [0, X86_SHORT_STUB_SIZE].every(
+    (offset) => code.indexOf(X86_JUMP_THROUGH_RIP, offset) === offset,
+  );
+  const size = isShort || code.length < X86_STUB_SIZE ? X86_SHORT_STUB_SIZE : X86_STUB_SIZE;
+  const stubs: Stub[] = [];
+  for (let offset = 0; offset + size <= code.length; offset += size) {
+    const entry = code.subarray(offset, offset + size);
+    const jump = entry.indexOf(X86_JUMP_THROUGH_RIP);
+    if (jump < 0 || jump + X86_JUMP_SIZE > size) continue;
+    const start = advance(section.start, offset);
+    const displacement = entry.readInt32LE(jump + X86_JUMP_THROUGH_RIP.length);
+    stubs.push({
+      start,
+      end: advance(start, size),
+      slot: advance(start, jump + X86_JUMP_SIZE + displacement),
+    });
+  }
+  return stubs;
+}
+
+const A64_WORD = 4;
+const A64_PAGE = 4096;
+const A64_ADRP_X16 = { mask: 0x9f00001f, value: 0x90000010 };
+const A64_LDR_X17_FROM_X16 = { mask: 0xffc003ff, value: 0xf9400211 };
+const A64_BTI_C = 0xd503245f;
+
+function findAarch64Stubs(section: Section, code: Buffer): Stub[] {
+  const stubs: Stub[] = [];
+  for (let offset = 0; offset + 2 * A64_WORD <= code.length; offset += A64_WORD) {
+    const [adrp, load] = [code.readUInt32LE(offset), code.readUInt32LE(offset + A64_WORD)];
+    if (!matches(adrp, A64_ADRP_X16) || !matches(load, A64_LDR_X17_FROM_X16)) continue;
+    const address = advance(section.start, offset);
+    const page = (Math.floor(address / A64_PAGE) + adrpPages(adrp)) * A64_PAGE;
+    const hasLandingPad = offset > 0 && code.readUInt32LE(offset - A64_WORD) === A64_BTI_C;
+    const start = hasLandingPad ? advance(address, -A64_WORD) : address;
+    if (stubs.length > 0) stubs[stubs.length - 1].end = start;
+    stubs.push({ start, end: section.end, slot: (page + loadOffset(load)) as ElfAddress });
+  }
+  return stubs;
+}
+
+function matches(word: number, { mask, value }: { mask: number; value: number }): boolean {
+  return (word & mask) >>> 0 === value;
+}
+
+/** The signed page count is split: bits 5 to 23 are its high part, bits 29 and 30 its low part. */
+function adrpPages(word: number): number {
+  return ((word << 8) >> 13) * 4 + ((word >>> 29) & 3);
+}
+
+/** Bits 10 to 21, in units of 8 bytes. */
+function loadOffset(word: number): number {
+  return ((word >>> 10) & 0xfff) * 8;
+}

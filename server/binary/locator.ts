@@ -1,0 +1,169 @@
+// Finds the very file that a recording sampled, and its debug info. A wrong binary would put real numbers
+// on the wrong instructions, so a file that cannot be the right one is never used.
+
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { crc32 } from "node:zlib";
+import { type Inode, isSystemPath, type RecordedModule } from "../perf/modules";
+import type { Recording } from "../perf/recording";
+import type { Problem } from "../protocol";
+import { groupBy, lazy } from "../support/collections";
+import { Cursor, stringAt } from "../support/cursor";
+import { unlessDamaged, UserError } from "../support/errors";
+import { unlessUnreadable } from "../support/inputFile";
+import { walkFiles } from "../support/walk";
+import { buildIdKey, buildIdPath, isSameBuild } from "./buildId";
+import { hasDebugInfo } from "./dwarf/sections";
+import { ElfFile } from "./elf";
+import type { BinaryStore } from "./store";
+
+export interface Located {
+  code?: ElfFile;
+  /** A separate file with the debug info that `code` lacks. */
+  debug?: ElfFile;
+  problem?: Problem;
+}
+
+const SYSTEM_DEBUG_FOLDER = "/usr/lib/debug";
+const HOW_TO_SUPPLY =
+  "Record again, or name a folder that holds it (--binaries, or the asmheat.binaryPaths setting).";
+
+export class BinaryLocator {
+  private readonly suppliedFiles = lazy(() => this.folders.flatMap((folder) => [...walkFiles(folder)]));
+  private readonly supplied = lazy(() => indexByBuildId(this.suppliedFiles()));
+
+  constructor(
+    private readonly recording: Recording,
+    private readonly folders: string[],
+    private readonly store: BinaryStore,
+  ) {
+    const missing = folders.find((folder) => !unlessUnreadable(() => fs.statSync(folder).isDirectory()));
+    if (missing !== undefined)
+      throw new UserError(`${missing} is not a folder. Name the folder that holds the binaries.`);
+  }
+
+  locate(module: RecordedModule): Located {
+    const found = module.buildId ? this.byBuildId(module, module.buildId) : this.byName(module);
+    return found.code && !hasDebugInfo(found.code)
+      ? { ...found, debug: this.debugFileFor(module, found.code) }
+      : found;
+  }
+
+  private byBuildId(module: RecordedModule, buildId: string): Located {
+    const code = ElfFile.find(
+      this.candidates(module, buildId),
+      (elf) => elf.hasCode && isSameBuild(elf.buildId, buildId),
+    );
+    if (code) return { code };
+    const id = `build id ${buildId}`;
+    return {
+      problem: fs.existsSync(module.path)
+        ? changedProblem(module, `it no longer has ${id}`)
+        : missingProblem(module, id),
+    };
+  }
+
+  private *candidates(module: RecordedModule, buildId: string): Generator<string> {
+    yield this.store.pathOf(module);
+    yield module.path;
+    yield path.join(path.dirname(this.recording.path), path.posix.basename(module.path));
+    yield* this.supplied().get(buildIdKey(buildId)) ?? [];
+    yield path.join(os.homedir(), ".debug", buildIdPath(buildId), "elf"); // perf's own cache.
+  }
+
+  /** With no build id there is only a name to go by, and the file's age and inode as evidence. */
+  private byName(module: RecordedModule): Located {
+    const kept = ElfFile.tryOpen(this.store.pathOf(module));
+    if (kept) return { code: kept };
+    const name = path.posix.basename(module.path);
+    const namesakes = this.suppliedFiles().filter((file) => path.basename(file) === name);
+    const supplied = ElfFile.find(namesakes, (elf) => elf.hasCode);
+    if (supplied) return { code: supplied, problem: unverifiedProblem(module, supplied) };
+
+    const code = ElfFile.tryOpen(module.path);
+    if (!code) return { problem: missingProblem(module, "no build id was recorded") };
+    const { stats } = code.file;
+    const isSameInode = stats.ino === module.inode?.number;
+    // Inodes can only be told apart on one device. A system path holds some other build on every machine.
+    const isOtherFile = !isSameInode && (isOnDevice(stats, module.inode) || isSystemPath(module.path));
+    if (isOtherFile || stats.mtimeMs > this.recording.modifiedMs) {
+      code.close();
+      return {
+        problem: changedProblem(module, isOtherFile ? "it is another file now" : "it was written later"),
+      };
+    }
+    return isSameInode ? { code } : { code, problem: unverifiedProblem(module, code) };
+  }
+
+  private debugFileFor(module: RecordedModule, code: ElfFile): ElfFile | undefined {
+    const { buildId } = code;
+    const candidates = [this.store.debugPathOf(module), module.path, ...linkedDebugPaths(module, code)];
+    if (buildId) {
+      const supplied = this.supplied().get(buildIdKey(buildId)) ?? [];
+      candidates.push(...supplied, `${SYSTEM_DEBUG_FOLDER}/${buildIdPath(buildId)}.debug`);
+    }
+    return ElfFile.find(candidates, (elf) => hasDebugInfo(elf) && describes(elf, code));
+  }
+}
+
+/** The places where gdb looks for the file that `.gnu_debuglink` names. */
+function linkedDebugPaths(module: RecordedModule, code: ElfFile): string[] {
+  const link = code.section(".gnu_debuglink");
+  const name =
+    link &&
+    unlessDamaged(
+      () => path.basename(stringAt(code.contentsOf(link), 0)),
+      () => "",
+    );
+  if (!name) return [];
+  const home = path.dirname(module.path);
+  const folders = [
+    path.dirname(code.path),
+    home,
+    path.join(home, ".debug"),
+    path.join(SYSTEM_DEBUG_FOLDER, home),
+  ];
+  return folders.map((folder) => path.join(folder, name));
+}
+
+function describes(debug: ElfFile, code: ElfFile): boolean {
+  if (code.buildId) return isSameBuild(debug.buildId, code.buildId);
+  const link = code.section(".gnu_debuglink");
+  if (!link) return false;
+  // The link ends with a checksum of the whole debug file.
+  return unlessDamaged(
+    () => new Cursor(code.contentsOf(link)).fromEnd(4).u32() === crc32(debug.file.read(0, debug.file.size)),
+    () => false,
+  );
+}
+
+function indexByBuildId(files: string[]): Map<string, string[]> {
+  return groupBy(files, (file) => {
+    const elf = ElfFile.tryOpen(file);
+    elf?.close();
+    return elf?.buildId ? buildIdKey(elf.buildId) : "";
+  });
+}
+
+/** Linux packs a device's numbers as 12 bits of minor, 12 of major, and the minor's low 8. */
+function isOnDevice({ dev }: fs.Stats, inode: Inode | undefined): boolean {
+  if (!inode) return false;
+  const { deviceMajor, deviceMinor } = inode;
+  return dev === (deviceMinor >>> 8) * 2 ** 20 + deviceMajor * 2 ** 8 + (deviceMinor & 0xff);
+}
+
+function missingProblem(module: RecordedModule, identity: string): Problem {
+  const message = `Cannot find ${module.path} (${identity}), so its samples have no names or code. ${HOW_TO_SUPPLY}`;
+  return { code: "binary-missing", message };
+}
+
+function changedProblem(module: RecordedModule, evidence: string): Problem {
+  const message = `${module.path} has changed since the recording: ${evidence}. Its samples get no names or code. ${HOW_TO_SUPPLY}`;
+  return { code: "binary-changed", message };
+}
+
+function unverifiedProblem(module: RecordedModule, used: ElfFile): Problem {
+  const message = `The recording has no build id for ${module.path}, so ${used.path} cannot be confirmed as the file that ran. Link with -Wl,--build-id.`;
+  return { code: "unverified-binary", message };
+}

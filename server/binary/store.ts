@@ -1,0 +1,76 @@
+// Copies of the binaries that we have recorded, so that a profile outlives a rebuild.
+
+import { createHash, randomUUID } from "node:crypto";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { RecordedModule } from "../perf/modules";
+import { unlessUnreadable } from "../support/inputFile";
+import { buildIdKey } from "./buildId";
+import type { ElfFile } from "./elf";
+
+/** The version of the layout: one file per binary, named by `keyOf`, and beside it `<key>.debug`. */
+const LAYOUT = "binaries-v1";
+const MAX_BYTES = 8 * 2 ** 30;
+
+export function cacheFolder(): string {
+  const base = process.env.XDG_CACHE_HOME;
+  return path.join(base && path.isAbsolute(base) ? base : path.join(os.homedir(), ".cache"), "asmheat");
+}
+
+export class BinaryStore {
+  constructor(
+    readonly folder = path.join(cacheFolder(), LAYOUT),
+    private readonly maxBytes = MAX_BYTES,
+  ) {}
+
+  pathOf(module: RecordedModule): string {
+    return path.join(this.folder, keyOf(module));
+  }
+
+  debugPathOf(module: RecordedModule): string {
+    return `${this.pathOf(module)}.debug`;
+  }
+
+  /** Copies a file in, whole or not at all. Its modification time is kept: sources are compared with it. */
+  async keep(elf: ElfFile, destination: string): Promise<void> {
+    const { size, mtime } = elf.file.stats;
+    // A stripped copy has the same build id, and must not replace a full one.
+    if ((unlessUnreadable(() => fs.statSync(destination).size) ?? 0) >= size)
+      return this.markUsed(destination);
+    await fs.promises.mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const partial = `${destination}.${randomUUID()}.partial`;
+    try {
+      await fs.promises.copyFile(elf.path, partial, fs.constants.COPYFILE_FICLONE);
+      await fs.promises.utimes(partial, new Date(), mtime);
+      await fs.promises.rename(partial, destination);
+    } finally {
+      await fs.promises.rm(partial, { force: true });
+    }
+  }
+
+  /** Removes the least recently used files until the store fits its cap. Files used since `sinceMs` stay. */
+  async trim(sinceMs: number): Promise<void> {
+    const names = unlessUnreadable(() => fs.readdirSync(this.folder)) ?? [];
+    const entries = names.flatMap((name) => {
+      const file = path.join(this.folder, name);
+      const stats = unlessUnreadable(() => fs.statSync(file));
+      return stats ? [{ file, size: stats.size, usedMs: stats.atimeMs }] : [];
+    });
+    let total = 0;
+    for (const { file, size, usedMs } of entries.sort((a, b) => b.usedMs - a.usedMs)) {
+      total += size;
+      if (total > this.maxBytes && usedMs < sinceMs) await fs.promises.rm(file, { force: true });
+    }
+  }
+
+  private async markUsed(file: string): Promise<void> {
+    await fs.promises.utimes(file, new Date(), (await fs.promises.stat(file)).mtime);
+  }
+}
+
+/** A binary with no build id is known only as "the file that this recording saw at this path". */
+function keyOf({ buildId, path, inode, firstMapped }: RecordedModule): string {
+  if (buildId) return buildIdKey(buildId);
+  return `unidentified-${createHash("sha256").update([path, inode?.number, firstMapped].join("\0")).digest("hex")}`;
+}

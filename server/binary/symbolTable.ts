@@ -1,0 +1,51 @@
+// The rows of `.symtab` and `.dynsym`, as they are in the file.
+
+import type { ElfAddress } from "../support/address";
+import { Cursor, stringAt } from "../support/cursor";
+import { DamageError } from "../support/errors";
+import type { ElfFile, Section } from "./elf";
+
+export const SymbolType = { none: 0, object: 1, function: 2, indirectFunction: 10 } as const;
+export const Binding = { local: 0, global: 1, weak: 2 } as const;
+
+export class ElfSymbol {
+  readonly address: ElfAddress;
+  readonly size: number;
+  readonly type: number;
+  readonly binding: number;
+  readonly sectionIndex: number;
+  private readonly nameOffset: number;
+
+  constructor(
+    row: Cursor,
+    wordSize: number,
+    private readonly names: Buffer,
+  ) {
+    this.nameOffset = row.u32();
+    // The 64-bit format moved the address and size to the end, for alignment.
+    const early = wordSize === 4 ? { address: row.u32(), size: row.u32() } : undefined;
+    const info = row.u8();
+    row.u8(); // Visibility.
+    this.type = info & 0xf;
+    this.binding = info >> 4;
+    this.sectionIndex = row.u16();
+    this.address = (early?.address ?? row.i64()) as ElfAddress;
+    this.size = early?.size ?? row.i64();
+  }
+
+  /** Decoded on demand: most of a large binary's names are never shown. */
+  get name(): string {
+    return this.nameOffset < this.names.length ? stringAt(this.names, this.nameOffset) : "";
+  }
+}
+
+export function readSymbolTable(elf: ElfFile, section: Section | undefined): ElfSymbol[] {
+  if (!section) return [];
+  const namesSection = elf.sections.at(section.link);
+  const names = namesSection && elf.contentsOf(namesSection);
+  if (names?.at(-1) !== 0) throw new DamageError("a symbol table has no names");
+  const table = new Cursor(elf.contentsOf(section));
+  const symbols: ElfSymbol[] = [];
+  while (table.remaining > 0) symbols.push(new ElfSymbol(table, elf.wordSize, names));
+  return symbols;
+}

@@ -1,0 +1,59 @@
+// What can be checked before perf starts. perf's own messages for these mistakes are far less clear.
+
+import fs from "node:fs";
+import path from "node:path";
+import type { Launch } from "../protocol";
+import { causeOf, UserError } from "../support/errors";
+import { unlessUnreadable } from "../support/inputFile";
+
+export function checkLaunch({ program, cwd, env }: Launch): void {
+  if (!statsOf(cwd)?.isDirectory()) {
+    throw new UserError(
+      `The working folder ${cwd} does not exist. Create it, or correct the target's "cwd".`,
+    );
+  }
+  if (!program.includes("/")) {
+    const folders = (env.PATH ?? process.env.PATH ?? "").split(path.delimiter);
+    if (folders.some((folder) => isRunnable(path.resolve(cwd, folder, program)))) return;
+    const fix = statsOf(path.join(cwd, program))
+      ? `To run the one in this folder, write ./${program}.`
+      : "Give its path.";
+    throw new UserError(`The program ${program} was not found on PATH. ${fix}`);
+  }
+  const file = path.resolve(cwd, program);
+  if (!statsOf(file))
+    throw new UserError(`The program ${file} does not exist. Build it, or correct its path.`);
+  if (!statsOf(file)?.isFile())
+    throw new UserError(`${file} is a folder, not a program. Give the path of the built program.`);
+  if (!isRunnable(file))
+    throw new UserError(`The program ${file} is not executable: permission denied. Run chmod +x on it.`);
+}
+
+export function checkProcess(pid: number): void {
+  if (!statsOf(`/proc/${pid}`)) throw new UserError(`There is no process ${pid}. Look up its id with ps.`);
+}
+
+export function checkOutput(output: string): void {
+  if (statsOf(output)?.isFile() === false) {
+    throw new UserError(`${output} is not a regular file. Name a file to write the recording to.`);
+  }
+  try {
+    fs.accessSync(path.dirname(output), fs.constants.W_OK);
+  } catch (error) {
+    throw new UserError(
+      `Cannot write to ${path.dirname(output)}: ${causeOf(error)}. Choose another place for the recording.`,
+    );
+  }
+}
+
+function isRunnable(file: string): boolean {
+  const check = (): boolean => {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  };
+  return unlessUnreadable(check) ?? false;
+}
+
+function statsOf(file: string): fs.Stats | undefined {
+  return unlessUnreadable(() => fs.statSync(file));
+}

@@ -1,0 +1,58 @@
+import { parseArgs, type ParseArgsConfig } from "node:util";
+import { causeOf } from "../support/errors";
+
+/** The command line itself is wrong. */
+export class UsageError extends Error {}
+
+export interface Command {
+  /** One line, for the list of commands. */
+  summary: string;
+  usage: string;
+  run(args: string[]): Promise<void>;
+}
+
+type Options = NonNullable<ParseArgsConfig["options"]>;
+type Parsed<T extends Options> = ReturnType<typeof parseArgs<{ options: T; allowPositionals: true }>>;
+
+/** The options of every command that shows a profile. */
+export const VIEW_OPTIONS = {
+  json: { type: "boolean" },
+  event: { type: "string", short: "e" },
+  binaries: { type: "string", multiple: true },
+  sources: { type: "string", multiple: true },
+} as const;
+
+export const VIEW_HELP = `  -e, --event NAME     Sort and colour by this event (default: cycles, or the timer)
+  --binaries DIR       Search this folder for binaries, by build id (repeatable)
+  --sources DIR        Search this folder for sources that have moved (repeatable)
+  --json               Print JSON, and nothing else, on stdout`;
+
+export type ViewValues = Parsed<typeof VIEW_OPTIONS>["values"];
+
+export function parse<const T extends Options>(args: string[], options: T): Parsed<T> {
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(causeOf(error).replace(/\. To specify a positional.*/s, "."));
+  }
+}
+
+export function onlyFile(positionals: string[]): string {
+  if (positionals.length === 1) return positionals[0];
+  throw new UsageError(positionals.length === 0 ? "Name the recording to read." : "Name only one recording.");
+}
+
+export function wholeNumber(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new UsageError(`${flag} takes a whole number above 0, not "${text}".`);
+}
+
+/** The longest delay that a timer can hold is 24 days. */
+const MAX_SECONDS = 2_000_000;
+
+export function seconds(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
+  throw new UsageError(`${flag} takes a number of seconds such as 10 or 0.5, not "${text}".`);
+}

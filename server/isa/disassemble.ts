@@ -1,0 +1,68 @@
+// Turns the bytes of a function into instructions. Every byte ends up in exactly one of them.
+
+import { type AddressRange, advance, type ElfAddress } from "../support/address";
+import { aarch64, WORD_SIZE } from "./aarch64";
+import { type Decode, withDecoder } from "./capstone";
+import type { Architecture, Instruction, InstructionSet } from "./instruction";
+import { x86 } from "./x86";
+
+const INSTRUCTION_SETS: Record<Architecture, InstructionSet> = { "x86-64": x86, aarch64 };
+
+/** Capstone copies what it is given, so restarting after each unknown word must not hand it everything. */
+const WINDOW_SIZE = 4096;
+const LONGEST_INSTRUCTION = 15;
+const NO_FLOW = { isCall: false, isBranch: false };
+
+/** `data` lists, in order, the parts that are not code. */
+export function disassemble(
+  architecture: Architecture,
+  bytes: Buffer,
+  start: ElfAddress,
+  data: AddressRange[] = [],
+): Promise<Instruction[]> {
+  const set = INSTRUCTION_SETS[architecture];
+  const slice = (from: number, to: number): Buffer => bytes.subarray(from - start, to - start);
+  return withDecoder(architecture, (decode) => {
+    const parts: Instruction[][] = [];
+    let address = start;
+    for (const range of data) {
+      parts.push(decodeCode(set, decode, slice(address, range.start), address));
+      parts.push(spellData(set, slice(range.start, range.end), range.start));
+      address = range.end;
+    }
+    parts.push(decodeCode(set, decode, slice(address, Infinity), address));
+    return parts.flat();
+  });
+}
+
+function decodeCode(set: InstructionSet, decode: Decode, code: Buffer, start: ElfAddress): Instruction[] {
+  const instructions: Instruction[] = [];
+  for (let offset = 0; offset < code.length;) {
+    const decoded = decode(code.subarray(offset, offset + WINDOW_SIZE), start + offset);
+    for (const spelling of decoded) {
+      const address = advance(start, offset);
+      const { mnemonic, operands, size } = spelling;
+      const { target, reference, isCall, isBranch } = set.flowOf(spelling, advance(address, size));
+      instructions.push({ address, size, mnemonic, operands, target, reference, isCall, isBranch });
+      offset += size;
+    }
+    if (decoded.length === 0) {
+      const rest = code.subarray(offset, offset + LONGEST_INSTRUCTION);
+      const unknown = rest.subarray(0, set.unknownLength(rest));
+      instructions.push(directive(".inst", set, unknown, advance(start, offset)));
+      offset += unknown.length;
+    }
+  }
+  return instructions;
+}
+
+function spellData(set: InstructionSet, data: Buffer, start: ElfAddress): Instruction[] {
+  return Array.from({ length: Math.ceil(data.length / WORD_SIZE) }, (_, index) => {
+    const offset = index * WORD_SIZE;
+    return directive(".word", set, data.subarray(offset, offset + WORD_SIZE), advance(start, offset));
+  });
+}
+
+function directive(mnemonic: string, set: InstructionSet, bytes: Buffer, address: ElfAddress): Instruction {
+  return { mnemonic, operands: set.spellBytes(bytes), address, size: bytes.length, ...NO_FLOW };
+}

@@ -1,0 +1,65 @@
+// Source files as the editor has them. The engine knows a file by its real path and the text that was
+// profiled; the editor may have opened it through a symbolic link, and the user may have edited it since.
+
+import fs from "node:fs";
+import path from "node:path";
+import type { TextDocuments } from "vscode-languageserver/node";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { URI } from "vscode-uri";
+import type { SourcePosition } from "../protocol";
+import { type SourceFile, SourceFinder } from "../source/finder";
+import { type LineMap, mapLines } from "../source/lineMap";
+import { getOrCreate } from "../support/collections";
+import { unlessUnreadable } from "../support/inputFile";
+import { splitLines } from "../support/text";
+
+export class EditorFiles {
+  private folders: { opened: string; real: string }[] = [];
+  private readonly uris = new Map<string, string>();
+  private readonly lineMaps = new WeakMap<
+    TextDocument,
+    { file: SourceFile; version: number; map: LineMap }
+  >();
+
+  constructor(private readonly documents: TextDocuments<TextDocument>) {}
+
+  setFolders(folders: { uri: string }[]): void {
+    this.folders = folders.map(({ uri }) => ({ opened: URI.parse(uri).fsPath, real: realPathOf(uri) }));
+  }
+
+  get workspaceFolders(): string[] {
+    return this.folders.map(({ opened }) => opened);
+  }
+
+  /** The editor's text if it has the file open, or else the text on disk. */
+  document(uri: string): TextDocument {
+    const onDisk = (): string => new SourceFinder([]).open(URI.parse(uri).fsPath)?.text() ?? "";
+    return this.documents.get(uri) ?? TextDocument.create(uri, "", 0, onDisk());
+  }
+
+  lineMap(file: SourceFile, document: TextDocument): LineMap {
+    const cached = this.lineMaps.get(document);
+    if (cached?.file === file && cached.version === document.version) return cached.map;
+    const map = mapLines(file.lines(), splitLines(document.getText()));
+    this.lineMaps.set(document, { file, version: document.version, map });
+    return map;
+  }
+
+  /** Where a profiled line, counted from 1, is in the editor now. */
+  positionIn(file: SourceFile, line: number): SourcePosition | undefined {
+    const uri = getOrCreate(this.uris, file.path, () => this.uriOf(file.path));
+    const document = this.documents.get(uri);
+    const current = document ? this.lineMap(file, document)(line)?.line : line;
+    return current === undefined ? undefined : { uri, line: current - 1 };
+  }
+
+  private uriOf(realPath: string): string {
+    const folder = this.folders.find(({ real }) => realPath.startsWith(real + path.sep));
+    return URI.file(folder ? folder.opened + realPath.slice(folder.real.length) : realPath).toString();
+  }
+}
+
+export function realPathOf(uri: string): string {
+  const { fsPath } = URI.parse(uri);
+  return unlessUnreadable(() => fs.realpathSync.native(fsPath)) ?? fsPath;
+}

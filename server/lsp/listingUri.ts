@@ -1,0 +1,46 @@
+// A listing's URI names its function by symbol, not by address, so an open tab follows it into the next run.
+
+import { URI } from "vscode-uri";
+import { withoutCloneSuffix } from "../binary/names";
+import type { ProfiledFunction, ProfiledModule } from "../profile/module";
+import type { Profile } from "../profile/profile";
+import { LISTING_SCHEME } from "../protocol";
+import { shortName } from "../report/listing";
+import { UserError } from "../support/errors";
+import { printable, truncate } from "../support/text";
+
+/** The editor picks the listing's language by this. */
+const EXTENSION = ".heat";
+const MAX_TITLE_LENGTH = 60;
+
+export function listingUri(profile: Profile, { module, code, label }: ProfiledFunction): string {
+  const symbol = code?.routine.symbols.at(0)?.name ?? label;
+  // Static functions may share a name.
+  const copy = code?.binary.routinesWithSymbol(symbol).indexOf(code.routine) ?? 0;
+  const { path } = module.recorded;
+  const suffix = label.slice(withoutCloneSuffix(label).length).replace(/ \[clone |\]/g, "");
+  const title = printable(truncate(shortName(withoutCloneSuffix(label)) + suffix, MAX_TITLE_LENGTH)).replace(
+    /[/\\]/g,
+    "∕",
+  );
+  const query = new URLSearchParams({
+    path,
+    build: String(buildsAt(profile, path).indexOf(module)),
+    symbol,
+    copy: String(copy),
+  }).toString();
+  return URI.from({ scheme: LISTING_SCHEME, path: `/${title}${EXTENSION}`, query }).toString();
+}
+
+export function functionOfListing(profile: Profile, uri: string): ProfiledFunction {
+  const query = new URLSearchParams(URI.parse(uri).query);
+  const module = buildsAt(profile, query.get("path")).at(Number(query.get("build")));
+  const routine = module?.binary?.routinesWithSymbol(query.get("symbol") ?? "").at(Number(query.get("copy")));
+  if (module && routine) return module.functionOf(routine);
+  throw new UserError("This function is not in the open profile.");
+}
+
+/** A run that rebuilds its program maps several files at one path. */
+function buildsAt(profile: Profile, path: string | null): ProfiledModule[] {
+  return profile.modules.filter(({ recorded }) => recorded.path === path);
+}

@@ -1,0 +1,24 @@
+// The pieces that hovers are made of.
+
+import type { Cost } from "../profile/cost";
+import type { Profile } from "../profile/profile";
+import { formatCount, formatShare, printable, truncate } from "../support/text";
+
+const MAX_NAME_LENGTH = 120;
+
+/** Text from a binary or recording, made to show as it is. */
+export function escape(text: string): string {
+  return printable(truncate(text, MAX_NAME_LENGTH)).replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
+
+/** A row for each event: the samples behind a cost, and its share of each of `wholes`. */
+export function costTable(profile: Profile, cost: Cost, wholes: { title: string; cost: Cost }[]): string {
+  const head = ["event", "samples", ...wholes.map(({ title }) => `of ${title}`)];
+  const body = profile.events.map(({ label, index }) => [
+    escape(label),
+    formatCount(cost.samples[index]),
+    ...wholes.map((whole) => escape(formatShare(cost.shareOf(whole.cost, index), 2))),
+  ]);
+  const alignment = head.map((_, column) => (column === 0 ? ":--" : "--:"));
+  return [head, alignment, ...body].map((row) => `| ${row.join(" | ")} |`).join("\n");
+}

@@ -1,0 +1,121 @@
+// The language server: routes requests to the open profile.
+
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { type Connection, createConnection, TextDocuments } from "vscode-languageserver/node";
+import { version } from "../../package.json";
+import { record } from "../capture/record";
+import { Profile } from "../profile/profile";
+import * as protocol from "../protocol";
+import { EditorFiles } from "./editorFiles";
+import { OutputRelay } from "./output";
+import { findPrograms } from "./programs";
+import { answering, asTask } from "./requests";
+import { functionAt } from "./sourceView";
+import { Workspace } from "./workspace";
+
+export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
+  const connection = createConnection(input, output);
+  const documents = new TextDocuments(TextDocument);
+  const workspace = new Workspace(new EditorFiles(documents));
+
+  connection.onInitialize(({ workspaceFolders, capabilities }) => {
+    workspace.editor.setFolders(workspaceFolders ?? []);
+    if (capabilities.workspace?.codeLens?.refreshSupport) {
+      workspace.onChange = () =>
+        void connection.sendRequest("workspace/codeLens/refresh").catch(() => undefined);
+    }
+    return {
+      serverInfo: { name: "asmheat", version },
+      capabilities: {
+        hoverProvider: true,
+        definitionProvider: true,
+        codeLensProvider: {},
+        foldingRangeProvider: true,
+      },
+    };
+  });
+  handleProfiles(connection, workspace);
+  handleSources(connection, workspace);
+  handleStandardRequests(connection, workspace);
+
+  // Exiting, unlike dying of a signal, also ends a recording that is under way.
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit());
+  documents.listen(connection);
+  connection.listen();
+}
+
+function handleProfiles(connection: Connection, workspace: Workspace): void {
+  connection.onRequest(protocol.RecordRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, (task) => {
+      const relay = new OutputRelay(
+        (text) => void connection.sendNotification(protocol.OutputNotification, { text }),
+      );
+      const options = {
+        ...params,
+        ...workspace.searchPaths(params),
+        workload: params.launch,
+        onOutput: relay.write,
+      };
+      return workspace.show(record(options, task).finally(() => relay.end()));
+    }),
+  );
+  connection.onRequest(protocol.OpenRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, (task) =>
+      workspace.show(Profile.open(params.path, workspace.searchPaths(params), task)),
+    ),
+  );
+  connection.onRequest(protocol.CloseRequest, () => {
+    workspace.close();
+    return null;
+  });
+  connection.onRequest(
+    protocol.SelectEventRequest,
+    answering(({ event }) => workspace.selectEvent(event)),
+  );
+  connection.onRequest(
+    protocol.ListingRequest,
+    answering(async ({ uri }) => (await workspace.required.listing(uri)).contents()),
+  );
+  connection.onRequest(
+    protocol.FindProgramsRequest,
+    answering(({ folder }) => findPrograms(folder)),
+  );
+}
+
+function handleSources(connection: Connection, workspace: Workspace): void {
+  connection.onRequest(
+    protocol.FunctionAtRequest,
+    answering(({ uri, line }) => functionAt(workspace.editor.document(uri), line)),
+  );
+  connection.onRequest(
+    protocol.SourceHeatRequest,
+    answering(({ uri }) => workspace.source(uri)?.hotLines() ?? []),
+  );
+  connection.onRequest(
+    protocol.FindCodeRequest,
+    answering(({ uri, line, name }) =>
+      workspace.required.source(workspace.editor.document(uri)).findCode(line, name),
+    ),
+  );
+}
+
+function handleStandardRequests(connection: Connection, workspace: Workspace): void {
+  connection.onHover(
+    answering(async ({ textDocument: { uri }, position }) => {
+      const view = (await workspace.listing(uri)) ?? workspace.source(uri);
+      const value = view?.hover(position.line);
+      return value === undefined ? null : { contents: { kind: "markdown", value } };
+    }),
+  );
+  connection.onDefinition(
+    answering(async ({ textDocument, position }) =>
+      (await workspace.listing(textDocument.uri))?.definition(position.line),
+    ),
+  );
+  connection.onFoldingRanges(
+    answering(async ({ textDocument }) => (await workspace.listing(textDocument.uri))?.foldingRanges()),
+  );
+  connection.onCodeLens(
+    answering(({ textDocument }) => workspace.source(textDocument.uri)?.codeLenses() ?? []),
+  );
+}

@@ -1,0 +1,114 @@
+// `perf_event_attr`: what one event counts, and so where each field lies in its records.
+
+import { Cursor } from "../support/cursor";
+import { FIELD_SIZE, RECORD_HEADER_SIZE, SampleField } from "./format";
+
+export interface EventAttribute {
+  type: number;
+  config: number;
+  /** The weight of a sample that does not carry its own. */
+  fixedPeriod: number;
+  readFormat: number;
+  flags: number;
+  /** The kernel's ids for this event, one for each CPU or thread it was opened on. */
+  ids: number[];
+  /** The name perf gave it, where the file has one. */
+  name?: string;
+  sample: SampleLayout;
+  trailer: TrailerLayout;
+}
+
+export const AttributeFlag = {
+  inherit: 1 << 1,
+  excludeUser: 1 << 4,
+  excludeKernel: 1 << 5,
+  excludeHypervisor: 1 << 6,
+  frequency: 1 << 10,
+  preciseLow: 1 << 15,
+  preciseHigh: 1 << 16,
+  sampleIdAll: 1 << 18,
+  excludeHost: 1 << 19,
+  excludeGuest: 1 << 20,
+} as const;
+
+export const ABSENT = -1;
+
+/** Offsets from the start of a sample record, or `ABSENT`. */
+export interface SampleLayout {
+  id: number;
+  ip: number;
+  pid: number;
+  time: number;
+  period: number;
+  read: number;
+  /** The size of the record up to its first field of variable length. */
+  fixedSize: number;
+}
+
+/** Distances back from the end of any other kernel record, or `ABSENT`. */
+export interface TrailerLayout {
+  id: number;
+  time: number;
+}
+
+const { identifier, ip, tid, time, addr, id, streamId, cpu, period, read } = SampleField;
+const SAMPLE_ORDER = [identifier, ip, tid, time, addr, id, streamId, cpu, period, read];
+const TRAILER_ORDER_FROM_END = [identifier, cpu, streamId, id, time];
+
+/** The first version of the structure left its `size` field zero. */
+const FIRST_ATTRIBUTE_SIZE = 64;
+
+/** Reads an attribute of any version, and leaves the cursor after it. */
+export function readAttribute(cursor: Cursor): EventAttribute {
+  const start = cursor.position;
+  const type = cursor.u32();
+  const size = cursor.u32() || FIRST_ATTRIBUTE_SIZE;
+  const config = cursor.i64();
+  const periodOrFrequency = cursor.i64();
+  const sampleType = lowHalf(cursor);
+  const readFormat = lowHalf(cursor);
+  const flags = lowHalf(cursor);
+  cursor.skip(start + size - cursor.position);
+  return {
+    type,
+    config,
+    fixedPeriod: flags & AttributeFlag.frequency ? 1 : Math.max(1, periodOrFrequency),
+    readFormat,
+    flags,
+    ids: [],
+    sample: sampleLayout(sampleType),
+    trailer: trailerLayout(flags & AttributeFlag.sampleIdAll ? sampleType : 0),
+  };
+}
+
+export function readIds(cursor: Cursor, count = Math.floor(cursor.remaining / FIELD_SIZE)): number[] {
+  const fields = new Cursor(cursor.take(count * FIELD_SIZE));
+  return Array.from({ length: count }, () => fields.i64());
+}
+
+function lowHalf(cursor: Cursor): number {
+  return new Cursor(cursor.take(FIELD_SIZE)).u32();
+}
+
+function sampleLayout(sampleType: number): SampleLayout {
+  const offsetOf = fieldOffsets(SAMPLE_ORDER, sampleType, RECORD_HEADER_SIZE);
+  return {
+    id: offsetOf(sampleType & identifier || id),
+    ip: offsetOf(ip),
+    pid: offsetOf(tid),
+    time: offsetOf(time),
+    period: offsetOf(period),
+    read: offsetOf(read),
+    fixedSize: RECORD_HEADER_SIZE + SAMPLE_ORDER.filter((field) => sampleType & field).length * FIELD_SIZE,
+  };
+}
+
+function trailerLayout(sampleType: number): TrailerLayout {
+  const distanceOf = fieldOffsets(TRAILER_ORDER_FROM_END, sampleType, FIELD_SIZE);
+  return { id: distanceOf(sampleType & identifier || id), time: distanceOf(time) };
+}
+
+function fieldOffsets(order: number[], sampleType: number, first: number): (field: number) => number {
+  const present = order.filter((field) => sampleType & field);
+  return (field) => (present.includes(field) ? first + present.indexOf(field) * FIELD_SIZE : ABSENT);
+}

@@ -1,0 +1,114 @@
+// Reads a perf.data file: the way in to this folder.
+
+import { statSync } from "node:fs";
+import type { Problem } from "../protocol";
+import { causeOf, isSystemError, UserError } from "../support/errors";
+import { InputFile } from "../support/inputFile";
+import type { Task } from "../support/task";
+import { countOf } from "../support/text";
+import { type EventKind, eventNames, kindOf } from "./events";
+import { folderRecordingError, readHeader } from "./header";
+import type { RecordedModule } from "./modules";
+import { type RecordVisitor, scanRecords } from "./records";
+import { SampleReader, type SampleSink } from "./samples";
+import { Sideband } from "./sideband";
+
+export interface Recording {
+  path: string;
+  modifiedMs: number;
+  events: { name: string; kind: EventKind }[];
+  modules: RecordedModule[];
+  problems: Problem[];
+}
+
+/** The first pass only hops over samples, so it takes about this much of the time. */
+const FIRST_PASS_SHARE = 0.3;
+
+/** Gives every sample to `sink`. Damage ends the reading with a problem; only a useless file throws. */
+export async function readRecording(path: string, sink: SampleSink, task: Task = {}): Promise<Recording> {
+  const file = openRecording(path);
+  try {
+    return await readPasses(file, sink, task);
+  } finally {
+    file.close();
+  }
+}
+
+async function readPasses(file: InputFile, sink: SampleSink, task: Task): Promise<Recording> {
+  const { data, metadata, problems } = readHeader(file);
+  const scan = (visit: RecordVisitor, from: number, to: number): Promise<string | undefined> =>
+    scanRecords(file, data, visit, (fraction) => {
+      task.signal?.throwIfAborted();
+      task.report?.("Reading samples", from + (to - from) * fraction);
+    });
+
+  const sideband = new Sideband(metadata);
+  const damage = await scan(sideband.visit, 0, FIRST_PASS_SHARE);
+  if (metadata.attributes.length === 0) {
+    throw new UserError(
+      `${file.path} describes no events: it is damaged or cut short. Copy or record it again.`,
+    );
+  }
+  const samples = new SampleReader(metadata, sideband, sink);
+  await scan(samples.visit, FIRST_PASS_SHARE, 1);
+
+  if (damage && problems.length === 0) {
+    const message = `The recording is damaged: ${damage}. The samples before that are shown.`;
+    problems.push({ code: "truncated", message });
+  }
+  if (samples.unreadable > 0) {
+    const message = `Left out ${countOf(samples.unreadable, "damaged sample")}.`;
+    problems.push({ code: "damaged-samples", message });
+  }
+  const names = eventNames(metadata.attributes);
+  return {
+    path: file.path,
+    modifiedMs: file.stats.mtimeMs,
+    events: metadata.attributes.map((attribute, index) => ({ name: names[index], kind: kindOf(attribute) })),
+    modules: withBuildIds(sideband.modules.all, metadata.buildIdsByPath),
+    problems: [...problems, ...sideband.problems()],
+  };
+}
+
+/**
+ * perf fills its table of build ids when it exits, from the files then at each path. If one path held
+ * several files during the run, the table cannot speak for all of them, so it speaks for none.
+ */
+function withBuildIds(modules: RecordedModule[], buildIdsByPath: Map<string, string>): RecordedModule[] {
+  const filesAtPath = new Map<string, number>();
+  for (const { path, inode } of modules)
+    filesAtPath.set(path, (filesAtPath.get(path) ?? 0) + (inode ? 1 : 0));
+  return modules.map((module) => {
+    const isShared = (filesAtPath.get(module.path) ?? 0) > 1;
+    return module.buildId || isShared ? module : { ...module, buildId: buildIdsByPath.get(module.path) };
+  });
+}
+
+function openRecording(path: string): InputFile {
+  let file: InputFile | undefined;
+  try {
+    file = InputFile.open(path);
+  } catch (error) {
+    const isDenied = isSystemError(error) && error.code === "EACCES";
+    const fix = isDenied
+      ? "perf lets only a recording's owner read it: chown it to yourself."
+      : "Check the path.";
+    throw new UserError(`Cannot open ${path}: ${causeOf(error)}. ${fix}`);
+  }
+  if (file) return file;
+  if (statSync(path).isDirectory()) throw folderRecordingError(path);
+  throw new UserError(`${path} is a pipe or device. Save the recording to a file, and open that.`);
+}
+
+/** Whether perf got as far as writing a complete file. */
+export function isFinishedRecording(path: string): boolean {
+  const file = InputFile.tryOpen(path);
+  try {
+    return file !== undefined && readHeader(file).problems.length === 0;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  } finally {
+    file?.close();
+  }
+}

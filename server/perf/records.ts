@@ -1,0 +1,141 @@
+// Streams the records of a recording in bounded memory. Callers never see chunks or compression.
+
+import { Decompress } from "fzstd";
+import { Cursor } from "../support/cursor";
+import { causeOf, DamageError, unlessDamaged } from "../support/errors";
+import type { InputFile } from "../support/inputFile";
+import { RECORD_HEADER_SIZE, RECORD_SIZE, RecordType } from "./format";
+import type { Section } from "./header";
+
+/** Gets each record in file order. The view is only valid during the call. */
+export type RecordVisitor = (view: DataView, offset: number, type: RecordType, size: number) => void;
+
+const CHUNK_SIZE = 1 << 20;
+
+/** Visits every record. If damage ends the stream early, returns what the damage was. */
+export async function scanRecords(
+  file: InputFile,
+  data: Section,
+  visit: RecordVisitor,
+  onChunk: (fractionDone: number) => void,
+): Promise<string | undefined> {
+  const unpacked = new RecordSplitter(visit);
+  const splitter = new RecordSplitter(visit, decompressInto(unpacked));
+  let done = 0;
+  for await (const chunk of readChunks(file, data)) {
+    const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
+    if (damage) return damage;
+    done += chunk.length;
+    onChunk(done / data.size);
+  }
+  return splitter.isMidRecord || unpacked.isMidRecord ? "the last record is cut short" : undefined;
+}
+
+/** A cursor on what follows a record's header. For the rare records; samples are read in place. */
+export function recordBody(view: DataView, offset: number, size: number): Cursor {
+  return new Cursor(Buffer.from(view.buffer, view.byteOffset + offset, size), RECORD_HEADER_SIZE);
+}
+
+/** Reads the next chunk while the caller parses this one. */
+async function* readChunks(file: InputFile, data: Section): AsyncGenerator<Buffer> {
+  const buffers = [Buffer.allocUnsafe(CHUNK_SIZE), Buffer.allocUnsafe(CHUNK_SIZE)];
+  const read = (done: number): Promise<Buffer> =>
+    file.readInto(buffers.reverse()[0].subarray(0, data.size - done), data.offset + done);
+  let next = read(0);
+  try {
+    for (let done = 0, chunk = await next; chunk.length > 0; chunk = await next) {
+      done += chunk.length;
+      next = read(done);
+      yield chunk;
+    }
+  } finally {
+    await next;
+  }
+}
+
+/** perf writes one endless zstd stream across its compressed records, and records may straddle them. */
+function decompressInto(splitter: RecordSplitter): (compressed: Buffer) => void {
+  const stream = new Decompress((block) => splitter.push(block));
+  return (compressed) => {
+    try {
+      // The decompressor keeps its input, and our buffers are reused.
+      stream.push(Uint8Array.from(compressed));
+    } catch (error) {
+      throw error instanceof DamageError ? error : new DamageError(`zstd: ${causeOf(error)}`);
+    }
+  };
+}
+
+/** Cuts a stream of bytes, which arrives in pieces of any size, into records. */
+class RecordSplitter {
+  private partial: Buffer = Buffer.alloc(0);
+  /** Bytes still to pass over: trace data follows its record without being counted in the record's size. */
+  private toSkip = 0;
+
+  constructor(
+    private readonly visit: RecordVisitor,
+    private readonly decompress?: (compressed: Buffer) => void,
+  ) {}
+
+  get isMidRecord(): boolean {
+    return this.partial.length > 0 || this.toSkip > 0;
+  }
+
+  push(bytes: Uint8Array): void {
+    const rest = bytes.subarray(this.completePartial(bytes));
+    if (this.partial.length === 0) this.partial = Buffer.from(rest.subarray(this.split(rest)));
+  }
+
+  /** Finishes the record that the last piece ended in, and returns how many bytes that took. */
+  private completePartial(bytes: Uint8Array): number {
+    let taken = 0;
+    while (this.partial.length > 0 && taken < bytes.length) {
+      const hasHeader = this.partial.length >= RECORD_HEADER_SIZE;
+      const wanted = hasHeader ? this.partial.readUInt16LE(RECORD_SIZE) : RECORD_HEADER_SIZE;
+      const more = bytes.subarray(taken, taken + wanted - this.partial.length);
+      taken += more.length;
+      const joined = Buffer.concat([this.partial, more]);
+      this.partial = joined.subarray(this.split(joined));
+    }
+    return taken;
+  }
+
+  /** Visits the whole records in `bytes`, and returns where they end. */
+  private split(bytes: Uint8Array): number {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const end = bytes.length;
+    let offset = this.toSkip;
+    while (offset + RECORD_HEADER_SIZE <= end) {
+      const size = view.getUint16(offset + RECORD_SIZE, true);
+      if (size < RECORD_HEADER_SIZE) throw new DamageError(`a record claims to be ${size} bytes long`);
+      if (offset + size > end) break;
+      const type: RecordType = view.getUint32(offset, true);
+      this.visit(view, offset, type, size);
+      offset += type < RecordType.TracingData ? size : size + this.readPayload(view, offset, type, size);
+    }
+    this.toSkip = Math.max(0, offset - end);
+    return Math.min(offset, end);
+  }
+
+  /** Handles records that carry other data, and returns how many bytes follow the record itself. */
+  private readPayload(view: DataView, offset: number, type: RecordType, size: number): number {
+    switch (type) {
+      case RecordType.TracingData:
+        return recordBody(view, offset, size).u32();
+      case RecordType.AuxTrace: {
+        const traceSize = recordBody(view, offset, size).i64();
+        if (traceSize < 0) throw new DamageError("a trace has a negative size");
+        return traceSize;
+      }
+      case RecordType.Compressed:
+      case RecordType.Compressed2: {
+        if (!this.decompress) throw new DamageError("compressed records are nested");
+        const body = recordBody(view, offset, size);
+        this.decompress(body.take(type === RecordType.Compressed2 ? body.i64() : body.remaining));
+        return 0;
+      }
+      default:
+        return 0;
+    }
+  }
+}

@@ -1,0 +1,173 @@
+// The second pass over a recording: turns each sample into (event, module, file offset, period).
+// This is the hot loop. It reads fields in place and allocates nothing per sample.
+
+import type { FileOffset, RuntimeAddress } from "../support/address";
+import { TWO_TO_32 } from "../support/cursor";
+import { AddressSpaces, KERNEL_PID, type Resolution } from "./addressSpaces";
+import { ABSENT, AttributeFlag, type EventAttribute } from "./attribute";
+import { CpuMode, FIELD_SIZE, Misc, ReadFormat, RECORD_MISC, RecordType } from "./format";
+import type { Metadata } from "./metadata";
+import type { RecordVisitor } from "./records";
+import type { Sideband } from "./sideband";
+
+export interface SampleSink {
+  /** `isExact`: the hardware vouches that this instruction, and not a later one, raised the event. */
+  add(event: number, module: number, offset: FileOffset, period: number, isExact: boolean): void;
+}
+
+const NO_EVENT = -1;
+const NO_OFFSET = 0 as FileOffset;
+const TID_OFFSET = 4;
+
+export class SampleReader {
+  /** Samples that were too short for their layout, or named an event that the file does not describe. */
+  unreadable = 0;
+
+  private readonly attributes: EventAttribute[];
+  private readonly spaces: AddressSpaces;
+  private recordCount = 0;
+  /** Neighbouring samples nearly always share an event and a mapping, so the last of each is kept. */
+  private lastId = 0;
+  private lastEvent = 0;
+  private readonly place: Resolution = {
+    pid: 0,
+    start: Infinity as RuntimeAddress,
+    end: -Infinity as RuntimeAddress,
+    from: Infinity,
+    until: -Infinity,
+    shift: NaN,
+    module: 0,
+  };
+  /** For samples that carry counter values: the last value of each counter, by id and then by thread. */
+  private readonly counterValues = new Map<number, Map<number, number>>();
+
+  constructor(
+    private readonly metadata: Metadata,
+    private readonly sideband: Sideband,
+    private readonly sink: SampleSink,
+  ) {
+    this.attributes = metadata.attributes;
+    this.spaces = new AddressSpaces(sideband.changes);
+  }
+
+  readonly visit: RecordVisitor = (view, offset, type, size) => {
+    this.recordCount++;
+    if (type === RecordType.Sample) this.read(view, offset, size);
+  };
+
+  private read(view: DataView, start: number, size: number): void {
+    const event = this.eventOf(view, start, size);
+    if (event === NO_EVENT || size < this.attributes[event].sample.fixedSize) {
+      this.unreadable++;
+      return;
+    }
+    const attribute = this.attributes[event];
+    const layout = attribute.sample;
+    const misc = view.getUint16(start + RECORD_MISC, true);
+    const isKernel = (misc & Misc.cpuModeMask) === CpuMode.kernel;
+    const address = (layout.ip === ABSENT ? 0 : readInt64(view, start + layout.ip)) as RuntimeAddress;
+    const pid = isKernel || layout.pid === ABSENT ? KERNEL_PID : view.getInt32(start + layout.pid, true);
+    const isTimed = this.sideband.isTimed && layout.time !== ABSENT;
+    const time = isTimed ? this.sideband.clock.read(view, start + layout.time) : this.untimed();
+
+    const isMapped = this.locate(pid, time, address);
+    const module = isMapped ? this.place.module : this.unmappedModule(isKernel, address);
+    const offset = isMapped ? ((address + this.place.shift) as FileOffset) : NO_OFFSET;
+    if (layout.read !== ABSENT && attribute.readFormat & ReadFormat.id) {
+      this.readCounters(view, start, size, event, module, offset);
+    } else {
+      const period =
+        layout.period === ABSENT ? attribute.fixedPeriod : readInt64(view, start + layout.period);
+      this.sink.add(event, module, offset, period, (misc & Misc.exactIp) !== 0);
+    }
+  }
+
+  private eventOf(view: DataView, start: number, size: number): number {
+    if (this.attributes.length === 1) return 0;
+    const idOffset = this.attributes[0].sample.id;
+    if (idOffset === ABSENT || idOffset + FIELD_SIZE > size) return NO_EVENT;
+    const id = readInt64(view, start + idOffset);
+    if (id !== this.lastId) {
+      this.lastId = id;
+      this.lastEvent = this.metadata.eventOf(id) ?? NO_EVENT;
+    }
+    return this.lastEvent;
+  }
+
+  /** Where mappings have times and the sample has none, the latest mappings are the best guess. */
+  private untimed(): number {
+    return this.sideband.isTimed ? Number.MAX_VALUE : this.recordCount;
+  }
+
+  private locate(pid: number, time: number, address: RuntimeAddress): boolean {
+    const { place } = this;
+    const isCached =
+      pid === place.pid &&
+      address >= place.start &&
+      address < place.end &&
+      time >= place.from &&
+      time < place.until;
+    if (isCached || this.spaces.resolve(pid, time, address, place)) return true;
+    place.until = -Infinity;
+    return false;
+  }
+
+  private unmappedModule(isKernel: boolean, address: RuntimeAddress): number {
+    const { kernel, modules } = this.sideband;
+    if (!isKernel || !kernel) return modules.unknown.index;
+    const { start, end } = kernel;
+    // An end before the start has crossed into negative addresses. An empty range means perf did not know.
+    const isInside = start < end ? address >= start && address < end : address >= start || address < end;
+    return isInside ? kernel.module : modules.unknown.index;
+  }
+
+  /** With `:S`, a sample holds its group's counters. As in perf, each one that moved gives a sample. */
+  private readCounters(
+    view: DataView,
+    start: number,
+    size: number,
+    leader: number,
+    module: number,
+    offset: FileOffset,
+  ): void {
+    const { readFormat, flags, sample } = this.attributes[leader];
+    const timesSize =
+      fieldSize(readFormat, ReadFormat.timeEnabled) + fieldSize(readFormat, ReadFormat.timeRunning);
+    const isGroup = (readFormat & ReadFormat.group) !== 0;
+    const count = isGroup ? readInt64(view, start + sample.read) : 1;
+    const first = sample.read + (isGroup ? FIELD_SIZE + timesSize : 0);
+    const idOffset = FIELD_SIZE + (isGroup ? 0 : timesSize);
+    const stride = idOffset + FIELD_SIZE + fieldSize(readFormat, ReadFormat.lost);
+    if (first + count * stride > size) {
+      this.unreadable++;
+      return;
+    }
+    // An inherited counter has one id, but a value for each thread.
+    const isPerThread = flags & AttributeFlag.inherit && sample.pid !== ABSENT;
+    const thread = isPerThread ? view.getInt32(start + sample.pid + TID_OFFSET, true) : 0;
+    const isExact = (view.getUint16(start + RECORD_MISC, true) & Misc.exactIp) !== 0;
+    for (let index = 0, entry = start + first; index < count; index++, entry += stride) {
+      const id = readInt64(view, entry + idOffset);
+      const event = this.metadata.eventOf(id);
+      if (event === undefined) continue;
+      const increase = this.increaseOf(id, thread, readInt64(view, entry));
+      if (increase > 0) this.sink.add(event, module, offset, increase, isExact && event === leader);
+    }
+  }
+
+  private increaseOf(id: number, thread: number, value: number): number {
+    let values = this.counterValues.get(id);
+    if (!values) this.counterValues.set(id, (values = new Map<number, number>()));
+    const increase = value - (values.get(thread) ?? 0);
+    values.set(thread, value);
+    return increase;
+  }
+}
+
+function fieldSize(format: number, field: number): number {
+  return format & field ? FIELD_SIZE : 0;
+}
+
+function readInt64(view: DataView, offset: number): number {
+  return view.getUint32(offset, true) + view.getInt32(offset + 4, true) * TWO_TO_32;
+}

@@ -1,0 +1,163 @@
+// The first pass over a recording: everything but the samples. It learns what was mapped where and when,
+// and what the kernel admits to having lost.
+
+import type { Problem } from "../protocol";
+import type { RuntimeAddress } from "../support/address";
+import type { Cursor } from "../support/cursor";
+import { DamageError } from "../support/errors";
+import { countOf } from "../support/text";
+import { KERNEL_PID, type SpaceChange } from "./addressSpaces";
+import { ABSENT, type TrailerLayout } from "./attribute";
+import { Clock } from "./clock";
+import { BUILD_ID_BYTES, CpuMode, FIELD_SIZE, Misc, RECORD_MISC, RecordType } from "./format";
+import type { Metadata } from "./metadata";
+import { KERNEL_PATH, type ModuleIdentity, ModuleTable } from "./modules";
+import { recordBody, type RecordVisitor } from "./records";
+
+const TID_SIZE = 4;
+const BUILD_ID_PADDING = 3;
+const PROTECTION_AND_FLAGS_SIZE = 8;
+
+/** By the `type` of an AUXTRACE_INFO record. */
+const TRACE_NAMES: Partial<Record<number, string>> = {
+  1: "Intel PT",
+  2: "Intel BTS",
+  3: "CoreSight ETM",
+  4: "Arm SPE",
+};
+
+export class Sideband {
+  readonly modules = new ModuleTable();
+  readonly changes: SpaceChange[] = [];
+  readonly clock = new Clock();
+  kernel?: { module: number; start: RuntimeAddress; end: RuntimeAddress };
+  /** False once a mapping comes without a timestamp. Records are then ordered by their place in the file. */
+  isTimed = true;
+
+  private recordCount = 0;
+  private lostRecords = 0;
+  private lostSamples = 0;
+  private throttles = 0;
+  private trace?: string;
+
+  constructor(private readonly metadata: Metadata) {}
+
+  readonly visit: RecordVisitor = (view, offset, type, size) => {
+    this.recordCount++;
+    if (type !== RecordType.Sample) {
+      this.read(type, view.getUint16(offset + RECORD_MISC, true), recordBody(view, offset, size));
+    }
+  };
+
+  problems(): Problem[] {
+    const problems: Problem[] = [];
+    // Newer perf reports the same losses both ways.
+    const lost = Math.max(this.lostRecords, this.lostSamples);
+    if (lost > 0) {
+      const message = `${countOf(lost, "sample")} went missing while recording, so shares may be skewed. Record at a lower frequency.`;
+      problems.push({ code: "lost-samples", message });
+    }
+    if (this.throttles > 0) {
+      const message = `The kernel throttled sampling ${countOf(this.throttles, "time")}, so busy stretches are under-counted. Record at a lower frequency.`;
+      problems.push({ code: "throttled", message });
+    }
+    if (this.trace) {
+      const message = `The recording holds ${this.trace} trace data, which asmheat does not decode. Only its ordinary samples are shown.`;
+      problems.push({ code: "undecoded-trace", message });
+    }
+    return problems;
+  }
+
+  private read(type: RecordType, misc: number, body: Cursor): void {
+    switch (type) {
+      case RecordType.Mmap:
+      case RecordType.Mmap2:
+        if (!(misc & Misc.mmapData)) this.readMapping(type, misc, body);
+        break;
+      case RecordType.Comm:
+        if (misc & Misc.commExec)
+          this.changes.push({ kind: "exec", pid: body.i32(), time: this.timeOf(body) });
+        break;
+      case RecordType.Fork:
+        if (!(misc & Misc.forkExec)) this.readFork(body);
+        break;
+      case RecordType.Lost:
+        body.skip(FIELD_SIZE);
+        this.lostRecords += body.i64();
+        break;
+      case RecordType.LostSamples:
+        if (!(misc & Misc.lostToFilter)) this.lostSamples += body.i64();
+        break;
+      case RecordType.Throttle:
+        this.throttles++;
+        break;
+      case RecordType.AuxTraceInfo:
+        this.trace = TRACE_NAMES[body.u32()] ?? "hardware";
+        break;
+      default:
+        this.metadata.readRecord(type, misc, body);
+    }
+  }
+
+  private readFork(body: Cursor): void {
+    const pid = body.i32();
+    const parentPid = body.i32();
+    // A new thread shares the mappings of its process.
+    if (pid !== parentPid) this.changes.push({ kind: "fork", pid, parentPid, time: this.timeOf(body) });
+  }
+
+  private readMapping(type: RecordType, misc: number, body: Cursor): void {
+    const pid = body.i32();
+    body.skip(TID_SIZE);
+    const start = body.i64() as RuntimeAddress;
+    const end = (start + body.i64()) as RuntimeAddress;
+    const shift = body.i64() - start;
+    const file = type === RecordType.Mmap2 ? readFileIdentity(misc, body) : {};
+    const path = body.string();
+
+    const isKernel = (misc & Misc.cpuModeMask) === CpuMode.kernel;
+    const module = isKernel
+      ? this.modules.kernelModule(path)
+      : this.modules.userModule({ ...file, path, firstMapped: this.timestampOf(body)?.toString("hex") });
+    // The kernel's own mapping may span its modules and wrap around, so it is kept apart, as a last resort.
+    if (module.path === KERNEL_PATH) this.kernel = { module: module.index, start, end };
+    else if (start < end) {
+      const mapping = { start, end, shift, module: module.index };
+      this.changes.push({ kind: "map", pid: isKernel ? KERNEL_PID : pid, time: this.timeOf(body), mapping });
+    }
+  }
+
+  private timeOf(body: Cursor): number {
+    const timestamp = this.timestampOf(body);
+    if (timestamp) return this.clock.read(new DataView(timestamp.buffer), timestamp.byteOffset);
+    this.isTimed = false;
+    return this.recordCount;
+  }
+
+  private timestampOf(body: Cursor): Buffer | undefined {
+    const { time } = this.trailerOf(body);
+    return time === ABSENT ? undefined : body.fromEnd(time).take(FIELD_SIZE);
+  }
+
+  private trailerOf(body: Cursor): TrailerLayout {
+    const { attributes } = this.metadata;
+    if (attributes.length === 0) throw new DamageError("a record comes before any event is described");
+    const { id } = attributes[0].trailer;
+    const event = id === ABSENT ? 0 : this.metadata.eventOf(body.fromEnd(id).i64());
+    return attributes[event ?? 0].trailer;
+  }
+}
+
+function readFileIdentity(misc: number, body: Cursor): Partial<ModuleIdentity> {
+  let identity: Partial<ModuleIdentity>;
+  if (misc & Misc.mmapBuildId) {
+    const size = body.u8();
+    body.skip(BUILD_ID_PADDING);
+    identity = { buildId: body.take(BUILD_ID_BYTES).toString("hex", 0, size) || undefined };
+  } else {
+    identity = { inode: { deviceMajor: body.u32(), deviceMinor: body.u32(), number: body.i64() } };
+    body.skip(FIELD_SIZE); // The inode's generation, which no system call lets us compare.
+  }
+  body.skip(PROTECTION_AND_FLAGS_SIZE);
+  return identity;
+}

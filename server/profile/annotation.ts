@@ -1,0 +1,171 @@
+// One function, instruction by instruction: code, counts, source lines, and names for what it refers to.
+
+import type { Binary } from "../binary/binary";
+import type { Frame } from "../binary/dwarf/debugInfo";
+import { Machine } from "../binary/elf";
+import type { Routine } from "../binary/symbols";
+import { disassemble } from "../isa/disassemble";
+import type { Architecture, Instruction } from "../isa/instruction";
+import type { Problem } from "../protocol";
+import { contains, type ElfAddress } from "../support/address";
+import { lastIndexAtMost } from "../support/collections";
+import { unlessDamaged, UserError } from "../support/errors";
+import { baseName, countOf, listSome } from "../support/text";
+import { Cost } from "./cost";
+import type { ProfiledFunction } from "./module";
+import type { Profile } from "./profile";
+import { isNewerThanBuild, sourceOf } from "./sourceCost";
+
+export interface Annotation {
+  profile: Profile;
+  subject: ProfiledFunction;
+  binary: Binary;
+  architecture: Architecture;
+  instructions: AnnotatedInstruction[];
+  problems: Problem[];
+}
+
+export interface AnnotatedInstruction extends Instruction {
+  cost: Cost;
+  frames: Frame[];
+  /** Set where a branch in this function lands. */
+  label?: string;
+  /** The name of its `target` or `reference`, and the address that Go to Definition leads to. */
+  destination?: { name: string; address?: ElfAddress };
+}
+
+/** About a million instructions; generated parsers and interpreters stay far below. */
+const MAX_FUNCTION_BYTES = 4 * 2 ** 20;
+
+const ARCHITECTURES: Partial<Record<number, Architecture>> = {
+  [Machine.x86_64]: "x86-64",
+  [Machine.aarch64]: "aarch64",
+};
+
+export async function annotate(profile: Profile, subject: ProfiledFunction): Promise<Annotation> {
+  if (!subject.code) throw new UserError(whyNoCode(subject));
+  const { binary, routine } = subject.code;
+  const architecture = ARCHITECTURES[binary.code.machine];
+  if (!architecture) {
+    throw new UserError(
+      `${binary.name} is neither x86-64 nor AArch64 code, so asmheat cannot disassemble it.`,
+    );
+  }
+  const code = await disassemble(
+    architecture,
+    readCode(subject.label, binary, routine),
+    routine.start,
+    binary.dataIn(routine),
+  );
+  const labels = labelTargets(code, binary, routine);
+  const instructions = code.map((instruction) =>
+    Object.assign(instruction, {
+      cost: new Cost(profile.eventCount),
+      frames: binary.framesAt(instruction.address),
+      label: labels.get(instruction.address),
+      destination: destinationOf(instruction, binary, labels),
+    }),
+  );
+  const problems = [
+    ...addSamples(instructions, subject),
+    ...sourceProblems(profile, subject, binary, instructions),
+  ];
+  return { profile, subject, binary, architecture, instructions, problems };
+}
+
+export function whyNoCode({ module }: ProfiledFunction): string {
+  const { kind, path } = module.recorded;
+  if (module.binary)
+    return `These samples lie outside every known function of ${module.name}. Use a copy that is not stripped.`;
+  if (kind === "file") return module.problems[0].message;
+  if (kind === "kernel") return "These samples are in the kernel, whose code asmheat does not show.";
+  if (kind === "anonymous")
+    return "These samples are in code generated at run time, which the recording does not hold.";
+  return `These samples are in ${path}, which is not a file that asmheat can read code from.`;
+}
+
+function readCode(label: string, binary: Binary, { start, end }: Routine): Buffer {
+  if (end - start > MAX_FUNCTION_BYTES) {
+    throw new UserError(
+      `${label} is over the limit of 4 MiB of code for one listing. Choose another function.`,
+    );
+  }
+  return unlessDamaged(
+    () => binary.code.bytesAt(start, end),
+    (cause) => {
+      throw new UserError(
+        `Cannot read the code of ${label} from ${binary.name}: ${cause}. Rebuild or copy it again.`,
+      );
+    },
+  );
+}
+
+/** Names each place that a branch in the function goes to, in address order. */
+function labelTargets(code: Instruction[], binary: Binary, routine: Routine): Map<ElfAddress, string> {
+  // A recursive call goes to the function, not to a place in it.
+  const jumps = code.filter(
+    ({ target, isCall }) => target !== undefined && !(isCall && target === routine.start),
+  );
+  const targets = new Set(jumps.map(({ target }) => target));
+  const labels = new Map<ElfAddress, string>();
+  let numbered = 0;
+  for (const { address } of code) {
+    const label = binary.labelAt(address) ?? (targets.has(address) ? `.L${++numbered}` : undefined);
+    if (label && contains(routine, address)) labels.set(address, label);
+  }
+  return labels;
+}
+
+function destinationOf(
+  { target, reference, isCall }: Instruction,
+  binary: Binary,
+  labels: Map<ElfAddress, string>,
+): AnnotatedInstruction["destination"] {
+  const address = target ?? reference;
+  if (address === undefined) return undefined;
+  const slotTarget = target === undefined ? binary.slotTarget(address) : undefined;
+  if (slotTarget) return slotTarget;
+  const isFunctionCall = isCall && binary.routineAt(address)?.start === address;
+  const name = (isFunctionCall ? undefined : labels.get(address)) ?? binary.describe(address);
+  return name === undefined ? undefined : { name, address };
+}
+
+function addSamples(instructions: AnnotatedInstruction[], subject: ProfiledFunction): Problem[] {
+  const addresses = instructions.map(({ address }) => address);
+  let misaligned = 0;
+  for (const { address, cost } of subject.sites) {
+    const instruction = instructions[lastIndexAtMost(addresses, address)];
+    instruction.cost.add(cost);
+    if (instruction.address !== address) misaligned += cost.sampleCount;
+  }
+  if (misaligned === 0) return [];
+  const message = `${countOf(misaligned, "sample")} fell inside an instruction of ${subject.label}, and not at its start. The code may jump over a prefix, hold data, or have been patched at run time.`;
+  return [{ code: "misaligned-samples", message }];
+}
+
+function sourceProblems(
+  profile: Profile,
+  subject: ProfiledFunction,
+  binary: Binary,
+  instructions: AnnotatedInstruction[],
+): Problem[] {
+  const frames = instructions.flatMap(({ frames }) => frames);
+  if (frames.length === 0) return [noLinesProblem(subject, binary)];
+  const files = new Set(frames.flatMap((frame) => sourceOf(profile, subject, frame) ?? []));
+  if (files.size === 0) {
+    const message = `Cannot find ${frames[0].file}, so only line numbers are shown. Name the folder that holds it (--sources, or the asmheat.sourcePaths setting).`;
+    return [{ code: "source-missing", message }];
+  }
+  const changed = [...files]
+    .filter((file) => isNewerThanBuild(file, binary))
+    .map(({ path }) => baseName(path));
+  if (changed.length === 0) return [];
+  const message = `${listSome(changed)} changed after ${binary.name} was built, so source lines may be off. Rebuild and record again.`;
+  return [{ code: "source-changed", message }];
+}
+
+function noLinesProblem(subject: ProfiledFunction, binary: Binary): Problem {
+  const what = binary.hasDebugInfo ? `${subject.label} in ${binary.name}` : binary.name;
+  const message = `${what} has no debug info, so heat is shown on assembly only. Build with -g (in Rust, debug = true) for source lines.`;
+  return { code: "no-debug-info", message };
+}

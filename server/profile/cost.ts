@@ -1,0 +1,40 @@
+/** What something cost, by event index. Counts are as measured, and never rewritten. */
+export class Cost {
+  readonly samples: number[];
+  /** The events that those samples stand for. With a frequency, each sample has its own period. */
+  readonly periods: number[];
+
+  constructor(eventCount: number) {
+    this.samples = new Array<number>(eventCount).fill(0);
+    this.periods = new Array<number>(eventCount).fill(0);
+  }
+
+  static sum(eventCount: number, items: Iterable<{ cost: Cost }>): Cost {
+    const total = new Cost(eventCount);
+    for (const { cost } of items) total.add(cost);
+    return total;
+  }
+
+  get sampleCount(): number {
+    return this.samples.reduce((sum, count) => sum + count, 0);
+  }
+
+  add(other: Cost): void {
+    for (let event = 0; event < this.samples.length; event++) {
+      this.samples[event] += other.samples[event];
+      this.periods[event] += other.periods[event];
+    }
+  }
+
+  /** From 0 to 1, weighted by period as in perf. */
+  shareOf(whole: Cost, event: number): number {
+    return whole.periods[event] > 0 ? this.periods[event] / whole.periods[event] : 0;
+  }
+}
+
+/** Sorts by one event; what ties is sorted by its samples of any event. */
+export function hottestFirst<T extends { cost: Cost }>(items: readonly T[], event: number): T[] {
+  return items.toSorted(
+    (a, b) => b.cost.periods[event] - a.cost.periods[event] || b.cost.sampleCount - a.cost.sampleCount,
+  );
+}

@@ -1,0 +1,201 @@
+// Finds the function that the user means: by a typed name, or from a place in the source.
+
+import { demangle } from "../binary/demangle";
+import { isShortNameFor, nameParts, withoutCloneSuffix } from "../binary/names";
+import type { Routine } from "../binary/symbols";
+import type { Problem } from "../protocol";
+import { formatAddress, parseAddress } from "../support/address";
+import { UserError } from "../support/errors";
+import { formatShare, listSome } from "../support/text";
+import { type Cost, hottestFirst } from "./cost";
+import type { ProfiledFunction, ProfiledModule } from "./module";
+import { whyNoCode } from "./annotation";
+import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
+import { findHits, type Hit, type Place, placesOf } from "./sourceCost";
+
+export interface Choice {
+  subject: ProfiledFunction;
+  /** What the user should know about the choice. */
+  problems: Problem[];
+}
+
+const ADDRESS = /^0x[0-9a-f]{1,16}$|^sub_[0-9a-f]{1,16}$/i;
+
+/** The hottest function whose code can be shown. */
+export function chooseHottest(profile: Profile, event: ProfileEvent): Choice {
+  const functions = profile.functions(event);
+  if (functions.length === 0) throw new UserError(NO_SAMPLES.message);
+  const [hottest] = functions;
+  if (hottest.code) return { subject: hottest, problems: [] };
+  // When the hot binary is lost, showing a sliver of the loader in its place would mislead.
+  const subject = functions.find(({ code }) => code);
+  const isLost = hottest.module.recorded.kind === "file" && !hottest.module.binary;
+  if (!subject || isLost) throw new UserError(whyNoCode(hottest));
+  const message = `${shareText(profile, hottest.cost, event)} of ${event.label} has no code to show. ${whyNoCode(hottest)} This is the hottest function that has.`;
+  return { subject, problems: [{ code: "hottest-has-no-code", message }] };
+}
+
+/** `query` is a mangled name, a demangled one, an unambiguous short one, or an address. */
+export function chooseFunction(profile: Profile, query: string, event: ProfileEvent): Choice {
+  const matches = hottestFirst(matchingFunctions(profile, query, event), event.index);
+  const subject = matches.at(0);
+  if (subject && subject.cost.sampleCount > 0)
+    return { subject, problems: otherCopies(profile, subject, matches, event) };
+
+  const short = nameParts(demangle(query));
+  const hits = findHits(profile, (frame) => isShortNameFor(short, demangle(frame.symbol)));
+  const places = hottestFirst(placesOf(hits, profile.eventCount), event.index);
+  if (subject) {
+    const message =
+      places.length > 0
+        ? `This copy of ${query} got no samples. Its code ran in ${placesText(profile, places, event)}.`
+        : noSamplesMessage(profile, subject.label, event);
+    return { subject, problems: [{ code: "function-not-sampled", message }] };
+  }
+  if (places.length === 0) throw new UserError(notFoundMessage(profile, query, event));
+  return {
+    subject: places[0].host,
+    problems: [{ code: "inlined", message: inlinedMessage(profile, query, places, event) }],
+  };
+}
+
+/**
+ * Where a source function's samples are, hottest first. `hits` are those from its lines; code with no
+ * debug info has none, and is matched by name.
+ */
+export function placesOfSource(profile: Profile, name: string, hits: Hit[], event: ProfileEvent): Place[] {
+  const short = nameParts(name);
+  const byName = profile.sampledModules
+    .flatMap((module) => module.functionsEndingIn(short.at(-1) ?? ""))
+    .filter(({ label }) => isShortNameFor(short, label))
+    .filter(({ module, sites }) =>
+      sites.every(({ address }) => module.binary?.framesAt(address).length === 0),
+    )
+    .map((host) => ({ host, isInlined: false, cost: host.cost, sites: host.sites }));
+  return hottestFirst([...placesOf(hits, profile.eventCount), ...byName], event.index);
+}
+
+export function inlinedMessage(profile: Profile, name: string, places: Place[], event: ProfileEvent): string {
+  return `${name} was inlined. Its code is in ${placesText(profile, places, event)}.`;
+}
+
+export function noSamplesMessage(profile: Profile, name: string, event: ProfileEvent): string {
+  if (profile.total.sampleCount === 0) return NO_SAMPLES.message;
+  return `${name} got no samples of its own. ${blindSpot(profile)}${whatRan(profile, event)}`;
+}
+
+function matchingFunctions(profile: Profile, query: string, event: ProfileEvent): ProfiledFunction[] {
+  const unsampled = profile.modules.filter(({ cost }) => cost.sampleCount === 0);
+  for (const modules of [profile.sampledModules, unsampled]) {
+    const exact = ADDRESS.test(query)
+      ? functionsAt(modules, query)
+      : functionsNamed(modules, (symbol) => isExactName(query, symbol));
+    if (exact.length > 0) return exact;
+    const short = nameParts(query);
+    const matches = functionsNamed(modules, (symbol) => isShortNameFor(short, demangle(symbol)));
+    if (matches.length > 0) return requireUnambiguous(profile, query, matches, event);
+  }
+  return [];
+}
+
+function isExactName(query: string, symbol: string): boolean {
+  // Demangling every symbol of a large binary is slow, and only a name with these marks can need it.
+  return symbol === query || (/[:(<]/.test(query) && demangle(symbol) === query);
+}
+
+function functionsAt(modules: ProfiledModule[], query: string): ProfiledFunction[] {
+  const address = parseAddress(query.replace(/^sub_/i, "0x"));
+  return modules.flatMap((module) => {
+    const routine = module.binary?.routineAt(address);
+    return routine ? [module.functionOf(routine)] : [];
+  });
+}
+
+function functionsNamed(
+  modules: ProfiledModule[],
+  isWanted: (symbol: string) => boolean,
+): ProfiledFunction[] {
+  return modules.flatMap((module) =>
+    (module.binary?.routines ?? [])
+      .filter((routine) => hasName(routine, isWanted))
+      .map((routine) => module.functionOf(routine)),
+  );
+}
+
+function hasName(routine: Routine, isWanted: (symbol: string) => boolean): boolean {
+  return routine.symbols.some(({ name }) => isWanted(name));
+}
+
+/** Clones of one function are not ambiguous, and neither is a name that only one sampled function fits. */
+function requireUnambiguous(
+  profile: Profile,
+  query: string,
+  matches: ProfiledFunction[],
+  event: ProfileEvent,
+): ProfiledFunction[] {
+  const sampled = matches.filter(({ cost }) => cost.sampleCount > 0);
+  const candidates = sampled.length > 0 ? sampled : matches;
+  if (new Set(candidates.map(({ label }) => withoutCloneSuffix(label))).size === 1) return candidates;
+  const list = hottestFirst(candidates, event.index).map((match) => identify(profile, match, event));
+  throw new UserError(
+    `"${query}" fits several functions. Give one's full name or address: ${listSome(list, 10)}.`,
+  );
+}
+
+function otherCopies(
+  profile: Profile,
+  subject: ProfiledFunction,
+  matches: ProfiledFunction[],
+  event: ProfileEvent,
+): Problem[] {
+  const name = withoutCloneSuffix(subject.label);
+  const clones = subject.module
+    .functions()
+    .filter(({ code, label }) => code && withoutCloneSuffix(label) === name);
+  const others = [...new Set([...matches, ...clones])].filter(
+    (other) => other !== subject && other.cost.sampleCount > 0,
+  );
+  if (others.length === 0) return [];
+  const list = hottestFirst(others, event.index).map((other) => identify(profile, other, event));
+  return [{ code: "other-copies", message: `More code of this name has samples: ${listSome(list)}.` }];
+}
+
+function identify(
+  profile: Profile,
+  { label, code, module, cost }: ProfiledFunction,
+  event: ProfileEvent,
+): string {
+  return `${label} (${formatAddress(code?.routine.start ?? 0)} in ${module.name}, ${shareText(profile, cost, event)})`;
+}
+
+function notFoundMessage(profile: Profile, query: string, event: ProfileEvent): string {
+  if (profile.total.sampleCount === 0) return NO_SAMPLES.message;
+  return `No function in the recorded binaries is called "${query}". ${blindSpot(profile)}${whatRan(profile, event)}`;
+}
+
+/** Why a function could have run unseen, if there is a reason. */
+function blindSpot(profile: Profile): string {
+  const module = profile.sampledModules.find(({ recorded }) => recorded.kind === "file");
+  if (!module || module.binary?.hasDebugInfo) return "";
+  if (!module.binary) return `${module.problems[0].message} `;
+  return `It may have been inlined: ${module.name} has no debug info to tell, so build it with -g. `;
+}
+
+function whatRan(profile: Profile, event: ProfileEvent): string {
+  const hottest = profile.functions(event).slice(0, 3);
+  const list = hottest.map(
+    ({ name, label, module, cost }) =>
+      `${name ?? `${label} in ${module.name}`} (${shareText(profile, cost, event)})`,
+  );
+  return `The hottest code is ${list.join(", ")}.`;
+}
+
+function placesText(profile: Profile, places: Place[], event: ProfileEvent): string {
+  return listSome(
+    places.map(({ host, cost }) => `${host.label} (${shareText(profile, cost, event)} of ${event.label})`),
+  );
+}
+
+function shareText(profile: Profile, cost: Cost, event: ProfileEvent): string {
+  return formatShare(cost.shareOf(profile.total, event.index));
+}

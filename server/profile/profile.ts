@@ -1,0 +1,148 @@
+// An open recording: its events, and their counts by module and function.
+
+import path from "node:path";
+import { BinaryLocator } from "../binary/locator";
+import { BinaryStore } from "../binary/store";
+import { type EventKind, eventLabels } from "../perf/events";
+import { readRecording, type Recording } from "../perf/recording";
+import type { Problem, SearchPaths } from "../protocol";
+import { SourceFinder } from "../source/finder";
+import type { FileOffset } from "../support/address";
+import { maxBy } from "../support/collections";
+import { UserError } from "../support/errors";
+import type { Task } from "../support/task";
+import { Cost, hottestFirst } from "./cost";
+import { type ProfiledFunction, ProfiledModule } from "./module";
+import { SiteCounter } from "./siteCounter";
+
+export interface ProfileEvent {
+  /** Its place in every `Cost`. */
+  index: number;
+  /** As perf prints it. */
+  name: string;
+  /** Short, for column heads. */
+  label: string;
+  kind: EventKind;
+  samples: number;
+  /** Only the flag on the samples counts: `:p` is accepted where it does nothing. */
+  isPrecise: boolean;
+}
+
+export class Profile {
+  readonly events: ProfileEvent[];
+  /** The event that best stands for time. */
+  readonly mainEvent: ProfileEvent;
+  /** Every module that was mapped, hottest first. */
+  readonly modules: ProfiledModule[];
+  readonly total: Cost;
+  readonly sources: SourceFinder;
+  private readonly notes: Problem[] = [];
+
+  static async open(file: string, paths: SearchPaths = {}, task: Task = {}): Promise<Profile> {
+    const counter = new SiteCounter();
+    return new Profile(await readRecording(file, counter, task), counter, paths);
+  }
+
+  private constructor(
+    readonly recording: Recording,
+    counter: SiteCounter,
+    paths: SearchPaths,
+  ) {
+    const costs = counter.costs(this.eventCount);
+    const locator = new BinaryLocator(recording, paths.binaryPaths ?? [], new BinaryStore());
+    const modules = recording.modules.map(
+      (module) =>
+        new ProfiledModule(
+          module,
+          costs.get(module.index) ?? new Map<FileOffset, Cost>(),
+          this.eventCount,
+          locator,
+        ),
+    );
+    this.total = Cost.sum(this.eventCount, modules);
+    this.events = describeEvents(recording, this.total, counter.exactSamples);
+    this.mainEvent = chooseMainEvent(this.events);
+    this.modules = hottestFirst(modules, this.mainEvent.index);
+    this.sources = new SourceFinder([
+      ...(paths.sourcePaths ?? []),
+      path.dirname(path.resolve(recording.path)),
+    ]);
+  }
+
+  /** The length of every `Cost`. */
+  get eventCount(): number {
+    return this.recording.events.length;
+  }
+
+  get sampledModules(): ProfiledModule[] {
+    return this.modules.filter(({ cost }) => cost.sampleCount > 0);
+  }
+
+  /** What is known so far: binaries and their debug info are read lazily. */
+  get problems(): Problem[] {
+    const empty = this.total.sampleCount === 0 ? [NO_SAMPLES] : [];
+    return [
+      ...this.notes,
+      ...this.recording.problems,
+      ...empty,
+      ...this.sampledModules.flatMap(({ problems }) => problems),
+    ];
+  }
+
+  /** Adds what the recorder learned, such as a crash, which the file itself does not tell. */
+  note(problems: Problem[]): void {
+    this.notes.push(...problems);
+  }
+
+  /** The functions that have samples, hottest first. Their costs add up to the total. */
+  functions(event = this.mainEvent): ProfiledFunction[] {
+    return hottestFirst(
+      this.sampledModules.flatMap((module) => module.functions()),
+      event.index,
+    );
+  }
+
+  eventNamed(name: string): ProfileEvent {
+    const event = this.events.find((event) => event.name === name || event.label === name);
+    if (event) return event;
+    const names = this.events.map(({ label }) => label).join(", ");
+    throw new UserError(`The recording has no event "${name}". It has: ${names}.`);
+  }
+
+  close(): void {
+    for (const module of this.modules) module.close();
+  }
+}
+
+export const NO_SAMPLES: Problem = {
+  code: "no-samples",
+  message:
+    "The recording has no samples. Give the program more work: it needs to use the CPU for a good part of a second.",
+};
+
+function describeEvents(recording: Recording, total: Cost, exactSamples: Float64Array): ProfileEvent[] {
+  const labels = eventLabels(recording.events.map(({ name }) => name));
+  const events = recording.events.map((event, index) => {
+    const samples = total.samples[index];
+    return {
+      ...event,
+      index,
+      label: labels[index],
+      samples,
+      isPrecise: samples > 0 && exactSamples[index] === samples,
+    };
+  });
+  // perf adds an event of its own to carry the mappings.
+  const measuring = events.filter(({ kind, samples }) => kind !== "tracking" || samples > 0);
+  return measuring.length > 0 ? measuring : events;
+}
+
+function chooseMainEvent(events: ProfileEvent[]): ProfileEvent {
+  const sampled = events.filter(({ samples }) => samples > 0);
+  const busiest = (kind: EventKind): ProfileEvent | undefined =>
+    maxBy(
+      sampled.filter((event) => event.kind === kind),
+      ({ samples }) => samples,
+    );
+  return busiest("cycles") ?? busiest("timer") ?? sampled.at(0) ?? events[0];
+}

@@ -1,0 +1,77 @@
+// Adds up samples by (module, file offset, event). Memory follows distinct addresses, not samples.
+// An open-addressed table in one typed array takes samples several times faster than a Map.
+
+import { MAX_EVENTS } from "../perf/metadata";
+import type { SampleSink } from "../perf/samples";
+import type { FileOffset } from "../support/address";
+import { getOrCreate } from "../support/collections";
+import { Cost } from "./cost";
+
+/** The fields of a slot. A key of 0 marks a free one. */
+const KEY = 0;
+const OFFSET = 1;
+const SAMPLES = 2;
+const PERIOD = 3;
+const SLOT_SIZE = 4;
+
+const INITIAL_BITS = 12;
+/** Odd constants with well-mixed bits, for multiplicative hashing. */
+const OFFSET_MIXER = 0x9e3779b1;
+const KEY_MIXER = 0x85ebca6b;
+
+export class SiteCounter implements SampleSink {
+  /** By event: how many samples the hardware marked as exact. */
+  readonly exactSamples = new Float64Array(MAX_EVENTS);
+  private bits = INITIAL_BITS;
+  private slots = new Float64Array(SLOT_SIZE << INITIAL_BITS);
+  private used = 0;
+
+  add(event: number, module: number, offset: FileOffset, period: number, isExact: boolean): void {
+    const slot = this.slotFor(module * MAX_EVENTS + event + 1, offset);
+    this.slots[slot + SAMPLES]++;
+    this.slots[slot + PERIOD] += period;
+    if (isExact) this.exactSamples[event]++;
+  }
+
+  /** The cost at each offset, by module index. */
+  costs(eventCount: number): Map<number, Map<FileOffset, Cost>> {
+    const modules = new Map<number, Map<FileOffset, Cost>>();
+    const { slots } = this;
+    for (let slot = 0; slot < slots.length; slot += SLOT_SIZE) {
+      const key = slots[slot + KEY] - 1;
+      if (key < 0) continue;
+      const offsets = getOrCreate(modules, Math.floor(key / MAX_EVENTS), () => new Map<FileOffset, Cost>());
+      const cost = getOrCreate(offsets, slots[slot + OFFSET] as FileOffset, () => new Cost(eventCount));
+      cost.samples[key % MAX_EVENTS] = slots[slot + SAMPLES];
+      cost.periods[key % MAX_EVENTS] = slots[slot + PERIOD];
+    }
+    return modules;
+  }
+
+  private slotFor(key: number, offset: number): number {
+    const { slots } = this;
+    const hash = Math.imul(offset ^ Math.imul(key, KEY_MIXER), OFFSET_MIXER) >>> (32 - this.bits);
+    let slot = hash * SLOT_SIZE;
+    for (; slots[slot + KEY] !== 0; slot = (slot + SLOT_SIZE) & (slots.length - 1)) {
+      if (slots[slot + OFFSET] === offset && slots[slot + KEY] === key) return slot;
+    }
+    if (this.used * 2 >= 1 << this.bits) {
+      this.grow();
+      return this.slotFor(key, offset);
+    }
+    this.used++;
+    slots[slot + KEY] = key;
+    slots[slot + OFFSET] = offset;
+    return slot;
+  }
+
+  private grow(): void {
+    const old = this.slots;
+    this.slots = new Float64Array(SLOT_SIZE << ++this.bits);
+    this.used = 0;
+    for (let slot = 0; slot < old.length; slot += SLOT_SIZE) {
+      if (old[slot + KEY] === 0) continue;
+      this.slots.set(old.subarray(slot, slot + SLOT_SIZE), this.slotFor(old[slot + KEY], old[slot + OFFSET]));
+    }
+  }
+}

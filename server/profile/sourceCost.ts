@@ -1,0 +1,108 @@
+// From source to cost: which samples came from a file, a line, or a function that may have been inlined.
+
+import type { Binary } from "../binary/binary";
+import type { Frame } from "../binary/dwarf/debugInfo";
+import type { SourceFile } from "../source/finder";
+import { getOrCreate, groupBy } from "../support/collections";
+import { baseName } from "../support/text";
+import { Cost } from "./cost";
+import type { ProfiledFunction, Site } from "./module";
+import type { Profile } from "./profile";
+
+/** A sampled address, with the source that it came from. */
+export interface Hit extends Site {
+  host: ProfiledFunction;
+  frames: Frame[];
+  /** The indexes of the frames that were asked for, innermost first. */
+  matches: number[];
+}
+
+export interface LineCost {
+  /** Everything that this line is responsible for. */
+  cost: Cost;
+  /** The part that lies in calls inlined at this line, by the called function's symbol. */
+  callees: Map<string, Cost>;
+  /** The same total, by the compiled function that holds the code. */
+  hosts: Map<ProfiledFunction, Cost>;
+}
+
+/** The samples of one source function inside one compiled function. */
+export interface Place {
+  host: ProfiledFunction;
+  isInlined: boolean;
+  cost: Cost;
+  sites: Site[];
+}
+
+/** The sampled addresses with a frame that `isWanted`. With `fileNames`, units that saw none of those files are not decoded. */
+export function findHits(
+  profile: Profile,
+  isWanted: (frame: Frame, host: ProfiledFunction) => boolean,
+  fileNames?: string[],
+): Hit[] {
+  return profile.functions().flatMap((host) => {
+    const { binary } = host.module;
+    if (!binary?.hasDebugInfo) return [];
+    return host.sites.flatMap((site) => {
+      if (fileNames && !fileNames.some((name) => binary.mayComeFrom(site.address, name))) return [];
+      const frames = binary.framesAt(site.address);
+      const matches = frames.flatMap((frame, index) => (isWanted(frame, host) ? [index] : []));
+      return matches.length > 0 ? [{ ...site, host, frames, matches }] : [];
+    });
+  });
+}
+
+/** `realPath` has no symbolic links in it. Through a link, the compiler may have known it by other `fileNames`. */
+export function hitsInFile(profile: Profile, realPath: string, fileNames: string[]): Hit[] {
+  const isInFile = (frame: Frame, host: ProfiledFunction): boolean =>
+    fileNames.includes(baseName(frame.file)) && sourceOf(profile, host, frame)?.path === realPath;
+  return findHits(profile, isInFile, fileNames);
+}
+
+export function sourceOf(profile: Profile, host: ProfiledFunction, frame: Frame): SourceFile | undefined {
+  return profile.sources.find(frame, host.module.recorded.path);
+}
+
+export function isNewerThanBuild(file: SourceFile, binary: Binary): boolean {
+  return Math.floor(file.modifiedMs) > Math.ceil(binary.code.file.stats.mtimeMs);
+}
+
+/** Sorts hits by what their frames belong to. A hit with frames in several owners counts once in each. */
+export function splitHits<K>(hits: Hit[], ownerOf: (frame: Frame) => K | undefined): Map<K, Hit[]> {
+  const byOwner = new Map<K, Hit[]>();
+  for (const hit of hits) {
+    for (const [owner, matches] of groupBy(hit.matches, (index) => ownerOf(hit.frames[index]))) {
+      if (owner !== undefined) getOrCreate(byOwner, owner, () => []).push({ ...hit, matches });
+    }
+  }
+  return byOwner;
+}
+
+/** A sample counts on every line of its inline chain, but only once on each. */
+export function costByLine(hits: Hit[], eventCount: number): Map<number, LineCost> {
+  const newCost = (): Cost => new Cost(eventCount);
+  const lines = new Map<number, LineCost>();
+  for (const [line, onLine] of splitHits(hits, ({ line }) => line || undefined)) {
+    const entry: LineCost = { cost: Cost.sum(eventCount, onLine), callees: new Map(), hosts: new Map() };
+    for (const {
+      frames,
+      matches: [index],
+      cost,
+      host,
+    } of onLine) {
+      getOrCreate(entry.hosts, host, newCost).add(cost);
+      if (index > 0) getOrCreate(entry.callees, frames[index - 1].symbol, newCost).add(cost);
+    }
+    lines.set(line, entry);
+  }
+  return lines;
+}
+
+export function placesOf(hits: Hit[], eventCount: number): Place[] {
+  return [...groupBy(hits, ({ host }) => host)].map(([host, sites]) => ({
+    host,
+    isInlined: sites.every(({ frames, matches }) => !matches.includes(frames.length - 1)),
+    cost: Cost.sum(eventCount, sites),
+    sites,
+  }));
+}

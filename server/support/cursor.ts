@@ -1,0 +1,126 @@
+import { DamageError } from "./errors";
+
+export const TWO_TO_32 = 2 ** 32;
+
+const LEB_PAYLOAD = 0x7f;
+const LEB_CONTINUES = 0x80;
+const LEB_SIGN = 0x40;
+/** Seven groups of seven bits are the most that a double adds up exactly. */
+const LEB_EXACT_BYTES = 7;
+
+/** Reads little-endian fields in order. Reading past the end throws a `DamageError`. */
+export class Cursor {
+  constructor(
+    readonly bytes: Buffer,
+    public position = 0,
+  ) {}
+
+  get remaining(): number {
+    return this.bytes.length - this.position;
+  }
+
+  /** Moves past `length` bytes and returns where they start. */
+  skip(length: number): number {
+    const start = this.position;
+    if (!(start >= 0 && length >= 0 && start + length <= this.bytes.length)) {
+      throw new DamageError("a field lies outside its section");
+    }
+    this.position = start + length;
+    return start;
+  }
+
+  take(length: number): Buffer {
+    const start = this.skip(length);
+    return this.bytes.subarray(start, start + length);
+  }
+
+  /** A new cursor, `distance` bytes before the end. */
+  fromEnd(distance: number): Cursor {
+    return new Cursor(this.bytes, this.bytes.length - distance);
+  }
+
+  u8(): number {
+    return this.bytes[this.skip(1)];
+  }
+
+  u16(): number {
+    return this.bytes.readUInt16LE(this.skip(2));
+  }
+
+  u32(): number {
+    return this.bytes.readUInt32LE(this.skip(4));
+  }
+
+  i32(): number {
+    return this.bytes.readInt32LE(this.skip(4));
+  }
+
+  /** Signed, for the reason given in `address.ts`. */
+  i64(): number {
+    return this.u32() + this.i32() * TWO_TO_32;
+  }
+
+  /** A field whose width the file chooses: unsigned up to 6 bytes, or `i64`. */
+  word(size: number): number {
+    if (size === 8) return this.i64();
+    if (size < 1 || size > 6) throw new DamageError(`a field claims to be ${size} bytes wide`);
+    return this.bytes.readUIntLE(this.skip(size), size);
+  }
+
+  signedWord(size: 1 | 2 | 4): number {
+    return this.bytes.readIntLE(this.skip(size), size);
+  }
+
+  uleb(): number {
+    return this.leb(false);
+  }
+
+  sleb(): number {
+    return this.leb(true);
+  }
+
+  /** A string that ends at a NUL. */
+  string(): string {
+    const start = this.skip(0);
+    const end = this.bytes.indexOf(0, start);
+    if (end < 0) throw new DamageError("a string has no end");
+    this.position = end + 1;
+    return this.bytes.toString("utf8", start, end);
+  }
+
+  /** A string padded with NULs to `length` bytes. */
+  paddedString(length: number): string {
+    const field = this.take(length);
+    const end = field.indexOf(0);
+    return field.toString("utf8", 0, end < 0 ? length : end);
+  }
+
+  private leb(signed: boolean): number {
+    let value = 0;
+    let scale = 1;
+    for (let length = 1; length <= LEB_EXACT_BYTES; length++) {
+      const byte = this.u8();
+      value += (byte & LEB_PAYLOAD) * scale;
+      scale *= LEB_CONTINUES;
+      if (byte < LEB_CONTINUES) return signed && byte & LEB_SIGN ? value - scale : value;
+    }
+    return this.longLeb(BigInt(value), signed);
+  }
+
+  /** The rare rest of a long number, wrapped to a signed 64 bits like every other wide field. */
+  private longLeb(value: bigint, signed: boolean): number {
+    for (let shift = LEB_EXACT_BYTES * 7; ; shift += 7) {
+      const byte = this.u8();
+      if (shift < 64) value |= BigInt(byte & LEB_PAYLOAD) << BigInt(shift);
+      if (byte < LEB_CONTINUES) return Number(BigInt.asIntN(signed ? Math.min(shift + 7, 64) : 64, value));
+    }
+  }
+}
+
+export function stringAt(table: Buffer, offset: number): string {
+  return new Cursor(table, offset).string();
+}
+
+export function alignUp(value: number, alignment: number): number {
+  return Math.ceil(value / alignment) * alignment;
+}

@@ -1,0 +1,69 @@
+import fs from "node:fs";
+import { promisify } from "node:util";
+import { DamageError, isSystemError, UserError } from "./errors";
+
+const readAsync = promisify(fs.read);
+
+/** The most that one `read` system call returns on every platform, and so the largest section we load. */
+export const MAX_READ_BYTES = 2 ** 31 - 4096;
+
+/** A regular file, held open so that lazy reads still see it after a rebuild has replaced its name. */
+export class InputFile {
+  private constructor(
+    readonly path: string,
+    private readonly descriptor: number,
+    readonly stats: fs.Stats,
+  ) {}
+
+  /** Undefined for a folder, pipe or device: paths come from recordings, and must not make us block. */
+  static open(path: string): InputFile | undefined {
+    if (!fs.statSync(path).isFile()) return undefined;
+    const descriptor = fs.openSync(path, "r");
+    return new InputFile(path, descriptor, fs.fstatSync(descriptor));
+  }
+
+  /** For searches, where a missing or forbidden file is only a miss. */
+  static tryOpen(path: string): InputFile | undefined {
+    return unlessUnreadable(() => InputFile.open(path));
+  }
+
+  get size(): number {
+    return this.stats.size;
+  }
+
+  read(offset: number, length: number): Buffer {
+    if (!(offset >= 0 && length >= 0 && offset + length <= this.size)) {
+      throw new DamageError("a section lies past the end of the file");
+    }
+    if (length > MAX_READ_BYTES) throw new DamageError("a section is over the limit of 2 GiB");
+    const bytes = Buffer.allocUnsafe(length);
+    if (fs.readSync(this.descriptor, bytes, 0, length, offset) < length || this.wasOverwritten()) {
+      throw new UserError(`${this.path} was overwritten while it was open. Open the recording again.`);
+    }
+    return bytes;
+  }
+
+  /** Fills `target` from `offset` on, off the main thread, and returns the part that was filled. */
+  async readInto(target: Buffer, offset: number): Promise<Buffer> {
+    const { bytesRead } = await readAsync(this.descriptor, target, 0, target.length, offset);
+    return target.subarray(0, bytesRead);
+  }
+
+  close(): void {
+    fs.closeSync(this.descriptor);
+  }
+
+  private wasOverwritten(): boolean {
+    return fs.fstatSync(this.descriptor).mtimeMs !== this.stats.mtimeMs;
+  }
+}
+
+/** Runs a file-system look-up, and gives undefined where the system refuses it. */
+export function unlessUnreadable<T>(lookUp: () => T): T | undefined {
+  try {
+    return lookUp();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}

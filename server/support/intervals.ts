@@ -1,0 +1,53 @@
+import { lastIndexAtMost } from "./collections";
+
+export interface Interval {
+  start: number;
+  /** Just past the last value. */
+  end: number;
+}
+
+/** Cuts the number line at every start and end, so that no interval covers only part of a piece. */
+export class Partition {
+  private readonly cuts: Float64Array;
+
+  constructor(intervals: readonly Interval[]) {
+    const all = new Float64Array(intervals.length * 2);
+    intervals.forEach(({ start, end }, index) => {
+      all[index * 2] = start;
+      all[index * 2 + 1] = end;
+    });
+    this.cuts = all.sort().filter((cut, index) => index === 0 || cut !== all[index - 1]);
+  }
+
+  get pieceCount(): number {
+    return this.cuts.length;
+  }
+
+  /** The piece that holds `value`, or -1 before the first. */
+  pieceAt(value: number): number {
+    return lastIndexAtMost(this.cuts, value);
+  }
+
+  bounds(piece: number): Interval {
+    return { start: this.cuts[piece], end: this.cuts[piece + 1] };
+  }
+}
+
+/** Finds the interval that holds a value. Where intervals overlap, the later one in the list wins. */
+export class IntervalIndex<T extends Interval> {
+  private readonly partition: Partition;
+  private readonly owners: Int32Array;
+
+  constructor(private readonly intervals: readonly T[]) {
+    this.partition = new Partition(intervals);
+    this.owners = new Int32Array(this.partition.pieceCount).fill(-1);
+    intervals.forEach(({ start, end }, index) => {
+      this.owners.fill(index, this.partition.pieceAt(start), this.partition.pieceAt(end));
+    });
+  }
+
+  at(value: number): T | undefined {
+    const piece = this.partition.pieceAt(value);
+    return piece < 0 || this.owners[piece] < 0 ? undefined : this.intervals[this.owners[piece]];
+  }
+}
