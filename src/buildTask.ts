@@ -1,0 +1,71 @@
+// Runs a target's build task before recording. A failed build stops the run: its heat would be the old code's.
+
+import * as vscode from "vscode";
+
+export async function buildTasks(scope: vscode.Uri | undefined): Promise<vscode.Task[]> {
+  const folder = scope && vscode.workspace.getWorkspaceFolder(scope);
+  const tasks = (await vscode.tasks.fetchTasks()).filter(({ isBackground }) => !isBackground);
+  const isNearby = (task: vscode.Task): boolean =>
+    typeof task.scope === "object" && task.scope.index === folder?.index;
+  const rank = (task: vscode.Task): number =>
+    2 * Number(isNearby(task)) + Number(task.group?.id === vscode.TaskGroup.Build.id);
+  return tasks.sort((a, b) => rank(b) - rank(a));
+}
+
+/** What `preLaunchTask` would call it. */
+export function taskLabel({ source, name }: vscode.Task): string {
+  return source === "Workspace" || source === "User" ? name : `${source}: ${name}`;
+}
+
+export async function runBuildTask(
+  label: string,
+  scope: vscode.Uri,
+  token: vscode.CancellationToken,
+): Promise<void> {
+  const task = (await buildTasks(scope)).find((task) =>
+    label === "${defaultBuildTask}"
+      ? task.group?.isDefault && task.group.id === vscode.TaskGroup.Build.id
+      : [taskLabel(task), task.name].includes(label),
+  );
+  if (!task)
+    throw new Error(
+      `There is no task "${label}". Correct the target's "buildTask", or add it to tasks.json.`,
+    );
+  if (token.isCancellationRequested) throw new vscode.CancellationError();
+  const failure = await execute(task, token);
+  if (token.isCancellationRequested) throw new vscode.CancellationError();
+  if (failure)
+    throw new Error(
+      `The build task "${label}" failed (${failure}), so nothing was recorded. See its terminal.`,
+    );
+}
+
+/** Resolves to what went wrong, if anything did. */
+async function execute(task: vscode.Task, token: vscode.CancellationToken): Promise<string | undefined> {
+  const listeners: vscode.Disposable[] = [];
+  // The tasks that it depends on run as executions of their own. If one fails, it never starts itself.
+  const started = new Set<vscode.TaskExecution>();
+  try {
+    return await new Promise<string | undefined>((resolve, reject) => {
+      listeners.push(
+        vscode.tasks.onDidStartTask(({ execution }) => started.add(execution)),
+        vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
+          if (exitCode === 0 || !(started.has(execution) || isSameTask(execution.task, task))) return;
+          resolve(exitCode === undefined ? "it was terminated" : `exit status ${exitCode}`);
+        }),
+        vscode.tasks.onDidEndTask(({ execution }) => isSameTask(execution.task, task) && resolve(undefined)),
+        token.onCancellationRequested(() => {
+          for (const execution of started) execution.terminate();
+          resolve(undefined);
+        }),
+      );
+      vscode.tasks.executeTask(task).then(undefined, reject);
+    });
+  } finally {
+    vscode.Disposable.from(...listeners).dispose();
+  }
+}
+
+function isSameTask(a: vscode.Task, b: vscode.Task): boolean {
+  return a.name === b.name && a.source === b.source;
+}

@@ -1,0 +1,22 @@
+// Switch Heat Event: chooses the event that colours the heat and orders the hot functions.
+
+import * as vscode from "vscode";
+import { SelectEventRequest } from "../server/protocol";
+import { command, plain } from "./messages";
+import type { Session } from "./session";
+
+export function registerEventSwitch(session: Session): vscode.Disposable {
+  return command("asmheat.switchEvent", async () => {
+    const { profile } = session;
+    if (!profile) throw new Error("No profile is open. Choose Profile Function, or open a recording.");
+    const items = profile.events.map(({ name, label, samples }) => ({
+      label: plain(label),
+      description: `${samples.toLocaleString("en-US")} samples${name === profile.event ? " · shown now" : ""}`,
+      name,
+    }));
+    const picked = await vscode.window.showQuickPick(items, {
+      placeHolder: "The event that colours the heat",
+    });
+    if (picked) session.setProfile(await session.request(SelectEventRequest, { event: picked.name }));
+  });
+}

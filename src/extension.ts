@@ -1,0 +1,37 @@
+// Wires the features together. Each lives in its own file, which starts with what the user sees.
+
+import type * as vscode from "vscode";
+import { linkCursors } from "./cursorLink";
+import { registerEventSwitch } from "./eventSwitch";
+import { showHotFunctions } from "./hotFunctions";
+import { registerHotInstructionCommands } from "./hotInstructions";
+import { paintListings } from "./listingHeat";
+import { Listings } from "./listings";
+import { registerOpenRecording } from "./openRecording";
+import { registerProfileFunction } from "./profileFunction";
+import { Session } from "./session";
+import { registerShowAssembly } from "./showAssembly";
+import { paintSources } from "./sourceHeat";
+
+let session: Session | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  session = new Session(context);
+  const listings = new Listings(session);
+  context.subscriptions.push(
+    listings,
+    registerProfileFunction(context, session, listings),
+    registerOpenRecording(session, listings),
+    registerShowAssembly(session, listings),
+    registerHotInstructionCommands(listings),
+    registerEventSwitch(session),
+    showHotFunctions(context, session),
+    paintSources(session),
+    paintListings(context, listings),
+    linkCursors(listings),
+  );
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return session?.stop();
+}

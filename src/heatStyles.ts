@@ -1,0 +1,47 @@
+// How each level of heat looks. The colours are contributed, so themes and users can change them.
+
+import * as vscode from "vscode";
+import { HEAT_LEVELS } from "../server/protocol";
+
+/** Fainter heat is left off the overview ruler, which would otherwise be solid. */
+const RULER_FROM_LEVEL = 2;
+
+export function heatColor(level: number): vscode.ThemeColor {
+  return new vscode.ThemeColor(`asmheat.heat${level}`);
+}
+
+export function heatIcon(context: vscode.ExtensionContext, level: number): vscode.Uri {
+  return vscode.Uri.joinPath(context.extensionUri, "media", `heat-${level}.svg`);
+}
+
+export function lineRange(line: number): vscode.Range {
+  return new vscode.Range(line, 0, line, 0);
+}
+
+/** Tints whole lines by their heat, and marks them in the overview ruler. */
+export class HeatTint implements vscode.Disposable {
+  private readonly types: vscode.TextEditorDecorationType[];
+
+  constructor(extraStyle: (level: number) => vscode.DecorationRenderOptions = () => ({})) {
+    this.types = Array.from({ length: HEAT_LEVELS }, (_, index) => index + 1).map((level) =>
+      vscode.window.createTextEditorDecorationType({
+        isWholeLine: true,
+        backgroundColor: new vscode.ThemeColor(`asmheat.lineHeat${level}`),
+        overviewRulerColor: level >= RULER_FROM_LEVEL ? heatColor(level) : undefined,
+        overviewRulerLane: vscode.OverviewRulerLane.Center,
+        ...extraStyle(level),
+      }),
+    );
+  }
+
+  paint(editor: vscode.TextEditor, lines: { line: number; heat: number }[]): void {
+    this.types.forEach((type, index) => {
+      const ranges = lines.filter(({ heat }) => heat === index + 1).map(({ line }) => lineRange(line));
+      editor.setDecorations(type, ranges);
+    });
+  }
+
+  dispose(): void {
+    for (const type of this.types) type.dispose();
+  }
+}

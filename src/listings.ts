@@ -1,0 +1,101 @@
+// A function's assembly, as a read-only document. Open listings follow the profile from run to run.
+
+import * as vscode from "vscode";
+import { type ListedInstruction, type Listing, LISTING_SCHEME, ListingRequest } from "../server/protocol";
+import { messageOf } from "./messages";
+import { isListing, listingColumn, moveCursor } from "./panes";
+import type { Session } from "./session";
+
+/** How long to wait for the editor to take in a listing's new text. */
+const REFRESH_TIMEOUT_MS = 2000;
+
+export class Listings implements vscode.TextDocumentContentProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  private readonly cache = new Map<string, Promise<Listing>>();
+  private readonly registrations: vscode.Disposable;
+
+  constructor(private readonly session: Session) {
+    this.registrations = vscode.Disposable.from(
+      this.changed,
+      vscode.workspace.registerTextDocumentContentProvider(LISTING_SCHEME, this),
+      session.onDidChange(() => this.refresh()),
+      // An edit moves the source lines that instructions are linked to.
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document }) => document.uri.scheme === "file" && this.cache.clear(),
+      ),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.cache.delete(uri.toString())),
+    );
+  }
+
+  get(uri: vscode.Uri): Promise<Listing> {
+    const key = uri.toString();
+    const listing = this.cache.get(key) ?? this.session.request(ListingRequest, { uri: key });
+    this.cache.set(key, listing);
+    return listing;
+  }
+
+  /** The instructions of an open listing. None while its text is out of date, or if its function has gone. */
+  async instructionsIn(document: vscode.TextDocument): Promise<ListedInstruction[]> {
+    const listing = await this.get(document.uri).catch(() => undefined);
+    return listing?.text === document.getText() ? listing.instructions : [];
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    return this.get(uri).then(
+      ({ text }) => text,
+      (error) => `; ${messageOf(error)}\n`,
+    );
+  }
+
+  /** Opens a listing beside the source, at `address` or else at its hottest instruction. */
+  async show(uri: string, address?: string): Promise<Listing> {
+    const listing = await this.get(vscode.Uri.parse(uri));
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    if (document.getText() !== listing.text) await nextChangeOf(document);
+    const editor = await vscode.window.showTextDocument(document, {
+      viewColumn: listingColumn(),
+      preview: true,
+    });
+    const start =
+      listing.instructions.find((instruction) => instruction.address === address) ??
+      byHeat(listing.instructions).at(0);
+    moveCursor(editor, start?.line ?? 0);
+    return listing;
+  }
+
+  async closeAll(): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+    await vscode.window.tabGroups.close(
+      tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === LISTING_SCHEME),
+    );
+  }
+
+  dispose(): void {
+    this.registrations.dispose();
+  }
+
+  private refresh(): void {
+    this.cache.clear();
+    for (const { uri } of vscode.workspace.textDocuments.filter(isListing)) this.changed.fire(uri);
+  }
+}
+
+/** The instructions that have samples, hottest first. */
+export function byHeat(instructions: ListedInstruction[]): ListedInstruction[] {
+  return instructions.filter(({ share }) => share > 0).sort((a, b) => b.share - a.share);
+}
+
+function nextChangeOf(document: vscode.TextDocument): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      listener.dispose();
+      resolve();
+    };
+    const timer = setTimeout(finish, REFRESH_TIMEOUT_MS);
+    const listener = vscode.workspace.onDidChangeTextDocument(
+      (event) => event.document === document && finish(),
+    );
+  });
+}

@@ -1,0 +1,53 @@
+// Commands, and how their errors and a profile's problems reach the user.
+
+import * as vscode from "vscode";
+import { LSPErrorCodes } from "vscode-languageserver-protocol";
+import type { Problem } from "../server/protocol";
+
+const WORD_JOINER = "\u2060";
+
+/** Facts about the machine or the build, which would only nag if repeated after every run. */
+const SAID_ONCE = ["timer-only", "events-missing", "no-debug-info", "source-missing", "partial-debug-info"];
+const alreadySaid = new Set<string>();
+
+/** Keeps text from a binary or recording from being read as a `[link](command:…)` or an `$(icon)`. */
+export function plain(text: string): string {
+  return text.replace(/([\]$])\(/g, `$1${WORD_JOINER}(`);
+}
+
+/** Registers a command whose failure is shown as a message. */
+export function command<A extends unknown[]>(id: string, run: (...args: A) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(id, async (...args: A) => {
+    try {
+      await run(...args);
+    } catch (error) {
+      if (!isCancellation(error)) void vscode.window.showErrorMessage(plain(messageOf(error)));
+    }
+  });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function inform(message: string): void {
+  void vscode.window.showInformationMessage(plain(message));
+}
+
+/** Raises the first problem of each kind. The Hot Functions view lists all of a profile's. */
+export function announce(problems: Problem[]): void {
+  for (const [index, { code, message }] of problems.entries()) {
+    if (problems.findIndex((other) => other.code === code) < index || alreadySaid.has(message)) continue;
+    if (SAID_ONCE.includes(code)) {
+      alreadySaid.add(message);
+      inform(message);
+    } else {
+      void vscode.window.showWarningMessage(plain(message));
+    }
+  }
+}
+
+function isCancellation(error: unknown): boolean {
+  if (error instanceof vscode.CancellationError) return true;
+  return error instanceof Error && "code" in error && error.code === LSPErrorCodes.RequestCancelled;
+}

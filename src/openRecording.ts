@@ -1,0 +1,57 @@
+// Opening a perf.data file, by clicking it or through Open Recording, shows its hottest function. Nothing is
+// run, so this also works in an untrusted workspace.
+
+import path from "node:path";
+import * as vscode from "vscode";
+import { CloseRequest, OpenRequest } from "../server/protocol";
+import type { Listings } from "./listings";
+import { announce, command, plain } from "./messages";
+import type { Session } from "./session";
+import { searchPaths } from "./settings";
+import { showHottest } from "./showAssembly";
+
+const OPEN_COMMAND = "asmheat.openRecording";
+
+export function registerOpenRecording(session: Session, listings: Listings): vscode.Disposable {
+  return vscode.Disposable.from(
+    command(OPEN_COMMAND, async (given?: unknown) => {
+      const file = given instanceof vscode.Uri ? given : await askForFile();
+      if (!file) return;
+      await load(session, file);
+      await showHottest(session, listings);
+      announce(session.profile?.problems ?? []);
+    }),
+    command("asmheat.closeProfile", async () => {
+      await session.request(CloseRequest, {});
+      session.setProfile(undefined);
+      await listings.closeAll();
+    }),
+    vscode.window.registerCustomEditorProvider("asmheat.recording", recordingEditor),
+  );
+}
+
+/** Claims recordings, which the editor would refuse as binary, and makes way for the source and assembly. */
+const recordingEditor: vscode.CustomReadonlyEditorProvider = {
+  openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+  resolveCustomEditor({ uri }, panel) {
+    // Closing the tab before the editor has finished opening it is reported as an error.
+    setTimeout(() => {
+      panel.dispose();
+      void vscode.commands.executeCommand(OPEN_COMMAND, uri);
+    });
+  },
+};
+
+async function askForFile(): Promise<vscode.Uri | undefined> {
+  const defaultUri = vscode.workspace.workspaceFolders?.at(0)?.uri;
+  return (await vscode.window.showOpenDialog({ title: "Open a perf recording", defaultUri }))?.at(0);
+}
+
+async function load(session: Session, file: vscode.Uri): Promise<void> {
+  const params = { path: file.fsPath, ...(await searchPaths(file)) };
+  const title = `Opening ${plain(path.basename(file.fsPath))}`;
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    (progress, token) => session.load(OpenRequest, params, (message) => progress.report({ message }), token),
+  );
+}

@@ -1,0 +1,48 @@
+// Keeps source on one side and assembly on the other.
+
+import * as vscode from "vscode";
+import { LISTING_SCHEME, type SourcePosition } from "../server/protocol";
+
+export function isListing(document: vscode.TextDocument): boolean {
+  return document.uri.scheme === LISTING_SCHEME;
+}
+
+export function visibleListings(): vscode.TextEditor[] {
+  return vscode.window.visibleTextEditors.filter(({ document }) => isListing(document));
+}
+
+export function visibleEditorOf(uri: string): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri);
+}
+
+/** Where a listing already is, or else beside the source. */
+export function listingColumn(): vscode.ViewColumn {
+  const source = sourceEditor()?.viewColumn;
+  return (
+    visibleListings().at(0)?.viewColumn ?? (source === undefined ? vscode.ViewColumn.Active : source + 1)
+  );
+}
+
+/** Shows a source line without taking the focus. */
+export async function revealSource({ uri, line }: SourcePosition): Promise<void> {
+  const options = { viewColumn: sourceColumn(), preserveFocus: true, preview: true };
+  moveCursor(
+    visibleEditorOf(uri) ?? (await vscode.window.showTextDocument(vscode.Uri.parse(uri), options)),
+    line,
+  );
+}
+
+export function moveCursor(editor: vscode.TextEditor, line: number): void {
+  if (editor.selection.active.line !== line) editor.selection = new vscode.Selection(line, 0, line, 0);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+function sourceColumn(): vscode.ViewColumn {
+  const isFirstTaken = visibleListings().some(({ viewColumn }) => viewColumn === vscode.ViewColumn.One);
+  return sourceEditor()?.viewColumn ?? (isFirstTaken ? vscode.ViewColumn.Two : vscode.ViewColumn.One);
+}
+
+function sourceEditor(): vscode.TextEditor | undefined {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  return [activeTextEditor, ...visibleTextEditors].find((editor) => editor?.document.uri.scheme === "file");
+}

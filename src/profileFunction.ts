@@ -1,0 +1,128 @@
+// Profile Function: the user right-clicks in a function, and we build, record, and show that function's heat.
+// A notification shows each step, and its Stop button keeps what was recorded.
+
+import * as vscode from "vscode";
+import { FunctionAtRequest, type Launch, RecordRequest } from "../server/protocol";
+import { runBuildTask } from "./buildTask";
+import type { Listings } from "./listings";
+import { announce, command, plain } from "./messages";
+import type { Session } from "./session";
+import { searchPaths, settingsFor } from "./settings";
+import { cursorPosition, showCodeOf } from "./showAssembly";
+import { TargetPicker } from "./targets/picker";
+import { launchOf, type Target } from "./targets/target";
+import { editorVariables } from "./targets/editorVariables";
+
+const STOP_COMMAND = "asmheat.stop";
+
+export function registerProfileFunction(
+  context: vscode.ExtensionContext,
+  session: Session,
+  listings: Listings,
+): vscode.Disposable {
+  const targets = new TargetPicker(context.workspaceState, session);
+  const runner = new Runner(context, session);
+  return vscode.Disposable.from(
+    command("asmheat.profileFunction", async () => {
+      requireTrust();
+      const position = cursorPosition();
+      const found = await session.request(FunctionAtRequest, position);
+      if (!found) throw new Error("There is no function here. Right-click inside a function's body.");
+      const source = vscode.Uri.parse(position.uri);
+      const target = await targets.current(source);
+      if (!target) return;
+      await runner.run(found.name, target, source);
+      await showCodeOf(session, listings, { ...position, name: found.name }, "hottest");
+      announce(session.profile?.problems ?? []);
+    }),
+    command("asmheat.selectTarget", () => {
+      requireTrust();
+      return targets.choose(vscode.window.activeTextEditor?.document.uri);
+    }),
+    command(STOP_COMMAND, () => runner.stop()),
+  );
+}
+
+function requireTrust(): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new Error(
+    "Profiling runs this workspace's programs, and the workspace is not trusted. Trust it with Manage Workspace Trust.",
+  );
+}
+
+class Runner {
+  private running?: vscode.CancellationTokenSource;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly session: Session,
+  ) {}
+
+  async run(functionName: string, target: Target, source: vscode.Uri): Promise<void> {
+    if (this.running)
+      throw new Error("A recording is already running. Wait for it, or choose Stop Recording.");
+    const running = this.setRunning(new vscode.CancellationTokenSource());
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: `Profiling ${plain(functionName)}`,
+    };
+    try {
+      await vscode.window.withProgress(options, async (progress) => {
+        // The built-in button says Cancel, which would suggest that the samples are thrown away.
+        const report = (step: string): void =>
+          progress.report({ message: `${plain(step)} [Stop](command:${STOP_COMMAND})` });
+        await this.buildAndRecord(target, source, report, running.token);
+      });
+    } finally {
+      running.dispose();
+      this.setRunning(undefined);
+    }
+  }
+
+  stop(): void {
+    this.running?.cancel();
+  }
+
+  private async buildAndRecord(
+    target: Target,
+    source: vscode.Uri,
+    report: (step: string) => void,
+    token: vscode.CancellationToken,
+  ): Promise<void> {
+    const launch = await launchOf(target, editorVariables(source));
+    if (target.buildTask) {
+      report(`Running ${target.buildTask}`);
+      await runBuildTask(target.buildTask, source, token);
+    }
+    const { perfPath, frequency } = await settingsFor(source);
+    const params = {
+      launch,
+      output: await this.outputFor(target),
+      perfPath,
+      frequency,
+      ...(await searchPaths(source)),
+    };
+    this.showOutput(launch);
+    await this.session.load(RecordRequest, params, report, token);
+    this.session.output.appendLine(`The recording is in ${params.output}`);
+  }
+
+  private showOutput({ program, args }: Launch): void {
+    this.session.output.replace(`> ${[program, ...args].join(" ")}\n`);
+    this.session.output.show(true);
+  }
+
+  /** One file for each target, outside the workspace. Each run replaces it. */
+  private async outputFor({ name }: Target): Promise<string> {
+    const folder = this.context.storageUri ?? this.context.globalStorageUri;
+    await vscode.workspace.fs.createDirectory(folder);
+    return vscode.Uri.joinPath(folder, `${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 48)}.perf.data`)
+      .fsPath;
+  }
+
+  private setRunning<T extends vscode.CancellationTokenSource | undefined>(running: T): T {
+    this.running = running;
+    void vscode.commands.executeCommand("setContext", "asmheat.isRecording", running !== undefined);
+    return running;
+  }
+}

@@ -1,0 +1,96 @@
+// The language server, and a summary of the profile that it has open. The server starts on first use.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { LanguageClient, RevealOutputChannelOn, State, TransportKind } from "vscode-languageclient/node";
+import { type RequestType, WorkDoneProgress } from "vscode-languageserver-protocol";
+import { LISTING_SCHEME, OutputNotification, type ProfileSummary } from "../server/protocol";
+import { plain } from "./messages";
+
+/** Assembly has no language of its own unless another extension adds one, so it goes by file name. */
+export const SOURCE_SELECTOR = [
+  ...["c", "cpp", "rust", "go"].map((language) => ({ scheme: "file", language })),
+  { scheme: "file", pattern: "**/*.{s,S,sx,asm,nasm,inc,inl,tcc,ipp}" },
+];
+
+export class Session {
+  /** What the profiled program prints. */
+  readonly output = vscode.window.createOutputChannel("asmheat");
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when a profile opens or closes, or another event colours it. */
+  readonly onDidChange = this.changed.event;
+  private readonly client: LanguageClient;
+  private current?: ProfileSummary;
+
+  constructor(context: vscode.ExtensionContext) {
+    const server = {
+      module: context.asAbsolutePath("dist/cli.js"),
+      args: ["lsp"],
+      transport: TransportKind.stdio,
+    };
+    this.client = new LanguageClient("asmheat", "asmheat server", server, {
+      documentSelector: [...SOURCE_SELECTOR, { scheme: LISTING_SCHEME }],
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      middleware: {
+        async provideCodeLenses(document, token, next) {
+          const lenses = await next(document, token);
+          for (const { command } of lenses ?? []) if (command) command.title = plain(command.title);
+          return lenses;
+        },
+      },
+    });
+    context.subscriptions.push(
+      this.output,
+      this.changed,
+      this.client.onNotification(OutputNotification, ({ text }) => this.output.append(text)),
+      // A server that has died took its profile with it.
+      this.client.onDidChangeState(
+        ({ newState }) => newState === State.Stopped && this.setProfile(undefined),
+      ),
+    );
+  }
+
+  get profile(): ProfileSummary | undefined {
+    return this.current;
+  }
+
+  setProfile(profile: ProfileSummary | undefined): void {
+    this.current = profile;
+    void vscode.commands.executeCommand("setContext", "asmheat.hasProfile", profile !== undefined);
+    this.changed.fire();
+  }
+
+  async request<P, R>(
+    type: RequestType<P, R, void>,
+    params: P,
+    token?: vscode.CancellationToken,
+  ): Promise<R> {
+    await this.client.start();
+    return this.client.sendRequest<R>(type.method, params, token);
+  }
+
+  /** Sends a long request, and shows the progress that the server reports. */
+  async load<P>(
+    type: RequestType<P, ProfileSummary, void>,
+    params: P,
+    report: (message: string) => void,
+    token: vscode.CancellationToken,
+  ): Promise<void> {
+    const workDoneToken = randomUUID();
+    const listener = this.client.onProgress(WorkDoneProgress.type, workDoneToken, (value) => {
+      if (value.kind !== "report") return;
+      report(
+        value.percentage === undefined ? (value.message ?? "") : `${value.message}: ${value.percentage}%`,
+      );
+    });
+    try {
+      this.setProfile(await this.request(type, { ...params, workDoneToken }, token));
+    } finally {
+      listener.dispose();
+    }
+  }
+
+  async stop(): Promise<void> {
+    if (this.client.isRunning()) await this.client.stop();
+  }
+}

@@ -1,0 +1,155 @@
+// "What should run?" Asked the first time, with launch.json entries and the workspace's programs on offer.
+// The answer becomes a target in the settings, and later runs take one click.
+
+import path from "node:path";
+import * as vscode from "vscode";
+import { FindProgramsRequest } from "../../server/protocol";
+import { buildTasks, taskLabel } from "../buildTask";
+import { plain } from "../messages";
+import type { Session } from "../session";
+import { configuration } from "../settings";
+import { folderOf } from "./editorVariables";
+import { parseTargets, splitArguments, type Target, targetsFromLaunchJson } from "./target";
+
+interface Offer extends vscode.QuickPickItem {
+  /** Asks whatever is still unknown. Undefined if the user backs out. */
+  complete?: () => Target | undefined | Promise<Target | undefined>;
+  isSaved?: boolean;
+}
+
+const CHOSEN_KEY = "chosenTarget";
+const TITLE = "asmheat: what should run?";
+
+export class TargetPicker {
+  constructor(
+    private readonly memory: vscode.Memento,
+    private readonly session: Session,
+  ) {}
+
+  /** The target last chosen, or the only one. Otherwise the user is asked. */
+  async current(file: vscode.Uri): Promise<Target | undefined> {
+    const targets = savedTargets(file);
+    const chosen = targets.find(({ name }) => name === this.memory.get(CHOSEN_KEY));
+    return chosen ?? (targets.length === 1 ? targets[0] : this.choose(file));
+  }
+
+  async choose(file: vscode.Uri | undefined): Promise<Target | undefined> {
+    const options = {
+      title: TITLE,
+      placeHolder: "A program that calls the function",
+      matchOnDescription: true,
+    };
+    const offer = await vscode.window.showQuickPick(this.offers(file), options);
+    const picked = await offer?.complete?.();
+    if (!picked) return undefined;
+    const target = offer?.isSaved ? picked : await save(picked, file);
+    await this.memory.update(CHOSEN_KEY, target.name);
+    return target;
+  }
+
+  private async offers(file: vscode.Uri | undefined): Promise<Offer[]> {
+    const folder = folderOf(file)?.uri;
+    const launchJson: unknown = vscode.workspace.getConfiguration("launch", folder).get("configurations");
+    const programs = folder ? await this.session.request(FindProgramsRequest, { folder: folder.fsPath }) : [];
+    return [
+      ...section(
+        "Targets",
+        savedTargets(file).map((target) => ({ ...targetOffer(target), isSaved: true })),
+      ),
+      ...section("launch.json", targetsFromLaunchJson(launchJson).map(targetOffer)),
+      ...section(
+        "Programs in the workspace",
+        programs.map((program) => programOffer(program, folder)),
+      ),
+      ...section("", [
+        {
+          label: "Another program…",
+          description: "also one not built yet",
+          complete: () => askForProgram(folder),
+        },
+      ]),
+    ];
+  }
+}
+
+function savedTargets(file: vscode.Uri | undefined): Target[] {
+  return parseTargets(configuration(folderOf(file)?.uri).get("targets"));
+}
+
+async function save(target: Target, file: vscode.Uri | undefined): Promise<Target> {
+  const folder = folderOf(file)?.uri;
+  const taken = savedTargets(file).map(({ name }) => name);
+  let { name } = target;
+  for (let number = 2; taken.includes(name); number++) name = `${target.name} ${number}`;
+  const saved = { ...target, name };
+  // The entries are written back as the user typed them, not as they were parsed.
+  const entries = [...configuration(folder).get<unknown[]>("targets", []), saved];
+  const place = folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
+  await configuration(folder).update("targets", entries, place);
+  return saved;
+}
+
+function section(label: string, offers: Offer[]): Offer[] {
+  return offers.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...offers] : [];
+}
+
+function targetOffer(target: Target): Offer {
+  const description = [target.program, ...(target.args ?? [])].join(" ");
+  return { label: plain(target.name), description: plain(description), complete: () => target };
+}
+
+function programOffer(program: string, folder: vscode.Uri | undefined): Offer {
+  const relative = path.relative(folder?.fsPath ?? "", program);
+  const complete = (): Promise<Target | undefined> =>
+    completeTarget(`\${workspaceFolder}/${relative}`, folder);
+  return { label: plain(path.basename(program)), description: plain(relative), complete };
+}
+
+async function askForProgram(folder: vscode.Uri | undefined): Promise<Target | undefined> {
+  const value = folder ? "${workspaceFolder}/" : "";
+  const program = await vscode.window.showInputBox({
+    title: TITLE,
+    prompt: "The program's path, or its name on PATH",
+    value,
+    valueSelection: [value.length, value.length],
+    ignoreFocusOut: true,
+  });
+  return program?.trim() ? completeTarget(program.trim(), folder) : undefined;
+}
+
+async function completeTarget(program: string, folder: vscode.Uri | undefined): Promise<Target | undefined> {
+  const name = path.basename(program);
+  const typed = await vscode.window.showInputBox({
+    title: TITLE,
+    prompt: `Arguments for ${plain(name)}, if any`,
+    ignoreFocusOut: true,
+    validateInput: (text) => (splitArguments(text) ? undefined : "A quote is left open."),
+  });
+  const build = typed === undefined ? undefined : await askForBuildTask(folder);
+  return (
+    build && {
+      name,
+      program,
+      args: splitArguments(typed ?? ""),
+      cwd: "${workspaceFolder}",
+      env: {},
+      ...build,
+    }
+  );
+}
+
+async function askForBuildTask(
+  folder: vscode.Uri | undefined,
+): Promise<Pick<Target, "buildTask"> | undefined> {
+  const tasks = (await buildTasks(folder)).map(taskLabel);
+  if (tasks.length === 0) return {};
+  const items = [
+    ...tasks.map((buildTask) => ({ label: plain(buildTask), buildTask })),
+    { label: "Do not build", buildTask: undefined },
+  ];
+  const picked = await vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder: "A task that builds it before each run",
+  });
+  return picked && { buildTask: picked.buildTask };
+}

@@ -1,0 +1,98 @@
+// A target: a named answer to "what should run?", kept in the `asmheat.targets` setting.
+
+import path from "node:path";
+import { split } from "shlex";
+import * as v from "valibot";
+import type { Launch } from "../../server/protocol";
+import { substitute, type Variables } from "./variables";
+
+/** People write `"args": [1000]` and `"env": { "THREADS": 4 }`. */
+const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()], "must be text"), v.transform(String));
+const Required = v.pipe(v.string("must be text"), v.trim(), v.nonEmpty("must not be empty"));
+const Environment = v.pipe(
+  v.custom((value) => !Array.isArray(value), 'must be an object such as { "NAME": "value" }'),
+  v.record(v.string(), Text, 'must be an object such as { "NAME": "value" }'),
+);
+const Arguments = v.array(Text, 'must be a list such as ["--size", "100"]');
+
+const TargetSchema = v.strictObject(
+  {
+    name: Required,
+    program: Required,
+    args: v.optional(Arguments),
+    cwd: v.optional(v.string("must be text")),
+    env: v.optional(Environment),
+    buildTask: v.optional(v.string("must be text")),
+  },
+  ({ expected }) =>
+    expected === "never"
+      ? "is not a field of a target"
+      : expected === "Object"
+        ? "must be an object"
+        : "is missing",
+);
+
+export type Target = v.InferOutput<typeof TargetSchema>;
+
+/** The fields that the debuggers for C, C++, Rust and Go use in `launch.json`. */
+const LaunchEntry = v.object({
+  name: Required,
+  type: v.string(),
+  request: v.literal("launch"),
+  mode: v.optional(v.string()),
+  program: Required,
+  args: v.optional(v.union([Arguments, v.string()]), []),
+  cwd: v.optional(v.string()),
+  env: v.optional(Environment, {}),
+  environment: v.optional(v.array(v.object({ name: v.string(), value: Text })), []),
+  preLaunchTask: v.optional(v.string()),
+});
+
+/** Debuggers whose `program` is a script, a page or a managed assembly. */
+const NOT_NATIVE =
+  /^(pwa-.*|node.*|chrome|msedge|firefox|debugpy|python|java|coreclr|dotnet|php|bashdb|extensionHost)$/;
+
+export function parseTargets(setting: unknown): Target[] {
+  const result = v.safeParse(v.array(TargetSchema, "must be a list of targets"), setting);
+  if (result.success) return result.output;
+  const [{ path = [], message }] = result.issues;
+  const place = path.map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+  throw new Error(`The setting asmheat.targets${place} ${message}. Correct it in settings.json.`);
+}
+
+/** The entries of `launch.json` that start a native program. */
+export function targetsFromLaunchJson(configurations: unknown): Target[] {
+  return [configurations].flat().flatMap((configuration) => {
+    const result = v.safeParse(LaunchEntry, configuration);
+    if (!result.success) return [];
+    const { name, type, mode, program, args, cwd, env, environment, preLaunchTask } = result.output;
+    // Go's debugger builds the program itself, and is given a package, unless its mode is "exec".
+    if (NOT_NATIVE.test(type) || (type === "go" && mode !== "exec")) return [];
+    const variables = { ...Object.fromEntries(environment.map(({ name, value }) => [name, value])), ...env };
+    const words = typeof args === "string" ? splitArguments(args) : args;
+    return words ? [{ name, program, args: words, cwd, env: variables, buildTask: preLaunchTask }] : [];
+  });
+}
+
+/** Splits as a shell would, but expands nothing. Undefined if a quote is left open. */
+export function splitArguments(text: string): string[] | undefined {
+  try {
+    return split(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function launchOf(target: Target, variables: Variables): Promise<Launch> {
+  const fill = (text: string): Promise<string> => substitute(text, variables);
+  const program = await fill(target.program);
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(target.env ?? {})) env[name] = await fill(value);
+  return {
+    // A bare name is looked up on PATH, as a shell would.
+    program: program.includes("/") ? path.resolve(variables.home, program) : program,
+    args: await Promise.all((target.args ?? []).map(fill)),
+    cwd: path.resolve(variables.home, await fill(target.cwd ?? "")),
+    env,
+  };
+}
