@@ -14,6 +14,14 @@ export function heatIcon(context: vscode.ExtensionContext, level: number): vscod
   return vscode.Uri.joinPath(context.extensionUri, "media", `heat-${level}.svg`);
 }
 
+/** As wide as a digit, and never collapsed. */
+export const FIGURE_SPACE = "\u2007";
+export const SHARE_LENGTH = "100.0%".length;
+
+export function alignedShare(share: string): string {
+  return share.padStart(SHARE_LENGTH, FIGURE_SPACE);
+}
+
 export function lineRange(line: number): vscode.Range {
   return new vscode.Range(line, 0, line, 0);
 }

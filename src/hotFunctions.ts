@@ -4,7 +4,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { FunctionSummary, Problem, ProfileSummary } from "../server/protocol";
-import { heatIcon } from "./heatStyles";
+import { alignedShare, heatIcon } from "./heatStyles";
 import { command, inform, plain } from "./messages";
 import type { Session } from "./session";
 import { SHOW_FUNCTION_COMMAND } from "./showAssembly";
@@ -51,7 +51,7 @@ function caption({ events, event, path: file }: ProfileSummary): string {
 function functionItem(context: vscode.ExtensionContext, entry: FunctionSummary): vscode.TreeItem {
   const { name, module, share, heat, detail, listing } = entry;
   return {
-    label: plain(`${share}  ${name}`),
+    label: plain(`${alignedShare(share)}  ${name}`),
     description: plain(module),
     tooltip: `${name}\n${detail}`,
     iconPath: heatIcon(context, Math.max(1, heat)),

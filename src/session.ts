@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State, TransportKind } from "vscode-languageclient/node";
-import { type RequestType, WorkDoneProgress } from "vscode-languageserver-protocol";
+import { CancellationToken, type RequestType, WorkDoneProgress } from "vscode-languageserver-protocol";
 import { LISTING_SCHEME, OutputNotification, type ProfileSummary } from "../server/protocol";
 import { plain } from "./messages";
 
@@ -66,7 +66,7 @@ export class Session {
     token?: vscode.CancellationToken,
   ): Promise<R> {
     await this.client.start();
-    return this.client.sendRequest<R>(type.method, params, token);
+    return this.client.sendRequest<R>(type.method, params, token ?? CancellationToken.None);
   }
 
   /** Sends a long request, and shows the progress that the server reports. */

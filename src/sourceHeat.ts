@@ -4,13 +4,11 @@
 
 import * as vscode from "vscode";
 import { type HotLine, SourceHeatRequest } from "../server/protocol";
-import { heatColor, HeatTint, lineRange } from "./heatStyles";
+import { alignedShare, FIGURE_SPACE, heatColor, HeatTint, lineRange, SHARE_LENGTH } from "./heatStyles";
 import { type Session, SOURCE_SELECTOR } from "./session";
 
-/** Room for "↳100.0%". */
-const CELL_LENGTH = 7;
-const FIGURE_SPACE = "\u2007";
 const INLINED_MARK = "↳";
+const CELL_WIDTH = `${INLINED_MARK.length + SHARE_LENGTH + 0.5}ch`;
 const EDIT_PAUSE_MS = 100;
 
 export function paintSources(session: Session): vscode.Disposable {
@@ -66,14 +64,13 @@ class SourcePainter implements vscode.Disposable {
 
 function cellType(contentText?: string): vscode.TextEditorDecorationType {
   return vscode.window.createTextEditorDecorationType({
-    before: { contentText, width: `${CELL_LENGTH + 0.5}ch`, height: "100%", margin: "0 1ch 0 0" },
+    before: { contentText, width: CELL_WIDTH, height: "100%", margin: "0 1ch 0 0" },
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
 }
 
 function hotCellOptions({ line, share, heat, isInlined }: HotLine): vscode.DecorationOptions {
-  const contentText =
-    (isInlined ? INLINED_MARK : FIGURE_SPACE) + share.padStart(CELL_LENGTH - 1, FIGURE_SPACE);
+  const contentText = (isInlined ? INLINED_MARK : FIGURE_SPACE) + alignedShare(share);
   const before = {
     contentText,
     backgroundColor: heatColor(heat),

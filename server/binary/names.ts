@@ -2,7 +2,7 @@
 
 /** What compilers append to the parts and specialised copies of a function. */
 const CLONE_SUFFIX =
-  /( \[clone [^\]]*\])+$|(\.(cold|part|isra|constprop|lto_priv|llvm|_omp_fn|omp_outlined|abi0|specialized|__uniq|localalias)\w*(\.\w+)*)$/;
+  /( \[clone [^\]]*\]|\.(cold|abi0|localalias|omp_outlined\w*)(\.\d+)?|\.(part|isra|constprop|lto_priv|llvm|_omp_fn|specialized|__uniq)\.\d+)+$/;
 const OPERATOR = /\boperator\s*(\(\)|\[\]|[^\w\s(]+|\s[^(]+)/g;
 const BRACKETED = /<[^<>]*>|\[[^[\]]*\]|\([^()]*\)/g;
 /** Deeper than any real template; bounds the work on a hostile name. */

@@ -66,3 +66,13 @@ export function workloadProblems({ code, signal, wasStopped }: Exit): Problem[] 
   const message = `The program exited with status ${code}, so the profile may not show its normal work. Check its output, arguments and working folder.`;
   return [{ code: "program-failed", message }];
 }
+
+/** perf shares stderr with the program. Its closing lines name a temporary file, and would only mislead. */
+export function withoutPerfChatter(pass: (text: string) => void): (text: string) => void {
+  let unfinished = "";
+  return (text) => {
+    const rest = (unfinished + text).replace(/\[ perf record: .*\n/g, "");
+    unfinished = /\[ perf record: .{0,4096}$/.exec(rest)?.[0] ?? "";
+    pass(rest.slice(0, rest.length - unfinished.length));
+  };
+}

@@ -10,7 +10,7 @@ import { causeOf, isSystemError, UserError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
 import type { Task } from "../support/task";
 import { checkLaunch, checkOutput, checkProcess } from "./checks";
-import { perfFailure, workloadProblems } from "./diagnosis";
+import { perfFailure, withoutPerfChatter, workloadProblems } from "./diagnosis";
 import { DEFAULT_FREQUENCY, type Plan, planRecording } from "./plan";
 import { type Exit, run, type RunOptions } from "./process";
 
@@ -24,8 +24,6 @@ export interface RecordOptions extends SearchPaths, Pick<RunOptions, "terminal" 
 }
 
 const PROGRESS_INTERVAL_MS = 500;
-/** perf shares stderr with the program. Its closing lines name a temporary file, and would only mislead. */
-const PERF_CHATTER = /\[ perf record: .*\]\n/g;
 
 /** The task's signal ends the run early. What was recorded until then is still opened. */
 export async function record(options: RecordOptions, task: Task): Promise<Profile> {
@@ -60,6 +58,8 @@ async function recordTo(
 ): Promise<Exit> {
   const partial = `${output}.${process.pid}.partial`;
   const ticker = reportProgress(partial, plan, task);
+  const removePartial = (): void => fs.rmSync(partial, { force: true });
+  process.once("exit", removePartial);
   try {
     const exit = await runPerf(perf, [...plan.args, "-o", partial], options, task.signal);
     if (!isFinishedRecording(partial) && !(exit.signal && sizeOf(partial) > 0)) throw perfFailure(exit);
@@ -68,7 +68,8 @@ async function recordTo(
     return exit;
   } finally {
     clearInterval(ticker);
-    fs.rmSync(partial, { force: true });
+    process.off("exit", removePartial);
+    removePartial();
   }
 }
 
@@ -79,7 +80,7 @@ function runPerf(
   signal: AbortSignal | undefined,
 ): Promise<Exit> {
   const { workload, durationSeconds, terminal } = options;
-  const onOutput = (text: string): void => options.onOutput?.(text.replace(PERF_CHATTER, ""));
+  const onOutput = options.onOutput && withoutPerfChatter(options.onOutput);
   const limit =
     durationSeconds === undefined ? undefined : AbortSignal.timeout(Math.ceil(durationSeconds * 1000));
   const stop = AbortSignal.any([signal, limit].filter((source) => source !== undefined));

@@ -14,6 +14,8 @@ import { functionAt } from "./sourceView";
 import { Workspace } from "./workspace";
 
 export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
+  // The editor sets this to run us, and a profiled program must not inherit it.
+  delete process.env.ELECTRON_RUN_AS_NODE;
   const connection = createConnection(input, output);
   const documents = new TextDocuments(TextDocument);
   const workspace = new Workspace(new EditorFiles(documents));

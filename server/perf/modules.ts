@@ -23,13 +23,14 @@ export interface Inode {
 export type ModuleIdentity = Pick<RecordedModule, "path" | "buildId" | "inode" | "firstMapped">;
 
 export const KERNEL_PATH = "[kernel.kallsyms]";
+export const UNKNOWN_PATH = "[unknown]";
 const ANONYMOUS_PATH = /^(\/\/anon|\/dev\/zero|\/anon_hugepage|\/SYSV|\/memfd:|\[(heap|stack|anon))/;
 
 export class ModuleTable {
   readonly all: RecordedModule[] = [];
   private readonly byIdentity = new Map<string, RecordedModule>();
   /** For samples outside every mapping. */
-  readonly unknown = this.intern({ path: "[unknown]" }, "special");
+  readonly unknown = this.intern({ path: UNKNOWN_PATH }, "special");
 
   userModule(identity: ModuleIdentity): RecordedModule {
     if (ANONYMOUS_PATH.test(identity.path)) return this.intern({ path: "[anonymous]" }, "anonymous");

@@ -93,9 +93,18 @@ function matchingFunctions(profile: Profile, query: string, event: ProfileEvent)
     if (exact.length > 0) return exact;
     const short = nameParts(query);
     const matches = functionsNamed(modules, (symbol) => isShortNameFor(short, demangle(symbol)));
-    if (matches.length > 0) return requireUnambiguous(profile, query, matches, event);
+    // Template arguments or parameters in the query pick among copies and overloads.
+    const spelled = /[(<]/.test(query)
+      ? matches.filter(({ label }) => unspaced(label).includes(unspaced(query)))
+      : [];
+    if (matches.length > 0)
+      return requireUnambiguous(profile, query, spelled.length > 0 ? spelled : matches, event);
   }
   return [];
+}
+
+function unspaced(text: string): string {
+  return text.replace(/\s/g, "");
 }
 
 function isExactName(query: string, symbol: string): boolean {

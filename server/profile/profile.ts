@@ -4,6 +4,7 @@ import path from "node:path";
 import { BinaryLocator } from "../binary/locator";
 import { BinaryStore } from "../binary/store";
 import { type EventKind, eventLabels } from "../perf/events";
+import { UNKNOWN_PATH } from "../perf/modules";
 import { readRecording, type Recording } from "../perf/recording";
 import type { Problem, SearchPaths } from "../protocol";
 import { SourceFinder } from "../source/finder";
@@ -11,6 +12,7 @@ import type { FileOffset } from "../support/address";
 import { maxBy } from "../support/collections";
 import { UserError } from "../support/errors";
 import type { Task } from "../support/task";
+import { formatShare } from "../support/text";
 import { Cost, hottestFirst } from "./cost";
 import { type ProfiledFunction, ProfiledModule } from "./module";
 import { SiteCounter } from "./siteCounter";
@@ -27,6 +29,9 @@ export interface ProfileEvent {
   /** Only the flag on the samples counts: `:p` is accepted where it does nothing. */
   isPrecise: boolean;
 }
+
+/** A few samples always skid out of user space and into the kernel. */
+const NOTABLE_UNMAPPED_SHARE = 0.05;
 
 export class Profile {
   readonly events: ProfileEvent[];
@@ -85,6 +90,7 @@ export class Profile {
       ...this.notes,
       ...this.recording.problems,
       ...empty,
+      ...this.unmappedProblems(),
       ...this.sampledModules.flatMap(({ problems }) => problems),
     ];
   }
@@ -111,6 +117,14 @@ export class Profile {
 
   close(): void {
     for (const module of this.modules) module.close();
+  }
+
+  private unmappedProblems(): Problem[] {
+    const unknown = this.modules.find(({ recorded }) => recorded.path === UNKNOWN_PATH);
+    const share = unknown?.cost.shareOf(this.total, this.mainEvent.index) ?? 0;
+    if (share < NOTABLE_UNMAPPED_SHARE) return [];
+    const message = `${formatShare(share)} of ${this.mainEvent.label} fell at addresses that the recording has no mapping for. They may be the kernel's, or records were lost. perf also misses a program with accents in its path when it attaches to it: start the program under perf.`;
+    return [{ code: "unmapped-samples", message }];
   }
 }
 

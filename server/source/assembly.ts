@@ -3,7 +3,7 @@
 import type { SourceFunction } from "./functions";
 
 const LABEL = /^\s*([A-Za-z_$][\w.$]*)\s*:/;
-const DECLARATION = /^[ \t]*\.?(?:globa?l|weak|type)[ \t]+([\w.$]+(?:[ \t]*,[ \t]*[\w.$]+)*)/gim;
+const DECLARATION = /^[^\S\n]*\.?(?:globa?l|weak|type)[ \t]+([\w.$]+(?:[ \t]*,[ \t]*[\w.$]+)*)/gim;
 /** Go's `TEXT ·name(SB)`, and the usual macros: `ENTRY(name)`, `SYM_FUNC_START(name)`, `function name`. */
 const OPENING_MACRO =
   /^\s*(?:TEXT\s+[^\s(]*?([\w]+)(?:<\w*>)?\(SB\)|(?:\w*(?:ENTRY|FUNC_START)\w*\s*\(|(?:function|func|cglobal)\s)\s*(\w+))/;

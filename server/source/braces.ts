@@ -24,6 +24,8 @@ export interface Language {
   classify(header: Token[]): Opening;
   /** Whether a declaration starts at `token`, although no `;` or `}` came before it. */
   startsDeclaration?(token: Token, header: Token[]): boolean;
+  /** Whether the declaration goes on past the `;` that follows `header`. */
+  outlastsSemicolon?(header: Token[]): boolean;
 }
 
 /** An open brace. Scopes are never changed, so that `#else` can go back to the state at its `#if`. */
@@ -105,7 +107,8 @@ class BraceWalker {
     if (this.header.length === MAX_HEADER_TOKENS || this.language.startsDeclaration?.(token, this.header)) {
       this.header = [];
     }
-    if (text === ";" && token.depth === 0) this.header = [];
+    if (text === ";" && token.depth === 0 && !this.language.outlastsSemicolon?.(this.header))
+      this.header = [];
     else this.header.push(token);
   }
 

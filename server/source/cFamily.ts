@@ -25,6 +25,18 @@ export const cFamily: Language = {
   startsDeclaration: (_, header) =>
     header.at(-1)?.text === ":" && ACCESS_KEYWORDS.includes(header.at(-2)?.text ?? ""),
 
+  // An old-style definition declares its parameters between `)` and `{`.
+  outlastsSemicolon(header) {
+    const close = header.findIndex(({ text }) => text === ")");
+    const parameters = header.slice(0, Math.max(close, 0)).filter(({ depth }) => depth > 0);
+    const isBareList = parameters.every((token, index) =>
+      index % 2 === 0 ? isIdentifier(token) : token.text === ",",
+    );
+    return (
+      isBareList && parameters.some(({ text }) => text === header.at(-1)?.text && header.length > close + 2)
+    );
+  },
+
   classify(header) {
     const tokens = outermost(joinOperators(header));
     const texts = tokens.map(({ text }) => text);

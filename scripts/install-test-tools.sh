@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the system tools that the test suites use as oracles and rigs, on Debian 12. Run it as root.
+set -euo pipefail
+
+packages=(
+  linux-perf gcc g++ binutils git util-linux bsdutils
+  clang-19 lld-19 llvm-19 mold
+  gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  chromium fonts-dejavu-core
+)
+command -v rustc >/dev/null || packages+=(rustc)
+command -v go >/dev/null || packages+=(golang-go)
+
+missing=()
+for package in "${packages[@]}"; do
+  dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+done
+if ((${#missing[@]} > 0)); then
+  if ((EUID != 0)); then
+    echo "Run this as root to install: ${missing[*]}" >&2
+    exit 1
+  fi
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+fi
+
+# code-server is VS Code with its window in a browser.
+prefix=/opt/asmheat-test-tools
+if ! command -v code-server >/dev/null && [[ ! -x $prefix/bin/code-server ]]; then
+  if ! command -v micromamba >/dev/null; then
+    echo "The editor tests need code-server. Put it on PATH, or install micromamba and run this again." >&2
+    exit 1
+  fi
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge code-server
+fi

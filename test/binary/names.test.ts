@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { demangle } from "../../server/binary/demangle";
+import { isShortNameFor, nameParts } from "../../server/binary/names";
+import { runs } from "../support/random";
+
+describe("function names", () => {
+  for (const [symbol, readable] of [
+    ["f", "f"],
+    ["_Znot_mangled", "_Znot_mangled"],
+    ["_ZN12_GLOBAL__N_13fooEi.constprop.0", "(anonymous namespace)::foo(int) [clone .constprop.0]"],
+    ["_Z3fooB5cxx11v", "foo[abi:cxx11]()"],
+    ["_Znwm@plt", "operator new(unsigned long)@plt"],
+    ["_ZN4demo3hot17h0123456789abcdefE.llvm.123", "demo::hot"],
+    ["_RNvCs1234_4demo3hot", "demo::hot"],
+  ]) {
+    it(`demangles ${symbol}`, () => assert.equal(demangle(symbol), readable));
+  }
+
+  for (const [name, parts] of [
+    ["hot.part.0.cold", "hot"],
+    ["memcpy@@GLIBC_2.14", "memcpy"],
+    ["memcpy@plt", "memcpy@plt"],
+    ["(anonymous namespace)::foo(int) [clone .isra.0] [clone .cold]", "foo"],
+    ["std::vector<int, std::allocator<int> >::push_back(int const&)", "std vector push_back"],
+    ["Vec::operator<<(int) const", "Vec operator<<"],
+    ["Less::operator()(int, int) const &", "Less operator()"],
+    ["describe[abi:cxx11](int)", "describe"],
+    ["<demo::Grid<T> as core::ops::Add>::add", "demo Grid add"],
+    ["demo::Walker::<u8>::walk::{{closure}}", "demo Walker walk {{closure}}"],
+    ["example.com/tree.(*Node[go.shape.int]).Walk", "example com tree Node Walk"],
+    ["runtime.memmove.abi0", "runtime memmove"],
+    ["main.partition", "main partition"],
+    ["sort.cold_start", "sort cold_start"],
+  ]) {
+    it(`splits ${name}`, () => assert.equal(nameParts(name).join(" "), parts));
+  }
+
+  it("matches a short name on whole parts only", () => {
+    assert.ok(isShortNameFor(["Vec", "push"], "ns::Vec<int>::push(int)"));
+    assert.ok(!isShortNameFor(["push"], "ns::Vec<int>::push_back(int)"));
+    assert.ok(!isShortNameFor(["Vec"], "ns::Vec<int>::push(int)"));
+  });
+
+  it("takes any text as a symbol", () => {
+    const symbol = fc.string({ unit: fc.constantFrom(..."NEIJSTLZvi0139_<>(). "), maxLength: 40 });
+    fc.assert(
+      fc.property(symbol, (text) => nameParts(demangle(`_Z${text}`)).every(Boolean)),
+      runs(1000),
+    );
+  });
+});

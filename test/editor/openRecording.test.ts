@@ -1,0 +1,158 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { copyOfExample, PROGRAMS, ROOT, scratch } from "../support/files";
+import { INTERPRETER_LOOP, pythonCommand } from "../support/python";
+import { asmheatJson, eventually, perfRecord, requires, run } from "../support/tools";
+import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+
+describe("opening a recording, in VS Code, in a workspace that is not trusted", () => {
+  requires("x86-64", "perf", "gcc", "python3", ...EDITOR_TOOLS);
+  let editor, workbench, folder;
+
+  before(async () => {
+    const settings = {
+      "asmheat.perfPath": "${workspaceFolder}/run.sh",
+      "asmheat.targets": [{ name: "t", program: "./run.sh" }],
+    };
+    folder = copyOfExample({
+      ".vscode/settings.json": JSON.stringify(settings),
+      "run.sh": '#!/bin/sh\ntouch "$0.ran"\n',
+      "broken.perf.data": "text",
+    });
+    run("gcc", ["-O2", "-g", "-fno-tree-vectorize", "grid.c", "-o", "grid"], { cwd: folder });
+    asmheatJson("record", ["--perf", path.join(ROOT, "test/fixtures/perf-with-fake-pmu"), "--", "./grid"], {
+      cwd: folder,
+    });
+    perfRecord(path.join(folder, "python.perf.data"), pythonCommand());
+    editor = await startEditor({
+      asksForTrust: true,
+      settings: { "workbench.colorTheme": "Default Light Modern" },
+    });
+    workbench = await editor.open(folder);
+  });
+  afterEach(function () {
+    return keepEvidence(this.currentTest, workbench);
+  });
+  after(() => editor?.stop());
+
+  it("shows the hottest function, with a column for each event, on a click on perf.data", async () => {
+    await workbench.openFromExplorer("perf.data");
+    await workbench.listing.line(/^ cycles {2}cache-misses {2}branch-misses$/);
+    await eventually(async () => {
+      assert.equal((await workbench.listing.cursorLine()).icon, "5");
+      assert.match((await workbench.source.line("seed = mix(seed)")).gutter, /%$/);
+      assert.match((await workbench.source.codeLenses())[0], /% of cycles/);
+    });
+    assert.equal(await workbench.page.locator(".tab", { hasText: "perf.data" }).count(), 0);
+    assert.equal(await workbench.page.locator(".notification-list-item").count(), 0);
+    await workbench.screenshot("opened");
+  });
+
+  it("switches the event that colours the heat", async () => {
+    await workbench.viewRows("Hot Functions").filter({ hasText: "fill" }).click();
+    await workbench.runCommand("asmheat: Switch Heat Event");
+    await workbench.pick("cache-misses");
+    // The faked event is page faults, which only the store raises.
+    await eventually(async () => {
+      const painted = (await workbench.listing.lines()).filter(({ icon }) => icon);
+      assert.deepEqual(
+        painted.map(({ text }) => /mov +dword ptr \[/.test(text)),
+        [true],
+      );
+      assert.equal((await workbench.source.line("seed = mix(seed)")).gutter, undefined);
+      assert.match((await workbench.source.line("grid[row][column] = seed")).gutter, /%$/);
+      assert.match((await workbench.source.codeLenses())[0], /% of cache-misses/);
+    });
+  });
+
+  it("runs nothing", async () => {
+    await workbench.rightClick("seed = mix(seed)", "Profile Function");
+    await workbench.notification(/not trusted/);
+    assert.equal(fs.existsSync(path.join(folder, "run.sh.ran")), false);
+  });
+
+  it("says why a file is no recording", async () => {
+    await workbench.openFromExplorer("broken.perf.data");
+    await workbench.notification(/broken\.perf\.data is not a perf recording/);
+  });
+
+  it("opens CPython's interpreter loop, and keeps its heat and column heads in view while it scrolls", async () => {
+    await workbench.openFromExplorer("python.perf.data");
+    await eventually(async () => assert.equal(await workbench.listing.name(), `${INTERPRETER_LOOP}.heat`));
+    await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
+    await workbench.clearNotifications();
+    await workbench.listing.click(/%/);
+    for (const key of ["Control+End", "Control+Home", "PageDown", "PageDown", "h", "n", "n"]) {
+      await workbench.page.keyboard.press(key);
+      await eventually(async () => {
+        const rows = (await workbench.listing.lines()).filter(({ text }) => !text.startsWith(";"));
+        assert.ok(
+          rows.length > 30 &&
+            rows.every(({ text, icon }) => /^ *<?[\d.]+% /.test(text) === (icon !== undefined)),
+        );
+      });
+    }
+    await workbench.listing.root.locator(".sticky-widget", { hasText: "cpu-clock" }).waitFor();
+    await workbench.screenshot("python");
+  });
+
+  it("takes the heat away on Close Profile", async () => {
+    await workbench.runCommand("asmheat: Close Profile");
+    await workbench.listing.root.waitFor({ state: "detached" });
+    assert.equal(await workbench.viewRows("Hot Functions").count(), 0);
+  });
+});
+
+describe("Profile Function in other languages, in VS Code", () => {
+  requires("x86-64", "perf", "g++", "rustc", "go", ...EDITOR_TOOLS);
+  let editor, workbench;
+  const CASES = [
+    ["shapes.cpp", "g++ -O2 -g shapes.cpp -o", "sum = sum + value", /^; geometry::total</],
+    ["collatz.rs", "rustc -g -O collatz.rs -o", "value = if value", /^; .*collatz::Walker.*::walk in/],
+    [
+      "collatz.go",
+      "go build -o collatz.go.bin collatz.go #",
+      "value = next(value)",
+      /^; main\.\(\*Walker\)\.walk in/,
+    ],
+    ["spin.S", "gcc -g spin.S -o", "dec ecx", /^; main in/],
+  ];
+
+  before(async () => {
+    const configurations = CASES.map(([name]) => ({
+      name: `Run ${name}`,
+      type: "lldb",
+      request: "launch",
+      program: `\${workspaceFolder}/${name}.bin`,
+      args: ["20"],
+    }));
+    const sources = Object.fromEntries(
+      CASES.map(([name]) => [name, fs.readFileSync(path.join(PROGRAMS, name))]),
+    );
+    const folder = scratch({ ...sources, ".vscode/launch.json": JSON.stringify({ configurations }) });
+    for (const [name, build] of CASES) run("sh", ["-c", `${build} ${name}.bin`], { cwd: folder });
+    editor = await startEditor();
+    workbench = await editor.open(folder);
+  });
+  afterEach(function () {
+    return keepEvidence(this.currentTest, workbench);
+  });
+  after(() => editor?.stop());
+
+  for (const [name, , hotLine, title] of CASES) {
+    it(`profiles ${name} from a launch.json entry`, async () => {
+      await workbench.runCommand("View: Close All Editors");
+      await workbench.openFromExplorer(name);
+      await workbench.runCommand("asmheat: Select Target");
+      await workbench.pick(`Run ${name}`);
+      await workbench.rightClick(hotLine, "Profile Function");
+      await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
+      await eventually(async () => assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter)));
+      await workbench.screenshot(name);
+      await workbench.page.keyboard.press("Control+Home");
+      await eventually(() => workbench.listing.line(title));
+      await workbench.runCommand("View: Toggle Panel Visibility");
+    });
+  }
+});

@@ -1,0 +1,284 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { samplesByAddress } from "../oracle/oracles";
+import { copyOfExample, ROOT } from "../support/files";
+import { eventually, isRunning, requires, run, sum } from "../support/tools";
+import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+
+const BUILD = "gcc -O2 -g -fno-tree-vectorize grid.c -o grid";
+const HOT_LINE = "sum += mix(cell);";
+const INSTRUCTION = /^ *(?:([\d.]+)%)? +([0-9a-f]+) {2}\w/;
+
+// The tests are one user's session, and build on each other.
+describe("Profile Function, in VS Code", () => {
+  requires("x86-64", "perf", "gcc", "objdump", ...EDITOR_TOOLS);
+  let editor, workbench, folder, settingsFile;
+
+  const editTarget = async (changes) => {
+    const settings = JSON.parse(fs.readFileSync(settingsFile, "utf8"));
+    Object.assign(settings["asmheat.targets"][0], changes);
+    fs.writeFileSync(settingsFile, JSON.stringify(settings));
+    await workbench.clearNotifications();
+    // The editor learns of the change through a file watcher.
+    await workbench.page.waitForTimeout(2000);
+  };
+  const recordingPath = async () =>
+    eventually(async () =>
+      /The recording is in\s*(\S[^]*\.data)/.exec(await workbench.output())[1].replaceAll("\n", ""),
+    );
+
+  before(async () => {
+    const task = {
+      label: "build grid",
+      type: "shell",
+      command: BUILD,
+      group: "build",
+      problemMatcher: [],
+      presentation: { reveal: "never" },
+    };
+    const launch = {
+      name: "Debug the grid",
+      type: "cppdbg",
+      request: "launch",
+      program: "${workspaceFolder}/grid",
+    };
+    const files = {
+      ".vscode/tasks.json": JSON.stringify({
+        version: "2.0.0",
+        tasks: [task, { ...task, label: "broken", command: "exit 3" }],
+      }),
+      ".vscode/launch.json": `// A comment.\n${JSON.stringify({ configurations: [launch] })}`,
+      "stubborn.sh": "#!/bin/sh\ntrap '' INT TERM\necho $$ > pid\necho started\nexec ./grid 100000\n",
+    };
+    folder = copyOfExample(files, "my grid é");
+    settingsFile = path.join(folder, ".vscode/settings.json");
+    run("sh", ["-c", BUILD.replace("-O2 -g", "-O0")], { cwd: folder });
+    editor = await startEditor({
+      settings: { "asmheat.perfPath": path.join(ROOT, "test/fixtures/perf-without-pmu") },
+    });
+    workbench = await editor.open(folder);
+    await workbench.openFromExplorer("grid.c");
+  });
+  afterEach(function () {
+    return keepEvidence(this.currentTest, workbench);
+  });
+  after(() => editor?.stop());
+
+  it("says so when the click is outside any function", async () => {
+    await workbench.rightClick("#include <stdlib.h>", "Profile Function");
+    await workbench.notification(/There is no function here/);
+    await workbench.clearNotifications();
+  });
+
+  it("asks what to run, and remembers the answer in the settings", async () => {
+    await workbench.rightClick(HOT_LINE, "Profile Function");
+    await eventually(async () =>
+      assert.match(
+        (await workbench.offered()).join("|"),
+        /Debug the grid[^]*launch\.json[^]*grid[^]*Programs/,
+      ),
+    );
+    await workbench.pick("Programs in the workspace");
+    await workbench.answer("Arguments for grid", "30");
+    await workbench.pick("build grid");
+    await workbench.listing.line("sum_by_columns in grid");
+    assert.deepEqual(JSON.parse(fs.readFileSync(settingsFile, "utf8"))["asmheat.targets"], [
+      {
+        name: "grid",
+        program: "${workspaceFolder}/grid",
+        args: ["30"],
+        cwd: "${workspaceFolder}",
+        env: {},
+        buildTask: "build grid",
+      },
+    ]);
+  });
+
+  it("shows the program's output, and says that the timer was sampled", async () => {
+    await eventually(async () => assert.match(await workbench.output(), /checksum \d+/));
+    await workbench.notification(/no PMU.*timer cpu-clock/);
+    await workbench.clearNotifications();
+  });
+
+  it("shows perf's numbers on the assembly, with a gutter bar on each sampled instruction", async () => {
+    const counts = samplesByAddress(await recordingPath(), path.join(folder, "grid"), "sum_by_columns");
+    await workbench.runCommand("View: Toggle Panel Visibility");
+    const total = sum([...counts.values()]);
+    await eventually(async () => {
+      const rows = (await workbench.listing.lines()).filter(({ text }) => INSTRUCTION.test(text));
+      for (const { text, icon } of rows) {
+        const [, percent = "0", address] = INSTRUCTION.exec(text);
+        const count = counts.get(`0x${address}`) ?? 0;
+        assert.ok(Math.abs(Number(percent) - (100 * count) / total) < 0.0051, text);
+        assert.equal(icon !== undefined, count > 0, text);
+      }
+      assert.equal(rows.filter(({ icon }) => icon).length, counts.size);
+    });
+    assert.equal((await workbench.listing.cursorLine()).icon, "5");
+  });
+
+  it("highlights the listing, and shows source lines, inline frames and labels in it", async () => {
+    assert.ok((await workbench.listing.line("imul")).tokenStyles >= 3);
+    await workbench.listing.line(/; grid\.c:\d+ +sum \+= mix\(cell\);/);
+    await workbench.listing.line(/; ↳ mix mix\.h:6 +value \*=/);
+    await workbench.listing.line(/jne +\.L2$/);
+    await workbench.listing.line(/^ +\.L2:$/);
+  });
+
+  it("does not let the listing be edited", async () => {
+    await workbench.listing.click("imul");
+    await workbench.page.keyboard.type("zzz");
+    await workbench.page.getByText("Cannot edit in read-only editor").first().waitFor();
+    assert.ok((await workbench.listing.lines()).every(({ text }) => !text.includes("zzz")));
+  });
+
+  it("paints the source's gutter and overview ruler, with inlined cost at the call site", async () => {
+    const callSite = await workbench.source.line(HOT_LINE);
+    assert.match(callSite.gutter, /^↳\d+\.\d%$/);
+    assert.notEqual(callSite.gutterColor, "rgba(0, 0, 0, 0)");
+    assert.equal((await workbench.source.line("int main(")).gutter, undefined);
+    assert.ok((await workbench.source.warmRulerPixels()) > 0);
+    await workbench.screenshot("profile");
+  });
+
+  it("gives the sample count behind a percentage on hover", async () => {
+    const { gutter } = await workbench.source.line(HOT_LINE);
+    await workbench.source.hover(HOT_LINE);
+    const [, samples, percent] = /cpu-clock\s+([\d,]+)\s+([\d.]+)%/.exec(await workbench.hoverText());
+    assert.match(await workbench.hoverText(), /Inlined here: mix/);
+    const caption = await workbench.page.getByText(/samples of cpu-clock in/).innerText();
+    const [count, total] = [samples, caption].map((text) => parseInt(text.replace(",", "")));
+    assert.ok(Math.abs((100 * count) / total - Number(percent)) < 0.0051);
+    assert.ok(Math.abs(parseFloat(gutter.slice(1)) - Number(percent)) < 0.056);
+    await workbench.screenshot("hover");
+  });
+
+  it("lets a click in the margin set a breakpoint on a hot line", async () => {
+    await workbench.source.clickMargin(HOT_LINE);
+    await eventually(async () => assert.ok((await workbench.source.line(HOT_LINE)).hasBreakpoint));
+    await workbench.source.clickMargin(HOT_LINE);
+  });
+
+  it("links the cursor both ways", async () => {
+    await workbench.listing.click("imul");
+    await eventually(async () => {
+      const { text, isLinked } = await workbench.source.cursorLine();
+      assert.deepEqual([text.trim(), isLinked], [HOT_LINE, true]);
+    });
+    await workbench.source.click("for (int row = 0; row < SIZE; row++) {");
+    await eventually(async () => {
+      const { text, isLinked } = await workbench.listing.cursorLine();
+      assert.match(text, /(add|cmp|jne) /);
+      assert.ok(isLinked && !(await workbench.listing.line("imul")).isLinked);
+    });
+  });
+
+  it("goes to the hottest instruction, and on to the next", async () => {
+    const shares = (await workbench.listing.lines())
+      .map(({ text }) => Number(INSTRUCTION.exec(text)?.[1] ?? 0))
+      .sort((a, b) => b - a);
+    const expectCursorOn = (share) =>
+      eventually(async () => assert.equal(parseFloat((await workbench.listing.cursorLine()).text), share));
+    await workbench.runCommand("asmheat: Go to Hottest Instruction");
+    await expectCursorOn(shares[0]);
+    await workbench.runCommand("asmheat: Go to Next Hot Instruction");
+    await expectCursorOn(shares[1]);
+    await workbench.page.keyboard.press("h");
+    await expectCursorOn(shares[0]);
+  });
+
+  it("follows a branch with Go to Definition", async () => {
+    const lines = await workbench.listing.lines();
+    const target = lines
+      .slice(lines.findIndex(({ text }) => text.trim() === ".L1:"))
+      .find(({ text }) => INSTRUCTION.test(text));
+    await workbench.listing.click(/jne +\.L1$/);
+    await workbench.page.keyboard.press("F12");
+    await eventually(async () => assert.equal((await workbench.listing.cursorLine()).text, target.text));
+  });
+
+  it("lists hot functions, and gives each one's share in a code lens", async () => {
+    const row = workbench.viewRows("Hot Functions").filter({ hasText: "sum_by_rows" });
+    const [share] = /[\d.]+%/.exec(await row.innerText());
+    assert.ok((await workbench.source.codeLenses()).some((lens) => lens.startsWith(`${share} of cpu-clock`)));
+    await row.click();
+    await eventually(() => workbench.listing.line("sum_by_rows in grid"));
+    await workbench.source.root.locator(".codelens-decoration a").first().click();
+    await eventually(() => workbench.listing.line("fill in grid"));
+  });
+
+  it("keeps heat on its lines when the source is edited", async () => {
+    const { gutter } = await workbench.source.line(HOT_LINE);
+    await workbench.source.click("unsigned sum_by_columns(void)");
+    await workbench.page.keyboard.press("End");
+    await workbench.page.keyboard.press("Enter");
+    await workbench.page.waitForTimeout(1000);
+    assert.equal((await workbench.source.line(HOT_LINE)).gutter, gutter);
+    await workbench.runCommand("File: Revert File");
+  });
+
+  it("takes one click the next time, and shows where an inlined function went", async () => {
+    await workbench.source.click(HOT_LINE);
+    await workbench.openFromExplorer("mix.h");
+    await eventually(async () =>
+      assert.match((await workbench.source.line("value ^= value >> 12")).gutter, /^\d+\.\d%$/),
+    );
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    const message = await workbench.notification(/mix was inlined/);
+    assert.match(await message.innerText(), /fill \([\d.]+% of cpu-clock\)/);
+    assert.match(await message.innerText(), /sum_by_columns \([\d.]+% of cpu-clock\)/);
+    await eventually(async () => assert.match((await workbench.source.codeLenses())[0], /inlined into/));
+    await workbench.screenshot("inlined");
+  });
+
+  it("says when a function got no samples, and shows what did", async () => {
+    fs.appendFileSync(
+      path.join(folder, "mix.h"),
+      "\nint never_called(int value) {\n    return value * 3 + 12345678;\n}\n",
+    );
+    await workbench.clearNotifications();
+    await workbench.rightClick("return value * 3", "Profile Function");
+    await workbench.notification(/never_called got no samples.*The hottest code is (fill|sum_by_columns)/);
+    await eventually(async () => assert.ok((await workbench.listing.cursorLine()).icon));
+  });
+
+  it("stops a program that ignores signals, and keeps what was recorded", async () => {
+    await editTarget({ program: "./stubborn.sh", args: [] });
+    await workbench.source.click(/./);
+    await workbench.openFromExplorer("mix.h");
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    const progress = await workbench.notification(/Recording the timer \(cpu-clock\): [1-9]\d* s/);
+    assert.match(await workbench.output(), /started/);
+    await workbench.screenshot("recording");
+    await progress.getByText("Stop").click();
+    await workbench.notification(/mix was inlined/);
+    assert.equal(isRunning(Number(fs.readFileSync(path.join(folder, "pid"), "utf8"))), false);
+  });
+
+  it("records nothing after a failed build", async () => {
+    fs.rmSync(path.join(folder, "pid"));
+    await editTarget({ buildTask: "broken" });
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    await workbench.notification(/The build task "broken" failed \(exit status 3\)/);
+    assert.equal(fs.existsSync(path.join(folder, "pid")), false);
+  });
+
+  it("names a missing program", async () => {
+    await editTarget({ program: "${workspaceFolder}/gone", buildTask: undefined });
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    await workbench.notification(/gone does not exist\. Build it/);
+  });
+
+  it("shows assembly heat with no debug info, and names -g", async () => {
+    run("gcc", ["-O2", "grid.c", "-o", "plain"], { cwd: folder });
+    await editTarget({ program: "${workspaceFolder}/plain" });
+    await workbench.source.click(/./);
+    await workbench.openFromExplorer("grid.c");
+    await workbench.rightClick("sum += grid[row][column];", "Profile Function");
+    await workbench.notification(/plain has no debug info.* -g/);
+    await eventually(() => workbench.listing.line("sum_by_rows in plain"));
+    await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
+    assert.ok((await workbench.source.lines()).every(({ gutter }) => !gutter));
+  });
+});

@@ -1,0 +1,101 @@
+// A real VS Code (code-server) with the packaged extension installed, driven through Chromium.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+import { ROOT, scratch } from "../support/files";
+import { eventually, findTool, run } from "../support/tools";
+import { Workbench } from "./workbench";
+
+export const EDITOR_TOOLS = ["code-server", "chromium"];
+
+const USER_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.fontFamily": "DejaVu Sans Mono",
+  "editor.fontSize": 13,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  // No debugger for C is installed, which would otherwise be what allows its breakpoints.
+  "debug.allowBreakpointsEverywhere": true,
+};
+
+let extensions: string | undefined;
+
+/** Packages the extension and installs it, once. */
+function installedExtensions(codeServer: string, env) {
+  if (extensions) return extensions;
+  const folder = scratch({}, "extensions");
+  const vsix = path.join(scratch(), "asmheat.vsix");
+  run("npm", ["run", "--silent", "package", "--", "--out", vsix], { cwd: ROOT });
+  run(codeServer, ["--user-data-dir", scratch(), "--extensions-dir", folder, "--install-extension", vsix], {
+    env,
+  });
+  return (extensions = folder);
+}
+
+export async function startEditor({ asksForTrust = false, settings = {} } = {}) {
+  const codeServer = findTool("code-server");
+  const home = scratch(
+    { "data/User/settings.json": JSON.stringify({ ...USER_SETTINGS, ...settings }) },
+    "editor",
+  );
+  const env = {
+    ...process.env,
+    // It needs the Node.js that was installed with it.
+    PATH: `${path.dirname(codeServer)}:${process.env.PATH}`,
+    XDG_CONFIG_HOME: home,
+    XDG_DATA_HOME: home,
+    EXTENSIONS_GALLERY: "{}",
+  };
+  const args = [
+    ...["--user-data-dir", path.join(home, "data"), "--extensions-dir", installedExtensions(codeServer, env)],
+    ...["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"],
+    ...(asksForTrust ? [] : ["--disable-workspace-trust"]),
+  ];
+  const server = spawn(codeServer, args, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  const endServer = () => process.kill(-server.pid, "SIGKILL");
+  process.once("exit", endServer);
+  let log = "";
+  server.stdout.on("data", (text) => (log += text));
+  const port = await eventually(
+    () => /listening on http:\/\/127\.0\.0\.1:(\d+)/.exec(log)?.[1] ?? assert.fail(log),
+  );
+  const browser = await chromium.launch({ executablePath: findTool("chromium") });
+
+  return {
+    async open(folder: string) {
+      const context = await browser.newContext({ viewport: { width: 1600, height: 900 } });
+      await context.route(
+        (url) => url.hostname !== "localhost",
+        (route) => route.abort(),
+      );
+      const page = await context.newPage();
+      page.setDefaultTimeout(20_000);
+      await page.goto(`http://localhost:${port}/?folder=${encodeURIComponent(folder)}`);
+      await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor({ timeout: 60_000 });
+      return new Workbench(page);
+    },
+    async stop() {
+      await browser.close();
+      process.off("exit", endServer);
+      endServer();
+      await once(server, "exit");
+    },
+  };
+}
+
+/** Saves what a failed test saw. Register it with `afterEach`. */
+export async function keepEvidence(test, workbench: Workbench | undefined) {
+  if (test.state !== "failed" || !workbench) return;
+  fs.mkdirSync(path.join(ROOT, "test-results"), { recursive: true });
+  await workbench.screenshot(test.title);
+}

@@ -1,0 +1,202 @@
+// What a user can do and see in the editor's page. Nothing here reaches into the extension.
+
+import assert from "node:assert/strict";
+import path from "node:path";
+import type { Page } from "playwright-core";
+import { ROOT } from "../support/files";
+import { eventually } from "../support/tools";
+
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  get source() {
+    return new Pane(this.page, '.editor-instance .monaco-editor:not([data-uri^="asmheat:"])[data-uri]');
+  }
+
+  get listing() {
+    return new Pane(this.page, '.editor-instance .monaco-editor[data-uri^="asmheat:"]');
+  }
+
+  async openFromExplorer(name: string) {
+    const row = this.page.locator(".explorer-folders-view").getByText(name, { exact: true });
+    if (!(await row.isVisible())) await this.page.keyboard.press("Control+Shift+E");
+    await row.dblclick();
+  }
+
+  async runCommand(title: string) {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  /** Right-clicks some text in the source, and chooses an item from the menu. */
+  async rightClick(text: string, item: string) {
+    const entry = this.page.getByRole("menuitem", { name: item });
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.source.click(text, { button: "right" });
+      await entry.hover({ timeout: 2000 });
+    });
+    // A menu ignores clicks for a moment after it opens.
+    await this.page.waitForTimeout(300);
+    await entry.click();
+  }
+
+  offered() {
+    return this.page.locator(".quick-input-list .monaco-list-row:visible").allInnerTexts();
+  }
+
+  async pick(label: string) {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  async answer(prompt: string, text: string) {
+    await this.page.locator(".quick-input-message", { hasText: prompt }).waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async notification(pattern: RegExp) {
+    const message = this.page.locator(".notification-list-item-message", { hasText: pattern }).first();
+    await message.waitFor();
+    return message;
+  }
+
+  async clearNotifications() {
+    await this.runCommand("Notifications: Clear All Notifications");
+  }
+
+  /** The rows of a view in the side bar. */
+  viewRows(title: string) {
+    return this.page
+      .locator(".pane", { has: this.page.locator(".pane-header", { hasText: title }) })
+      .locator(".monaco-list-row");
+  }
+
+  async output() {
+    return (await this.page.locator(".panel .view-lines").first().innerText()).replaceAll("\u00a0", " ");
+  }
+
+  async hoverText() {
+    const hover = this.page.locator(".monaco-hover:visible", { hasText: "samples" }).first();
+    await hover.waitFor();
+    return hover.innerText();
+  }
+
+  screenshot(name: string) {
+    return this.page.screenshot({
+      path: path.join(ROOT, "test-results", `${name.replace(/\W+/g, "-")}.png`),
+    });
+  }
+
+  close() {
+    return this.page.context().close();
+  }
+}
+
+/** One text editor. */
+class Pane {
+  readonly root;
+
+  constructor(
+    private readonly page: Page,
+    selector: string,
+  ) {
+    this.root = page.locator(selector).first();
+  }
+
+  /** The rendered lines from the top down, with all that is painted on each. */
+  async lines() {
+    await this.root.waitFor();
+    const lines = await this.root.evaluate((editor) => {
+      const view = editor.ownerDocument.defaultView;
+      return [...editor.querySelectorAll(".lines-content > .view-lines > .view-line")].map((line) => {
+        const { top, bottom } = line.getBoundingClientRect();
+        const [icons, overlays, cursors] = [
+          ".glyph-margin-widgets > div",
+          ".view-overlays .cdr",
+          ".cursors-layer .cursor",
+        ].map((selector) =>
+          [...editor.querySelectorAll(selector)].filter((element) => {
+            const box = element.getBoundingClientRect();
+            return box.top + box.height / 2 > top && box.top + box.height / 2 < bottom;
+          }),
+        );
+        const cells = [...line.querySelectorAll("span")].map((span) =>
+          view.getComputedStyle(span, "::before"),
+        );
+        const cell = cells.find(({ content }) => content.includes("%"));
+        return {
+          top,
+          text: line.textContent.replaceAll("\u00a0", " "),
+          gutter: cell?.content.replace(/["\s]/g, ""),
+          gutterColor: cell?.backgroundColor,
+          icon: icons
+            .map((icon) => /heat-(\d)\.svg/.exec(view.getComputedStyle(icon).backgroundImage)?.[1])
+            .find(Boolean),
+          hasBreakpoint: icons.some((icon) => icon.classList.contains("codicon-debug-breakpoint")),
+          isLinked: overlays.some((overlay) => view.getComputedStyle(overlay).borderLeftWidth === "3px"),
+          hasCursor: cursors.length > 0,
+          tokenStyles: new Set(
+            [...line.querySelectorAll("span > span")].map((span) => view.getComputedStyle(span).color),
+          ).size,
+        };
+      });
+    });
+    return lines.sort((a, b) => a.top - b.top);
+  }
+
+  async line(text: string | RegExp) {
+    const lines = await this.lines();
+    const found = lines.find((line) =>
+      typeof text === "string" ? line.text.includes(text) : text.test(line.text),
+    );
+    return found ?? assert.fail(`no line holds ${text}:\n${lines.map((line) => line.text).join("\n")}`);
+  }
+
+  async cursorLine() {
+    return (
+      (await this.lines()).find(({ hasCursor }) => hasCursor) ?? assert.fail("the cursor is out of view")
+    );
+  }
+
+  async name() {
+    return path.basename(decodeURIComponent(await this.root.getAttribute("data-uri")).split("?")[0]);
+  }
+
+  async click(text: string | RegExp, options = {}) {
+    await this.page.mouse.click(...(await this.pointOn(text)), options);
+  }
+
+  async hover(text: string | RegExp) {
+    const [x, y] = await this.pointOn(text);
+    await this.page.mouse.move(x - 5, y);
+    await this.page.mouse.move(x, y);
+  }
+
+  async clickMargin(text: string) {
+    const [, y] = await this.pointOn(text);
+    const margin = await this.root.locator(".glyph-margin").boundingBox();
+    await this.page.mouse.move(margin.x + 5, y);
+    await this.page.mouse.click(margin.x + 8, y);
+  }
+
+  codeLenses() {
+    return this.root.locator(".codelens-decoration").allInnerTexts();
+  }
+
+  /** How many pixels of the overview ruler are in a warm colour. */
+  warmRulerPixels() {
+    return this.root.locator(".decorationsOverviewRuler").evaluate((canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      return data.filter((red, index) => index % 4 === 0 && data[index + 3] > 0 && red > data[index + 2] + 50)
+        .length;
+    });
+  }
+
+  private async pointOn(text: string | RegExp): Promise<[number, number]> {
+    const { top } = await eventually(() => this.line(text));
+    const { x } = await this.root.locator(".lines-content > .view-lines").boundingBox();
+    return [x + 170, top + 8];
+  }
+}

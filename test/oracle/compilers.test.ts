@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { EXAMPLE, PROGRAMS, scratch } from "../support/files";
+import { asmheatJson, perfRecord, requires, run } from "../support/tools";
+import {
+  assertCodeEqualsObjdump,
+  assertCountsEqualPerf,
+  assertFramesEqualSymbolizer,
+  listingsOf,
+} from "./compare";
+
+const GRID = path.join(EXAMPLE, "grid.c");
+const SHAPES = path.join(PROGRAMS, "shapes.cpp");
+
+/** Builds and records a program, and holds every function of it against all three oracles. */
+async function check(
+  build: string,
+  source: string,
+  { args = [], perfFlags = [], isWanted = (_subject) => true } = {},
+) {
+  const folder = scratch();
+  const [compiler, ...flags] = build.split(" ");
+  const binary = path.join(folder, "program");
+  run(compiler, [...flags, "-o", binary, source], { cwd: folder });
+  const recording = perfRecord(path.join(folder, "perf.data"), [binary, ...args], perfFlags);
+  const ours = await listingsOf(recording, binary, isWanted);
+  assertCountsEqualPerf(recording, binary, ours);
+  assertFramesEqualSymbolizer(binary, ours);
+  assertCodeEqualsObjdump(binary, ours);
+  return { ...ours, recording };
+}
+
+const isSampled = ({ cost }) => cost.sampleCount > 0;
+
+describe("fresh recordings agree with perf script, llvm-symbolizer and objdump", () => {
+  requires("x86-64", "perf", "objdump", "llvm-symbolizer-19");
+
+  describe("gcc and g++", () => {
+    requires("gcc", "g++");
+    for (const [compiler, source] of [
+      ["gcc", GRID],
+      ["g++", SHAPES],
+    ]) {
+      for (const level of ["-O0", "-O2"]) {
+        for (const linking of ["-fPIE -pie", "-fno-PIE -no-pie"]) {
+          for (const perfFlags of [[], ["-g"]]) {
+            const build = `${compiler} -g ${level} ${linking}`;
+            const args = [compiler === "g++" && level === "-O2" ? "15" : "2"];
+            it(`${build}${perfFlags.length > 0 ? ", with call stacks" : ""}`, () =>
+              check(build, source, { args, perfFlags }));
+          }
+        }
+      }
+    }
+    for (const flags of [
+      "-gdwarf-4",
+      "-gdwarf-3",
+      "-gdwarf64",
+      "-gz",
+      "-flto",
+      "-O3 -march=x86-64-v2",
+      "-fno-plt",
+      "-fcf-protection -Wl,-z,ibtplt",
+      "-ffunction-sections -Wl,--gc-sections",
+    ]) {
+      it(`g++ ${flags}`, () => check(`g++ -g -O2 ${flags}`, SHAPES, { args: ["15"] }));
+    }
+    it("gcc -static", () =>
+      check("gcc -g -O2 -static", GRID, {
+        args: ["3"],
+        isWanted: ({ label }) => /^(fill|main|sum_by_\w+)$/.test(label),
+      }));
+  });
+
+  describe("ways to record", () => {
+    requires("gcc");
+    const ways = [
+      "-z",
+      "--call-graph dwarf",
+      "-c 100000",
+      "--no-timestamp",
+      "--buildid-mmap",
+      "-d --sample-cpu",
+      "-e page-faults:u -e task-clock:u",
+    ];
+    for (const flags of ways)
+      it(flags, () => check("gcc -g -O2", GRID, { args: ["3"], perfFlags: flags.split(" ") }));
+  });
+
+  describe("clang, lld and mold", () => {
+    requires("clang++-19", "ld.lld-19", "mold", "g++");
+    for (const flags of [
+      "-O0",
+      "-O2 -fuse-ld=lld-19",
+      "-O2 -gdwarf-4 -ffunction-sections -fuse-ld=lld-19 -Wl,--gc-sections",
+      "-O2 -fuse-ld=mold",
+      "-O2 -gline-tables-only",
+    ]) {
+      it(`clang++ ${flags}`, () =>
+        check(`clang++-19 -g ${flags}`, SHAPES, { args: [flags === "-O0" ? "2" : "15"] }));
+    }
+  });
+
+  describe("Rust and Go", () => {
+    requires("rustc", "go");
+    const hottestName = ({ recording }) =>
+      asmheatJson("annotate", [recording, "--function", "Walker::walk"]).function.name;
+
+    it("rustc", async () => {
+      const result = await check("rustc -g -O", path.join(PROGRAMS, "collatz.rs"), {
+        isWanted: (subject) => isSampled(subject) || subject.label.includes("collatz"),
+      });
+      assert.match(hottestName(result), /collatz::Walker.*::walk$/);
+    });
+    it("go", async () => {
+      const result = await check("go build", path.join(PROGRAMS, "collatz.go"), {
+        isWanted: (subject) => isSampled(subject) || subject.label.startsWith("main."),
+      });
+      assert.equal(hottestName(result), "main.(*Walker).walk");
+    });
+  });
+});

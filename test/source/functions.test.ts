@@ -1,0 +1,197 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { findFunctions } from "../../server/source/functions";
+import { mapLines } from "../../server/source/lineMap";
+import { runs } from "../support/random";
+
+/** `expected` is "name first-last" for each function, however the file's lines end. */
+function check(fileName: string, text: string, expected: string[]) {
+  for (const variant of [text, `\ufeff${text.replaceAll("\n", "\r\n")}`]) {
+    assert.deepEqual(
+      findFunctions(fileName, variant).map((found) => `${found.name} ${found.firstLine}-${found.lastLine}`),
+      expected,
+    );
+  }
+}
+
+describe("finding functions in source", () => {
+  it("reads C", () =>
+    check(
+      "a.c",
+      `#define OPEN { \\
+  "still the macro" {
+struct point { int x; };
+static const int table[] = { 1, 2 };
+LOCAL_INLINE(int) __attribute__((hot))
+größe(void) { /* } */ return '}' + "}"[0]; // }
+}
+struct point *make(int x) { TARGET(y) { } }
+void (*handler(int signal))(int) { }
+enum { A = sizeof(int) };
+int old_style(a, b)
+  int a; char *b;
+{ }`,
+      ["größe 5-7", "make 8-8", "handler 9-9", "old_style 11-13"],
+    ));
+
+  it("follows each branch of an #if", () =>
+    check(
+      "a.c",
+      `int f(void) {
+#if A
+  if (a) {
+#else
+  if (b) {
+#endif
+  }
+}
+#if 0
+broken() {
+#endif
+#ifdef B
+int g(void) { }
+#else
+int g(void) { }
+#endif`,
+      ["f 1-8", "g 13-13", "g 15-15"],
+    ));
+
+  it("reads C++", () =>
+    check(
+      "a.cpp",
+      `extern "C" { int plain() { return 1'000; } }
+namespace a::b {
+template <class T, int N = 4> class ALIGN(16) Vec final : public Base<T, sizeof(T)> {
+public:
+  Vec(int n = {}) : size{n}, data(n) { }
+  ~Vec() { }
+  bool operator<(const Vec &other) const noexcept(true) { return R"x(})x"; }
+  Vec &operator=(const Vec &) { }
+  auto operator()() -> decltype(f()) { auto inner = [] { }; }
+  int size{0};
+};
+template <typename T> std::pair<T, int> Vec<T>::first() const requires Small<T> { }
+}
+auto twice = [](int x) { return 2 * x; };
+TEST(Suite, Name) { }`,
+      [
+        "plain 1-1",
+        "Vec::Vec 5-5",
+        "Vec::~Vec 6-6",
+        "Vec::operator< 7-7",
+        "Vec::operator= 8-8",
+        "Vec::operator() 9-9",
+        "Vec::first 12-12",
+        "twice 14-14",
+        "TEST 15-15",
+      ],
+    ));
+
+  it("reads Rust", () =>
+    check(
+      "a.rs",
+      `use std::{fs, io};
+struct Grid<'a> { call: fn(u8) -> &'a u8 }
+impl<'a, T: Fn() -> u8> Add for Grid<'a> where T: Copy {
+    #[inline]
+    fn add(self, bytes: [u8; 4]) -> char { let _ = r#"}""#; /* /* } */ } */ '}' }
+}
+mod inner { pub(crate) unsafe fn deep<const N: usize>() { } }
+trait Shape { fn area(&self); fn name(&self) { } }`,
+      ["Grid::add 4-5", "deep 7-7", "name 8-8"],
+    ));
+
+  it("reads Go", () =>
+    check(
+      "a.go",
+      `package main
+import "fmt"
+type Tree[T any] struct{ left *Tree[T] }
+func external(x int) int
+var table = map[string]int{"}": 1}
+func (t *Tree[T]) Walk(visit func(interface{})) interface{} {
+	return \`}\`
+}
+func Map[T any](items []T) (out []T) { }
+var hook = func() { }`,
+      ["Tree.Walk 6-8", "Map 9-9", "hook 10-10"],
+    ));
+
+  it("reads assembly", () => {
+    check(
+      "a.S",
+      ".globl dot, sum\ndot:\nloop:\n  b.ne loop\n.size dot, .-dot\n\nsum: ret\n\nENTRY(copy)\n  ret\nEND(copy)",
+      ["dot 2-5", "sum 7-7", "copy 9-11"],
+    );
+    check("a_amd64.s", "TEXT ·add(SB), $0\nloop:\n  RET\nTEXT ·sub(SB), $0\n  RET", ["add 1-3", "sub 4-5"]);
+    check("macros.S", "MY_ROUTINE fast\n  ret", ["macros.S 1-2"]);
+  });
+
+  it("gives sound bounds for any text", () => {
+    const pieces = [
+      "{",
+      "}",
+      "(",
+      ")",
+      "[",
+      "<",
+      ">",
+      ";",
+      ":",
+      "=",
+      "\n",
+      " ",
+      "f",
+      "fn ",
+      "func ",
+      "class ",
+      "operator",
+      "\n#if\n",
+      "\n#else\n",
+      "\n#endif\n",
+      '"',
+      "'",
+      "/*",
+      "*/",
+    ];
+    const property = fc.property(
+      fc.constantFrom("a.c", "a.rs", "a.go", "a.s"),
+      fc.string({ unit: fc.constantFrom(...pieces), size: "medium" }),
+      (name, text) =>
+        findFunctions(name, text).every(
+          ({ firstLine, nameLine, lastLine }) =>
+            firstLine >= 1 &&
+            firstLine <= nameLine &&
+            nameLine <= lastLine &&
+            lastLine <= text.split("\n").length,
+        ),
+    );
+    fc.assert(property, runs(5000));
+  });
+});
+
+describe("following lines through edits", () => {
+  it("moves lines, and marks those that changed", () => {
+    const map = mapLines(["a", "b", "c", "d"], ["new", "  a", "B", "c"]);
+    assert.deepEqual(
+      [1, 2, 3, 4].map((line) => Object.values(map(line))),
+      [
+        [2, false],
+        [3, true],
+        [4, false],
+        [4, true],
+      ],
+    );
+  });
+
+  it("never calls a line unedited unless its text is the same", () => {
+    const lines = fc.array(fc.constantFrom("a", "b", "c", "d"), { minLength: 1 });
+    const property = fc.property(lines, lines, (before, after) =>
+      before.every((text, index) => {
+        const { line, isEdited } = mapLines(before, after)(index + 1);
+        return isEdited || after[line - 1] === text;
+      }),
+    );
+    fc.assert(property, runs(500));
+  });
+});

@@ -1,0 +1,20 @@
+// Mocha's usual report, then what was skipped and how to enable it, then one line of totals.
+
+const { reporters } = require("mocha");
+
+module.exports = class Reporter extends reporters.Spec {
+  constructor(runner, options) {
+    super(runner, options);
+    const skipped = new Map();
+    runner.on("pending", (test) => {
+      let suite = test.parent;
+      while (!suite.skipReason && suite.parent) suite = suite.parent;
+      skipped.set(suite.fullTitle() || test.fullTitle(), suite.skipReason ?? "no reason given");
+    });
+    runner.once("end", () => {
+      for (const [title, reason] of skipped) console.log(`Skipped "${title}": ${reason}`);
+      const { passes, failures, pending } = runner.stats;
+      console.log(`${passes} passed, ${failures} failed${pending > 0 ? `, ${pending} skipped` : ""}`);
+    });
+  }
+};

@@ -1,0 +1,117 @@
+// Runs system tools, and skips the suites whose tools are missing.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { ROOT, SHARED } from "./files";
+
+export const CLI = path.join(ROOT, "dist/cli.js");
+const INSTALLED_TOOLS = "/opt/asmheat-test-tools/bin";
+const INSTALL = "Run scripts/install-test-tools.sh as root.";
+
+export function findTool(name: string) {
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter), INSTALLED_TOOLS];
+  return folders.map((folder) => path.join(folder, name)).find((file) => fs.existsSync(file));
+}
+
+function whyMissing(need: string) {
+  if (need === "shared")
+    return fs.existsSync(SHARED) ? undefined : "it reads public recordings from ../shared, which is absent.";
+  if (need === "x86-64")
+    return process.arch === "x64" ? undefined : "its programs are for x86-64. Run it on such a machine.";
+  if (need === "python with -g")
+    return hasPythonDebugInfo()
+      ? undefined
+      : "python3 is stripped. Put one built from source, as pyenv does, first on PATH.";
+  if (!findTool(need)) return `${need} is not installed. ${INSTALL}`;
+  const trial = ["record", "--no-bpf-event", "-N", "-o", "/dev/null", "-e", "cpu-clock:u", "true"];
+  if (need !== "perf" || spawnSync("perf", trial).status === 0) return undefined;
+  return "perf cannot record here. Set kernel.perf_event_paranoid to 2 or less.";
+}
+
+function hasPythonDebugInfo() {
+  const script =
+    "print(*(line.split()[-1] for line in open('/proc/self/maps') if 'python' in line and 'r-x' in line))";
+  const files =
+    spawnSync("python3", ["-S", "-c", script], { encoding: "utf8" }).stdout?.trim().split(" ") ?? [];
+  return files.length > 0 && files.every((file) => fs.readFileSync(file).includes(".debug_info"));
+}
+
+const reasons = new Map<string, string | undefined>();
+
+/** Call it first in a suite. Without what it needs, the suite is skipped; in CI it fails. */
+export function requires(...needs: string[]) {
+  before(function () {
+    for (const need of needs) if (!reasons.has(need)) reasons.set(need, whyMissing(need));
+    const reason = needs.map((need) => reasons.get(need)).find(Boolean);
+    if (!reason) return;
+    if (process.env.CI) throw new Error(`CI may not skip this suite: ${reason}`);
+    this.test.parent.skipReason = reason;
+    this.skip();
+  });
+}
+
+export function attempt(command: string, args: string[], options = {}) {
+  const result = spawnSync(command, args, {
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+    timeout: 300_000,
+    ...options,
+  });
+  if (result.error) throw result.error;
+  return result;
+}
+
+/** Runs a command that must succeed, and returns its stdout. */
+export function run(command: string, args: string[], options = {}) {
+  const { status, stdout, stderr } = attempt(command, args, options);
+  assert.equal(status, 0, `${command} ${args.join(" ")}\n${stderr}`);
+  return stdout;
+}
+
+export function asmheat(args: string[], options = {}) {
+  return attempt(process.execPath, [CLI, ...args], options);
+}
+
+export function asmheatJson(command: string, args: string[], options = {}) {
+  return JSON.parse(run(process.execPath, [CLI, command, "--json", ...args], options));
+}
+
+/** Records with perf itself, on the timer, which every machine has. */
+export function perfRecord(output: string, command: string[], flags: string[] = []) {
+  run("perf", [
+    "record",
+    "-q",
+    "-N",
+    "--no-bpf-event",
+    "-e",
+    "cpu-clock:u",
+    "-o",
+    output,
+    ...flags,
+    "--",
+    ...command,
+  ]);
+  return output;
+}
+
+/** Retries `check` until it stops throwing, and returns what it returns. */
+export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_000) {
+  for (const deadline = Date.now() + timeoutMs; ; await delay(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export function isRunning(pid: number) {
+  const stat = `/proc/${pid}/stat`;
+  return fs.existsSync(stat) && !/\) Z /.test(fs.readFileSync(stat, "utf8"));
+}
+
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+export const codesOf = ({ problems }) => problems.map(({ code }) => code);
