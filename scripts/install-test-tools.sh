@@ -3,7 +3,7 @@
 set -euo pipefail
 
 packages=(
-  linux-perf gcc g++ binutils git util-linux bsdutils
+  linux-perf gcc g++ binutils git time util-linux bsdutils
   clang-19 lld-19 llvm-19 mold
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   chromium fonts-dejavu-core

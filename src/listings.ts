@@ -61,6 +61,7 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       listing.instructions.find((instruction) => instruction.address === address) ??
       byHeat(listing.instructions).at(0);
     moveCursor(editor, start?.line ?? 0);
+    this.session.refreshCodeLenses();
     return listing;
   }
 

@@ -21,7 +21,7 @@ export function command<A extends unknown[]>(id: string, run: (...args: A) => un
     try {
       await run(...args);
     } catch (error) {
-      if (!isCancellation(error)) void vscode.window.showErrorMessage(plain(messageOf(error)));
+      if (!isCancellation(error)) void vscode.window.showErrorMessage(...notice(messageOf(error)));
     }
   });
 }
@@ -31,7 +31,7 @@ export function messageOf(error: unknown): string {
 }
 
 export function inform(message: string): void {
-  void vscode.window.showInformationMessage(plain(message));
+  void vscode.window.showInformationMessage(...notice(message));
 }
 
 /** Raises the first problem of each kind. The Hot Functions view lists all of a profile's. */
@@ -42,9 +42,14 @@ export function announce(problems: Problem[]): void {
       alreadySaid.add(message);
       inform(message);
     } else {
-      void vscode.window.showWarningMessage(plain(message));
+      void vscode.window.showWarningMessage(...notice(message));
     }
   }
+}
+
+/** A notification is cut to one line, and so loses the fix, unless it has a button. */
+function notice(message: string): [string, string] {
+  return [plain(message), "OK"];
 }
 
 function isCancellation(error: unknown): boolean {

@@ -15,7 +15,8 @@ const OPEN_COMMAND = "asmheat.openRecording";
 export function registerOpenRecording(session: Session, listings: Listings): vscode.Disposable {
   return vscode.Disposable.from(
     command(OPEN_COMMAND, async (given?: unknown) => {
-      const file = given instanceof vscode.Uri ? given : await askForFile();
+      const named = typeof given === "string" ? vscode.Uri.parse(given) : given;
+      const file = named instanceof vscode.Uri ? named : await askForFile();
       if (!file) return;
       await load(session, file);
       await showHottest(session, listings);
@@ -30,15 +31,15 @@ export function registerOpenRecording(session: Session, listings: Listings): vsc
   );
 }
 
-/** Claims recordings, which the editor would refuse as binary, and makes way for the source and assembly. */
+/** Claims recordings, which the editor would refuse as binary. Its own page only leads back to the profile. */
 const recordingEditor: vscode.CustomReadonlyEditorProvider = {
   openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-  resolveCustomEditor({ uri }, panel) {
-    // Closing the tab before the editor has finished opening it is reported as an error.
-    setTimeout(() => {
-      panel.dispose();
-      void vscode.commands.executeCommand(OPEN_COMMAND, uri);
-    });
+  resolveCustomEditor({ uri }, { webview }) {
+    const link = `command:${OPEN_COMMAND}?${encodeURIComponent(JSON.stringify([uri.toString()]))}`;
+    webview.options = { enableCommandUris: [OPEN_COMMAND] };
+    webview.html = `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'">
+      <p>This is a perf recording. <a href="${link}">Show its hottest function.</a></p>`;
+    void vscode.commands.executeCommand(OPEN_COMMAND, uri);
   },
 };
 

@@ -3,7 +3,12 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State, TransportKind } from "vscode-languageclient/node";
-import { CancellationToken, type RequestType, WorkDoneProgress } from "vscode-languageserver-protocol";
+import {
+  CancellationToken,
+  CodeLensRequest,
+  type RequestType,
+  WorkDoneProgress,
+} from "vscode-languageserver-protocol";
 import { LISTING_SCHEME, OutputNotification, type ProfileSummary } from "../server/protocol";
 import { plain } from "./messages";
 
@@ -88,6 +93,13 @@ export class Session {
     } finally {
       listener.dispose();
     }
+  }
+
+  /** An editor drops a pending update of its code lenses when it loses the focus, so they must be asked for again. */
+  refreshCodeLenses(): void {
+    const feature = this.client.getFeature(CodeLensRequest.method);
+    for (const { document } of vscode.window.visibleTextEditors)
+      feature.getProvider(document)?.onDidChangeCodeLensEmitter.fire();
   }
 
   async stop(): Promise<void> {

@@ -83,11 +83,10 @@ export class ListingView {
     );
   }
 
-  /** One range, from the column heads down, which the editor's sticky scroll then keeps in view. */
+  /** A range from each row of column heads down, which the editor's sticky scroll then keeps in view. */
   foldingRanges(): FoldingRange[] {
-    return [
-      { startLine: this.rows.findIndex(({ kind }) => kind === "columns"), endLine: this.rows.length - 1 },
-    ];
+    const endLine = this.rows.length - 1;
+    return this.rows.flatMap(({ kind }, startLine) => (kind === "columns" ? [{ startLine, endLine }] : []));
   }
 
   private lineOf(address: ElfAddress): number {

@@ -20,5 +20,7 @@ export function costTable(profile: Profile, cost: Cost, wholes: { title: string;
     ...wholes.map((whole) => escape(formatShare(cost.shareOf(whole.cost, index), 2))),
   ]);
   const alignment = head.map((_, column) => (column === 0 ? ":--" : "--:"));
-  return [head, alignment, ...body].map((row) => `| ${row.join(" | ")} |`).join("\n");
+  // The editor puts no space between a table's columns.
+  const spaced = head.map((title, column) => (column === 0 ? title : `&emsp;${title}`));
+  return [spaced, alignment, ...body].map((row) => `| ${row.join(" | ")} |`).join("\n");
 }

@@ -153,10 +153,10 @@ function describeEvents(recording: Recording, total: Cost, exactSamples: Float64
 
 function chooseMainEvent(events: ProfileEvent[]): ProfileEvent {
   const sampled = events.filter(({ samples }) => samples > 0);
-  const busiest = (kind: EventKind): ProfileEvent | undefined =>
-    maxBy(
-      sampled.filter((event) => event.kind === kind),
-      ({ samples }) => samples,
-    );
-  return busiest("cycles") ?? busiest("timer") ?? sampled.at(0) ?? events[0];
+  // A hybrid CPU has a cycles event for each kind of core.
+  const cycles = maxBy(
+    sampled.filter(({ kind }) => kind === "cycles"),
+    ({ samples }) => samples,
+  );
+  return cycles ?? sampled.find(({ kind }) => kind === "timer") ?? sampled.at(0) ?? events[0];
 }

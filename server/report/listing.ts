@@ -17,6 +17,7 @@ export type Row = { text: string } & (
 );
 
 const SHARE_WIDTH = "100.00%".length;
+const MAX_UNBROKEN_HEAD = "page-faults".length;
 const MNEMONIC_WIDTH = 7;
 const MAX_SOURCE_LENGTH = 160;
 const MAX_NAME_LENGTH = 200;
@@ -26,12 +27,14 @@ const MAX_INDENT = 8;
 /** `event` is the one that colours the heat. */
 export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
   const { profile, instructions } = annotation;
-  const heads = profile.events.map(({ label }) => printable(label).padStart(SHARE_WIDTH));
-  const margin = " ".repeat(heads.join("  ").length + 2);
+  const heads = profile.events.map(({ label }) => columnHead(printable(label)));
+  const headRows = [0, 1].map((row) => heads.map((head) => head[row]).join("  "));
+  const margin = " ".repeat(headRows[1].length + 2);
   const addressWidth = hexDigits(instructions.at(-1)?.address ?? 0).length;
   const heatOf = heatScale(instructions.map(({ cost }) => cost.periods[event.index]));
 
-  const rows: Row[] = [...titleRows(annotation, event), { kind: "columns", text: heads.join("  ") }];
+  const rows = titleRows(annotation, event);
+  for (const text of headRows) if (text.trim()) rows.push({ kind: "columns", text: text.trimEnd() });
   let shown: Frame[] = [];
   for (const instruction of instructions) {
     if (instruction.label) rows.push({ kind: "label", text: `${margin}${printable(instruction.label)}:` });
@@ -46,7 +49,7 @@ export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
     }
     shown = frames;
     const shares = profile.events.map((column, index) =>
-      shareCell(annotation, instruction, column).padStart(heads[index].length),
+      shareCell(annotation, instruction, column).padStart(heads[index][1].length),
     );
     const text = [
       ...shares,
@@ -61,6 +64,13 @@ export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
     });
   }
   return rows;
+}
+
+/** Two rows of equal width. A long name is broken at a hyphen, to leave a half-width pane room for the code. */
+function columnHead(label: string): string[] {
+  const hyphen = label.length > MAX_UNBROKEN_HEAD ? label.lastIndexOf("-") + 1 : 0;
+  const parts = [label.slice(0, hyphen), label.slice(hyphen)];
+  return parts.map((part) => part.padStart(Math.max(SHARE_WIDTH, parts[0].length, parts[1].length)));
 }
 
 function titleRows({ profile, subject, architecture }: Annotation, event: ProfileEvent): Row[] {

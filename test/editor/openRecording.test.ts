@@ -38,19 +38,20 @@ describe("opening a recording, in VS Code, in a workspace that is not trusted", 
 
   it("shows the hottest function, with a column for each event, on a click on perf.data", async () => {
     await workbench.openFromExplorer("perf.data");
-    await workbench.listing.line(/^ cycles {2}cache-misses {2}branch-misses$/);
+    await workbench.listing.line(/^ +cache- {2}branch-$/);
+    await workbench.listing.line(/^ cycles {3}misses {3}misses$/);
     await eventually(async () => {
       assert.equal((await workbench.listing.cursorLine()).icon, "5");
       assert.match((await workbench.source.line("seed = mix(seed)")).gutter, /%$/);
       assert.match((await workbench.source.codeLenses())[0], /% of cycles/);
     });
-    assert.equal(await workbench.page.locator(".tab", { hasText: "perf.data" }).count(), 0);
     assert.equal(await workbench.page.locator(".notification-list-item").count(), 0);
     await workbench.screenshot("opened");
   });
 
   it("switches the event that colours the heat", async () => {
     await workbench.viewRows("Hot Functions").filter({ hasText: "fill" }).click();
+    await eventually(() => workbench.listing.line("fill in grid"));
     await workbench.runCommand("asmheat: Switch Heat Event");
     await workbench.pick("cache-misses");
     // The faked event is page faults, which only the store raises.
@@ -149,6 +150,7 @@ describe("Profile Function in other languages, in VS Code", () => {
       await workbench.rightClick(hotLine, "Profile Function");
       await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
       await eventually(async () => assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter)));
+      await eventually(async () => assert.match((await workbench.source.codeLenses()).join(), /% of c/));
       await workbench.screenshot(name);
       await workbench.page.keyboard.press("Control+Home");
       await eventually(() => workbench.listing.line(title));

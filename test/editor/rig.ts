@@ -82,6 +82,7 @@ export async function startEditor({ asksForTrust = false, settings = {} } = {}) 
       page.setDefaultTimeout(20_000);
       await page.goto(`http://localhost:${port}/?folder=${encodeURIComponent(folder)}`);
       await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor({ timeout: 60_000 });
+      await page.locator('.activitybar [aria-label="asmheat"]').first().waitFor();
       return new Workbench(page);
     },
     async stop() {

@@ -8,14 +8,12 @@ export function runs(count: number) {
 /** Copies of `bytes` with a few of them overwritten, inside one of the given spans. */
 export function damaged(bytes: Buffer, spans = [{ offset: 0, size: bytes.length }]) {
   const value = fc.oneof(fc.constantFrom(0, 1, 0x7f, 0x80, 0xff), fc.nat(255));
-  const edits = fc
-    .constantFrom(...spans)
-    .chain(({ offset, size }) =>
-      fc.array(fc.tuple(fc.noBias(fc.integer({ min: offset, max: offset + size - 1 })), value), {
-        minLength: 1,
-        maxLength: 8,
-      }),
-    );
+  const edits = fc.constantFrom(...spans).chain(({ offset, size }) =>
+    fc.array(fc.tuple(fc.noBias(fc.integer({ min: offset, max: offset + size - 1 })), value), {
+      minLength: 1,
+      maxLength: 8,
+    }),
+  );
   return edits.map((list) => () => {
     const copy = Buffer.from(bytes);
     for (const [position, byte] of list) copy[position] = byte;
