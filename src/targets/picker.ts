@@ -18,6 +18,7 @@ interface Offer extends vscode.QuickPickItem {
 }
 
 const CHOSEN_KEY = "chosenTarget";
+const CONFIRMATION_MS = 5000;
 const TITLE = "asmheat: what should run?";
 
 export class TargetPicker {
@@ -44,6 +45,7 @@ export class TargetPicker {
     if (!picked) return undefined;
     const target = offer?.isSaved ? picked : await save(picked, file);
     await this.memory.update(CHOSEN_KEY, target.name);
+    vscode.window.setStatusBarMessage(`asmheat target: ${plain(target.name)}`, CONFIRMATION_MS);
     return target;
   }
 
@@ -102,7 +104,11 @@ function programOffer(program: string, folder: vscode.Uri | undefined): Offer {
   const relative = path.relative(folder?.fsPath ?? "", program);
   const complete = (): Promise<Target | undefined> =>
     completeTarget(`\${workspaceFolder}/${relative}`, folder);
-  return { label: plain(path.basename(program)), description: plain(relative), complete };
+  return {
+    label: plain(path.basename(program)),
+    description: plain(path.dirname(relative).replace(/^\.$/, "")),
+    complete,
+  };
 }
 
 async function askForProgram(folder: vscode.Uri | undefined): Promise<Target | undefined> {

@@ -147,6 +147,7 @@ describe("Profile Function in other languages, in VS Code", () => {
       await workbench.openFromExplorer(name);
       await workbench.runCommand("asmheat: Select Target");
       await workbench.pick(`Run ${name}`);
+      await workbench.page.getByText(`asmheat target: Run ${name}`).waitFor();
       await workbench.rightClick(hotLine, "Profile Function");
       await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
       await eventually(async () => assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter)));

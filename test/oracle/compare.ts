@@ -26,7 +26,7 @@ export async function listingsOf(
   return { top, listings };
 }
 
-export function tally(items, keyOf, valueOf = (_item) => 1) {
+export function tally(items, keyOf, valueOf: (item) => number = () => 1) {
   const totals = {};
   for (const item of items)
     if (valueOf(item) > 0) totals[keyOf(item)] = (totals[keyOf(item)] ?? 0) + valueOf(item);

@@ -13,11 +13,7 @@ const GRID = path.join(EXAMPLE, "grid.c");
 const SHAPES = path.join(PROGRAMS, "shapes.cpp");
 
 /** Builds and records a program, and holds every function of it against all three oracles. */
-async function check(
-  build: string,
-  source: string,
-  { args = [], perfFlags = [], isWanted = (_subject) => true } = {},
-) {
+async function check(build: string, source: string, { args = [], perfFlags = [], isWanted = Boolean } = {}) {
   const folder = scratch();
   const [compiler, ...flags] = build.split(" ");
   const binary = path.join(folder, "program");
