@@ -29,6 +29,7 @@ export async function bundle({ write }) {
     write,
   };
   return Promise.all([
+    build({ ...common, entryPoints: ["server/capture/ssh/askpass.ts"], outfile: "dist/askpass.js" }),
     build({
       ...common,
       entryPoints: ["src/extension.ts"],

@@ -7,6 +7,7 @@ packages=(
   clang-19 lld-19 llvm-19 mold
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   chromium fonts-dejavu-core
+  openssh-client openssh-server tcsh qemu-system-arm mmdebstrap cpio
 )
 command -v rustc >/dev/null || packages+=(rustc)
 command -v go >/dev/null || packages+=(golang-go)
@@ -32,4 +33,14 @@ if ! command -v code-server >/dev/null && [[ ! -x $prefix/bin/code-server ]]; th
     exit 1
   fi
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge code-server
+fi
+
+# The root file system and kernel of the emulated arm64 host. Extracting them runs no foreign code.
+guest=$prefix/arm64-root
+if [[ ! -d $guest ]]; then
+  mkdir -p "$prefix"
+  rm -rf "$guest.partial"
+  mmdebstrap --quiet --variant=extract --architectures=arm64 \
+    --include=busybox,dash,coreutils,linux-perf,openssh-server,sudo,linux-image-cloud-arm64 bookworm "$guest.partial"
+  mv "$guest.partial" "$guest"
 fi

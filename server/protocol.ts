@@ -20,14 +20,89 @@ export interface SearchPaths {
   binaryPaths?: string[];
   /** Searched for sources that are not where the compiler saw them, as the workspace folders are. */
   sourcePaths?: string[];
+  /** From the start of a recorded source path to a local folder. */
+  sourceMap?: Record<string, string>;
 }
 
-/** A program to run. Every path is absolute, and every variable is already filled in. */
+/** Where to run. With no `host`, on the server's own machine. */
+export interface HostChoice {
+  /** As it would be given to ssh. */
+  host?: string;
+  sshConfig?: string;
+  sudo?: boolean;
+}
+
+/** A program to run, with every variable filled in. Its paths are the host's, unless it is uploaded. */
 export interface Launch {
   program: string;
   args: string[];
+  /** Empty for the default: the login folder on a host. */
   cwd: string;
   env: Record<string, string>;
+  /** `program` is on this machine, and is copied to the host for the run. */
+  upload?: boolean;
+  /** A shell command to run first, on the host and in `cwd`. */
+  buildCommand?: string;
+}
+
+/** A program to start, or a running process, which is never signalled. */
+export type Workload = Launch | { pid: number };
+
+export const MODES = ["auto", "counters", "spe"] as const;
+export const SPE_FILTERS = ["load", "store", "branch"] as const;
+
+export interface Sampling {
+  mode?: (typeof MODES)[number];
+  frequency?: number;
+  spe?: SpeSettings;
+}
+
+export interface SpeSettings {
+  period?: number;
+  /** Keep only these kinds of operation. */
+  filters?: (typeof SPE_FILTERS)[number][];
+  /** Keep only operations that took at least this many cycles. */
+  minLatency?: number;
+}
+
+export interface RunningProcess {
+  pid: number;
+  name: string;
+  command: string;
+  cpuSeconds: number;
+  isBusy: boolean;
+}
+
+/** The doctor's report. */
+export interface Checkup {
+  host: string;
+  core: string | null;
+  kernel: string;
+  perf: string | null;
+  /** The hardware events that count. */
+  events: string[];
+  counters: number | null;
+  spe: boolean;
+  /** What the mode "auto" would take. */
+  mode: "spe" | "counters" | "timer" | null;
+  summary: string;
+  items: CheckupItem[];
+  problems: Problem[];
+}
+
+/** One with something missing has a code, a cause and a fix. */
+export interface CheckupItem {
+  topic: string;
+  value: string;
+  code?: string;
+  cause?: string;
+  fix?: string;
+}
+
+/** Something that ssh needs the user to answer. */
+export interface Question {
+  text: string;
+  isSecret: boolean;
 }
 
 export interface ProfileSummary {
@@ -98,12 +173,16 @@ export interface HotLine {
   isInlined: boolean;
 }
 
-export interface RecordParams extends SearchPaths {
-  launch: Launch;
+export interface FetchParams extends HostChoice, SearchPaths {
   output: string;
-  perfPath?: string;
-  frequency?: number;
   workDoneToken?: string;
+}
+
+export interface RecordParams extends FetchParams, Sampling {
+  workload: Workload;
+  perfPath?: string;
+  durationSeconds?: number;
+  maxMebibytes?: number;
 }
 
 export interface OpenParams extends SearchPaths {
@@ -113,6 +192,8 @@ export interface OpenParams extends SearchPaths {
 
 /** Records a program and opens the result. Cancelling ends the run, and keeps what was recorded. */
 export const RecordRequest = new RequestType<RecordParams, ProfileSummary, void>("asmheat/record");
+/** Opens a recording that an earlier run made on a host, but could not bring back. */
+export const FetchRequest = new RequestType<FetchParams, ProfileSummary, void>("asmheat/fetch");
 export const OpenRequest = new RequestType<OpenParams, ProfileSummary, void>("asmheat/open");
 export const CloseRequest = new RequestType<object, null, void>("asmheat/close");
 export const SelectEventRequest = new RequestType<{ event: string }, ProfileSummary, void>(
@@ -135,6 +216,20 @@ export const FunctionAtRequest = new RequestType<SourcePosition, { name: string;
 export const FindProgramsRequest = new RequestType<{ folder: string }, string[], void>(
   "asmheat/findPrograms",
 );
+
+/** The hosts that the user's SSH config names. */
+export const ListHostsRequest = new RequestType<{ sshConfig?: string }, string[], void>("asmheat/listHosts");
+export const ListProcessesRequest = new RequestType<HostChoice, RunningProcess[], void>(
+  "asmheat/listProcesses",
+);
+export const CheckHostRequest = new RequestType<
+  HostChoice & { perfPath?: string },
+  Checkup & { text: string },
+  void
+>("asmheat/checkHost");
+
+/** From the server to the editor. Null declines. */
+export const QuestionRequest = new RequestType<Question, string | null, void>("asmheat/question");
 
 /** What the recorded program, and perf, have printed. */
 export const OutputNotification = new NotificationType<{ text: string }>("asmheat/output");

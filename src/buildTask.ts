@@ -44,18 +44,28 @@ export async function runBuildTask(
 async function execute(task: vscode.Task, token: vscode.CancellationToken): Promise<string | undefined> {
   const listeners: vscode.Disposable[] = [];
   // The tasks that it depends on run as executions of their own. If one fails, it never starts itself.
-  const started = new Set<vscode.TaskExecution>();
+  const dependencies = dependenciesOf(task);
+  const isOurs = (other: vscode.Task): boolean =>
+    isSameTask(other, task) || dependencies.has(taskLabel(other));
+  const needsProcess =
+    task.execution instanceof vscode.ShellExecution || task.execution instanceof vscode.ProcessExecution;
+  let hasRun = false;
   try {
     return await new Promise<string | undefined>((resolve, reject) => {
       listeners.push(
-        vscode.tasks.onDidStartTask(({ execution }) => started.add(execution)),
         vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
-          if (exitCode === 0 || !(started.has(execution) || isSameTask(execution.task, task))) return;
-          resolve(exitCode === undefined ? "it was terminated" : `exit status ${exitCode}`);
+          if (!isOurs(execution.task)) return;
+          hasRun = true;
+          if (exitCode !== 0)
+            resolve(exitCode === undefined ? "it was terminated" : `exit status ${exitCode}`);
         }),
-        vscode.tasks.onDidEndTask(({ execution }) => isSameTask(execution.task, task) && resolve(undefined)),
+        vscode.tasks.onDidEndTask(({ execution }) => {
+          if (isSameTask(execution.task, task))
+            resolve(needsProcess && !hasRun ? "it did not run" : undefined);
+        }),
         token.onCancellationRequested(() => {
-          for (const execution of started) execution.terminate();
+          for (const execution of vscode.tasks.taskExecutions)
+            if (isOurs(execution.task)) execution.terminate();
           resolve(undefined);
         }),
       );
@@ -66,6 +76,21 @@ async function execute(task: vscode.Task, token: vscode.CancellationToken): Prom
   }
 }
 
+/** The task API does not tell `dependsOn`, so it is read from tasks.json. */
+function dependenciesOf({ name, scope }: vscode.Task): Set<unknown> {
+  const settings = vscode.workspace.getConfiguration("tasks", typeof scope === "object" ? scope : undefined);
+  const entries = [settings.get<({ label?: unknown; dependsOn?: unknown } | null)[]>("tasks", [])].flat();
+  const labels = new Set<unknown>([name]);
+  for (const label of labels) {
+    for (const next of [entries.find((entry) => entry?.label === label)?.dependsOn ?? []].flat())
+      labels.add(next);
+  }
+  labels.delete(name);
+  return labels;
+}
+
 function isSameTask(a: vscode.Task, b: vscode.Task): boolean {
-  return a.name === b.name && a.source === b.source;
+  const folderOf = ({ scope }: vscode.Task): number | undefined =>
+    typeof scope === "object" ? scope.index : undefined;
+  return a.name === b.name && a.source === b.source && folderOf(a) === folderOf(b);
 }

@@ -3,6 +3,7 @@
 import type * as vscode from "vscode";
 import { linkCursors } from "./cursorLink";
 import { registerEventSwitch } from "./eventSwitch";
+import { registerHostCommands } from "./hostCommands";
 import { showHotFunctions } from "./hotFunctions";
 import { registerHotInstructionCommands } from "./hotInstructions";
 import { paintListings } from "./listingHeat";
@@ -22,6 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
     listings,
     registerProfileFunction(context, session, listings),
     registerOpenRecording(session, listings),
+    registerHostCommands(session, listings),
     registerShowAssembly(session, listings),
     registerHotInstructionCommands(listings),
     registerEventSwitch(session),

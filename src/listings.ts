@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { type ListedInstruction, type Listing, LISTING_SCHEME, ListingRequest } from "../server/protocol";
 import { messageOf } from "./messages";
 import { isListing, listingColumn, moveCursor } from "./panes";
-import type { Session } from "./session";
+import { type Session, SOURCE_SELECTOR } from "./session";
 
 /** How long to wait for the editor to take in a listing's new text. */
 const REFRESH_TIMEOUT_MS = 2000;
@@ -20,10 +20,7 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       this.changed,
       vscode.workspace.registerTextDocumentContentProvider(LISTING_SCHEME, this),
       session.onDidChange(() => this.refresh()),
-      // An edit moves the source lines that instructions are linked to.
-      vscode.workspace.onDidChangeTextDocument(
-        ({ document }) => document.uri.scheme === "file" && this.cache.clear(),
-      ),
+      vscode.workspace.onDidChangeTextDocument((event) => movesSourceLines(event) && this.cache.clear()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.cache.delete(uri.toString())),
     );
   }
@@ -85,6 +82,12 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
 /** The instructions that have samples, hottest first. */
 export function byHeat(instructions: ListedInstruction[]): ListedInstruction[] {
   return instructions.filter(({ share }) => share > 0).sort((a, b) => b.share - a.share);
+}
+
+/** Instructions are linked to lines by number, so only an edit that adds or removes lines outdates a listing. */
+function movesSourceLines({ document, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
+  const isSource = vscode.languages.match(SOURCE_SELECTOR, document) > 0;
+  return isSource && contentChanges.some(({ range, text }) => !range.isSingleLine || text.includes("\n"));
 }
 
 function nextChangeOf(document: vscode.TextDocument): Promise<void> {

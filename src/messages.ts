@@ -7,7 +7,14 @@ import type { Problem } from "../server/protocol";
 const WORD_JOINER = "\u2060";
 
 /** Facts about the machine or the build, which would only nag if repeated after every run. */
-const SAID_ONCE = ["timer-only", "events-missing", "no-debug-info", "source-missing", "partial-debug-info"];
+const SAID_ONCE = [
+  "timer-only",
+  "events-missing",
+  "no-debug-info",
+  "source-missing",
+  "partial-debug-info",
+  "spe-unusable",
+];
 const alreadySaid = new Set<string>();
 
 /** Keeps text from a binary or recording from being read as a `[link](command:…)` or an `$(icon)`. */
@@ -55,4 +62,12 @@ function notice(message: string): [string, string] {
 function isCancellation(error: unknown): boolean {
   if (error instanceof vscode.CancellationError) return true;
   return error instanceof Error && "code" in error && error.code === LSPErrorCodes.RequestCancelled;
+}
+
+/** For commands that run something, which the workspace's settings could choose. */
+export function requireTrust(): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new Error(
+    "This runs programs that the workspace names, and the workspace is not trusted. Trust it with Manage Workspace Trust.",
+  );
 }

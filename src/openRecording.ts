@@ -3,7 +3,8 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { CloseRequest, OpenRequest } from "../server/protocol";
+import type { RequestType } from "vscode-languageserver-protocol";
+import { CloseRequest, OpenRequest, type ProfileSummary } from "../server/protocol";
 import type { Listings } from "./listings";
 import { announce, command, plain } from "./messages";
 import type { Session } from "./session";
@@ -18,9 +19,8 @@ export function registerOpenRecording(session: Session, listings: Listings): vsc
       const named = typeof given === "string" ? vscode.Uri.parse(given) : given;
       const file = named instanceof vscode.Uri ? named : await askForFile();
       if (!file) return;
-      await load(session, file);
-      await showHottest(session, listings);
-      announce(session.profile?.problems ?? []);
+      const params = { path: file.fsPath, ...(await searchPaths(file)) };
+      await loadAndShow(session, listings, `Opening ${path.basename(file.fsPath)}`, OpenRequest, params);
     }),
     command("asmheat.closeProfile", async () => {
       await session.request(CloseRequest, {});
@@ -48,11 +48,17 @@ async function askForFile(): Promise<vscode.Uri | undefined> {
   return (await vscode.window.showOpenDialog({ title: "Open a perf recording", defaultUri }))?.at(0);
 }
 
-async function load(session: Session, file: vscode.Uri): Promise<void> {
-  const params = { path: file.fsPath, ...(await searchPaths(file)) };
-  const title = `Opening ${plain(path.basename(file.fsPath))}`;
-  await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    (progress, token) => session.load(OpenRequest, params, (message) => progress.report({ message }), token),
+export async function loadAndShow<P>(
+  session: Session,
+  listings: Listings,
+  title: string,
+  request: RequestType<P, ProfileSummary, void>,
+  params: P,
+): Promise<void> {
+  const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
+  await vscode.window.withProgress(options, (progress, token) =>
+    session.load(request, params, (message) => progress.report({ message: plain(message) }), token),
   );
+  await showHottest(session, listings);
+  announce(session.profile?.problems ?? []);
 }

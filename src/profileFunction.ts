@@ -2,14 +2,15 @@
 // A notification shows each step, and its Stop button keeps what was recorded.
 
 import * as vscode from "vscode";
-import { FunctionAtRequest, type Launch, RecordRequest } from "../server/protocol";
+import { FunctionAtRequest, RecordRequest, type Workload } from "../server/protocol";
 import { runBuildTask } from "./buildTask";
 import type { Listings } from "./listings";
-import { announce, command, plain } from "./messages";
+import { announce, command, plain, requireTrust } from "./messages";
 import type { Session } from "./session";
-import { searchPaths, settingsFor } from "./settings";
+import { hostSettings, recordSettings, searchPaths } from "./settings";
 import { cursorPosition, showCodeOf } from "./showAssembly";
 import { TargetPicker } from "./targets/picker";
+import { DEFAULT_ATTACH_SECONDS, pickProcess } from "./targets/questions";
 import { launchOf, type Target } from "./targets/target";
 import { editorVariables } from "./targets/editorVariables";
 
@@ -21,7 +22,7 @@ export function registerProfileFunction(
   listings: Listings,
 ): vscode.Disposable {
   const targets = new TargetPicker(context.workspaceState, session);
-  const runner = new Runner(context, session);
+  const runner = new Runner(session);
   return vscode.Disposable.from(
     command("asmheat.profileFunction", async () => {
       requireTrust();
@@ -43,20 +44,10 @@ export function registerProfileFunction(
   );
 }
 
-function requireTrust(): void {
-  if (vscode.workspace.isTrusted) return;
-  throw new Error(
-    "Profiling runs this workspace's programs, and the workspace is not trusted. Trust it with Manage Workspace Trust.",
-  );
-}
-
 class Runner {
   private running?: vscode.CancellationTokenSource;
 
-  constructor(
-    private readonly context: vscode.ExtensionContext,
-    private readonly session: Session,
-  ) {}
+  constructor(private readonly session: Session) {}
 
   async run(functionName: string, target: Target, source: vscode.Uri): Promise<void> {
     if (this.running)
@@ -89,35 +80,36 @@ class Runner {
     report: (step: string) => void,
     token: vscode.CancellationToken,
   ): Promise<void> {
-    const launch = await launchOf(target, editorVariables(source));
+    const host = await hostSettings(source, target);
+    const workload = target.attach
+      ? await pickProcess(this.session, host)
+      : await launchOf(target, editorVariables(source));
+    if (!workload) throw new vscode.CancellationError();
     if (target.buildTask) {
       report(`Running ${target.buildTask}`);
       await runBuildTask(target.buildTask, source, token);
     }
-    const { perfPath, frequency } = await settingsFor(source);
+    const output = await this.session.recordingPath(target.name);
+    const durationSeconds = target.duration ?? (target.attach ? DEFAULT_ATTACH_SECONDS : undefined);
     const params = {
-      launch,
-      output: await this.outputFor(target),
-      perfPath,
-      frequency,
+      ...host,
+      ...recordSettings(source),
       ...(await searchPaths(source)),
+      workload,
+      output,
+      durationSeconds,
+      mode: target.mode,
     };
-    this.showOutput(launch);
+    this.showOutput(workload, target.host);
     await this.session.load(RecordRequest, params, report, token);
-    this.session.output.appendLine(`The recording is in ${params.output}`);
+    this.session.output.appendLine(`The recording is in ${output}`);
   }
 
-  private showOutput({ program, args }: Launch): void {
-    this.session.output.replace(`> ${[program, ...args].join(" ")}\n`);
+  private showOutput(workload: Workload, host: string | undefined): void {
+    const what =
+      "pid" in workload ? `process ${workload.pid}` : [workload.program, ...workload.args].join(" ");
+    this.session.output.replace(`${host ?? ""}> ${what}\n`);
     this.session.output.show(true);
-  }
-
-  /** One file for each target, outside the workspace. Each run replaces it. */
-  private async outputFor({ name }: Target): Promise<string> {
-    const folder = this.context.storageUri ?? this.context.globalStorageUri;
-    await vscode.workspace.fs.createDirectory(folder);
-    return vscode.Uri.joinPath(folder, `${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 48)}.perf.data`)
-      .fsPath;
   }
 
   private setRunning<T extends vscode.CancellationTokenSource | undefined>(running: T): T {

@@ -9,8 +9,9 @@ import {
   type RequestType,
   WorkDoneProgress,
 } from "vscode-languageserver-protocol";
-import { LISTING_SCHEME, OutputNotification, type ProfileSummary } from "../server/protocol";
+import { LISTING_SCHEME, OutputNotification, type ProfileSummary, QuestionRequest } from "../server/protocol";
 import { plain } from "./messages";
+import { putToUser } from "./sshQuestions";
 
 /** Assembly has no language of its own unless another extension adds one, so it goes by file name. */
 export const SOURCE_SELECTOR = [
@@ -27,7 +28,7 @@ export class Session {
   private readonly client: LanguageClient;
   private current?: ProfileSummary;
 
-  constructor(context: vscode.ExtensionContext) {
+  constructor(private readonly context: vscode.ExtensionContext) {
     const server = {
       module: context.asAbsolutePath("dist/cli.js"),
       args: ["lsp"],
@@ -48,6 +49,7 @@ export class Session {
       this.output,
       this.changed,
       this.client.onNotification(OutputNotification, ({ text }) => this.output.append(text)),
+      this.client.onRequest(QuestionRequest, putToUser),
       // A server that has died took its profile with it.
       this.client.onDidChangeState(
         ({ newState }) => newState === State.Stopped && this.setProfile(undefined),
@@ -93,6 +95,14 @@ export class Session {
     } finally {
       listener.dispose();
     }
+  }
+
+  /** One file for each target, outside the workspace. Each run replaces it. */
+  async recordingPath(name: string): Promise<string> {
+    const folder = this.context.storageUri ?? this.context.globalStorageUri;
+    await vscode.workspace.fs.createDirectory(folder);
+    return vscode.Uri.joinPath(folder, `${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 48)}.perf.data`)
+      .fsPath;
   }
 
   /** An editor drops a pending update of its code lenses when it loses the focus, so they must be asked for again. */

@@ -5,6 +5,7 @@ import { type AddressRange, type ElfAddress, hexDigits, parseAddress } from "../
 import { groupBy, lazy } from "../support/collections";
 import { unlessDamaged } from "../support/errors";
 import { IntervalIndex } from "../support/intervals";
+import { findCallTargets } from "./callTargets";
 import { demangle } from "./demangle";
 import { DebugInfo, type Frame } from "./dwarf/debugInfo";
 import { hasDebugInfo } from "./dwarf/sections";
@@ -104,6 +105,8 @@ export class Binary {
 
   private readSymbols(): Symbols {
     const stubs = this.guard("PLT", () => this.readStubs()) ?? [];
+    const callTargets = (candidates: Set<number>): Set<number> =>
+      this.guard("code", () => findCallTargets(this.code, candidates)) ?? new Set();
     const sources = [
       { elf: this.code, type: SectionType.symbols },
       { elf: this.debug, type: SectionType.symbols },
@@ -112,9 +115,9 @@ export class Binary {
     for (const { elf, type } of sources) {
       const section = elf?.sections.find((section) => section.type === type);
       const table = elf && section && this.guard("symbol table", () => readSymbolTable(elf, section));
-      if (table) return new Symbols(table, elf.sections, stubs);
+      if (table) return new Symbols(table, elf.sections, stubs, callTargets);
     }
-    return new Symbols([], [], stubs);
+    return new Symbols([], [], stubs, callTargets);
   }
 
   private readStubs(): Routine[] {

@@ -51,10 +51,13 @@ export class BinaryLocator {
   }
 
   private byBuildId(module: RecordedModule, buildId: string): Located {
-    const code = ElfFile.find(
-      this.candidates(module, buildId),
-      (elf) => elf.hasCode && isSameBuild(elf.buildId, buildId),
-    );
+    const isRight = (elf: ElfFile): boolean => elf.hasCode && isSameBuild(elf.buildId, buildId);
+    // Stripping leaves the build id as it was, so the first match need not be the best.
+    const code =
+      ElfFile.find(
+        this.candidates(module, buildId),
+        (elf) => isRight(elf) && elf.section(".symtab") !== undefined,
+      ) ?? ElfFile.find(this.candidates(module, buildId), isRight);
     if (code) return { code };
     const id = `build id ${buildId}`;
     return {
@@ -65,8 +68,8 @@ export class BinaryLocator {
   }
 
   private *candidates(module: RecordedModule, buildId: string): Generator<string> {
-    yield this.store.pathOf(module);
     yield module.path;
+    yield this.store.pathOf(module);
     yield path.join(path.dirname(this.recording.path), path.posix.basename(module.path));
     yield* this.supplied().get(buildIdKey(buildId)) ?? [];
     yield path.join(os.homedir(), ".debug", buildIdPath(buildId), "elf"); // perf's own cache.
@@ -97,18 +100,19 @@ export class BinaryLocator {
   }
 
   private debugFileFor(module: RecordedModule, code: ElfFile): ElfFile | undefined {
-    const { buildId } = code;
-    const candidates = [this.store.debugPathOf(module), module.path, ...linkedDebugPaths(module, code)];
-    if (buildId) {
-      const supplied = this.supplied().get(buildIdKey(buildId)) ?? [];
-      candidates.push(...supplied, `${SYSTEM_DEBUG_FOLDER}/${buildIdPath(buildId)}.debug`);
-    }
-    return ElfFile.find(candidates, (elf) => hasDebugInfo(elf) && describes(elf, code));
+    const supplied = (code.buildId && this.supplied().get(buildIdKey(code.buildId))) || [];
+    const candidates = [
+      this.store.debugPathOf(module),
+      this.store.pathOf(module),
+      ...supplied,
+      ...[module.path, code.path].flatMap((home) => debugFileCandidates(home, code)),
+    ];
+    return ElfFile.find(new Set(candidates), (elf) => hasDebugInfo(elf) && describes(elf, code));
   }
 }
 
-/** The places where gdb looks for the file that `.gnu_debuglink` names. */
-function linkedDebugPaths(module: RecordedModule, code: ElfFile): string[] {
+/** The places where gdb looks for the debug file of the binary at `binaryPath`. */
+export function debugFileCandidates(binaryPath: string, code: ElfFile): string[] {
   const link = code.section(".gnu_debuglink");
   const name =
     link &&
@@ -116,18 +120,14 @@ function linkedDebugPaths(module: RecordedModule, code: ElfFile): string[] {
       () => path.basename(stringAt(code.contentsOf(link), 0)),
       () => "",
     );
-  if (!name) return [];
-  const home = path.dirname(module.path);
-  const folders = [
-    path.dirname(code.path),
-    home,
-    path.join(home, ".debug"),
-    path.join(SYSTEM_DEBUG_FOLDER, home),
-  ];
-  return folders.map((folder) => path.join(folder, name));
+  const home = path.posix.dirname(binaryPath);
+  const linked = name
+    ? [home, `${home}/.debug`, SYSTEM_DEBUG_FOLDER + home].map((folder) => `${folder}/${name}`)
+    : [];
+  return code.buildId ? [`${SYSTEM_DEBUG_FOLDER}/${buildIdPath(code.buildId)}.debug`, ...linked] : linked;
 }
 
-function describes(debug: ElfFile, code: ElfFile): boolean {
+export function describes(debug: ElfFile, code: ElfFile): boolean {
   if (code.buildId) return isSameBuild(debug.buildId, code.buildId);
   const link = code.section(".gnu_debuglink");
   if (!link) return false;

@@ -37,7 +37,7 @@ export class BinaryStore {
     const { size, mtime } = elf.file.stats;
     // A stripped copy has the same build id, and must not replace a full one.
     if ((unlessUnreadable(() => fs.statSync(destination).size) ?? 0) >= size)
-      return this.markUsed(destination);
+      return this.markUsed(destination, mtime);
     await fs.promises.mkdir(this.folder, { recursive: true, mode: 0o700 });
     const partial = `${destination}.${randomUUID()}.partial`;
     try {
@@ -64,13 +64,15 @@ export class BinaryStore {
     }
   }
 
-  private async markUsed(file: string): Promise<void> {
-    await fs.promises.utimes(file, new Date(), (await fs.promises.stat(file)).mtime);
+  /** A rebuild that gave the same binary shows that the sources, as they were by then, still match it. */
+  private async markUsed(file: string, builtAt: Date): Promise<void> {
+    const { mtime } = await fs.promises.stat(file);
+    await fs.promises.utimes(file, new Date(), builtAt > mtime ? builtAt : mtime);
   }
 }
 
 /** A binary with no build id is known only as "the file that this recording saw at this path". */
-function keyOf({ buildId, path, inode, firstMapped }: RecordedModule): string {
+export function keyOf({ buildId, path, inode, firstMapped }: RecordedModule): string {
   if (buildId) return buildIdKey(buildId);
   return `unidentified-${createHash("sha256").update([path, inode?.number, firstMapped].join("\0")).digest("hex")}`;
 }

@@ -5,7 +5,7 @@ import { Cursor, stringAt } from "../support/cursor";
 import { DamageError } from "../support/errors";
 import type { ElfFile, Section } from "./elf";
 
-export const SymbolType = { none: 0, object: 1, function: 2, indirectFunction: 10 } as const;
+export const SymbolType = { none: 0, object: 1, function: 2, file: 4, indirectFunction: 10 } as const;
 export const Binding = { local: 0, global: 1, weak: 2 } as const;
 
 export class ElfSymbol {
@@ -14,6 +14,8 @@ export class ElfSymbol {
   readonly type: number;
   readonly binding: number;
   readonly sectionIndex: number;
+  /** For a local symbol, the symbol that names the source or object file it came from. */
+  file?: ElfSymbol;
   private readonly nameOffset: number;
 
   constructor(
@@ -46,6 +48,11 @@ export function readSymbolTable(elf: ElfFile, section: Section | undefined): Elf
   if (names?.at(-1) !== 0) throw new DamageError("a symbol table has no names");
   const table = new Cursor(elf.contentsOf(section));
   const symbols: ElfSymbol[] = [];
-  while (table.remaining > 0) symbols.push(new ElfSymbol(table, elf.wordSize, names));
+  for (let file: ElfSymbol | undefined; table.remaining > 0;) {
+    const symbol = new ElfSymbol(table, elf.wordSize, names);
+    if (symbol.type === SymbolType.file) file = symbol;
+    else if (symbol.binding === Binding.local) symbol.file = file;
+    symbols.push(symbol);
+  }
   return symbols;
 }

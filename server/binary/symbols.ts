@@ -9,7 +9,7 @@ import { Binding, type ElfSymbol, SymbolType } from "./symbolTable";
 /** A stretch of code that is shown as one function. */
 export interface Routine extends AddressRange {
   /** The symbols at its start, best first. None for code known only from its unwind table. */
-  symbols: { readonly name: string }[];
+  symbols: { readonly name: string; file?: { readonly name: string } }[];
 }
 
 /** Arm marks where code (`$x`, `$a`, `$t`) and data (`$d`) begin. */
@@ -28,8 +28,11 @@ export class Symbols {
     table: ElfSymbol[],
     private readonly sections: Section[],
     stubs: Routine[],
+    findCallTargets: (candidates: Set<number>) => Set<number>,
   ) {
-    this.addRoutines(this.codeSymbols(table));
+    const symbols = this.codeSymbols(table);
+    const called = lazy(() => findCallTargets(new Set(symbols.filter(isBare).map(({ address }) => address))));
+    this.addRoutines(symbols, (address) => called().has(address));
     // Of two that overlap, the index prefers the later: a nested entry point, or a stub.
     for (const stub of stubs) this.routines.push(stub);
     this.index = new IntervalIndex(this.routines);
@@ -80,33 +83,37 @@ export class Symbols {
       });
   }
 
-  private addRoutines(symbols: ElfSymbol[]): void {
-    let current: { routine: Routine; isSized: boolean } | undefined;
+  private addRoutines(symbols: ElfSymbol[], isCalled: (address: ElfAddress) => boolean): void {
+    let current: { routine: Routine; symbol: ElfSymbol } | undefined;
     for (const [start, aliases] of groupBy(symbols, ({ address }) => address)) {
-      const [best] = aliases.sort(byPreference);
+      const [symbol] = aliases.sort(byPreference);
+      // Without `.size`, a function runs until the next one starts, or until what it lies in ends.
+      let limit = this.sections[symbol.sectionIndex].end;
       if (current && start < current.routine.end) {
-        if (isLabel(best, current.isSized)) {
-          this.labels.set(start, best.name);
+        if (isLabel(symbol, current.symbol, isCalled)) {
+          this.labels.set(start, symbol.name);
           continue;
         }
-        if (!current.isSized) current.routine.end = start;
+        if (current.symbol.size === 0) current.routine.end = start;
+        else if (symbol.size === 0) limit = current.routine.end;
       }
-      // Without `.size`, a function runs until the next one starts.
-      const sectionEnd = this.sections[best.sectionIndex].end;
-      const end = best.size > 0 ? (Math.min(start + best.size, sectionEnd) as ElfAddress) : sectionEnd;
-      const routine = { start, end, symbols: aliases };
-      this.routines.push(routine);
-      if (current?.isSized && start < current.routine.end && best.size === 0)
-        routine.end = current.routine.end;
-      current = { routine, isSized: best.size > 0 };
+      const end = symbol.size > 0 ? (Math.min(start + symbol.size, limit) as ElfAddress) : limit;
+      current = { routine: { start, end, symbols: aliases }, symbol };
+      this.routines.push(current.routine);
     }
   }
 }
 
-/** Whether a symbol inside a function only marks a place in it. Assembly often has neither type nor size. */
-function isLabel(symbol: ElfSymbol, isInSizedFunction: boolean): boolean {
-  const isBare = symbol.type === SymbolType.none && symbol.size === 0;
-  return isBare && (isInSizedFunction || symbol.binding === Binding.local);
+/** Assembly often gives a symbol neither a type nor a size. */
+function isBare({ type, size }: ElfSymbol): boolean {
+  return type === SymbolType.none && size === 0;
+}
+
+/** Whether a symbol after the start of `owner` only marks a place in it. */
+function isLabel(symbol: ElfSymbol, owner: ElfSymbol, isCalled: (address: ElfAddress) => boolean): boolean {
+  if (!isBare(symbol) || owner.size > 0) return isBare(symbol);
+  const isFromOtherFile = owner.file !== undefined && owner.file !== symbol.file;
+  return symbol.binding === Binding.local && !isFromOtherFile && !isCalled(symbol.address);
 }
 
 /** Chooses among aliases by the same criteria as perf, so that both show the same name. */

@@ -2,11 +2,37 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { Launch } from "../protocol";
+import { ElfFile, Machine } from "../binary/elf";
+import type { Launch, Workload } from "../protocol";
 import { causeOf, UserError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
+import type { Facts } from "./facts";
 
-export function checkLaunch({ program, cwd, env }: Launch): void {
+const UNAME_ARCHITECTURES: Partial<Record<number, string>> = {
+  [Machine.x86_64]: "x86_64",
+  [Machine.aarch64]: "aarch64",
+};
+
+/** For a workload on this machine. */
+export function checkWorkload(workload: Workload): void {
+  if ("pid" in workload) checkProcess(workload.pid);
+  else checkLaunch({ ...workload, cwd: workload.cwd || "." });
+}
+
+export function checkUpload(program: string, { architecture }: Facts): void {
+  if (!statsOf(program)?.isFile())
+    throw new UserError(`The program to upload, ${program}, does not exist. Build it, or correct its path.`);
+  const elf = ElfFile.tryOpen(program);
+  elf?.close();
+  const builtFor = elf && UNAME_ARCHITECTURES[elf.machine];
+  if (builtFor && builtFor !== architecture) {
+    throw new UserError(
+      `${program} is built for ${builtFor}, but the host is ${architecture}. Cross-compile it, for example with ${architecture}-linux-gnu-gcc.`,
+    );
+  }
+}
+
+function checkLaunch({ program, cwd, env }: Launch): void {
   if (!statsOf(cwd)?.isDirectory()) {
     throw new UserError(
       `The working folder ${cwd} does not exist. Create it, or correct the target's "cwd".`,
@@ -29,7 +55,7 @@ export function checkLaunch({ program, cwd, env }: Launch): void {
     throw new UserError(`The program ${file} is not executable: permission denied. Run chmod +x on it.`);
 }
 
-export function checkProcess(pid: number): void {
+function checkProcess(pid: number): void {
   if (!statsOf(`/proc/${pid}`)) throw new UserError(`There is no process ${pid}. Look up its id with ps.`);
 }
 

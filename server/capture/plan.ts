@@ -1,22 +1,28 @@
 // Decides what to ask perf for, by trying it: neither perf's version nor the CPU's name tells what a kernel,
 // a hypervisor or a container will allow.
 
-import os from "node:os";
-import type { Problem } from "../protocol";
-import { causeOf, isSystemError } from "../support/errors";
-import { perfFailure, perfMissingError } from "./diagnosis";
-import { type Exit, run } from "./process";
+import type { Problem, Sampling, SpeSettings } from "../protocol";
+import { perfFailure } from "./diagnosis";
+import type { Facts } from "./facts";
+import type { Host } from "./host/host";
+import { commandLine, quotePath } from "./host/shell";
+import { type Obstacle, perfObstacle, pmuObstacle, speObstacle } from "./obstacles";
 
 export interface Plan {
+  kind: "spe" | "counters" | "timer";
   /** The arguments after `perf record`, all but the output and what to record. */
   args: string[];
-  /** What to tell the user while it runs: "cycles, cache-misses and branch-misses". */
+  /** What was taken, for the user: "cycles and Arm SPE". */
   description: string;
   problems: Problem[];
 }
 
 /** Just off a round number, so that sampling does not fall in step with periodic work. */
 export const DEFAULT_FREQUENCY = 3999;
+/** One operation in this many. The hardware's minimum, which is perf's default, makes huge files and collisions. */
+export const DEFAULT_SPE_PERIOD = 16384;
+/** The hardware ignores the low 8 bits of the period, which jitter fills in. */
+const SPE_PERIOD_STEP = 256;
 
 const COUNTERS = ["cycles", "cache-misses", "branch-misses"];
 const TIMER = "cpu-clock";
@@ -28,52 +34,122 @@ const COUNTER_MODIFIERS = [":Pu", ":u"];
  * during the run cannot be taken for it. `--no-bpf-event` (5.1) saves a second at exit.
  */
 const OPTION_SETS = [["--no-bpf-event", "--buildid-mmap"], ["--no-bpf-event"], []];
+const IDLE_WORKLOAD = ["--", "/bin/sh", "-c", ":"];
 
-const PROBE_TIMEOUT_MS = 30_000;
-const IDLE_WORKLOAD = ["--", "true"];
+export class Planner {
+  constructor(
+    private readonly host: Host,
+    private readonly facts: Facts,
+    private readonly signal?: AbortSignal,
+  ) {}
 
-export async function planRecording(perf: string, frequency: number): Promise<Plan> {
-  const counters = await countableEvents(perf);
-  const choices = COUNTER_MODIFIERS.map((modifier) => counters.map((name) => name + modifier));
-  let failure: Exit | undefined;
-  for (const events of [...(counters.includes(COUNTERS[0]) ? choices : []), [`${TIMER}:u`]]) {
+  /** The best plan that works in this mode, or what stands in the way of all of them. */
+  async plan({ mode = "auto", frequency = DEFAULT_FREQUENCY, spe = {} }: Sampling): Promise<Plan | Obstacle> {
+    const obstacle = perfObstacle(this.facts);
+    if (obstacle) return obstacle;
+    if (mode === "spe") return this.planSpe(spe);
+    const counters = await this.countable(COUNTERS);
+    if (mode === "counters" || !this.facts.spe.device) return this.planCounters(counters, frequency);
+    // SPE counts operations, not time, so cycles are recorded beside it.
+    const withSpe = await this.planSpe(spe, {
+      event: counters.includes("cycles") ? "cycles" : TIMER,
+      frequency,
+    });
+    if ("args" in withSpe) return withSpe;
+    const plan = await this.planCounters(counters, frequency);
+    if ("args" in plan)
+      plan.problems.push({
+        code: "spe-unusable",
+        message: `${this.host.name} has SPE, but it was not used. ${withSpe.cause} ${withSpe.fix}`,
+      });
+    return plan;
+  }
+
+  /** `perf record` cannot answer this: asked for cycles with no PMU, it silently takes the timer. */
+  async countable(events: string[]): Promise<string[]> {
+    // On a hybrid CPU each event has a row for each kind of core, and the idle kind is "not counted".
+    const rows = (await this.count(events.map((name) => `${name}:u`).join(","))).filter((row) =>
+      /^(\d|<not counted>)/.test(row),
+    );
+    return events.filter((name) => rows.some((row) => row.split(";")[2]?.split(/[:/]/).includes(name)));
+  }
+
+  /** The rows that `perf stat` prints for these events. */
+  async count(events: string): Promise<string[]> {
+    const { errors } = await this.perf(["stat", "-x", ";", "-e", events, ...IDLE_WORKLOAD]);
+    return errors.split("\n").filter((row) => row.includes(";"));
+  }
+
+  private async planSpe(
+    settings: SpeSettings,
+    time?: { event: string; frequency: number },
+  ): Promise<Plan | Obstacle> {
+    const { device, minInterval = 0 } = this.facts.spe;
+    if (!device) return speObstacle(this.facts);
+    // SPE takes no frequency, so each event states its own rate, and there is no -F.
+    const timeArgs = time ? ["-e", `${time.event}/freq=${time.frequency},name='${time.event}'/u`] : [];
+    const description = time ? `${time.event} and Arm SPE` : "Arm SPE";
+    return this.firstWorking([...timeArgs, "-e", speEvent(device, minInterval, settings)], {
+      kind: "spe",
+      description,
+      problems: [],
+    });
+  }
+
+  private async planCounters(counters: string[], frequency: number): Promise<Plan | Obstacle> {
+    const eventArgs = (events: string[]): string[] => ["-F", String(frequency), "-e", events.join(",")];
+    for (const modifier of counters.includes("cycles") ? COUNTER_MODIFIERS : []) {
+      const described = {
+        kind: "counters" as const,
+        description: counters.join(", "),
+        problems: this.missingEvents(counters),
+      };
+      const plan = await this.firstWorking(eventArgs(counters.map((name) => name + modifier)), described);
+      if ("args" in plan) return plan;
+    }
+    const message = `${pmuObstacle(this.facts).cause} So the timer ${TIMER} was sampled: heat shows time, and there are no cache or branch misses.`;
+    return this.firstWorking(eventArgs([`${TIMER}:u`]), {
+      kind: "timer",
+      description: `the timer (${TIMER})`,
+      problems: [{ code: "timer-only", message }],
+    });
+  }
+
+  private missingEvents(counters: string[]): Problem[] {
+    const missing = COUNTERS.filter((name) => !counters.includes(name));
+    const message = `The PMU of ${this.host.name} does not offer ${missing.join(" or ")}, so only ${counters.join(" and ")} could be sampled.`;
+    return missing.length > 0 ? [{ code: "events-missing", message }] : [];
+  }
+
+  private async firstWorking(eventArgs: string[], described: Omit<Plan, "args">): Promise<Plan | Obstacle> {
+    let failure = { status: 0, errors: "" };
     for (const options of OPTION_SETS) {
       // We keep binaries ourselves, and leave perf's cache in the user's home alone.
-      const args = ["--no-buildid-cache", ...options, "-F", String(frequency), "-e", events.join(",")];
-      const trial = await probe(perf, ["record", "-o", os.devNull, ...args, ...IDLE_WORKLOAD]);
-      if (trial.code === 0) return { args, ...describe(events[0].startsWith(TIMER) ? [] : counters) };
-      failure = trial;
+      const args = ["--no-buildid-cache", ...options, ...eventArgs];
+      failure = await this.perf(["record", "-o", "/dev/null", ...args, ...IDLE_WORKLOAD]);
+      if (failure.status === 0) return { ...described, args };
     }
+    return perfFailure({ code: failure.status, signal: null, errors: failure.errors }, this.facts);
   }
-  throw perfFailure(failure as Exit);
-}
 
-/** `perf record` cannot answer this: asked for cycles with no PMU, it silently takes the timer. */
-async function countableEvents(perf: string): Promise<string[]> {
-  const events = COUNTERS.map((name) => `${name}:u`).join(",");
-  const { errors } = await probe(perf, ["stat", "-x", ";", "-e", events, ...IDLE_WORKLOAD]);
-  // On a hybrid CPU each event has a row for each kind of core, and the idle kind is "not counted".
-  const rows = errors.split("\n").filter((row) => /^(\d|<not counted>).*;/.test(row));
-  return COUNTERS.filter((name) => rows.some((row) => row.includes(name)));
-}
-
-async function probe(perf: string, args: string[]): Promise<Exit> {
-  try {
-    return await run(perf, args, { env: { LC_ALL: "C" }, stop: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
-  } catch (error) {
-    throw isSystemError(error) ? perfMissingError(perf, causeOf(error)) : error;
+  private perf(args: string[]): ReturnType<Host["ask"]> {
+    return this.host.ask(`${quotePath(this.facts.perf.command)} ${commandLine(args)}`, this.signal);
   }
 }
 
-function describe(counters: string[]): Omit<Plan, "args"> {
-  if (counters.length === 0) {
-    const message = `This machine offers no hardware counters (no PMU, as in many virtual machines), so the timer ${TIMER} was sampled. Heat shows time; there are no cache or branch misses.`;
-    return { description: `the timer (${TIMER})`, problems: [{ code: "timer-only", message }] };
-  }
-  const missing = COUNTERS.filter((name) => !counters.includes(name));
-  const message = `This machine's PMU does not offer ${missing.join(" or ")}, so only ${counters.join(" and ")} could be sampled.`;
-  return {
-    description: counters.join(", "),
-    problems: missing.length > 0 ? [{ code: "events-missing", message }] : [],
-  };
+/** Timestamps tie records to threads. Without jitter, sampling can lock onto one instruction of a loop. */
+function speEvent(
+  device: string,
+  minInterval: number,
+  { period = DEFAULT_SPE_PERIOD, filters = [], minLatency }: SpeSettings,
+): string {
+  const interval = Math.ceil(Math.max(period, minInterval) / SPE_PERIOD_STEP) * SPE_PERIOD_STEP;
+  const terms = [
+    "ts_enable=1",
+    "jitter=1",
+    `period=${interval}`,
+    ...filters.map((kind) => `${kind}_filter=1`),
+  ];
+  if (minLatency) terms.push(`min_latency=${minLatency}`);
+  return `${device}/${terms.join(",")}/u`;
 }

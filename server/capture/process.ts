@@ -1,10 +1,10 @@
-// Starts processes and ends them. Each gets a process group of its own, so that we can end what we started,
-// down to its grandchildren, and nothing else.
+// Starts a process on this machine, and ends it: down to its grandchildren, and nothing else.
 
 import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { groupBy } from "../support/collections";
 import { isSystemError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
 
@@ -20,36 +20,39 @@ export interface Exit {
 export interface RunOptions {
   cwd?: string;
   env?: Record<string, string>;
-  /** Shares our own stdin, and gives it this file descriptor as stdout. Without it, `onOutput` gets stdout. */
+  /** Shares our stdin and terminal, and gives it this file descriptor as stdout. Without it, `onOutput` gets stdout. */
   terminal?: { stdout: number };
-  onOutput?: (text: string) => void;
+  onOutput?: (text: string, stream: "stdout" | "stderr") => void;
   /** Interrupts it, as Ctrl-C would. */
   stop?: AbortSignal;
 }
 
-const ERROR_TAIL_LENGTH = 8192;
+export const ERROR_TAIL_LENGTH = 8192;
 /** How long the leader's children get to obey an interrupt. */
 const STOP_GRACE_MS = 2000;
 /** A background process may hold the pipes open for ever, so the last output is only awaited this long. */
 const DRAIN_MS = 200;
 
-const runningGroups = new Set<number>();
-
 /** Rejects if the command cannot be started at all. */
 export async function run(command: string, args: string[], options: RunOptions = {}): Promise<Exit> {
   const { cwd, terminal, onOutput, stop } = options;
   const stdio: StdioOptions = terminal ? ["inherit", terminal.stdout, "pipe"] : ["ignore", "pipe", "pipe"];
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...options.env }, stdio, detached: true });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...process.env, ...options.env },
+    stdio,
+    detached: !terminal,
+  });
   await once(child, "spawn");
 
   let errors = "";
-  child.stdout?.setEncoding("utf8").on("data", (text: string) => onOutput?.(text));
+  child.stdout?.setEncoding("utf8").on("data", (text: string) => onOutput?.(text, "stdout"));
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
     errors = (errors + text).slice(-ERROR_TAIL_LENGTH);
-    onOutput?.(text);
+    onOutput?.(text, "stderr");
   });
   const closed = new Promise((resolve) => child.on("close", resolve));
-  const wasStopped = await superviseGroup(child, stop);
+  const wasStopped = await waitFor(child, stop);
   await Promise.race([closed, delay(DRAIN_MS, undefined, { ref: false })]);
   child.stdout?.destroy();
   child.stderr?.destroy();
@@ -57,40 +60,56 @@ export async function run(command: string, args: string[], options: RunOptions =
 }
 
 /** Waits for the leader to exit, and returns whether it was told to. */
-async function superviseGroup(leader: ChildProcess, stop: AbortSignal | undefined): Promise<boolean> {
-  const group = leader.pid as number;
+async function waitFor(leader: ChildProcess, stop: AbortSignal | undefined): Promise<boolean> {
+  const pid = leader.pid as number;
+  // Remembered, because a process whose parent has ended can no longer be traced to the leader.
+  let followers: number[] = [];
+  const signalFollowers = (signal: NodeJS.Signals): void => {
+    followers = followersOf(pid, followers);
+    for (const follower of followers) send(follower, signal);
+  };
   let deadline: NodeJS.Timeout | undefined;
   const interrupt = (): void => {
-    send(-group, "SIGINT");
+    signalFollowers("SIGINT");
+    leader.kill("SIGINT");
     // perf finishes its file only after the workload has ended, so it is the workload that must go.
-    deadline = setTimeout(() => followersOf(group).forEach((pid) => send(pid, "SIGKILL")), STOP_GRACE_MS);
+    deadline = setTimeout(() => signalFollowers("SIGKILL"), STOP_GRACE_MS);
   };
-  if (runningGroups.add(group).size === 1) process.once("exit", killRunningGroups);
+  const killAll = (): void => {
+    signalFollowers("SIGKILL");
+    leader.kill("SIGKILL");
+  };
+  process.once("exit", killAll);
   if (stop?.aborted) interrupt();
   else stop?.addEventListener("abort", interrupt);
 
   await once(leader, "exit");
   stop?.removeEventListener("abort", interrupt);
+  process.off("exit", killAll);
   clearTimeout(deadline);
-  if (deadline) send(-group, "SIGKILL");
-  runningGroups.delete(group);
-  if (runningGroups.size === 0) process.off("exit", killRunningGroups);
+  if (deadline) killAll();
   return deadline !== undefined;
 }
 
-function killRunningGroups(): void {
-  for (const group of runningGroups) send(-group, "SIGKILL");
-}
-
-/** The members of a process group other than its leader, and the leader's children even if they left it. */
-function followersOf(leader: number): number[] {
+/** The living descendants of the leader and of `known`, and the members of the leader's process group. */
+function followersOf(leader: number, known: number[]): number[] {
   const pids = (unlessUnreadable(() => fs.readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger);
-  return pids.filter((pid) => {
+  const processes = pids.map((pid) => {
     const stat = unlessUnreadable(() => fs.readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
     // The fields follow the command's name, which may itself hold spaces and parentheses.
-    const [, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return pid !== leader && (Number(group) === leader || Number(parent) === leader);
+    const [, parent, group] = stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ")
+      .map(Number);
+    return { pid, parent, group };
   });
+  const children = groupBy(processes, ({ parent }) => parent);
+  const family = new Set([
+    leader,
+    ...processes.filter(({ pid, group }) => group === leader || known.includes(pid)).map(({ pid }) => pid),
+  ]);
+  for (const member of family) for (const { pid } of children.get(member) ?? []) family.add(pid);
+  return [...family].slice(1);
 }
 
 function send(pid: number, signal: NodeJS.Signals): void {

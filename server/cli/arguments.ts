@@ -12,7 +12,7 @@ export interface Command {
 }
 
 type Options = NonNullable<ParseArgsConfig["options"]>;
-type Parsed<T extends Options> = ReturnType<typeof parseArgs<{ options: T; allowPositionals: true }>>;
+export type Parsed<T extends Options> = ReturnType<typeof parseArgs<{ options: T; allowPositionals: true }>>;
 
 /** The options of every command that shows a profile. */
 export const VIEW_OPTIONS = {
@@ -20,11 +20,13 @@ export const VIEW_OPTIONS = {
   event: { type: "string", short: "e" },
   binaries: { type: "string", multiple: true },
   sources: { type: "string", multiple: true },
+  "source-map": { type: "string", multiple: true },
 } as const;
 
 export const VIEW_HELP = `  -e, --event NAME     Sort and colour by this event (default: cycles, or the timer)
   --binaries DIR       Search this folder for binaries, by build id (repeatable)
   --sources DIR        Search this folder for sources that have moved (repeatable)
+  --source-map FROM=TO Look for sources recorded under FROM in the folder TO (repeatable)
   --json               Print JSON, and nothing else, on stdout`;
 
 export type ViewValues = Parsed<typeof VIEW_OPTIONS>["values"];
@@ -55,4 +57,22 @@ export function seconds(flag: string, text: string | undefined): number | undefi
   if (text === undefined) return undefined;
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= MAX_SECONDS) return Number(text);
   throw new UsageError(`${flag} takes a number of seconds such as 10 or 0.5, not "${text}".`);
+}
+
+export function oneOf<const T extends string>(flag: string, text: string, choices: readonly T[]): T {
+  const choice = choices.find((choice) => choice === text.trim());
+  if (choice !== undefined) return choice;
+  throw new UsageError(
+    `${flag} takes ${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}, not "${text}".`,
+  );
+}
+
+/** `NAME=VALUE` arguments. */
+export function pairs(flag: string, texts: string[] = []): Record<string, string> {
+  const split = (text: string): [string, string] => {
+    const at = text.indexOf("=");
+    if (at < 1) throw new UsageError(`${flag} takes two things joined by "=", not "${text}".`);
+    return [text.slice(0, at), text.slice(at + 1)];
+  };
+  return Object.fromEntries(texts.map(split));
 }

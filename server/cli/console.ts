@@ -32,10 +32,10 @@ export class ProgressLine {
   };
 
   /** Passes on a program's output without mixing it with the progress. */
-  readonly print = (text: string): void => {
+  readonly print = (text: string, stream: NodeJS.WriteStream): void => {
     if (!text) return;
     this.clear();
-    process.stderr.write(text);
+    stream.write(text);
     this.isMidLine = !text.endsWith("\n");
   };
 

@@ -5,7 +5,8 @@ import { explain } from "../support/errors";
 import { printable } from "../support/text";
 import { type Command, parse, UsageError } from "./arguments";
 import { colorsFor } from "./console";
-import { recordCommand } from "./record";
+import { doctorCommand } from "./doctor";
+import { fetchCommand, recordCommand } from "./record";
 import { annotateCommand, topCommand } from "./view";
 
 const ExitStatus = { noResult: 1, wrongUsage: 2 } as const;
@@ -25,6 +26,8 @@ const COMMANDS = new Map<string, Command>([
   ["record", recordCommand],
   ["top", topCommand],
   ["annotate", annotateCommand],
+  ["doctor", doctorCommand],
+  ["fetch", fetchCommand],
   ["lsp", lspCommand],
 ]);
 

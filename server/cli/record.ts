@@ -1,88 +1,158 @@
-// `record`: runs a command under perf, and shows what it found.
+// `record` and `fetch`: the commands that make a recording, and show what it found.
 
-import { DEFAULT_FREQUENCY } from "../capture/plan";
-import { record, type RecordOptions } from "../capture/record";
+import path from "node:path";
+import { DEFAULT_MAX_MEBIBYTES } from "../capture/limits";
+import { DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD } from "../capture/plan";
+import { fetchRecording, record } from "../capture/record";
 import type { Profile } from "../profile/profile";
+import { MODES, type Sampling, SPE_FILTERS, type Workload } from "../protocol";
 import { UserError } from "../support/errors";
-import { type Command, parse, seconds, UsageError, VIEW_HELP, VIEW_OPTIONS, wholeNumber } from "./arguments";
-import { printProblems, ProgressLine } from "./console";
+import {
+  type Command,
+  oneOf,
+  pairs,
+  parse,
+  type Parsed,
+  seconds,
+  UsageError,
+  VIEW_HELP,
+  VIEW_OPTIONS,
+  wholeNumber,
+} from "./arguments";
+import { printProblems } from "./console";
+import { HOST_HELP, HOST_OPTIONS, onHost } from "./host";
 import { printAnnotation, printTop, searchPaths } from "./view";
 
-const MODES = ["auto", "counters"];
 const SUMMARY_LIMIT = 10;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-const OPTIONS = {
+const RESULT_OPTIONS = {
   ...VIEW_OPTIONS,
+  ...HOST_OPTIONS,
   output: { type: "string", short: "o", default: "perf.data" },
   function: { type: "string", short: "f" },
+} as const;
+
+const RESULT_HELP = `  -o, --output FILE    Where to write the recording (default: perf.data)
+  -f, --function F     Annotate this function afterwards, in place of the list of functions
+${HOST_HELP}
+${VIEW_HELP}`;
+
+const RECORD_OPTIONS = {
+  ...RESULT_OPTIONS,
   mode: { type: "string", default: "auto" },
   pid: { type: "string", short: "p" },
   duration: { type: "string" },
   frequency: { type: "string", short: "F" },
   perf: { type: "string" },
+  upload: { type: "boolean" },
+  build: { type: "string" },
+  cwd: { type: "string" },
+  env: { type: "string", multiple: true },
+  "max-size": { type: "string" },
+  "spe-period": { type: "string" },
+  "spe-filter": { type: "string" },
+  "spe-min-latency": { type: "string" },
 } as const;
 
+type RecordValues = Parsed<typeof RECORD_OPTIONS>["values"];
+
 export const recordCommand: Command = {
-  summary: "Record a program with perf",
+  summary: "Record a program with perf, here or over SSH",
   usage: `asmheat record [options] -- COMMAND [ARGUMENT…]
        asmheat record [options] --pid N
 
-  -o, --output FILE    Where to write the recording (default: perf.data)
-  -f, --function F     Annotate this function afterwards, in place of the list of functions
-  --mode MODE          auto or counters: cycles and misses where there is a PMU, or else the timer
+  --mode MODE          auto (the best that the host has), counters (never SPE) or spe (SPE alone)
   -p, --pid N          Attach to a running process
   --duration SECONDS   Stop after this long. Ctrl-C also stops, and keeps what was recorded
+  --upload             COMMAND is a program on this machine: copy it to the host for the run
+  --build COMMAND      A shell command to run first, on the host
+  --cwd DIR            The folder to build and run in
+  --env NAME=VALUE     An environment variable for the program (repeatable)
   -F, --frequency HZ   Samples a second for each event (default: ${DEFAULT_FREQUENCY})
+  --spe-period N       SPE samples one operation in N (default: ${DEFAULT_SPE_PERIOD})
+  --spe-filter KINDS   Keep only these SPE records: any of load,store,branch
+  --spe-min-latency N  Keep only SPE records that took at least N cycles
+  --max-size MIB       Stop when the recording is this large (default: ${DEFAULT_MAX_MEBIBYTES})
   --perf PATH          The perf to run
-${VIEW_HELP}`,
+${RESULT_HELP}`,
 
   async run(args) {
-    const { values, positionals } = parse(args, OPTIONS);
-    if (!MODES.includes(values.mode))
-      throw new UsageError(`--mode takes ${MODES.join(" or ")}, not "${values.mode}".`);
-    const profile = await recordUntilInterrupted({
+    const { values, positionals } = parse(args, RECORD_OPTIONS);
+    const stdout = values.json ? process.stderr : process.stdout;
+    const options = {
       ...searchPaths(values),
-      workload: workloadOf(positionals, wholeNumber("--pid", values.pid)),
+      ...samplingOf(values),
+      workload: workloadOf(positionals, values),
       output: values.output,
       perfPath: values.perf,
-      frequency: wholeNumber("--frequency", values.frequency),
       durationSeconds: seconds("--duration", values.duration),
-      terminal: { stdout: values.json ? process.stderr.fd : process.stdout.fd },
+      maxMebibytes: wholeNumber("--max-size", values["max-size"]),
+      terminal: { stdout: stdout.fd },
+    };
+    const profile = await onHost(values, (host, task, progress) => {
+      const onOutput = (text: string, stream: string): void =>
+        progress.print(text, stream === "stdout" ? stdout : process.stderr);
+      return record(host, { ...options, onOutput }, task);
     });
-    try {
-      if (values.function === undefined) printTop(profile, values, SUMMARY_LIMIT);
-      else await printAnnotation(profile, values, values.function);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      printProblems(profile.problems);
-      throw new UserError(`${error.message} The recording is in ${values.output}.`);
-    }
+    await printResult(profile, values);
   },
 };
 
-function workloadOf(
-  [program, ...args]: (string | undefined)[],
-  pid: number | undefined,
-): RecordOptions["workload"] {
-  if (pid !== undefined && program === undefined) return { pid };
-  if (pid === undefined && program !== undefined)
-    return { program, args: args as string[], cwd: process.cwd(), env: {} };
-  throw new UsageError("Give either a command after --, or --pid.");
+export const fetchCommand: Command = {
+  summary: "Fetch a recording that a lost connection left on a host",
+  usage: `asmheat fetch --host ALIAS [options]
+
+${RESULT_HELP}`,
+
+  async run(args) {
+    const { values, positionals } = parse(args, RESULT_OPTIONS);
+    if (positionals.length > 0)
+      throw new UsageError("Name the host with --host, and the file to write with -o.");
+    const options = { ...searchPaths(values), output: values.output };
+    await printResult(await onHost(values, (host, task) => fetchRecording(host, options, task)), values);
+  },
+};
+
+async function printResult(profile: Profile, values: Parsed<typeof RESULT_OPTIONS>["values"]): Promise<void> {
+  try {
+    if (values.function === undefined) printTop(profile, values, SUMMARY_LIMIT);
+    else await printAnnotation(profile, values, values.function);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    printProblems(profile.problems);
+    throw new UserError(`${error.message} The recording is in ${values.output}.`);
+  }
 }
 
-async function recordUntilInterrupted(options: RecordOptions): Promise<Profile> {
-  const progress = new ProgressLine();
-  const stop = new AbortController();
-  const interrupt = (): void => stop.abort(new UserError("Stopped before the recording began."));
-  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
-  try {
-    return await record(
-      { ...options, onOutput: progress.print },
-      { signal: stop.signal, report: progress.report },
-    );
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-    progress.clear();
-  }
+function samplingOf(values: RecordValues): Sampling {
+  return {
+    mode: oneOf("--mode", values.mode, MODES),
+    frequency: wholeNumber("--frequency", values.frequency),
+    spe: {
+      period: wholeNumber("--spe-period", values["spe-period"]),
+      filters: values["spe-filter"]?.split(",").map((kind) => oneOf("--spe-filter", kind, SPE_FILTERS)),
+      minLatency: wholeNumber("--spe-min-latency", values["spe-min-latency"]),
+    },
+  };
+}
+
+function workloadOf(
+  command: string[],
+  { pid: pidText, upload, host, build, cwd = "", env }: RecordValues,
+): Workload {
+  const pid = wholeNumber("--pid", pidText);
+  if ((pid === undefined) === (command.length === 0))
+    throw new UsageError("Give either a command after --, or --pid.");
+  if (upload && (host === undefined || pid !== undefined))
+    throw new UsageError("--upload needs --host, and a command.");
+  if (pid !== undefined) return { pid };
+  const [program, ...args] = command;
+  return {
+    program: upload ? path.resolve(program) : program,
+    args,
+    cwd,
+    env: pairs("--env", env),
+    upload,
+    buildCommand: build,
+  };
 }

@@ -9,6 +9,7 @@ import { renderAnnotation, renderTop } from "../report/terminal";
 import {
   type Command,
   onlyFile,
+  pairs,
   parse,
   VIEW_HELP,
   VIEW_OPTIONS,
@@ -50,7 +51,11 @@ ${VIEW_HELP}`,
 };
 
 export function searchPaths(values: ViewValues): SearchPaths {
-  return { binaryPaths: values.binaries, sourcePaths: [...(values.sources ?? []), process.cwd()] };
+  return {
+    binaryPaths: values.binaries,
+    sourceMap: pairs("--source-map", values["source-map"]),
+    sourcePaths: [...(values.sources ?? []), process.cwd()],
+  };
 }
 
 export function printTop(profile: Profile, values: ViewValues, limit: number): void {

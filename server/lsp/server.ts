@@ -3,11 +3,12 @@
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { type Connection, createConnection, TextDocuments } from "vscode-languageserver/node";
 import { version } from "../../package.json";
-import { record } from "../capture/record";
+
 import { Profile } from "../profile/profile";
 import * as protocol from "../protocol";
+import { handleCapture } from "./capture";
 import { EditorFiles } from "./editorFiles";
-import { OutputRelay } from "./output";
+
 import { findPrograms } from "./programs";
 import { answering, asTask } from "./requests";
 import { functionAt } from "./sourceView";
@@ -22,6 +23,8 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
 
   connection.onInitialize(({ workspaceFolders, capabilities }) => {
     workspace.editor.setFolders(workspaceFolders ?? []);
+    if (capabilities.workspace?.workspaceFolders)
+      connection.onInitialized(() => followFolders(connection, workspace));
     if (capabilities.workspace?.codeLens?.refreshSupport) {
       workspace.onChange = () =>
         void connection.sendRequest("workspace/codeLens/refresh").catch(() => undefined);
@@ -36,6 +39,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
       },
     };
   });
+  handleCapture(connection, workspace);
   handleProfiles(connection, workspace);
   handleSources(connection, workspace);
   handleStandardRequests(connection, workspace);
@@ -46,21 +50,13 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   connection.listen();
 }
 
+function followFolders(connection: Connection, workspace: Workspace): void {
+  connection.workspace.onDidChangeWorkspaceFolders(async () => {
+    workspace.editor.setFolders((await connection.workspace.getWorkspaceFolders()) ?? []);
+  });
+}
+
 function handleProfiles(connection: Connection, workspace: Workspace): void {
-  connection.onRequest(protocol.RecordRequest, (params, cancellation) =>
-    asTask(connection, params.workDoneToken, cancellation, (task) => {
-      const relay = new OutputRelay(
-        (text) => void connection.sendNotification(protocol.OutputNotification, { text }),
-      );
-      const options = {
-        ...params,
-        ...workspace.searchPaths(params),
-        workload: params.launch,
-        onOutput: relay.write,
-      };
-      return workspace.show(record(options, task).finally(() => relay.end()));
-    }),
-  );
   connection.onRequest(protocol.OpenRequest, (params, cancellation) =>
     asTask(connection, params.workDoneToken, cancellation, (task) =>
       workspace.show(Profile.open(params.path, workspace.searchPaths(params), task)),

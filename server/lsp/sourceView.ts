@@ -22,7 +22,7 @@ import type { LineMap } from "../source/lineMap";
 import { formatAddress } from "../support/address";
 import { lazy } from "../support/collections";
 import { UserError } from "../support/errors";
-import { countOf, listSome, printable } from "../support/text";
+import { baseName, countOf, listSome, printable } from "../support/text";
 import { costTable, escape } from "./markdown";
 import type { ProfileView } from "./profileView";
 
@@ -122,7 +122,13 @@ export class SourceView {
   }
 
   private placesOf(source: SourceFunction): Place[] {
-    return placesOfSource(this.view.profile, source.name, this.hitsIn(source), this.view.event);
+    const fileName = baseName(URI.parse(this.document.uri).path);
+    return placesOfSource(
+      this.view.profile,
+      { name: source.name, fileName },
+      this.hitsIn(source),
+      this.view.event,
+    );
   }
 
   private hitsIn(source: SourceFunction): Hit[] {

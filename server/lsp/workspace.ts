@@ -20,8 +20,8 @@ export class Workspace {
     throw new UserError("No profile is open. Choose Profile Function, or open a recording.");
   }
 
-  searchPaths({ binaryPaths, sourcePaths = [] }: SearchPaths): SearchPaths {
-    return { binaryPaths, sourcePaths: [...sourcePaths, ...this.editor.workspaceFolders] };
+  searchPaths({ binaryPaths, sourcePaths = [], sourceMap }: SearchPaths): SearchPaths {
+    return { binaryPaths, sourceMap, sourcePaths: [...sourcePaths, ...this.editor.workspaceFolders] };
   }
 
   /** The profile that is open stays so unless the new one loads. The chosen event carries over. */

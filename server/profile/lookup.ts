@@ -3,10 +3,11 @@
 import { demangle } from "../binary/demangle";
 import { isShortNameFor, nameParts, withoutCloneSuffix } from "../binary/names";
 import type { Routine } from "../binary/symbols";
+import { isSystemPath } from "../perf/modules";
 import type { Problem } from "../protocol";
 import { formatAddress, parseAddress } from "../support/address";
 import { UserError } from "../support/errors";
-import { formatShare, listSome } from "../support/text";
+import { baseName, formatShare, listSome } from "../support/text";
 import { type Cost, hottestFirst } from "./cost";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 import { whyNoCode } from "./annotation";
@@ -43,7 +44,10 @@ export function chooseFunction(profile: Profile, query: string, event: ProfileEv
     return { subject, problems: otherCopies(profile, subject, matches, event) };
 
   const short = nameParts(demangle(query));
-  const hits = findHits(profile, (frame) => isShortNameFor(short, demangle(frame.symbol)));
+  // A function with no linkage, such as a template used with a lambda, has only its bare name in the debug info.
+  const hits = findHits(profile, ({ symbol }) =>
+    isShortNameFor(/^\w+</.test(symbol) ? short.slice(-1) : short, demangle(symbol)),
+  );
   const places = hottestFirst(placesOf(hits, profile.eventCount), event.index);
   if (subject) {
     const message =
@@ -63,16 +67,31 @@ export function chooseFunction(profile: Profile, query: string, event: ProfileEv
  * Where a source function's samples are, hottest first. `hits` are those from its lines; code with no
  * debug info has none, and is matched by name.
  */
-export function placesOfSource(profile: Profile, name: string, hits: Hit[], event: ProfileEvent): Place[] {
+export function placesOfSource(
+  profile: Profile,
+  { name, fileName }: { name: string; fileName: string },
+  hits: Hit[],
+  event: ProfileEvent,
+): Place[] {
   const short = nameParts(name);
   const byName = profile.sampledModules
+    .filter(({ recorded }) => !isSystemPath(recorded.path))
     .flatMap((module) => module.functionsEndingIn(short.at(-1) ?? ""))
-    .filter(({ label }) => isShortNameFor(short, label))
+    .filter(
+      ({ label, code }) =>
+        isShortNameFor(short, label) && mayBeFrom(code?.routine.symbols[0].file?.name, fileName),
+    )
     .filter(({ module, sites }) =>
       sites.every(({ address }) => module.binary?.framesAt(address).length === 0),
     )
     .map((host) => ({ host, isInlined: false, cost: host.cost, sites: host.sites }));
   return hottestFirst([...placesOf(hits, profile.eventCount), ...byName], event.index);
+}
+
+/** A static function's symbol names the file that was compiled, which for a header is some other file. */
+function mayBeFrom(compiledFile: string | undefined, fileName: string): boolean {
+  const areBothCompiled = [compiledFile ?? "", fileName].every((name) => /\.(c|cc|cpp|cxx)$/i.test(name));
+  return !areBothCompiled || baseName(compiledFile ?? "") === fileName;
 }
 
 export function inlinedMessage(profile: Profile, name: string, places: Place[], event: ProfileEvent): string {
@@ -90,9 +109,12 @@ function matchingFunctions(profile: Profile, query: string, event: ProfileEvent)
     const exact = ADDRESS.test(query)
       ? functionsAt(modules, query)
       : functionsNamed(modules, (symbol) => isExactName(query, symbol));
-    if (exact.length > 0) return exact;
+    if (exact.some(hasSamples) || (ADDRESS.test(query) && exact.length > 0)) return exact;
     const short = nameParts(query);
     const matches = functionsNamed(modules, (symbol) => isShortNameFor(short, demangle(symbol)));
+    // An idle wrapper, such as Rust's `main` or what OpenMP leaves of a function, gives way to the code that ran.
+    const isPlain = /^(?!_[ZR])\w+$/.test(query);
+    if (exact.length > 0 && !(isPlain && matches.some(hasSamples))) return exact;
     // Template arguments or parameters in the query pick among copies and overloads.
     const spelled = /[(<]/.test(query)
       ? matches.filter(({ label }) => unspaced(label).includes(unspaced(query)))
@@ -101,6 +123,10 @@ function matchingFunctions(profile: Profile, query: string, event: ProfileEvent)
       return requireUnambiguous(profile, query, spelled.length > 0 ? spelled : matches, event);
   }
   return [];
+}
+
+function hasSamples({ cost }: ProfiledFunction): boolean {
+  return cost.sampleCount > 0;
 }
 
 function unspaced(text: string): string {
@@ -142,7 +168,7 @@ function requireUnambiguous(
   matches: ProfiledFunction[],
   event: ProfileEvent,
 ): ProfiledFunction[] {
-  const sampled = matches.filter(({ cost }) => cost.sampleCount > 0);
+  const sampled = matches.filter(hasSamples);
   const candidates = sampled.length > 0 ? sampled : matches;
   if (new Set(candidates.map(({ label }) => withoutCloneSuffix(label))).size === 1) return candidates;
   const list = hottestFirst(candidates, event.index).map((match) => identify(profile, match, event));

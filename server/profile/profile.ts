@@ -68,10 +68,10 @@ export class Profile {
     this.events = describeEvents(recording, this.total, counter.exactSamples);
     this.mainEvent = chooseMainEvent(this.events);
     this.modules = hottestFirst(modules, this.mainEvent.index);
-    this.sources = new SourceFinder([
-      ...(paths.sourcePaths ?? []),
-      path.dirname(path.resolve(recording.path)),
-    ]);
+    this.sources = new SourceFinder(
+      [...(paths.sourcePaths ?? []), path.dirname(path.resolve(recording.path))],
+      paths.sourceMap,
+    );
   }
 
   /** The length of every `Cost`. */

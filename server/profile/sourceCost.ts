@@ -60,7 +60,7 @@ export function hitsInFile(profile: Profile, realPath: string, fileNames: string
 }
 
 export function sourceOf(profile: Profile, host: ProfiledFunction, frame: Frame): SourceFile | undefined {
-  return profile.sources.find(frame, host.module.recorded.path);
+  return profile.sources.find(frame, host.module.recorded);
 }
 
 export function isNewerThanBuild(file: SourceFile, binary: Binary): boolean {

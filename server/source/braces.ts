@@ -10,7 +10,7 @@ export interface Token {
 }
 
 export type Opening =
-  | { kind: "function"; name: string; line: number }
+  | { kind: "function"; name: string; line: number; firstLine?: number }
   /** A namespace, class or the like: it may hold functions. The name is that of a type. */
   | { kind: "container"; name?: string }
   /** Part of a declaration that goes on after it, such as `interface{}` or `member{1}`. */
@@ -35,7 +35,12 @@ interface Scope {
   parent?: Scope;
 }
 
-const TOKEN = /[\p{L}_$][\p{L}\p{N}_$]*|\d(?:'?[\w.])*|::|->|\S/u;
+interface State {
+  scope?: Scope;
+  header: Token[];
+}
+
+const TOKEN = /[\p{L}_$][\p{L}\p{N}_$]*|\d(?:'?[\w.])*|::|->|[<>]=|\S/u;
 const CONDITIONAL = /^[ \t]*#\s*(if|el|endif)(\s+0\b)?/;
 /** No declaration is this long; the limit keeps a file with no braces from costing quadratic time. */
 const MAX_HEADER_TOKENS = 4096;
@@ -72,7 +77,7 @@ class BraceWalker {
   readonly functions: SourceFunction[] = [];
   private scope?: Scope;
   private header: Token[] = [];
-  private readonly conditionals: { scope?: Scope; header: Token[]; isDead: boolean }[] = [];
+  private readonly conditionals: { before: State; after?: State; isDead: boolean }[] = [];
 
   constructor(private readonly language: Language) {}
 
@@ -82,15 +87,18 @@ class BraceWalker {
     else if (this.isAmongDeclarations) this.extendHeader(text, line);
   }
 
-  /** Each branch of an `#if` may open the same brace, so each starts from the same state. */
+  /** Each branch of an `#if` starts from the same state. What follows goes on from the first that is not `#if 0`. */
   followConditional(directive: string): void {
     const [, kind, isZero] = CONDITIONAL.exec(directive) ?? [];
-    if (kind === "if")
-      this.conditionals.push({ scope: this.scope, header: [...this.header], isDead: Boolean(isZero) });
-    const saved = kind === "endif" ? this.conditionals.pop() : this.conditionals.at(-1);
-    if (saved && (kind === "el" || (kind === "endif" && saved.isDead))) {
-      [this.scope, this.header, saved.isDead] = [saved.scope, [...saved.header], false];
-    }
+    if (!kind) return;
+    const now = { scope: this.scope, header: [...this.header] };
+    if (kind === "if") return void this.conditionals.push({ before: now, isDead: Boolean(isZero) });
+    const open = kind === "endif" ? this.conditionals.pop() : this.conditionals.at(-1);
+    if (!open) return;
+    if (!open.isDead) open.after ??= now;
+    open.isDead = false;
+    const next = (kind === "endif" && open.after) || open.before;
+    [this.scope, this.header] = [next.scope, [...next.header]];
   }
 
   private get isAmongDeclarations(): boolean {
@@ -105,7 +113,7 @@ class BraceWalker {
   private extendHeader(text: string, line: number): void {
     const token = { text, line, depth: Math.max(0, this.depth - Number(text === ")" || text === "]")) };
     if (this.header.length === MAX_HEADER_TOKENS || this.language.startsDeclaration?.(token, this.header)) {
-      this.header = [];
+      [this.header, token.depth] = [[], 0];
     }
     if (text === ";" && token.depth === 0 && !this.language.outlastsSemicolon?.(this.header))
       this.header = [];
@@ -129,7 +137,12 @@ class BraceWalker {
     if (opening.kind === "function") {
       const owner = parent?.opening.kind === "container" ? parent.opening.name : undefined;
       const name = owner ? `${owner}::${opening.name}` : opening.name;
-      this.functions.push({ name, firstLine: header[0].line, nameLine: opening.line, lastLine: line });
+      this.functions.push({
+        name,
+        firstLine: opening.firstLine ?? header[0].line,
+        nameLine: opening.line,
+        lastLine: line,
+      });
     }
   }
 }

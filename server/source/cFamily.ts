@@ -7,7 +7,7 @@ const CONTAINER_KEYWORDS = [...TYPE_KEYWORDS, "namespace"];
 const ACCESS_KEYWORDS = ["public", "protected", "private", "slots", "signals"];
 /** Words that can stand before a parenthesis without naming a function. */
 const NOT_A_NAME =
-  /^(__attribute__|__declspec|alignas|_Alignas|decltype|noexcept|throw|requires|explicit|sizeof|_*(typeof|asm)_*|_Pragma|void|char|short|int|long|float|double)$/;
+  /^(__attribute__|__declspec|alignas|_Alignas|decltype|noexcept|throw|requires|explicit|sizeof|catch|if|for|while|switch|_*(typeof|asm)_*|_Pragma|void|char|short|int|long|float|double)$/;
 const MACRO_NAME = /^[A-Z_][A-Z\d_]*$/;
 
 export const cFamily: Language = {
@@ -32,9 +32,8 @@ export const cFamily: Language = {
     const isBareList = parameters.every((token, index) =>
       index % 2 === 0 ? isIdentifier(token) : token.text === ",",
     );
-    return (
-      isBareList && parameters.some(({ text }) => text === header.at(-1)?.text && header.length > close + 2)
-    );
+    const declared = header.slice(close + 2).filter(isIdentifier);
+    return isBareList && declared.some((token) => parameters.some(({ text }) => text === token.text));
   },
 
   classify(header) {

@@ -5,10 +5,11 @@ import path from "node:path";
 import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
 import { nameParts } from "../binary/names";
-import { isSystemPath } from "../perf/modules";
-import { getOrCreate, lazy } from "../support/collections";
+import { isSystemPath, type RecordedModule } from "../perf/modules";
+import { getOrCreate, lazy, maxBy } from "../support/collections";
 import { unlessUnreadable } from "../support/inputFile";
 import { splitLines } from "../support/text";
+import { hostCopyPath } from "./hostCopies";
 
 /** Above the largest amalgamations and generated parsers. */
 export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
@@ -22,28 +23,40 @@ const BINARY_ANCESTORS = 5;
 export class SourceFile {
   /** The text as it was when first needed. */
   readonly text = lazy(
-    () => unlessUnreadable(() => new TextDecoder().decode(fs.readFileSync(this.path))) ?? "",
+    () => unlessUnreadable(() => new TextDecoder().decode(fs.readFileSync(this.textPath))) ?? "",
   );
   readonly lines = lazy(() => splitLines(this.text()));
 
-  /** `path` has no symbolic links in it. */
+  /** `path` has no symbolic links in it. `textPath` holds the text that was compiled, where that is elsewhere. */
   constructor(
     readonly path: string,
     readonly modifiedMs: number,
+    private readonly textPath = path,
   ) {}
 }
 
 export class SourceFinder {
   private readonly files = new Map<string, SourceFile | undefined>();
   private readonly found = new Map<string, SourceFile>();
+  private readonly hostCopies = new Map<string, SourceFile | undefined>();
   private readonly candidates = new Map<string, SourceFile[]>();
 
-  constructor(private readonly roots: string[]) {}
+  /** `sourceMap` replaces the start of a recorded path with a local one. */
+  constructor(
+    private readonly roots: string[],
+    private readonly sourceMap: Record<string, string> = {},
+  ) {}
 
-  /** The file of a frame in the binary recorded at `binaryPath`. */
-  find(frame: Frame, binaryPath: string): SourceFile | undefined {
-    const key = `${binaryPath}\0${frame.file}`;
-    const file = this.found.get(key) ?? this.inPlace(frame.file) ?? this.moved(key, frame, binaryPath);
+  /** The file of a frame in a module. */
+  find(frame: Frame, module: RecordedModule): SourceFile | undefined {
+    const key = `${module.index}\0${frame.file}`;
+    const known = this.found.get(key);
+    if (known) return known;
+    const local = this.mapped(frame.file) ?? this.inPlace(frame.file) ?? this.moved(key, frame, module.path);
+    const file = this.withHostCopy(
+      local,
+      getOrCreate(this.hostCopies, key, () => this.open(hostCopyPath(module, frame.file))),
+    );
     if (file) this.found.set(key, file);
     return file;
   }
@@ -57,6 +70,25 @@ export class SourceFinder {
         return realPath === file ? new SourceFile(file, stats.mtimeMs) : this.open(realPath);
       }),
     );
+  }
+
+  /** Lines are numbered as in the host's copy. A local file that differs is treated as edited since the build. */
+  private withHostCopy(local: SourceFile | undefined, copy: SourceFile | undefined): SourceFile | undefined {
+    if (!local || !copy) return local ?? copy;
+    const isSame = local.lines().join("\n") === copy.lines().join("\n");
+    const file = new SourceFile(local.path, isSame ? 0 : Infinity, copy.path);
+    this.files.set(local.path, file);
+    return file;
+  }
+
+  private mapped(recorded: string): SourceFile | undefined {
+    const prefixes = Object.keys(this.sourceMap).filter((prefix) =>
+      recorded.startsWith(prefix.replace(/\/?$/, "/")),
+    );
+    const prefix = maxBy(prefixes, ({ length }) => length);
+    return prefix === undefined
+      ? undefined
+      : this.open(path.join(this.sourceMap[prefix], recorded.slice(prefix.length)));
   }
 
   private inPlace(recorded: string): SourceFile | undefined {

@@ -9,7 +9,8 @@ export function folderOf(file: vscode.Uri | undefined): vscode.WorkspaceFolder |
 }
 
 /** The variables that `launch.json` has, as seen from one file. */
-export function editorVariables(file: vscode.Uri): Variables {
+export function editorVariables(scope: vscode.Uri | undefined): Variables {
+  const file = scope ?? folderOf(scope)?.uri ?? vscode.Uri.file(os.homedir());
   const { dir, base, name, ext } = path.parse(file.fsPath);
   const home = folderOf(file)?.uri.fsPath ?? dir;
   const fixed = new Map(

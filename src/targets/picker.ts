@@ -4,12 +4,13 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { FindProgramsRequest } from "../../server/protocol";
-import { buildTasks, taskLabel } from "../buildTask";
+
 import { plain } from "../messages";
 import type { Session } from "../session";
 import { configuration } from "../settings";
 import { folderOf } from "./editorVariables";
-import { parseTargets, splitArguments, type Target, targetsFromLaunchJson } from "./target";
+import { askForHostTarget, askForProgram, completeTarget, TITLE } from "./questions";
+import { parseTargets, type Target, targetsFromLaunchJson } from "./target";
 
 interface Offer extends vscode.QuickPickItem {
   /** Asks whatever is still unknown. Undefined if the user backs out. */
@@ -19,7 +20,6 @@ interface Offer extends vscode.QuickPickItem {
 
 const CHOSEN_KEY = "chosenTarget";
 const CONFIRMATION_MS = 5000;
-const TITLE = "asmheat: what should run?";
 
 export class TargetPicker {
   constructor(
@@ -69,12 +69,17 @@ export class TargetPicker {
           description: "also one not built yet",
           complete: () => askForProgram(folder),
         },
+        {
+          label: "On a host over SSH…",
+          description: "run, upload or attach",
+          complete: () => askForHostTarget(this.session, folder, programs),
+        },
       ]),
     ];
   }
 }
 
-function savedTargets(file: vscode.Uri | undefined): Target[] {
+export function savedTargets(file: vscode.Uri | undefined): Target[] {
   return parseTargets(configuration(folderOf(file)?.uri).get("targets"));
 }
 
@@ -96,7 +101,8 @@ function section(label: string, offers: Offer[]): Offer[] {
 }
 
 function targetOffer(target: Target): Offer {
-  const description = [target.program, ...(target.args ?? [])].join(" ");
+  const what = target.attach ? "a running process" : [target.program, ...(target.args ?? [])].join(" ");
+  const description = target.host ? `${what} on ${target.host}` : what;
   return { label: plain(target.name), description: plain(description), complete: () => target };
 }
 
@@ -109,53 +115,4 @@ function programOffer(program: string, folder: vscode.Uri | undefined): Offer {
     description: plain(path.dirname(relative).replace(/^\.$/, "")),
     complete,
   };
-}
-
-async function askForProgram(folder: vscode.Uri | undefined): Promise<Target | undefined> {
-  const value = folder ? "${workspaceFolder}/" : "";
-  const program = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt: "The program's path, or its name on PATH",
-    value,
-    valueSelection: [value.length, value.length],
-    ignoreFocusOut: true,
-  });
-  return program?.trim() ? completeTarget(program.trim(), folder) : undefined;
-}
-
-async function completeTarget(program: string, folder: vscode.Uri | undefined): Promise<Target | undefined> {
-  const name = path.basename(program);
-  const typed = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt: `Arguments for ${plain(name)}, if any`,
-    ignoreFocusOut: true,
-    validateInput: (text) => (splitArguments(text) ? undefined : "A quote is left open."),
-  });
-  const build = typed === undefined ? undefined : await askForBuildTask(folder);
-  return (
-    build && {
-      name,
-      program,
-      args: splitArguments(typed ?? ""),
-      cwd: "${workspaceFolder}",
-      env: {},
-      ...build,
-    }
-  );
-}
-
-async function askForBuildTask(
-  folder: vscode.Uri | undefined,
-): Promise<Pick<Target, "buildTask"> | undefined> {
-  const tasks = (await buildTasks(folder)).map(taskLabel);
-  if (tasks.length === 0) return {};
-  const items = [
-    ...tasks.map((buildTask) => ({ label: plain(buildTask), buildTask })),
-    { label: "Do not build", buildTask: undefined },
-  ];
-  const picked = await vscode.window.showQuickPick(items, {
-    title: TITLE,
-    placeHolder: "A task that builds it before each run",
-  });
-  return picked && { buildTask: picked.buildTask };
 }

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
-import type { Launch } from "../../server/protocol";
+import { type Launch, MODES } from "../../server/protocol";
 import { substitute, type Variables } from "./variables";
 
 /** People write `"args": [1000]` and `"env": { "THREADS": 4 }`. */
@@ -13,23 +13,45 @@ const Environment = v.pipe(
   v.custom((value) => !Array.isArray(value), 'must be an object such as { "NAME": "value" }'),
   v.record(v.string(), Text, 'must be an object such as { "NAME": "value" }'),
 );
+const SECONDS = "must be a number of seconds";
 const Arguments = v.array(Text, 'must be a list such as ["--size", "100"]');
 
-const TargetSchema = v.strictObject(
-  {
-    name: Required,
-    program: Required,
-    args: v.optional(Arguments),
-    cwd: v.optional(v.string("must be text")),
-    env: v.optional(Environment),
-    buildTask: v.optional(v.string("must be text")),
-  },
-  ({ expected }) =>
-    expected === "never"
-      ? "is not a field of a target"
-      : expected === "Object"
-        ? "must be an object"
-        : "is missing",
+const Optional = v.optional(v.string("must be text"));
+const Switch = v.optional(v.boolean("must be true or false"));
+
+const TargetSchema = v.pipe(
+  v.strictObject(
+    {
+      name: Required,
+      program: v.optional(Required),
+      args: v.optional(Arguments),
+      cwd: Optional,
+      env: v.optional(Environment),
+      buildTask: Optional,
+      host: v.optional(Required),
+      upload: Switch,
+      buildCommand: Optional,
+      attach: Switch,
+      duration: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS), v.maxValue(1e6, SECONDS))),
+      mode: v.optional(v.picklist(MODES, `must be one of ${MODES.join(", ")}`)),
+      sudo: Switch,
+      perfPath: Optional,
+    },
+    ({ expected }) =>
+      expected === "never"
+        ? "is not a field of a target"
+        : expected === "Object"
+          ? "must be an object"
+          : "is missing",
+  ),
+  v.forward(
+    v.check(({ program, attach }) => attach === true || program !== undefined, "is missing"),
+    ["program"],
+  ),
+  v.forward(
+    v.check(({ upload, host }) => !upload || host !== undefined, 'needs a "host"'),
+    ["upload"],
+  ),
 );
 
 export type Target = v.InferOutput<typeof TargetSchema>;
@@ -84,15 +106,21 @@ export function splitArguments(text: string): string[] | undefined {
 }
 
 export async function launchOf(target: Target, variables: Variables): Promise<Launch> {
-  const fill = (text: string): Promise<string> => substitute(text, variables);
-  const program = await fill(target.program);
+  const fill = (text = ""): Promise<string> => substitute(text, variables);
+  const local = (file: string): string => path.resolve(variables.home, file);
+  const { host, upload } = target;
+  const [program, cwd] = [await fill(target.program), await fill(target.cwd)];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(target.env ?? {})) env[name] = await fill(value);
+  // A bare name is looked up on PATH, as a shell would. A host's paths are left for the host.
+  const isLocalPath = upload || (host === undefined && program.includes("/"));
   return {
-    // A bare name is looked up on PATH, as a shell would.
-    program: program.includes("/") ? path.resolve(variables.home, program) : program,
-    args: await Promise.all((target.args ?? []).map(fill)),
-    cwd: path.resolve(variables.home, await fill(target.cwd ?? "")),
+    program: isLocalPath ? local(program) : program,
+    args: await Promise.all((target.args ?? []).map((argument) => fill(argument))),
+    cwd: host === undefined ? local(cwd) : cwd,
     env,
+    upload,
+    // Left as it is, since `${NAME}` in it belongs to the shell.
+    buildCommand: target.buildCommand,
   };
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+
 import fs from "node:fs";
 import path from "node:path";
-import { text } from "node:stream/consumers";
+
 import { setTimeout as delay } from "node:timers/promises";
 import { tally } from "../oracle/compare";
 import { perfSamples } from "../oracle/oracles";
@@ -18,6 +18,7 @@ import {
   isRunning,
   requires,
   run,
+  startAsmheat,
 } from "../support/tools";
 
 describe("asmheat record", () => {
@@ -92,12 +93,12 @@ describe("asmheat record", () => {
   });
 
   it("stops on Ctrl-C, keeps the samples, and leaves nothing running", async () => {
-    const child = spawn(process.execPath, [CLI, "record", "--json", "--", "./stubborn.sh"], { cwd });
+    const { child, result } = startAsmheat(["record", "--json", "--", "./stubborn.sh"], { cwd });
     const pid = await eventually(() => pidIn("stubborn.pid"));
     await delay(300);
     child.kill("SIGINT");
-    const [output, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
-    const top = JSON.parse(output);
+    const { stdout, status } = await result;
+    const top = JSON.parse(stdout);
     assert.deepEqual(
       [status, isRunning(pid), codesOf(top).filter((code) => code !== "timer-only")],
       [0, false, []],

@@ -23,7 +23,16 @@ describe("targets", () => {
       args: ["10", "$& ${odd}", "$HOME *"],
       cwd: "/my work/data",
       env: { N: "4", P: "<PATH>:x" },
+      upload: undefined,
+      buildCommand: undefined,
     });
+  });
+
+  it("leave a host's paths alone, but for the program to upload", async () => {
+    const target = { name: "t", host: "arm", program: "build/app", cwd: "~/data" };
+    const paths = async (target) => (({ program, cwd }) => [program, cwd])(await launchOf(target, variables));
+    assert.deepEqual(await paths(target), ["build/app", "~/data"]);
+    assert.deepEqual(await paths({ ...target, upload: true }), ["/my work/build/app", "~/data"]);
   });
 
   it("refuse a variable that they do not know", () =>

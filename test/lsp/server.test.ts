@@ -30,7 +30,7 @@ describe("the language server", () => {
   const positionOf = (name, text) => ({ uri: uriOf(name), line: lineOf(path.join(folder, name), text) - 1 });
   const at = ({ uri, line }) => ({ textDocument: { uri }, position: { line, character: 0 } });
   const launch = (script) => ({
-    launch: { program: "sh", args: ["-c", script], cwd: folder, env: { GREETING: "héllo" } },
+    workload: { program: "sh", args: ["-c", script], cwd: folder, env: { GREETING: "héllo" } },
     output: path.join(folder, "run.data"),
   });
 

@@ -56,6 +56,26 @@ int g(void) { }
       ["f 1-8", "g 13-13", "g 15-15"],
     ));
 
+  it("goes on from the first branch of an #if", () =>
+    check(
+      "a.c",
+      "int f() {\n#if A\nif (a) {\n#endif\n#if A\n}\n#else\ng();\n#endif\n}\nint main(c, v) int c; char *v[]; { }",
+      ["f 1-10", "main 11-11"],
+    ));
+
+  it("reads comparisons in templates, and function try blocks", () =>
+    check("a.cpp", "template <int N, If<N >= 4, int> = 0> void h() {}\nint main() try { } catch (...) { }", [
+      "h 1-1",
+      "main 2-2",
+    ]));
+
+  it("reads Go's function literals", () =>
+    check(
+      "a.go",
+      "var cmd = &Command{\n Use: 1,\n Run: func() {\n },\n}\nvar (\n a = 1\n f = func() { }\n)\nfunc g() { }",
+      ["Run 3-4", "f 8-8", "g 10-10"],
+    ));
+
   it("reads C++", () =>
     check(
       "a.cpp",

@@ -1,18 +1,21 @@
 // Runs system tools, and skips the suites whose tools are missing.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { ROOT, SHARED } from "./files";
 
 export const CLI = path.join(ROOT, "dist/cli.js");
 const INSTALLED_TOOLS = "/opt/asmheat-test-tools/bin";
+export const ARM64_ROOT = "/opt/asmheat-test-tools/arm64-root";
 const INSTALL = "Run scripts/install-test-tools.sh as root.";
 
 export function findTool(name: string) {
-  const folders = [...(process.env.PATH ?? "").split(path.delimiter), INSTALLED_TOOLS];
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter), "/usr/sbin", INSTALLED_TOOLS];
   return folders.map((folder) => path.join(folder, name)).find((file) => fs.existsSync(file));
 }
 
@@ -21,6 +24,12 @@ function whyMissing(need: string) {
     return fs.existsSync(SHARED) ? undefined : "it reads public recordings from ../shared, which is absent.";
   if (need === "x86-64")
     return process.arch === "x64" ? undefined : "its programs are for x86-64. Run it on such a machine.";
+  if (need === "root")
+    return process.getuid?.() === 0
+      ? undefined
+      : "it starts sshd, and logs in as other users. Run it as root.";
+  if (need === "arm64 guest")
+    return fs.existsSync(ARM64_ROOT) ? undefined : `its files are not installed. ${INSTALL}`;
   if (need === "python with -g")
     return hasPythonDebugInfo()
       ? undefined
@@ -73,6 +82,13 @@ export function run(command: string, args: string[], options = {}) {
 
 export function asmheat(args: string[], options = {}) {
   return attempt(process.execPath, [CLI, ...args], options);
+}
+
+/** For tests that act while it runs. */
+export function startAsmheat(args: string[], options = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { stdio: ["ignore", "pipe", "pipe"], ...options });
+  const finished = Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+  return { child, result: finished.then(([stdout, stderr, [status]]) => ({ stdout, stderr, status })) };
 }
 
 export function asmheatJson(command: string, args: string[], options = {}) {

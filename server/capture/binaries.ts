@@ -1,0 +1,152 @@
+// Puts the binaries that a recording sampled into the store: copied from this machine, or fetched from a host.
+
+import fs from "node:fs";
+import path from "node:path";
+import { isSameBuild } from "../binary/buildId";
+import { hasDebugInfo } from "../binary/dwarf/sections";
+import { ElfFile } from "../binary/elf";
+import { BinaryLocator, debugFileCandidates, describes } from "../binary/locator";
+import { BinaryStore } from "../binary/store";
+import type { RecordedModule } from "../perf/modules";
+import type { Profile } from "../profile/profile";
+import type { Problem, SearchPaths, Workload } from "../protocol";
+import { causeOf, isSystemError } from "../support/errors";
+import type { Task } from "../support/task";
+import { baseName } from "../support/text";
+import type { Host } from "./host/host";
+import { download } from "./host/transfer";
+import { fetchSources } from "./sources";
+import { LinkLostError } from "./ssh/connection";
+
+export function keepBinaries(profile: Profile): Promise<Problem[]> {
+  return withStore(async (store) => {
+    for (const { recorded, binary } of profile.sampledModules) {
+      if (binary) await store.keep(binary.code, store.pathOf(recorded));
+      if (binary?.debug) await store.keep(binary.debug, store.debugPathOf(recorded));
+    }
+  });
+}
+
+/** Must come before the profile looks for its binaries. Whatever is already here by build id is not moved. */
+export function bringBack(
+  host: Host,
+  profile: Profile,
+  options: SearchPaths & { workload?: Workload },
+  task: Task,
+): Promise<Problem[]> {
+  const { workload, binaryPaths = [] } = options;
+  return withStore(async (store) => {
+    const fetcher = new Fetcher(
+      host,
+      store,
+      new BinaryLocator(profile.recording, binaryPaths, store),
+      workload,
+      task,
+    );
+    const modules = profile.sampledModules.filter(({ recorded }) => recorded.kind === "file");
+    await fs.promises.mkdir(store.folder, { recursive: true, mode: 0o700 });
+    for (const { recorded } of modules) await fetcher.fetch(recorded);
+    const builtThere = modules.filter(({ recorded }) => !fetcher.uploadedAs(recorded));
+    await fetchSources(host.asUser, builtThere, workload && "cwd" in workload ? workload.cwd : "", task);
+  });
+}
+
+async function withStore(fill: (store: BinaryStore) => Promise<void>): Promise<Problem[]> {
+  const store = new BinaryStore();
+  const startMs = Date.now();
+  try {
+    await fill(store);
+    await store.trim(startMs);
+    return [];
+  } catch (error) {
+    if (error instanceof LinkLostError) {
+      return [
+        {
+          code: "binaries-not-kept",
+          message: `${error.message} The recording is here, but some of its binaries or sources are not. Record again.`,
+        },
+      ];
+    }
+    if (!isSystemError(error)) throw error;
+    const message = `Cannot keep the binaries in ${store.folder}: ${causeOf(error)}. This profile will not open after a rebuild. Make room there, or set XDG_CACHE_HOME.`;
+    return [{ code: "binaries-not-kept", message }];
+  }
+}
+
+class Fetcher {
+  constructor(
+    private readonly host: Host,
+    private readonly store: BinaryStore,
+    private readonly locator: BinaryLocator,
+    private readonly workload: Workload | undefined,
+    private readonly task: Task,
+  ) {}
+
+  async fetch(module: RecordedModule): Promise<void> {
+    const [codePath, debugPath] = [this.store.pathOf(module), this.store.debugPathOf(module)];
+    if (!(await this.keepLocalCopy(module))) {
+      const isRight = (elf: ElfFile): boolean =>
+        elf.hasCode && (!module.buildId || isSameBuild(elf.buildId, module.buildId));
+      await this.fetchFirst(this.codeCandidates(module), codePath, isRight);
+    }
+    const code = ElfFile.tryOpen(codePath);
+    if (code && !hasDebugInfo(code) && !fs.existsSync(debugPath)) {
+      const candidates = debugFileCandidates(module.path, code);
+      await this.fetchFirst(
+        candidates,
+        debugPath,
+        (elf) => hasDebugInfo(elf) && describes(elf, code),
+      ).finally(() => code.close());
+    } else {
+      code?.close();
+    }
+  }
+
+  /** The local path of the program, if this module is the one that we uploaded. */
+  uploadedAs({ path: remote }: RecordedModule): string | undefined {
+    const { workload } = this;
+    const local = workload && "program" in workload && workload.upload ? workload.program : undefined;
+    return local && remote.includes("/asmheat-run-") && path.posix.basename(remote) === baseName(local)
+      ? local
+      : undefined;
+  }
+
+  /** Without a build id, a file at the same path on this machine proves nothing. */
+  private async keepLocalCopy(module: RecordedModule): Promise<boolean> {
+    const uploaded = this.uploadedAs(module);
+    if (!module.buildId && !uploaded) return false;
+    const { code, debug } = module.buildId
+      ? this.locator.locate({ ...module, path: uploaded ?? module.path })
+      : { code: ElfFile.tryOpen(uploaded ?? ""), debug: undefined };
+    try {
+      if (code) await this.store.keep(code, this.store.pathOf(module));
+      if (debug) await this.store.keep(debug, this.store.debugPathOf(module));
+      return code !== undefined;
+    } finally {
+      code?.close();
+      debug?.close();
+    }
+  }
+
+  /** A running process may be in a container, or its program may have been replaced since it started. */
+  private codeCandidates({ path: file, buildId }: RecordedModule): string[] {
+    if (!this.workload || !("pid" in this.workload)) return [file];
+    const process = `/proc/${this.workload.pid}`;
+    return [`${process}/root${file}`, file, ...(buildId ? [`${process}/exe`] : [])];
+  }
+
+  private async fetchFirst(
+    candidates: string[],
+    destination: string,
+    isRight: (elf: ElfFile) => boolean,
+  ): Promise<void> {
+    const to = `${destination}.${process.pid}.fetched`;
+    for (const from of candidates) {
+      if ((await download(this.host, [{ from, to }], this.task)).length === 0) continue;
+      const elf = ElfFile.find([to], isRight);
+      elf?.close();
+      if (elf) return fs.promises.rename(to, destination);
+      await fs.promises.rm(to);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// Runs a long command on a host so that nothing outlives us. The script there listens on stdin: we send a
+// heartbeat, and "stop" to end the command gracefully. If stdin closes or falls silent, we are gone, and the
+// script kills what it started and removes its folder.
+
+/** In a run's folder. A recording outlasts its run, until it is fetched, if it is marked as finished. */
+export const RECORDING_FILE = "perf.data";
+export const FINISHED_FILE = "finished";
+export const FOLDER_PREFIX = '"${TMPDIR:-/tmp}"/asmheat-run-';
+
+/** A link that is silent this long has dropped, even if neither end was told. */
+const SILENCE_SECONDS = 20;
+const STOP_GRACE_SECONDS = 2;
+
+export function supervisor(id: string, job: string): string {
+  return `
+folder=${FOLDER_PREFIX}${id}
+mkdir -m 700 "$folder" || exit 1
+trap : PIPE HUP
+# Our processes: the command's descendants, and any that left it but carry our mark in their environment.
+followers() {
+  family=" $1 " grew=$1
+  while [ "$grew" ]; do
+    grew=
+    for stat in /proc/[0-9]*/stat; do
+      read -r line < "$stat" || continue
+      pid=\${line%% *} rest=\${line##*) }
+      rest=\${rest#* }
+      case $family in *" $pid "*) ;; *" \${rest%% *} "*) family="$family$pid " grew=1; echo "$pid" ;; esac
+    done
+  done
+  for file in $(grep -l ASMHEAT_RUN=${id} /proc/[0-9]*/environ); do
+    pid=\${file#/proc/}
+    [ "\${pid%/*}" = "$1" ] || echo "\${pid%/*}"
+  done
+} 2>/dev/null
+leader() { cat "$folder/pid" 2>/dev/null; }
+abandon() { set -- $(leader); doomed="$1 $(followers "$1")"; rm -rf "$folder"; kill -KILL $doomed; } 2>/dev/null
+halt() {
+  : > "$folder/stopped"
+  kill -INT $(leader)
+  sleep ${STOP_GRACE_SECONDS}
+  kill -KILL $(followers "$(leader)")
+} >/dev/null 2>&1
+beat() { echo > "$folder/beat"; } 2>/dev/null
+listen() {
+  while read -r word; do
+    beat
+    [ "$word" = go ] && return
+    [ "$word" = stop ] && { halt & }
+    set -- $(ls -ln "$folder/${RECORDING_FILE}" 2>/dev/null)
+    report size "\${5:-0}"
+  done
+  abandon
+  return 1
+}
+exec 3<&0 </dev/null
+(
+  silence=0
+  while [ -d "$folder" ] && sleep 1; do
+    if [ -s "$folder/beat" ]; then silence=0; : > "$folder/beat"; else silence=$((silence + 1)); fi
+    [ $silence -lt ${SILENCE_SECONDS} ] || abandon
+  done
+) >/dev/null 2>&1 3<&- &
+watchdog=$!
+report folder "$folder"
+listen <&3 || exit 1
+(trap : PIPE HUP; listen) <&3 &
+listener=$!
+{ (
+  exec 2>&4 3<&- 4>&-
+  read -r self rest < /proc/self/stat
+  echo "$self" > "$folder/pid" && [ ! -e "$folder/stopped" ] || exit 1
+  export ASMHEAT_RUN=${id}
+${job}
+); } 4>&2 2>/dev/null
+status=$?
+rm -f "$folder/pid"
+kill $watchdog $listener 2>/dev/null
+[ -e "$folder/stopped" ] && kill -KILL $(followers) 2>/dev/null
+if ! report ended 2>/dev/null; then abandon
+elif [ -s "$folder/${RECORDING_FILE}" ]; then rm -rf "$folder/beat" "$folder/stopped"; : > "$folder/${FINISHED_FILE}"
+else rm -rf "$folder"
+fi
+exit $status`;
+}

@@ -1,0 +1,51 @@
+// The requests that run something, here or on a host.
+
+import type { Connection } from "vscode-languageserver/node";
+import { checkHost } from "../capture/doctor";
+import { listProcesses } from "../capture/host/processes";
+import { Hosts } from "../capture/hosts";
+import { fetchRecording, perfCommand, record } from "../capture/record";
+import { configuredHosts } from "../capture/ssh/config";
+import * as protocol from "../protocol";
+import { renderCheckup } from "../report/checkup";
+import { OutputRelay } from "./output";
+import { answering, asTask } from "./requests";
+import type { Workspace } from "./workspace";
+
+export function handleCapture(connection: Connection, workspace: Workspace): void {
+  const hosts = new Hosts(
+    async (question) => (await connection.sendRequest(protocol.QuestionRequest, question)) ?? undefined,
+  );
+
+  connection.onRequest(protocol.RecordRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, async (task) => {
+      const host = await hosts.open(params, task);
+      const relay = new OutputRelay(
+        (text) => void connection.sendNotification(protocol.OutputNotification, { text }),
+      );
+      const options = { ...params, ...workspace.searchPaths(params), onOutput: relay.write };
+      return workspace.show(record(host, options, task).finally(() => relay.end()));
+    }),
+  );
+  connection.onRequest(protocol.FetchRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, async (task) => {
+      const options = { ...params, ...workspace.searchPaths(params) };
+      return workspace.show(fetchRecording(await hosts.open(params, task), options, task));
+    }),
+  );
+  connection.onRequest(protocol.CheckHostRequest, (params, cancellation) =>
+    asTask(connection, undefined, cancellation, async (task) => {
+      const host = await hosts.open(params, task);
+      const checkup = await checkHost(host, perfCommand(host, params.perfPath), task.signal);
+      return { ...checkup, text: renderCheckup(checkup) };
+    }),
+  );
+  connection.onRequest(
+    protocol.ListHostsRequest,
+    answering(({ sshConfig }) => configuredHosts(sshConfig)),
+  );
+  connection.onRequest(
+    protocol.ListProcessesRequest,
+    answering(async (choice) => listProcesses(await hosts.open(choice))),
+  );
+}

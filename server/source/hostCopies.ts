@@ -1,0 +1,19 @@
+// Where the sources fetched from a host are kept: by build, since another build may have other text.
+
+import { createHash } from "node:crypto";
+import path from "node:path";
+import { cacheFolder, keyOf } from "../binary/store";
+import type { RecordedModule } from "../perf/modules";
+import { baseName } from "../support/text";
+
+/** The version of the layout. package.json makes the editor open what is below it read-only. */
+const LAYOUT = "host-sources-v1";
+
+/** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. */
+export function hostCopyPath(module: RecordedModule, recordedFile: string): string {
+  const folder = createHash("sha256")
+    .update(`${keyOf(module)}\0${recordedFile}`)
+    .digest("hex")
+    .slice(0, 24);
+  return path.join(cacheFolder(), LAYOUT, folder, baseName(recordedFile).replace(/^\.*$|[:*?"<>|\0]/g, "_"));
+}

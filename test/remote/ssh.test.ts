@@ -1,0 +1,428 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { Host } from "../../server/capture/host/host";
+import { listProcesses } from "../../server/capture/host/processes";
+import { SshConnection } from "../../server/capture/ssh/connection";
+import { tally } from "../oracle/compare";
+import { perfSamples } from "../oracle/oracles";
+import { copyOfExample, ROOT, scratch } from "../support/files";
+import {
+  asmheat,
+  attempt,
+  CLI,
+  codesOf,
+  eventually,
+  isRunning,
+  requires,
+  run,
+  startAsmheat,
+} from "../support/tools";
+import { Client, makeKey, startLink, startSshd } from "./sshd";
+
+const BUILD = "gcc -g -O2 grid.c -o grid";
+const STUBBORN =
+  '#!/bin/sh\ntrap "" INT TERM HUP PIPE\nsetsid sleep 1000 >/dev/null 2>&1 &\nsleeper=$!\n./grid 1000000 &\necho "$$ $PPID $! $sleeper" > "$1"\nwait\n';
+const IS_HOT = /^(fill|sum_by_columns)$/;
+
+describe("recording over SSH, against a real sshd", () => {
+  requires("root", "sshd", "ssh", "perf", "gcc", "tcsh", "script", "unshare");
+  /** `there` is on the host. It holds nothing that this side can see: the host has `backing` mounted over it. */
+  let client, sshd, there, backing, cwd, env;
+  const cleanups = [];
+
+  const args = (alias, ...rest) => ["record", "--json", ...client.flags(alias), "--cwd", there, ...rest];
+  const start = (alias, ...rest) => startAsmheat(args(alias, ...rest), { cwd, env });
+  async function record(alias, ...rest) {
+    const { status, stdout, stderr } = await start(alias, ...rest).result;
+    assert.equal(status, 0, stderr);
+    return { ...JSON.parse(stdout), stderr };
+  }
+  async function assertFails(running, message: RegExp) {
+    const { status, stderr } = await running.result;
+    assert.deepEqual([status, message.test(stderr)], [1, true], stderr);
+  }
+  async function serve(alias: string, options = {}) {
+    const server = await startSshd(client.publicKey, {
+      mounts: `mount --bind "${backing}" "${there}"`,
+      ...options,
+    });
+    cleanups.push(server.stop);
+    client.addHost(alias, server.port, server.hostKey);
+    return server;
+  }
+  async function linkAs(alias: string) {
+    const link = await startLink(sshd.port);
+    cleanups.push(link.stop);
+    client.addHost(alias, link.port, sshd.hostKey);
+    return link;
+  }
+  /** Starts a workload that resists ending. Its processes are the script, perf, the program, and one that left. */
+  async function startStubborn(alias: string) {
+    const file = `${alias}-${cleanups.length}-${Date.now()}.pids`;
+    const running = start(alias, "-o", `${file}.data`, "--", "./stubborn.sh", file);
+    const pids = await eventually(() =>
+      /^(\d+) (\d+) (\d+) (\d+)\n/
+        .exec(fs.readFileSync(path.join(backing, file), "utf8"))
+        .slice(1)
+        .map(Number),
+    );
+    return { ...running, pids };
+  }
+  const assertGone = (pids, timeoutMs = 10_000) =>
+    eventually(() => assert.deepEqual(pids.filter(isRunning), []), timeoutMs);
+
+  before(async () => {
+    client = new Client();
+    [there, backing] = [scratch({}, "on the host"), copyOfExample({ "stubborn.sh": STUBBORN })];
+    sshd = await serve("plain");
+    client.ssh("plain", `cd "${there}" && ${BUILD}`);
+  });
+  beforeEach(() => {
+    cwd = scratch();
+    env = { ...process.env, XDG_CACHE_HOME: scratch() };
+  });
+  afterEach(() => eventually(() => assert.deepEqual(sshd?.leftovers() ?? [], []), 5000));
+  after(() => cleanups.forEach((cleanup) => cleanup()));
+
+  it("builds and runs on the host, over one connection, and counts as perf does", async () => {
+    const logins = sshd.logins();
+    const script = 'printf "[%s]" "$GREETING" "$@"; ./built 3';
+    const flags = ["--build", "gcc -g -O1 grid.c -o built && echo compiled", "--env", "GREETING=it's é"];
+    const top = await record(
+      "plain",
+      ...flags,
+      "--",
+      "sh",
+      "-c",
+      script,
+      "sh",
+      "a b",
+      "$HOME `id` \\n!%",
+      "",
+    );
+    assert.match(top.stderr, /^compiled\n\[it's é\]\[a b\]\[\$HOME `id` \\n!%\]\[\]checksum \d+\n$/);
+    assert.equal(sshd.logins(), logins + 1);
+    const event = top.events[0].name;
+    const expected = perfSamples(path.join(cwd, "perf.data")).filter((sample) => sample.event === event);
+    assert.deepEqual(
+      tally(
+        top.functions,
+        ({ module }) => module,
+        ({ samples }) => samples[event],
+      ),
+      tally(expected, ({ module }) => module),
+    );
+    assert.match(top.functions[0].name, IS_HOT);
+  });
+
+  it("shows a source that exists only on the host, and moves no binary or source a second time", async () => {
+    const link = await linkAs("counted");
+    client.ssh(
+      "plain",
+      `cd "${there}" && head -c 3000000 /dev/urandom > noise && objcopy --add-section .noise=noise grid large`,
+    );
+    const moved = [];
+    for (const round of [1, 2]) {
+      link.bytesDown = 0;
+      await record("counted", "--", "./large", String(round));
+      moved.push(link.bytesDown);
+    }
+    assert.ok(moved[0] > 3_000_000 && moved[1] < 100_000, String(moved));
+    const { stdout, stderr } = asmheat(["annotate", "perf.data", "-f", "fill"], { cwd, env });
+    assert.deepEqual([/mix\.h:6 {2}value \*=/.test(stdout), stderr], [true, ""]);
+  });
+
+  it("ties the host's sources to local ones, and says when they differ", async () => {
+    await record("plain", "--", "./grid", "2");
+    const local = copyOfExample();
+    const problems = (...flags) =>
+      codesOf(
+        JSON.parse(asmheat(["annotate", "perf.data", "--json", "-f", "fill", ...flags], { cwd, env }).stdout),
+      );
+    assert.deepEqual(problems("--sources", local), []);
+    fs.appendFileSync(path.join(local, "mix.h"), "// Edited here.\n");
+    assert.deepEqual(problems("--sources", local), ["source-changed"]);
+    assert.deepEqual(problems("--source-map", `${there}=${local}`), ["source-changed"]);
+  });
+
+  it("fetches a separate debug file, also for a binary with no build id", async () => {
+    const split =
+      "objcopy --only-keep-debug full split.debug && objcopy --strip-all --add-gnu-debuglink=split.debug full split";
+    const listing = await record(
+      "plain",
+      "-f",
+      "fill",
+      "--build",
+      `gcc -g -O2 -Wl,--build-id=none grid.c -o full && ${split}`,
+      "--",
+      "./split",
+      "2",
+    );
+    assert.ok(listing.instructions.some(({ source }) => source[0].function === "mix"));
+  });
+
+  it("uploads a local program, and does not fetch it back", async () => {
+    const link = await linkAs("uploading");
+    cwd = copyOfExample();
+    run("sh", ["-c", "gcc -g -O2 -static grid.c -o 'my prog'"], { cwd });
+    assert.match((await record("uploading", "--upload", "--", "./my prog", "2")).functions[0].name, IS_HOT);
+    assert.ok(link.bytesDown < 100_000);
+  });
+
+  it("lists processes, attaches to one for a time, and never signals it", async () => {
+    const source =
+      "#include <signal.h>\n#include <unistd.h>\nint main() { for (int s = 1; s < 32; s++) signal(s, _exit); for (volatile long i = 0;; i++); }";
+    const folder = scratch({ "touchy.c": source });
+    run("gcc", ["touchy.c", "-o", "touchy"], { cwd: folder });
+    const child = spawn(path.join(folder, "touchy"), ["an argument"]);
+    const connection = new SshConnection("plain", client.config, undefined);
+    try {
+      const listed = (await listProcesses(new Host(connection))).find(({ pid }) => pid === child.pid);
+      assert.deepEqual([listed.name, listed.command], ["touchy", `${folder}/touchy an argument`]);
+      assert.equal(
+        (await record("plain", "--pid", String(child.pid), "--duration", "0.5")).functions[0].name,
+        "main",
+      );
+      for (const signal of ["SIGINT", "SIGKILL"]) {
+        const running = start("plain", "--pid", String(child.pid));
+        await eventually(() =>
+          assert.ok(fs.statSync(path.join(sshd.temporary, sshd.leftovers()[0], "perf.data")).size > 0),
+        );
+        running.child.kill(signal);
+        assert.equal((await running.result).status, signal === "SIGINT" ? 0 : null);
+        await eventually(() => assert.deepEqual(sshd.leftovers(), []));
+      }
+      assert.ok(isRunning(child.pid));
+    } finally {
+      child.kill("SIGKILL");
+      connection.close();
+    }
+  });
+
+  describe("ends perf and the workload", () => {
+    it("on Stop, and keeps the samples", async () => {
+      const { child, result, pids } = await startStubborn("plain");
+      child.kill("SIGINT");
+      const top = JSON.parse((await result).stdout);
+      assert.match(top.functions[0].name, IS_HOT);
+      assert.deepEqual(
+        codesOf(top).filter((code) => code !== "timer-only"),
+        [],
+      );
+      await assertGone(pids);
+    });
+
+    it("when the client is killed", async () => {
+      const { child, pids } = await startStubborn("plain");
+      child.kill("SIGKILL");
+      await assertGone(pids);
+    });
+
+    it("when the link drops, while another recording goes on", async () => {
+      const link = await linkAs("dropping");
+      const [dropped, other] = [await startStubborn("dropping"), await startStubborn("plain")];
+      link.cut();
+      await assertFails(dropped, /connection to dropping was lost/);
+      await assertGone(dropped.pids);
+      assert.ok(other.pids.every(isRunning));
+      other.child.kill("SIGINT");
+      assert.equal((await other.result).status, 0);
+    });
+
+    it("when the link falls silent, and neither end is told", async () => {
+      const link = await linkAs("silent");
+      const running = await startStubborn("silent");
+      link.isSilent = true;
+      await assertGone(running.pids, 60_000);
+      await assertFails(running, /connection to silent was lost/);
+    });
+
+    it("at the size cap, and says so", async () => {
+      const top = await record("plain", "--max-size", "1", "-F", "50000", "--", "./grid", "1000000");
+      assert.equal(codesOf(top)[0], "size-cap");
+    });
+
+    it("after --duration", async () =>
+      assert.match(
+        (await record("plain", "--duration", "0.5", "--", "./grid", "1000000")).functions[0].name,
+        IS_HOT,
+      ));
+  });
+
+  it("keeps a recording whose transfer was cut, until it is fetched", async () => {
+    const link = await linkAs("flaky");
+    link.cutAfterBytes = 60_000;
+    await assertFails(
+      start("flaky", "-F", "50000", "--", "./grid", "20"),
+      /made, but not fetched.*asmheat fetch --host flaky/,
+    );
+    assert.deepEqual(fs.readdirSync(cwd), []);
+    const fetch = () => asmheat(["fetch", "--json", ...client.flags("plain")], { cwd, env });
+    assert.match(JSON.parse(fetch().stdout).functions[0].name, IS_HOT);
+    assert.match(fetch().stderr, /holds no recording/);
+  });
+
+  it("takes a flood of output", async () => {
+    const flood = "yes | head -c 30000000; yes | head -c 30000000 >&2; ./grid 1";
+    assert.ok((await record("plain", "--", "sh", "-c", flood)).stderr.length > 60_000_000);
+  });
+
+  describe("reaches", () => {
+    const assertRecords = async (alias) =>
+      assert.match((await record(alias, "--", "./grid", "2")).functions[0].name, IS_HOT);
+
+    it("a host behind a jump host, or a proxy command", async () => {
+      const jump = await serve("jump");
+      client.addHost("jumped", sshd.port, sshd.hostKey, { ProxyJump: "jump" });
+      client.addHost("proxied", sshd.port, sshd.hostKey, {
+        ProxyCommand: `ssh -F ${client.config} -W %h:%p jump`,
+      });
+      await assertRecords("jumped");
+      await assertRecords("proxied");
+      assert.equal(jump.logins(), 2);
+    });
+
+    it("a host with tcsh, a profile that prints, and decimal commas", async () => {
+      const login =
+        'echo Welcome; printf "no newline"; echo "1,5 updates" >&2; export LC_ALL=de_DE.UTF-8; exec tcsh -f -c "$SSH_ORIGINAL_COMMAND"';
+      await serve("chatty", { login });
+      const top = await record("chatty", "--", "sh", "-c", "echo 'a!b\nc'; ./grid 2");
+      assert.match(top.stderr, /^a!b\nc\nchecksum \d+\n$/);
+      assert.match(top.functions[0].name, IS_HOT);
+    });
+
+    it("a host with a long alias, from a long TMPDIR, whatever its config does for logins", async () => {
+      const alias = `graviton-${"very-".repeat(30)}long`;
+      client.addHost(alias, sshd.port, sshd.hostKey, { RequestTTY: "force", RemoteCommand: "tmux attach" });
+      env.TMPDIR = scratch({}, "long folder ".repeat(10));
+      await assertRecords(alias);
+    });
+
+    it("a host without sharing a connection, as Windows must", async () => {
+      const logins = sshd.logins();
+      const connection = new SshConnection("plain", client.config, undefined, "win32");
+      const replies = [
+        await new Host(connection).ask("report said one"),
+        await new Host(connection).ask("exit 255"),
+      ];
+      connection.close();
+      assert.deepEqual(
+        replies.map(({ status, reports }) => [status, reports.length]),
+        [
+          [0, 1],
+          [255, 0],
+        ],
+      );
+      assert.equal(sshd.logins(), logins + 2);
+    });
+  });
+
+  describe("puts to the user", () => {
+    /** Runs the doctor on a terminal, and types `answer` when `question` shows. */
+    async function converse(alias: string, question: RegExp, answer: string) {
+      const command = [process.execPath, CLI, "doctor", ...client.flags(alias)].join(" ");
+      const child = spawn("script", ["-qec", command, "/dev/null"]);
+      let screen = "";
+      child.stdout.on("data", (text) => (screen += text));
+      await eventually(() => assert.match(screen, question));
+      child.stdin.write(`${answer}\n`);
+      await eventually(() => assert.notEqual(child.exitCode, null));
+      return { status: child.exitCode, screen };
+    }
+
+    it("an unknown host key, and never accepts it for them", async () => {
+      client.addHost("stranger", sshd.port, undefined);
+      const isKnown = () => fs.readFileSync(client.knownHosts, "utf8").includes("stranger");
+      await assertFails(start("stranger", "--", "true"), /host key is not known.*ssh stranger/);
+      assert.deepEqual(
+        [(await converse("stranger", /SHA256:[^]*yes\/no/, "no")).status, isKnown()],
+        [1, false],
+      );
+      assert.deepEqual(
+        [(await converse("stranger", /SHA256:[^]*yes\/no/, "yes")).status, isKnown()],
+        [0, true],
+      );
+    });
+
+    it("a passphrase, without showing it", async () => {
+      const key = path.join(client.folder, "locked");
+      const server = await startSshd(makeKey(key, "open sesame"));
+      cleanups.push(server.stop);
+      client.addHost("locked", server.port, server.hostKey, { IdentityFile: key });
+      await assertFails(start("locked", "--", "true"), /Enter passphrase.*ssh-add/);
+      const { status, screen } = await converse("locked", /Enter passphrase/, "open sesame");
+      assert.deepEqual(
+        [status, screen.includes("sesame"), screen.includes("Recording will sample")],
+        [0, false, true],
+      );
+    });
+  });
+
+  describe("names the cause and the fix", () => {
+    it("of a host that cannot be reached or trusted", async () => {
+      const link = await linkAs("closed");
+      link.stop();
+      client.addHost("impostor", sshd.port, makeKey(path.join(scratch(), "other")));
+      client.addHost("unwelcome", sshd.port, sshd.hostKey, { User: "nobody-at-all" });
+      await assertFails(
+        start("closed", "--", "true"),
+        /Cannot connect to closed.*Connection refused.*Check that the host is up/,
+      );
+      await assertFails(start("impostor", "--", "true"), /host key has changed/);
+      await assertFails(start("unwelcome", "--", "true"), /Permission denied.*IdentityFile/);
+      assert.match(asmheat(["doctor", "--host=-oProxyCommand=true"]).stderr, /not a host name/);
+      assert.match(
+        attempt("env", ["PATH=/nowhere", process.execPath, CLI, "doctor", ...client.flags("plain")]).stderr,
+        /Install the OpenSSH client/,
+      );
+    });
+
+    it("of a run that cannot start", async () => {
+      await assertFails(start("plain", "--", "./gone"), /\.\/gone does not exist there/);
+      await assertFails(
+        start("plain", "--cwd", "~/gone", "--", "true"),
+        /working folder ~\/gone does not exist/,
+      );
+      await assertFails(start("plain", "--pid", "999999999"), /no process 999999999/);
+      await assertFails(
+        start("plain", "--build", "exit 4", "--", "./grid"),
+        /build command failed on plain \(exit status 4\)/,
+      );
+      await assertFails(
+        start("plain", "--perf", "no-perf", "--", "./grid"),
+        /Cannot run no-perf.*apt install linux-perf/,
+      );
+      await assertFails(
+        start(
+          "plain",
+          "--mode",
+          "spe",
+          "--perf",
+          path.join(ROOT, "test/fixtures/perf-without-pmu"),
+          "--",
+          "./grid",
+        ),
+        /SPE/,
+      );
+      await assertFails(start("plain", "--upload", "--", "./gone"), /program to upload.*does not exist/);
+    });
+
+    it("of a crash", async () => {
+      assert.match(
+        (await record("plain", "--", "sh", "-c", "./grid 1; kill -SEGV $$")).problems[0].message,
+        /crashed.*SIGSEGV/,
+      );
+    });
+
+    it("of a full disk", async () => {
+      const small = scratch();
+      await serve("full", {
+        mounts: `mount -t tmpfs -o size=4m none "${small}"`,
+        login: `TMPDIR="${small}" exec sh -c "$SSH_ORIGINAL_COMMAND"`,
+      });
+      await assertFails(start("full", "--", "true"), /Only 4\.0 MiB is free.*Make room/);
+    });
+  });
+});
