@@ -6,6 +6,8 @@ import { FIELD_SIZE, RECORD_HEADER_SIZE, SampleField } from "./format";
 export interface EventAttribute {
   type: number;
   config: number;
+  /** `config1` to `config3`, whose meaning depends on the PMU. Those that the file is too old for are 0. */
+  moreConfig: number[];
   /** The weight of a sample that does not carry its own. */
   fixedPeriod: number;
   readFormat: number;
@@ -29,6 +31,7 @@ export const AttributeFlag = {
   sampleIdAll: 1 << 18,
   excludeHost: 1 << 19,
   excludeGuest: 1 << 20,
+  useClockId: 1 << 25,
 } as const;
 
 export const ABSENT = -1;
@@ -48,15 +51,18 @@ export interface SampleLayout {
 /** Distances back from the end of any other kernel record, or `ABSENT`. */
 export interface TrailerLayout {
   id: number;
+  cpu: number;
   time: number;
+  pid: number;
 }
 
 const { identifier, ip, tid, time, addr, id, streamId, cpu, period, read } = SampleField;
 const SAMPLE_ORDER = [identifier, ip, tid, time, addr, id, streamId, cpu, period, read];
-const TRAILER_ORDER_FROM_END = [identifier, cpu, streamId, id, time];
+const TRAILER_ORDER_FROM_END = [identifier, cpu, streamId, id, time, tid];
 
 /** The first version of the structure left its `size` field zero. */
 const FIRST_ATTRIBUTE_SIZE = 64;
+const MORE_CONFIG_OFFSETS = [56, 64, 128];
 
 /** Reads an attribute of any version, and leaves the cursor after it. */
 export function readAttribute(cursor: Cursor): EventAttribute {
@@ -72,6 +78,9 @@ export function readAttribute(cursor: Cursor): EventAttribute {
   return {
     type,
     config,
+    moreConfig: MORE_CONFIG_OFFSETS.map((offset) =>
+      offset + FIELD_SIZE <= size ? new Cursor(cursor.bytes, start + offset).i64() : 0,
+    ),
     fixedPeriod: flags & AttributeFlag.frequency ? 1 : Math.max(1, periodOrFrequency),
     readFormat,
     flags,
@@ -105,7 +114,12 @@ function sampleLayout(sampleType: number): SampleLayout {
 
 function trailerLayout(sampleType: number): TrailerLayout {
   const distanceOf = fieldOffsets(TRAILER_ORDER_FROM_END, sampleType, FIELD_SIZE);
-  return { id: distanceOf(sampleType & identifier || id), time: distanceOf(time) };
+  return {
+    id: distanceOf(sampleType & identifier || id),
+    cpu: distanceOf(cpu),
+    time: distanceOf(time),
+    pid: distanceOf(tid),
+  };
 }
 
 function fieldOffsets(order: number[], sampleType: number, first: number): (field: number) => number {

@@ -11,8 +11,14 @@ export class Clock {
   private originHigh = -1;
 
   read(view: DataView, offset: number): number {
-    const low = view.getUint32(offset, true);
-    const high = view.getUint32(offset + 4, true);
+    return this.fromHalves(view.getUint32(offset + 4, true), view.getUint32(offset, true));
+  }
+
+  fromNanoseconds(time: bigint): number {
+    return this.fromHalves(Number(time >> 32n), Number(BigInt.asUintN(32, time)));
+  }
+
+  private fromHalves(high: number, low: number): number {
     if (low === 0 && high === 0) return BEFORE_RECORDING;
     if (this.originHigh < 0) this.originHigh = high;
     return (high - this.originHigh) * TWO_TO_32 + low;

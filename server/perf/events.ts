@@ -3,7 +3,7 @@
 
 import { AttributeFlag, type EventAttribute } from "./attribute";
 
-export type EventKind = "cycles" | "timer" | "tracking" | "other";
+export type EventKind = "cycles" | "timer" | "tracking" | "spe" | "other";
 
 const TYPE_HARDWARE = 0;
 const TYPE_SOFTWARE = 1;
@@ -27,16 +27,24 @@ const GENERIC_NAMES: Partial<Record<number, string[]>> = {
 
 const MODIFIERS = /(:|(?<=\/))[ukhHGIpPSDWe]+(?=\/?$)/;
 
-export function kindOf(attribute: EventAttribute): EventKind {
+function kindOf(attribute: EventAttribute): EventKind {
   const name = genericName(attribute) ?? attribute.name ?? "";
   if (/^(cpu|task)-clock$/.test(name)) return "timer";
   if (/(^|\/)(cpu[-_])?cycles([:/,]|$)/i.test(name)) return "cycles";
   return name === "dummy" ? "tracking" : "other";
 }
 
-/** perf's name for each event, numbered where two would be the same. */
-export function eventNames(attributes: EventAttribute[]): string[] {
-  return numberRepeats(attributes.map((attribute) => attribute.name ?? nameFromAttribute(attribute)));
+/** perf's name for each event, numbered where two would be the same. The one at index `spe` is called so. */
+export function describeAttributes(
+  attributes: EventAttribute[],
+  spe?: number,
+): { name: string; kind: EventKind }[] {
+  const names = numberRepeats(
+    attributes.map((attribute, index) =>
+      index === spe ? "spe" : (attribute.name ?? nameFromAttribute(attribute)),
+    ),
+  );
+  return names.map((name, index) => ({ name, kind: index === spe ? "spe" : kindOf(attributes[index]) }));
 }
 
 /** Names for column heads: `cycles:Pu` becomes `cycles`, unless its modifiers tell it from another event. */

@@ -17,13 +17,18 @@ export const enum RecordType {
   Fork = 7,
   Sample = 9,
   Mmap2 = 10,
+  Aux = 11,
+  TraceStart = 12,
   LostSamples = 13,
+  Switch = 14,
+  SwitchCpuWide = 15,
   Attribute = 64,
   TracingData = 66,
   BuildId = 67,
   AuxTraceInfo = 70,
   AuxTrace = 71,
   EventUpdate = 78,
+  TimeConversion = 79,
   Feature = 80,
   Compressed = 81,
   Compressed2 = 83,
@@ -36,6 +41,7 @@ export const Misc = {
   commExec: 1 << 13,
   /** On a fork that perf made up for a process that was already running. */
   forkExec: 1 << 13,
+  switchOut: 1 << 13,
   exactIp: 1 << 14,
   mmapBuildId: 1 << 14,
   buildIdSize: 1 << 15,
@@ -70,6 +76,7 @@ export const ReadFormat = {
 
 export const Feature = {
   buildId: 2,
+  cpuId: 9,
   eventDescriptions: 12,
   directoryFormat: 24,
 } as const;

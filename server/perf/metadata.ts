@@ -15,6 +15,7 @@ const PID_SIZE = 4;
 export class Metadata {
   readonly attributes: EventAttribute[] = [];
   readonly buildIdsByPath = new Map<string, string>();
+  cpuId?: string;
   private readonly eventsById = new Map<number, number>();
 
   addEvent(attribute: EventAttribute): void {
@@ -30,6 +31,7 @@ export class Metadata {
 
   readFeature(feature: number, cursor: Cursor): void {
     if (feature === Feature.eventDescriptions) this.readEventNames(cursor);
+    if (feature === Feature.cpuId) this.cpuId = cursor.paddedString(cursor.u32());
     if (feature === Feature.buildId) this.readBuildIdTable(cursor);
   }
 

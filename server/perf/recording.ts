@@ -6,18 +6,24 @@ import { causeOf, isSystemError, UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 import type { Task } from "../support/task";
 import { countOf } from "../support/text";
-import { type EventKind, eventNames, kindOf } from "./events";
+import { describeAttributes, type EventKind } from "./events";
 import { folderRecordingError, readHeader } from "./header";
+import type { Metadata } from "./metadata";
 import type { RecordedModule } from "./modules";
-import { type RecordVisitor, scanRecords } from "./records";
+import { PlaceFinder } from "./places";
+import { type RecordVisitor, scanRecords, type TraceVisitor } from "./records";
 import { SampleReader, type SampleSink } from "./samples";
 import { Sideband } from "./sideband";
+import { filtersByOutcome, speProblems } from "./spe/problems";
+import { SpeReader } from "./spe/reader";
 
 export interface Recording {
   path: string;
   modifiedMs: number;
   events: { name: string; kind: EventKind }[];
   modules: RecordedModule[];
+  /** Set if one of the events is Arm SPE. */
+  spe?: { isFilteredByOutcome: boolean };
   problems: Problem[];
 }
 
@@ -36,11 +42,22 @@ export async function readRecording(path: string, sink: SampleSink, task: Task =
 
 async function readPasses(file: InputFile, sink: SampleSink, task: Task): Promise<Recording> {
   const { data, metadata, problems } = readHeader(file);
-  const scan = (visit: RecordVisitor, from: number, to: number): Promise<string | undefined> =>
-    scanRecords(file, data, visit, (fraction) => {
-      task.signal?.throwIfAborted();
-      task.report?.("Reading samples", from + (to - from) * fraction);
-    });
+  const scan = (
+    visit: RecordVisitor,
+    from: number,
+    to: number,
+    visitTrace?: TraceVisitor,
+  ): Promise<string | undefined> =>
+    scanRecords(
+      file,
+      data,
+      visit,
+      (fraction) => {
+        task.signal?.throwIfAborted();
+        task.report?.("Reading samples", from + (to - from) * fraction);
+      },
+      visitTrace,
+    );
 
   const sideband = new Sideband(metadata);
   const damage = await scan(sideband.visit, 0, FIRST_PASS_SHARE);
@@ -49,8 +66,11 @@ async function readPasses(file: InputFile, sink: SampleSink, task: Task): Promis
       `${file.path} describes no events: it is damaged or cut short. Copy or record it again.`,
     );
   }
-  const samples = new SampleReader(metadata, sideband, sink);
-  await scan(samples.visit, FIRST_PASS_SHARE, 1);
+  const places = new PlaceFinder(sideband);
+  const samples = new SampleReader(metadata, sideband, places, sink);
+  const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
+  const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
+  await scan(spe ? both(samples.visit, spe.visit) : samples.visit, FIRST_PASS_SHARE, 1, spe?.push);
 
   if (damage && problems.length === 0) {
     const message = `The recording is damaged: ${damage}. The samples before that are shown.`;
@@ -60,14 +80,29 @@ async function readPasses(file: InputFile, sink: SampleSink, task: Task): Promis
     const message = `Left out ${countOf(samples.unreadable, "damaged sample")}.`;
     problems.push({ code: "damaged-samples", message });
   }
-  const names = eventNames(metadata.attributes);
   return {
     path: file.path,
     modifiedMs: file.stats.mtimeMs,
-    events: metadata.attributes.map((attribute, index) => ({ name: names[index], kind: kindOf(attribute) })),
+    events: describeAttributes(metadata.attributes, spe?.event),
     modules: withBuildIds(sideband.modules.all, metadata.buildIdsByPath),
-    problems: [...problems, ...sideband.problems()],
+    spe: spe && { isFilteredByOutcome: filtersByOutcome(metadata.attributes[spe.event]) },
+    problems: [...problems, ...sideband.problems(), ...finishSpe(spe, metadata, sideband)],
   };
+}
+
+function both(first: RecordVisitor, second: RecordVisitor): RecordVisitor {
+  return (view, offset, type, size) => {
+    first(view, offset, type, size);
+    second(view, offset, type, size);
+  };
+}
+
+function finishSpe(reader: SpeReader | undefined, metadata: Metadata, { spe }: Sideband): Problem[] {
+  if (reader) return speProblems(metadata.attributes[reader.event], spe, reader.midrs, reader.finish());
+  if (spe.pmuType === undefined) return [];
+  const message =
+    "The recording holds Arm SPE data, but not the event that it belongs to. Only its ordinary samples are shown.";
+  return [{ code: "undecoded-trace", message }];
 }
 
 /**

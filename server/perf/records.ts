@@ -10,6 +10,9 @@ import type { Section } from "./header";
 /** Gets each record in file order. The view is only valid during the call. */
 export type RecordVisitor = (view: DataView, offset: number, type: RecordType, size: number) => void;
 
+/** Gets the trace data that follows an AUXTRACE record, in pieces that are only valid during the call. */
+export type TraceVisitor = (bytes: Uint8Array) => void;
+
 const CHUNK_SIZE = 1 << 20;
 
 /** Visits every record. If damage ends the stream early, returns what the damage was. */
@@ -18,9 +21,10 @@ export async function scanRecords(
   data: Section,
   visit: RecordVisitor,
   onChunk: (fractionDone: number) => void,
+  visitTrace?: TraceVisitor,
 ): Promise<string | undefined> {
-  const unpacked = new RecordSplitter(visit);
-  const splitter = new RecordSplitter(visit, decompressInto(unpacked));
+  const unpacked = new RecordSplitter(visit, visitTrace);
+  const splitter = new RecordSplitter(visit, visitTrace, decompressInto(unpacked));
   let done = 0;
   for await (const chunk of readChunks(file, data)) {
     const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
@@ -71,9 +75,11 @@ class RecordSplitter {
   private partial: Buffer = Buffer.alloc(0);
   /** Bytes still to pass over: trace data follows its record without being counted in the record's size. */
   private toSkip = 0;
+  private isInTrace = false;
 
   constructor(
     private readonly visit: RecordVisitor,
+    private readonly visitTrace?: TraceVisitor,
     private readonly decompress?: (compressed: Buffer) => void,
   ) {}
 
@@ -104,17 +110,27 @@ class RecordSplitter {
   private split(bytes: Uint8Array): number {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const end = bytes.length;
-    let offset = this.toSkip;
+    let offset = this.passPayload(bytes, 0, this.toSkip);
     while (offset + RECORD_HEADER_SIZE <= end) {
       const size = view.getUint16(offset + RECORD_SIZE, true);
       if (size < RECORD_HEADER_SIZE) throw new DamageError(`a record claims to be ${size} bytes long`);
       if (offset + size > end) break;
       const type: RecordType = view.getUint32(offset, true);
       this.visit(view, offset, type, size);
-      offset += type < RecordType.TracingData ? size : size + this.readPayload(view, offset, type, size);
+      if (type < RecordType.TracingData) offset += size;
+      else {
+        this.isInTrace = type === RecordType.AuxTrace;
+        offset = this.passPayload(bytes, offset + size, this.readPayload(view, offset, type, size));
+      }
     }
     this.toSkip = Math.max(0, offset - end);
     return Math.min(offset, end);
+  }
+
+  /** Hands on what `bytes` hold of a payload, and returns where it ends, which may be past them. */
+  private passPayload(bytes: Uint8Array, start: number, size: number): number {
+    if (this.isInTrace && size > 0) this.visitTrace?.(bytes.subarray(start, start + size));
+    return start + size;
   }
 
   /** Handles records that carry other data, and returns how many bytes follow the record itself. */

@@ -3,20 +3,23 @@
 
 import type { FileOffset, RuntimeAddress } from "../support/address";
 import { TWO_TO_32 } from "../support/cursor";
-import { AddressSpaces, KERNEL_PID, type Resolution } from "./addressSpaces";
+import { KERNEL_PID } from "./addressSpaces";
 import { ABSENT, AttributeFlag, type EventAttribute } from "./attribute";
 import { CpuMode, FIELD_SIZE, Misc, ReadFormat, RECORD_MISC, RecordType } from "./format";
 import type { Metadata } from "./metadata";
+import type { PlaceFinder } from "./places";
 import type { RecordVisitor } from "./records";
 import type { Sideband } from "./sideband";
+import type { SpeRecord } from "./spe/record";
 
 export interface SampleSink {
   /** `isExact`: the hardware vouches that this instruction, and not a later one, raised the event. */
   add(event: number, module: number, offset: FileOffset, period: number, isExact: boolean): void;
+  /** Follows `add` for an SPE record. `source` is an index into `DATA_SOURCES`, or `MISSING`. */
+  addSpe?(module: number, offset: FileOffset, record: SpeRecord, source: number): void;
 }
 
 const NO_EVENT = -1;
-const NO_OFFSET = 0 as FileOffset;
 const TID_OFFSET = 4;
 
 export class SampleReader {
@@ -24,30 +27,20 @@ export class SampleReader {
   unreadable = 0;
 
   private readonly attributes: EventAttribute[];
-  private readonly spaces: AddressSpaces;
   private recordCount = 0;
-  /** Neighbouring samples nearly always share an event and a mapping, so the last of each is kept. */
+  /** Neighbouring samples nearly always share an event, so the last one is kept. */
   private lastId = 0;
   private lastEvent = 0;
-  private readonly place: Resolution = {
-    pid: 0,
-    start: Infinity as RuntimeAddress,
-    end: -Infinity as RuntimeAddress,
-    from: Infinity,
-    until: -Infinity,
-    shift: NaN,
-    module: 0,
-  };
   /** For samples that carry counter values: the last value of each counter, by id and then by thread. */
   private readonly counterValues = new Map<number, Map<number, number>>();
 
   constructor(
     private readonly metadata: Metadata,
     private readonly sideband: Sideband,
+    private readonly places: PlaceFinder,
     private readonly sink: SampleSink,
   ) {
     this.attributes = metadata.attributes;
-    this.spaces = new AddressSpaces(sideband.changes);
   }
 
   readonly visit: RecordVisitor = (view, offset, type, size) => {
@@ -68,11 +61,12 @@ export class SampleReader {
     const address = (layout.ip === ABSENT ? 0 : readInt64(view, start + layout.ip)) as RuntimeAddress;
     const pid = isKernel || layout.pid === ABSENT ? KERNEL_PID : view.getInt32(start + layout.pid, true);
     const isTimed = this.sideband.isTimed && layout.time !== ABSENT;
-    const time = isTimed ? this.sideband.clock.read(view, start + layout.time) : this.untimed();
+    const time = isTimed
+      ? this.sideband.clock.read(view, start + layout.time)
+      : this.places.untimed(this.recordCount);
 
-    const isMapped = this.locate(pid, time, address);
-    const module = isMapped ? this.place.module : this.unmappedModule(isKernel, address);
-    const offset = isMapped ? ((address + this.place.shift) as FileOffset) : NO_OFFSET;
+    this.places.find(pid, time, address, isKernel);
+    const { module, offset } = this.places;
     if (layout.read !== ABSENT && attribute.readFormat & ReadFormat.id) {
       this.readCounters(view, start, size, event, module, offset);
     } else {
@@ -92,33 +86,6 @@ export class SampleReader {
       this.lastEvent = this.metadata.eventOf(id) ?? NO_EVENT;
     }
     return this.lastEvent;
-  }
-
-  /** Where mappings have times and the sample has none, the latest mappings are the best guess. */
-  private untimed(): number {
-    return this.sideband.isTimed ? Number.MAX_VALUE : this.recordCount;
-  }
-
-  private locate(pid: number, time: number, address: RuntimeAddress): boolean {
-    const { place } = this;
-    const isCached =
-      pid === place.pid &&
-      address >= place.start &&
-      address < place.end &&
-      time >= place.from &&
-      time < place.until;
-    if (isCached || this.spaces.resolve(pid, time, address, place)) return true;
-    place.until = -Infinity;
-    return false;
-  }
-
-  private unmappedModule(isKernel: boolean, address: RuntimeAddress): number {
-    const { kernel, modules } = this.sideband;
-    if (!isKernel || !kernel) return modules.unknown.index;
-    const { start, end } = kernel;
-    // An end before the start has crossed into negative addresses. An empty range means perf did not know.
-    const isInside = start < end ? address >= start && address < end : address >= start || address < end;
-    return isInside ? kernel.module : modules.unknown.index;
   }
 
   /** With `:S`, a sample holds its group's counters. As in perf, each one that moved gives a sample. */

@@ -13,6 +13,7 @@ import { BUILD_ID_BYTES, CpuMode, FIELD_SIZE, Misc, RECORD_MISC, RecordType } fr
 import type { Metadata } from "./metadata";
 import { KERNEL_PATH, type ModuleIdentity, ModuleTable } from "./modules";
 import { recordBody, type RecordVisitor } from "./records";
+import { SpeTrace } from "./spe/trace";
 
 const TID_SIZE = 4;
 const BUILD_ID_PADDING = 3;
@@ -23,13 +24,15 @@ const TRACE_NAMES: Partial<Record<number, string>> = {
   1: "Intel PT",
   2: "Intel BTS",
   3: "CoreSight ETM",
-  4: "Arm SPE",
 };
+const SPE_TRACE = 4;
+const TRACE_TYPE_PADDING = 4;
 
 export class Sideband {
   readonly modules = new ModuleTable();
   readonly changes: SpaceChange[] = [];
   readonly clock = new Clock();
+  readonly spe = new SpeTrace(this.clock, (body) => this.trailerOf(body));
   kernel?: { module: number; start: RuntimeAddress; end: RuntimeAddress };
   /** False once a mapping comes without a timestamp. Records are then ordered by their place in the file. */
   isTimed = true;
@@ -69,6 +72,7 @@ export class Sideband {
   }
 
   private read(type: RecordType, misc: number, body: Cursor): void {
+    this.spe.read(type, misc, body);
     switch (type) {
       case RecordType.Mmap:
       case RecordType.Mmap2:
@@ -92,11 +96,18 @@ export class Sideband {
         this.throttles++;
         break;
       case RecordType.AuxTraceInfo:
-        this.trace = TRACE_NAMES[body.u32()] ?? "hardware";
+        this.readTraceInfo(body);
         break;
       default:
         this.metadata.readRecord(type, misc, body);
     }
+  }
+
+  private readTraceInfo(body: Cursor): void {
+    const type = body.u32();
+    body.skip(TRACE_TYPE_PADDING);
+    if (type === SPE_TRACE) this.spe.readInfo(body);
+    else this.trace = TRACE_NAMES[type] ?? "hardware";
   }
 
   private readFork(body: Cursor): void {

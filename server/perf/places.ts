@@ -1,0 +1,62 @@
+// Turns a sampled address into a module and a file offset. It is part of the hot loops, so it allocates nothing.
+
+import type { FileOffset, RuntimeAddress } from "../support/address";
+import { AddressSpaces, type Resolution } from "./addressSpaces";
+import type { Sideband } from "./sideband";
+
+const NO_OFFSET = 0 as FileOffset;
+
+export class PlaceFinder {
+  /** The answer to the last `find`. */
+  module = 0;
+  offset = NO_OFFSET;
+
+  private readonly spaces: AddressSpaces;
+  /** Neighbouring samples nearly always share a mapping, so the last one is kept. */
+  private readonly last: Resolution = {
+    pid: 0,
+    start: Infinity as RuntimeAddress,
+    end: -Infinity as RuntimeAddress,
+    from: Infinity,
+    until: -Infinity,
+    shift: NaN,
+    module: 0,
+  };
+
+  constructor(private readonly sideband: Sideband) {
+    this.spaces = new AddressSpaces(sideband.changes);
+  }
+
+  find(pid: number, time: number, address: RuntimeAddress, isKernel: boolean): void {
+    const isMapped = this.resolve(pid, time, address);
+    this.module = isMapped ? this.last.module : this.unmappedModule(isKernel, address);
+    this.offset = isMapped ? ((address + this.last.shift) as FileOffset) : NO_OFFSET;
+  }
+
+  /** A time for a sample that has none. Where mappings have times, the latest ones are the best guess. */
+  untimed(recordCount: number): number {
+    return this.sideband.isTimed ? Number.MAX_VALUE : recordCount;
+  }
+
+  private resolve(pid: number, time: number, address: RuntimeAddress): boolean {
+    const { last } = this;
+    const isCached =
+      pid === last.pid &&
+      address >= last.start &&
+      address < last.end &&
+      time >= last.from &&
+      time < last.until;
+    if (isCached || this.spaces.resolve(pid, time, address, last)) return true;
+    last.until = -Infinity;
+    return false;
+  }
+
+  private unmappedModule(isKernel: boolean, address: RuntimeAddress): number {
+    const { kernel, modules } = this.sideband;
+    if (!isKernel || !kernel) return modules.unknown.index;
+    const { start, end } = kernel;
+    // An end before the start has crossed into negative addresses. An empty range means perf did not know.
+    const isInside = start < end ? address >= start && address < end : address >= start || address < end;
+    return isInside ? kernel.module : modules.unknown.index;
+  }
+}

@@ -1,0 +1,163 @@
+// Turns one SPE buffer's bytes, which arrive in pieces of any size, into records.
+//
+// A record is a run of packets in any order, closed by an end or timestamp packet. A packet is a header of one
+// or two bytes and a payload whose size the header gives, so that even unknown packets can be stepped over.
+// This is a hot loop: it allocates nothing per record.
+
+import type { RuntimeAddress } from "../../support/address";
+import { TWO_TO_32 } from "../../support/cursor";
+import { Operation, SpeRecord } from "./record";
+
+const PADDING = 0x00;
+const END = 0x01;
+const TIMESTAMP = 0x71;
+/** Headers below this have no payload. */
+const FIRST_WITH_PAYLOAD = 0x40;
+const MAX_PACKET_SIZE = 10;
+
+/** Each kind of header, and the bits that tell it. The other bits hold an index or the payload's size. */
+const EXTENDED = 0x20;
+const OPERATION = 0x48;
+const CONTEXT = 0x64;
+const TWO_BIT_INDEX_MASK = 0xfc;
+const COUNTER = 0x98;
+const ADDRESS = 0xb0;
+const THREE_BIT_INDEX_MASK = 0xf8;
+const EVENTS = 0x42;
+const DATA_SOURCE = 0x43;
+const ANY_SIZE_MASK = 0xcf;
+const SIZE_SHIFT = 4;
+const EXTENDED_INDEX_SHIFT = 3;
+
+const AddressIndex = { pc: 0, branchTarget: 1, virtual: 2, physical: 3 } as const;
+const CounterIndex = { total: 0, issue: 1, translation: 2 } as const;
+const OperationClass = { loadOrStore: 1, branch: 2 } as const;
+const IS_STORE = 1;
+/** The top byte of an address packet holds flags or a tag. */
+const TOP_BYTE_BITS = 8;
+const EXCEPTION_LEVEL_SHIFT = 29;
+
+export class SpeDecoder {
+  /** Records that were cut short, or broken by bytes that are no packet. They are left out. */
+  brokenRecords = 0;
+  /** Well-formed packets of a kind that we do not know. The rest of their records is kept. */
+  unknownPackets = 0;
+
+  private readonly record = new SpeRecord();
+  private isMidRecord = false;
+  /** Set from damage until the next whole record, so that the wreck of one record is counted once. */
+  private isRecovering = false;
+  /** The start of the packet that the last piece ended in. */
+  private readonly partial = new Uint8Array(MAX_PACKET_SIZE);
+  private partialSize = 0;
+
+  constructor(private readonly onRecord: (record: SpeRecord) => void) {}
+
+  push(bytes: Uint8Array): void {
+    let taken = 0;
+    while (this.partialSize > 0 && taken < bytes.length) {
+      this.partial[this.partialSize++] = bytes[taken++];
+      if (this.readPackets(this.partial, 0, this.partialSize) > 0) this.partialSize = 0;
+    }
+    if (this.partialSize > 0) return;
+    const rest = bytes.subarray(this.readPackets(bytes, taken, bytes.length));
+    this.partial.set(rest);
+    this.partialSize = rest.length;
+  }
+
+  /** Says that the next bytes, if any come, do not follow on from the last. */
+  interrupt(): void {
+    if (this.isMidRecord || this.partialSize > 0) this.dropRecord();
+    this.partialSize = 0;
+  }
+
+  /** Reads the whole packets in a span, and returns where they end. */
+  private readPackets(bytes: Uint8Array, start: number, end: number): number {
+    let position = start;
+    while (position < end) {
+      let header = bytes[position];
+      let payload = position + 1;
+      let indexHigh = 0;
+      if ((header & TWO_BIT_INDEX_MASK) === EXTENDED) {
+        if (payload === end) break;
+        indexHigh = (header & ~TWO_BIT_INDEX_MASK) << EXTENDED_INDEX_SHIFT;
+        header = bytes[payload++];
+      }
+      const size = header < FIRST_WITH_PAYLOAD ? 0 : 1 << ((header >> SIZE_SHIFT) & 3);
+      if (payload + size > end) break;
+      if (size > 0) {
+        const high = size > 4 ? readWord(bytes, payload + 4, 4) : 0;
+        this.readPacket(header, indexHigh, readWord(bytes, payload, size), high);
+      } else if (header === END) this.finishRecord();
+      else if (header !== PADDING) this.dropRecord();
+      position = payload + size;
+    }
+    return position;
+  }
+
+  private readPacket(header: number, indexHigh: number, low: number, high: number): void {
+    const { record } = this;
+    const index = indexHigh | (header & ~THREE_BIT_INDEX_MASK);
+    if ((header & THREE_BIT_INDEX_MASK) === ADDRESS) this.readAddress(index, low, high);
+    else if ((header & THREE_BIT_INDEX_MASK) === COUNTER) this.readCounter(index, low);
+    else if ((header & ANY_SIZE_MASK) === EVENTS) record.events = low;
+    else if ((header & ANY_SIZE_MASK) === DATA_SOURCE) record.dataSource = low;
+    else if ((header & TWO_BIT_INDEX_MASK) === OPERATION) record.operation = operationOf(header, low);
+    else if ((header & TWO_BIT_INDEX_MASK) === CONTEXT) record.context = low;
+    else if (header === TIMESTAMP) {
+      record.timestampHigh = high;
+      record.timestampLow = low;
+      return this.finishRecord();
+    } else this.unknownPackets++;
+    this.isMidRecord = true;
+  }
+
+  private readAddress(index: number, low: number, high: number): void {
+    const { record } = this;
+    // Bit 55 tells the kernel's half of the address space from the user's.
+    const address = ((high << TOP_BYTE_BITS) >> TOP_BYTE_BITS) * TWO_TO_32 + low;
+    if (index === AddressIndex.pc) {
+      // A second PC means that the last record lost its end.
+      if (!Number.isNaN(record.pc)) this.dropRecord();
+      record.pc = address as RuntimeAddress;
+      record.exceptionLevel = (high >>> EXCEPTION_LEVEL_SHIFT) & 3;
+    } else if (index === AddressIndex.branchTarget) record.branchTarget = address;
+    else if (index === AddressIndex.virtual) record.virtualAddress = address;
+    else if (index === AddressIndex.physical)
+      record.physicalAddress = ((high << TOP_BYTE_BITS) >>> TOP_BYTE_BITS) * TWO_TO_32 + low;
+  }
+
+  private readCounter(index: number, cycles: number): void {
+    if (index === CounterIndex.total) this.record.totalLatency = cycles;
+    else if (index === CounterIndex.issue) this.record.issueLatency = cycles;
+    else if (index === CounterIndex.translation) this.record.translationLatency = cycles;
+  }
+
+  private finishRecord(): void {
+    if (Number.isNaN(this.record.pc)) return this.dropRecord();
+    this.onRecord(this.record);
+    this.record.clear();
+    this.isMidRecord = this.isRecovering = false;
+  }
+
+  private dropRecord(): void {
+    if (!this.isRecovering || !Number.isNaN(this.record.pc)) this.brokenRecords++;
+    this.record.clear();
+    this.isMidRecord = false;
+    this.isRecovering = true;
+  }
+}
+
+/** The first four bytes, at most, of a little-endian payload. */
+function readWord(bytes: Uint8Array, start: number, size: number): number {
+  if (size === 1) return bytes[start];
+  const half = bytes[start] | (bytes[start + 1] << 8);
+  return size === 2 ? half : (half | (bytes[start + 2] << 16) | (bytes[start + 3] << 24)) >>> 0;
+}
+
+function operationOf(header: number, subclass: number): Operation {
+  const operationClass = header & ~TWO_BIT_INDEX_MASK;
+  if (operationClass === OperationClass.loadOrStore)
+    return subclass & IS_STORE ? Operation.Store : Operation.Load;
+  return operationClass === OperationClass.branch ? Operation.Branch : Operation.Other;
+}

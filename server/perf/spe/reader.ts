@@ -1,0 +1,170 @@
+// The second pass over a recording's SPE data: gives each record its process, module and file offset.
+
+import { getOrCreate } from "../../support/collections";
+import { KERNEL_PID } from "../addressSpaces";
+import { AttributeFlag } from "../attribute";
+import { RecordType } from "../format";
+import type { Metadata } from "../metadata";
+import type { PlaceFinder } from "../places";
+import { recordBody, type RecordVisitor } from "../records";
+import type { SampleSink } from "../samples";
+import type { Sideband } from "../sideband";
+import { parseMidr, sourceCodesOf, UNNAMED_SOURCE } from "./cores";
+import { CounterClock } from "./counterClock";
+import { SpeDecoder } from "./decoder";
+import { MISSING, Operation, type SpeRecord } from "./record";
+import { PER_THREAD, readStretch, type SpeTrace, type Stretch } from "./trace";
+
+/** What the records themselves show to be amiss. */
+export interface SpeFlaws {
+  brokenRecords: number;
+  unknownPackets: number;
+  /** Records whose process could not be told. */
+  orphans: number;
+  /** Records whose total latency is the most that the counter holds. */
+  saturated: { records: number; limit: number };
+  /** Loads on a core whose data source codes we do not know. */
+  unnamedSources: number;
+}
+
+interface BufferState {
+  decoder: SpeDecoder;
+  /** The offset of the next byte, and of the end of the current stretch without its padding. */
+  position: number;
+  end: number;
+}
+
+const NARROW_COUNTER_LIMIT = 2 ** 12 - 1;
+const WIDE_COUNTER_LIMIT = 2 ** 16 - 1;
+/** No process has this id, so no mapping is found for it. */
+const NO_PROCESS = -2;
+
+export class SpeReader {
+  /** The distinct kinds of core in the recording. */
+  readonly midrs: number[];
+
+  private readonly trace: SpeTrace;
+  private readonly clock?: CounterClock;
+  private readonly period: number;
+  private readonly onlyProcess?: number;
+  private readonly buffers = new Map<number, BufferState>();
+  private current?: { buffer: BufferState; stretch: Stretch; sourceCodes: readonly number[] };
+  private recordCount = 0;
+  private stretchCount = 0;
+  private orphans = 0;
+  private unnamedSources = 0;
+  private readonly latencies = { highest: 0, atNarrowLimit: 0, atWideLimit: 0 };
+
+  constructor(
+    /** The index of the SPE event. */
+    readonly event: number,
+    metadata: Metadata,
+    sideband: Sideband,
+    private readonly places: PlaceFinder,
+    private readonly sink: SampleSink,
+  ) {
+    this.trace = sideband.spe;
+    const { fixedPeriod, flags } = metadata.attributes[event];
+    const { timeConversion, midrsByCpu } = this.trace;
+    this.period = fixedPeriod;
+    // The conversion is to perf's own clock, and says nothing of one chosen with --clockid.
+    if (timeConversion && sideband.isTimed && !(flags & AttributeFlag.useClockId))
+      this.clock = new CounterClock(timeConversion, sideband.clock);
+    const midrs = midrsByCpu.size > 0 ? [...midrsByCpu.values()] : [parseMidr(metadata.cpuId)];
+    this.midrs = [...new Set(midrs)].filter((midr) => midr !== undefined);
+    const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
+    if (processes.size === 1) [this.onlyProcess] = processes;
+  }
+
+  readonly visit: RecordVisitor = (view, offset, type, size) => {
+    this.recordCount++;
+    if (type === RecordType.AuxTrace) this.beginStretch(readStretch(recordBody(view, offset, size)));
+  };
+
+  /** Takes the next piece of the stretch that `visit` last saw. */
+  readonly push = (bytes: Uint8Array): void => {
+    if (!this.current) return;
+    const { buffer } = this.current;
+    const data = bytes.subarray(0, buffer.end - buffer.position);
+    buffer.position += data.length;
+    buffer.decoder.push(data);
+  };
+
+  finish(): SpeFlaws {
+    let [brokenRecords, unknownPackets] = [0, 0];
+    for (const { decoder } of this.buffers.values()) {
+      decoder.interrupt();
+      brokenRecords += decoder.brokenRecords;
+      unknownPackets += decoder.unknownPackets;
+    }
+    // The recording does not say how wide the counters are, but a high value proves them wide.
+    const { highest, atNarrowLimit, atWideLimit } = this.latencies;
+    const saturated =
+      highest > NARROW_COUNTER_LIMIT
+        ? { records: atWideLimit, limit: WIDE_COUNTER_LIMIT }
+        : { records: atNarrowLimit, limit: NARROW_COUNTER_LIMIT };
+    const { orphans, unnamedSources } = this;
+    return { brokenRecords, unknownPackets, orphans, saturated, unnamedSources };
+  }
+
+  private beginStretch(stretch: Stretch): void {
+    const buffer = getOrCreate(this.buffers, stretch.buffer, () => ({
+      decoder: new SpeDecoder((record) => this.add(record)),
+      position: 0,
+      end: 0,
+    }));
+    if (stretch.offset > buffer.end || this.trace.cuts.has(buffer.end)) buffer.decoder.interrupt();
+    buffer.position = stretch.offset;
+    buffer.end = stretch.offset + stretch.size - (this.trace.paddings.get(this.stretchCount++) ?? 0);
+    this.current = { buffer, stretch, sourceCodes: this.sourceCodesOn(stretch.cpu) };
+  }
+
+  /** Where the CPU is not known, every core that it could be must use the same codes. */
+  private sourceCodesOn(cpu: number): readonly number[] {
+    const midr = this.trace.midrsByCpu.get(cpu);
+    const tables = new Set((midr === undefined ? this.midrs : [midr]).map(sourceCodesOf));
+    return tables.size === 1 ? [...tables][0] : [];
+  }
+
+  private add(record: SpeRecord): void {
+    if (!this.current) return;
+    const { places, sink } = this;
+    const { stretch, sourceCodes } = this.current;
+    const time =
+      record.timestampHigh === MISSING
+        ? undefined
+        : this.clock?.timeOf(record.timestampHigh, record.timestampLow);
+    const isKernel = record.exceptionLevel > 0;
+    const pid = isKernel ? KERNEL_PID : this.processOf(record.context, stretch, time);
+    if (pid === undefined) this.orphans++;
+    places.find(pid ?? NO_PROCESS, time ?? places.untimed(this.recordCount), record.pc, isKernel);
+    this.noteLatency(record.totalLatency);
+    sink.add(this.event, places.module, places.offset, this.period, true);
+    sink.addSpe?.(places.module, places.offset, record, this.sourceOf(record, sourceCodes));
+  }
+
+  private processOf(context: number, { cpu, tid }: Stretch, time: number | undefined): number | undefined {
+    const { schedule } = this.trace;
+    // In a container, a context packet has the host's id for a thread, which no other record knows.
+    const named = context === MISSING ? undefined : schedule.processOf(context);
+    if (named !== undefined) return named;
+    if (cpu === PER_THREAD) return schedule.processOf(tid) ?? this.onlyProcess;
+    const running = time === undefined ? undefined : schedule.processOn(cpu, time);
+    return running ?? (context === MISSING ? this.onlyProcess : undefined);
+  }
+
+  /** The packet means something only for a load. */
+  private sourceOf({ operation, dataSource }: SpeRecord, codes: readonly number[]): number {
+    if (operation !== Operation.Load || dataSource === MISSING) return MISSING;
+    if (codes.length === 0) this.unnamedSources++;
+    const source = codes.indexOf(dataSource);
+    return source < 0 ? UNNAMED_SOURCE : source;
+  }
+
+  private noteLatency(cycles: number): void {
+    const { latencies } = this;
+    if (cycles > latencies.highest) latencies.highest = cycles;
+    if (cycles === NARROW_COUNTER_LIMIT) latencies.atNarrowLimit++;
+    if (cycles === WIDE_COUNTER_LIMIT) latencies.atWideLimit++;
+  }
+}

@@ -1,0 +1,58 @@
+// What Arm's Statistical Profiling Extension (SPE) says about one sampled operation.
+
+import type { RuntimeAddress } from "../../support/address";
+
+/** The value of a field whose packet the record did not have. Addresses, which may be negative, use NaN. */
+export const MISSING = -1;
+
+export const enum Operation {
+  Other,
+  Load,
+  Store,
+  Branch,
+}
+
+/** Bits of the events packet. As in perf, an L1 refill is an L1 miss, and a table walk is a TLB miss. */
+export const SpeEvent = {
+  l1Access: 1 << 2,
+  l1Miss: 1 << 3,
+  tlbAccess: 1 << 4,
+  tlbMiss: 1 << 5,
+  mispredict: 1 << 7,
+  llcAccess: 1 << 8,
+  llcMiss: 1 << 9,
+} as const;
+
+/** A decoder fills the same object again for every record, so copy what must be kept. */
+export class SpeRecord {
+  pc = NaN as RuntimeAddress;
+  /** 0 is user space. */
+  exceptionLevel = 0;
+  operation = Operation.Other;
+  /** The low 32 bits, which hold every event that the architecture names. */
+  events = 0;
+  /** Cycles from dispatch to completion. */
+  totalLatency = MISSING;
+  /** Cycles from dispatch to issue: the wait for operands and for a free unit. */
+  issueLatency = MISSING;
+  translationLatency = MISSING;
+  virtualAddress = NaN;
+  physicalAddress = NaN;
+  branchTarget = NaN;
+  /** Each kind of core has its own codes. */
+  dataSource = MISSING;
+  /** Linux keeps the thread id here. */
+  context = MISSING;
+  /** Ticks of the system counter, in halves because they outgrow a double. */
+  timestampHigh = MISSING;
+  timestampLow = 0;
+
+  clear(): void {
+    this.pc = NaN as RuntimeAddress;
+    this.virtualAddress = this.physicalAddress = this.branchTarget = NaN;
+    this.totalLatency = this.issueLatency = this.translationLatency = MISSING;
+    this.dataSource = this.context = this.timestampHigh = MISSING;
+    this.exceptionLevel = this.events = this.timestampLow = 0;
+    this.operation = Operation.Other;
+  }
+}
