@@ -11,7 +11,7 @@ import { type ElfAddress, formatAddress } from "../support/address";
 import { maxBy } from "../support/collections";
 import { baseName } from "../support/text";
 import { listingUri } from "./listingUri";
-import { costTable, escape } from "./markdown";
+import { costTable, escape, speSection } from "./markdown";
 import type { ProfileView } from "./profileView";
 
 export class ListingView {
@@ -61,9 +61,8 @@ export class ListingView {
     const origins = frames.map(({ file, line, symbol }, depth) => {
       return `- ${depth > 0 ? "inlined into " : ""}**${escape(demangle(symbol))}** at ${escape(baseName(file))}:${line}`;
     });
-    return [cost.sampleCount > 0 ? costTable(profile, cost, wholes) : "No samples.", origins.join("\n")].join(
-      "\n\n",
-    );
+    const counts = cost.sampleCount > 0 ? costTable(profile, cost, wholes) : "No samples.";
+    return [counts, speSection(profile, cost), origins.join("\n")].filter(Boolean).join("\n\n");
   }
 
   /** A branch or call leads to its target, and a source row to its file. */

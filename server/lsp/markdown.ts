@@ -2,6 +2,7 @@
 
 import type { Cost } from "../profile/cost";
 import type { Profile } from "../profile/profile";
+import { FILTERED_RATES, histogramRows, NOT_TIME, speDetails } from "../report/speDetail";
 import { formatCount, formatShare, printable, truncate } from "../support/text";
 
 const MAX_NAME_LENGTH = 120;
@@ -23,4 +24,18 @@ export function costTable(profile: Profile, cost: Cost, wholes: { title: string;
   // The editor puts no space between a table's columns.
   const spaced = head.map((title, column) => (column === 0 ? title : `&emsp;${title}`));
   return [spaced, alignment, ...body].map((row) => `| ${row.join(" | ")} |`).join("\n");
+}
+
+/** What the SPE records behind a cost say: misses, latencies and data sources. Empty if it has none. */
+export function speSection({ recording }: Profile, { spe }: Cost): string {
+  if (!spe) return "";
+  const details = speDetails(spe).map(({ title, text }) => `- **${title}:** ${text}`);
+  const bars = histogramRows(spe);
+  return [
+    details.join("\n"),
+    ...(bars.length > 0
+      ? ["Records by total latency, in cycles:", ["```text", ...bars, "```"].join("\n")]
+      : []),
+    recording.spe?.isFilteredByOutcome ? `${NOT_TIME} ${FILTERED_RATES}` : NOT_TIME,
+  ].join("\n\n");
 }

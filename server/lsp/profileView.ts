@@ -8,7 +8,7 @@ import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { type Hit, hitsInFile } from "../profile/sourceCost";
 import type { FunctionSummary, ProfileSummary } from "../protocol";
-import { heatScale } from "../report/heat";
+import { figureName, formatFigure, heatBy } from "../report/figures";
 import { getOrCreate } from "../support/collections";
 import { baseName, countOf, formatShare, printable } from "../support/text";
 import { type EditorFiles, realPathOf } from "./editorFiles";
@@ -44,7 +44,11 @@ export class ProfileView {
     const functions = profile.functions(event).filter(({ cost }) => cost.samples[event.index] > 0);
     return {
       path: profile.recording.path,
-      events: profile.events.map(({ name, label, samples }) => ({ name, label: printable(label), samples })),
+      events: profile.heatEvents.map((choice) => ({
+        name: choice.name,
+        label: printable(figureName(choice)),
+        samples: choice.samples,
+      })),
       event: event.name,
       functions: this.summarize(
         functions.slice(0, MAX_LISTED_FUNCTIONS).map((host) => ({ host, cost: host.cost })),
@@ -56,12 +60,12 @@ export class ProfileView {
   /** Describes some cost in each of several functions. */
   summarize(entries: { host: ProfiledFunction; cost: Cost }[]): FunctionSummary[] {
     const { index, label } = this.event;
-    const heatOf = heatScale(entries.map(({ cost }) => cost.periods[index]));
+    const heatOf = heatBy(this.event, entries);
     return entries.map(({ host, cost }) => ({
       name: printable(host.label),
       module: printable(host.module.name),
-      share: this.shareOf(cost),
-      heat: heatOf(cost.periods[index]),
+      share: this.figureOf(cost),
+      heat: heatOf(cost),
       detail: printable(
         `${countOf(cost.samples[index], "sample")} of ${label}. ${host.code ? "" : whyNoCode(host)}`.trimEnd(),
       ),
@@ -72,6 +76,11 @@ export class ProfileView {
   /** As a share of the whole program. */
   shareOf(cost: Cost): string {
     return formatShare(cost.shareOf(this.profile.total, this.event.index));
+  }
+
+  /** Its share of the whole program, or its own rate or mean if the event is one. */
+  figureOf(cost: Cost): string {
+    return formatFigure(this.event, cost, this.profile.total);
   }
 
   async listing(uri: string): Promise<ListingView> {

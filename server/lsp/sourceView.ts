@@ -14,7 +14,7 @@ import {
   splitHits,
 } from "../profile/sourceCost";
 import { type FoundCode, type HotLine, SHOW_ASSEMBLY_COMMAND } from "../protocol";
-import { heatScale } from "../report/heat";
+import { heatBy } from "../report/figures";
 import { shortName } from "../report/listing";
 import type { SourceFile } from "../source/finder";
 import { findFunctions, type SourceFunction, spansLine } from "../source/functions";
@@ -23,7 +23,7 @@ import { formatAddress } from "../support/address";
 import { lazy } from "../support/collections";
 import { UserError } from "../support/errors";
 import { countOf, listSome, printable } from "../support/text";
-import { costTable, escape } from "./markdown";
+import { costTable, escape, speSection } from "./markdown";
 import type { ProfileView } from "./profileView";
 
 const CHANGED_SINCE_BUILD =
@@ -57,11 +57,14 @@ export class SourceView {
   hotLines(): HotLine[] {
     const event = this.view.event.index;
     const hot = [...this.lines()].filter(([, { cost }]) => cost.samples[event] > 0);
-    const heatOf = heatScale(hot.map(([, { cost }]) => cost.periods[event]));
+    const heatOf = heatBy(
+      this.view.event,
+      hot.map(([, entry]) => entry),
+    );
     return hot.map(([line, { cost, callees }]) => ({
       line: line - 1,
-      share: this.view.shareOf(cost),
-      heat: heatOf(cost.periods[event]),
+      share: this.view.figureOf(cost),
+      heat: heatOf(cost),
       isInlined: Cost.sum(cost.samples.length, asEntries(callees)).shareOf(cost, event) > 1 / 2,
     }));
   }
@@ -75,6 +78,7 @@ export class SourceView {
     if (owner) wholes.push({ title: "function", cost: Cost.sum(profile.eventCount, this.hitsIn(owner)) });
     return [
       costTable(profile, entry.cost, wholes),
+      speSection(profile, entry.cost),
       this.breakdown("Inlined here", entry.callees, shortName),
       this.breakdown("Compiled into", entry.hosts, ({ label }) => label),
       this.isSuspect ? CHANGED_SINCE_BUILD : "",

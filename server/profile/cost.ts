@@ -1,8 +1,14 @@
+import { SpeTally } from "./speTally";
+
 /** What something cost, by event index. Counts are as measured, and never rewritten. */
 export class Cost {
   readonly samples: number[];
   /** The events that those samples stand for. With a frequency, each sample has its own period. */
   readonly periods: number[];
+  /** Of all recorded events. An SPE record counts once, however many columns it adds to. */
+  sampleCount = 0;
+  /** Set where there are SPE records. */
+  spe?: SpeTally;
 
   constructor(eventCount: number) {
     this.samples = new Array<number>(eventCount).fill(0);
@@ -15,11 +21,9 @@ export class Cost {
     return total;
   }
 
-  get sampleCount(): number {
-    return this.samples.reduce((sum, count) => sum + count, 0);
-  }
-
   add(other: Cost): void {
+    this.sampleCount += other.sampleCount;
+    if (other.spe) (this.spe ??= new SpeTally()).add(other.spe);
     for (let event = 0; event < this.samples.length; event++) {
       this.samples[event] += other.samples[event];
       this.periods[event] += other.periods[event];

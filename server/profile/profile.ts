@@ -16,6 +16,7 @@ import { formatShare } from "../support/text";
 import { Cost, hottestFirst } from "./cost";
 import { type ProfiledFunction, ProfiledModule } from "./module";
 import { SiteCounter } from "./siteCounter";
+import { describeSpeEvents, type Ratio, SPE_COLUMN_COUNT } from "./speEvents";
 
 export interface ProfileEvent {
   /** Its place in every `Cost`. */
@@ -28,13 +29,18 @@ export interface ProfileEvent {
   samples: number;
   /** Only the flag on the samples counts: `:p` is accepted where it does nothing. */
   isPrecise: boolean;
+  /** Set for a rate or mean. Its `index` and `label` are those of the count or sum that it is made from. */
+  ratio?: Ratio;
 }
 
 /** A few samples always skid out of user space and into the kernel. */
 const NOTABLE_UNMAPPED_SHARE = 0.05;
 
 export class Profile {
+  /** The events that were recorded. */
   readonly events: ProfileEvent[];
+  /** All that can colour the heat: those, and then the figures within SPE records. */
+  readonly heatEvents: ProfileEvent[];
   /** The event that best stands for time. */
   readonly mainEvent: ProfileEvent;
   /** Every module that was mapped, hottest first. */
@@ -66,6 +72,7 @@ export class Profile {
     );
     this.total = Cost.sum(this.eventCount, modules);
     this.events = describeEvents(recording, this.total, counter.exactSamples);
+    this.heatEvents = [...this.events, ...(recording.spe ? describeSpeEvents(this.total) : [])];
     this.mainEvent = chooseMainEvent(this.events);
     this.modules = hottestFirst(modules, this.mainEvent.index);
     this.sources = new SourceFinder([
@@ -76,7 +83,7 @@ export class Profile {
 
   /** The length of every `Cost`. */
   get eventCount(): number {
-    return this.recording.events.length;
+    return this.recording.events.length + (this.recording.spe ? SPE_COLUMN_COUNT : 0);
   }
 
   get sampledModules(): ProfiledModule[] {
@@ -109,9 +116,9 @@ export class Profile {
   }
 
   eventNamed(name: string): ProfileEvent {
-    const event = this.events.find((event) => event.name === name || event.label === name);
+    const event = this.heatEvents.find((event) => event.name === name || event.label === name);
     if (event) return event;
-    const names = this.events.map(({ label }) => label).join(", ");
+    const names = this.heatEvents.map(({ label, ratio }) => ratio?.name ?? label).join(", ");
     throw new UserError(`The recording has no event "${name}". It has: ${names}.`);
   }
 
@@ -143,7 +150,7 @@ function describeEvents(recording: Recording, total: Cost, exactSamples: Float64
       index,
       label: labels[index],
       samples,
-      isPrecise: samples > 0 && exactSamples[index] === samples,
+      isPrecise: event.kind === "spe" || (samples > 0 && exactSamples[index] === samples),
     };
   });
   // perf adds an event of its own to carry the mappings.

@@ -3,9 +3,12 @@
 
 import { MAX_EVENTS } from "../perf/metadata";
 import type { SampleSink } from "../perf/samples";
+import type { SpeRecord } from "../perf/spe/record";
 import type { FileOffset } from "../support/address";
 import { getOrCreate } from "../support/collections";
 import { Cost } from "./cost";
+import { attachTally } from "./speEvents";
+import { SpeTally } from "./speTally";
 
 /** The fields of a slot. A key of 0 marks a free one. */
 const KEY = 0;
@@ -25,12 +28,21 @@ export class SiteCounter implements SampleSink {
   private bits = INITIAL_BITS;
   private slots = new Float64Array(SLOT_SIZE << INITIAL_BITS);
   private used = 0;
+  private readonly talliesByModule = new Map<number, Map<FileOffset, SpeTally>>();
 
   add(event: number, module: number, offset: FileOffset, period: number, isExact: boolean): void {
     const slot = this.slotFor(module * MAX_EVENTS + event + 1, offset);
     this.slots[slot + SAMPLES]++;
     this.slots[slot + PERIOD] += period;
     if (isExact) this.exactSamples[event]++;
+  }
+
+  addSpe(module: number, offset: FileOffset, record: SpeRecord, source: number): void {
+    let tallies = this.talliesByModule.get(module);
+    if (!tallies) this.talliesByModule.set(module, (tallies = new Map<FileOffset, SpeTally>()));
+    let tally = tallies.get(offset);
+    if (!tally) tallies.set(offset, (tally = new SpeTally()));
+    tally.count(record, source);
   }
 
   /** The cost at each offset, by module index. */
@@ -44,6 +56,13 @@ export class SiteCounter implements SampleSink {
       const cost = getOrCreate(offsets, slots[slot + OFFSET] as FileOffset, () => new Cost(eventCount));
       cost.samples[key % MAX_EVENTS] = slots[slot + SAMPLES];
       cost.periods[key % MAX_EVENTS] = slots[slot + PERIOD];
+      cost.sampleCount += slots[slot + SAMPLES];
+    }
+    for (const [module, tallies] of this.talliesByModule) {
+      for (const [offset, cost] of modules.get(module) ?? []) {
+        const tally = tallies.get(offset);
+        if (tally) attachTally(cost, tally);
+      }
     }
     return modules;
   }

@@ -1,10 +1,12 @@
 // The shapes that `--json` prints. Scripts depend on them: add fields, but never rename or remove one.
 
 import { demangle } from "../binary/demangle";
+import { DATA_SOURCES } from "../perf/spe/cores";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
 import type { Cost } from "../profile/cost";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
+import { quotientOf, SpeTally } from "../profile/speTally";
 import type { Problem } from "../protocol";
 import { formatAddress } from "../support/address";
 import { getOrCreate } from "../support/collections";
@@ -22,6 +24,20 @@ interface EventJson {
 interface CostJson {
   samples: PerEvent;
   periods: PerEvent;
+  /** These two are there if the recording has SPE. */
+  spe?: SpeJson;
+  /** The rates and mean latencies that some record speaks for. */
+  speRatios?: PerEvent;
+}
+
+/** Numbers of records, but for the latencies, which are sums of cycles. */
+interface SpeJson {
+  l1Miss: number;
+  llcMiss: number;
+  tlbMiss: number;
+  mispredict: number;
+  latency: { total: number; issue: number; translation: number };
+  sources: Record<string, number>;
 }
 
 interface FunctionJson extends CostJson {
@@ -101,10 +117,34 @@ function functionJson(profile: Profile, { name, code, module, cost }: ProfiledFu
   };
 }
 
-function costJson({ events }: Profile, cost: Cost): CostJson {
+function costJson({ events, heatEvents, recording }: Profile, cost: Cost): CostJson {
   const byName = (values: number[]): PerEvent =>
     Object.fromEntries(events.map(({ name, index }) => [name, values[index]]));
-  return { samples: byName(cost.samples), periods: byName(cost.periods) };
+  const counts = { samples: byName(cost.samples), periods: byName(cost.periods) };
+  if (!recording.spe) return counts;
+  const tally = cost.spe ?? new SpeTally();
+  return { ...counts, spe: speJson(tally), speRatios: ratiosJson(heatEvents, tally) };
+}
+
+function speJson(tally: SpeTally): SpeJson {
+  const sources = DATA_SOURCES.filter((source) => tally.loadsFrom(source) > 0);
+  return {
+    l1Miss: tally.misses("l1Miss").amount,
+    llcMiss: tally.misses("llcMiss").amount,
+    tlbMiss: tally.misses("tlbMiss").amount,
+    mispredict: tally.misses("mispredict").amount,
+    latency: {
+      total: tally.latency("total").amount,
+      issue: tally.latency("issue").amount,
+      translation: tally.latency("translation").amount,
+    },
+    sources: Object.fromEntries(sources.map((source) => [source, tally.loadsFrom(source)])),
+  };
+}
+
+function ratiosJson(events: ProfileEvent[], tally: SpeTally): PerEvent {
+  const ratios = events.flatMap(({ ratio }) => (ratio && ratio.of(tally).records > 0 ? [ratio] : []));
+  return Object.fromEntries(ratios.map((ratio) => [ratio.name, quotientOf(ratio.of(tally))]));
 }
 
 /** In objdump's manner: the operands as they are, then the name of what they point to. */

@@ -4,11 +4,12 @@ import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
 import { nameParts } from "../binary/names";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
-import type { ProfileEvent } from "../profile/profile";
+import type { Profile, ProfileEvent } from "../profile/profile";
 import { sourceOf } from "../profile/sourceCost";
 import { hexDigits } from "../support/address";
 import { baseName, countOf, formatShare, printable, truncate } from "../support/text";
-import { heatScale } from "./heat";
+import { figureName, formatFigure, heatBy } from "./figures";
+import { NOT_TIME } from "./speDetail";
 
 export type Row = { text: string } & (
   | { kind: "title" | "columns" | "label" }
@@ -27,11 +28,12 @@ const MAX_INDENT = 8;
 /** `event` is the one that colours the heat. */
 export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
   const { profile, instructions } = annotation;
-  const heads = profile.events.map(({ label }) => columnHead(printable(label)));
+  const columns = columnsOf(profile, event);
+  const heads = columns.map((column) => columnHead(printable(figureName(column))));
   const headRows = [0, 1].map((row) => heads.map((head) => head[row]).join("  "));
   const margin = " ".repeat(headRows[1].length + 2);
   const addressWidth = hexDigits(instructions.at(-1)?.address ?? 0).length;
-  const heatOf = heatScale(instructions.map(({ cost }) => cost.periods[event.index]));
+  const heatOf = heatBy(event, instructions);
 
   const rows = titleRows(annotation, event);
   for (const text of headRows) if (text.trim()) rows.push({ kind: "columns", text: text.trimEnd() });
@@ -48,7 +50,7 @@ export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
       });
     }
     shown = frames;
-    const shares = profile.events.map((column, index) =>
+    const shares = columns.map((column, index) =>
       shareCell(annotation, instruction, column).padStart(heads[index][1].length),
     );
     const text = [
@@ -59,11 +61,18 @@ export function layOut(annotation: Annotation, event: ProfileEvent): Row[] {
     rows.push({
       kind: "instruction",
       instruction,
-      heat: heatOf(instruction.cost.periods[event.index]),
+      heat: heatOf(instruction.cost),
       text,
     });
   }
   return rows;
+}
+
+/** SPE has too many figures for a half-width pane, so it adds two: L1 misses, and the chosen one or latency. */
+function columnsOf(profile: Profile, event: ProfileEvent): ProfileEvent[] {
+  if (!profile.recording.spe) return profile.events;
+  const columns = [...profile.events, profile.eventNamed("l1-miss")];
+  return [...columns, columns.includes(event) ? profile.eventNamed("mean-latency") : event];
 }
 
 /** Two rows of equal width. A long name is broken at a hyphen, to leave a half-width pane room for the code. */
@@ -78,7 +87,8 @@ function titleRows({ profile, subject, architecture }: Annotation, event: Profil
   const lines = [
     `; ${subject.label} in ${subject.module.name} (${architecture})`,
     `; ${share} of the program's ${event.label}, ${countOf(subject.cost.samples[event.index], "sample")}`,
-    "; Percentages below are shares of this function.",
+    `; Percentages below are shares of this function${event.ratio?.unit === "rate" ? ", except the rate" : ""}.`,
+    ...(profile.recording.spe ? [`; ${NOT_TIME}`] : []),
     "",
   ];
   return lines.map((text) => ({ kind: "title", text: printable(text) }));
@@ -117,10 +127,10 @@ export function shortName(symbol: string): string {
 }
 
 function shareCell({ subject }: Annotation, { cost }: AnnotatedInstruction, event: ProfileEvent): string {
-  return cost.samples[event.index] > 0 ? formatShare(cost.shareOf(subject.cost, event.index), 2) : "";
+  return cost.samples[event.index] > 0 ? formatFigure(event, cost, subject.cost, 2) : "";
 }
 
-function codeText({ mnemonic, operands, target, destination }: AnnotatedInstruction): string {
+export function codeText({ mnemonic, operands, target, destination }: AnnotatedInstruction): string {
   const name = destination && printable(truncate(destination.name, MAX_NAME_LENGTH));
   let rest = operands;
   if (name) rest = target === undefined ? `${operands}  ; ${name}` : operands.replace(/\S+$/, () => name);

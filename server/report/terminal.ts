@@ -5,43 +5,74 @@ import type { Annotation } from "../profile/annotation";
 import { Cost, hottestFirst } from "../profile/cost";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { sourceOf } from "../profile/sourceCost";
+import { hexDigits } from "../support/address";
 import { groupBy } from "../support/collections";
-import { baseName, countOf, formatCount, formatShare, printable, truncate } from "../support/text";
-import { heatScale } from "./heat";
-import { layOut, type Row } from "./listing";
+import { baseName, countOf, formatCount, printable, truncate } from "../support/text";
+import { figureName, formatFigure, heatBy } from "./figures";
+import { codeText, layOut, type Row } from "./listing";
+import { FILTERED_RATES, NOT_TIME, speDetails } from "./speDetail";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
 const HOT_LINES_SHOWN = 5;
+const SPE_INSTRUCTIONS_SHOWN = 3;
 const MAX_MODULE_LENGTH = 28;
 const MAX_CODE_LENGTH = 80;
 
 export function renderTop(profile: Profile, event: ProfileEvent, limit: number, colors: Colors): string {
   const functions = profile.functions(event);
   const shown = functions.slice(0, limit);
-  const heatOf = heatScale(shown.map(({ cost }) => cost.periods[event.index]));
-  const head = [...profile.events.flatMap(({ label }) => [label, "samples"]), "module", "function"];
+  const heatOf = heatBy(event, shown);
+  const columns = [...new Set([...profile.events, event])];
+  const head = [...columns.flatMap((column) => [figureName(column), "samples"]), "module", "function"];
   const body = shown.map(({ cost, module, label }) => [
-    ...profile.events.flatMap(({ index }) => shareAndCount(cost, profile.total, index)),
+    ...columns.flatMap((column) => figureAndCount(cost, profile.total, column)),
     truncate(module.name, MAX_MODULE_LENGTH),
     label,
   ]);
-  const [headLine, ...lines] = alignColumns([head, ...body], profile.events.length * 2);
+  const [headLine, ...lines] = alignColumns([head, ...body], columns.length * 2);
   const rest = functions.length - shown.length;
   return joinLines([
     printable(
       profile.events.map(({ name, samples }) => `${countOf(samples, "sample")} of ${name}`).join(", "),
     ),
+    ...(profile.recording.spe ? [NOT_TIME] : []),
     "",
     colors.bold(headLine),
-    ...lines.map((line, index) => paint(line, heatOf(shown[index].cost.periods[event.index]), colors)),
+    ...lines.map((line, index) => paint(line, heatOf(shown[index].cost), colors)),
     ...(rest > 0 ? [colors.dim(`… and ${countOf(rest, "colder function")}; --limit shows more.`)] : []),
   ]);
 }
 
 export function renderAnnotation(annotation: Annotation, event: ProfileEvent, colors: Colors): string {
   const listing = layOut(annotation, event).map((row) => paintRow(row, colors));
-  return joinLines([...listing, ...hotLines(annotation, event, colors)]);
+  return joinLines([
+    ...listing,
+    ...speInstructions(annotation, event, colors),
+    ...hotLines(annotation, event, colors),
+  ]);
+}
+
+/** What a hover would say about the hottest instructions that have SPE records. */
+function speInstructions(
+  { profile, instructions }: Annotation,
+  event: ProfileEvent,
+  colors: Colors,
+): string[] {
+  // Cycles skid past the slow instruction. SPE's latency does not, so it picks better.
+  const rank = event.kind === "spe" || !profile.recording.spe ? event : profile.eventNamed("latency");
+  const sampled = instructions.filter(({ cost }) => cost.spe && cost.samples[rank.index] > 0);
+  const blocks = hottestFirst(sampled, rank.index)
+    .slice(0, SPE_INSTRUCTIONS_SHOWN)
+    .flatMap((instruction) => [
+      `${hexDigits(instruction.address)}  ${codeText(instruction)}`,
+      ...(instruction.cost.spe ? speDetails(instruction.cost.spe) : []).map(
+        ({ title, text }) => `    ${title}: ${text}`,
+      ),
+    ]);
+  if (blocks.length === 0) return [];
+  const caveat = profile.recording.spe?.isFilteredByOutcome ? [FILTERED_RATES] : [];
+  return ["", colors.bold(`Hottest instructions by ${rank.label}`), ...blocks, ...caveat];
 }
 
 /** Comes last, where it is still on screen after a long listing. */
@@ -62,18 +93,18 @@ function hotLines(
   const table = hottestFirst(lines, event.index)
     .slice(0, HOT_LINES_SHOWN)
     .map(({ frame, cost }) => [
-      ...shareAndCount(cost, subject.cost, event.index),
+      ...figureAndCount(cost, subject.cost, event),
       `${baseName(frame.file)}:${frame.line}`,
       truncate(sourceOf(profile, subject, frame)?.lines()[frame.line - 1]?.trim() ?? "", MAX_CODE_LENGTH),
     ]);
   if (table.length === 0) return [];
-  const [head, ...body] = alignColumns([[event.label, "samples", "hottest lines", ""], ...table], 2);
+  const [head, ...body] = alignColumns([[figureName(event), "samples", "hottest lines", ""], ...table], 2);
   return ["", colors.bold(head), ...body];
 }
 
-function shareAndCount(cost: Cost, whole: Cost, event: number): string[] {
-  return cost.samples[event] > 0
-    ? [formatShare(cost.shareOf(whole, event), 2), formatCount(cost.samples[event])]
+function figureAndCount(cost: Cost, whole: Cost, event: ProfileEvent): string[] {
+  return cost.samples[event.index] > 0
+    ? [formatFigure(event, cost, whole, 2), formatCount(cost.samples[event.index])]
     : ["", ""];
 }
 

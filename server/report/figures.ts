@@ -1,0 +1,33 @@
+// What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
+
+import type { Cost } from "../profile/cost";
+import type { ProfileEvent } from "../profile/profile";
+import { quotientOf } from "../profile/speTally";
+import { formatShare } from "../support/text";
+import { heatScale } from "./heat";
+
+/** A function that gives the heat level of each of `items`' costs. */
+export function heatBy(event: ProfileEvent, items: { cost: Cost }[]): (cost: Cost) => number {
+  const levelOf = heatScale(items.map(({ cost }) => weightOf(event, cost)));
+  return (cost) => levelOf(weightOf(event, cost));
+}
+
+export function formatFigure(event: ProfileEvent, cost: Cost, whole: Cost, decimals?: number): string {
+  if (!event.ratio) return formatShare(cost.shareOf(whole, event.index), decimals);
+  const value = weightOf(event, cost);
+  return event.ratio.unit === "rate" ? formatShare(value, decimals) : `${formatCycles(value)}cy`;
+}
+
+/** What `formatFigure`'s figures are called. */
+export function figureName({ ratio, label }: ProfileEvent): string {
+  return ratio?.name ?? label;
+}
+
+export function formatCycles(mean: number): string {
+  return mean.toFixed(mean < 100 ? 1 : 0);
+}
+
+function weightOf({ ratio, index }: ProfileEvent, cost: Cost): number {
+  if (!ratio) return cost.periods[index];
+  return cost.spe ? quotientOf(ratio.of(cost.spe)) : 0;
+}
