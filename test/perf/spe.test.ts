@@ -150,6 +150,15 @@ describe("reading synthetic SPE recordings", () => {
     );
   });
 
+  it("follows a thread id that passes from one process to another", async () => {
+    const births = [
+      kernel.newThread({ pid: 2, tid: 7, time: 20 }),
+      kernel.newThread({ pid: 1, tid: 7, time: 5 }),
+    ];
+    const bytes = trace(...[10, 30].map((timestamp) => ({ pc: 0x1004, context: 7, timestamp })));
+    assert.deepEqual(await read([a, b, ...births, ...stretches(bytes)]), [["/a+4", "/b+4"], []]);
+  });
+
   it("falls back on switch records where context packets hold ids from outside a container", async () => {
     const bytes = trace({ pc: 0x1004, context: 999, timestamp: 9 });
     assert.deepEqual(await read([a, b, kernel.switchIn({ pid: 2, time: 5 }), ...stretches(bytes)]), [

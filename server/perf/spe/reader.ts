@@ -146,9 +146,9 @@ export class SpeReader {
   private processOf(context: number, { cpu, tid }: Stretch, time: number | undefined): number | undefined {
     const { schedule } = this.trace;
     // In a container, a context packet has the host's id for a thread, which no other record knows.
-    const named = context === MISSING ? undefined : schedule.processOf(context);
+    const named = context === MISSING ? undefined : schedule.processOf(context, time);
     if (named !== undefined) return named;
-    if (cpu === PER_THREAD) return schedule.processOf(tid) ?? this.onlyProcess;
+    if (cpu === PER_THREAD) return schedule.processOf(tid, time) ?? this.onlyProcess;
     const running = time === undefined ? undefined : schedule.processOn(cpu, time);
     return running ?? (context === MISSING ? this.onlyProcess : undefined);
   }

@@ -3,46 +3,61 @@
 
 import { getOrCreate, lastIndexAtMost } from "../../support/collections";
 
-/** A moment at which a process took a CPU, or left it. */
-interface Switch {
+/** A moment at which a process gained a thread id or a CPU, or left the CPU. */
+interface Change {
   time: number;
   pid: number;
   isOut: boolean;
 }
 
+/** Takes changes in any order. They are sorted on the first look-up, which comes after the last was added. */
+class History {
+  readonly changes: Change[] = [];
+  private times?: number[];
+
+  /** The index of the last change up to `time`, or -1. */
+  indexAt(time: number): number {
+    this.times ??= this.changes
+      .sort((a, b) => (a.time === b.time ? 0 : a.time - b.time))
+      .map((change) => change.time);
+    return lastIndexAtMost(this.times, time);
+  }
+}
+
 export class Schedule {
   private readonly processesByThread = new Map<number, number>();
-  private readonly switchesByCpu = new Map<number, Switch[]>();
-  /** Sorted on first use, which comes after the last switch was added. */
-  private readonly timesByCpu = new Map<number, number[]>();
+  /** The kernel hands out a thread id again once its thread has ended. */
+  private readonly birthsByThread = new Map<number, History>();
+  private readonly switchesByCpu = new Map<number, History>();
 
   addThread(pid: number, tid: number): void {
     // A thread that is nearly gone reports -1.
     if (pid >= 0) this.processesByThread.set(tid, pid);
   }
 
-  addSwitch(cpu: number, change: Switch): void {
-    getOrCreate(this.switchesByCpu, cpu, () => []).push(change);
+  addBirth(pid: number, tid: number, time: number): void {
+    this.addThread(pid, tid);
+    getOrCreate(this.birthsByThread, tid, () => new History()).changes.push({ time, pid, isOut: false });
   }
 
-  processOf(tid: number): number | undefined {
-    return this.processesByThread.get(tid);
+  addSwitch(cpu: number, change: Change): void {
+    getOrCreate(this.switchesByCpu, cpu, () => new History()).changes.push(change);
+  }
+
+  processOf(tid: number, time = Infinity): number | undefined {
+    const births = this.birthsByThread.get(tid);
+    const index = births?.indexAt(time) ?? -1;
+    return births && index >= 0 ? births.changes[index].pid : this.processesByThread.get(tid);
   }
 
   processOn(cpu: number, time: number): number | undefined {
-    const switches = this.switchesByCpu.get(cpu);
-    if (!switches) return undefined;
-    const index = lastIndexAtMost(this.timesByCpu.get(cpu) ?? this.sort(cpu, switches), time);
+    const history = this.switchesByCpu.get(cpu);
+    if (!history) return undefined;
+    const index = history.indexAt(time);
+    const switches = history.changes;
     if (index >= 0 && !switches[index].isOut) return switches[index].pid;
     // A process that had the CPU when recording began is first heard of when it leaves.
     const next = switches.at(index + 1);
     return next?.isOut ? next.pid : undefined;
-  }
-
-  private sort(cpu: number, switches: Switch[]): number[] {
-    switches.sort((a, b) => (a.time === b.time ? 0 : a.time - b.time));
-    const times = switches.map(({ time }) => time);
-    this.timesByCpu.set(cpu, times);
-    return times;
   }
 }

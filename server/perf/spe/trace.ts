@@ -89,11 +89,8 @@ export class SpeTrace {
       case RecordType.Mmap2:
       case RecordType.Comm:
         return this.schedule.addThread(body.i32(), body.i32());
-      case RecordType.Fork: {
-        const pid = body.i32();
-        body.skip(ID_SIZE);
-        return this.schedule.addThread(pid, body.i32());
-      }
+      case RecordType.Fork:
+        return this.readFork(body);
       case RecordType.Aux:
         return this.readReport(body);
       case RecordType.TraceStart:
@@ -106,6 +103,20 @@ export class SpeTrace {
     }
   }
 
+  private readFork(body: Cursor): void {
+    const pid = body.i32();
+    body.skip(ID_SIZE); // Each id is followed by the parent's.
+    const tid = body.i32();
+    body.skip(ID_SIZE);
+    // Births can be many, and only SPE needs them.
+    if (this.pmuType === undefined) this.schedule.addThread(pid, tid);
+    else this.schedule.addBirth(pid, tid, this.readTime(body));
+  }
+
+  private readTime(field: Cursor): number {
+    return this.clock.fromNanoseconds(field.take(FIELD_SIZE).readBigUInt64LE());
+  }
+
   /** `thread` is at a process id and a thread id. By default they are those that the record is stamped with. */
   private addSwitch(body: Cursor, isOut: boolean, thread?: Cursor): void {
     // Switches can be many, and only SPE needs them. perf describes its trace before the first.
@@ -116,7 +127,7 @@ export class SpeTrace {
     const pid = ids.i32();
     this.schedule.addThread(pid, ids.i32());
     if (trailer.cpu === ABSENT || trailer.time === ABSENT) return;
-    const time = this.clock.fromNanoseconds(body.fromEnd(trailer.time).take(FIELD_SIZE).readBigUInt64LE());
+    const time = this.readTime(body.fromEnd(trailer.time));
     this.schedule.addSwitch(body.fromEnd(trailer.cpu).u32(), { time, pid, isOut });
   }
 
