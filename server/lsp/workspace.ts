@@ -29,7 +29,7 @@ export class Workspace {
     const profile = await loading;
     const previous = this.view;
     const wasChosen = previous && previous.event !== previous.profile.mainEvent;
-    const event = profile.events.find(
+    const event = profile.heatEvents.find(
       ({ name, samples }) => wasChosen && samples > 0 && name === previous.event.name,
     );
     const summary = this.switchTo(new ProfileView(profile, event ?? profile.mainEvent, this.editor));
