@@ -23,10 +23,6 @@ describe("Profile Function, in VS Code", () => {
     // The editor learns of the change through a file watcher.
     await workbench.page.waitForTimeout(2000);
   };
-  const recordingPath = async () =>
-    eventually(async () =>
-      /The recording is in\s*(\S[^]*\.data)/.exec(await workbench.output())[1].replaceAll("\n", ""),
-    );
 
   before(async () => {
     const task = {
@@ -102,7 +98,11 @@ describe("Profile Function, in VS Code", () => {
   });
 
   it("shows perf's numbers on the assembly, with a gutter bar on each sampled instruction", async () => {
-    const counts = samplesByAddress(await recordingPath(), path.join(folder, "grid"), "sum_by_columns");
+    const counts = samplesByAddress(
+      await workbench.recordingPath(),
+      path.join(folder, "grid"),
+      "sum_by_columns",
+    );
     await workbench.runCommand("View: Toggle Panel Visibility");
     const total = sum([...counts.values()]);
     await eventually(async () => {

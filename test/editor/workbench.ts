@@ -77,6 +77,12 @@ export class Workbench {
     return (await this.page.locator(".panel .view-lines").first().innerText()).replaceAll("\u00a0", " ");
   }
 
+  recordingPath() {
+    return eventually(async () =>
+      /The recording is in\s*(\S[^]*\.data)/.exec(await this.output())[1].replaceAll("\n", ""),
+    );
+  }
+
   async hoverText() {
     const hover = this.page.locator(".monaco-hover:visible", { hasText: "samples" }).first();
     await hover.waitFor();

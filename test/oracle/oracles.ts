@@ -2,10 +2,14 @@
 
 import { run } from "../support/tools";
 
-/** Every sample, as perf resolves it. `address` is set for those with a symbol. */
+export const PERF_SCRIPT_FLAGS = ["-f", "-G", "--no-demangle", "-F", "event,period,ip,sym,symoff,dso"];
+
+/** Every sample, as perf resolves it. */
 export function perfSamples(recording: string) {
-  const fields = "event,period,ip,sym,symoff,dso";
-  const text = run("perf", ["script", "-f", "-i", recording, "-G", "--no-demangle", "-F", fields]);
+  return parsePerfScript(run("perf", ["script", "-i", recording, ...PERF_SCRIPT_FLAGS]));
+}
+
+export function parsePerfScript(text: string) {
   return text
     .split("\n")
     .filter(Boolean)

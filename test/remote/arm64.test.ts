@@ -1,0 +1,222 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { EDITOR_TOOLS, keepEvidence, startEditor } from "../editor/rig";
+import { tally } from "../oracle/compare";
+import { parsePerfScript, PERF_SCRIPT_FLAGS, symbolAddresses } from "../oracle/oracles";
+import { copyOfExample } from "../support/files";
+import { codesOf, eventually, requires, run, startAsmheat, sum } from "../support/tools";
+import { fakeSpe, GUEST_NEEDS, startGuest } from "./guest";
+
+const INSTRUCTION = /^ *(?:([\d.]+)%)? +([0-9a-f]+) {2}\w/;
+
+describe("an emulated arm64 host", function () {
+  requires("x86-64", ...GUEST_NEEDS);
+  this.timeout(240_000);
+  let guest, folder;
+
+  const attempt = (command, alias, ...args) =>
+    startAsmheat([command, "--json", ...guest.client.flags(alias), ...args], { cwd: folder }).result;
+  async function json(...args) {
+    const { status, stdout, stderr } = await attempt(...args);
+    assert.equal(status, 0, stderr);
+    return JSON.parse(stdout);
+  }
+  const leftovers = () =>
+    guest.client
+      .ssh("graviton", "ls /tmp")
+      .split("\n")
+      .filter((name) => name.startsWith("asmheat"));
+
+  /** What the guest's own perf counts at each address of a function. The uploaded program is put back for it. */
+  function guestCounts(recording: string, symbol: string) {
+    const [program] = /\/tmp\/asmheat-run-\w+\/program\/grid/.exec(fs.readFileSync(recording, "latin1"));
+    guest.client.ssh("graviton", `mkdir -p ${path.dirname(program)} && cat > ${program}`, {
+      input: fs.readFileSync(path.join(folder, "grid")),
+    });
+    const script = `cat > /root/perf.data && perf script -i /root/perf.data ${PERF_SCRIPT_FLAGS.join(" ")} && rm -r ${path.dirname(path.dirname(program))}`;
+    const samples = parsePerfScript(
+      guest.client.ssh("graviton", script, { input: fs.readFileSync(recording) }),
+    ).filter((sample) => sample.symbol === symbol);
+    const start = symbolAddresses(path.join(folder, "grid")).get(symbol);
+    const addressOf = ({ offset }) => `0x${(start + offset).toString(16)}`;
+    assert.ok(samples.length > 20);
+    return { samples: tally(samples, addressOf), periods: tally(samples, addressOf, ({ period }) => period) };
+  }
+
+  before(async () => {
+    folder = copyOfExample();
+    run("aarch64-linux-gnu-gcc", ["-g", "-O2", "-fno-tree-vectorize", "grid.c", "-o", "grid"], {
+      cwd: folder,
+    });
+    guest = await startGuest();
+  });
+  after(() => guest?.stop());
+
+  it("has its core, counters and lack of SPE reported by the doctor", async () => {
+    const checkup = await json("doctor", "graviton");
+    const { core, events, spe, mode, perf, kernel } = checkup;
+    assert.deepEqual(
+      { core, events, spe, mode },
+      { core: "Neoverse N1", events: ["cycles"], spe: false, mode: "counters" },
+    );
+    assert.equal(`${perf}\n${kernel}\n`, guest.client.ssh("graviton", "perf --version; uname -r"));
+    assert.equal(
+      checkup.counters,
+      Number(/(\d+) counters available/.exec(guest.client.ssh("graviton", "busybox dmesg"))[1]),
+    );
+    assert.deepEqual(codesOf(checkup), ["events-missing", "spe-not-described"]);
+  });
+
+  it("tells a user who is not root about the paranoid level, and changes nothing", async () => {
+    const checkup = await json("doctor", "as-user");
+    assert.deepEqual([checkup.mode, codesOf(checkup)[0]], [null, "paranoid"]);
+    assert.match(
+      (await attempt("record", "as-user", "--upload", "--", "./grid")).stderr,
+      /paranoid is 3.*sysctl kernel\.perf_event_paranoid=2.*--sudo/,
+    );
+    assert.equal(guest.client.ssh("graviton", "cat /proc/sys/kernel/perf_event_paranoid"), "3\n");
+  });
+
+  it("records with sudo when asked to, and never waits for its password", async () => {
+    const top = await json("record", "as-user", "--sudo", "--upload", "--", "./grid", "1");
+    assert.ok(top.functions.some(({ name }) => name === "fill"));
+    assert.deepEqual(leftovers(), []);
+    assert.match(
+      (await attempt("record", "as-guest", "--sudo", "--", "true")).stderr,
+      /sudo does not work without a password/,
+    );
+  });
+
+  it("gives the counts of the guest's perf for a cross-built program", async () => {
+    const { instructions, events, architecture, problems } = await json(
+      "record",
+      "graviton",
+      "--upload",
+      "-f",
+      "sum_by_columns",
+      "--",
+      "./grid",
+      "3",
+    );
+    assert.deepEqual(
+      [architecture, events.length, events[0].precise, codesOf({ problems })],
+      ["aarch64", 1, false, ["events-missing"]],
+    );
+    assert.match(events[0].name, /^cycles/);
+    const ours = tally(
+      instructions,
+      ({ address }) => address,
+      ({ samples }) => samples[events[0].name],
+    );
+    assert.deepEqual(ours, guestCounts(path.join(folder, "perf.data"), "sum_by_columns").samples);
+  });
+
+  it("refuses to upload a program for another architecture", async () => {
+    assert.match(
+      (await attempt("record", "graviton", "--upload", "--", "/bin/true")).stderr,
+      /built for x86_64, but the host is aarch64/,
+    );
+  });
+
+  describe("in VS Code", () => {
+    requires(...EDITOR_TOOLS);
+    let editor, workbench;
+
+    before(async () => {
+      guest.client.addHost("new-graviton", guest.port, undefined);
+      editor = await startEditor({ settings: { "asmheat.sshConfig": guest.client.config } });
+      workbench = await editor.open(folder);
+      workbench.page.setDefaultTimeout(90_000);
+      await workbench.openFromExplorer("grid.c");
+    });
+    afterEach(function () {
+      return keepEvidence(this.currentTest, workbench);
+    });
+    after(() => editor?.stop());
+
+    it("asks about the host key, profiles a cross-built function, and paints the guest perf's numbers", async () => {
+      await workbench.rightClick("sum += mix(cell);", "Profile Function");
+      await workbench.pick("On a host over SSH");
+      await workbench.pick("new-graviton");
+      await workbench.pick("Upload a program");
+      await workbench.page.getByPlaceholder("The program to upload").waitFor();
+      await workbench.pick("grid");
+      await workbench.answer("Arguments for grid", "3");
+      await workbench.page.locator(".monaco-dialog-box", { hasText: /SHA256:/ }).waitFor();
+      await workbench.screenshot("host key");
+      await workbench.page.getByRole("button", { name: "Trust and Connect" }).click();
+      await workbench.listing.line("sum_by_columns in grid (aarch64)");
+
+      const { periods } = guestCounts(await workbench.recordingPath(), "sum_by_columns");
+      await workbench.clearNotifications();
+      await workbench.runCommand("View: Toggle Panel Visibility");
+      await eventually(async () => {
+        const painted = (await workbench.listing.lines())
+          .filter(({ icon }) => icon)
+          .map(({ text }) => INSTRUCTION.exec(text));
+        assert.deepEqual(painted.map(([, , address]) => `0x${address}`).sort(), Object.keys(periods).sort());
+        for (const [, percent, address] of painted)
+          assert.ok(
+            Math.abs(percent - (100 * periods[`0x${address}`]) / sum(Object.values(periods))) < 0.0051,
+          );
+      });
+      await workbench.listing.line(/b\.ne +\.L2/);
+      assert.equal(await workbench.source.name(), "grid.c");
+      assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter));
+      await workbench.screenshot("arm64 emulated");
+    });
+
+    describe("with SPE faked", () => {
+      let undo;
+      before(() => (undo = fakeSpe(guest.client)));
+      after(() => undo?.());
+
+      it("finds SPE in Check Host", async () => {
+        await workbench.runCommand("asmheat: Check Host");
+        await workbench.pick("new-graviton");
+        await eventually(
+          async () =>
+            assert.match(
+              await workbench.output(),
+              /SPE +arm_spe_0, minimum period 1024[^]*will sample cycles and Arm SPE/,
+            ),
+          90_000,
+        );
+        await workbench.screenshot("check host");
+      });
+
+      it("records SPE beside cycles, and paints miss heat with a latency histogram", async () => {
+        await workbench.rightClick("sum += mix(cell);", "Profile Function");
+        await eventually(() => workbench.listing.line(/cycles +spe +l1-miss/), 90_000);
+        assert.equal(
+          guest.client.ssh("graviton", "cat /tmp/spe-event"),
+          "arm_spe_0/ts_enable=1,jitter=1,period=16384/u\n",
+        );
+        await workbench.runCommand("View: Toggle Panel Visibility");
+        await workbench.runCommand("asmheat: Switch Heat Event");
+        await workbench.pick("tlb-miss");
+        await eventually(async () => {
+          assert.match((await workbench.source.codeLenses()).join(), /% of tlb-miss/);
+          assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter));
+          assert.equal((await workbench.listing.cursorLine()).icon, "5");
+        });
+        await workbench.listing.hover((await workbench.listing.cursorLine()).text);
+        assert.match(await workbench.hoverText(), /DRAM[^]*█|█[^]*DRAM/);
+        await workbench.screenshot("spe synthetic");
+      });
+
+      it("passes perf the period, filters and minimum latency that were asked for", async () => {
+        const flags = ["--spe-period", "1", "--spe-filter", "load,store", "--spe-min-latency", "30"];
+        const { events } = await json("record", "graviton", ...flags, "--upload", "--", "./grid", "1");
+        assert.deepEqual(
+          events.map(({ name }) => name),
+          ["cycles", "spe"],
+        );
+        const expected =
+          "arm_spe_0/ts_enable=1,jitter=1,period=1024,load_filter=1,store_filter=1,min_latency=30/u\n";
+        assert.equal(guest.client.ssh("graviton", "cat /tmp/spe-event"), expected);
+      });
+    });
+  });
+});
