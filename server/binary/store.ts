@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { RecordedModule } from "../perf/modules";
+import type { ModuleIdentity } from "../perf/modules";
 import { unlessUnreadable } from "../support/inputFile";
 import { buildIdKey } from "./buildId";
 import type { ElfFile } from "./elf";
@@ -24,11 +24,11 @@ export class BinaryStore {
     private readonly maxBytes = MAX_BYTES,
   ) {}
 
-  pathOf(module: RecordedModule): string {
+  pathOf(module: ModuleIdentity): string {
     return path.join(this.folder, keyOf(module));
   }
 
-  debugPathOf(module: RecordedModule): string {
+  debugPathOf(module: ModuleIdentity): string {
     return `${this.pathOf(module)}.debug`;
   }
 
@@ -72,7 +72,7 @@ export class BinaryStore {
 }
 
 /** A binary with no build id is known only as "the file that this recording saw at this path". */
-export function keyOf({ buildId, path, inode, firstMapped }: RecordedModule): string {
+export function keyOf({ buildId, path, inode, firstMapped }: ModuleIdentity): string {
   if (buildId) return buildIdKey(buildId);
   return `unidentified-${createHash("sha256").update([path, inode?.number, firstMapped].join("\0")).digest("hex")}`;
 }

@@ -14,6 +14,7 @@ import { causeOf, isSystemError } from "../support/errors";
 import type { Task } from "../support/task";
 import { baseName } from "../support/text";
 import type { Host } from "./host/host";
+import { quote } from "./host/shell";
 import { download } from "./host/transfer";
 import { fetchSources } from "./sources";
 import { LinkLostError } from "./ssh/connection";
@@ -46,9 +47,29 @@ export function bringBack(
     const modules = profile.sampledModules.filter(({ recorded }) => recorded.kind === "file");
     await fs.promises.mkdir(store.folder, { recursive: true, mode: 0o700 });
     for (const { recorded } of modules) await fetcher.fetch(recorded);
-    const builtThere = modules.filter(({ recorded }) => !fetcher.uploadedAs(recorded));
+    const builtThere = modules.filter(
+      ({ recorded }) => host.alias !== undefined && !fetcher.uploadedAs(recorded),
+    );
     await fetchSources(host.asUser, builtThere, workload && "cwd" in workload ? workload.cwd : "", task);
   });
+}
+
+/** Comes before the run, so that a recording that is fetched much later still finds its program. */
+export function keepUpload(program: string): Promise<Problem[]> {
+  return withStore(async (store) => {
+    const elf = ElfFile.tryOpen(program);
+    try {
+      if (elf?.buildId) await store.keep(elf, store.pathOf({ path: program, buildId: elf.buildId }));
+    } finally {
+      elf?.close();
+    }
+  });
+}
+
+function hasOwnDebugInfo(file: string): boolean {
+  const elf = ElfFile.find([file], hasDebugInfo);
+  elf?.close();
+  return elf !== undefined;
 }
 
 async function withStore(fill: (store: BinaryStore) => Promise<void>): Promise<Problem[]> {
@@ -84,20 +105,21 @@ class Fetcher {
 
   async fetch(module: RecordedModule): Promise<void> {
     const [codePath, debugPath] = [this.store.pathOf(module), this.store.debugPathOf(module)];
-    if (!(await this.keepLocalCopy(module))) {
-      const isRight = (elf: ElfFile): boolean =>
-        elf.hasCode && (!module.buildId || isSameBuild(elf.buildId, module.buildId));
-      await this.fetchFirst(this.codeCandidates(module), codePath, isRight);
-    }
+    const isKept = await this.keepLocalCopy(module);
+    if (isKept && (this.uploadedAs(module) || fs.existsSync(debugPath) || hasOwnDebugInfo(codePath))) return;
+    // The copy here may be a stripped one of the same build.
+    const isRight = (elf: ElfFile): boolean =>
+      elf.hasCode && (!module.buildId || isSameBuild(elf.buildId, module.buildId));
+    await this.fetchFirst(await this.codeCandidates(module), codePath, isRight);
     const code = ElfFile.tryOpen(codePath);
-    if (code && !hasDebugInfo(code) && !fs.existsSync(debugPath)) {
-      const candidates = debugFileCandidates(module.path, code);
+    try {
+      if (!code || hasDebugInfo(code)) return;
       await this.fetchFirst(
-        candidates,
+        debugFileCandidates(module.path, code),
         debugPath,
         (elf) => hasDebugInfo(elf) && describes(elf, code),
-      ).finally(() => code.close());
-    } else {
+      );
+    } finally {
       code?.close();
     }
   }
@@ -129,10 +151,13 @@ class Fetcher {
   }
 
   /** A running process may be in a container, or its program may have been replaced since it started. */
-  private codeCandidates({ path: file, buildId }: RecordedModule): string[] {
+  private async codeCandidates({ path: file }: RecordedModule): Promise<string[]> {
     if (!this.workload || !("pid" in this.workload)) return [file];
     const process = `/proc/${this.workload.pid}`;
-    return [`${process}/root${file}`, file, ...(buildId ? [`${process}/exe`] : [])];
+    const { status } = await this.host.ask(
+      `case $(ls -l ${process}/exe) in *${quote(` -> ${file}`)}) ;; *) false ;; esac`,
+    );
+    return status === 0 ? [`${process}/exe`] : [`${process}/root${file}`, file];
   }
 
   private async fetchFirst(
@@ -141,8 +166,9 @@ class Fetcher {
     isRight: (elf: ElfFile) => boolean,
   ): Promise<void> {
     const to = `${destination}.${process.pid}.fetched`;
+    const largerThan = fs.statSync(destination, { throwIfNoEntry: false })?.size;
     for (const from of candidates) {
-      if ((await download(this.host, [{ from, to }], this.task)).length === 0) continue;
+      if ((await download(this.host, [{ from, to, largerThan }], this.task)).length === 0) continue;
       const elf = ElfFile.find([to], isRight);
       elf?.close();
       if (elf) return fs.promises.rename(to, destination);

@@ -18,6 +18,8 @@ export interface Facts {
   instanceType?: string;
   isRoot: boolean;
   paranoidLevel?: number;
+  /** The kernel lowers this by itself when interrupts are slow, and refuses any frequency above it. */
+  maxFrequency?: number;
   /** `command` is a full path, so no folder or PATH of a workload affects it. `said` is its version, or else why it did not run. */
   perf: { command: string; works: boolean; said: string };
   /** The kernel's event sources. */
@@ -39,7 +41,9 @@ function script(perf: string): string {
 line() { read -r value < "$2"; [ -z "$value" ] || report "$1" "$value"; value=; } 2>/dev/null
 line system /proc/sys/kernel/ostype
 line kernel /proc/sys/kernel/osrelease
-line paranoid /proc/sys/kernel/perf_event_paranoid
+# dash reads a byte at a time, and the kernel ends a numeric setting after the first read.
+report paranoid "$(cat /proc/sys/kernel/perf_event_paranoid)"
+report maxFrequency "$(cat /proc/sys/kernel/perf_event_max_sample_rate)"
 line vendor /sys/class/dmi/id/sys_vendor
 line product /sys/class/dmi/id/product_name
 line meltdown /sys/devices/system/cpu/vulnerabilities/meltdown
@@ -80,6 +84,7 @@ export async function gatherFacts(host: Host, perf: string, signal?: AbortSignal
     instanceType: text("vendor") === "Amazon EC2" ? text("product") : undefined,
     isRoot: text("user") === "0",
     paranoidLevel: number(text("paranoid")),
+    maxFrequency: number(text("maxFrequency")),
     perf: { command: text("perfPath") || perf, works: reports.has("perfWorks"), said: text("perf") },
     devices: all("device"),
     spe: {

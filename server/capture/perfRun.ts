@@ -29,7 +29,8 @@ export function attachArguments(pid: number, seconds: number | undefined): strin
 /** The program inherits `env` through perf. The loader's variables could break perf, so a `prefix` sets those. */
 export function splitEnvironment(launch: Launch): { env: Launch["env"]; prefix: string[] } {
   const variables = Object.entries(launch.env);
-  const forLoader = variables.filter(([name]) => name.startsWith("LD_"));
+  // `env` would take a program with "=" in its path for one more variable.
+  const forLoader = launch.program.includes("=") ? [] : variables.filter(([name]) => name.startsWith("LD_"));
   return {
     env: Object.fromEntries(variables.filter((variable) => !forLoader.includes(variable))),
     prefix: forLoader.length > 0 ? ["/usr/bin/env", ...forLoader.map((variable) => variable.join("="))] : [],

@@ -44,10 +44,15 @@ export class Planner {
   ) {}
 
   /** The best plan that works in this mode, or what stands in the way of all of them. */
-  async plan({ mode = "auto", frequency = DEFAULT_FREQUENCY, spe = {} }: Sampling): Promise<Plan | Obstacle> {
+  async plan({
+    mode = "auto",
+    frequency: wanted = DEFAULT_FREQUENCY,
+    spe = {},
+  }: Sampling): Promise<Plan | Obstacle> {
     const obstacle = perfObstacle(this.facts);
     if (obstacle) return obstacle;
     if (mode === "spe") return this.planSpe(spe);
+    const frequency = Math.min(wanted, this.facts.maxFrequency ?? Infinity);
     const counters = await this.countable(COUNTERS);
     if (mode === "counters" || !this.facts.spe.device) return this.planCounters(counters, frequency);
     // SPE counts operations, not time, so cycles are recorded beside it.

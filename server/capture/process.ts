@@ -3,10 +3,11 @@
 import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { setTimeout as delay } from "node:timers/promises";
+
 import { groupBy } from "../support/collections";
 import { isSystemError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
+import { within } from "../support/task";
 
 export interface Exit {
   code: number | null;
@@ -53,7 +54,7 @@ export async function run(command: string, args: string[], options: RunOptions =
   });
   const closed = new Promise((resolve) => child.on("close", resolve));
   const wasStopped = await waitFor(child, stop);
-  await Promise.race([closed, delay(DRAIN_MS, undefined, { ref: false })]);
+  await within(DRAIN_MS, closed);
   child.stdout?.destroy();
   child.stderr?.destroy();
   return { code: child.exitCode, signal: child.signalCode, errors, wasStopped };

@@ -6,7 +6,7 @@ import { isFinishedRecording } from "../perf/recording";
 import { Profile } from "../profile/profile";
 import type { Problem, SearchPaths, Workload } from "../protocol";
 import type { Task } from "../support/task";
-import { bringBack, keepBinaries } from "./binaries";
+import { bringBack, keepBinaries, keepUpload } from "./binaries";
 import { checkOutput, checkUpload, checkWorkload } from "./checks";
 import { perfFailure } from "./diagnosis";
 import { gatherFacts } from "./facts";
@@ -27,7 +27,10 @@ export async function record(host: Host, options: RecordOptions, task: Task): Pr
   checkOutput(output);
   task.report?.(`Checking what ${host.name} can record`);
   const facts = await gatherFacts(host, perfCommand(host, options.perfPath), task.signal);
-  if ("program" in workload && workload.upload) checkUpload(workload.program, facts);
+  if ("program" in workload && workload.upload) {
+    checkUpload(workload.program, facts);
+    await keepUpload(workload.program);
+  }
   await build(host, workload, options.onOutput, task);
   if (host.alias === undefined) checkWorkload(workload);
   const plan = await new Planner(host, facts, task.signal).plan(options);
@@ -57,10 +60,9 @@ async function openRecorded(
 ): Promise<Profile> {
   const profile = await Profile.open(file, options, { report });
   report?.("Keeping binaries");
-  const kept =
-    host.alias === undefined
-      ? await keepBinaries(profile)
-      : await bringBack(host, profile, options, { report });
+  // A running process's files may be reachable only through /proc, even on this machine.
+  const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
+  const kept = isAtHand ? await keepBinaries(profile) : await bringBack(host, profile, options, { report });
   profile.note([...notes, ...kept]);
   return profile;
 }

@@ -7,7 +7,7 @@ import { baseName, printable } from "../support/text";
 import type { Host } from "./host/host";
 import { commandLine, quote, quotePath } from "./host/shell";
 import { type JobResult, supervise } from "./host/supervise";
-import { FINISHED_FILE, FOLDER_PREFIX, RECORDING_FILE } from "./host/supervisor";
+import { EXEC, FINISHED_FILE, FOLDER_PREFIX, JOB_FOLDER, RECORDING_FILE } from "./host/supervisor";
 import { download, upload } from "./host/transfer";
 import { attachArguments, type PerfRun, splitEnvironment } from "./perfRun";
 import type { Exit } from "./process";
@@ -25,7 +25,7 @@ export async function build(
 ): Promise<void> {
   if (!("program" in workload) || !workload.buildCommand) return;
   task.report?.(`Building on ${host.name}`);
-  const script = `${enter(workload)}\nexec /bin/sh -c ${quote(workload.buildCommand)}`;
+  const script = `${enter(workload)}\n${EXEC} /bin/sh -c ${quote(workload.buildCommand)}`;
   const { code, signal } = await checked(
     host,
     supervise(host.asUser, { script, onOutput, stop: task.signal }),
@@ -89,13 +89,13 @@ async function fetchFrom(
 }
 
 function perfScript({ perf, args, workload, attachSeconds }: PerfRun): string {
-  const record = `exec ${quote(perf)} record ${commandLine(args)} -o "$folder/${RECORDING_FILE}"`;
+  const record = `${EXEC} ${quote(perf)} record ${commandLine(args)} -o ${JOB_FOLDER}/${RECORDING_FILE}`;
   if ("pid" in workload) {
     const check = `[ -d /proc/${workload.pid} ] || ${refuse(`There is no process ${workload.pid}. Look up its id with ps.`)}`;
     return [check, `${record} ${commandLine(attachArguments(workload.pid, attachSeconds))}`].join("\n");
   }
   const { program, upload } = workload;
-  const uploads = `"$folder/${UPLOAD_FOLDER}"`;
+  const uploads = `${JOB_FOLDER}/${UPLOAD_FOLDER}`;
   const path = upload ? `${uploads}/${quote(baseName(program))}` : quotePath(program);
   const problem = upload
     ? "The uploaded program cannot run: the temporary folder is mounted noexec. Set TMPDIR to another one."

@@ -15,6 +15,10 @@ import { download } from "./host/transfer";
 const MAX_FILES = 300;
 const MAX_FUNCTIONS = 500;
 
+/** Two machines' clocks cannot be compared, so the host compares, and a copy's date only tells the answer. */
+const AS_BUILT = new Date(0);
+const EDITED_SINCE = new Date("2100-01-01");
+
 /** `cwd` is where paths that the compiler left relative are looked for. */
 export async function fetchSources(
   host: Host,
@@ -22,20 +26,24 @@ export async function fetchSources(
   cwd: string,
   task: Task,
 ): Promise<void> {
+  const onHost = (file: string): string =>
+    path.posix.isAbsolute(file) ? file : path.posix.join(cwd.replace(/^~\/?/, ""), file);
   const wanted = modules
     .filter(({ recorded }) => !isSystemPath(recorded.path))
-    .flatMap((module) =>
-      sampledFiles(module).map((file) => ({ file, to: hostCopyPath(module.recorded, file) })),
-    )
+    .flatMap((module) => {
+      const { recorded } = module;
+      return sampledFiles(module).map((file) => ({
+        from: onHost(file),
+        to: hostCopyPath(recorded, file),
+        compareWith: recorded.path,
+      }));
+    })
     .slice(0, MAX_FILES)
-    .filter(({ to }) => !fs.existsSync(to))
-    .map(({ file, to }) => ({
-      from: path.posix.isAbsolute(file) ? file : path.posix.join(cwd.replace(/^~\/?/, ""), file),
-      to,
-    }));
+    .filter(({ to }) => fs.statSync(to, { throwIfNoEntry: false })?.mtimeMs !== AS_BUILT.getTime());
   for (const { to } of wanted) fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
-  // A copy's own age says nothing about the build's, so it must never count as newer.
-  for (const { to } of await download(host, wanted, task, MAX_SOURCE_BYTES)) fs.utimesSync(to, 0, 0);
+  for (const { to, isNewer } of await download(host, wanted, task, MAX_SOURCE_BYTES)) {
+    fs.utimesSync(to, new Date(), isNewer ? EDITED_SINCE : AS_BUILT);
+  }
 }
 
 function sampledFiles(module: ProfiledModule): string[] {

@@ -33,7 +33,7 @@ export async function onHost<T>(
     stop.signal.aborted ? process.exit(1) : stop.abort(new UserError("Stopped."));
   const ask = (question: Question): Promise<string | undefined> => {
     progress.clear();
-    return askOnTerminal(question);
+    return askOnTerminal(question, stop.signal);
   };
   for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   try {
@@ -50,10 +50,10 @@ export async function onHost<T>(
   }
 }
 
-async function askOnTerminal({ text, isSecret }: Question): Promise<string | undefined> {
+async function askOnTerminal({ text, isSecret }: Question, signal: AbortSignal): Promise<string | undefined> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   // For a secret, the line editor takes over the terminal, and echoes into nothing.
-  const reader = createInterface({ input: process.stdin, output: nowhere, terminal: isSecret });
+  const reader = createInterface({ input: process.stdin, output: nowhere, terminal: isSecret, signal });
   process.stderr.write(splitLines(text).map(printable).join("\n"));
   try {
     const closed = new Promise<undefined>((resolve) => reader.once("close", () => resolve(undefined)));

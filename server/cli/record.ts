@@ -145,6 +145,8 @@ function workloadOf(
     throw new UsageError("Give either a command after --, or --pid.");
   if (upload && (host === undefined || pid !== undefined))
     throw new UsageError("--upload needs --host, and a command.");
+  if (pid !== undefined && (build ?? env) !== undefined)
+    throw new UsageError("--build and --env need a command, not --pid.");
   if (pid !== undefined) return { pid };
   const [program, ...args] = command;
   return {

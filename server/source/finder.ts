@@ -76,7 +76,7 @@ export class SourceFinder {
   private withHostCopy(local: SourceFile | undefined, copy: SourceFile | undefined): SourceFile | undefined {
     if (!local || !copy) return local ?? copy;
     const isSame = local.lines().join("\n") === copy.lines().join("\n");
-    const file = new SourceFile(local.path, isSame ? 0 : Infinity, copy.path);
+    const file = new SourceFile(local.path, isSame ? copy.modifiedMs : Infinity, copy.path);
     this.files.set(local.path, file);
     return file;
   }

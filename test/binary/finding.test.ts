@@ -120,6 +120,15 @@ describe("finding the binary and its source", () => {
     assert.match(listing().problems[0].message, /^mix\.h changed after grid was built/);
   });
 
+  it("prefers a full binary to a kept, stripped one, and trusts a rebuild that changed nothing", () => {
+    sh("gcc -g -O2 grid.c -o grid && strip grid");
+    asmheatJson("record", ["-o", recording, "--", binary, "2"], options);
+    sh("touch grid.c && gcc -g -O2 grid.c -o grid");
+    asmheatJson("record", ["-o", recording, "--", binary, "2"], options);
+    sh("rm grid");
+    assert.deepEqual(listing().problems, []);
+  });
+
   it("drops the least recently used binaries when the store is over its cap", async () => {
     sh("gcc grid.c -o grid");
     const elf = ElfFile.tryOpen(binary);

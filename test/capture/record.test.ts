@@ -85,6 +85,14 @@ describe("asmheat record", () => {
     assert.match(stdout, /^typed\[a b\]\[\$HOME\]\[--help\]\[\]checksum \d+\n; fill in grid/);
   });
 
+  it("gives the program its environment, without losing perf to it", () => {
+    const env = ["PATH=/nowhere", "LD_LIBRARY_PATH=/a b"].flatMap((variable) => ["--env", variable]);
+    assert.match(
+      asmheat(["record", ...env, "--", "/bin/sh", "-c", 'echo "[$LD_LIBRARY_PATH]$PATH"'], { cwd }).stdout,
+      /^\[\/a b\].*\/nowhere$/m,
+    );
+  });
+
   it("keeps the profile of a program that crashes or fails", () => {
     const crashed = record("--", "./crash");
     assert.deepEqual([crashed.functions[0].name, codesOf(crashed)[0]], ["main", "program-crashed"]);

@@ -44,10 +44,12 @@ function installedExtensions(codeServer: string, env) {
 
 export async function startEditor({ asksForTrust = false, settings = {} } = {}) {
   const codeServer = findTool("code-server");
-  const home = scratch(
-    { "data/User/settings.json": JSON.stringify({ ...USER_SETTINGS, ...settings }) },
-    "editor",
-  );
+  // This is a remote window, where a setting that names a path counts only among the machine's own.
+  const files = {
+    "data/User/settings.json": JSON.stringify({ ...USER_SETTINGS, ...settings }),
+    "data/Machine/settings.json": JSON.stringify(settings),
+  };
+  const home = scratch(files, "editor");
   const env = {
     ...process.env,
     // It needs the Node.js that was installed with it.

@@ -35,6 +35,24 @@ describe("x86-64 assembly with no .size or .type", () => {
     assert.equal(sum(instructions.map(({ samples }) => samples["cpu-clock:u"])), expected.length);
   });
 
+  it("takes a bare local symbol for a function if it starts a file, or is called", () => {
+    const loop = (name) => `${name}: mov $100000000, %ecx\n${name}_loop: dec %ecx\n jnz ${name}_loop\n ret\n`;
+    const cwd = scratch({
+      "bare.s": `${loop("first")}.globl main\nmain: call first\n call last\n xor %eax, %eax\n ret\n${loop("last")}`,
+    });
+    run("gcc", ["bare.s", "-o", "bare"], { cwd });
+    const { functions } = asmheatJson("top", [
+      perfRecord(path.join(cwd, "perf.data"), [path.join(cwd, "bare")]),
+    ]);
+    assert.deepEqual(
+      functions
+        .slice(0, 2)
+        .map(({ name }) => name)
+        .sort(),
+      ["first", "last"],
+    );
+  });
+
   it("stays in step after instructions that capstone does not know", async () => {
     const ours = await listingsOf(recording, binary, ({ label }) => label === "never_run");
     assertCodeEqualsObjdump(binary, ours);

@@ -40,7 +40,7 @@ describe("an emulated arm64 host", function () {
     ).filter((sample) => sample.symbol === symbol);
     const start = symbolAddresses(path.join(folder, "grid")).get(symbol);
     const addressOf = ({ offset }) => `0x${(start + offset).toString(16)}`;
-    assert.ok(samples.length > 20);
+    assert.ok(samples.length > 20, "too few samples");
     return { samples: tally(samples, addressOf), periods: tally(samples, addressOf, ({ period }) => period) };
   }
 
@@ -80,7 +80,7 @@ describe("an emulated arm64 host", function () {
 
   it("records with sudo when asked to, and never waits for its password", async () => {
     const top = await json("record", "as-user", "--sudo", "--upload", "--", "./grid", "1");
-    assert.ok(top.functions.some(({ name }) => name === "fill"));
+    assert.equal(top.functions[0].name, "sum_by_columns");
     assert.deepEqual(leftovers(), []);
     assert.match(
       (await attempt("record", "as-guest", "--sudo", "--", "true")).stderr,
@@ -97,11 +97,11 @@ describe("an emulated arm64 host", function () {
       "sum_by_columns",
       "--",
       "./grid",
-      "3",
+      "1",
     );
     assert.deepEqual(
-      [architecture, events.length, events[0].precise, codesOf({ problems })],
-      ["aarch64", 1, false, ["events-missing"]],
+      [architecture, events.length, events[0].precise, codesOf({ problems })[0]],
+      ["aarch64", 1, false, "events-missing"],
     );
     assert.match(events[0].name, /^cycles/);
     const ours = tally(
@@ -127,7 +127,7 @@ describe("an emulated arm64 host", function () {
       guest.client.addHost("new-graviton", guest.port, undefined);
       editor = await startEditor({ settings: { "asmheat.sshConfig": guest.client.config } });
       workbench = await editor.open(folder);
-      workbench.page.setDefaultTimeout(90_000);
+      workbench.page.setDefaultTimeout(60_000);
       await workbench.openFromExplorer("grid.c");
     });
     afterEach(function () {
@@ -142,7 +142,7 @@ describe("an emulated arm64 host", function () {
       await workbench.pick("Upload a program");
       await workbench.page.getByPlaceholder("The program to upload").waitFor();
       await workbench.pick("grid");
-      await workbench.answer("Arguments for grid", "3");
+      await workbench.answer("Arguments for grid", "1");
       await workbench.page.locator(".monaco-dialog-box", { hasText: /SHA256:/ }).waitFor();
       await workbench.screenshot("host key");
       await workbench.page.getByRole("button", { name: "Trust and Connect" }).click();

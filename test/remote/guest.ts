@@ -21,6 +21,9 @@ busybox mount -t sysfs sysfs /sys
 busybox mount -t devtmpfs devtmpfs /dev
 busybox mount -t tmpfs tmpfs /tmp
 for tool in grep mount umount; do ln -s /bin/busybox /bin/$tool; done
+# Interrupts are slow under emulation, and the kernel would answer by sampling ever less often.
+echo 2000 > /proc/sys/kernel/perf_event_max_sample_rate
+echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent
 for module in virtio_ring virtio virtio_mmio failover net_failover virtio_net; do
   busybox insmod $(busybox find /lib/modules -name $module.ko)
 done

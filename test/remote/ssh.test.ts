@@ -147,6 +147,41 @@ describe("recording over SSH, against a real sshd", () => {
     assert.deepEqual(problems("--source-map", `${there}=${local}`), ["source-changed"]);
   });
 
+  it("says when the host's source was edited after the build, until it is rebuilt", async () => {
+    const build = "gcc -g -O2 edited.c -o edited";
+    const problems = async (script) =>
+      codesOf(await record("plain", "-f", "fill", "--build", script, "--", "./edited", "1"));
+    assert.ok(
+      (await problems(`cp grid.c edited.c && ${build} && sleep 1 && echo >> edited.c`)).includes(
+        "source-changed",
+      ),
+    );
+    assert.ok(!(await problems(`cp grid.c edited.c && ${build}`)).includes("source-changed"));
+  });
+
+  it("replaces a stripped binary in the cache with a full one of the same build", async () => {
+    const hottest = async (step) =>
+      (await record("plain", "--build", `cp grid twin && ${step} twin`, "--", "./twin", "2")).functions[0]
+        .name;
+    assert.equal(await hottest("strip"), null);
+    assert.match(await hottest("test -e"), IS_HOT);
+  });
+
+  it("samples at the frequency that was asked for", async () => {
+    await record(
+      "plain",
+      "-F",
+      "1234",
+      "--env",
+      "folder=/nowhere",
+      "--",
+      "sh",
+      "-c",
+      "trap 'kill 0' EXIT; ./grid 1",
+    );
+    assert.match(run("perf", ["evlist", "-F", "-i", "perf.data"], { cwd }), /sample_freq=1234\b/);
+  });
+
   it("fetches a separate debug file, also for a binary with no build id", async () => {
     const split =
       "objcopy --only-keep-debug full split.debug && objcopy --strip-all --add-gnu-debuglink=split.debug full split";
@@ -181,6 +216,7 @@ describe("recording over SSH, against a real sshd", () => {
     try {
       const listed = (await listProcesses(new Host(connection))).find(({ pid }) => pid === child.pid);
       assert.deepEqual([listed.name, listed.command], ["touchy", `${folder}/touchy an argument`]);
+      fs.rmSync(path.join(folder, "touchy"));
       assert.equal(
         (await record("plain", "--pid", String(child.pid), "--duration", "0.5")).functions[0].name,
         "main",
@@ -242,6 +278,27 @@ describe("recording over SSH, against a real sshd", () => {
     it("at the size cap, and says so", async () => {
       const top = await record("plain", "--max-size", "1", "-F", "50000", "--", "./grid", "1000000");
       assert.equal(codesOf(top)[0], "size-cap");
+    });
+
+    it("also a child that has lost its parent and its environment", async () => {
+      await record(
+        "plain",
+        "--duration",
+        "0.5",
+        "--",
+        "sh",
+        "-c",
+        "env -i ./grid 1000000 & echo $! > orphan; wait",
+      );
+      await assertGone([Number(fs.readFileSync(path.join(backing, "orphan"), "utf8"))]);
+    });
+
+    it("before they have started, and says that it stopped", async () => {
+      const slow = scratch({ perf: '#!/bin/sh\ntouch "$0.ran"\nsleep 3\n' });
+      const running = start("plain", "--perf", `${slow}/perf`, "--", "true");
+      await eventually(() => fs.statSync(`${slow}/perf.ran`));
+      running.child.kill("SIGINT");
+      await assertFails(running, /Stopped/);
     });
 
     it("after --duration", async () =>

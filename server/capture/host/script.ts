@@ -6,7 +6,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import type { Writable } from "node:stream";
-import { setTimeout as delay } from "node:timers/promises";
+
+import { within } from "../../support/task";
 import { ERROR_TAIL_LENGTH } from "../process";
 
 /** A piece of the script's stdout, or a report that it made with `report NAME VALUE`. */
@@ -65,7 +66,7 @@ export class Script {
         }
       }
       this.child.stdin.end();
-      const ending = await Promise.race([this.closed, delay(DRAIN_MS, undefined, { ref: false })]);
+      const ending = await within(DRAIN_MS, this.closed);
       if (!Number.isNaN(this.status)) return;
       signal?.throwIfAborted();
       throw this.explainLoss(this, ending instanceof Error ? ending : undefined);

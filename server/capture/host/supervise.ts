@@ -9,7 +9,7 @@ import type { Script } from "./script";
 import { supervisor } from "./supervisor";
 
 export interface Job {
-  /** Shell code that ends by `exec`ing the command. `$folder` is the run's own folder. */
+  /** Shell code that ends by starting the command with `EXEC`. */
   script: string;
   /** Runs once the folder exists, and before the script. */
   prepare?: (folder: string) => Promise<void>;

@@ -11,6 +11,10 @@ export const FOLDER_PREFIX = '"${TMPDIR:-/tmp}"/asmheat-run-';
 const SILENCE_SECONDS = 20;
 const STOP_GRACE_SECONDS = 2;
 
+/** What a job writes for its own folder, and to start its command. The names leave others free for its variables. */
+export const JOB_FOLDER = '"$asmheat_folder"';
+export const EXEC = "exec $asmheat_apart";
+
 export function supervisor(id: string, job: string): string {
   return `
 folder=${FOLDER_PREFIX}${id}
@@ -36,10 +40,11 @@ followers() {
 leader() { cat "$folder/pid" 2>/dev/null; }
 abandon() { set -- $(leader); doomed="$1 $(followers "$1")"; rm -rf "$folder"; kill -KILL $doomed; } 2>/dev/null
 halt() {
-  : > "$folder/stopped"
+  # Listed first, because a process whose parent has ended can no longer be traced.
+  followers "$(leader)" > "$folder/stopped"
   kill -INT $(leader)
   sleep ${STOP_GRACE_SECONDS}
-  kill -KILL $(followers "$(leader)")
+  [ -e "$folder/pid" ] && kill -KILL $(cat "$folder/stopped") $(followers "$(leader)")
 } >/dev/null 2>&1
 beat() { echo > "$folder/beat"; } 2>/dev/null
 listen() {
@@ -71,12 +76,15 @@ listener=$!
   read -r self rest < /proc/self/stat
   echo "$self" > "$folder/pid" && [ ! -e "$folder/stopped" ] || exit 1
   export ASMHEAT_RUN=${id}
+  # In a session of its own, the command cannot take us with it by signalling its process group.
+  asmheat_folder=$folder asmheat_apart=$(command -v setsid)
 ${job}
 ); } 4>&2 2>/dev/null
 status=$?
 rm -f "$folder/pid"
 kill $watchdog $listener 2>/dev/null
-[ -e "$folder/stopped" ] && kill -KILL $(followers) 2>/dev/null
+[ -e "$folder/stopped" ] && kill -KILL $(cat "$folder/stopped") $(followers) 2>/dev/null
+[ -d "$folder" ] || report problem "It heard nothing from us for ${SILENCE_SECONDS} seconds, and ended the run. Was this machine asleep? Run it again."
 if ! report ended 2>/dev/null; then abandon
 elif [ -s "$folder/${RECORDING_FILE}" ]; then rm -rf "$folder/beat" "$folder/stopped"; : > "$folder/${FINISHED_FILE}"
 else rm -rf "$folder"

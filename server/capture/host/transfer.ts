@@ -12,6 +12,10 @@ export interface Download {
   from: string;
   /** A local path. Nothing is left there unless the whole file arrived. */
   to: string;
+  /** Leaves the file where it is unless it has more bytes than this. */
+  largerThan?: number;
+  /** Another file on the host. The result tells whether this one was changed after it. */
+  compareWith?: string;
 }
 
 /** Fetches those of `files` that exist, are readable and fit `maxBytes`, in one go. Returns the ones that came. */
@@ -20,26 +24,33 @@ export async function download<T extends Download>(
   files: T[],
   task: Task,
   maxBytes = Number.MAX_SAFE_INTEGER,
-): Promise<T[]> {
+): Promise<(T & { isNewer: boolean })[]> {
   if (files.length === 0) return [];
   // The names go through stdin, because a command line has little room on Windows.
   const script = host.start(`
-while IFS= read -r file; do
-  if [ -f "$file" ] && [ -r "$file" ] && set -- $(LC_ALL=C ls -lnLd -- "$file") && [ "$5" -le ${maxBytes} ]; then
+while read -r least && IFS= read -r file && IFS= read -r other; do
+  if [ -f "$file" ] && [ -r "$file" ] && set -- $(LC_ALL=C ls -lnLd -- "$file") &&
+    [ "$5" -gt "$least" ] && [ "$5" -le ${maxBytes} ]; then
     report size "$5"
-    cat < "$file" && report whole
+    cat < "$file" && report whole "$([ -e "$other" ] && [ "$file" -nt "$other" ] && echo newer)"
   fi
   report next
 done`);
-  script.stdin.end(files.map(({ from }) => `${from.includes("\n") ? "" : from}\n`).join(""));
-  const arrived: T[] = [];
+  const requests = files.flatMap(({ from, largerThan = -1, compareWith = "" }) => [
+    String(largerThan),
+    from,
+    compareWith,
+  ]);
+  script.stdin.end(requests.map((line) => `${line.includes("\n") ? "" : line}\n`).join(""));
+  const arrived: (T & { isNewer: boolean })[] = [];
   let index = 0;
   let incoming: IncomingFile | undefined;
   try {
     for await (const event of script.events(task.signal)) {
       if (Buffer.isBuffer(event)) incoming?.write(event);
       else if (event.name === "size") incoming = new IncomingFile(files[index], Number(event.value), task);
-      else if (event.name === "whole" && incoming?.finish()) arrived.push(files[index]);
+      else if (event.name === "whole" && incoming?.finish())
+        arrived.push({ ...files[index], isNewer: event.value === "newer" });
       else if (event.name === "next") {
         incoming?.discard();
         [incoming, index] = [undefined, index + 1];

@@ -14,5 +14,5 @@ if (process.env.SSH_ASKPASS_PROMPT !== "none") {
       process.stdout.write(answer);
       process.exitCode = 0;
     })
-    .end(words.join(" "));
+    .write(`${JSON.stringify(words.join(" "))}\n`);
 }

@@ -46,7 +46,7 @@ export class SshConnection implements Transport {
     if (configFile && !fs.existsSync(configFile))
       throw new UserError(`The SSH config ${configFile} does not exist. Correct its path.`);
     this.folder = fs.mkdtempSync(path.join(temporaryFolder(), "asmheat-ssh-"));
-    this.prompter = new Prompter(this.folder, ask);
+    this.prompter = new Prompter(this.folder, ask, platform === "win32");
     const sharing = {
       ControlMaster: "auto",
       ControlPath: path.join(this.folder, "s"),
@@ -70,8 +70,10 @@ export class SshConnection implements Transport {
         timeout.abort(this.cannotConnect(`no answer in ${CONNECT_SECONDS} s`, REACHABLE_FIX));
     }, 1000);
     this.prompter.unanswered = undefined;
+    this.prompter.isLoggedIn = false;
     try {
       await new Host(this).ask(":", signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal);
+      this.prompter.isLoggedIn = true;
     } finally {
       clearInterval(timer);
     }

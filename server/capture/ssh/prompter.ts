@@ -4,6 +4,7 @@
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import type { Question } from "../../protocol";
 import { commandLine } from "../host/shell";
 
@@ -14,13 +15,20 @@ export class Prompter {
   readonly environment: Record<string, string>;
   /** The last question that got no answer. */
   unanswered?: string;
+  /** Once set, the answers that got us in are known to be right. */
+  isLoggedIn = false;
+  private readonly passphrases = new Map<string, string>();
   private pending = 0;
-  private readonly server = net.createServer({ allowHalfOpen: true }, (socket) => this.serve(socket));
+  private readonly server = net.createServer((socket) => this.serve(socket));
 
-  /** `folder` is private to this user. With no `ask` there is nobody to answer, and every question is declined. */
+  /**
+   * `folder` is private to this user. With no `ask` there is nobody to answer, and every question is declined.
+   * Where each script must log in anew, it `remembers` a passphrase, in memory, for the scripts that follow.
+   */
   constructor(
     folder: string,
     private readonly ask: Ask | undefined,
+    private readonly remembers: boolean,
   ) {
     const isWindows = process.platform === "win32";
     const address = isWindows ? `\\\\.\\pipe\\${path.basename(folder)}` : path.join(folder, "q");
@@ -47,21 +55,28 @@ export class Prompter {
     this.server.close();
   }
 
+  /** A question is one line of JSON. Windows's pipes cannot be half closed to mark its end. */
   private serve(socket: net.Socket): void {
-    let text = "";
-    socket.setEncoding("utf8").on("error", () => undefined); // ssh has given up on the question.
-    socket.on("data", (more: string) => (text += more));
-    socket.on(
-      "end",
-      () => void this.answer(text).then((answer) => socket.end(answer === undefined ? "" : `${answer}\n`)),
-    );
+    createInterface(socket)
+      .on("error", () => undefined) // ssh has given up on the question.
+      .once("line", (line) => {
+        void this.answer(JSON.parse(line) as string).then((answer) =>
+          socket.end(answer === undefined ? "" : `${answer}\n`),
+        );
+      });
   }
 
   private async answer(text: string): Promise<string | undefined> {
+    const isSecret = !/authenticity of host|\(yes\/no|'yes'/.test(text);
+    // On Windows only a question's first line arrives, and nobody can vouch for a key without its fingerprint.
+    if (!isSecret && !/\(yes\/no|'yes'/.test(text)) return "no";
+    if (this.isLoggedIn && this.passphrases.has(text)) return this.passphrases.get(text);
     this.pending++;
-    const answer = await this.ask?.({ text, isSecret: !/\(yes\/no|'yes'/.test(text) }).catch(() => undefined);
+    const answer = await this.ask?.({ text, isSecret }).catch(() => undefined);
     this.pending--;
     if (answer === undefined) this.unanswered = text;
+    else if (this.remembers && /passphrase for key|'s password:/.test(text))
+      this.passphrases.set(text, answer);
     return answer;
   }
 }

@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { DEFAULT_MAX_MEBIBYTES } from "../server/capture/limits";
+import { DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD } from "../server/capture/plan";
+import { parseTargets } from "../src/targets/target";
+import { ROOT } from "./support/files";
+
+const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
+const { commands, configuration } = JSON.parse(read("package.json")).contributes;
+const settings = configuration.properties;
+
+/** The first cell of each row of the table under a column head. */
+function firstColumn(file: string, head: string) {
+  const [table] = new RegExp(`^\\| ${head} .*\\n(\\|.*\\n)+`, "m").exec(read(file));
+  return table
+    .trim()
+    .split("\n")
+    .slice(2)
+    .map((row) => row.split("|")[1].trim().replaceAll("`", ""))
+    .sort();
+}
+
+describe("the manual and the manifest", () => {
+  it("list the same commands, settings and target fields", () => {
+    assert.deepEqual(
+      firstColumn("docs/reading-heat.md", "Command"),
+      commands.map(({ title }) => title).sort(),
+    );
+    assert.deepEqual(firstColumn("docs/targets.md", "Setting"), Object.keys(settings).sort());
+    assert.deepEqual(
+      firstColumn("docs/targets.md", "Field"),
+      Object.keys(settings["asmheat.targets"].items.properties).sort(),
+    );
+  });
+
+  it("give the engine's defaults", () => {
+    const defaults = ["frequency", "spe.period", "maxRecordingSize"].map(
+      (name) => settings[`asmheat.${name}`].default,
+    );
+    assert.deepEqual(defaults, [DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD, DEFAULT_MAX_MEBIBYTES]);
+  });
+
+  it("show targets that are valid", () => {
+    const example = JSON.parse(`{${/```json\n([^]*?)```/.exec(read("docs/targets.md"))[1]}}`);
+    assert.equal(parseTargets(example["asmheat.targets"]).length, 4);
+  });
+});
