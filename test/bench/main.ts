@@ -1,5 +1,5 @@
 // Times asmheat beside perf annotate, in one run, from a recording of CPython to its annotated hottest function.
-// Usage: npm run bench [-- ROUNDS]. A round of the workload gives about 20,000 samples.
+// Usage: npm run bench [-- ROUNDS]. A round of the workload gives about 8,000 samples.
 
 import fs from "node:fs";
 import os from "node:os";

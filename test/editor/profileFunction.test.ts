@@ -42,7 +42,11 @@ describe("Profile Function, in VS Code", () => {
     const files = {
       ".vscode/tasks.json": JSON.stringify({
         version: "2.0.0",
-        tasks: [task, { ...task, label: "broken", command: "exit 3" }],
+        tasks: [
+          task,
+          { ...task, label: "broken", command: "exit 3" },
+          { label: "all", dependsOn: ["build grid", "broken"], dependsOrder: "sequence" },
+        ],
       }),
       ".vscode/launch.json": `// A comment.\n${JSON.stringify({ configurations: [launch] })}`,
       "stubborn.sh": "#!/bin/sh\ntrap '' INT TERM\necho $$ > pid\necho started\nexec ./grid 100000\n",
@@ -261,6 +265,13 @@ describe("Profile Function, in VS Code", () => {
     await editTarget({ buildTask: "broken" });
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     await workbench.notification(/The build task "broken" failed \(exit status 3\)/);
+    assert.equal(fs.existsSync(path.join(folder, "pid")), false);
+  });
+
+  it("records nothing after a task that the build depends on has failed", async () => {
+    await editTarget({ buildTask: "all" });
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    await workbench.notification(/The build task "all" failed \(exit status 3\)/);
     assert.equal(fs.existsSync(path.join(folder, "pid")), false);
   });
 

@@ -146,7 +146,7 @@ describe("an emulated arm64 host", function () {
       await workbench.page.locator(".monaco-dialog-box", { hasText: /SHA256:/ }).waitFor();
       await workbench.screenshot("host key");
       await workbench.page.getByRole("button", { name: "Trust and Connect" }).click();
-      await workbench.listing.line("sum_by_columns in grid (aarch64)");
+      assert.equal(await workbench.listing.name(), "sum_by_columns.heat");
 
       const { periods } = guestCounts(await workbench.recordingPath(), "sum_by_columns");
       await workbench.clearNotifications();
@@ -188,7 +188,7 @@ describe("an emulated arm64 host", function () {
 
       it("records SPE beside cycles, and paints miss heat with a latency histogram", async () => {
         await workbench.rightClick("sum += mix(cell);", "Profile Function");
-        await eventually(() => workbench.listing.line(/cycles +spe +l1-miss/), 90_000);
+        await eventually(() => workbench.listing.line(/^( *[\d.]+%){3} +300cy +\w+ +ldr /), 90_000);
         assert.equal(
           guest.client.ssh("graviton", "cat /tmp/spe-event"),
           "arm_spe_0/ts_enable=1,jitter=1,period=16384/u\n",
