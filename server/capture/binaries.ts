@@ -89,7 +89,9 @@ async function withStore(fill: (store: BinaryStore) => Promise<void>): Promise<P
       ];
     }
     if (!isSystemError(error)) throw error;
-    const message = `Cannot keep the binaries in ${store.folder}: ${causeOf(error)}. This profile will not open after a rebuild. Make room there, or set XDG_CACHE_HOME.`;
+    const message =
+      `Cannot keep the binaries in ${store.folder}: ${causeOf(error)}. ` +
+      "This profile will not open after a rebuild. Make room there, or set XDG_CACHE_HOME.";
     return [{ code: "binaries-not-kept", message }];
   }
 }

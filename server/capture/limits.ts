@@ -50,7 +50,9 @@ export class RunLimits {
 
   problems(exit: Exit): Problem[] {
     if (!this.isFull) return workloadProblems(exit);
-    const message = `Recording stopped at its size cap of ${formatSize(this.maxBytes)}, so only the start of the run is shown. Sample less often, or raise the cap (--max-size, or the asmheat.maxRecordingSize setting).`;
+    const message =
+      `Recording stopped at its size cap of ${formatSize(this.maxBytes)}, so only the start of the run is shown. ` +
+      "Sample less often, or raise the cap (--max-size, or the asmheat.maxRecordingSize setting).";
     return [{ code: "size-cap", message }];
   }
 

@@ -114,7 +114,8 @@ export function speObstacle({
   }
   if (hasKpti) {
     const fix =
-      'Add kpti=off to the kernel\'s command line, reboot, and run "sudo modprobe arm_spe_pmu". That drops a mitigation of Meltdown and KASLR leaks, so do it only on a host for profiling.';
+      'Add kpti=off to the kernel\'s command line, reboot, and run "sudo modprobe arm_spe_pmu". ' +
+      "That drops a mitigation of Meltdown and KASLR leaks, so do it only on a host for profiling.";
     return {
       code: "spe-kpti",
       cause: "The SPE driver refuses to start while kernel page-table isolation (KPTI) is on.",

@@ -6,16 +6,17 @@ import { isFinishedRecording } from "../perf/recording";
 import { Profile } from "../profile/profile";
 import type { Problem, SearchPaths, Workload } from "../protocol";
 import type { Task } from "../support/task";
+import { printable } from "../support/text";
 import { bringBack, keepBinaries, keepUpload } from "./binaries";
 import { checkOutput, checkUpload, checkWorkload } from "./checks";
 import { perfFailure } from "./diagnosis";
-import { gatherFacts } from "./facts";
+import { type Facts, gatherFacts } from "./facts";
 import type { Host } from "./host/host";
 import { RunLimits, sizeCap } from "./limits";
-import { asError } from "./obstacles";
+import { asError, speObstacle } from "./obstacles";
 import { replaceRecording } from "./output";
 import type { RecordOptions } from "./perfRun";
-import { Planner } from "./plan";
+import { type Plan, Planner } from "./plan";
 import { runLocally } from "./runLocally";
 import { build, fetchUnfetched, runOnHost } from "./runOnHost";
 
@@ -37,13 +38,14 @@ export async function record(host: Host, options: RecordOptions, task: Task): Pr
   if (!("args" in plan)) throw asError(host.name, plan);
 
   const maxBytes = sizeCap(host, isDirect ? undefined : facts.freeBytes, output, options.maxMebibytes);
+  options.onOutput?.(announcement(host, facts, plan, options), "stderr");
   const run = new RunLimits(plan, maxBytes, options, task);
   const exit = await replaceRecording(output, async (file) => {
     const exit = await (isDirect
       ? runLocally(run.describe(facts), file)
       : runOnHost(host, run.describe(facts), file, task));
     // A perf that was killed leaves an unfinished file that is still worth opening.
-    if (isFinishedRecording(file) || (exit.signal && fs.existsSync(file))) return exit;
+    if (isFinishedRecording(file) || (exit.signal && !exit.wasStopped && fs.existsSync(file))) return exit;
     task.signal?.throwIfAborted();
     throw asError(host.name, perfFailure(exit, facts));
   });
@@ -65,6 +67,13 @@ async function openRecorded(
   const kept = isAtHand ? await keepBinaries(profile) : await bringBack(host, profile, options, { report });
   profile.note([...notes, ...kept]);
   return profile;
+}
+
+/** Says what was taken. Someone on an Arm server also wants to know why it is not SPE. */
+function announcement(host: Host, facts: Facts, plan: Plan, { mode = "auto" }: RecordOptions): string {
+  const lacksSpe = mode === "auto" && facts.architecture === "aarch64" && !facts.spe.device;
+  const why = lacksSpe ? ` No SPE: ${speObstacle(facts).cause}` : "";
+  return `${printable(`Sampling ${plan.description} on ${host.name}.${why}`)}\n`;
 }
 
 export function perfCommand(host: Host, perfPath = ""): string {

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { ElfFile } from "../binary/elf";
 import { unlessUnreadable } from "../support/inputFile";
 import { walkFiles } from "../support/walk";
@@ -17,10 +18,17 @@ export function findPrograms(folder: string): string[] {
   for (const file of walkFiles(folder, (name) => !SKIPPED_FOLDER.test(name))) {
     if (Date.now() > deadlineMs) break;
     const stats = unlessUnreadable(() => fs.statSync(file));
-    if (!stats || !(stats.mode & EXECUTABLE_BITS) || CARGO_BUILD_SCRIPT.test(file)) continue;
+    if (!stats || !mayRun(file, stats) || CARGO_BUILD_SCRIPT.test(file)) continue;
     const elf = ElfFile.tryOpen(file);
     if (elf?.isProgram) programs.push({ file, modifiedMs: stats.mtimeMs });
     elf?.close();
   }
   return programs.sort((a, b) => b.modifiedMs - a.modifiedMs).map(({ file }) => file);
+}
+
+/** Windows has no executable bit, so there a cross-built program is known by its lack of an extension. */
+function mayRun(file: string, { mode }: fs.Stats): boolean {
+  return process.platform === "win32"
+    ? /^(|\.elf|\.out)$/.test(path.extname(file))
+    : (mode & EXECUTABLE_BITS) !== 0;
 }

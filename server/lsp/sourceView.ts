@@ -4,7 +4,8 @@ import { type CodeLens, Range } from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { Cost, hottestFirst } from "../profile/cost";
-import { inlinedMessage, noSamplesMessage, placesOfSource } from "../profile/lookup";
+import { inlinedMessage, noSamplesMessage } from "../profile/explanations";
+import { placesOfSource } from "../profile/lookup";
 import {
   costByLine,
   type Hit,

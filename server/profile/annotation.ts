@@ -139,7 +139,9 @@ function addSamples(instructions: AnnotatedInstruction[], subject: ProfiledFunct
     if (instruction.address !== address) misaligned += cost.sampleCount;
   }
   if (misaligned === 0) return [];
-  const message = `${countOf(misaligned, "sample")} fell inside an instruction of ${subject.label}, and not at its start. The code may jump over a prefix, hold data, or have been patched at run time.`;
+  const message =
+    `${countOf(misaligned, "sample")} fell inside an instruction of ${subject.label}, and not at its start. ` +
+    "The code may jump over a prefix, hold data, or have been patched at run time.";
   return [{ code: "misaligned-samples", message }];
 }
 
@@ -153,7 +155,9 @@ function sourceProblems(
   if (frames.length === 0) return [noLinesProblem(subject, binary)];
   const files = new Set(frames.flatMap((frame) => sourceOf(profile, subject, frame) ?? []));
   if (files.size === 0) {
-    const message = `Cannot find ${frames[0].file}, so only line numbers are shown. Name the folder that holds it (--sources, or the asmheat.sourcePaths setting).`;
+    const message =
+      `Cannot find ${frames[0].file}, so only line numbers are shown. ` +
+      "Name the folder that holds it (--sources, or the asmheat.sourcePaths setting).";
     return [{ code: "source-missing", message }];
   }
   const changed = [...files]

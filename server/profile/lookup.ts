@@ -5,10 +5,18 @@ import { isShortNameFor, nameParts, withoutCloneSuffix } from "../binary/names";
 import type { Routine } from "../binary/symbols";
 import { isSystemPath } from "../perf/modules";
 import type { Problem } from "../protocol";
-import { formatAddress, parseAddress } from "../support/address";
+import { parseAddress } from "../support/address";
 import { UserError } from "../support/errors";
-import { baseName, formatShare, listSome } from "../support/text";
-import { type Cost, hottestFirst } from "./cost";
+import { baseName, listSome } from "../support/text";
+import { hottestFirst } from "./cost";
+import {
+  identify,
+  inlinedMessage,
+  noSamplesMessage,
+  notFoundMessage,
+  placesText,
+  shareText,
+} from "./explanations";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 import { whyNoCode } from "./annotation";
 import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
@@ -32,7 +40,9 @@ export function chooseHottest(profile: Profile, event: ProfileEvent): Choice {
   const subject = functions.find(({ code }) => code);
   const isLost = hottest.module.recorded.kind === "file" && !hottest.module.binary;
   if (!subject || isLost) throw new UserError(whyNoCode(hottest));
-  const message = `${shareText(profile, hottest.cost, event)} of ${event.label} has no code to show. ${whyNoCode(hottest)} This is the hottest function that has.`;
+  const message =
+    `${shareText(profile, hottest.cost, event)} of ${event.label} has no code to show. ` +
+    `${whyNoCode(hottest)} This is the hottest function that has.`;
   return { subject, problems: [{ code: "hottest-has-no-code", message }] };
 }
 
@@ -92,15 +102,6 @@ export function placesOfSource(
 function mayBeFrom(compiledFile: string | undefined, fileName: string): boolean {
   const areBothCompiled = [compiledFile ?? "", fileName].every((name) => /\.(c|cc|cpp|cxx)$/i.test(name));
   return !areBothCompiled || baseName(compiledFile ?? "") === fileName;
-}
-
-export function inlinedMessage(profile: Profile, name: string, places: Place[], event: ProfileEvent): string {
-  return `${name} was inlined. Its code is in ${placesText(profile, places, event)}.`;
-}
-
-export function noSamplesMessage(profile: Profile, name: string, event: ProfileEvent): string {
-  if (profile.total.sampleCount === 0) return NO_SAMPLES.message;
-  return `${name} got no samples of its own. ${blindSpot(profile)}${whatRan(profile, event)}`;
 }
 
 function matchingFunctions(profile: Profile, query: string, event: ProfileEvent): ProfiledFunction[] {
@@ -193,44 +194,4 @@ function otherCopies(
   if (others.length === 0) return [];
   const list = hottestFirst(others, event.index).map((other) => identify(profile, other, event));
   return [{ code: "other-copies", message: `More code of this name has samples: ${listSome(list)}.` }];
-}
-
-function identify(
-  profile: Profile,
-  { label, code, module, cost }: ProfiledFunction,
-  event: ProfileEvent,
-): string {
-  return `${label} (${formatAddress(code?.routine.start ?? 0)} in ${module.name}, ${shareText(profile, cost, event)})`;
-}
-
-function notFoundMessage(profile: Profile, query: string, event: ProfileEvent): string {
-  if (profile.total.sampleCount === 0) return NO_SAMPLES.message;
-  return `No function in the recorded binaries is called "${query}". ${blindSpot(profile)}${whatRan(profile, event)}`;
-}
-
-/** Why a function could have run unseen, if there is a reason. */
-function blindSpot(profile: Profile): string {
-  const module = profile.sampledModules.find(({ recorded }) => recorded.kind === "file");
-  if (!module || module.binary?.hasDebugInfo) return "";
-  if (!module.binary) return `${module.problems[0].message} `;
-  return `It may have been inlined: ${module.name} has no debug info to tell, so build it with -g. `;
-}
-
-function whatRan(profile: Profile, event: ProfileEvent): string {
-  const hottest = profile.functions(event).slice(0, 3);
-  const list = hottest.map(
-    ({ name, label, module, cost }) =>
-      `${name ?? `${label} in ${module.name}`} (${shareText(profile, cost, event)})`,
-  );
-  return `The hottest code is ${list.join(", ")}.`;
-}
-
-function placesText(profile: Profile, places: Place[], event: ProfileEvent): string {
-  return listSome(
-    places.map(({ host, cost }) => `${host.label} (${shareText(profile, cost, event)} of ${event.label})`),
-  );
-}
-
-function shareText(profile: Profile, cost: Cost, event: ProfileEvent): string {
-  return formatShare(cost.shareOf(profile.total, event.index));
 }

@@ -130,7 +130,10 @@ export class Profile {
     const unknown = this.modules.find(({ recorded }) => recorded.path === UNKNOWN_PATH);
     const share = unknown?.cost.shareOf(this.total, this.mainEvent.index) ?? 0;
     if (share < NOTABLE_UNMAPPED_SHARE) return [];
-    const message = `${formatShare(share)} of ${this.mainEvent.label} fell at addresses that the recording has no mapping for. They may be the kernel's, or records were lost. perf also misses a program with accents in its path when it attaches to it: start the program under perf.`;
+    const message =
+      `${formatShare(share)} of ${this.mainEvent.label} fell at addresses that the recording has no mapping for. ` +
+      "They may be the kernel's, or records were lost. " +
+      "perf also misses a program with accents in its path when it attaches to it: start the program under perf.";
     return [{ code: "unmapped-samples", message }];
   }
 }

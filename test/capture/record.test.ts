@@ -51,7 +51,7 @@ describe("asmheat record", () => {
 
   it("writes a file that perf reads, and prints only JSON on stdout", () => {
     const { stdout, stderr } = asmheat(["record", "--json", "-o", "out.data", "--", "./grid", "3"], { cwd });
-    assert.match(stderr, /^checksum \d+\n$/);
+    assert.match(stderr, /^Sampling .* on this machine\.\nchecksum \d+\n$/);
     const { events } = JSON.parse(stdout);
     assert.deepEqual(
       tally(

@@ -136,8 +136,9 @@ describe("asmheat top and annotate", () => {
 
   it("shows where an inlined function went", () => {
     const result = annotate(grid, "mix");
-    assert.deepEqual([result.function.name, codesOf(result)], ["fill", ["inlined"]]);
-    assert.match(result.problems[0].message, /fill \([\d.]+% of cpu-clock\), sum_by_columns \(/);
+    assert.deepEqual(codesOf(result), ["inlined"]);
+    assert.ok(result.problems[0].message.includes(`Its code is in ${result.function.name} (`));
+    assert.match(result.problems[0].message, /(?=.*fill \([\d.]+% of cpu-clock\))(?=.*sum_by_columns \()/);
   });
 
   it("says when a function got no samples, or does not exist, and names what ran", () => {
@@ -146,6 +147,17 @@ describe("asmheat top and annotate", () => {
       /got no samples.*The hottest code is.*fill/,
     );
     assertFails(["annotate", grid, "-f", "nothing_like_it"], 1, /No function.*The hottest code is.*fill/);
+  });
+
+  it("passes over an idle wrapper for the clone that ran", () => {
+    const cwd = scratch({
+      "p.c":
+        "void work(void) {\n#pragma omp parallel num_threads(1)\nfor (volatile long i = 0; i < 100000000; i++);\n}\nint main(void) { work(); }",
+    });
+    run("gcc", ["-g", "-fopenmp", "p.c", "-o", "p"], { cwd });
+    // A long period keeps a stray sample out of the wrapper.
+    const recording = perfRecord(path.join(cwd, "perf.data"), [path.join(cwd, "p")], ["-c", "10000000"]);
+    assert.equal(annotate(recording, "work").function.name, "work._omp_fn.0");
   });
 
   it("sorts by --event", () => {

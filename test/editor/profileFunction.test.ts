@@ -3,12 +3,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { samplesByAddress } from "../oracle/oracles";
 import { copyOfExample, ROOT } from "../support/files";
-import { eventually, isRunning, requires, run, sum } from "../support/tools";
+import { eventually, isRunning, requires, run } from "../support/tools";
 import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+import { INSTRUCTION } from "./workbench";
 
 const BUILD = "gcc -O2 -g -fno-tree-vectorize grid.c -o grid";
 const HOT_LINE = "sum += mix(cell);";
-const INSTRUCTION = /^ *(?:([\d.]+)%)? +([0-9a-f]+) {2}\w/;
 
 // The tests are one user's session, and build on each other.
 describe("Profile Function, in VS Code", () => {
@@ -82,7 +82,7 @@ describe("Profile Function, in VS Code", () => {
     await workbench.pick("Programs in the workspace");
     await workbench.answer("Arguments for grid", "30");
     await workbench.pick("build grid");
-    await workbench.listing.line("sum_by_columns in grid");
+    assert.equal(await workbench.listing.name(), "sum_by_columns.heat");
     assert.deepEqual(JSON.parse(fs.readFileSync(settingsFile, "utf8"))["asmheat.targets"], [
       {
         name: "grid",
@@ -108,17 +108,7 @@ describe("Profile Function, in VS Code", () => {
       "sum_by_columns",
     );
     await workbench.runCommand("View: Toggle Panel Visibility");
-    const total = sum([...counts.values()]);
-    await eventually(async () => {
-      const rows = (await workbench.listing.lines()).filter(({ text }) => INSTRUCTION.test(text));
-      for (const { text, icon } of rows) {
-        const [, percent = "0", address] = INSTRUCTION.exec(text);
-        const count = counts.get(`0x${address}`) ?? 0;
-        assert.ok(Math.abs(Number(percent) - (100 * count) / total) < 0.0051, text);
-        assert.equal(icon !== undefined, count > 0, text);
-      }
-      assert.equal(rows.filter(({ icon }) => icon).length, counts.size);
-    });
+    await workbench.listing.assertPainted(Object.fromEntries(counts));
     assert.equal((await workbench.listing.cursorLine()).icon, "5");
   });
 

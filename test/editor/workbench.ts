@@ -4,7 +4,10 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import type { Page } from "playwright-core";
 import { ROOT } from "../support/files";
-import { eventually } from "../support/tools";
+import { eventually, sum } from "../support/tools";
+
+/** A row of a listing with one column: its share, and its address. */
+export const INSTRUCTION = /^ *(?:(<?[\d.]+)%)? +([0-9a-f]+) {2}\w/;
 
 export class Workbench {
   constructor(readonly page: Page) {}
@@ -164,6 +167,24 @@ class Pane {
     return (
       (await this.lines()).find(({ hasCursor }) => hasCursor) ?? assert.fail("the cursor is out of view")
     );
+  }
+
+  /** Each instruction in view has its share of `weights`, which are by address, and a bar if that is not zero. */
+  assertPainted(weights: Record<string, number>) {
+    const total = sum(Object.values(weights));
+    return eventually(async () => {
+      const rows = (await this.lines()).filter(({ text }) => INSTRUCTION.test(text));
+      for (const { text, icon } of rows) {
+        const [, percent = "0", address] = INSTRUCTION.exec(text);
+        const weight = weights[`0x${address}`] ?? 0;
+        assert.ok(Math.abs(Number(percent.replace("<0.01", "0")) - (100 * weight) / total) < 0.0051, text);
+        assert.equal(icon !== undefined, weight > 0, text);
+      }
+      assert.ok(
+        rows.length > 10 && rows.some(({ icon }) => icon === "5"),
+        "the hottest instruction is out of view",
+      );
+    });
   }
 
   async name() {

@@ -137,6 +137,22 @@ describe("the language server", () => {
       );
   });
 
+  it("does not credit a static function with its namesake's samples when there is no debug info", async () => {
+    const work = "static void work(void) { for (volatile long i = 0; i < 100000000; i++); }\n";
+    const cwd = scratch({
+      "a.c": `${work}int main(void) { work(); }`,
+      "b.c": `${work}void idle(void) { work(); }`,
+    });
+    run("gcc", ["a.c", "b.c", "-o", "both"], { cwd });
+    await server.ask("asmheat/open", {
+      path: perfRecord(path.join(cwd, "perf.data"), [path.join(cwd, "both")]),
+    });
+    const placesIn = async (name) =>
+      (await server.ask("asmheat/findCode", { uri: URI.file(path.join(cwd, name)).toString(), line: 0 }))
+        .places.length;
+    assert.deepEqual([await placesIn("a.c"), await placesIn("b.c")], [1, 0]);
+  });
+
   it("keeps the open profile when another fails to load", async () => {
     await assert.rejects(
       server.ask("asmheat/open", { path: path.join(folder, "grid.c") }),
@@ -161,7 +177,7 @@ describe("the language server", () => {
       "asmheat/record",
       launch('echo "$GREETING"; yes | head -c 100000000; yes | head -c 50000000 >&2; sleep 0.2; echo done'),
     );
-    assert.match(output, /^héllo\ny\n[^]*\[[\d,]+ characters of output left out\][^]*done\n$/);
+    assert.match(output, /^Sampling .*\nhéllo\ny\n[^]*\[[\d,]+ characters of output left out\][^]*done\n$/);
     assert.ok(output.length < 2_000_000);
   });
 

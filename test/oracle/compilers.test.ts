@@ -41,7 +41,7 @@ describe("fresh recordings agree with perf script, llvm-symbolizer and objdump",
         for (const linking of ["-fPIE -pie", "-fno-PIE -no-pie"]) {
           for (const perfFlags of [[], ["-g"]]) {
             const build = `${compiler} -g ${level} ${linking}`;
-            const args = [compiler === "g++" && level === "-O2" ? "15" : "2"];
+            const args = [compiler === "g++" && level === "-O2" ? "15" : "4"];
             it(`${build}${perfFlags.length > 0 ? ", with call stacks" : ""}`, () =>
               check(build, source, { args, perfFlags }));
           }
@@ -63,8 +63,8 @@ describe("fresh recordings agree with perf script, llvm-symbolizer and objdump",
     }
     it("gcc -static", () =>
       check("gcc -g -O2 -static", GRID, {
-        args: ["3"],
-        isWanted: ({ label }) => /^(fill|main|sum_by_\w+)$/.test(label),
+        args: ["5"],
+        isWanted: isSampled,
       }));
   });
 
@@ -80,7 +80,7 @@ describe("fresh recordings agree with perf script, llvm-symbolizer and objdump",
       "-e page-faults:u -e task-clock:u",
     ];
     for (const flags of ways)
-      it(flags, () => check("gcc -g -O2", GRID, { args: ["3"], perfFlags: flags.split(" ") }));
+      it(flags, () => check("gcc -g -O2", GRID, { args: ["5"], perfFlags: flags.split(" ") }));
   });
 
   describe("clang, lld and mold", () => {

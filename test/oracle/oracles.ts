@@ -26,9 +26,12 @@ export function parsePerfScript(text: string) {
     });
 }
 
+/** Leaves out a name that several static functions share: perf and llvm-symbolizer give only the name. */
 export function symbolAddresses(binary: string) {
   const rows = [...run("nm", ["--defined-only", binary]).matchAll(/^([0-9a-f]+) [tTwWi] (.*)$/gm)];
-  return new Map(rows.map(([, address, name]) => [name, parseInt(address, 16)]));
+  const starts = new Map(rows.map(([, address, name]) => [name, parseInt(address, 16)]));
+  for (const [, address, name] of rows) if (starts.get(name) !== parseInt(address, 16)) starts.delete(name);
+  return starts;
 }
 
 /** perf's count for each sampled address of a function. */

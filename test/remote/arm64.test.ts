@@ -5,10 +5,8 @@ import { EDITOR_TOOLS, keepEvidence, startEditor } from "../editor/rig";
 import { tally } from "../oracle/compare";
 import { parsePerfScript, PERF_SCRIPT_FLAGS, symbolAddresses } from "../oracle/oracles";
 import { copyOfExample } from "../support/files";
-import { codesOf, eventually, requires, run, startAsmheat, sum } from "../support/tools";
+import { codesOf, eventually, requires, run, startAsmheat } from "../support/tools";
 import { fakeSpe, GUEST_NEEDS, startGuest } from "./guest";
-
-const INSTRUCTION = /^ *(?:([\d.]+)%)? +([0-9a-f]+) {2}\w/;
 
 describe("an emulated arm64 host", function () {
   requires("x86-64", ...GUEST_NEEDS);
@@ -151,16 +149,7 @@ describe("an emulated arm64 host", function () {
       const { periods } = guestCounts(await workbench.recordingPath(), "sum_by_columns");
       await workbench.clearNotifications();
       await workbench.runCommand("View: Toggle Panel Visibility");
-      await eventually(async () => {
-        const painted = (await workbench.listing.lines())
-          .filter(({ icon }) => icon)
-          .map(({ text }) => INSTRUCTION.exec(text));
-        assert.deepEqual(painted.map(([, , address]) => `0x${address}`).sort(), Object.keys(periods).sort());
-        for (const [, percent, address] of painted)
-          assert.ok(
-            Math.abs(percent - (100 * periods[`0x${address}`]) / sum(Object.values(periods))) < 0.0051,
-          );
-      });
+      await workbench.listing.assertPainted(periods);
       await workbench.listing.line(/b\.ne +\.L2/);
       assert.equal(await workbench.source.name(), "grid.c");
       assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter));

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { Host } from "../../server/capture/host/host";
 import { listProcesses } from "../../server/capture/host/processes";
 import { SshConnection } from "../../server/capture/ssh/connection";
@@ -27,7 +28,7 @@ const STUBBORN =
 const IS_HOT = /^(fill|sum_by_columns)$/;
 
 describe("recording over SSH, against a real sshd", () => {
-  requires("root", "sshd", "ssh", "perf", "gcc", "tcsh", "script", "unshare");
+  requires("root", "sshd", "ssh", "perf", "gcc", "tcsh", "localedef", "script", "unshare");
   /** `there` is on the host. It holds nothing that this side can see: the host has `backing` mounted over it. */
   let client, sshd, there, backing, cwd, env;
   const cleanups = [];
@@ -68,6 +69,7 @@ describe("recording over SSH, against a real sshd", () => {
         .slice(1)
         .map(Number),
     );
+    await delay(300); // Time for some samples.
     return { ...running, pids };
   }
   const assertGone = (pids, timeoutMs = 10_000) =>
@@ -102,7 +104,10 @@ describe("recording over SSH, against a real sshd", () => {
       "$HOME `id` \\n!%",
       "",
     );
-    assert.match(top.stderr, /^compiled\n\[it's é\]\[a b\]\[\$HOME `id` \\n!%\]\[\]checksum \d+\n$/);
+    assert.match(
+      top.stderr,
+      /^compiled\nSampling .* on plain\.\n\[it's é\]\[a b\]\[\$HOME `id` \\n!%\]\[\]checksum \d+\n$/,
+    );
     assert.equal(sshd.logins(), logins + 1);
     const event = top.events[0].name;
     const expected = perfSamples(path.join(cwd, "perf.data")).filter((sample) => sample.event === event);
@@ -310,9 +315,9 @@ describe("recording over SSH, against a real sshd", () => {
 
   it("keeps a recording whose transfer was cut, until it is fetched", async () => {
     const link = await linkAs("flaky");
-    link.cutAfterBytes = 60_000;
+    link.cutAfterBytes = 40_000;
     await assertFails(
-      start("flaky", "-F", "50000", "--", "./grid", "20"),
+      start("flaky", "-F", "50000", "--", "./grid", "80"),
       /made, but not fetched.*asmheat fetch --host flaky/,
     );
     assert.deepEqual(fs.readdirSync(cwd), []);
@@ -342,11 +347,16 @@ describe("recording over SSH, against a real sshd", () => {
     });
 
     it("a host with tcsh, a profile that prints, and decimal commas", async () => {
-      const login =
-        'echo Welcome; printf "no newline"; echo "1,5 updates" >&2; export LC_ALL=de_DE.UTF-8; exec tcsh -f -c "$SSH_ORIGINAL_COMMAND"';
+      const locales = scratch();
+      run("localedef", ["-i", "de_DE", "-f", "UTF-8", path.join(locales, "de_DE.UTF-8")]);
+      const profile = `echo Welcome; printf "no newline"; echo "1,5 updates" >&2; export LOCPATH=${locales} LC_ALL=de_DE.UTF-8`;
+      const login = `${profile}; exec tcsh -f -c "$SSH_ORIGINAL_COMMAND"`;
       await serve("chatty", { login });
-      const top = await record("chatty", "--", "sh", "-c", "echo 'a!b\nc'; ./grid 2");
-      assert.match(top.stderr, /^a!b\nc\nchecksum \d+\n$/);
+      const doctor = (alias) =>
+        JSON.parse(asmheat(["doctor", "--json", ...client.flags(alias)]).stdout).items.slice(0, -1);
+      assert.deepEqual(doctor("chatty"), doctor("plain"));
+      const top = await record("chatty", "--", "sh", "-c", "echo 'a!b\nc'; env printf '%.1f\\n' 2; ./grid 2");
+      assert.match(top.stderr, /^Sampling .*\na!b\nc\n2,0\nchecksum \d+\n$/);
       assert.match(top.functions[0].name, IS_HOT);
     });
 

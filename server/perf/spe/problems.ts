@@ -24,7 +24,8 @@ export function speProblems(
     ...flawMessages(flaws),
     "spe-erratum":
       midrs.some(mayOverSampleBranchTargets) &&
-      "Neoverse N1 cores before r4p1 sample the targets of branches too often (Arm erratum 1694299), and this may be one. SPE counts on those instructions are then too high: compare rates and mean latencies instead.",
+      "Neoverse N1 cores before r4p1 sample the targets of branches too often (Arm erratum 1694299), and this may be one. " +
+        "SPE counts on those instructions are then too high: compare rates and mean latencies instead.",
   };
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
@@ -48,7 +49,10 @@ function filterMessage(attribute: EventAttribute): string | false {
   const outcomes = outcomeFilters(attribute).join(" and ");
   if (!outcomes)
     return kinds && `SPE kept only ${kinds}, so its shares are shares of those, not of all operations.`;
-  return `SPE kept only ${kinds || "operations"} that ${outcomes}. Its shares, rates and mean latencies describe those alone: the rates are not miss rates. Record without the filter to get them.`;
+  return (
+    `SPE kept only ${kinds || "operations"} that ${outcomes}. Its shares, rates and mean latencies describe those alone: ` +
+    "the rates are not miss rates. Record without the filter to get them."
+  );
 }
 
 function bufferMessages({ reports }: SpeTrace): Record<string, string | false> {
@@ -56,7 +60,8 @@ function bufferMessages({ reports }: SpeTrace): Record<string, string | false> {
   return {
     "spe-collisions":
       reports.collisions > 0 &&
-      `SPE had collisions in ${some(reports.collisions)}: it dropped samples that fell due while it still followed an earlier one. Code just after slow operations is under-counted. Record with a longer period.`,
+      `SPE had collisions in ${some(reports.collisions)}: it dropped samples that fell due while it still followed an earlier one. ` +
+        "Code just after slow operations is under-counted. Record with a longer period.",
     "spe-truncated":
       reports.truncations > 0 &&
       `SPE data was truncated in ${some(reports.truncations)}, so parts of the run have no records. Record with a longer period, or a larger AUX buffer.`,
@@ -76,9 +81,11 @@ function flawMessages(flaws: SpeFlaws): Record<string, string | false> {
       `Stepped over ${countOf(unknownPackets, "SPE packet")} of an unknown kind. The core is newer than asmheat, or the data is damaged.`,
     "spe-no-process":
       orphans > 0 &&
-      `Cannot tell which process ${countOf(orphans, "SPE record")} came from, so they count as unknown code. Record with ts_enable=1 and --switch-events, or as root.`,
+      `Cannot tell which process ${countOf(orphans, "SPE record")} came from, so they count as unknown code. ` +
+        "Record with ts_enable=1 and --switch-events, or as root.",
     "spe-unnamed-sources":
       unnamedSources > 0 &&
-      `The recording does not name a core whose data source codes asmheat knows, so the source of ${countOf(unnamedSources, "load")} is left unnamed. Misses and latencies are not affected.`,
+      `The recording does not name a core whose data source codes asmheat knows, so the source of ${countOf(unnamedSources, "load")} is left unnamed. ` +
+        "Misses and latencies are not affected.",
   };
 }
