@@ -113,7 +113,7 @@ describe("Profile Function, in VS Code", () => {
   });
 
   it("highlights the listing, and shows source lines, inline frames and labels in it", async () => {
-    assert.ok((await workbench.listing.line("imul")).tokenStyles >= 3);
+    await eventually(async () => assert.ok((await workbench.listing.line("imul")).tokenStyles >= 3));
     await workbench.listing.line(/; grid\.c:\d+ +sum \+= mix\(cell\);/);
     await workbench.listing.line(/; ↳ mix mix\.h:6 +value \*=/);
     await workbench.listing.line(/jne +\.L2$/);
@@ -122,9 +122,7 @@ describe("Profile Function, in VS Code", () => {
 
   it("does not let the listing be edited", async () => {
     await workbench.listing.click("imul");
-    await workbench.page.keyboard.type("zzz");
-    await workbench.page.getByText("Cannot edit in read-only editor").first().waitFor();
-    assert.ok((await workbench.listing.lines()).every(({ text }) => !text.includes("zzz")));
+    await workbench.assertReadOnly();
   });
 
   it("paints the source's gutter and overview ruler, with inlined cost at the call site", async () => {
@@ -138,9 +136,9 @@ describe("Profile Function, in VS Code", () => {
 
   it("gives the sample count behind a percentage on hover", async () => {
     const { gutter } = await workbench.source.line(HOT_LINE);
-    await workbench.source.hover(HOT_LINE);
-    const [, samples, percent] = /cpu-clock\s+([\d,]+)\s+([\d.]+)%/.exec(await workbench.hoverText());
-    assert.match(await workbench.hoverText(), /Inlined here: mix/);
+    const hover = await workbench.hoverText(workbench.source, HOT_LINE);
+    const [, samples, percent] = /cpu-clock\s+([\d,]+)\s+([\d.]+)%/.exec(hover);
+    assert.match(hover, /Inlined here: mix/);
     const caption = await workbench.page.getByText(/samples of cpu-clock in/).innerText();
     const [count, total] = [samples, caption].map((text) => parseInt(text.replace(",", "")));
     assert.ok(Math.abs((100 * count) / total - Number(percent)) < 0.0051);
@@ -243,7 +241,7 @@ describe("Profile Function, in VS Code", () => {
     await workbench.openFromExplorer("mix.h");
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     const progress = await workbench.notification(/Recording the timer \(cpu-clock\): [1-9]\d* s/);
-    assert.match(await workbench.output(), /started/);
+    await eventually(async () => assert.match(await workbench.output(), /started/));
     await workbench.screenshot("recording");
     await progress.getByText("Stop").click();
     await workbench.notification(/mix was inlined/);

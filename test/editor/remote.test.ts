@@ -53,11 +53,8 @@ describe("a host over SSH, in VS Code", () => {
     await eventually(async () =>
       assert.equal(await workbench.page.locator(".tab.active", { hasText: "mix.h" }).count(), 1),
     );
-    await workbench.page.keyboard.type("z");
-    await workbench.page
-      .getByText(/read-only/i)
-      .first()
-      .waitFor();
+    await workbench.page.locator('.monaco-editor.focused[data-uri$="mix.h"]').waitFor();
+    await workbench.assertReadOnly();
     await workbench.screenshot("host source");
     await workbench.runCommand("View: Close Editors in Other Groups");
     await eventually(async () =>

@@ -26,10 +26,24 @@ export class Workbench {
     await row.dblclick();
   }
 
-  async runCommand(title: string) {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.pick(title);
+  /** An editor that opens meanwhile takes the focus and closes the palette, so this may take another try. */
+  runCommand(title: string) {
+    return eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 3000 });
+      await this.pick(title, { timeout: 5000 });
+    });
+  }
+
+  /** Types until the editor with the focus refuses it. */
+  assertReadOnly() {
+    return eventually(async () => {
+      await this.page.keyboard.type("z");
+      await this.page
+        .locator(".monaco-editor-overlaymessage", { hasText: /read-only/i })
+        .first()
+        .waitFor({ timeout: 1000 });
+    });
   }
 
   /** Right-clicks some text in the source, and chooses an item from the menu. */
@@ -49,8 +63,8 @@ export class Workbench {
     return this.page.locator(".quick-input-list .monaco-list-row:visible").allInnerTexts();
   }
 
-  async pick(label: string) {
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  async pick(label: string, options = {}) {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click(options);
   }
 
   async answer(prompt: string, text: string) {
@@ -86,10 +100,14 @@ export class Workbench {
     );
   }
 
-  async hoverText() {
-    const hover = this.page.locator(".monaco-hover:visible", { hasText: "samples" }).first();
-    await hover.waitFor();
-    return hover.innerText();
+  hoverText(pane: Pane, text: string) {
+    return eventually(async () => {
+      await pane.hover(text);
+      return this.page
+        .locator(".monaco-hover:visible", { hasText: "samples" })
+        .first()
+        .innerText({ timeout: 3000 });
+    });
   }
 
   screenshot(name: string) {
@@ -155,12 +173,15 @@ class Pane {
     return lines.sort((a, b) => a.top - b.top);
   }
 
-  async line(text: string | RegExp) {
-    const lines = await this.lines();
-    const found = lines.find((line) =>
-      typeof text === "string" ? line.text.includes(text) : text.test(line.text),
-    );
-    return found ?? assert.fail(`no line holds ${text}:\n${lines.map((line) => line.text).join("\n")}`);
+  line(text: string | RegExp) {
+    const holdsText = (line) => (typeof text === "string" ? line.text.includes(text) : text.test(line.text));
+    return eventually(async () => {
+      const lines = await this.lines();
+      return (
+        lines.find(holdsText) ??
+        assert.fail(`no line holds ${text}:\n${lines.map((line) => line.text).join("\n")}`)
+      );
+    }, 10_000);
   }
 
   async cursorLine() {
@@ -222,7 +243,7 @@ class Pane {
   }
 
   private async pointOn(text: string | RegExp): Promise<[number, number]> {
-    const { top } = await eventually(() => this.line(text));
+    const { top } = await this.line(text);
     const { x } = await this.root.locator(".lines-content > .view-lines").boundingBox();
     return [x + 170, top + 8];
   }

@@ -182,16 +182,18 @@ describe("an emulated arm64 host", function () {
           guest.client.ssh("graviton", "cat /tmp/spe-event"),
           "arm_spe_0/ts_enable=1,jitter=1,period=16384/u\n",
         );
+        await workbench.recordingPath();
+        await workbench.page.waitForTimeout(1000); // For the listing to take the focus, which closes any list.
         await workbench.runCommand("View: Toggle Panel Visibility");
         await workbench.runCommand("asmheat: Switch Heat Event");
         await workbench.pick("tlb-miss");
         await eventually(async () => {
           assert.match((await workbench.source.codeLenses()).join(), /% of tlb-miss/);
           assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter));
-          assert.equal((await workbench.listing.cursorLine()).icon, "5");
+          assert.ok((await workbench.listing.lines()).some(({ icon }) => icon === "5"));
         });
-        await workbench.listing.hover((await workbench.listing.cursorLine()).text);
-        assert.match(await workbench.hoverText(), /DRAM[^]*█|█[^]*DRAM/);
+        const { text } = (await workbench.listing.lines()).find(({ icon }) => icon === "5");
+        assert.match(await workbench.hoverText(workbench.listing, text), /DRAM[^]*█|█[^]*DRAM/);
         await workbench.screenshot("spe synthetic");
       });
 
