@@ -4,7 +4,7 @@ import path from "node:path";
 import { copyOfExample, PROGRAMS, ROOT, scratch } from "../support/files";
 import { INTERPRETER_LOOP, pythonCommand } from "../support/python";
 import { asmheatJson, eventually, perfRecord, requires, run } from "../support/tools";
-import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
 
 describe("opening a recording, in VS Code, in a workspace that is not trusted", () => {
   requires("x86-64", "perf", "gcc", "python3", ...EDITOR_TOOLS);
@@ -31,9 +31,7 @@ describe("opening a recording, in VS Code, in a workspace that is not trusted", 
     });
     workbench = await editor.open(folder);
   });
-  afterEach(function () {
-    return keepEvidence(this.currentTest, workbench);
-  });
+  watchEditor(() => workbench);
   after(() => editor?.stop());
 
   it("shows the hottest function, with a column for each event, on a click on perf.data", async () => {
@@ -136,9 +134,7 @@ describe("Profile Function in other languages, in VS Code", () => {
     editor = await startEditor();
     workbench = await editor.open(folder);
   });
-  afterEach(function () {
-    return keepEvidence(this.currentTest, workbench);
-  });
+  watchEditor(() => workbench);
   after(() => editor?.stop());
 
   for (const [name, , hotLine, title] of CASES) {

@@ -4,7 +4,7 @@ import path from "node:path";
 import { samplesByAddress } from "../oracle/oracles";
 import { copyOfExample, ROOT } from "../support/files";
 import { eventually, isRunning, requires, run } from "../support/tools";
-import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
 import { INSTRUCTION } from "./workbench";
 
 const BUILD = "gcc -O2 -g -fno-tree-vectorize grid.c -o grid";
@@ -60,9 +60,7 @@ describe("Profile Function, in VS Code", () => {
     workbench = await editor.open(folder);
     await workbench.openFromExplorer("grid.c");
   });
-  afterEach(function () {
-    return keepEvidence(this.currentTest, workbench);
-  });
+  watchEditor(() => workbench);
   after(() => editor?.stop());
 
   it("says so when the click is outside any function", async () => {
@@ -196,8 +194,11 @@ describe("Profile Function, in VS Code", () => {
     assert.ok((await workbench.source.codeLenses()).some((lens) => lens.startsWith(`${share} of cpu-clock`)));
     await row.click();
     await eventually(() => workbench.listing.line("sum_by_rows in grid"));
-    await workbench.source.root.locator(".codelens-decoration a").first().click();
-    await eventually(() => workbench.listing.line("fill in grid"));
+    // A click is lost if it comes while the editor is replacing its code lenses.
+    await eventually(async () => {
+      await workbench.source.root.locator(".codelens-decoration a").first().click();
+      await eventually(async () => assert.equal(await workbench.listing.name(), "fill.heat"), 3000);
+    });
   });
 
   it("keeps heat on its lines when the source is edited", async () => {

@@ -5,7 +5,7 @@ import path from "node:path";
 import { Client, makeKey, startSshd } from "../remote/sshd";
 import { copyOfExample, EXAMPLE, scratch } from "../support/files";
 import { eventually, isRunning, requires, run } from "../support/tools";
-import { EDITOR_TOOLS, keepEvidence, startEditor } from "./rig";
+import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
 
 describe("a host over SSH, in VS Code", () => {
   requires("root", "sshd", "ssh", "unshare", "perf", "gcc", ...EDITOR_TOOLS);
@@ -23,9 +23,7 @@ describe("a host over SSH, in VS Code", () => {
     workbench = await editor.open(folder);
     await workbench.openFromExplorer("grid.c");
   });
-  afterEach(function () {
-    return keepEvidence(this.currentTest, workbench);
-  });
+  watchEditor(() => workbench);
   after(() => Promise.all([editor?.stop(), sshd?.stop()]));
 
   it("asks for the passphrase, builds and runs on the host, and paints the workspace's source", async () => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
+
 import path from "node:path";
 import { chromium } from "playwright-core";
 import { ROOT, scratch } from "../support/files";
@@ -96,9 +96,15 @@ export async function startEditor({ asksForTrust = false, settings = {} } = {}) 
   };
 }
 
-/** Saves what a failed test saw. Register it with `afterEach`. */
-export async function keepEvidence(test, workbench: Workbench | undefined) {
-  if (test.state !== "failed" || !workbench) return;
-  fs.mkdirSync(path.join(ROOT, "test-results"), { recursive: true });
-  await workbench.screenshot(test.title);
+/**
+ * Call it in each suite that drives the editor. A script acts faster than a person, and the editor now and then
+ * drops its input, so a failed test gets a second try. The reporter names it, and a screenshot is kept.
+ */
+export function watchEditor(currentWorkbench: () => Workbench | undefined) {
+  beforeEach(function () {
+    this.currentTest.retries(1);
+  });
+  afterEach(async function () {
+    if (this.currentTest.state !== "passed") await currentWorkbench()?.screenshot(this.currentTest.title);
+  });
 }

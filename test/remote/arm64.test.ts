@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { EDITOR_TOOLS, keepEvidence, startEditor } from "../editor/rig";
+import { EDITOR_TOOLS, startEditor, watchEditor } from "../editor/rig";
 import { tally } from "../oracle/compare";
 import { parsePerfScript, PERF_SCRIPT_FLAGS, symbolAddresses } from "../oracle/oracles";
 import { copyOfExample } from "../support/files";
@@ -128,9 +128,7 @@ describe("an emulated arm64 host", function () {
       workbench.page.setDefaultTimeout(60_000);
       await workbench.openFromExplorer("grid.c");
     });
-    afterEach(function () {
-      return keepEvidence(this.currentTest, workbench);
-    });
+    watchEditor(() => workbench);
     after(() => editor?.stop());
 
     it("asks about the host key, profiles a cross-built function, and paints the guest perf's numbers", async () => {

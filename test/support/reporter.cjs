@@ -11,6 +11,9 @@ module.exports = class Reporter extends reporters.Spec {
       while (!suite.skipReason && suite.parent) suite = suite.parent;
       skipped.set(suite.fullTitle() || test.fullTitle(), suite.skipReason ?? "no reason given");
     });
+    runner.on("retry", (test, error) =>
+      console.log(`Retrying "${test.title}": ${error.message.split("\n")[0]}`),
+    );
     runner.once("end", () => {
       for (const [title, reason] of skipped) console.log(`Skipped "${title}": ${reason}`);
       const { passes, failures, pending } = runner.stats;
