@@ -4,7 +4,6 @@ import type { InstructionSet } from "./instruction";
 export const WORD_SIZE = 4;
 
 const DIRECT_BRANCH = /^(bl?|bc?\.\w+|[ct]bn?z)$/;
-const INDIRECT_BRANCH = /^bl?r(a[ab]z?)?$/;
 const CALL = /^bl(r\w*)?$/;
 const PC_RELATIVE = /^(adr|ldr|ldrsw)$/;
 const LAST_IMMEDIATE = /(?:^|, )#?(0x[0-9a-f]+|\d+)$/;
@@ -13,12 +12,11 @@ export const aarch64: InstructionSet = {
   flowOf({ mnemonic, operands }) {
     const literal = LAST_IMMEDIATE.exec(operands)?.[1];
     const address = literal === undefined ? undefined : parseAddress(literal);
-    const isDirect = DIRECT_BRANCH.test(mnemonic);
+
     return {
-      target: isDirect ? address : undefined,
+      target: DIRECT_BRANCH.test(mnemonic) ? address : undefined,
       reference: PC_RELATIVE.test(mnemonic) && !operands.includes("[") ? address : undefined,
       isCall: CALL.test(mnemonic),
-      isBranch: isDirect || INDIRECT_BRANCH.test(mnemonic),
     };
   },
   unknownLength: () => WORD_SIZE,

@@ -11,7 +11,6 @@ const INSTRUCTION_SETS: Record<Architecture, InstructionSet> = { "x86-64": x86, 
 /** Capstone copies what it is given, so restarting after each unknown word must not hand it everything. */
 const WINDOW_SIZE = 4096;
 const LONGEST_INSTRUCTION = 15;
-const NO_FLOW = { isCall: false, isBranch: false };
 
 /** `data` lists, in order, the parts that are not code. */
 export function disassemble(
@@ -42,8 +41,8 @@ function decodeCode(set: InstructionSet, decode: Decode, code: Buffer, start: El
     for (const spelling of decoded) {
       const address = advance(start, offset);
       const { mnemonic, operands, size } = spelling;
-      const { target, reference, isCall, isBranch } = set.flowOf(spelling, advance(address, size));
-      instructions.push({ address, size, mnemonic, operands, target, reference, isCall, isBranch });
+      const { target, reference, isCall } = set.flowOf(spelling, advance(address, size));
+      instructions.push({ address, size, mnemonic, operands, target, reference, isCall });
       offset += size;
     }
     if (decoded.length === 0) {
@@ -64,5 +63,5 @@ function spellData(set: InstructionSet, data: Buffer, start: ElfAddress): Instru
 }
 
 function directive(mnemonic: string, set: InstructionSet, bytes: Buffer, address: ElfAddress): Instruction {
-  return { mnemonic, operands: set.spellBytes(bytes), address, size: bytes.length, ...NO_FLOW };
+  return { mnemonic, operands: set.spellBytes(bytes), address, size: bytes.length, isCall: false };
 }

@@ -16,11 +16,9 @@ export interface Instruction extends Spelling {
   /** Memory that it names relative to its own address. */
   reference?: ElfAddress;
   isCall: boolean;
-  /** Whether it can send control elsewhere: a jump or call, direct or not. */
-  isBranch: boolean;
 }
 
-export type Flow = Pick<Instruction, "target" | "reference" | "isCall" | "isBranch">;
+export type Flow = Pick<Instruction, "target" | "reference" | "isCall">;
 
 /** What differs between architectures. */
 export interface InstructionSet {

@@ -10,14 +10,12 @@ const RIP_RELATIVE = /\[rip(?: ([+-]) (0x[0-9a-f]+|\d+))?\]/;
 
 export const x86: InstructionSet = {
   flowOf({ mnemonic, operands }, next) {
-    const isBranch = BRANCH.test(mnemonic);
     const relative = RIP_RELATIVE.exec(operands);
     const displacement = Number(relative?.[2] ?? 0) * (relative?.[1] === "-" ? -1 : 1);
     return {
-      target: isBranch && LITERAL.test(operands) ? parseAddress(operands) : undefined,
+      target: BRANCH.test(mnemonic) && LITERAL.test(operands) ? parseAddress(operands) : undefined,
       reference: relative ? advance(next, displacement) : undefined,
       isCall: CALL.test(mnemonic),
-      isBranch,
     };
   },
   unknownLength: instructionLength,
