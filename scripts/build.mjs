@@ -8,7 +8,7 @@ import v8 from "node:v8";
 import vm from "node:vm";
 import { build } from "esbuild";
 
-const COMMANDS = "dist/commands.js";
+const COMMAND_BUNDLES = { commands: "server/cli/main.ts", viewing: "server/cli/viewing.ts" };
 const WASM_FILES = ["@alexaltea/capstone-js/dist/capstone.wasm", "gecko-profiler-demangle/index_bg.wasm"];
 
 /** Points `require.resolve("….wasm")` at the copy beside the bundle. */
@@ -18,6 +18,16 @@ const wasmBesideBundle = {
     bundler.onResolve({ filter: /\.wasm$/ }, (file) => ({
       path: `./${path.basename(file.path)}`,
       external: true,
+    }));
+  },
+};
+
+/** Capstone names 12,000 registers and opcodes for its `detail` objects, which we never read. Loading them is slow. */
+const withoutCapstoneNames = {
+  name: "without-capstone-names",
+  setup(bundler) {
+    bundler.onLoad({ filter: /capstone\.js$/ }, (file) => ({
+      contents: readFileSync(file.path, "utf8").replace(/Object\.assign\(Module,\{(?!ERR_OK)[^{}]*\}\)/g, "0"),
     }));
   },
 };
@@ -99,17 +109,18 @@ export async function bundle({ write }) {
     }),
     build({
       ...common,
-      entryPoints: ["server/cli/main.ts"],
-      outfile: COMMANDS,
+      entryPoints: COMMAND_BUNDLES,
+      outdir: "dist",
+      minifyWhitespace: !process.env.KEEP,
       banner: { js: "(function (require, __filename, __dirname) {" },
       footer: { js: "})" },
-      plugins: [wasmBesideBundle, serverBesideBundle, lazyBuiltins],
+      plugins: [wasmBesideBundle, withoutCapstoneNames, serverBesideBundle, lazyBuiltins],
     }),
     build({
       ...common,
       entryPoints: ["server/lsp/server.ts"],
       outfile: "dist/server.js",
-      plugins: [wasmBesideBundle],
+      plugins: [wasmBesideBundle, withoutCapstoneNames],
     }),
   ]);
 }
@@ -117,7 +128,7 @@ export async function bundle({ write }) {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   await bundle({ write: true });
   chmodSync("dist/cli.js", 0o755);
-  writeCodeCache(COMMANDS);
+  for (const name of Object.keys(COMMAND_BUNDLES)) writeCodeCache(`dist/${name}.js`);
   const { resolve } = createRequire(import.meta.url);
   for (const file of WASM_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
 }

@@ -12,7 +12,7 @@ import type {
 } from "../isa/instruction";
 import { INSTRUCTION_SETS } from "../isa/sets";
 import type { ElfAddress } from "../support/address";
-import { getOrCreate } from "../support/collections";
+import { getOrCreate, lastIndexAtMost } from "../support/collections";
 import { AddressPatterns } from "./addressPatterns";
 import { type Block, findBlocks } from "./flow/blocks";
 import { findLoops, type Loop } from "./flow/loops";
@@ -37,6 +37,8 @@ export interface Image {
   pointerAt(address: number): number | undefined;
 }
 
+const SYSTEM_CALLS = new Set(["svc", "hvc", "smc", "syscall", "int"]);
+
 export class Code {
   /** Whose tables the rules and skid correction use. Neither runs on 32-bit Arm, which has none. */
   readonly architecture: Architecture;
@@ -50,7 +52,7 @@ export class Code {
   /** In address order, each before those inside it. */
   readonly loops: Loop[];
   readonly patterns = new AddressPatterns();
-  private readonly byAddress = new Map<number | undefined, Op>();
+  private readonly addresses: number[];
   private readonly effectsByText = new Map<string, Effects | undefined>();
 
   constructor({ architecture, instructions, convention, language = "c", sideEntries, image }: CodeSource) {
@@ -61,7 +63,7 @@ export class Code {
     this.idioms = IDIOMS[language];
     this.image = image;
     this.ops = instructions.map((instruction, index) => new Op(this, index, instruction));
-    for (const op of this.ops) this.byAddress.set(op.address, op);
+    this.addresses = instructions.map(({ address }) => address);
     this.blocks = findBlocks(this, sideEntries);
     this.loops = findLoops(this.blocks);
   }
@@ -74,7 +76,8 @@ export class Code {
 
   /** The instruction that starts at an address. */
   opAt(address: number | undefined): Op | undefined {
-    return this.byAddress.get(address);
+    const op = address === undefined ? undefined : this.ops[lastIndexAtMost(this.addresses, address)];
+    return op?.address === address ? op : undefined;
   }
 }
 
@@ -83,8 +86,10 @@ export class Op {
   readonly address: ElfAddress;
   readonly mnemonic: string;
   readonly transfer: Transfer | undefined;
+  /** A call, or a system call. */
+  readonly callsOut: boolean;
   block!: Block;
-  private known?: { effects: Effects | undefined };
+  private known: { effects: Effects | undefined } | undefined = undefined;
 
   constructor(
     readonly code: Code,
@@ -94,6 +99,7 @@ export class Op {
     this.address = instruction.address;
     this.mnemonic = instruction.mnemonic;
     this.transfer = instruction.transfer;
+    this.callsOut = this.transfer === "call" || SYSTEM_CALLS.has(this.mnemonic);
   }
 
   /** Undefined where we do not know them. Such an instruction may read and write anything. */

@@ -4,7 +4,8 @@
 import type { Access, Register, Sum } from "../isa/effects";
 import { getOrCreate, lazy } from "../support/collections";
 import type { Op } from "./code";
-import { callsOut, constantIn } from "./registers";
+import { add, constantOf, type Formula, keyOf, unknownOf } from "./formula";
+import { constantIn } from "./registers";
 
 /** One access on a path. Two with the same `origin` are exactly their difference in `offset` apart. */
 export interface Place {
@@ -25,12 +26,7 @@ export interface Overlap {
 /** How far an access moves on each trip: in bytes, or by an amount that the loop does not change. */
 export type Stride = number | "invariant" | "irregular";
 
-/** Unknown values by number, each with its factor. */
-type Terms = Map<number, number>;
-interface Formula {
-  terms: Terms;
-  offset: number;
-}
+type Visit = Pick<Place, "op" | "access" | "trip"> & { address: Formula };
 
 /** A core holds about this many stores in flight. Older ones have reached the cache. */
 const STORES_IN_FLIGHT = 64;
@@ -42,7 +38,7 @@ const MAX_RESULTS = 64;
 /** The accesses of a path in order, over some trips if it is a loop's. */
 export function placesAlong(path: Op[], trips = 1): Place[] {
   return walk(path, trips).map(({ op, access, trip, address }) => {
-    return { op, access, trip, origin: originOf(address.terms), offset: address.offset };
+    return { op, access, trip, origin: address.origin, offset: address.offset };
   });
 }
 
@@ -74,9 +70,9 @@ export function addressSum({ base, index, scale, offset }: Access): Sum {
 
 function strideOf([first, second, third]: Formula[]): Stride {
   const [step, nextStep] = [add(second, first, -1), add(third, second, -1)];
-  if (originOf(step.terms) !== originOf(nextStep.terms) || step.offset !== nextStep.offset)
+  if (step.origin !== nextStep.origin || step.offset !== nextStep.offset)
     return "irregular";
-  return step.terms.size === 0 ? step.offset : "invariant";
+  return step.terms.length === 0 ? step.offset : "invariant";
 }
 
 function overlap(a: Place, b: Place): boolean {
@@ -84,29 +80,24 @@ function overlap(a: Place, b: Place): boolean {
   return a.offset < b.offset + b.access.bytes && b.offset < a.offset + a.access.bytes;
 }
 
-function walk(path: Op[], trips: number): { op: Op; access: Access; trip: number; address: Formula }[] {
+function walk(path: Op[], trips: number): Visit[] {
   const machine = new SymbolicMachine(knownAtStart(path));
-  return Array.from({ length: trips }, (_, trip) =>
-    path.flatMap((op) => {
+  const visits: Visit[] = [];
+  for (let trip = 0; trip < trips; trip++) {
+    path.forEach((op) => {
       const addresses = machine.run(op);
-      return (op.effects?.accesses ?? []).map((access, index) => ({
-        op,
-        access,
-        trip,
-        address: addresses[index],
-      }));
-    }),
-  ).flat();
+      op.effects?.accesses.forEach((access, index) => visits.push({ op, access, trip, address: addresses[index] }));
+    });
+  }
+  return visits;
 }
 
 /** Where a path names a global by its address, it may reach the same one through a register that was set before. */
 function knownAtStart(path: Op[]): Map<Register, Formula> {
-  const accesses = path.flatMap(({ effects }) => effects?.accesses ?? []);
-  const bases = accesses.some(({ base, index }) => !base && !index)
-    ? accesses.flatMap(({ base }) => base ?? [])
-    : [];
   const known = new Map<Register, Formula>();
-  for (const base of path[0]?.block.loop?.isInnermost ? new Set(bases) : []) {
+  const namesGlobal = ({ effects }: Op): boolean => effects?.accesses.some(({ base, index }) => !base && !index) === true;
+  if (!path[0]?.block.loop?.isInnermost || !path.some(namesGlobal)) return known;
+  for (const base of new Set(path.flatMap(({ effects }) => effects?.accesses.flatMap(({ base }) => base ?? []) ?? []))) {
     const constant = constantIn(path[0], base);
     if (constant) known.set(base, constantOf(Number(constant.value)));
   }
@@ -126,13 +117,12 @@ class SymbolicMachine {
   run(op: Op): Formula[] {
     const { effects, code } = op;
     const addresses = effects?.accesses.map((access) => this.addressOf(op, access)) ?? [];
-    if (!effects || callsOut(op)) {
-      const kept = (effects ? code.convention.preserved : []).map(
-        (name) => [name, this.valueOf(name)] as const,
-      );
+    if (!effects || op.callsOut) {
+      const preserved = effects ? code.convention.preserved : [];
+      const kept = preserved.map((name) => this.valueOf(name));
       this.epoch++;
       this.registers.clear();
-      for (const [name, value] of kept) this.registers.set(name, value);
+      preserved.forEach((name, index) => this.registers.set(name, kept[index]));
       return addresses;
     }
     const opaque = lazy(() => this.unknownResultOf(op, addresses));
@@ -152,7 +142,7 @@ class SymbolicMachine {
     if (step !== undefined) return add(this.valueOf(register), this.valueOf(step));
     if (isMain && constant !== undefined) return constantOf(Number(BigInt.asIntN(64, constant)));
     const total = isMain && sum ? this.evaluate(sum) : undefined;
-    return total && total.terms.size <= MAX_TERMS && Number.isSafeInteger(total.offset) ? total : undefined;
+    return total && total.terms.length <= MAX_TERMS && Number.isSafeInteger(total.offset) ? total : undefined;
   }
 
   /** The number of its first result. The others follow. */
@@ -188,31 +178,3 @@ class SymbolicMachine {
   }
 }
 
-function unknownOf(number: number): Formula {
-  return { terms: new Map<number, number>().set(number, 1), offset: 0 };
-}
-
-function add(a: Formula, b: Formula, factor = 1): Formula {
-  if (a.terms.size === 0 && factor === 1) return { terms: b.terms, offset: a.offset + b.offset };
-  const terms = new Map(a.terms);
-  for (const [unknown, own] of b.terms) {
-    const total = (terms.get(unknown) ?? 0) + own * factor;
-    if (total === 0) terms.delete(unknown);
-    else terms.set(unknown, total);
-  }
-  return { terms, offset: a.offset + b.offset * factor };
-}
-
-function constantOf(offset: number): Formula {
-  return { terms: new Map(), offset };
-}
-
-function originOf(terms: Terms): string {
-  const parts: string[] = [];
-  terms.forEach((factor, unknown) => parts.push(`${unknown}*${factor}`));
-  return parts.length === 1 ? parts[0] : parts.sort().join(" ");
-}
-
-function keyOf({ terms, offset }: Formula): string {
-  return `${originOf(terms)}+${offset}`;
-}

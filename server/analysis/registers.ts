@@ -11,7 +11,6 @@ export type Fate = "dead" | "maybeResult" | "live";
 
 /** How many instructions one search looks at before it gives up. */
 const SEARCH_LIMIT = 600;
-const SYSTEM_CALL = /^(svc|hvc|smc|syscall|int)$/;
 const MAX_CONSTANT_STEPS = 6;
 const MOVK_BITS = 0xffffn;
 
@@ -19,17 +18,13 @@ const MOVK_BITS = 0xffffn;
 export function mayWrite(op: Op, register: Register): boolean {
   const { effects, code } = op;
   if (!effects || effects.writes.includes(register)) return true;
-  return callsOut(op) && !code.convention.preserved.includes(register);
+  return op.callsOut && !code.convention.preserved.includes(register);
 }
 
 export function mayRead(op: Op, register: Register): boolean {
   const { effects, code } = op;
   if (!effects || effects.reads.includes(register)) return true;
-  return callsOut(op) && code.convention.arguments.includes(register);
-}
-
-export function callsOut(op: Op): boolean {
-  return op.transfer === "call" || SYSTEM_CALL.test(op.mnemonic);
+  return op.callsOut && code.convention.arguments.includes(register);
 }
 
 /** The list is not complete if the value may come from the caller, or from further back than we search. */

@@ -24,7 +24,7 @@ import type { CodeImage } from "./image";
 import { findStubs, offsetTableOf, readSlots } from "./linkage";
 import type { LinkedFiles } from "./linkedFiles";
 import { type Routine, Symbols } from "./symbols";
-import { type ElfSymbol, readSymbolTable } from "./symbolTable";
+import { type ElfSymbol, SymbolTable } from "./symbolTable";
 import { readUnwindRanges } from "./unwindTable";
 
 const UNNAMED_LABEL = /^sub_([0-9a-f]{1,16})$/;
@@ -36,7 +36,7 @@ export class Binary implements CodeImage {
   private readonly slots = lazy(() =>
     this.guard("relocations", () => readSlots(this.code, offsetTableOf(this.code))),
   );
-  private readonly pointers = lazy(() => this.guard("relocations", () => readSlots(this.code, () => true)));
+  private readonly pointers = lazy(() => this.guard("relocations", () => readSlots(this.code)));
   private readonly unnamed = lazy(() => {
     const ranges = this.guard("unwind table", () => readUnwindRanges(this.code)) ?? [];
     const guessed =
@@ -181,10 +181,10 @@ export class Binary implements CodeImage {
     ];
     for (const { elf, type } of sources) {
       const section = elf?.sections.find((section) => section.type === type);
-      const table = elf && section && this.guard("symbol table", () => readSymbolTable(elf, section));
+      const table = elf && section && this.guard("symbol table", () => SymbolTable.read(elf, section));
       if (table) return new Symbols(table, elf.sections, stubs, callTargets);
     }
-    return new Symbols([], [], stubs, callTargets);
+    return new Symbols(SymbolTable.EMPTY, [], stubs, callTargets);
   }
 
   private readStubs(): Routine[] {
@@ -193,12 +193,7 @@ export class Binary implements CodeImage {
       if (!target) return [];
       // A stub for an indirect function points to its resolver, whose name is known once the symbols are.
       const nameOf = (): string => (typeof target === "string" ? target : this.resolverName(target));
-      const symbol = {
-        get name(): string {
-          return `${nameOf()}@plt`;
-        },
-      };
-      return [{ start, end, symbols: [symbol] }];
+      return [{ start, end, symbols: [new StubSymbol(nameOf)], mode: undefined }];
     });
   }
 
@@ -222,6 +217,14 @@ export class Binary implements CodeImage {
       code: "partial-debug-info",
       message: `Some debug info of ${this.name} is not shown: ${gap}.`,
     });
+  }
+}
+
+class StubSymbol {
+  constructor(private readonly targetName: () => string) {}
+
+  get name(): string {
+    return `${this.targetName()}@plt`;
   }
 }
 

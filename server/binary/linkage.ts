@@ -2,12 +2,13 @@
 // through those slots. Neither has symbols of its own, yet calls to them need names.
 
 import { advance, type ElfAddress } from "../support/address";
-import { Cursor, TWO_TO_32 } from "../support/cursor";
+import { int64At } from "../support/bits";
+import { Cursor } from "../support/cursor";
 import { DamageError } from "../support/errors";
-import { IntervalIndex } from "../support/intervals";
+import type { Interval } from "../support/intervals";
 import { findArmStubs } from "./armLayout";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
-import { type ElfSymbol, readSymbolTable } from "./symbolTable";
+import { SymbolTable } from "./symbolTable";
 
 /** An imported symbol's name, or an address in this same binary. */
 export type SlotTarget = string | ElfAddress;
@@ -22,17 +23,21 @@ const PLT_SECTIONS = [".plt", ".plt.sec", ".plt.got", ".iplt"];
 const SECTION_ALLOCATED = 0x2;
 const ARM_INDIRECT_RELOCATION = 160;
 /** Offsets in a 64-bit relocation with an addend. */
-const Relocation = { symbol: 12, addend: 16, size: 24 } as const;
+const enum Relocation {
+  symbol = 12,
+  addend = 16,
+  size = 24,
+}
 
 /** The words that the loader fills in, in the global offset table or elsewhere. */
 export function readSlots(
   elf: ElfFile,
-  isWanted: (slot: ElfAddress) => boolean,
+  { start, end }: Interval = { start: -Infinity, end: Infinity },
 ): Map<ElfAddress, SlotTarget> {
   const slots = new Map<ElfAddress, SlotTarget>();
   if (elf.wordSize !== 8 && elf.machine !== Machine.arm) return slots;
   const dynamic = elf.sections.find(({ type }) => type === SectionType.dynamicSymbols);
-  const symbols = readSymbolTable(elf, dynamic);
+  const symbols = SymbolTable.read(elf, dynamic);
   const type = elf.wordSize === 8 ? SectionType.relocations : SectionType.plainRelocations;
   let bytesRead = 0;
   for (const section of elf.sections) {
@@ -44,12 +49,12 @@ export function readSlots(
     }
     const bytes = elf.contentsOf(section);
     const rows = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    for (let row = 0; row + Relocation.size <= bytes.length; row += Relocation.size) {
-      const slot = addressAt(rows, row);
-      if (!isWanted(slot)) continue;
+    for (let row = 0, last = bytes.length - Relocation.size; row <= last; row += Relocation.size) {
+      const slot = int64At(rows, row) as ElfAddress;
+      if (slot < start || slot >= end) continue;
       // Its type is not needed: the symbol or the addend says all.
       const symbol = rows.getUint32(row + Relocation.symbol, true);
-      slots.set(slot, (symbol > 0 && symbols.at(symbol)?.name) || addressAt(rows, row + Relocation.addend));
+      slots.set(slot, (symbol > 0 && symbols.nameAt(symbol)) || (int64At(rows, row + Relocation.addend) as ElfAddress));
     }
   }
   return slots;
@@ -59,12 +64,12 @@ export function readSlots(
 function readArmSlots(
   elf: ElfFile,
   section: Section,
-  symbols: ElfSymbol[],
+  symbols: SymbolTable,
   slots: Map<ElfAddress, SlotTarget>,
 ): void {
   for (const rows = new Cursor(elf.contentsOf(section)); rows.remaining > 0;) {
     const [slot, info] = [rows.u32() as ElfAddress, rows.u32()];
-    const name = symbols.at(info >>> 8)?.name;
+    const name = symbols.nameAt(info >>> 8);
     if (name) slots.set(slot, name);
     else if ((info & 0xff) === ARM_INDIRECT_RELOCATION) {
       const resolver = new Cursor(elf.bytesAt(slot, advance(slot, elf.wordSize))).u32();
@@ -73,14 +78,13 @@ function readArmSlots(
   }
 }
 
-function addressAt(view: DataView, offset: number): ElfAddress {
-  return (view.getUint32(offset, true) + view.getInt32(offset + 4, true) * TWO_TO_32) as ElfAddress;
-}
-
-/** A test for the slots of the global offset table, which are few among a large program's relocations. */
-export function offsetTableOf({ sections }: ElfFile): (slot: ElfAddress) => boolean {
-  const index = new IntervalIndex(sections.filter(({ name }) => name.startsWith(".got")));
-  return (slot) => index.at(slot) !== undefined;
+/** What spans the global offset table, whose slots are few among a large program's relocations. */
+export function offsetTableOf({ sections }: ElfFile): Interval {
+  const parts = sections.filter(({ name }) => name.startsWith(".got"));
+  return {
+    start: parts.reduce((least, { start }) => Math.min(least, start), Infinity),
+    end: parts.reduce((most, { end }) => Math.max(most, end), -Infinity),
+  };
 }
 
 /** Linkers lay out the PLT in many ways, so stubs are found by the jump in each, not by their position. */

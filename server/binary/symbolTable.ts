@@ -2,7 +2,8 @@
 
 import type { Mode } from "../isa/arm/set";
 import type { ElfAddress } from "../support/address";
-import { Cursor, nameAt } from "../support/cursor";
+import { int64At } from "../support/bits";
+import { nameAt } from "../support/cursor";
 import { DamageError } from "../support/errors";
 import { type ElfFile, Machine, type Section } from "./elf";
 
@@ -30,41 +31,30 @@ class NameTable {
   }
 }
 
+/** Where a row's fields are, by the size of a word. The 64-bit format moved two of them to the end, for alignment. */
+const ROWS = {
+  narrow: { address: 4, size: 8, info: 12, sectionIndex: 14, length: 16 },
+  wide: { info: 4, sectionIndex: 6, address: 8, size: 16, length: 24 },
+};
+const TYPE_MASK = 0xf;
+const BINDING_SHIFT = 4;
+
 export class ElfSymbol {
-  readonly address: ElfAddress;
-  readonly size: number;
-  readonly type: number;
-  readonly binding: number;
-  readonly sectionIndex: number;
-  /** On 32-bit Arm, a function's symbol gives it in the lowest bit of its value. */
-  readonly mode?: Mode;
-  /** For a local symbol, the symbol that names the source or object file it came from. */
-  file?: ElfSymbol;
-  private readonly nameOffset: number;
-  private decodedName?: string;
+  private decodedName: string | undefined = undefined;
 
   constructor(
-    row: Cursor,
-    { wordSize, machine }: ElfFile,
+    readonly address: ElfAddress,
+    readonly size: number,
+    readonly type: number,
+    readonly binding: number,
+    readonly sectionIndex: number,
+    /** On 32-bit Arm, a function's symbol gives it in the lowest bit of its value. */
+    readonly mode: Mode | undefined,
+    /** For a local symbol, the symbol that names the source or object file it came from. */
+    readonly file: ElfSymbol | undefined,
+    private readonly nameOffset: number,
     private readonly names: NameTable,
-  ) {
-    this.nameOffset = row.u32();
-    // The 64-bit format moved the address and size to the end, for alignment.
-    const early = wordSize === 4 ? { address: row.u32(), size: row.u32() } : undefined;
-    const info = row.u8();
-    row.u8(); // Visibility.
-    this.type = info & 0xf;
-    this.binding = info >> 4;
-    this.sectionIndex = row.u16();
-    const value = early?.address ?? row.i64();
-    if (
-      machine === Machine.arm &&
-      (this.type === SymbolType.function || this.type === SymbolType.indirectFunction)
-    )
-      this.mode = value % 2 === 1 ? "thumb" : "a32";
-    this.address = (this.mode === "thumb" ? value - 1 : value) as ElfAddress;
-    this.size = early?.size ?? row.i64();
-  }
+  ) {}
 
   /** Decoded on demand: most of a large binary's names are never shown. */
   get name(): string {
@@ -72,19 +62,73 @@ export class ElfSymbol {
   }
 }
 
-export function readSymbolTable(elf: ElfFile, section: Section | undefined): ElfSymbol[] {
-  if (!section) return [];
-  const namesSection = elf.sections.at(section.link);
-  const names = namesSection && elf.contentsOf(namesSection);
-  if (names?.at(-1) !== 0) throw new DamageError("a symbol table has no names");
-  const nameTable = new NameTable(names);
-  const table = new Cursor(elf.contentsOf(section));
-  const symbols: ElfSymbol[] = [];
-  for (let file: ElfSymbol | undefined; table.remaining > 0;) {
-    const symbol = new ElfSymbol(table, elf, nameTable);
-    if (symbol.type === SymbolType.file) file = symbol;
-    else if (symbol.binding === Binding.local) symbol.file = file;
-    symbols.push(symbol);
+/** A row becomes an object only when it is asked for. */
+export class SymbolTable {
+  static readonly EMPTY = new SymbolTable(Buffer.alloc(0), Buffer.alloc(0), ROWS.wide, false);
+  private readonly rows: DataView;
+  private readonly names: NameTable;
+
+  static read(elf: ElfFile, section: Section | undefined): SymbolTable {
+    if (!section) return SymbolTable.EMPTY;
+    const namesSection = elf.sections.at(section.link);
+    const names = namesSection && elf.contentsOf(namesSection);
+    if (names?.at(-1) !== 0) throw new DamageError("a symbol table has no names");
+    const layout = elf.wordSize === 4 ? ROWS.narrow : ROWS.wide;
+    const rows = elf.contentsOf(section);
+    if (rows.length % layout.length !== 0) throw new DamageError("a symbol table ends within a row");
+    return new SymbolTable(rows, names, layout, elf.machine === Machine.arm);
   }
-  return symbols;
+
+  private constructor(
+    rows: Buffer,
+    names: Buffer,
+    private readonly layout: typeof ROWS.wide,
+    private readonly isArm: boolean,
+  ) {
+    this.rows = new DataView(rows.buffer, rows.byteOffset, rows.length);
+    this.names = new NameTable(names);
+  }
+
+  nameAt(index: number): string | undefined {
+    const row = index * this.layout.length;
+    return row < this.rows.byteLength ? this.names.at(this.rows.getUint32(row, true)) : undefined;
+  }
+
+  /** In the file's order. */
+  ofTypes(types: readonly number[]): ElfSymbol[] {
+    const { rows, layout } = this;
+    const symbols: ElfSymbol[] = [];
+    let file: ElfSymbol | undefined;
+    for (let row = 0, end = rows.byteLength; row < end; row += layout.length) {
+      const type = rows.getUint8(row + layout.info) & TYPE_MASK;
+      if (type === SymbolType.file) file = this.symbolAt(row, undefined);
+      else if (types.includes(type)) symbols.push(this.symbolAt(row, file));
+    }
+    return symbols;
+  }
+
+  private symbolAt(row: number, file: ElfSymbol | undefined): ElfSymbol {
+    const { rows, layout } = this;
+    const info = rows.getUint8(row + layout.info);
+    const type = info & TYPE_MASK;
+    const binding = info >> BINDING_SHIFT;
+    const value = this.wordAt(row + layout.address);
+    const hasMode = this.isArm && (type === SymbolType.function || type === SymbolType.indirectFunction);
+    const mode = hasMode ? (value % 2 === 1 ? "thumb" : "a32") : undefined;
+    return new ElfSymbol(
+      (mode === "thumb" ? value - 1 : value) as ElfAddress,
+      this.wordAt(row + layout.size),
+      type,
+      binding,
+      rows.getUint16(row + layout.sectionIndex, true),
+      mode,
+      binding === Binding.local ? file : undefined,
+      rows.getUint32(row, true),
+      this.names,
+    );
+  }
+
+  private wordAt(offset: number): number {
+    return this.layout === ROWS.wide ? int64At(this.rows, offset) : this.rows.getUint32(offset, true);
+  }
 }

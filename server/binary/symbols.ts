@@ -6,7 +6,7 @@ import { type AddressRange, advance, contains, type ElfAddress } from "../suppor
 import { lastIndexAtMost, lazy } from "../support/collections";
 import { IntervalIndex } from "../support/intervals";
 import { isCodeSection, type Section } from "./elf";
-import { Binding, type ElfSymbol, SymbolType } from "./symbolTable";
+import { Binding, type ElfSymbol, type SymbolTable, SymbolType } from "./symbolTable";
 
 /** A stretch of code that is shown as one function. */
 export interface Routine extends AddressRange {
@@ -31,7 +31,7 @@ export class Symbols {
 
   /** `stubs` are routines that the symbol table does not list: PLT entries. */
   constructor(
-    table: ElfSymbol[],
+    table: Pick<SymbolTable, "ofTypes">,
     private readonly sections: Section[],
     stubs: Routine[],
     findCallTargets: (candidates: Set<number>) => Set<number>,
@@ -43,10 +43,8 @@ export class Symbols {
     for (const stub of stubs) this.routines.push(stub);
     this.index = new IntervalIndex(this.routines);
     this.variables = lazy(() => {
-      const variables = table.filter(
-        ({ type, sectionIndex }) => type === SymbolType.object && sectionIndex > 0,
-      );
-      return new IntervalIndex(variables.map((symbol) => ({ ...rangeOf(symbol), symbol })));
+      const variables = table.ofTypes([SymbolType.object]).filter(({ sectionIndex }) => sectionIndex > 0);
+      return new IntervalIndex(variables.map(withRange));
     });
   }
 
@@ -79,10 +77,11 @@ export class Symbols {
   }
 
   /** The symbols that may name code, by address. Mapping symbols are set aside on the way. */
-  private codeSymbols(table: ElfSymbol[]): ElfSymbol[] {
-    const inCode = table.filter(({ type, sectionIndex, address }) => {
-      const section = this.sections.at(sectionIndex);
-      return CODE_TYPES.includes(type) && section && isCodeSection(section) && contains(section, address);
+  private codeSymbols(table: Pick<SymbolTable, "ofTypes">): ElfSymbol[] {
+    const code = this.sections.map((section) => (isCodeSection(section) ? section : undefined));
+    const inCode = table.ofTypes(CODE_TYPES).filter(({ sectionIndex, address }) => {
+      const section = code[sectionIndex];
+      return section !== undefined && contains(section, address);
     });
     return inCode
       .sort((a, b) => a.address - b.address)
@@ -98,7 +97,7 @@ export class Symbols {
     for (let first = 0, next = 0; first < symbols.length; first = next) {
       const start = symbols[first].address;
       while (next < symbols.length && symbols[next].address === start) next++;
-      const aliases = symbols.slice(first, next).sort(byPreference);
+      const aliases = next === first + 1 ? [symbols[first]] : symbols.slice(first, next).sort(byPreference);
       const symbol = aliases[0];
       // Without `.size`, a function runs until the next one starts, or until what it lies in ends.
       let limit = this.sections[symbol.sectionIndex].end;
@@ -141,6 +140,6 @@ function byPreference(a: ElfSymbol, b: ElfSymbol): number {
   );
 }
 
-function rangeOf({ address, size }: ElfSymbol): AddressRange {
-  return { start: address, end: advance(address, Math.max(size, 1)) };
+function withRange(symbol: ElfSymbol): AddressRange & { symbol: ElfSymbol } {
+  return { start: symbol.address, end: advance(symbol.address, Math.max(symbol.size, 1)), symbol };
 }

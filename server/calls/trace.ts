@@ -13,7 +13,7 @@ import {
   type SampleVisitor,
   scanRecords,
 } from "../perf/records";
-import { TWO_TO_32 } from "../support/cursor";
+import { TWO_TO_32 } from "../support/bits";
 import { UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 import type { ProbeSites } from "./sites";

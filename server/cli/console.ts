@@ -57,7 +57,10 @@ export function printProblems(problems: Problem[]): void {
   const { yellow } = colorsFor(process.stderr);
   const notes = problems.slice(0, MAX_NOTES).map(({ message }) => printable(message));
   if (problems.length > MAX_NOTES) notes.push(`${problems.length - MAX_NOTES} more; --json lists them all.`);
-  for (const note of notes) process.stderr.write(`${yellow("note:")} ${note}\n`);
+  const print = (): void => notes.forEach((note) => process.stderr.write(`${yellow("note:")} ${note}\n`));
+  // With `2>&1 | less`, they would land in the middle of a result that the pipe has not yet taken.
+  if (process.stdout.writableLength > 0) process.stdout.write("", print);
+  else print();
 }
 
 export function printJson(value: unknown): void {

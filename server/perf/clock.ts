@@ -1,4 +1,4 @@
-import { TWO_TO_32 } from "../support/cursor";
+import { TWO_TO_32 } from "../support/bits";
 
 /** The time of a record that has none: perf writes what was there before it started with time 0. */
 export const BEFORE_RECORDING = -Infinity;

@@ -1,7 +1,7 @@
 // What a recording's events are called, and what they measure. Both come from the file, never from the
 // request: asked for cycles on a machine with no PMU, perf silently records the timer.
 
-import { TWO_TO_32 } from "../support/cursor";
+import { TWO_TO_32 } from "../support/bits";
 import { AttributeFlag, type EventAttribute } from "./attribute";
 
 export type EventKind = "cycles" | "timer" | "tracking" | "spe" | "other";

@@ -3,7 +3,7 @@
 // needs its place. This is the hottest loop that we have.
 
 import type { FileOffset } from "../support/address";
-import { TWO_TO_32 } from "../support/cursor";
+import { TWO_TO_32 } from "../support/bits";
 import { ABSENT, type EventAttribute, type SampleLayout } from "./attribute";
 import type { Clock } from "./clock";
 import { HALF_FIELD, Misc, RECORD_MISC } from "./format";

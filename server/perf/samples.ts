@@ -2,7 +2,7 @@
 // It reads fields in place. Most samples repeat an earlier one, and get no further than `Repeats`.
 
 import type { FileOffset, RuntimeAddress } from "../support/address";
-import { TWO_TO_32 } from "../support/cursor";
+import { int64At } from "../support/bits";
 import { KERNEL_PID } from "./addressSpaces";
 import { ABSENT, AttributeFlag, type EventAttribute, type SampleLayout } from "./attribute";
 import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, ReadFormat, RECORD_MISC, SampleField } from "./format";
@@ -96,7 +96,7 @@ export class SampleReader {
     if (layout.read !== ABSENT && readFormat & ReadFormat.id) {
       this.readCounters(view, start, size, event, thread);
     } else {
-      const period = layout.period === ABSENT ? fixedPeriod : readInt64(view, start + layout.period);
+      const period = layout.period === ABSENT ? fixedPeriod : int64At(view, start + layout.period);
       thread.samples++;
       if (thread.isChosen) this.add(event, period, isExact(view, start));
     }
@@ -117,7 +117,7 @@ export class SampleReader {
   private locate(view: DataView, start: number, layout: SampleLayout): Thread {
     const { sideband, places } = this;
     const isKernel = (view.getUint16(start + RECORD_MISC, true) & Misc.cpuModeMask) === CpuMode.kernel;
-    const address = (layout.ip === ABSENT ? 0 : readInt64(view, start + layout.ip)) as RuntimeAddress;
+    const address = (layout.ip === ABSENT ? 0 : int64At(view, start + layout.ip)) as RuntimeAddress;
     const pid = layout.pid === ABSENT ? NO_ID : view.getInt32(start + layout.pid, true);
     const tid = layout.pid === ABSENT ? NO_ID : view.getInt32(start + layout.pid + HALF_FIELD, true);
     const isTimed = sideband.isTimed && layout.time !== ABSENT;
@@ -129,7 +129,7 @@ export class SampleReader {
   private eventOf(view: DataView, start: number, size: number): number {
     const idOffset = this.attributes[0].sample.id;
     if (idOffset === ABSENT || idOffset + FIELD_SIZE > size) return NO_EVENT;
-    const id = readInt64(view, start + idOffset);
+    const id = int64At(view, start + idOffset);
     if (id !== this.lastId) {
       this.lastId = id;
       this.lastEvent = this.metadata.eventOf(id) ?? NO_EVENT;
@@ -143,7 +143,7 @@ export class SampleReader {
     const timesSize =
       fieldSize(readFormat, ReadFormat.timeEnabled) + fieldSize(readFormat, ReadFormat.timeRunning);
     const isGroup = (readFormat & ReadFormat.group) !== 0;
-    const count = isGroup ? readInt64(view, start + sample.read) : 1;
+    const count = isGroup ? int64At(view, start + sample.read) : 1;
     const first = sample.read + (isGroup ? FIELD_SIZE + timesSize : 0);
     const idOffset = FIELD_SIZE + (isGroup ? 0 : timesSize);
     const stride = idOffset + FIELD_SIZE + fieldSize(readFormat, ReadFormat.lost);
@@ -155,10 +155,10 @@ export class SampleReader {
     const owner = flags & AttributeFlag.inherit ? thread.tid : 0;
 
     for (let index = 0, entry = start + first; index < count; index++, entry += stride) {
-      const id = readInt64(view, entry + idOffset);
+      const id = int64At(view, entry + idOffset);
       const event = this.metadata.eventOf(id);
       if (event === undefined) continue;
-      const increase = this.increaseOf(id, owner, readInt64(view, entry));
+      const increase = this.increaseOf(id, owner, int64At(view, entry));
       if (increase <= 0) continue;
       thread.samples++;
       if (thread.isChosen) this.add(event, increase, event === leader && isExact(view, start));
@@ -180,8 +180,4 @@ function isExact(view: DataView, start: number): boolean {
 
 function fieldSize(format: number, field: number): number {
   return format & field ? FIELD_SIZE : 0;
-}
-
-function readInt64(view: DataView, offset: number): number {
-  return view.getUint32(offset, true) + view.getInt32(offset + 4, true) * TWO_TO_32;
 }

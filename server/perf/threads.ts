@@ -2,7 +2,7 @@
 
 import type { ThreadChoice } from "../protocol";
 import { getOrCreate } from "../support/collections";
-import { TWO_TO_32 } from "../support/cursor";
+import { TWO_TO_32 } from "../support/bits";
 
 export interface Thread {
   pid: number;

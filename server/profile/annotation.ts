@@ -60,14 +60,17 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
   const labels = labelTargets(code, binary, routine);
   const noCost = new Cost(profile.eventCount);
   const frames = framesOf(subject.label, binary, code);
-  const instructions = code.map((instruction, index) =>
-    Object.assign(instruction, {
+  const instructions = code.map((instruction, index): AnnotatedInstruction => {
+    // Spelled out, since copying with a spread takes ten times as long.
+    const { address, size, mnemonic, operands, transfer, target, cases, reference } = instruction;
+    return {
+      address, size, mnemonic, operands, transfer, target, cases, reference,
       cost: noCost,
       frames: frames[index],
-      label: labels.get(instruction.address),
+      label: labels.get(address),
       destination: destinationOf(instruction, binary, labels),
-    }),
-  );
+    };
+  });
   const problems = [
     ...addSamples(instructions, subject),
     ...sourceProblems(profile, subject, binary, instructions),
@@ -179,7 +182,8 @@ function addSamples(instructions: AnnotatedInstruction[], subject: ProfiledFunct
   let misaligned = 0;
   for (const { address, cost } of subject.sites) {
     const instruction = instructions[lastIndexAtMost(addresses, address)];
-    instruction.cost = Cost.sum(cost.samples.length, [instruction, { cost }]);
+    const isFirst = instruction.cost.sampleCount === 0;
+    instruction.cost = isFirst ? cost : Cost.sum(cost.samples.length, [instruction, { cost }]);
     if (instruction.address !== address) misaligned += cost.sampleCount;
   }
   if (misaligned === 0) return [];
@@ -222,7 +226,7 @@ function distinctFrames(instructions: AnnotatedInstruction[]): Frame[] {
   const byFile = new Map<string, Map<string, Frame>>();
   const add = (frame: Frame): unknown =>
     getOrCreate(byFile, frame.file, () => new Map()).set(frame.symbol, frame);
-  instructions.forEach(({ frames }) => frames.forEach(add));
+  new Set(instructions.map(({ frames }) => frames)).forEach((frames) => frames.forEach(add));
   return [...byFile.values()].flatMap((bySymbol) => [...bySymbol.values()]);
 }
 

@@ -8,11 +8,11 @@ export class Cost {
   /** Of all recorded events. An SPE record counts once, however many columns it adds to. */
   sampleCount = 0;
   /** Set where there are SPE records. */
-  spe?: SpeTally;
+  spe: SpeTally | undefined = undefined;
 
   constructor(eventCount: number) {
     this.samples = new Array<number>(eventCount).fill(0);
-    this.periods = new Array<number>(eventCount).fill(0);
+    this.periods = this.samples.slice();
   }
 
   static sum(eventCount: number, items: Iterable<{ cost: Cost }>): Cost {

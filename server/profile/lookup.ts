@@ -51,15 +51,16 @@ export function chooseHottest(profile: Profile, event: ProfileEvent): Choice {
   return { subject, problems: [{ code: "hottest-has-no-code", message }] };
 }
 
-/** The kernel's symbols take a tenth of a second to read, so they are left unread where it cannot hold the hottest function. */
-function clearlyHottest({ sampledModules }: Profile, event: ProfileEvent): ProfiledFunction | undefined {
-  const isKernel = ({ recorded }: ProfiledModule): boolean => recorded.kind === "kernel";
-  const others = sampledModules.filter((module) => !isKernel(module)).flatMap((module) => module.functions());
-  const [hottest] = hottestFirst<ProfiledFunction | ProfiledModule>(
-    [...others, ...sampledModules.filter(isKernel)],
-    event.index,
-  );
-  return others.find((entry) => entry === hottest && entry.code);
+/** Symbols take long to read, so they are left unread in the modules that cannot hold the hottest function. */
+function clearlyHottest({ sampledModules }: Profile, { index }: ProfileEvent): ProfiledFunction | undefined {
+  let hottest: ProfiledFunction | undefined;
+  for (const module of hottestFirst(sampledModules, index)) {
+    if (hottest && module.cost.periods[index] < hottest.cost.periods[index]) break;
+    hottest = hottestFirst([...(hottest ? [hottest] : []), ...module.functions()], index)[0];
+  }
+  // Looking for their files is quick, and tells the user of any that are lost.
+  for (const module of sampledModules) if (module.recorded.kind === "file") void module.binary;
+  return hottest?.code ? hottest : undefined;
 }
 
 /** `query` is a mangled name, a demangled one, an unambiguous short one, or an address. */

@@ -126,9 +126,11 @@ export class ProfiledModule {
   }
 
   private groupSites(): ProfiledFunction[] {
-    for (const [offset, cost] of [...this.costs].sort(([a], [b]) => a - b)) {
-      const address = this.binary?.addressOf(offset);
-      const entry = this.entryFor(address === undefined ? undefined : this.binary?.routineAt(address));
+    const binary = this.costs.size > 0 ? this.binary : undefined;
+    for (const offset of [...this.costs.keys()].sort((a, b) => a - b)) {
+      const cost = this.costs.get(offset) as Cost;
+      const address = binary?.addressOf(offset);
+      const entry = this.entryFor(address === undefined ? undefined : binary?.routineAt(address));
       entry.cost.add(cost);
       if (address !== undefined) entry.sites.push({ address, cost });
     }

@@ -10,7 +10,7 @@ import { UserError } from "../support/errors";
 import { Cost } from "./cost";
 import type { EventSum } from "./eventSums";
 import { attachTally } from "./speEvents";
-import { SpeTally } from "./speTally";
+import { TallyRows } from "./speTally";
 
 /** The fields of a slot. A key of 0 marks a free one. */
 const KEY = 0;
@@ -23,7 +23,7 @@ const SLOT_SIZE = 1 << SLOT_BITS;
 /** Sampled addresses, counted once for each event, and those times the number of events. A browser has under a million. */
 const MAX_SLOTS = 2 ** 22;
 const MAX_CELLS = 2 ** 26;
-const INITIAL_BITS = 12;
+const INITIAL_BITS = 14;
 /** Odd constants with well-mixed bits, for multiplicative hashing. */
 const OFFSET_MIXER = 0x9e3779b1;
 const KEY_MIXER = 0x85ebca6b;
@@ -35,9 +35,10 @@ export class SiteCounter implements SampleSink {
   private slots = new Float64Array(SLOT_SIZE << INITIAL_BITS);
   private used = 0;
   private lastSlot = 0;
-  /** All events at an address share its tally. Each slot remembers it, which spares two look-ups a record. */
-  private readonly talliesByModule = new Map<number, Map<FileOffset, SpeTally>>();
-  private talliesBySlot = new Array<SpeTally | undefined>(1 << INITIAL_BITS);
+  private readonly tallies = new TallyRows();
+  /** All events at an address share its tally. Each slot remembers the row, which spares two look-ups a record. */
+  private readonly rowsByModule = new Map<number, Map<FileOffset, number>>();
+  private rowsBySlot = new Uint32Array(1 << INITIAL_BITS);
 
   add(
     event: number,
@@ -54,7 +55,7 @@ export class SiteCounter implements SampleSink {
   }
 
   addSpe(module: number, offset: FileOffset, record: SpeRecord, source: number): void {
-    (this.talliesBySlot[this.lastSlot >> SLOT_BITS] ??= this.tallyAt(module, offset)).count(record, source);
+    this.tallies.count((this.rowsBySlot[this.lastSlot >> SLOT_BITS] ||= this.rowAt(module, offset)), record, source);
   }
 
   sampledEvents(): Set<number> {
@@ -77,23 +78,24 @@ export class SiteCounter implements SampleSink {
       cost.samples[key % MAX_EVENTS] = slots[slot + SAMPLES];
       cost.periods[key % MAX_EVENTS] = slots[slot + PERIOD];
       cost.sampleCount += slots[slot + SAMPLES];
-      for (const { index } of sums.filter(({ parts }) => parts.includes(key % MAX_EVENTS))) {
+      for (const { index, parts } of sums) {
+        if (!parts.includes(key % MAX_EVENTS)) continue;
         cost.samples[index] += slots[slot + SAMPLES];
         cost.periods[index] += slots[slot + PERIOD];
       }
     }
-    for (const [module, tallies] of this.talliesByModule) {
-      for (const [offset, cost] of modules.get(module) ?? []) {
-        const tally = tallies.get(offset);
-        if (tally) attachTally(cost, tally);
-      }
+    for (const [module, rows] of this.rowsByModule) {
+      modules.get(module)?.forEach((cost, offset) => {
+        const row = rows.get(offset);
+        if (row) attachTally(cost, this.tallies.tallyAt(row));
+      });
     }
     return modules;
   }
 
-  private tallyAt(module: number, offset: FileOffset): SpeTally {
-    const tallies = getOrCreate(this.talliesByModule, module, () => new Map<FileOffset, SpeTally>());
-    return getOrCreate(tallies, offset, () => new SpeTally());
+  private rowAt(module: number, offset: FileOffset): number {
+    const rows = getOrCreate(this.rowsByModule, module, () => new Map<FileOffset, number>());
+    return getOrCreate(rows, offset, () => this.tallies.add());
   }
 
   private slotFor(key: number, offset: number): number {
@@ -117,11 +119,13 @@ export class SiteCounter implements SampleSink {
     if (this.used >= MAX_SLOTS) throw tooManyAddresses();
     const old = this.slots;
     this.slots = new Float64Array(SLOT_SIZE << ++this.bits);
-    this.talliesBySlot = new Array<SpeTally | undefined>(1 << this.bits);
+    this.rowsBySlot = new Uint32Array(1 << this.bits);
     this.used = 0;
     for (let slot = 0; slot < old.length; slot += SLOT_SIZE) {
       if (old[slot + KEY] === 0) continue;
-      this.slots.set(old.subarray(slot, slot + SLOT_SIZE), this.slotFor(old[slot + KEY], old[slot + OFFSET]));
+      const moved = this.slotFor(old[slot + KEY], old[slot + OFFSET]);
+      this.slots[moved + SAMPLES] = old[slot + SAMPLES];
+      this.slots[moved + PERIOD] = old[slot + PERIOD];
     }
   }
 }

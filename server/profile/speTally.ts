@@ -37,24 +37,61 @@ const BUCKETS = SOURCES + DATA_SOURCES.length;
 /** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
 const BUCKET_COUNT = 25;
 
-export class SpeTally {
-  private readonly sums = new Float64Array(BUCKETS + BUCKET_COUNT);
+const TALLY_SIZE = BUCKETS + BUCKET_COUNT;
+const INITIAL_TALLIES = 4096;
+
+/** The tallies of many addresses while they are counted. In one array, a record costs one cache miss and not four. */
+export class TallyRows {
+  private sums = new Float64Array(TALLY_SIZE * INITIAL_TALLIES);
+  /** Row 0 is left empty, so that it can mean none. */
+  private end = TALLY_SIZE;
+
+  /** Returns where the new row starts. */
+  add(): number {
+    if (this.end === this.sums.length) {
+      const old = this.sums;
+      this.sums = new Float64Array(old.length * 2);
+      this.sums.set(old);
+    }
+    return (this.end += TALLY_SIZE) - TALLY_SIZE;
+  }
 
   /** `source` is an index into `DATA_SOURCES`, or `MISSING`. */
-  count(record: SpeRecord, source: number): void {
+  count(row: number, record: SpeRecord, source: number): void {
+    const { sums } = this;
     const { events, totalLatency, issueLatency } = record;
-    this.countMiss(L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
-    this.countMiss(LLC, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
-    this.countMiss(TLB, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
-    this.countMiss(BRANCH, events & SpeEvent.mispredict, Number(record.operation === Operation.Branch));
-    this.countLatency(TOTAL, totalLatency);
-    this.countLatency(ISSUE, issueLatency);
-    this.countLatency(TRANSLATION, record.translationLatency);
-    if (source !== MISSING) this.sums[SOURCES + source]++;
+    countMiss(sums, row + L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
+    countMiss(sums, row + LLC, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
+    countMiss(sums, row + TLB, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
+    countMiss(sums, row + BRANCH, events & SpeEvent.mispredict, record.operation === Operation.Branch ? 1 : 0);
+    countLatency(sums, row + TOTAL, totalLatency);
+    countLatency(sums, row + ISSUE, issueLatency);
+    countLatency(sums, row + TRANSLATION, record.translationLatency);
+    if (source !== MISSING) sums[row + SOURCES + source]++;
     if (totalLatency === MISSING) return;
-    this.sums[BUCKETS + Math.min(32 - Math.clz32(totalLatency), BUCKET_COUNT - 1)]++;
-    if (issueLatency !== MISSING) this.countLatency(EXECUTION, Math.max(0, totalLatency - issueLatency));
+    sums[row + BUCKETS + Math.min(32 - Math.clz32(totalLatency), BUCKET_COUNT - 1)]++;
+    if (issueLatency !== MISSING) countLatency(sums, row + EXECUTION, Math.max(0, totalLatency - issueLatency));
   }
+
+  /** Call it once all is counted. */
+  tallyAt(row: number): SpeTally {
+    return new SpeTally(this.sums.subarray(row, row + TALLY_SIZE));
+  }
+}
+
+function countMiss(sums: Float64Array, place: number, missed: number, tried: number): void {
+  if (missed) sums[place]++;
+  if (missed || tried) sums[place + 1]++;
+}
+
+function countLatency(sums: Float64Array, place: number, cycles: number): void {
+  if (cycles === MISSING) return;
+  sums[place] += cycles;
+  sums[place + 1]++;
+}
+
+export class SpeTally {
+  constructor(private readonly sums = new Float64Array(TALLY_SIZE)) {}
 
   add(other: SpeTally): void {
     for (let index = 0; index < this.sums.length; index++) this.sums[index] += other.sums[index];
@@ -83,17 +120,6 @@ export class SpeTally {
     }));
     const isUsed = ({ records }: LatencyBucket): boolean => records > 0;
     return buckets.slice(buckets.findIndex(isUsed), buckets.findLastIndex(isUsed) + 1);
-  }
-
-  private countMiss(place: number, missed: number, tried: number): void {
-    if (missed) this.sums[place]++;
-    if (missed || tried) this.sums[place + 1]++;
-  }
-
-  private countLatency(place: number, cycles: number): void {
-    if (cycles === MISSING) return;
-    this.sums[place] += cycles;
-    this.sums[place + 1]++;
   }
 
   private fractionAt(place: number): Fraction {

@@ -94,14 +94,14 @@ export function layOut(examination: Draft, options: ListingOptions): Row[] {
       index = run.last;
       continue;
     }
-    for (const row of above) rows.push(row);
+    if (above.length > 0) rows.push(...above);
     const remark = remarks.get(index);
     if (own.shown.sampleCount > 0 || corrected?.[index].cost.periods[event.index] || remark) {
       const shown = sites[index].cost;
       const cells = shareCells(examination, columns, index);
       const text = cells + own.text.slice(margin.length) + (remark ? `  ; ${printable(remark)}` : "");
       const codeColumn = own.codeColumn + cells.length - margin.length;
-      rows.push({ ...own, shown, heat: heatOf(shown), codeColumn, text });
+      rows.push({ kind: "instruction", instruction: own.instruction, index, shown, heat: heatOf(shown), codeColumn, text });
     } else rows.push(own);
     marks.get(index)?.forEach((mark) => rows.push(markRow(mark, margin + gutter.below, isReport)));
   }

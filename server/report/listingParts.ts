@@ -40,6 +40,8 @@ const MAX_SOURCE_LENGTH = 160;
 /** Standard libraries inline dozens deep; indenting further would push the text out of view. */
 const MAX_INDENT = 8;
 
+const NO_SOURCES: Parts["sources"][number] = [];
+
 const known = new WeakMap<Draft, Parts>();
 
 /** By instruction. `margin` is as wide as the columns. */
@@ -72,8 +74,8 @@ function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArro
     const gutter = hasArrows ? parts.gutters()[index] : noGutter;
     const above: Row[] = parts.loops.get(index)?.slice() ?? [];
     if (label) above.push({ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` });
-    for (const { frame, text } of parts.sources[index])
-      above.push({ kind: "source", frame, text: flat(margin, gutter.between, text) });
+    parts.sources[index].forEach(({ frame, text }) =>
+      above.push({ kind: "source", frame, text: flat(margin, gutter.between, text) }));
     const lead = `${margin}${gutter.own}${hexDigits(address).padStart(addressWidth)}  `;
     const text = flat(lead, codeText(instruction));
     const own = {
@@ -103,20 +105,30 @@ function loopBox([headline, ...details]: string[]): string[] {
 
 function sourceRows(annotation: Annotation): Parts["sources"] {
   const { instructions } = annotation;
-  const texts = new Map<string, string>();
-  const chains = instructions.map(({ frames }) => withoutLibraryDepths(frames));
-  return instructions.map(({ label }, index) => {
-    const frames = chains[index];
-    // A branch target can be reached from anywhere, so its source is stated afresh.
-    const before = label || index === 0 ? [] : chains[index - 1];
+  const texts = new Map<number, { frame: Frame; depth: number; text: string }[]>();
+  const textOf = (frame: Frame, depth: number): string => {
+    const onLine = getOrCreate(texts, frame.line, () => []);
+    const known = onLine.find((other) => other.depth === depth && isSameFrame(other.frame, frame));
+    if (!known) onLine.push({ frame, depth, text: sourceText(annotation, frame, depth) });
+    return (known ?? onLine[onLine.length - 1]).text;
+  };
+  let before: Frame[] = [];
+  return instructions.map(({ label, frames: all }, index) => {
+    if (!label && index > 0 && all === instructions[index - 1].frames) return NO_SOURCES;
+    const frames = withoutLibraryDepths(all);
     const rows = [];
-    for (let depth = commonDepth(before, frames); depth < frames.length; depth++) {
+    // A branch target can be reached from anywhere, so its source is stated afresh.
+    for (let depth = label ? 0 : commonDepth(before, frames); depth < frames.length; depth++) {
       const frame = frames[frames.length - 1 - depth];
-      const key = `${depth} ${frame.line} ${frame.symbol} ${frame.file}`;
-      rows.push({ frame, text: getOrCreate(texts, key, () => sourceText(annotation, frame, depth)) });
+      rows.push({ frame, text: textOf(frame, depth) });
     }
+    before = frames;
     return rows;
   });
+}
+
+function isSameFrame(a: Frame | undefined, b: Frame): boolean {
+  return a?.line === b.line && a.file === b.file && a.symbol === b.symbol;
 }
 
 /** Of a library call that the user's code inlined, only the function called. Its insides would bury the code, and hovers have them. */
@@ -131,8 +143,7 @@ function withoutLibraryDepths(frames: Frame[]): Frame[] {
 function commonDepth(before: Frame[], after: Frame[]): number {
   for (let depth = 0; depth < after.length; depth++) {
     const was = depth < before.length ? before[before.length - 1 - depth] : undefined;
-    const { line, file, symbol } = after[after.length - 1 - depth];
-    if (was?.line !== line || was.file !== file || was.symbol !== symbol) return depth;
+    if (!isSameFrame(was, after[after.length - 1 - depth])) return depth;
   }
   // Coming back out of an inlined call is a change too.
   return after.length < before.length ? Math.max(0, after.length - 1) : after.length;

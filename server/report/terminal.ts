@@ -66,12 +66,14 @@ export function renderAnnotation(
   colors: Colors,
 ): string {
   const { event, findings } = options;
-  return joinLines([
-    ...layOut(examination, { ...options, isReport: true }).map((row) => paintRow(row, colors)),
-    ...speInstructions(examination, event, colors),
-    ...hotLines(examination, options, colors),
-    ...findingList(examination, findings, width, colors),
-  ]);
+  const listing = layOut(examination, { ...options, isReport: true }).map((row) => paintRow(row, colors));
+  return joinLines(
+    listing.concat(
+      speInstructions(examination, event, colors),
+      hotLines(examination, options, colors),
+      findingList(examination, findings, width, colors),
+    ),
+  );
 }
 
 /** What a hover would say about the hottest instructions that have SPE records. */
@@ -104,11 +106,11 @@ function hotLines(
 ): string[] {
   const { profile, subject, instructions } = examination;
   const corrected = correctedSites(examination, event);
-  const placed = [...instructions.keys()].filter(
-    (index) =>
-      instructions[index].frames.length > 0 &&
-      [instructions, corrected].some((sites) => sites?.[index].cost.periods[event.index]),
-  );
+  const placed: number[] = [];
+  instructions.forEach(({ frames, cost }, index) => {
+    const hasCost = cost.periods[event.index] || corrected?.[index].cost.periods[event.index];
+    if (hasCost && frames.length > 0) placed.push(index);
+  });
   const groups = groupBy(placed, (index) => {
     const { file, line } = lineToChange(instructions[index].frames);
     return `${line}:${file}`;

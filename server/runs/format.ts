@@ -131,7 +131,7 @@ export function readText(file: string, maxBytes: number): string | undefined {
 export function fingerprintAt(file: string): string | undefined {
   const input = InputFile.tryOpen(file);
   try {
-    return input && fingerprintOf(input);
+    return input && fingerprintOf(input)();
   } finally {
     input?.close();
   }

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import type { BinaryStore } from "../binary/store";
 import type { RecordedModule } from "../perf/modules";
+import { lazy } from "../support/collections";
 import type { InputFile } from "../support/inputFile";
 
 /** Whether the recorder saw that a file was written by the process that ran, could not tell, or saw that it was not. */
@@ -11,13 +12,10 @@ export type Verdict = "confirmed" | "unconfirmed" | "stale";
 const FINGERPRINT_BYTES = 2 ** 16;
 
 /** Tells a recording from any other, wherever it is moved. Its two ends hold event ids and timestamps. */
-export function fingerprintOf(file: InputFile): string {
+export function fingerprintOf(file: InputFile): () => string {
   const length = Math.min(file.size, FINGERPRINT_BYTES);
-  const hash = createHash("sha256").update(String(file.size));
-  return hash
-    .update(file.read(0, length))
-    .update(file.read(file.size - length, length))
-    .digest("hex");
+  const [head, tail] = [file.read(0, length), file.read(file.size - length, length)];
+  return lazy(() => createHash("sha256").update(String(file.size)).update(head).update(tail).digest("hex"));
 }
 
 export class KeptFiles {
@@ -26,16 +24,16 @@ export class KeptFiles {
 
   constructor(
     private readonly store: BinaryStore,
-    private readonly fingerprint: string,
+    private readonly fingerprint: () => string,
   ) {}
 
   /** A perf map or jitdump. For a stale one, there is only an empty file. */
   jitFile(path: string, pid: number, verdict: Verdict): string {
-    return this.pathOf(`${verdict} ${pid} ${path}`, this.fingerprint);
+    return this.pathOf(`${verdict} ${pid} ${path}`, this.fingerprint());
   }
 
   get vdso(): string {
-    return this.pathOf("vdso", this.fingerprint);
+    return this.pathOf("vdso", this.fingerprint());
   }
 
   /** One copy serves all recordings of a boot. Undefined if the recording does not say which that was. */

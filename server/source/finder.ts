@@ -9,7 +9,7 @@ import { isSystemPath, type RecordedModule } from "../perf/modules";
 import { getOrCreate, lazy, maxBy } from "../support/collections";
 import { unlessUnreadable } from "../support/inputFile";
 import { splitLines } from "../support/text";
-import { copyNameOf, hostCopyPath } from "./hostCopies";
+import { copyNameOf, hasHostCopies, hostCopyPath } from "./hostCopies";
 
 /** Above the largest amalgamations and generated parsers. */
 export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
@@ -75,7 +75,7 @@ export class SourceFinder {
       this.withKeptText(local, this.kept?.get(copyNameOf(module, frame.file))) ??
       this.withHostCopy(
         local,
-        getOrCreate(this.hostCopies, key, () => this.open(hostCopyPath(module, frame.file))),
+        getOrCreate(this.hostCopies, key, () => (hasHostCopies() ? this.open(hostCopyPath(module, frame.file)) : undefined)),
       );
     if (file) this.found.set(key, file);
     return file;

@@ -1,6 +1,7 @@
 // Where the sources fetched from a host are kept: by build, since another build may have other text.
 
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { cacheFolder, keyOf } from "../binary/store";
 import type { RecordedModule } from "../perf/modules";
@@ -13,6 +14,10 @@ const MAX_BYTES = 2 ** 28;
 
 export function hostCopyPath(module: RecordedModule, recordedFile: string): string {
   return path.join(cacheFolder(), LAYOUT, copyNameOf(module, recordedFile));
+}
+
+export function hasHostCopies(): boolean {
+  return existsSync(path.join(cacheFolder(), LAYOUT));
 }
 
 /** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. Runs use it too. */

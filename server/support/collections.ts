@@ -18,8 +18,11 @@ interface Keyed<K, V> {
 }
 
 export function getOrCreate<K, V>(map: Keyed<K, V>, key: K, create: () => V): V {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key) as V;
+  const known = map.get(key);
+  if (known !== undefined || map.has(key)) return known as V;
+  const created = create();
+  map.set(key, created);
+  return created;
 }
 
 export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K, V[]> {
@@ -52,7 +55,9 @@ export function numbered(prefix: string, first: number, last: number): string[] 
 
 export function sumBy<T>(items: Iterable<T>, valueOf: (item: T) => number): number {
   let total = 0;
-  for (const item of items) total += valueOf(item);
+  // Until the engine optimises it, an iterator makes an object for every step.
+  const list = Array.isArray(items) ? (items as T[]) : [...items];
+  for (let index = 0; index < list.length; index++) total += valueOf(list[index]);
   return total;
 }
 
@@ -63,8 +68,5 @@ export function meanOf(values: number[]): number {
 /** For a function of a few hundred possible words, such as mnemonics. */
 export function memoized<V>(compute: (key: string) => V): (key: string) => V {
   const known = new Map<string, V>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as V;
-  };
+  return (key) => known.get(key) ?? getOrCreate(known, key, () => compute(key));
 }

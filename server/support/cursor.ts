@@ -1,6 +1,5 @@
+import { TWO_TO_32 } from "./bits";
 import { DamageError } from "./errors";
-
-export const TWO_TO_32 = 2 ** 32;
 
 const LEB_PAYLOAD = 0x7f;
 const LEB_CONTINUES = 0x80;

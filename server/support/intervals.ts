@@ -9,6 +9,7 @@ export interface Interval {
 /** Cuts the number line at every start and end, so that no interval covers only part of a piece. */
 export class Partition {
   private readonly cuts: Float64Array;
+  private lastPiece = 0;
 
   constructor(intervals: readonly Interval[]) {
     const all = new Float64Array(intervals.length * 2);
@@ -30,7 +31,12 @@ export class Partition {
 
   /** The piece that holds `value`, or -1 before the first. */
   pieceAt(value: number): number {
-    return lastIndexAtMost(this.cuts, value);
+    const { cuts, lastPiece } = this;
+    // Most questions come in order, and so fall into the same piece as the last.
+    if (value >= cuts[lastPiece] && value < cuts[lastPiece + 1]) return lastPiece;
+    const piece = lastIndexAtMost(cuts, value);
+    if (piece >= 0 && piece + 1 < cuts.length) this.lastPiece = piece;
+    return piece;
   }
 
   /** As `pieceAt`, but quicker for a cut that is at `guess` or just before it. */

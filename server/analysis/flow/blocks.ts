@@ -19,31 +19,38 @@ export class Block {
   /** Control can go on to code that we do not see, other than by returning. */
   leaves = false;
   /** The innermost one that holds it. */
-  loop?: Loop;
+  loop: Loop | undefined = undefined;
   /** What reaches its start in each register, as far as that has been asked. */
-  reaching?: Map<Register, Producers>;
+  reaching: Map<Register, Producers> | undefined = undefined;
 
   constructor(readonly ops: Op[]) {
     this.first = ops[0];
     this.last = ops[ops.length - 1];
-    for (const op of ops) op.block = this;
+    ops.forEach((op) => (op.block = this));
   }
 }
 
-const FILLER = /^(nop|int3|udf|nop\.w|\.(word|short|byte))$/;
-const DATA = /^\.(word|short|byte)$/;
+const DATA = new Set([".word", ".short", ".byte"]);
+const FILLER = new Set(["nop", "int3", "udf", "nop.w", ...DATA]);
 /** Guessed edges multiply. Past this many, a function is left with the edges that are certain. */
 const MAX_GUESSED_EDGES = 500_000;
 
+/** Where control goes, by instruction. */
+interface Outline {
+  entries: Op[];
+  /** Whether it can go on to the next. */
+  goesOn: boolean[];
+  /** Of direct jumps within the function. */
+  targets: Map<Op, Op>;
+  tables: Map<Op, Op[]>;
+}
+
 export function findBlocks(code: Code, sideEntries: ElfAddress[]): Block[] {
   const entries = [...code.ops.slice(0, 1), ...sideEntries.flatMap((address) => code.opAt(address) ?? [])];
-  const tables = new Map<Op, Op[]>();
-  for (const op of code.ops) {
-    const cases = op.instruction.cases?.flatMap((address) => code.opAt(address) ?? []);
-    if (cases) tables.set(op, cases);
-  }
+  const outline = outlineOf(code, entries);
+  const { tables } = outline;
   // A table is read by following registers, which needs edges. Its targets then split blocks and add more.
-  const draft = link(code, entries, tables);
+  const draft = link(code, outline);
   const indirect = draft.map(({ last }) => last).filter((last) => isIndirectJump(last) && !tables.has(last));
   for (const jump of indirect) {
     const targets = tableTargets(jump);
@@ -51,7 +58,7 @@ export function findBlocks(code: Code, sideEntries: ElfAddress[]): Block[] {
     if (!targets || targets.leave) jump.block.leaves = true;
   }
   const leaving = indirect.filter(({ block }) => block.leaves);
-  const blocks = tables.size > 0 ? link(code, entries, tables) : draft;
+  const blocks = indirect.some((jump) => tables.has(jump)) ? link(code, outline) : draft;
   for (const { block } of leaving) block.leaves = true;
   adoptOrphans(
     blocks,
@@ -64,60 +71,66 @@ export function isIndirectJump(op: Op): boolean {
   return op.transfer === "jump" && op.instruction.target === undefined;
 }
 
-function link(code: Code, entries: Op[], tables: Map<Op, Op[]>): Block[] {
-  const branchTargets = code.ops.flatMap((op) => localTarget(op) ?? []);
-  const targets = new Set([...entries, ...branchTargets]);
-  for (const cases of tables.values()) for (const target of cases) targets.add(target);
-  const blocks = split(code.ops, targets);
+function outlineOf(code: Code, entries: Op[]): Outline {
+  const outline: Outline = { entries, goesOn: [], targets: new Map(), tables: new Map() };
+  code.ops.forEach((op) => {
+    outline.goesOn.push(fallsThrough(op));
+    if (!op.transfer) return;
+    const target = isDirectJump(op) ? code.opAt(op.instruction.target) : undefined;
+    if (target) outline.targets.set(op, target);
+    const cases = op.instruction.cases?.flatMap((address) => code.opAt(address) ?? []);
+    if (cases) outline.tables.set(op, cases);
+  });
+  return outline;
+}
+
+function link({ ops }: Code, { entries, goesOn, targets, tables }: Outline): Block[] {
+  const isTarget = new Uint8Array(ops.length);
+  for (const group of [entries, [...targets.values()], ...tables.values()])
+    group.forEach(({ index }) => (isTarget[index] = 1));
+  const blocks = split(ops, isTarget, goesOn);
   for (const entry of entries) entry.block.isEntry = true;
-  for (const block of blocks) {
-    const { last } = block;
-    if (isPadding(block, targets)) continue;
-    const target = localTarget(last);
-    const following = fallsThrough(last) ? code.ops.at(last.index + 1) : undefined;
-    for (const next of new Set([following, target, ...(tables.get(last) ?? [])]))
-      if (next) connect(block, next.block);
-    block.leaves = (isDirectJump(last) && !target) || (fallsThrough(last) && !following);
-  }
+  blocks.forEach((block) => {
+    const { first, last } = block;
+    // Alignment after a jump or a return never runs.
+    if (!isTarget[first.index] && !goesOn[first.index - 1] && block.ops.every(isFiller)) return;
+    const target = targets.get(last);
+    const following = goesOn[last.index] ? ops.at(last.index + 1) : undefined;
+    if (following) connect(block, following.block);
+    if (target && target !== following) connect(block, target.block);
+    if (tables.has(last))
+      for (const next of new Set(tables.get(last))) if (next !== following && next !== target) connect(block, next.block);
+    block.leaves = (isDirectJump(last) && !target) || (goesOn[last.index] && !following);
+  });
   return blocks;
 }
 
-function split(ops: Op[], targets: Set<Op>): Block[] {
+function split(ops: Op[], isTarget: Uint8Array, goesOn: boolean[]): Block[] {
   const blocks: Block[] = [];
-  let start = 0;
   let isUnreached = false;
-  for (const op of ops) {
-    const next = ops.at(op.index + 1);
-    const endsFlow = !fallsThrough(op);
-    const endsPadding = isUnreached && next !== undefined && !isFiller(next);
-    if (next && !targets.has(next) && !endsFlow && !endsPadding && op.transfer !== "branch") continue;
-    blocks.push(new Block(ops.slice(start, op.index + 1)));
-    start = op.index + 1;
-    isUnreached = endsFlow && next !== undefined && isFiller(next) && !targets.has(next);
+  for (let start = 0, next = 1; next <= ops.length; next++) {
+    const isLast = next === ops.length;
+    const endsFlow = !goesOn[next - 1];
+    const isEnd = isLast || isTarget[next] || endsFlow || ops[next - 1].transfer === "branch";
+    if (!isEnd && !(isUnreached && !isFiller(ops[next]))) continue;
+    blocks.push(new Block(ops.slice(start, next)));
+    start = next;
+    isUnreached = endsFlow && !isLast && isFiller(ops[next]) && !isTarget[next];
   }
   return blocks;
-}
-
-/** Alignment after a jump or a return, which never runs. */
-function isPadding({ first, ops }: Block, targets: Set<Op>): boolean {
-  return !targets.has(first) && !fallsThrough(first.code.ops[first.index - 1]) && ops.every(isFiller);
 }
 
 function isFiller(op: Op): boolean {
-  return FILLER.test(op.mnemonic);
+  return FILLER.has(op.mnemonic);
 }
 
 function fallsThrough(op: Op): boolean {
   if (op.transfer === "call") return !neverReturns(op.instruction.destination?.name);
-  return op.transfer === "branch" || (op.transfer === undefined && !DATA.test(op.mnemonic));
+  return op.transfer === "branch" || (op.transfer === undefined && !DATA.has(op.mnemonic));
 }
 
 function isDirectJump({ transfer, instruction }: Op): boolean {
   return (transfer === "jump" || transfer === "branch") && instruction.target !== undefined;
-}
-
-function localTarget(op: Op): Op | undefined {
-  return isDirectJump(op) ? op.code.opAt(op.instruction.target) : undefined;
 }
 
 function connect(from: Block, to: Block): void {
@@ -142,6 +155,6 @@ function adoptOrphans(blocks: Block[], computedJumps: Op[]): void {
   const cases = blocks.filter(({ predecessors }) => predecessors.some(({ last }) => isIndirectJump(last)));
   const targets = [...orphans, ...cases];
   const canGuess = computedJumps.length > 0 && computedJumps.length * targets.length <= MAX_GUESSED_EDGES;
-  if (canGuess) for (const { block } of computedJumps) for (const target of targets) connect(block, target);
+  if (canGuess) for (const { block } of computedJumps) targets.forEach((target) => connect(block, target));
   else for (const orphan of orphans) orphan.isEntry = true;
 }

@@ -1,11 +1,13 @@
-// Strongly connected components, by Kosaraju's two searches. An interpreter has tens of thousands of edges, so a
-// block's state is a byte in an array, and the search has a stack of its own.
+// Strongly connected components, by Kosaraju's two searches. An interpreter has tens of thousands of edges, which are
+// walked again for each level of loops. So a block's state is a byte in an array, and the search has a stack of its own.
 
 import type { Block } from "./blocks";
 
 const enum State {
   Outside,
   Unseen,
+  /** As unseen, but no edge may enter it. */
+  Cut,
   Finished,
 }
 
@@ -20,29 +22,36 @@ export class ComponentFinder {
     this.isCut = new Uint8Array(size);
   }
 
-  /** Of `region` without the edges into `cut`, in topological order. */
+  /** Of `region` without the edges into `cut`, which is part of it. They come in topological order. */
   componentsOf(region: Block[], cut: Block[]): Block[][] {
-    for (const { first } of region) this.states[first.index] = State.Unseen;
-    for (const { first } of cut) this.isCut[first.index] = 1;
+    const { states, isCut } = this;
+    region.forEach(({ first }) => (states[first.index] = State.Unseen));
+    cut.forEach(({ first }) => (states[first.index] = State.Cut));
+    cut.forEach(({ first }) => (isCut[first.index] = 1));
     const finished: Block[] = [];
-    for (const root of region)
-      if (this.moves(root, State.Unseen, State.Finished)) this.search(root, finished);
+    region.forEach((root) => this.search(root, finished));
     const parts: Block[][] = [];
-    for (const root of finished.reverse())
-      if (this.moves(root, State.Finished, State.Outside)) parts.push(this.gather(root));
-    for (const { first } of cut) this.isCut[first.index] = 0;
+    finished.reverse().forEach((root) => {
+      if (states[root.first.index] === (State.Finished as number)) parts.push(this.gather(root));
+    });
+    cut.forEach(({ first }) => (isCut[first.index] = 0));
     return parts;
   }
 
   /** Depth first. Adds each block to `finished` after all that it leads to. */
   private search(root: Block, finished: Block[]): void {
-    const [blocks, edges] = [[root], [0]];
+    const { states } = this;
+    if (states[root.first.index] === (State.Finished as number)) return;
+    states[root.first.index] = State.Finished;
+    const blocks = [root];
+    const edges = [0];
     for (let top = 0; top >= 0;) {
       const { successors } = blocks[top];
       let edge = edges[top];
-      while (edge < successors.length && !this.enters(successors[edge])) edge++;
+      while (edge < successors.length && states[successors[edge].first.index] !== (State.Unseen as number)) edge++;
       if (edge === successors.length) finished.push(blocks[top--]);
       else {
+        states[successors[edge].first.index] = State.Finished;
         edges[top++] = edge + 1;
         blocks[top] = successors[edge];
         edges[top] = 0;
@@ -51,22 +60,16 @@ export class ComponentFinder {
   }
 
   private gather(root: Block): Block[] {
-    const part = [root];
-    for (const { first, predecessors } of part) {
-      if (this.isCut[first.index]) continue;
-      for (const before of predecessors)
-        if (this.moves(before, State.Finished, State.Outside)) part.push(before);
-    }
+    const { states, isCut } = this;
+    const part: Block[] = [];
+    const take = (block: Block): void => {
+      if (states[block.first.index] !== (State.Finished as number)) return;
+      states[block.first.index] = State.Outside;
+      part.push(block);
+    };
+    take(root);
+    for (let next = 0; next < part.length; next++)
+      if (!isCut[part[next].first.index]) part[next].predecessors.forEach(take);
     return part;
-  }
-
-  private enters(block: Block): boolean {
-    return !this.isCut[block.first.index] && this.moves(block, State.Unseen, State.Finished);
-  }
-
-  private moves({ first }: Block, from: State, to: State): boolean {
-    if (this.states[first.index] !== (from as number)) return false;
-    this.states[first.index] = to;
-    return true;
   }
 }

@@ -9,6 +9,7 @@ import { ComponentFinder } from "./components";
 export interface Loop {
   /** Where an iteration starts. Of several entries, the first. */
   header: Block;
+  entries: Block[];
   /** With those of the loops inside it. In an innermost loop, each comes before its successors. */
   blocks: Block[];
   /** The instructions of those blocks. */
@@ -34,10 +35,9 @@ export function findLoops(blocks: Block[]): Loop[] {
     const cutOff = new Set(cut);
     for (const members of parts.filter((part) => isCycle(part, cutOff))) {
       if (parent) parent.isInnermost = false;
-      const entries = entriesOf(members);
-      const loop = newLoop(members, entries[0], parent);
+      const loop = newLoop(members, parent);
       loops.push(loop);
-      if (loop.depth < MAX_DEPTH) visit([...entries, ...members], entries, loop);
+      if (loop.depth < MAX_DEPTH) visit(loop.entries.concat(members), loop.entries, loop);
       else loop.isInnermost = false;
     }
   };
@@ -60,7 +60,7 @@ export function heaviestPath(loop: Loop, weightOf: (block: Block) => number): Op
   }
   const ways = new Map<Block, Way>();
   const position = new Map(loop.blocks.map((block, index) => [block, index]));
-  const entries = new Set(entriesOf(loop.blocks));
+  const entries = new Set(loop.entries);
   for (const block of loop.blocks.toReversed()) {
     let best: { weight: number; rest?: Way } | undefined;
     for (const next of block.successors.filter((successor) => position.has(successor))) {
@@ -76,38 +76,36 @@ export function heaviestPath(loop: Loop, weightOf: (block: Block) => number): Op
     const entry = way.block.successors.find((next) => entries.has(next) && next !== loop.header);
     way = way.rest ?? (entry && !way.block.successors.includes(loop.header) ? ways.get(entry) : undefined);
   }
-  return [...path].flatMap(({ ops }) => ops);
+  return opsOf([...path]);
 }
 
-function newLoop(members: Block[], header: Block, parent: Loop | undefined): Loop {
-  const inOrder = members.toSorted(byAddress);
+/** `flatMap` takes several times as long. */
+function opsOf(blocks: Block[]): Op[] {
+  const all: Op[] = [];
+  blocks.forEach(({ ops }) => ops.forEach((op) => all.push(op)));
+  return all;
+}
+
+function newLoop(members: Block[], parent: Loop | undefined): Loop {
+  const inOrder = members.toSorted((a, b) => a.first.index - b.first.index);
   const loop: Loop = {
-    header,
+    header: inOrder[0],
+    entries: [inOrder[0]],
     blocks: members,
-    ops: lazy(() => loop.blocks.flatMap(({ ops }) => ops)),
+    ops: lazy(() => opsOf(loop.blocks)),
     first: inOrder[0].first,
     last: inOrder[inOrder.length - 1].last,
     parent,
     depth: (parent?.depth ?? 0) + 1,
     isInnermost: true,
   };
-  for (const block of members) block.loop = loop;
+  members.forEach((block) => (block.loop = loop));
+  const isOutside = (block: Block): boolean => block.loop !== loop;
+  const entries = inOrder.filter(({ isEntry, predecessors }) => isEntry || predecessors.some(isOutside));
+  if (entries.length > 0) [loop.header, loop.entries] = [entries[0], entries];
   return loop;
 }
 
-function byAddress(a: Block, b: Block): number {
-  return a.first.index - b.first.index;
-}
-
-function isCycle([block, ...others]: Block[], cut: Set<Block>): boolean {
-  return others.length > 0 || (block.successors.includes(block) && !cut.has(block));
-}
-
-function entriesOf(members: Block[]): Block[] {
-  const inside = new Set(members);
-  const inOrder = members.toSorted(byAddress);
-  const entries = inOrder.filter(
-    ({ isEntry, predecessors }) => isEntry || predecessors.some((block) => !inside.has(block)),
-  );
-  return entries.length > 0 ? entries : inOrder.slice(0, 1);
+function isCycle(part: Block[], cut: Set<Block>): boolean {
+  return part.length > 1 || (part[0].successors.includes(part[0]) && !cut.has(part[0]));
 }

@@ -1,7 +1,6 @@
 // What each memory barrier orders.
 
 import type { Op } from "../code";
-import { callsOut } from "../registers";
 
 export interface Barrier {
   /** Which earlier accesses it keeps ahead of later ones. A store barrier holds back only later stores. */
@@ -45,6 +44,6 @@ export function covers(strong: Op, weak: Op): boolean {
 /** It does nothing that a barrier could be there to order. */
 export function isInert(op: Op): boolean {
   const { effects } = op;
-  if (!effects || op.loads || op.stores || callsOut(op)) return false;
+  if (!effects || op.loads || op.stores || op.callsOut) return false;
   return effects.operation !== "system" && effects.operation !== "barrier";
 }

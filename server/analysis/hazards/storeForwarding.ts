@@ -6,7 +6,6 @@ import { countOf } from "../../support/text";
 import { cite } from "../cite";
 import type { Op } from "../code";
 import { type Overlap, overlapsIn, type Place, placesAlong } from "../memory";
-import { callsOut } from "../registers";
 import type { Hazard, Rule, Scope } from "./rule";
 
 /** A store this many instructions back has most likely reached the cache. */
@@ -31,7 +30,7 @@ export function failuresAlong(core: CoreModel, path: Op[], trips: number): Overl
   // A call counts as a long way.
   const times = new Map<Op, number>();
   let length = 0;
-  for (const op of path) times.set(op, (length += callsOut(op) ? RECENT + 1 : 1));
+  for (const op of path) times.set(op, (length += op.callsOut ? RECENT + 1 : 1));
   const timeOf = ({ op, trip }: Place): number => trip * length + (times.get(op) ?? 0);
   const places = placesAlong(path, trips);
   const isRecent = (store: Place, load: Place): boolean =>

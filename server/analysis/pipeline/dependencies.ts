@@ -5,7 +5,6 @@ import { type Cost, costOf } from "../../isa/cores/timing";
 import type { Effects, Register } from "../../isa/effects";
 import type { Op } from "../code";
 import { overlapsIn, type Place, placesAlong } from "../memory";
-import { callsOut } from "../registers";
 
 /** An instruction's work. The update of a pre- or post-index base is a task of its own, as it waits for nothing else. */
 export interface Task {
@@ -82,7 +81,7 @@ function linkRegisters(core: CoreModel, tasks: Task[]): void {
         to.inputs.push({ from, to, register, latency, trips: from.index < to.index ? 0 : 1 });
       }
       for (const register of to.writes) writers.set(register, to);
-      if (callsOut(to.op)) forgetClobbered(writers, to.op);
+      if (to.op.callsOut) forgetClobbered(writers, to.op);
     }
   }
 }

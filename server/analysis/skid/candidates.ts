@@ -7,6 +7,7 @@ import { getOrCreate, sumBy } from "../../support/collections";
 import type { Op } from "../code";
 import type { Cause } from "../evidence";
 import type { Block } from "../flow/blocks";
+import type { Loop } from "../flow/loops";
 import {
   accessStallOf,
   CALL_STALL,
@@ -48,11 +49,12 @@ const IN_ORDER_DISTANCE = 16;
 export class Candidates {
   private readonly reach: Reach;
   private readonly blockSamples = new Map<Block, number>();
+  private readonly loopPeaks = new Map<Loop, number>();
+  private readonly stalls = new Map<Op, Stall | undefined>();
 
   /** `samples` are those of the event, by instruction. */
   constructor(
     private readonly core: CoreModel,
-
     private readonly cause: Cause,
     private readonly samples: number[],
     private readonly piles: Set<Op>,
@@ -75,10 +77,14 @@ export class Candidates {
     const odds = this.stallReach(step, pile);
     if (odds === 0 || this.cause === "branchMiss") return undefined;
     const isReturn = distance > 0 && op.transfer === "call";
-    const own = this.cause === "time" ? stallOf(op, this.core) : accessStallOf(op);
+    const own = this.stallOf(op);
     const asCall = mispredictionOf(op, undefined) ? INDIRECT_CALL_STALL : CALL_STALL;
     const stall = isReturn && asCall.odds > (own?.odds ?? 0) ? asCall : own;
     return stall && { op, stall, step, kind: "stall", weight: stall.odds * odds * chance };
+  }
+
+  private stallOf(op: Op): Stall | undefined {
+    return getOrCreate(this.stalls, op, () => (this.cause === "time" ? stallOf(op, this.core) : accessStallOf(op)));
   }
 
   private stallReach(step: Step, pile: Op): number {
@@ -96,7 +102,9 @@ export class Candidates {
 
   /** What runs once before a loop can explain a pile at its head only if the loop has no larger one. */
   private isOutdoneInLoop({ block, index }: Op): boolean {
-    return block.loop?.ops().some((op) => this.samples[op.index] > this.samples[index]) ?? false;
+    const { loop } = block;
+    const peakOf = (ops: Op[]): number => ops.reduce((peak, op) => Math.max(peak, this.samples[op.index]), 0);
+    return loop !== undefined && getOrCreate(this.loopPeaks, loop, () => peakOf(loop.ops())) > this.samples[index];
   }
 
   private asMisprediction(step: Step, pile: Op): Candidate | undefined {
@@ -122,7 +130,7 @@ export class Candidates {
     const early = [...(this.core.architecture === "x86-64" ? [] : [target]), ...target.next];
     const piles = early.filter((op) => op !== pile && this.piles.has(op) && this.matches(op, pile));
     if (piles.length === 0) return false;
-    const isSlow = this.cause === "time" && (stallOf(target, this.core)?.odds ?? 0) >= SERIOUS_ODDS;
+    const isSlow = this.cause === "time" && (this.stallOf(target)?.odds ?? 0) >= SERIOUS_ODDS;
     return !isSlow || piles.some((op) => this.matches(op, pile, EVEN_PILE));
   }
 

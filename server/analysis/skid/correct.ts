@@ -108,7 +108,7 @@ function judge(
   // Time is spent everywhere, but a miss on an instruction that cannot miss has skidded, however few there are.
   const piles =
     cause === "time"
-      ? findPiles(code.ops, samples)
+      ? findPiles(code, samples)
       : code.ops.filter(({ index }) => samples[index] > 0).map((at) => ({ at, excess: 1 }));
   const candidates = new Candidates(core, cause, samples, new Set(piles.map(({ at }) => at)));
   const hasWitnesses = cause === "time" && event.index === evidence.mainEvent.index;

@@ -1,7 +1,7 @@
 // Piles are samples above the level of the code around them. Only they are moved, so a flat loop stays as measured.
 
 import { sumBy } from "../../support/collections";
-import type { Op } from "../code";
+import type { Code, Op } from "../code";
 import type { Block } from "../flow/blocks";
 
 export interface Pile {
@@ -27,10 +27,10 @@ const TAKEN_JUMP_COST = 2;
 const LEAST_SHARE = 0.002;
 
 /** `samples` is by instruction. */
-export function findPiles(ops: Op[], samples: number[]): Pile[] {
+export function findPiles({ ops, blocks }: Code, samples: number[]): Pile[] {
   const least = LEAST_SHARE * sumBy(samples, (count) => count);
-  const dispatches = ops.filter((op) => op.next.length > 2 && op.block.loop?.isInnermost);
-  const caseLevels = new Map(dispatches.flatMap(({ block }) => levelsOfCases(block, samples)));
+  const dispatches = blocks.filter(({ successors, loop }) => successors.length > 2 && loop?.isInnermost);
+  const caseLevels = new Map(dispatches.flatMap((block) => levelsOfCases(block, samples)));
   return ops
     .filter(({ index }) => samples[index] > least)
     .flatMap((at) => {

@@ -9,7 +9,7 @@ import type { ElfFile } from "../elf";
 import { Attribute } from "./constants";
 import { DwarfFile } from "./file";
 import { readLineHeader } from "./lineHeader";
-import { LineTable } from "./lineTable";
+import { type LinePlace, LineTable } from "./lineTable";
 import { isSharedFileFor, type Link, sharedLinkOf, splitLinkOf } from "./links";
 import { definitionsIn } from "./records";
 import { type Scope, Scopes } from "./scopes";
@@ -67,6 +67,8 @@ export class DebugInfo {
   private readonly splitFiles = new Map<ElfFile, SplitFile>();
   private readonly names = new Map<Unit, Map<number, string | undefined>>();
   private readonly gaps = new Set<string>();
+  /** Neighbouring instructions mostly come from one line, and then share their frames. */
+  private last?: { details: UnitDetails; scope?: Scope; place: LinePlace; outerSymbol?: string; frames: Frame[] };
   private readonly variables = lazy(() => this.searchFor(variablesIn));
   private readonly layouts = new Map<ElfAddress, VariableLayout | undefined>();
   private readonly types = lazy(() => {
@@ -100,10 +102,22 @@ export class DebugInfo {
   private framesAsWritten(address: ElfAddress, outerSymbol?: string): Frame[] {
     const details = this.detailsAt(address);
     if (!details) return [];
-    const files = details.files();
+    const scope = details.scopes().at(address);
+    const place = details.lines()?.at(address);
+    if (!place) return [];
+    const { last } = this;
+    const isSamePlace = last?.place.line === place.line && last.place.file === place.file;
+    if (isSamePlace && last.scope === scope && last.details === details && last.outerSymbol === outerSymbol)
+      return last.frames;
+    const frames = this.chainFrom(place, scope, details.files(), outerSymbol);
+    this.last = { details, scope, place, outerSymbol, frames };
+    return frames;
+  }
+
+  private chainFrom(innermost: LinePlace, inner: Scope | undefined, files: string[], outerSymbol?: string): Frame[] {
     const frames: Frame[] = [];
-    let scope = details.scopes().at(address);
-    for (let place = details.lines()?.at(address); place; place = scope?.call, scope = scope?.call?.caller) {
+    let scope = inner;
+    for (let place: LinePlace | undefined = innermost; place; place = scope?.call, scope = scope?.call?.caller) {
       const symbol = (!scope?.call && outerSymbol) || (scope ? this.nameOf(scope) : "");
       frames.push({ file: files[place.file] ?? "", line: place.line, symbol });
     }
@@ -162,12 +176,7 @@ export class DebugInfo {
   private detailsAt(address: ElfAddress): UnitDetails | undefined {
     const start = this.index.unitStartAt(address);
     if (start === undefined) return undefined;
-    if (!this.details.has(start))
-      this.details.set(
-        start,
-        this.guard(() => this.detailsOf(this.file.unitAt(start))),
-      );
-    return this.details.get(start);
+    return getOrCreate(this.details, start, () => this.guard(() => this.detailsOf(this.file.unitAt(start))));
   }
 
   private detailsOf(unit: Unit): UnitDetails {

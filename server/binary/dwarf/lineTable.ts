@@ -7,6 +7,12 @@ import { IntervalIndex } from "../../support/intervals";
 import { ExtendedLineOpcode, LineOpcode } from "./constants";
 import type { LineHeader } from "./lineHeader";
 
+/** `file` is an index into the header's files. */
+export interface LinePlace {
+  file: number;
+  line: number;
+}
+
 interface Rows {
   addresses: number[];
   files: number[];
@@ -43,7 +49,7 @@ export class LineTable {
     this.sequences = new IntervalIndex(sequences.reverse());
   }
 
-  at(address: ElfAddress): { file: number; line: number } | undefined {
+  at(address: ElfAddress): LinePlace | undefined {
     const sequence = this.sequences.at(address);
     if (!sequence) return undefined;
     if (!sequence.rows) {

@@ -1,5 +1,6 @@
 // What one instruction costs on a core, from the core's table.
 
+import { getOrCreate } from "../../support/collections";
 import type { Effects, Register } from "../effects";
 import type { Spelling } from "../instruction";
 import type { CoreModel, Timing } from "./model";
@@ -20,13 +21,21 @@ const SCALABLE = /\bz\d/;
 const ADDEND_LAST = /^([su]?m(add|sub)l?|fn?m(add|sub)|f?n?m(ad|sb))$/;
 const MEMORY_OPERATIONS = new Set(["load", "store", "gather", "scatter", "prefetch", "atomic", "string"]);
 
+const knownCosts = new WeakMap<CoreModel, WeakMap<Effects, Cost>>();
+
 /** Cycles from the last of its inputs to its result, if what it loads is in L1. */
 export function latencyOf(core: CoreModel, instruction: Spelling, effects: Effects): number {
   const { latency, loadLatency } = costOf(core, instruction, effects);
   return latency + loadLatency;
 }
 
-export function costOf(core: CoreModel, { mnemonic, operands }: Spelling, effects: Effects): Cost {
+/** Instructions that are spelled alike share their `effects`, and so the work of this. */
+export function costOf(core: CoreModel, spelling: Spelling, effects: Effects): Cost {
+  const costs = getOrCreate(knownCosts, core, () => new WeakMap<Effects, Cost>());
+  return getOrCreate(costs, effects, () => costInTable(core, spelling, effects));
+}
+
+function costInTable(core: CoreModel, { mnemonic, operands }: Spelling, effects: Effects): Cost {
   const { variants, addressing, turns } = workOf(core.architecture, mnemonic, effects);
   const { timings } = core;
   const main = variants.map((variant) => timings[variant]).find(Boolean) ?? timings[effects.operation];

@@ -1,19 +1,25 @@
 // What an x86-64 instruction reads and writes, from its text and the tables beside this file.
 
-import { lazy } from "../../support/collections";
+import { lazy, memoized } from "../../support/collections";
 import type { Access, Effects, Operand, Operation, Register } from "../effects";
 import type { Instruction } from "../instruction";
 import { expand, type Form, type Row } from "./form";
 import { GENERAL_ROWS, STRING_ROWS, wideningForm } from "./generalForms";
 import { isGeneral, type MemoryOperand, type Operands, parseOperands, type X86Operand } from "./operands";
 import { valueOf } from "./values";
-import { vectorRows } from "./vectorForms";
+import { laneBitsOf, MASK_ROWS, vectorRows } from "./vectorForms";
 
 const byMnemonic = (rows: Row[]): Map<string, Form> =>
   new Map(
     rows.flatMap(([mnemonics, form]) => expand(mnemonics).map((mnemonic) => [mnemonic, form] as const)),
   );
-const forms = lazy(() => byMnemonic([...GENERAL_ROWS, ...vectorRows()]));
+const scalarForms = lazy(() => byMnemonic([...GENERAL_ROWS, ...MASK_ROWS]));
+const vectorForms = lazy(() => byMnemonic(vectorRows()));
+const formInTables = memoized((mnemonic): Form | undefined => {
+  const scalar = scalarForms().get(mnemonic);
+  const vector = scalar ? undefined : vectorForms().get(mnemonic);
+  return vector ? { ...vector, laneBits: laneBitsOf(mnemonic) } : scalar;
+});
 const stringForms = lazy(() => byMnemonic(STRING_ROWS));
 
 const WIDENING = new Set(["mul", "imul", "div", "idiv"]);
@@ -51,13 +57,13 @@ export function effectsOf(instruction: Instruction): Effects | undefined {
 function formOf(mnemonic: string, operands: X86Operand[]): Form | undefined {
   const [first, second] = operands;
   if (operands.length === 1 && WIDENING.has(mnemonic)) return wideningForm(mnemonic, widthOf(first));
-  const form = forms().get(mnemonic);
+  const form = formInTables(mnemonic);
   if (!form) return undefined;
   if (mnemonic === "imul" && operands.length === 3) return { ...form, first: "write" };
   if (form.first === "merge" && form.copies && second.kind === "memory") return { ...form, first: "write" };
   if (form.first === "mergeSecond" && first.kind === "memory") return { ...form, copies: true };
   if (form.first === "merge" && first.kind === "memory") return { ...form, first: "write", copies: true };
-  if (mnemonic === "xchg" && first.text === "ax" && second.text === "ax") return forms().get("nop");
+  if (mnemonic === "xchg" && first.text === "ax" && second.text === "ax") return formInTables("nop");
   return form;
 }
 

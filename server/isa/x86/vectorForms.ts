@@ -134,7 +134,7 @@ const AVX_ONLY: Row[] = [
   row("vscatter{d,q}p{s,d} vpscatter{d,q}{d,q}", "scatter", "write", { isUnsized: true }),
 ];
 
-const MASKS: Row[] = [
+export const MASK_ROWS: Row[] = [
   row(`kmov${SIZES}`, "move", "write", COPIES),
   row(`k{and,andn,or,xnor,not,add,shiftl,shiftr}${SIZES} kunpck{bw,wd,dq}`, "predicate", "write"),
   row(`kxor${SIZES}`, "predicate", "write", IDIOM),
@@ -167,14 +167,10 @@ const LANE_BITS: Record<string, number> = {
 const WHOLE_REGISTER = /^v?(pand|ps[lr]ldq|pclmulqdq)$/;
 const DEFAULT_LANE_BITS = 64;
 
-function laneBitsOf(mnemonic: string): number {
+export function laneBitsOf(mnemonic: string): number {
   if (WHOLE_REGISTER.test(mnemonic)) return DEFAULT_LANE_BITS;
   const size = LANE_PATTERNS.map((pattern) => pattern.exec(mnemonic)?.[1]).find(Boolean);
   return size === undefined ? DEFAULT_LANE_BITS : (LANE_BITS[size] ?? Number(size));
-}
-
-function withLanes([mnemonics, form]: Row): Row[] {
-  return expand(mnemonics).map((mnemonic) => [mnemonic, { ...form, laneBits: laneBitsOf(mnemonic) }]);
 }
 
 const TWIN_ROLES: Partial<Record<Role, Role>> = { update: "write", merge: "mergeSecond" };
@@ -189,9 +185,7 @@ function twinOf([mnemonics, form]: Row): Row {
   ];
 }
 
+/** Each also has lanes, as wide as `laneBitsOf` says. */
 export function vectorRows(): Row[] {
-  return [
-    ...[...WITH_TWINS, ...WITH_TWINS.map(twinOf), ...WITHOUT_TWINS, ...AVX_ONLY].flatMap(withLanes),
-    ...MASKS,
-  ];
+  return [...WITH_TWINS, ...WITH_TWINS.map(twinOf), ...WITHOUT_TWINS, ...AVX_ONLY];
 }

@@ -5,7 +5,7 @@
 // This is a hot loop: it allocates nothing per record.
 
 import type { RuntimeAddress } from "../../support/address";
-import { TWO_TO_32 } from "../../support/cursor";
+import { TWO_TO_32 } from "../../support/bits";
 import { HALF_FIELD } from "../format";
 import { Operation, SpeRecord } from "./record";
 

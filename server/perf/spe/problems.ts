@@ -1,7 +1,7 @@
 // Says what biases a recording's SPE figures: its filters, the hardware's limits, and damage.
 
 import type { Problem } from "../../protocol";
-import { TWO_TO_32 } from "../../support/cursor";
+import { TWO_TO_32 } from "../../support/bits";
 import { countOf, formatCount } from "../../support/text";
 import type { EventAttribute } from "../attribute";
 import { mayOverSampleBranchTargets } from "./cores";

@@ -20,15 +20,15 @@ export const enum Snoop {
 }
 
 /** Bits of the events packet. As in perf, an L1 refill is an L1 miss, and a table walk is a TLB miss. */
-export const SpeEvent = {
-  l1Access: 1 << 2,
-  l1Miss: 1 << 3,
-  tlbAccess: 1 << 4,
-  tlbMiss: 1 << 5,
-  mispredict: 1 << 7,
-  llcAccess: 1 << 8,
-  llcMiss: 1 << 9,
-} as const;
+export const enum SpeEvent {
+  l1Access = 1 << 2,
+  l1Miss = 1 << 3,
+  tlbAccess = 1 << 4,
+  tlbMiss = 1 << 5,
+  mispredict = 1 << 7,
+  llcAccess = 1 << 8,
+  llcMiss = 1 << 9,
+}
 
 /** A decoder fills the same object again for every record, so copy what must be kept. */
 export class SpeRecord {

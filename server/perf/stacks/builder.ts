@@ -1,7 +1,7 @@
 // Puts one sample's stack together from runtime addresses, innermost first.
 
 import type { FileOffset, RuntimeAddress } from "../../support/address";
-import { TWO_TO_32 } from "../../support/cursor";
+import { TWO_TO_32 } from "../../support/bits";
 import { KERNEL_PID } from "../addressSpaces";
 import type { PlaceFinder } from "../places";
 import { type Ending, PlaceKind, type StackTable } from "./table";

@@ -1,6 +1,6 @@
 // Reads the call stack of each sample: the chain that the kernel walked, branch records, or a copy to unwind.
 
-import { TWO_TO_32 } from "../../support/cursor";
+import { TWO_TO_32 } from "../../support/bits";
 import type { EventAttribute } from "../attribute";
 import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, RECORD_MISC, SampleField } from "../format";
 import type { PlaceFinder } from "../places";

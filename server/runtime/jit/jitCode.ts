@@ -39,7 +39,7 @@ export class JitCode implements GeneratedCode {
     private readonly sideband: Sideband,
     private readonly finder: JitFileFinder,
     private readonly isMonotonic: boolean,
-    private readonly identity: string,
+    private readonly identity: () => string,
   ) {}
 
   /** Those that had samples in anonymous memory, or handed such memory down. */
@@ -174,7 +174,7 @@ export class JitCode implements GeneratedCode {
       problems.push({ code: "unverified-jit-file", message });
     }
     return (make) => {
-      const { index } = this.sideband.modules.generatedModule({ path, firstMapped: this.identity });
+      const { index } = this.sideband.modules.generatedModule({ path, firstMapped: this.identity() });
       this.makers.set(index, (offsets, report) => {
         problems.splice(0).forEach(report);
         return make(offsets, report);

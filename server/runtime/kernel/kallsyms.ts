@@ -4,7 +4,7 @@
 import type { Routine } from "../../binary/symbols";
 import type { ElfAddress } from "../../support/address";
 import { getOrCreate, lastIndexAtMost } from "../../support/collections";
-import { TWO_TO_32 } from "../../support/cursor";
+import { TWO_TO_32 } from "../../support/bits";
 
 export const MAX_KALLSYMS_BYTES = 2 ** 26;
 

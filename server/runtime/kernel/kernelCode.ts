@@ -8,7 +8,7 @@ import { buildIdPath, isSameBuild } from "../../binary/buildId";
 import { ElfFile, SectionType } from "../../binary/elf";
 import type { BinaryLocator } from "../../binary/locator";
 import { Symbols } from "../../binary/symbols";
-import { readSymbolTable } from "../../binary/symbolTable";
+import { type ElfSymbol, SymbolTable, SymbolType } from "../../binary/symbolTable";
 import { KERNEL_PATH, type RecordedModule } from "../../perf/modules";
 import type { Problem } from "../../protocol";
 import type { ElfAddress, FileOffset } from "../../support/address";
@@ -117,7 +117,8 @@ export class KernelCode {
     const elf = module.buildId ? this.locate(module) : undefined;
     if (!elf) return undefined;
     const text = elf.sections.findIndex(({ name }) => name === ".text");
-    const table = symbolsOf(elf).filter(({ sectionIndex }) => sectionIndex === text);
+    const inText = symbolsOf(elf).filter(({ sectionIndex }) => sectionIndex === text);
+    const table = { ofTypes: (types: readonly number[]) => inText.filter(({ type }) => types.includes(type)) };
     elf.close();
     const { routines } = new Symbols(table, elf.sections, [], () => new Set());
     return routines.length > 0 ? new NamedCode(baseName(module.path), routines, NO_MODULE_BYTES) : undefined;
@@ -194,10 +195,10 @@ function vmlinuxPaths(buildId: string, release: string | undefined): string[] {
   return [`${byBuildId}.debug`, byBuildId, ...(release && /^[\w.+~-]+$/.test(release) ? byRelease : [])];
 }
 
-function symbolsOf(elf: ElfFile): ReturnType<typeof readSymbolTable> {
+function symbolsOf(elf: ElfFile): ElfSymbol[] {
   const section = elf.sections.find(({ type }) => type === SectionType.symbols);
   return unlessDamaged(
-    () => readSymbolTable(elf, section),
+    () => SymbolTable.read(elf, section).ofTypes([SymbolType.none, SymbolType.function]),
     () => [],
   );
 }

@@ -6,7 +6,7 @@ import { getOrCreate, groupBy, sumBy } from "../../../support/collections";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { type Place, placesAlong } from "../../memory";
-import { callsOut, constantIn, consumersOf } from "../../registers";
+import { constantIn, consumersOf } from "../../registers";
 
 export const WORD_BYTES = 8;
 
@@ -51,7 +51,7 @@ function stretchesOf({ ops }: Block): Op[][] {
     const { effects } = op;
     const isFixed =
       !effects ||
-      callsOut(op) ||
+      op.callsOut ||
       ["barrier", "system"].includes(effects.operation) ||
       effects.accesses.some(({ isOrdered }) => isOrdered);
     if (isFixed) stretches.push([]);

@@ -10,7 +10,6 @@ import type { Block } from "../../flow/blocks";
 import type { Loop } from "../../flow/loops";
 import type { Iteration } from "../../iterations";
 import type { Measurements } from "../../measurements";
-import { callsOut } from "../../registers";
 import type { Scope } from "../rule";
 import { failuresAlong } from "../storeForwarding";
 
@@ -30,7 +29,7 @@ const MAX_BLOCKS_CHECKED = 16;
 /** The loops whose cost the estimate covers: they have no call, no failed store forwarding, and nothing whose time varies widely. */
 export function estimatedLoops({ loops, core }: Scope): Iteration[] {
   const varies = (op: Op): boolean =>
-    callsOut(op) ||
+    op.callsOut ||
     UNPREDICTABLE.includes(op.effects?.operation) ||
     op.effects?.accesses.some(({ isOrdered }) => isOrdered) === true;
   return loops.filter(({ path }) => !path.some(varies) && failuresAlong(core, path, 2).length === 0);

@@ -8,7 +8,7 @@ import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { isInLoop, type Loop } from "../../flow/loops";
 import type { Iteration } from "../../iterations";
-import { callsOut, consumersOf, fateAfter, mayRead, mayWrite, onlyProducer } from "../../registers";
+import { consumersOf, fateAfter, mayRead, mayWrite, onlyProducer } from "../../registers";
 import { setsLiveFlags, touches } from "../folding/fold";
 import type { Hazard, Rule } from "../rule";
 import { isUsual } from "./bounds";
@@ -48,7 +48,7 @@ function hazardsOf(iteration: Iteration): Hazard[] {
     isEntry || predecessors.some(({ last }) => !isInLoop(last, loop));
   if (all.length > MAX_LOOP_INSTRUCTIONS || loop.blocks.filter(isEntered).length > 1) return [];
   // Beside a call, one instruction is not worth a register that must be saved.
-  const least = path.some(callsOut) ? 2 : 1;
+  const least = path.some(({ callsOut }) => callsOut) ? 2 : 1;
   const taken = new Set<Register>();
   const hoists = path
     .flatMap((op) => buildFrom(op, all) ?? [])
@@ -118,7 +118,7 @@ function isDeadAt(op: Op, register: Register): boolean {
 /** It names the register as a plain source, so that another can take its place. */
 function canReadAnother(user: Op, register: Register): boolean {
   const { effects, code, text } = user;
-  if (!effects || callsOut(user) || FIXED_REGISTER.test(text) || /\{|\b[abcd]h\b/.test(text)) return false;
+  if (!effects || user.callsOut || FIXED_REGISTER.test(text) || /\{|\b[abcd]h\b/.test(text)) return false;
   const named = effects.operands.map(
     (operand) => operand.kind === "register" && operand.register === register,
   );
