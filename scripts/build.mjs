@@ -27,7 +27,10 @@ const withoutCapstoneNames = {
   name: "without-capstone-names",
   setup(bundler) {
     bundler.onLoad({ filter: /capstone\.js$/ }, (file) => ({
-      contents: readFileSync(file.path, "utf8").replace(/Object\.assign\(Module,\{(?!ERR_OK)[^{}]*\}\)/g, "0"),
+      contents: readFileSync(file.path, "utf8").replace(
+        /Object\.assign\(Module,\{(?!ERR_OK)[^{}]*\}\)/g,
+        "0",
+      ),
     }));
   },
 };
@@ -111,7 +114,7 @@ export async function bundle({ write }) {
       ...common,
       entryPoints: COMMAND_BUNDLES,
       outdir: "dist",
-      minifyWhitespace: !process.env.KEEP,
+      minifyWhitespace: true,
       banner: { js: "(function (require, __filename, __dirname) {" },
       footer: { js: "})" },
       plugins: [wasmBesideBundle, withoutCapstoneNames, serverBesideBundle, lazyBuiltins],

@@ -2,12 +2,12 @@
 
 import type { CoreChoice } from "../isa/cores/model";
 import type { ProfileEvent } from "../profile/profile";
-import { lazy } from "../support/collections";
+import { getOrCreate, lazy } from "../support/collections";
 import { Code, type CodeSource, type Op } from "./code";
 import type { Evidence } from "./evidence";
 import { type Finding, hazardFinding, SHARING_RULE, SKID_RULE, skidFinding } from "./findings";
 import type { Loop } from "./flow/loops";
-import type { Hazard, Scope } from "./hazards/rule";
+import type { Hazard, Rule, Scope } from "./hazards/rule";
 import { RULES } from "./hazards/rules";
 import { type Iteration, iterationOf } from "./iterations";
 import { Measurements } from "./measurements";
@@ -26,6 +26,7 @@ export class Analysis {
   /** Of the innermost loops that can be estimated. */
   readonly iterations = lazy(() => this.findIterations());
   private readonly scope = lazy(() => this.findScope());
+  private readonly hazards = new Map<Rule, Finding[]>();
 
   constructor(
     source: CodeSource,
@@ -44,11 +45,16 @@ export class Analysis {
       measured && event && !disabled.includes(SKID_RULE)
         ? measured.skid(event).suspects.map((suspect) => skidFinding(suspect, measured, event))
         : [];
-    const hazards = RULES.filter(({ id }) => !disabled.includes(id)).flatMap((rule) =>
-      reportable(rule.find(this.scope())).map((hazard) => hazardFinding(rule.id, hazard, measured)),
-    );
+    const hazards = RULES.filter(({ id }) => !disabled.includes(id)).flatMap((rule) => this.hazardsOf(rule));
     const rank = ({ share, at }: Finding): number => share ?? at.block.loop?.depth ?? 0;
     return [...hazards, ...flags].sort((a, b) => rank(b) - rank(a));
+  }
+
+  /** They are the same whichever event is shown. */
+  private hazardsOf(rule: Rule): Finding[] {
+    return getOrCreate(this.hazards, rule, () =>
+      reportable(rule.find(this.scope())).map((hazard) => hazardFinding(rule.id, hazard, this.measured)),
+    );
   }
 
   private findIterations(): Map<Loop, Iteration> {

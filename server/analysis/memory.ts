@@ -70,8 +70,7 @@ export function addressSum({ base, index, scale, offset }: Access): Sum {
 
 function strideOf([first, second, third]: Formula[]): Stride {
   const [step, nextStep] = [add(second, first, -1), add(third, second, -1)];
-  if (step.origin !== nextStep.origin || step.offset !== nextStep.offset)
-    return "irregular";
+  if (step.origin !== nextStep.origin || step.offset !== nextStep.offset) return "irregular";
   return step.terms.length === 0 ? step.offset : "invariant";
 }
 
@@ -86,7 +85,9 @@ function walk(path: Op[], trips: number): Visit[] {
   for (let trip = 0; trip < trips; trip++) {
     path.forEach((op) => {
       const addresses = machine.run(op);
-      op.effects?.accesses.forEach((access, index) => visits.push({ op, access, trip, address: addresses[index] }));
+      op.effects?.accesses.forEach((access, index) =>
+        visits.push({ op, access, trip, address: addresses[index] }),
+      );
     });
   }
   return visits;
@@ -95,9 +96,12 @@ function walk(path: Op[], trips: number): Visit[] {
 /** Where a path names a global by its address, it may reach the same one through a register that was set before. */
 function knownAtStart(path: Op[]): Map<Register, Formula> {
   const known = new Map<Register, Formula>();
-  const namesGlobal = ({ effects }: Op): boolean => effects?.accesses.some(({ base, index }) => !base && !index) === true;
+  const namesGlobal = ({ effects }: Op): boolean =>
+    effects?.accesses.some(({ base, index }) => !base && !index) === true;
   if (!path[0]?.block.loop?.isInnermost || !path.some(namesGlobal)) return known;
-  for (const base of new Set(path.flatMap(({ effects }) => effects?.accesses.flatMap(({ base }) => base ?? []) ?? []))) {
+  for (const base of new Set(
+    path.flatMap(({ effects }) => effects?.accesses.flatMap(({ base }) => base ?? []) ?? []),
+  )) {
     const constant = constantIn(path[0], base);
     if (constant) known.set(base, constantOf(Number(constant.value)));
   }
@@ -177,4 +181,3 @@ class SymbolicMachine {
     return getOrCreate(this.unknowns, description, () => this.unknowns.size * MAX_RESULTS);
   }
 }
-

@@ -54,7 +54,10 @@ export function readSlots(
       if (slot < start || slot >= end) continue;
       // Its type is not needed: the symbol or the addend says all.
       const symbol = rows.getUint32(row + Relocation.symbol, true);
-      slots.set(slot, (symbol > 0 && symbols.nameAt(symbol)) || (int64At(rows, row + Relocation.addend) as ElfAddress));
+      slots.set(
+        slot,
+        (symbol > 0 && symbols.nameAt(symbol)) || (int64At(rows, row + Relocation.addend) as ElfAddress),
+      );
     }
   }
   return slots;

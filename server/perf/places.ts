@@ -11,7 +11,7 @@ export class PlaceFinder {
   module = 0;
   offset = NO_OFFSET;
   /** The time that it was asked for, and the times for which it holds. */
-  time = 0;
+  time = NaN;
   from = -Infinity;
   until = Infinity;
   /** How many records other than samples the second pass has met. */

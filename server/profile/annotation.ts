@@ -64,7 +64,14 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
     // Spelled out, since copying with a spread takes ten times as long.
     const { address, size, mnemonic, operands, transfer, target, cases, reference } = instruction;
     return {
-      address, size, mnemonic, operands, transfer, target, cases, reference,
+      address,
+      size,
+      mnemonic,
+      operands,
+      transfer,
+      target,
+      cases,
+      reference,
       cost: noCost,
       frames: frames[index],
       label: labels.get(address),

@@ -13,26 +13,32 @@ import { attachTally } from "./speEvents";
 import { TallyRows } from "./speTally";
 
 /** The fields of a slot. A key of 0 marks a free one. */
-const KEY = 0;
-const OFFSET = 1;
-const SAMPLES = 2;
-const PERIOD = 3;
-const SLOT_BITS = 2;
-const SLOT_SIZE = 1 << SLOT_BITS;
+const enum Slot {
+  Key,
+  Offset,
+  Samples,
+  Period,
+}
+const enum SlotSize {
+  Bits = 2,
+  Fields = 1 << Bits,
+}
 
 /** Sampled addresses, counted once for each event, and those times the number of events. A browser has under a million. */
 const MAX_SLOTS = 2 ** 22;
 const MAX_CELLS = 2 ** 26;
 const INITIAL_BITS = 14;
 /** Odd constants with well-mixed bits, for multiplicative hashing. */
-const OFFSET_MIXER = 0x9e3779b1;
-const KEY_MIXER = 0x85ebca6b;
+const enum Mixer {
+  Offset = 0x9e3779b1 | 0,
+  Key = 0x85ebca6b | 0,
+}
 
 export class SiteCounter implements SampleSink {
   /** By event: how many samples the hardware marked as exact. */
   readonly exactSamples = new Float64Array(MAX_EVENTS);
   private bits = INITIAL_BITS;
-  private slots = new Float64Array(SLOT_SIZE << INITIAL_BITS);
+  private slots = new Float64Array(SlotSize.Fields << INITIAL_BITS);
   private used = 0;
   private lastSlot = 0;
   private readonly tallies = new TallyRows();
@@ -49,19 +55,23 @@ export class SiteCounter implements SampleSink {
     samples: number,
   ): void {
     const slot = (this.lastSlot = this.slotFor(module * MAX_EVENTS + event + 1, offset));
-    this.slots[slot + SAMPLES] += samples;
-    this.slots[slot + PERIOD] += period;
+    this.slots[slot + Slot.Samples] += samples;
+    this.slots[slot + Slot.Period] += period;
     if (isExact) this.exactSamples[event] += samples;
   }
 
   addSpe(module: number, offset: FileOffset, record: SpeRecord, source: number): void {
-    this.tallies.count((this.rowsBySlot[this.lastSlot >> SLOT_BITS] ||= this.rowAt(module, offset)), record, source);
+    this.tallies.count(
+      (this.rowsBySlot[this.lastSlot >> SlotSize.Bits] ||= this.rowAt(module, offset)),
+      record,
+      source,
+    );
   }
 
   sampledEvents(): Set<number> {
     const events = new Set<number>();
-    for (let slot = 0; slot < this.slots.length; slot += SLOT_SIZE)
-      if (this.slots[slot + KEY] !== 0) events.add((this.slots[slot + KEY] - 1) % MAX_EVENTS);
+    for (let slot = 0; slot < this.slots.length; slot += SlotSize.Fields)
+      if (this.slots[slot + Slot.Key] !== 0) events.add((this.slots[slot + Slot.Key] - 1) % MAX_EVENTS);
     return events;
   }
 
@@ -70,18 +80,18 @@ export class SiteCounter implements SampleSink {
     if (this.used * eventCount > MAX_CELLS) throw tooManyAddresses();
     const modules = new Map<number, Map<FileOffset, Cost>>();
     const { slots } = this;
-    for (let slot = 0; slot < slots.length; slot += SLOT_SIZE) {
-      const key = slots[slot + KEY] - 1;
+    for (let slot = 0; slot < slots.length; slot += SlotSize.Fields) {
+      const key = slots[slot + Slot.Key] - 1;
       if (key < 0) continue;
       const offsets = getOrCreate(modules, Math.floor(key / MAX_EVENTS), () => new Map<FileOffset, Cost>());
-      const cost = getOrCreate(offsets, slots[slot + OFFSET] as FileOffset, () => new Cost(eventCount));
-      cost.samples[key % MAX_EVENTS] = slots[slot + SAMPLES];
-      cost.periods[key % MAX_EVENTS] = slots[slot + PERIOD];
-      cost.sampleCount += slots[slot + SAMPLES];
+      const cost = getOrCreate(offsets, slots[slot + Slot.Offset] as FileOffset, () => new Cost(eventCount));
+      cost.samples[key % MAX_EVENTS] = slots[slot + Slot.Samples];
+      cost.periods[key % MAX_EVENTS] = slots[slot + Slot.Period];
+      cost.sampleCount += slots[slot + Slot.Samples];
       for (const { index, parts } of sums) {
         if (!parts.includes(key % MAX_EVENTS)) continue;
-        cost.samples[index] += slots[slot + SAMPLES];
-        cost.periods[index] += slots[slot + PERIOD];
+        cost.samples[index] += slots[slot + Slot.Samples];
+        cost.periods[index] += slots[slot + Slot.Period];
       }
     }
     for (const [module, rows] of this.rowsByModule) {
@@ -100,32 +110,32 @@ export class SiteCounter implements SampleSink {
 
   private slotFor(key: number, offset: number): number {
     const { slots } = this;
-    const hash = Math.imul(offset ^ Math.imul(key, KEY_MIXER), OFFSET_MIXER) >>> (32 - this.bits);
-    let slot = hash * SLOT_SIZE;
-    for (; slots[slot + KEY] !== 0; slot = (slot + SLOT_SIZE) & (slots.length - 1)) {
-      if (slots[slot + OFFSET] === offset && slots[slot + KEY] === key) return slot;
+    const hash = Math.imul(offset ^ Math.imul(key, Mixer.Key), Mixer.Offset) >>> (32 - this.bits);
+    let slot = hash * SlotSize.Fields;
+    for (; slots[slot + Slot.Key] !== 0; slot = (slot + SlotSize.Fields) & (slots.length - 1)) {
+      if (slots[slot + Slot.Offset] === offset && slots[slot + Slot.Key] === key) return slot;
     }
     if (this.used * 2 >= 1 << this.bits) {
       this.grow();
       return this.slotFor(key, offset);
     }
     this.used++;
-    slots[slot + KEY] = key;
-    slots[slot + OFFSET] = offset;
+    slots[slot + Slot.Key] = key;
+    slots[slot + Slot.Offset] = offset;
     return slot;
   }
 
   private grow(): void {
     if (this.used >= MAX_SLOTS) throw tooManyAddresses();
     const old = this.slots;
-    this.slots = new Float64Array(SLOT_SIZE << ++this.bits);
+    this.slots = new Float64Array(SlotSize.Fields << ++this.bits);
     this.rowsBySlot = new Uint32Array(1 << this.bits);
     this.used = 0;
-    for (let slot = 0; slot < old.length; slot += SLOT_SIZE) {
-      if (old[slot + KEY] === 0) continue;
-      const moved = this.slotFor(old[slot + KEY], old[slot + OFFSET]);
-      this.slots[moved + SAMPLES] = old[slot + SAMPLES];
-      this.slots[moved + PERIOD] = old[slot + PERIOD];
+    for (let slot = 0; slot < old.length; slot += SlotSize.Fields) {
+      if (old[slot + Slot.Key] === 0) continue;
+      const moved = this.slotFor(old[slot + Slot.Key], old[slot + Slot.Offset]);
+      this.slots[moved + Slot.Samples] = old[slot + Slot.Samples];
+      this.slots[moved + Slot.Period] = old[slot + Slot.Period];
     }
   }
 }

@@ -24,20 +24,22 @@ export interface LatencyBucket {
 }
 
 /** Where each figure lies among the sums. Fractions take two places, in the order of the lists above. */
-const L1 = 0;
-const LLC = 2;
-const TLB = 4;
-const BRANCH = 6;
-const TOTAL = 8;
-const ISSUE = 10;
-const EXECUTION = 12;
-const TRANSLATION = 14;
-const SOURCES = 16;
-const BUCKETS = SOURCES + DATA_SOURCES.length;
+const enum Place {
+  L1 = 0,
+  Llc = 2,
+  Tlb = 4,
+  Branch = 6,
+  Total = 8,
+  Issue = 10,
+  Execution = 12,
+  Translation = 14,
+  Buckets = 16,
+  Sources = 41,
+}
 /** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
-const BUCKET_COUNT = 25;
+const BUCKET_COUNT = Place.Sources - Place.Buckets;
 
-const TALLY_SIZE = BUCKETS + BUCKET_COUNT;
+const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 const INITIAL_TALLIES = 4096;
 
 /** The tallies of many addresses while they are counted. In one array, a record costs one cache miss and not four. */
@@ -60,17 +62,23 @@ export class TallyRows {
   count(row: number, record: SpeRecord, source: number): void {
     const { sums } = this;
     const { events, totalLatency, issueLatency } = record;
-    countMiss(sums, row + L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
-    countMiss(sums, row + LLC, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
-    countMiss(sums, row + TLB, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
-    countMiss(sums, row + BRANCH, events & SpeEvent.mispredict, record.operation === Operation.Branch ? 1 : 0);
-    countLatency(sums, row + TOTAL, totalLatency);
-    countLatency(sums, row + ISSUE, issueLatency);
-    countLatency(sums, row + TRANSLATION, record.translationLatency);
-    if (source !== MISSING) sums[row + SOURCES + source]++;
+    countMiss(sums, row + Place.L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
+    countMiss(sums, row + Place.Llc, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
+    countMiss(sums, row + Place.Tlb, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
+    countMiss(
+      sums,
+      row + Place.Branch,
+      events & SpeEvent.mispredict,
+      record.operation === Operation.Branch ? 1 : 0,
+    );
+    countLatency(sums, row + Place.Total, totalLatency);
+    countLatency(sums, row + Place.Issue, issueLatency);
+    countLatency(sums, row + Place.Translation, record.translationLatency);
+    if (source !== MISSING) sums[row + Place.Sources + source]++;
     if (totalLatency === MISSING) return;
-    sums[row + BUCKETS + Math.min(32 - Math.clz32(totalLatency), BUCKET_COUNT - 1)]++;
-    if (issueLatency !== MISSING) countLatency(sums, row + EXECUTION, Math.max(0, totalLatency - issueLatency));
+    sums[row + Place.Buckets + Math.min(32 - Math.clz32(totalLatency), BUCKET_COUNT - 1)]++;
+    if (issueLatency !== MISSING)
+      countLatency(sums, row + Place.Execution, Math.max(0, totalLatency - issueLatency));
   }
 
   /** Call it once all is counted. */
@@ -99,21 +107,21 @@ export class SpeTally {
 
   /** Misses out of the accesses to that cache, or mispredictions out of branches. */
   misses(kind: Miss): Fraction {
-    return this.fractionAt(L1 + 2 * MISSES.indexOf(kind));
+    return this.fractionAt(Place.L1 + 2 * MISSES.indexOf(kind));
   }
 
   /** Cycles, over the records that have that counter. */
   latency(kind: Latency): Fraction {
-    return this.fractionAt(TOTAL + 2 * LATENCIES.indexOf(kind));
+    return this.fractionAt(Place.Total + 2 * LATENCIES.indexOf(kind));
   }
 
   loadsFrom(source: DataSource): number {
-    return this.sums[SOURCES + DATA_SOURCES.indexOf(source)];
+    return this.sums[Place.Sources + DATA_SOURCES.indexOf(source)];
   }
 
   /** Buckets that double in width, from the first that has records to the last. */
   histogram(): LatencyBucket[] {
-    const buckets = Array.from(this.sums.subarray(BUCKETS), (records, bits) => ({
+    const buckets = Array.from(this.sums.subarray(Place.Buckets, Place.Sources), (records, bits) => ({
       from: (1 << bits) >> 1,
       to: (1 << bits) - 1,
       records,

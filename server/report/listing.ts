@@ -101,7 +101,15 @@ export function layOut(examination: Draft, options: ListingOptions): Row[] {
       const cells = shareCells(examination, columns, index);
       const text = cells + own.text.slice(margin.length) + (remark ? `  ; ${printable(remark)}` : "");
       const codeColumn = own.codeColumn + cells.length - margin.length;
-      rows.push({ kind: "instruction", instruction: own.instruction, index, shown, heat: heatOf(shown), codeColumn, text });
+      rows.push({
+        kind: "instruction",
+        instruction: own.instruction,
+        index,
+        shown,
+        heat: heatOf(shown),
+        codeColumn,
+        text,
+      });
     } else rows.push(own);
     marks.get(index)?.forEach((mark) => rows.push(markRow(mark, margin + gutter.below, isReport)));
   }

@@ -75,7 +75,8 @@ function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArro
     const above: Row[] = parts.loops.get(index)?.slice() ?? [];
     if (label) above.push({ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` });
     parts.sources[index].forEach(({ frame, text }) =>
-      above.push({ kind: "source", frame, text: flat(margin, gutter.between, text) }));
+      above.push({ kind: "source", frame, text: flat(margin, gutter.between, text) }),
+    );
     const lead = `${margin}${gutter.own}${hexDigits(address).padStart(addressWidth)}  `;
     const text = flat(lead, codeText(instruction));
     const own = {

@@ -54,7 +54,8 @@ export class SourceFile {
 
 export class SourceFinder {
   private readonly files = new Map<string, SourceFile | undefined>();
-  private readonly found = new Map<string, SourceFile>();
+  /** By module index and recorded path. */
+  private readonly found = new Map<number, Map<string, SourceFile | undefined>>();
   private readonly hostCopies = new Map<string, SourceFile | undefined>();
   private readonly candidates = new Map<string, SourceFile[]>();
   private kept?: KeptSources;
@@ -67,17 +68,20 @@ export class SourceFinder {
 
   /** The file of a frame in a module. */
   find(frame: Frame, module: RecordedModule): SourceFile | undefined {
+    const found = getOrCreate(this.found, module.index, () => new Map<string, SourceFile | undefined>());
+    if (found.has(frame.file)) return found.get(frame.file);
     const key = `${module.index}\0${frame.file}`;
-    const known = this.found.get(key);
-    if (known) return known;
     const local = this.mapped(frame.file) ?? this.inPlace(frame.file) ?? this.moved(key, frame, module.path);
     const file =
       this.withKeptText(local, this.kept?.get(copyNameOf(module, frame.file))) ??
       this.withHostCopy(
         local,
-        getOrCreate(this.hostCopies, key, () => (hasHostCopies() ? this.open(hostCopyPath(module, frame.file)) : undefined)),
+        getOrCreate(this.hostCopies, key, () =>
+          hasHostCopies() ? this.open(hostCopyPath(module, frame.file)) : undefined,
+        ),
       );
-    if (file) this.found.set(key, file);
+    // Where there are candidates, a frame of another function may yet match one.
+    if (file || this.candidates.get(key)?.length === 0) found.set(frame.file, file);
     return file;
   }
 

@@ -6,8 +6,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import { unpack } from "../../server/protocol/packedListing";
 import { startServer } from "../support/languageServer";
 import { withSyntheticSpe } from "../support/syntheticSpe";
+import { writeRepeated } from "./recordings";
 import { median } from "./timing";
 
+const SAMPLES = 100_000;
 const FUNCTIONS = 40;
 /** A person reads for longer than this between two clicks. */
 const PAUSE_MS = 300;
@@ -27,8 +29,8 @@ async function timeEach<T>(title: string, items: T[], act: (item: T) => Promise<
 
 export async function benchEditor(python: string) {
   // Synthetic SPE records give it events to switch between.
-  const recording = `${python}.spe`;
-  fs.writeFileSync(recording, withSyntheticSpe(fs.readFileSync(python)));
+  const recording = writeRepeated(python, SAMPLES, `${python}.spe`);
+  fs.writeFileSync(recording, withSyntheticSpe(fs.readFileSync(recording)));
   const server = await startServer(path.dirname(recording));
   const { functions, events } = await server.ask("asmheat/open", { path: recording });
   const [hottest, ...others] = functions.flatMap(({ listing }) => listing ?? []).slice(0, FUNCTIONS + 1);

@@ -62,7 +62,7 @@ export function asDumped(record: SpeRecord) {
 /** Runs our decoder over the pieces of one buffer. */
 export function decode(...pieces: Buffer[]) {
   const records = [];
-  const decoder = new SpeDecoder((record) => records.push(asDumped(record)));
+  const decoder = new SpeDecoder({ add: (record) => records.push(asDumped(record)) });
   for (const piece of pieces) decoder.push(piece);
   decoder.interrupt();
   return { records, broken: decoder.brokenRecords, unknown: decoder.unknownPackets };

@@ -99,7 +99,8 @@ function link({ ops }: Code, { entries, goesOn, targets, tables }: Outline): Blo
     if (following) connect(block, following.block);
     if (target && target !== following) connect(block, target.block);
     if (tables.has(last))
-      for (const next of new Set(tables.get(last))) if (next !== following && next !== target) connect(block, next.block);
+      for (const next of new Set(tables.get(last)))
+        if (next !== following && next !== target) connect(block, next.block);
     block.leaves = (isDirectJump(last) && !target) || (goesOn[last.index] && !following);
   });
   return blocks;

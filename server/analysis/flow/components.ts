@@ -48,7 +48,8 @@ export class ComponentFinder {
     for (let top = 0; top >= 0;) {
       const { successors } = blocks[top];
       let edge = edges[top];
-      while (edge < successors.length && states[successors[edge].first.index] !== (State.Unseen as number)) edge++;
+      while (edge < successors.length && states[successors[edge].first.index] !== (State.Unseen as number))
+        edge++;
       if (edge === successors.length) finished.push(blocks[top--]);
       else {
         states[successors[edge].first.index] = State.Finished;

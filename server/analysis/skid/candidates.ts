@@ -84,7 +84,9 @@ export class Candidates {
   }
 
   private stallOf(op: Op): Stall | undefined {
-    return getOrCreate(this.stalls, op, () => (this.cause === "time" ? stallOf(op, this.core) : accessStallOf(op)));
+    return getOrCreate(this.stalls, op, () =>
+      this.cause === "time" ? stallOf(op, this.core) : accessStallOf(op),
+    );
   }
 
   private stallReach(step: Step, pile: Op): number {
@@ -104,7 +106,9 @@ export class Candidates {
   private isOutdoneInLoop({ block, index }: Op): boolean {
     const { loop } = block;
     const peakOf = (ops: Op[]): number => ops.reduce((peak, op) => Math.max(peak, this.samples[op.index]), 0);
-    return loop !== undefined && getOrCreate(this.loopPeaks, loop, () => peakOf(loop.ops())) > this.samples[index];
+    return (
+      loop !== undefined && getOrCreate(this.loopPeaks, loop, () => peakOf(loop.ops())) > this.samples[index]
+    );
   }
 
   private asMisprediction(step: Step, pile: Op): Candidate | undefined {

@@ -68,7 +68,13 @@ export class DebugInfo {
   private readonly names = new Map<Unit, Map<number, string | undefined>>();
   private readonly gaps = new Set<string>();
   /** Neighbouring instructions mostly come from one line, and then share their frames. */
-  private last?: { details: UnitDetails; scope?: Scope; place: LinePlace; outerSymbol?: string; frames: Frame[] };
+  private last?: {
+    details: UnitDetails;
+    scope?: Scope;
+    place: LinePlace;
+    outerSymbol?: string;
+    frames: Frame[];
+  };
   private readonly variables = lazy(() => this.searchFor(variablesIn));
   private readonly layouts = new Map<ElfAddress, VariableLayout | undefined>();
   private readonly types = lazy(() => {
@@ -114,10 +120,19 @@ export class DebugInfo {
     return frames;
   }
 
-  private chainFrom(innermost: LinePlace, inner: Scope | undefined, files: string[], outerSymbol?: string): Frame[] {
+  private chainFrom(
+    innermost: LinePlace,
+    inner: Scope | undefined,
+    files: string[],
+    outerSymbol?: string,
+  ): Frame[] {
     const frames: Frame[] = [];
     let scope = inner;
-    for (let place: LinePlace | undefined = innermost; place; place = scope?.call, scope = scope?.call?.caller) {
+    for (
+      let place: LinePlace | undefined = innermost;
+      place;
+      place = scope?.call, scope = scope?.call?.caller
+    ) {
       const symbol = (!scope?.call && outerSymbol) || (scope ? this.nameOf(scope) : "");
       frames.push({ file: files[place.file] ?? "", line: place.line, symbol });
     }

@@ -28,7 +28,7 @@ export function readTimeConversion(body: Cursor): TimeConversion | undefined {
 /** Needs BigInt only when a timestamp's high half changes. Others are measured from that one. */
 export class CounterClock {
   private readonly nanosecondsPerTick: number;
-  private readonly anchor = { high: NaN, low: 0, time: 0, fraction: 0 };
+  private readonly anchor = { high: -1, low: NaN, time: NaN, fraction: NaN };
 
   constructor(
     private readonly conversion: TimeConversion,

@@ -1,67 +1,36 @@
 // Turns one SPE buffer's bytes, which arrive in pieces of any size, into records.
 //
-// A record is a run of packets in any order, closed by an end or timestamp packet. A packet is a header of one
-// or two bytes and a payload whose size the header gives, so that even unknown packets can be stepped over.
+// A record is a run of packets in any order, closed by an end or timestamp packet.
 // This is a hot loop: it allocates nothing per record.
 
 import type { RuntimeAddress } from "../../support/address";
 import { TWO_TO_32 } from "../../support/bits";
 import { HALF_FIELD } from "../format";
-import { Operation, SpeRecord } from "./record";
+import {
+  extendedPacketOf,
+  MAX_PACKET_SIZE,
+  operationOf,
+  Packet,
+  PACKETS,
+  packetSizeAt,
+  payloadSizeOf,
+} from "./packets";
+import { SpeRecord } from "./record";
 
-const PADDING = 0x00;
-const END = 0x01;
-const TIMESTAMP = 0x71;
-/** Headers below this have no payload. */
-const FIRST_WITH_PAYLOAD = 0x40;
-const MAX_PACKET_SIZE = 10;
-
-/** Each kind of header, and the bits that tell it. The other bits hold an index or the payload's size. */
-const EXTENDED = 0x20;
-const OPERATION = 0x48;
-const CONTEXT = 0x64;
-const TWO_BIT_INDEX_MASK = 0xfc;
-const COUNTER = 0x98;
-const ADDRESS = 0xb0;
-const THREE_BIT_INDEX_MASK = 0xf8;
-const EVENTS = 0x42;
-const DATA_SOURCE = 0x43;
-const ANY_SIZE_MASK = 0xcf;
-const SIZE_SHIFT = 4;
-
-const OperationClass = { loadOrStore: 1, branch: 2 } as const;
-const IS_STORE = 1;
-/** The top byte of an address packet holds flags or a tag. */
-const TOP_BYTE_BITS = 8;
-const TOP_BYTE = 7;
-const EXCEPTION_LEVEL_SHIFT = 5;
-
-/** "Ignored" is an address or counter whose index we have no use for. */
-const enum Packet {
-  Pc,
-  BranchTarget,
-  Virtual,
-  Physical,
-  Total,
-  Issue,
-  Translation,
-  Events,
-  DataSource,
-  Operation,
-  Context,
-  Timestamp,
-  End,
-  Padding,
-  Extended,
-  Ignored,
-  Unknown,
-  Invalid,
+/** Of the packets whose payloads do not vary, with a header of one byte. */
+const enum Size {
+  Address = 9,
+  Timestamp = 9,
+  Context = 5,
+  Counter = 3,
+  Operation = 2,
 }
-
-const ADDRESS_PACKETS = [Packet.Pc, Packet.BranchTarget, Packet.Virtual, Packet.Physical];
-const COUNTER_PACKETS = [Packet.Total, Packet.Issue, Packet.Translation];
-/** By header, so that telling a packet takes one load and one jump. */
-const PACKETS = Uint8Array.from({ length: 256 }, (_, header) => packetOf(header));
+/** The top byte of an address packet holds flags or a tag. */
+const enum TopByte {
+  Bits = 8,
+  Offset = 7,
+  ExceptionLevelShift = 5,
+}
 
 export class SpeDecoder {
   /** Records that were cut short, or broken by bytes that are no packet. They are left out. */
@@ -73,22 +42,18 @@ export class SpeDecoder {
   private isMidRecord = false;
   /** Set from damage until the next whole record, so that the wreck of one record is counted once. */
   private isRecovering = false;
-  /** The start of the packet that the last piece ended in. */
-  private readonly partial = new Uint8Array(MAX_PACKET_SIZE);
+  /** The start of a packet near the edge of a piece. */
+  private readonly partial = new DataView(new ArrayBuffer(MAX_PACKET_SIZE));
   private partialSize = 0;
 
-  constructor(private readonly onRecord: (record: SpeRecord) => void) {}
+  constructor(private readonly receiver: { add(record: SpeRecord): void }) {}
 
   push(bytes: Uint8Array): void {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let taken = 0;
-    while (this.partialSize > 0 && taken < bytes.length) {
-      this.partial[this.partialSize++] = bytes[taken++];
-      if (this.readPackets(this.partial, 0, this.partialSize) > 0) this.partialSize = 0;
-    }
-    if (this.partialSize > 0) return;
-    const rest = bytes.subarray(this.readPackets(bytes, taken, bytes.length));
-    this.partial.set(rest);
-    this.partialSize = rest.length;
+    while (this.partialSize > 0 && taken < bytes.length) this.pushByte(bytes[taken++]);
+    taken = this.readPackets(view, taken, bytes.length - MAX_PACKET_SIZE);
+    while (taken < bytes.length) this.pushByte(bytes[taken++]);
   }
 
   /** Says that the next bytes, if any come, do not follow on from the last. */
@@ -97,88 +62,116 @@ export class SpeDecoder {
     this.partialSize = 0;
   }
 
-  /** Reads the whole packets in a span, and returns where they end. */
-  private readPackets(bytes: Uint8Array, start: number, end: number): number {
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  private pushByte(byte: number): void {
+    this.partial.setUint8(this.partialSize++, byte);
+    if (this.partialSize < packetSizeAt(this.partial, 0)) return;
+    this.readPackets(this.partial, 0, 1);
+    this.partialSize = 0;
+  }
+
+  /** Reads the packets that start before `limit`, which must be whole, and returns where they end. */
+  private readPackets(view: DataView, start: number, limit: number): number {
+    let position = start;
+    while ((position = this.readFields(view, position, limit)) < limit) {
+      if (PACKETS[view.getUint8(position)] !== (Packet.Timestamp as number)) {
+        position = this.readUnusual(view, position);
+        continue;
+      }
+      this.record.timestampLow = view.getUint32(position + 1, true);
+      this.record.timestampHigh = view.getUint32(position + 1 + HALF_FIELD, true);
+      this.finishRecord();
+      position += Size.Timestamp;
+    }
+    return position;
+  }
+
+  /** Stops at a packet that is no plain field. The loop makes no real call, so the engine checks types only once. */
+  private readFields(view: DataView, start: number, limit: number): number {
     const { record } = this;
     const packets = PACKETS;
     let position = start;
-    while (position < end) {
-      let header = bytes[position];
-      let packet: Packet = packets[header];
-      let payload = position + 1;
-      if (packet === Packet.Extended) {
-        if (payload === end) break;
-        packet = extendedPacketOf(header, bytes[payload]);
-        header = bytes[payload++];
-      }
-      const size = header < FIRST_WITH_PAYLOAD ? 0 : 1 << ((header >> SIZE_SHIFT) & 3);
-      if (payload + size > end) break;
-      position = payload + size;
-      switch (packet) {
+    while (position < limit) {
+      const header = view.getUint8(position);
+      const payload = position + 1;
+      switch (packets[header] as Packet) {
         case Packet.Pc:
-          // A second PC means that the last record lost its end.
-          if (!Number.isNaN(record.pc)) this.dropRecord();
+          if (!Number.isNaN(record.pc)) return position;
           record.pc = virtualAddressAt(view, payload) as RuntimeAddress;
-          record.exceptionLevel = (bytes[payload + TOP_BYTE] >> EXCEPTION_LEVEL_SHIFT) & 3;
+          record.exceptionLevel =
+            (view.getUint8(payload + TopByte.Offset) >> TopByte.ExceptionLevelShift) & 3;
+          position += Size.Address;
           break;
         case Packet.BranchTarget:
           record.branchTarget = virtualAddressAt(view, payload);
+          position += Size.Address;
           break;
         case Packet.Virtual:
           record.virtualAddress = virtualAddressAt(view, payload);
+          position += Size.Address;
           break;
         case Packet.Physical:
           record.physicalAddress = physicalAddressAt(view, payload);
+          position += Size.Address;
           break;
         case Packet.Total:
           record.totalLatency = view.getUint16(payload, true);
+          position += Size.Counter;
           break;
         case Packet.Issue:
           record.issueLatency = view.getUint16(payload, true);
+          position += Size.Counter;
           break;
         case Packet.Translation:
           record.translationLatency = view.getUint16(payload, true);
+          position += Size.Counter;
           break;
         case Packet.Events:
-          record.events = readWord(view, payload, size);
+          record.events = readWord(view, payload, payloadSizeOf(header));
+          position = payload + payloadSizeOf(header);
           break;
         case Packet.DataSource:
-          record.dataSource = readWord(view, payload, size);
+          record.dataSource = readWord(view, payload, payloadSizeOf(header));
+          position = payload + payloadSizeOf(header);
           break;
         case Packet.Operation:
-          record.operation = operationOf(header, bytes[payload]);
+          record.operation = operationOf(header, view.getUint8(payload));
+          position += Size.Operation;
           break;
         case Packet.Context:
           record.context = view.getInt32(payload, true);
+          position += Size.Context;
           break;
-        case Packet.Timestamp:
-          record.timestampLow = view.getUint32(payload, true);
-          record.timestampHigh = view.getUint32(payload + HALF_FIELD, true);
-          this.finishRecord();
-          continue;
-        case Packet.End:
-          this.finishRecord();
-          continue;
         case Packet.Padding:
+          position++;
           continue;
-        case Packet.Ignored:
-          break;
-        case Packet.Unknown:
-          this.unknownPackets++;
-          break;
         default:
-          this.dropRecord();
-          continue;
+          return position;
       }
       this.isMidRecord = true;
     }
     return position;
   }
 
+  /** Returns where to go on. */
+  private readUnusual(view: DataView, start: number): number {
+    const header = view.getUint8(start);
+    let packet: Packet = PACKETS[header];
+    if (packet === Packet.Extended) {
+      packet = extendedPacketOf(header, view.getUint8(start + 1));
+      if (packet !== Packet.Ignored && packet !== Packet.Extended)
+        return this.readPackets(view, start + 1, start + 2);
+    }
+    if (packet === Packet.End) this.finishRecord();
+    else if (packet === Packet.Ignored || packet === Packet.Unknown) this.isMidRecord = true;
+    else this.dropRecord();
+    if (packet === Packet.Unknown) this.unknownPackets++;
+    // A second PC means that the last record lost its end. It starts the next.
+    return packet === Packet.Pc ? start : start + packetSizeAt(view, start);
+  }
+
   private finishRecord(): void {
     if (Number.isNaN(this.record.pc)) return this.dropRecord();
-    this.onRecord(this.record);
+    this.receiver.add(this.record);
     this.record.clear();
     this.isMidRecord = this.isRecovering = false;
   }
@@ -191,38 +184,17 @@ export class SpeDecoder {
   }
 }
 
-function packetOf(header: number): Packet {
-  if ((header & TWO_BIT_INDEX_MASK) === EXTENDED) return Packet.Extended;
-  if (header < FIRST_WITH_PAYLOAD)
-    return header === END ? Packet.End : header === PADDING ? Packet.Padding : Packet.Invalid;
-  if ((header & THREE_BIT_INDEX_MASK) === ADDRESS)
-    return ADDRESS_PACKETS.at(header - ADDRESS) ?? Packet.Ignored;
-  if ((header & THREE_BIT_INDEX_MASK) === COUNTER)
-    return COUNTER_PACKETS.at(header - COUNTER) ?? Packet.Ignored;
-  if ((header & ANY_SIZE_MASK) === EVENTS) return Packet.Events;
-  if ((header & ANY_SIZE_MASK) === DATA_SOURCE) return Packet.DataSource;
-  if ((header & TWO_BIT_INDEX_MASK) === OPERATION) return Packet.Operation;
-  if ((header & TWO_BIT_INDEX_MASK) === CONTEXT) return Packet.Context;
-  return header === TIMESTAMP ? Packet.Timestamp : Packet.Unknown;
-}
-
-/** The first byte of a two-byte header holds the high bits of an address's or counter's index. */
-function extendedPacketOf(first: number, second: number): Packet {
-  const packet: Packet = PACKETS[second];
-  return first !== EXTENDED && packet <= Packet.Translation ? Packet.Ignored : packet;
-}
-
 /** Bit 55 tells the kernel's half of the address space from the user's. */
 function virtualAddressAt(view: DataView, start: number): number {
   return (
-    ((view.getInt32(start + HALF_FIELD, true) << TOP_BYTE_BITS) >> TOP_BYTE_BITS) * TWO_TO_32 +
+    ((view.getInt32(start + HALF_FIELD, true) << TopByte.Bits) >> TopByte.Bits) * TWO_TO_32 +
     view.getUint32(start, true)
   );
 }
 
 function physicalAddressAt(view: DataView, start: number): number {
   return (
-    ((view.getInt32(start + HALF_FIELD, true) << TOP_BYTE_BITS) >>> TOP_BYTE_BITS) * TWO_TO_32 +
+    ((view.getInt32(start + HALF_FIELD, true) << TopByte.Bits) >>> TopByte.Bits) * TWO_TO_32 +
     view.getUint32(start, true)
   );
 }
@@ -231,11 +203,4 @@ function physicalAddressAt(view: DataView, start: number): number {
 function readWord(view: DataView, start: number, size: number): number {
   if (size === 1) return view.getUint8(start);
   return size === 2 ? view.getUint16(start, true) : view.getUint32(start, true);
-}
-
-function operationOf(header: number, subclass: number): Operation {
-  const operationClass = header & ~TWO_BIT_INDEX_MASK;
-  if (operationClass === OperationClass.loadOrStore)
-    return subclass & IS_STORE ? Operation.Store : Operation.Load;
-  return operationClass === OperationClass.branch ? Operation.Branch : Operation.Other;
 }

@@ -116,7 +116,7 @@ export class SpeReader {
 
   private beginStretch(stretch: Stretch): void {
     const buffer = getOrCreate(this.buffers, stretch.buffer, () => ({
-      decoder: new SpeDecoder((record) => this.add(record)),
+      decoder: new SpeDecoder(this),
       position: 0,
       end: 0,
     }));
@@ -133,7 +133,7 @@ export class SpeReader {
     return tables.size === 1 ? [...tables][0] : [];
   }
 
-  private add(record: SpeRecord): void {
+  add(record: SpeRecord): void {
     if (!this.current) return;
     const { places, sink } = this;
     const { stretch, sourceCodes } = this.current;

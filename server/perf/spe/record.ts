@@ -50,9 +50,9 @@ export class SpeRecord {
   dataSource = MISSING;
   /** Linux keeps the thread id here. */
   context = MISSING;
-  /** Ticks of the system counter, in halves because they outgrow a double. */
+  /** Ticks of the system counter, in halves because they outgrow a double. The low one means nothing on its own. */
   timestampHigh = MISSING;
-  timestampLow = 0;
+  timestampLow = NaN;
   /** No packet holds these two. Whoever hands the record on sets them. */
   cpu = MISSING;
   snoop = Snoop.None;
@@ -62,7 +62,7 @@ export class SpeRecord {
     this.virtualAddress = this.physicalAddress = this.branchTarget = NaN;
     this.totalLatency = this.issueLatency = this.translationLatency = MISSING;
     this.dataSource = this.context = this.timestampHigh = MISSING;
-    this.exceptionLevel = this.events = this.timestampLow = 0;
+    this.exceptionLevel = this.events = 0;
     this.operation = Operation.Other;
   }
 }

@@ -118,7 +118,9 @@ export class KernelCode {
     if (!elf) return undefined;
     const text = elf.sections.findIndex(({ name }) => name === ".text");
     const inText = symbolsOf(elf).filter(({ sectionIndex }) => sectionIndex === text);
-    const table = { ofTypes: (types: readonly number[]) => inText.filter(({ type }) => types.includes(type)) };
+    const table = {
+      ofTypes: (types: readonly number[]) => inText.filter(({ type }) => types.includes(type)),
+    };
     elf.close();
     const { routines } = new Symbols(table, elf.sections, [], () => new Set());
     return routines.length > 0 ? new NamedCode(baseName(module.path), routines, NO_MODULE_BYTES) : undefined;
