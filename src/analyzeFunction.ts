@@ -4,9 +4,9 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { type AnalyzedCode, AnalyzeRequest, type SourcePosition } from "../server/protocol";
-import { runBuildTask } from "./buildTask";
+import { buildHere } from "./buildTask";
 import type { Listings } from "./listings";
-import { announce, command, messageOf, plain } from "./messages";
+import { announce, command, messageOf, plain, withProgress } from "./messages";
 import type { Session } from "./session";
 import { searchPaths } from "./settings";
 import { functionAtCursor } from "./showAssembly";
@@ -47,19 +47,19 @@ class Analyzer {
     if (!vscode.workspace.isTrusted) return this.askForBinary(subject);
     const target = await this.targets.current(source);
     if (!target) return undefined;
-    const { buildTask } = target;
-    if (buildTask)
-      await withProgress(`Running ${buildTask}`, true, (token) =>
-        runBuildTask(buildTask, source, token, "analyzed"),
+    if (target.buildTask ?? target.localBuildCommand)
+      await withProgress("Building", (report, token) =>
+        buildHere(target, source, { report, token, purpose: "analyzed" }),
       );
     return (await localProgramOf(target, source)) ?? this.askForBinary(subject);
   }
 
   private async analyze(subject: Subject, program: string): Promise<void> {
     const params = { ...subject, program, ...(await searchPaths(vscode.Uri.parse(subject.uri))) };
-    const found = await withProgress(`Analyzing ${subject.name} in ${path.basename(program)}`, false, () =>
-      this.session.request(AnalyzeRequest, params),
-    )
+    const title = plain(`Analyzing ${subject.name} in ${path.basename(program)}`);
+    const options = { location: vscode.ProgressLocation.Notification, title };
+    const analysis = vscode.window.withProgress(options, () => this.session.request(AnalyzeRequest, params));
+    const found = await Promise.resolve(analysis)
       .catch((error) => void this.offerOtherBinary(subject, messageOf(error)))
       .finally(() => this.listings.refresh());
     if (!found) return;
@@ -93,13 +93,4 @@ class Analyzer {
   private askForBinary({ uri, name }: Subject): Promise<string | undefined> {
     return askForBinary(this.session, this.memory, vscode.Uri.parse(uri), name);
   }
-}
-
-async function withProgress<T>(
-  title: string,
-  cancellable: boolean,
-  work: (token: vscode.CancellationToken) => Promise<T>,
-): Promise<T> {
-  const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable };
-  return vscode.window.withProgress(options, (_, token) => work(token));
 }

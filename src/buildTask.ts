@@ -1,6 +1,7 @@
-// Runs a target's build task before recording or analysing. A failed build stops there: the old code would be shown.
+// Builds a target on this machine before recording or analysing. A failed build stops there: the old code would be shown.
 
 import * as vscode from "vscode";
+import type { Target } from "./targets/target";
 
 export async function buildTasks(scope: vscode.Uri | undefined): Promise<vscode.Task[]> {
   const folder = scope && vscode.workspace.getWorkspaceFolder(scope);
@@ -17,28 +18,52 @@ export function taskLabel({ source, name }: vscode.Task): string {
   return source === "Workspace" || source === "User" ? name : `${source}: ${name}`;
 }
 
-export async function runBuildTask(
-  label: string,
+interface Build {
+  report: (step: string) => void;
+  token: vscode.CancellationToken;
+  purpose: "recorded" | "analyzed";
+}
+
+/** The steps that run on this machine. The server runs `buildCommand`, wherever the program runs. */
+export async function buildHere(
+  { buildTask, localBuildCommand }: Target,
   scope: vscode.Uri | undefined,
-  token: vscode.CancellationToken,
-  purpose: "recorded" | "analyzed",
+  build: Build,
 ): Promise<void> {
+  if (buildTask) await run(await taskNamed(buildTask, scope), `task "${buildTask}"`, build);
+  if (localBuildCommand) await run(shellTask(localBuildCommand, scope), "command", build);
+}
+
+async function taskNamed(label: string, scope: vscode.Uri | undefined): Promise<vscode.Task> {
   const task = (await buildTasks(scope)).find((task) =>
     label === "${defaultBuildTask}"
       ? task.group?.isDefault && task.group.id === vscode.TaskGroup.Build.id
       : [taskLabel(task), task.name].includes(label),
   );
-  if (!task)
-    throw new Error(
-      `There is no task "${label}". Correct the target's "buildTask", or add it to tasks.json.`,
-    );
+  if (task) return task;
+  throw new Error(`There is no task "${label}". Correct the target's "buildTask", or add it to tasks.json.`);
+}
+
+function shellTask(commandLine: string, scope: vscode.Uri | undefined): vscode.Task {
+  const folder = (scope && vscode.workspace.getWorkspaceFolder(scope)) ?? vscode.TaskScope.Workspace;
+  const task = new vscode.Task(
+    { type: "shell" },
+    folder,
+    "build",
+    "asmheat",
+    new vscode.ShellExecution(commandLine),
+  );
+  task.presentationOptions = { reveal: vscode.TaskRevealKind.Silent };
+  return task;
+}
+
+async function run(task: vscode.Task, what: string, { report, token, purpose }: Build): Promise<void> {
   if (token.isCancellationRequested) throw new vscode.CancellationError();
+  report(`Running ${taskLabel(task)}`);
   const failure = await execute(task, token);
   if (token.isCancellationRequested) throw new vscode.CancellationError();
   if (failure)
-    throw new Error(
-      `The build task "${label}" failed (${failure}), so nothing was ${purpose}. See its terminal.`,
-    );
+    throw new Error(`The build ${what} failed (${failure}), so nothing was ${purpose}. See its terminal.`);
 }
 
 /** Resolves to what went wrong, if anything did. */

@@ -67,7 +67,7 @@ function notice(message: string): [string, string] {
   return [plain(message), "OK"];
 }
 
-function isCancellation(error: unknown): boolean {
+export function isCancellation(error: unknown): boolean {
   if (error instanceof vscode.CancellationError) return true;
   return error instanceof Error && "code" in error && error.code === LSPErrorCodes.RequestCancelled;
 }

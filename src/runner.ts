@@ -1,10 +1,11 @@
 // Runs a target, for whichever command measures it: the build task first, and one run at a time.
 // A notification shows each step, and its Stop button keeps what was measured. Run Again repeats the last.
+// The output panel would take a third of the listing's room, so it opens by itself only when something went wrong.
 
 import * as vscode from "vscode";
 import type { HostChoice, SearchPaths, Workload } from "../server/protocol";
-import { runBuildTask } from "./buildTask";
-import { command, plain, requireTrust } from "./messages";
+import { buildHere } from "./buildTask";
+import { command, isCancellation, plain, requireTrust } from "./messages";
 import type { Session } from "./session";
 import { hostSettings, searchPaths } from "./settings";
 import { editorVariables } from "./targets/editorVariables";
@@ -13,6 +14,9 @@ import { launchOf, type Target } from "./targets/target";
 
 export const STOP_COMMAND = "asmheat.stop";
 export const RERUN_COMMAND = "asmheat.rerun";
+const OUTPUT_COMMAND = "asmheat.showOutput";
+/** The program's own words are likely to explain these. */
+const PROGRAM_PROBLEMS = ["program-failed", "program-crashed"];
 
 /** A target that is built and ready. `params` go into the request that measures it. */
 export interface ReadyRun {
@@ -31,6 +35,7 @@ export class Runner implements vscode.Disposable {
   private readonly commands = vscode.Disposable.from(
     command(STOP_COMMAND, () => this.running?.cancel()),
     command(RERUN_COMMAND, () => this.runAgain()),
+    command(OUTPUT_COMMAND, () => this.session.output.show(true)),
   );
 
   constructor(private readonly session: Session) {}
@@ -67,8 +72,11 @@ export class Runner implements vscode.Disposable {
       return await vscode.window.withProgress(options, async (progress) => {
         // The built-in button says Cancel, which would suggest that the samples are thrown away.
         const report = (step: string): void =>
-          progress.report({ message: `${plain(step)} [Stop](command:${STOP_COMMAND})` });
-        return measure(await this.prepare(target, scope, report, running.token));
+          progress.report({
+            message: `${plain(step)} [Output](command:${OUTPUT_COMMAND}) · [Stop](command:${STOP_COMMAND})`,
+          });
+        const ready = await this.prepare(target, scope, report, running.token);
+        return this.showingOutputOnFailure(() => measure(ready));
       });
     } finally {
       running.dispose();
@@ -99,21 +107,35 @@ export class Runner implements vscode.Disposable {
       ? await pickProcess(this.session, host)
       : await launchOf(target, editorVariables(scope));
     if (!workload) throw new vscode.CancellationError();
-    if (target.buildTask) {
-      report(`Running ${target.buildTask}`);
-      await runBuildTask(target.buildTask, scope, token, "recorded");
-    }
+    await buildHere(target, scope, { report, token, purpose: "recorded" });
     const durationSeconds = target.duration ?? (target.attach ? DEFAULT_ATTACH_SECONDS : undefined);
     const params = { ...host, ...(await searchPaths(scope)), workload, durationSeconds };
-    this.showOutput(workload, target.host);
+    this.startOutput(workload, target.host);
     return { params, report, token };
   }
 
-  private showOutput(workload: Workload, host: string | undefined): void {
+  private startOutput(workload: Workload, host: string | undefined): void {
     const what =
       "pid" in workload ? `process ${workload.pid}` : [workload.program, ...workload.args].join(" ");
     this.session.output.replace(`${host ?? ""}> ${what}\n`);
-    this.session.output.show(true);
+  }
+
+  private async showingOutputOnFailure<T>(measure: () => Promise<T>): Promise<T> {
+    const { session } = this;
+    const [profile, outputs] = [session.profile, session.outputCount];
+    let hasFailed = false;
+    try {
+      const result = await measure();
+      hasFailed =
+        session.profile !== profile &&
+        session.profile?.problems.some(({ code }) => PROGRAM_PROBLEMS.includes(code)) === true;
+      return result;
+    } catch (error) {
+      hasFailed = !isCancellation(error);
+      throw error;
+    } finally {
+      if (hasFailed && session.outputCount > outputs) session.output.show(true);
+    }
   }
 
   private setRunning<T extends vscode.CancellationTokenSource | undefined>(running: T): T {

@@ -43,6 +43,8 @@ export function isSource(document: vscode.TextDocument): boolean {
 export class Session {
   /** What the profiled program prints. */
   readonly output = vscode.window.createOutputChannel("asmheat");
+  /** Grows whenever a program or its build prints something. */
+  outputCount = 0;
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when a profile opens or closes, or is to be shown in another way. */
   readonly onDidChange = this.changed.event;
@@ -76,7 +78,10 @@ export class Session {
     context.subscriptions.push(
       this.output,
       this.changed,
-      this.client.onNotification(OutputNotification, ({ text }) => this.output.append(text)),
+      this.client.onNotification(OutputNotification, ({ text }) => {
+        this.outputCount++;
+        this.output.append(text);
+      }),
       this.client.onRequest(QuestionRequest, putToUser),
       vscode.window.tabGroups.onDidChangeTabs(
         ({ opened, closed }) => opened.length + closed.length > 0 && this.sendTabs(),

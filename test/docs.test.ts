@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { catalogue } from "../scripts/catalogue";
 import { RULE_IDS } from "../server/analysis/analysis";
 import { DEFAULT_MAX_MEBIBYTES } from "../server/capture/limits";
 import { DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD } from "../server/capture/plan";
@@ -71,13 +72,10 @@ describe("the manual and the manifest", () => {
     assert.deepEqual(defaults, [DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD, DEFAULT_MAX_MEBIBYTES]);
   });
 
-  it("offer every rule for turning off", () => {
-    assert.deepEqual(settings["asmheat.disabledRules"].items.enum.toSorted(), RULE_IDS.toSorted());
-  });
-
-  it("describe every hazard rule", () => {
-    const described = [...read("docs/hazards.md").matchAll(/^\| `([a-z-]+)`/gm)].map(([, id]) => id);
-    assert.deepEqual(["skid", ...described].sort(), RULE_IDS.toSorted());
+  it("have every rule and core, as `npm run catalogue` writes them", async () => {
+    for (const [file, text] of await catalogue()) assert.equal(read(file), text, file);
+    assert.deepEqual(settings["asmheat.disabledRules"].items.enum, RULE_IDS);
+    assert.equal(new Set(RULE_IDS).size, RULE_IDS.length);
   });
 
   it("show targets that are valid", () => {

@@ -206,7 +206,9 @@ export class Binary implements CodeImage {
 
   private guard<T>(part: string, read: () => T): T | undefined {
     return unlessDamaged<T | undefined>(read, (cause) => {
-      const message = `The ${part} of ${this.name} cannot be read: ${cause}. Some names or lines are missing. Rebuild or copy it again.`;
+      const message =
+        `The ${part} of ${this.name} cannot be read: ${cause}. ` +
+        "Some names or lines are missing. Rebuild or copy it again.";
       this.report({ code: "damaged-binary", message });
       return undefined;
     });

@@ -190,6 +190,8 @@ function changedProblem(module: RecordedModule, evidence: string): Problem {
 }
 
 function unverifiedProblem(module: RecordedModule, used: ElfFile): Problem {
-  const message = `The recording has no build id for ${module.path}, so ${used.path} cannot be confirmed as the file that ran. Link with -Wl,--build-id.`;
+  const message =
+    `The recording has no build id for ${module.path}, ` +
+    `so ${used.path} cannot be confirmed as the file that ran. Link with -Wl,--build-id.`;
   return { code: "unverified-binary", message };
 }

@@ -51,7 +51,8 @@ export async function probeSites(profile: Profile, copies: ProfiledFunction[]): 
   const needsUretprobe = shapes.some(({ entry, returns, leaves }) => leaves || returns.includes(entry));
   if (needsUretprobe && binary.isGo) {
     throw new UserError(
-      `${label} is empty or ends in a jump, so only a uretprobe could see it return, and that would crash a Go program. Measure the function that it jumps to, or its caller.`,
+      `${label} is empty or ends in a jump, so only a uretprobe could see it return, ` +
+        "and that would crash a Go program. Measure the function that it jumps to, or its caller.",
     );
   }
   if (!needsUretprobe && returns.length === 0)

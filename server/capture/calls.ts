@@ -160,11 +160,15 @@ class CallMeter {
       { ...limits.describe(facts), word, sites, countsCycles, file },
       task,
     );
-    const capped = `The run was stopped at its size cap of ${formatSize(maxBytes)}, so these are only its first calls. Raise the cap with --max-size.`;
+    const capped =
+      `The run was stopped at its size cap of ${formatSize(maxBytes)}, ` +
+      "so these are only its first calls. Raise the cap with --max-size.";
     for (const { code, message } of limits.problems(probed.exit))
       this.notes.push({ code, message: code === "size-cap" ? capped : message.replace("profile", "result") });
     if (probed.exit.signal === "SIGABRT" && sites.returns === "uretprobe") {
-      const message = `${name} ends in a jump, so its return address was probed, and an exception or panic cannot pass through that. If it throws, build with -fno-optimize-sibling-calls.`;
+      const message =
+        `${name} ends in a jump, so its return address was probed, and an exception or panic cannot pass through that. ` +
+        "If it throws, build with -fno-optimize-sibling-calls.";
       this.notes.push({ code: "uretprobe", message });
     }
     return probed;
@@ -203,8 +207,14 @@ function whyNoCalls({ name, hosts }: Subject, { entered, strays }: Calls): strin
   if (entered > 0)
     return `${name} was entered ${countOf(entered, "time")}, but no call returned. Choose a function that it calls.`;
   if (strays > 0)
-    return `${name} returned, but was never seen to start: the kernel may be unable to probe its first instruction. Measure its caller.`;
-  return `${name} was never called. ${hosts.length > 0 ? inlinedAdvice(hosts) : "Check the program's arguments, or choose another function."}`;
+    return (
+      `${name} returned, but was never seen to start: ` +
+      "the kernel may be unable to probe its first instruction. Measure its caller."
+    );
+  return (
+    `${name} was never called. ` +
+    (hosts.length > 0 ? inlinedAdvice(hosts) : "Check the program's arguments, or choose another function.")
+  );
 }
 
 function figureProblems(
@@ -214,7 +224,9 @@ function figureProblems(
 ): Problem[] {
   const problems: Problem[] = [];
   if (lost > 0) {
-    const message = `perf could not keep up, and lost ${countOf(lost, "event")}. There were more calls than are counted. Measure a function that is called less often.`;
+    const message =
+      `perf could not keep up, and lost ${countOf(lost, "event")}. ` +
+      "There were more calls than are counted. Measure a function that is called less often.";
     problems.push({ code: "lost-events", message });
   }
   if (unfinished > 0) {
@@ -224,15 +236,21 @@ function figureProblems(
         : sites.isGo
           ? ", or moved to another thread while cycles were counted"
           : "";
-    const message = `Left out ${countOf(unfinished, "call")} with no return: still running at the end, or left by an exception or longjmp${others}.`;
+    const message =
+      `Left out ${countOf(unfinished, "call")} with no return: ` +
+      `still running at the end, or left by an exception or longjmp${others}.`;
     problems.push({ code: "unfinished-calls", message });
   }
   if (sites.loopsAtEntry) {
-    const message = `A loop starts at the first instruction of ${name}, so the entry probe fires on every iteration and inflates the cost. Build with -fpatchable-function-entry=1, or measure its caller.`;
+    const message =
+      `A loop starts at the first instruction of ${name}, so the entry probe fires on every iteration and inflates the cost. ` +
+      "Build with -fpatchable-function-entry=1, or measure its caller.";
     problems.push({ code: "entry-in-loop", message });
   }
   if (bias && median < SWAMPED * bias.median) {
-    const message = `The probes cost more than ${name} does, so its figures are mostly theirs. Measure a caller that does more work, or use Count Events on a loop of calls.`;
+    const message =
+      `The probes cost more than ${name} does, so its figures are mostly theirs. ` +
+      "Measure a caller that does more work, or use Count Events on a loop of calls.";
     problems.push({ code: "mostly-bias", message });
   }
   return problems;

@@ -27,7 +27,8 @@ export function checkUpload(program: string, { architecture }: Facts): void {
   const builtFor = elf && UNAME_ARCHITECTURES[elf.machine];
   if (builtFor && builtFor !== architecture) {
     throw new UserError(
-      `${program} is built for ${builtFor}, but the host is ${architecture}. Cross-compile it, for example with ${architecture}-linux-gnu-gcc.`,
+      `${program} is built for ${builtFor}, but the host is ${architecture}. ` +
+        `Cross-compile it, for example with ${architecture}-linux-gnu-gcc.`,
     );
   }
 }

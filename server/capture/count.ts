@@ -168,7 +168,9 @@ class RunLog {
       problems.push({ code: "program-failed", message });
     }
     if (this.finished < this.total) {
-      const message = `${wasStopped ? "Stopped" : "perf could not go on"} after ${this.finished} of ${this.total} runs. The figures are from those.`;
+      const message =
+        `${wasStopped ? "Stopped" : "perf could not go on"} after ${this.finished} of ${this.total} runs. ` +
+        "The figures are from those.";
       problems.push({ code: "runs-missing", message });
     }
     return problems;

@@ -31,10 +31,14 @@ export function perfFailure(
 export function workloadProblems({ code, signal, wasStopped }: Exit): Problem[] {
   if (wasStopped || code === 0) return [];
   if (signal) {
-    const message = `The program crashed or was killed (${signal}). The profile covers the run up to there. Check its output, or run it in a debugger.`;
+    const message =
+      `The program crashed or was killed (${signal}). ` +
+      "The profile covers the run up to there. Check its output, or run it in a debugger.";
     return [{ code: "program-crashed", message }];
   }
-  const message = `The program exited with status ${code}, so the profile may not show its normal work. Check its output, arguments and working folder.`;
+  const message =
+    `The program exited with status ${code}, so the profile may not show its normal work. ` +
+    "Check its output, arguments and working folder.";
   return [{ code: "program-failed", message }];
 }
 

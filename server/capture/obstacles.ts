@@ -60,7 +60,9 @@ export function permissionObstacle(said: string, facts: Facts): Obstacle | undef
     return {
       code: "paranoid",
       cause: `Permission denied: kernel.perf_event_paranoid is ${paranoidLevel}, which forbids profiling without root.`,
-      fix: `Run "sudo sysctl kernel.perf_event_paranoid=${PARANOID_ALLOWING_USERS}", or let asmheat use sudo (--sudo, or a target's "sudo").`,
+      fix:
+        `Run "sudo sysctl kernel.perf_event_paranoid=${PARANOID_ALLOWING_USERS}", ` +
+        `or let asmheat use sudo (--sudo, or a target's "sudo").`,
     };
   }
   return {

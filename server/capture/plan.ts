@@ -167,7 +167,9 @@ export class Planner {
       const plan = await this.firstWorking(eventArgs(counters.map((name) => name + modifier)), described);
       if ("args" in plan) return plan;
     }
-    const message = `${pmuObstacle(this.facts).cause} So the timer ${TIMER} was sampled: heat shows time, and there are no cache or branch misses.`;
+    const message =
+      `${pmuObstacle(this.facts).cause} So the timer ${TIMER} was sampled: ` +
+      "heat shows time, and there are no cache or branch misses.";
     return this.firstWorking(eventArgs([`${TIMER}:u`]), {
       kind: "timer",
       description: `the timer (${TIMER})`,
@@ -177,7 +179,9 @@ export class Planner {
 
   private missingEvents(counters: string[]): Problem[] {
     const missing = COUNTERS.filter((name) => !counters.includes(name));
-    const message = `The PMU of ${this.host.name} does not offer ${missing.join(" or ")}, so only ${counters.join(" and ")} could be sampled.`;
+    const message =
+      `The PMU of ${this.host.name} does not offer ${missing.join(" or ")}, ` +
+      `so only ${counters.join(" and ")} could be sampled.`;
     return missing.length > 0 ? [{ code: "events-missing", message }] : [];
   }
 

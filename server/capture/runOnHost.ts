@@ -72,7 +72,9 @@ async function fetchFrom(
     if (arrived.length > 0) await host.ask(`rm -rf ${quote(folder)}`);
     return arrived.length > 0;
   } catch (error) {
-    const how = `Get it with "asmheat fetch${host.alias ? ` --host ${host.alias}` : ""}${host.usesSudo ? " --sudo" : ""}", or Fetch Recording.`;
+    const how =
+      `Get it with "asmheat fetch${host.alias ? ` --host ${host.alias}` : ""}${host.usesSudo ? " --sudo" : ""}", ` +
+      "or Fetch Recording.";
     throw new UserError(
       `The recording was made, but not fetched. ${explain(error)} It is still on ${host.name}. ${how}`,
     );

@@ -66,7 +66,8 @@ export function compareLines(
     .filter((pair) => !canBeFollowed(pair))
     .flatMap(({ before, after }) => after ?? before ?? []);
   const message =
-    `The lines of ${listSome(lost.map(({ name }) => baseName(name)))} are not compared: the text that was compiled is missing, or has changed since. ` +
+    `The lines of ${listSome(lost.map(({ name }) => baseName(name)))} are not compared: ` +
+    "the text that was compiled is missing, or has changed since. " +
     "asmheat keeps it with each run that it records.";
   return {
     rows: judgeAll(rows),

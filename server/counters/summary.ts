@@ -169,7 +169,8 @@ function problemsOf(counters: Counter[], apart: RatioRule[], isUserOnly: boolean
       coverage !== null && coverage < 1 ? [`${name} (${formatShare(coverage)})`] : [],
     ),
     (list) =>
-      `These were multiplexed: counted for only part of a run, and scaled up as estimates: ${list}. Stop other users of the counters, or ask for smaller groups (--counters).`,
+      `These were multiplexed: counted for only part of a run, and scaled up as estimates: ${list}. ` +
+      "Stop other users of the counters, or ask for smaller groups (--counters).",
   );
   note(
     "unconfirmed",
@@ -185,7 +186,8 @@ function problemsOf(counters: Counter[], apart: RatioRule[], isUserOnly: boolean
   );
   if (isUserOnly) {
     const message =
-      "Only user space was counted, so context switches and migrations cannot be. For the kernel's share too, use sudo (--sudo, or a target's \"sudo\").";
+      "Only user space was counted, so context switches and migrations cannot be. " +
+      "For the kernel's share too, use sudo (--sudo, or a target's \"sudo\").";
     problems.push({ code: "user-space-only", message });
   }
   return problems;

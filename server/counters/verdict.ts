@@ -22,20 +22,28 @@ export function verdictOf(metrics: TopDownMetric[], per: Per, hasSpe: boolean): 
   const tops = metrics.filter(({ depth }) => depth === 0);
   const worst = maxBy(tops, ({ percent }) => percent ?? 0);
   if (!worst?.percent || tops.some(({ percent }) => percent === null))
-    return `Top-down cannot say what bounds the program, because this PMU does not count all of its events (small instances and emulators hide some); next, ${RECORD_CYCLES}.`;
+    return (
+      "Top-down cannot say what bounds the program, because this PMU does not count all " +
+      `of its events (small instances and emulators hide some); next, ${RECORD_CYCLES}.`
+    );
   const share = `${worst.percent.toFixed(0)}% of ${worst.of}`;
   const mpki = (event: string): number => 1000 * per(event, "INST_RETIRED");
   const mispredicts = mpki(MISPREDICTS.event);
   if (worst.name === "retiring" || (worst.of === "cycles" && worst.percent < NOTABLE_STALLS)) {
     const evidence = worst.name === "retiring" ? `${share} retire` : `neither end stalls for over ${share}`;
-    return `The program is bound by how many instructions it runs (${evidence}); next, ${RECORD_CYCLES}, and look for work to remove or vectorise.`;
+    return (
+      `The program is bound by how many instructions it runs (${evidence}); ` +
+      `next, ${RECORD_CYCLES}, and look for work to remove or vectorise.`
+    );
   }
   if (worst.name === "bad_speculation")
     return `The program is bound by bad speculation (${share}); next, ${RECORD_BRANCHES}.`;
   if (worst.name.startsWith("frontend")) {
     return mispredicts >= MISPREDICTS.atLeast
-      ? `The program is bound by the front end (${share}), probably through mispredicted branches (${mispredicts.toFixed(1)} per thousand instructions); next, ${RECORD_BRANCHES}.`
-      : `The program is bound by the front end (${share}), which cannot fetch code fast enough; next, ${RECORD_CYCLES}, and see how widely the hot code is spread.`;
+      ? `The program is bound by the front end (${share}), probably through mispredicted branches ` +
+          `(${mispredicts.toFixed(1)} per thousand instructions); next, ${RECORD_BRANCHES}.`
+      : `The program is bound by the front end (${share}), which cannot fetch code fast enough; ` +
+          `next, ${RECORD_CYCLES}, and see how widely the hot code is spread.`;
   }
   const { isMemory, why } = backendCause(metrics, mpki);
   const forMemory = hasSpe

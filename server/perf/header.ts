@@ -122,7 +122,9 @@ function readFeatures(file: InputFile, offset: number, features: number[], metad
     (cause) => [
       {
         code: "truncated",
-        message: `The end of the recording is damaged or cut short (${cause}). Its samples are whole, but event names and build ids may be missing.`,
+        message:
+          `The end of the recording is damaged or cut short (${cause}). ` +
+          "Its samples are whole, but event names and build ids may be missing.",
       },
     ],
   );

@@ -17,7 +17,10 @@ import type { StackReader } from "./stacks/reader";
 import { NO_ID, type Thread } from "./threads";
 
 export interface SampleSink {
-  /** Some samples at one place, and the sum of their periods. `isExact`: the hardware vouches that this instruction, and not a later one, raised the event. */
+  /**
+   * Some samples at one place, and the sum of their periods. `isExact`: the hardware vouches that this instruction,
+   * and not a later one, raised the event.
+   */
   add(
     event: number,
     module: number,

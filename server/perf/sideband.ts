@@ -68,11 +68,15 @@ export class Sideband {
       problems.push({ code: "lost-samples", message });
     }
     if (this.throttles > 0) {
-      const message = `The kernel throttled sampling ${countOf(this.throttles, "time")}, so busy stretches are under-counted. Record at a lower frequency.`;
+      const message =
+        `The kernel throttled sampling ${countOf(this.throttles, "time")}, ` +
+        "so busy stretches are under-counted. Record at a lower frequency.";
       problems.push({ code: "throttled", message });
     }
     if (this.trace) {
-      const message = `The recording holds ${this.trace} trace data, which asmheat does not decode. Only its ordinary samples are shown.`;
+      const message =
+        `The recording holds ${this.trace} trace data, which asmheat does not decode. ` +
+        "Only its ordinary samples are shown.";
       problems.push({ code: "undecoded-trace", message });
     }
     return problems;

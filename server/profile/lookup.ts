@@ -97,7 +97,9 @@ function chooseImplementation(
 ): Choice | undefined {
   const subject = hottestFirst(matches.flatMap(implementationsBehind).filter(hasSamples), event.index).at(0);
   if (!subject) return undefined;
-  const message = `${query} picks its code for the CPU when the program starts. The code that ran is ${identify(profile, subject, event)}.`;
+  const message =
+    `${query} picks its code for the CPU when the program starts. ` +
+    `The code that ran is ${identify(profile, subject, event)}.`;
   return { subject, problems: [{ code: "indirect-function", message }] };
 }
 

@@ -7,7 +7,10 @@ export const EXPORT_EXTENSION = "asmheat";
 
 export function exportWarning(hasSource: boolean): string {
   const source = hasSource ? "your source code, " : "";
-  return `An exported run holds ${source}your binaries with their debug info, the command line and your notes. Share it only with people who may see those.`;
+  return (
+    `An exported run holds ${source}your binaries with their debug info, ` +
+    "the command line and your notes. Share it only with people who may see those."
+  );
 }
 
 export function exportedMessage(file: string, bytes: number): string {

@@ -96,7 +96,8 @@ export function callersPage(report: CallersReport, limit: number): Page {
   const total = graph.totalOf(subject);
   const title = `Calls of ${briefLabel(subject)}`;
   const figure = (cost: Cost): string =>
-    `${formatShare(cost.shareOf(graph.profile.total, event.index))} of ${event.label}, ${countOf(cost.samples[event.index], "sample")}`;
+    `${formatShare(cost.shareOf(graph.profile.total, event.index))} of ${event.label}, ` +
+    `${countOf(cost.samples[event.index], "sample")}`;
   const rows = [
     {
       name: "Function",
@@ -159,7 +160,8 @@ function neighbourBlocks(
   const notes = [
     sampled.length > limit && `${formatCount(sampled.length - limit)} more are not listed.`,
     sampled.some(({ sites }) => sites.some(({ through }) => through)) &&
-      'The function after "through" is what the instruction calls. It is not on the stack: it made a tail call, or its callee has no frame pointer.',
+      'The function after "through" is what the instruction calls. ' +
+        "It is not on the stack: it made a tail call, or its callee has no frame pointer.",
   ];
   return [
     { kind: "table", columns: [...heads, { title: "called at" }, { title: "function" }], rows },

@@ -181,7 +181,9 @@ export class Run {
     const { binaries, sources } = this.contents();
     const lost = [...binaries, ...sources].filter((entry) => !this.isWhole(entry)).length;
     if (lost === 0) return [];
-    const message = `${this.what} has lost ${countOf(lost, "kept file")}, so some code or source may be missing, or be today's. Record it again.`;
+    const message =
+      `${this.what} has lost ${countOf(lost, "kept file")}, ` +
+      "so some code or source may be missing, or be today's. Record it again.";
     return [{ code: "run-incomplete", message }];
   }
 

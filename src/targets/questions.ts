@@ -14,7 +14,7 @@ export const TITLE = "asmheat: what should run?";
 export const DEFAULT_ATTACH_SECONDS = 10;
 
 type Folder = vscode.Uri | undefined;
-type Build = Pick<Target, "buildTask" | "buildCommand">;
+type Build = Pick<Target, "buildTask" | "buildCommand" | "localBuildCommand">;
 
 export async function askForProgram(folder: Folder): Promise<Target | undefined> {
   const program = await askForLocalPath(folder);
@@ -133,25 +133,34 @@ async function askForArguments(name: string): Promise<string[] | undefined> {
   return typed === undefined ? undefined : splitArguments(typed);
 }
 
-/** With no build, Run Again would measure the old code. An upload's `buildCommand` would run on the host, so it gets none. */
+/** With no build, Run Again would measure the old code. */
 async function askForBuild(program: string, folder: Folder, isUpload: boolean): Promise<Build | undefined> {
   const tasks = (await buildTasks(folder)).map(taskLabel);
-  if (tasks.length === 0) return isUpload ? {} : askForBuildCommand(program, folder);
+  if (tasks.length === 0) return askForBuildCommand(program, folder, isUpload);
   const byCommand = { label: "A shell command…", buildTask: undefined };
   const items = [
     ...tasks.map((buildTask) => ({ label: plain(buildTask), buildTask })),
-    ...(isUpload ? [] : [byCommand]),
+    byCommand,
     { label: "Do not build", buildTask: undefined },
   ];
   const picked = await pick(items, "A task that builds it before each run");
-  if (picked === byCommand) return askForBuildCommand(program, folder);
+  if (picked === byCommand) return askForBuildCommand(program, folder, isUpload);
   return picked && { buildTask: picked.buildTask };
 }
 
-async function askForBuildCommand(program: string, folder: Folder): Promise<Build | undefined> {
+async function askForBuildCommand(
+  program: string,
+  folder: Folder,
+  isUpload: boolean,
+): Promise<Build | undefined> {
   const guess = folder && guessBuildCommand(folder.fsPath, program.replace("${workspaceFolder}/", ""));
-  const typed = await ask("A command that builds it before each run, if any", guess);
-  return typed === undefined ? undefined : { buildCommand: typed || undefined };
+  const typed = await ask(
+    `A command that builds it ${isUpload ? "on this machine " : ""}before each run, if any`,
+    guess,
+  );
+  return typed === undefined
+    ? undefined
+    : { [isUpload ? "localBuildCommand" : "buildCommand"]: typed || undefined };
 }
 
 async function ask(

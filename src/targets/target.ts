@@ -28,6 +28,7 @@ const TargetSchema = v.pipe(
       cwd: Optional,
       env: v.optional(Environment),
       buildTask: Optional,
+      localBuildCommand: Optional,
       host: v.optional(Required),
       upload: Switch,
       buildCommand: Optional,

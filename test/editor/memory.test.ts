@@ -32,7 +32,6 @@ describe("false sharing and memory tiers, in VS Code, on synthetic SPE", () => {
     await Promise.any([workbench.notification(outcome), workbench.webview("No cache line is contended")]);
     await workbench.screenshot("sharing-no-hardware");
     await workbench.clearNotifications();
-    await workbench.runCommand("View: Toggle Panel Visibility");
   });
 
   it("draws the lines of an open profile, and leads to the flagged source", async () => {

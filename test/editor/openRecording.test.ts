@@ -179,7 +179,6 @@ describe("Profile Function in other languages, in VS Code", () => {
       await workbench.screenshot(name);
       await workbench.page.keyboard.press("Control+Home");
       await eventually(() => workbench.listing.line(title));
-      await workbench.runCommand("View: Toggle Panel Visibility");
     });
   }
 });

@@ -105,7 +105,6 @@ describe("Profile Function, in VS Code", () => {
       path.join(folder, "grid"),
       "sum_by_columns",
     );
-    await workbench.runCommand("View: Toggle Panel Visibility");
     await workbench.listing.assertPainted(Object.fromEntries(counts));
     assert.equal((await workbench.listing.cursorLine()).icon, "5");
   });

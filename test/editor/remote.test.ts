@@ -45,7 +45,6 @@ describe("a host over SSH, in VS Code", () => {
 
   it("opens a source that exists only on the host, with heat and read-only", async () => {
     await workbench.clearNotifications();
-    await workbench.runCommand("View: Toggle Panel Visibility");
     await workbench.listing.click("mix.h:6");
     await workbench.page.keyboard.press("F12");
     await eventually(async () =>

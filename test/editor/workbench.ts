@@ -170,14 +170,23 @@ export class Workbench {
       .locator(".monaco-list-row");
   }
 
+  async closePanel() {
+    if (await this.page.locator(".part.panel").isVisible())
+      await this.runCommand("View: Toggle Panel Visibility");
+  }
+
   async output() {
+    if (!(await this.page.locator(".panel .view-lines").first().isVisible()))
+      await this.runCommand("asmheat: Show Program Output");
     return (await this.page.locator(".panel .view-lines").first().innerText()).replaceAll("\u00a0", " ");
   }
 
-  recordingPath() {
-    return eventually(async () =>
+  async recordingPath() {
+    const recording = await eventually(async () =>
       /The recording is in\s*(\S[^]*\.data)/.exec(await this.output())[1].replaceAll("\n", ""),
     );
+    await this.closePanel();
+    return recording;
   }
 
   hoverText(pane: Pane, text: string) {

@@ -200,7 +200,7 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
     it("follows a git checkout", async () => {
       await workbench.rightClick(HOT_LINE, "Profile Function");
       await workbench.listing.root.waitFor({ timeout: 60_000 });
-      await workbench.runCommand("View: Toggle Panel Visibility");
+      await workbench.closePanel();
       gutter = (await measuredGutter(HOT_LINE)).replace(/^↳?/, "✎");
       git("checkout", "-q", "other");
       await expectGutter("mix(cell + 1)", gutter);

@@ -232,14 +232,15 @@ describe("an emulated arm64 host", function () {
       await workbench.page.getByPlaceholder("The program to upload").waitFor();
       await workbench.pick("grid");
       await workbench.answer("Arguments for grid", "1");
+      await workbench.answer("builds it on this machine", "touch built-here");
       await workbench.page.locator(".monaco-dialog-box", { hasText: /SHA256:/ }).waitFor();
       await workbench.screenshot("host key");
       await workbench.page.getByRole("button", { name: "Trust and Connect" }).click();
       assert.equal(await workbench.listing.name(), "sum_by_columns.heat");
+      assert.ok(fs.existsSync(path.join(folder, "built-here")));
 
       const { periods } = guestCounts(await workbench.recordingPath(), "sum_by_columns");
       await workbench.clearNotifications();
-      await workbench.runCommand("View: Toggle Panel Visibility");
       await workbench.listing.assertPainted(periods);
       await workbench.listing.line(/b\.ne +\.L2/);
       assert.equal(await workbench.source.name(), "grid.c");
@@ -275,7 +276,6 @@ describe("an emulated arm64 host", function () {
         );
         await workbench.recordingPath();
         await workbench.page.waitForTimeout(1000); // For the listing to take the focus, which closes any list.
-        await workbench.runCommand("View: Toggle Panel Visibility");
         await workbench.runCommand("asmheat: Switch Heat Event");
         await workbench.pick("tlb-miss");
         await eventually(async () => {

@@ -23,6 +23,10 @@ const RELEASE_IN_SOURCE =
 
 export const barrierForRelease: Rule = {
   id: "barrier-for-release",
+  family: "job",
+  place: 3,
+  firesOn: "`dmb` and a store, for `stlr`. On x86, a store and `mfence`, or a fence before a store",
+  quietOn: "A barrier with later accesses in its block; device barriers",
   find({ code, ops }) {
     const barriers = ops.filter(barrierOf);
     if (code.architecture === "aarch64") return barriers.flatMap((op) => storeRelease(op) ?? []);
@@ -96,7 +100,9 @@ function storeRelease(barrier: Op): Hazard | undefined {
     at: barrier,
     related: [store],
     summary: `A barrier and a store do the work of one \`${mnemonic}\`.`,
-    evidence: `\`${barrier.text}\` holds up later accesses until the earlier ones are seen. \`${mnemonic}\` would make only ${cite(store)} wait.`,
+    evidence:
+      `\`${barrier.text}\` holds up later accesses until the earlier ones are seen. ` +
+      `\`${mnemonic}\` would make only ${cite(store)} wait.`,
     fix: {
       assembly: `${lead} the barrier and store with \`${mnemonic}\`${code ? ":" : ", which takes its whole address in one register."}`,
       source: RELEASE_IN_SOURCE,
@@ -130,7 +136,9 @@ function exchange(fence: Op): Hazard | undefined {
     at: fence,
     related: [store],
     summary: "A store and `mfence` do the work of one `xchg`.",
-    evidence: `${cite(store)} is the last store before this fence. \`xchg\` with memory orders ordinary accesses just as fully, and is quicker on most cores.`,
+    evidence:
+      `${cite(store)} is the last store before this fence. ` +
+      `\`xchg\` with memory orders ordinary accesses just as fully, and is quicker on most cores.`,
     fix: {
       assembly: `Drop the fence and store with \`xchg\`${code ? ":" : ", from a register that may be overwritten."}`,
       source:
@@ -166,7 +174,9 @@ function needlessFence(fence: Op): Hazard | undefined {
     at: fence,
     related: [store],
     summary: "A release store needs no fence before it on x86.",
-    evidence: `${cite(store)} already stays behind every earlier load and store. The fence only adds that later loads wait for earlier stores.`,
+    evidence:
+      `${cite(store)} already stays behind every earlier load and store. ` +
+      "The fence only adds that later loads wait for earlier stores.",
     fix: {
       assembly: isFenced
         ? "Remove this fence. The one after the store does the rest."

@@ -20,6 +20,10 @@ type Remedy = Pick<Hazard, "rewrite" | "unlessReturned"> & { isModulo: boolean; 
 
 export const constantDivision: Rule = {
   id: "constant-division",
+  family: "job",
+  place: 4,
+  firesOn: "A divide or modulo by a constant. It gives the multiply and shift, or the mask",
+  quietOn: "A 128-bit dividend",
   find: ({ ops }) =>
     ops.flatMap(
       (op) => (DIVIDE.test(op.mnemonic) && op.effects?.operation === "divide" && hazardAt(op)) || [],
@@ -44,7 +48,9 @@ function hazardAt(op: Op): Hazard | undefined {
     related: [...constant.ops, ...related],
     touches: [op, ...related],
     summary: `This ${isModulo ? "takes a remainder" : "divides"} by the constant ${divisor}, where a ${cheaper} would do.`,
-    evidence: `The divisor is always ${divisor} here${origin ? `, from ${cite(origin)}` : ""}. A divide takes longer, and holds up the next one.`,
+    evidence:
+      `The divisor is always ${divisor} here${origin ? `, from ${cite(origin)}` : ""}. ` +
+      "A divide takes longer, and holds up the next one.",
     fix: { assembly: assemblyAdvice(op, division, remedy), source: sourceAdvice(division) },
     rewrite,
     unlessReturned,

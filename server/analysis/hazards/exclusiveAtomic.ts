@@ -43,6 +43,10 @@ interface Pair {
 
 export const exclusiveAtomic: Rule = {
   id: "exclusive-atomic",
+  family: "job",
+  place: 1,
+  firesOn: "An `ldxr`/`stxr` loop on a core with LSE. It names the instruction and the compiler flag",
+  quietOn: "The fallback of outline atomics; locks that wait in `wfe`",
   find(scope) {
     if (scope.code.architecture !== "aarch64" || !scope.core.hasLse) return [];
     const hot = new Set(scope.ops);

@@ -39,7 +39,8 @@ const RUST: Idioms = {
   orNoAliasing: "",
   fastMath: () => "rustc never does it for you",
   unroll: (times) =>
-    `Take ${times} or more elements a step, with \`chunks_exact\`. Iterators need no bounds checks, which can keep a loop from being vectorised.`,
+    `Take ${times} or more elements a step, with \`chunks_exact\`. ` +
+    "Iterators need no bounds checks, which can keep a loop from being vectorised.",
   prefetch: "call a prefetch intrinsic of `core::arch` on",
   select: "Write it with `std::hint::select_unpredictable`, or with a mask.",
   forThisCore: "with `-C target-cpu` for this core",

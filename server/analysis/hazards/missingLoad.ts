@@ -24,6 +24,12 @@ const HUGE_PAGES =
 
 export const missingLoad: Rule = {
   id: "missing-load",
+  family: "measured",
+  place: 2,
+  firesOn:
+    "Measured cache or TLB misses. With only a timer, strided or irregular accesses with most of " +
+    "their loop's time. With no recording, a stride of 256 bytes or more",
+  quietOn: "Streams, unless misses were measured; accesses that the miss events clear",
   find: (scope) => scope.ops.filter(isPlainAccess).flatMap((op) => hazardAt(op, scope) ?? []),
 };
 
@@ -151,18 +157,23 @@ function remedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
   }
   return {
     assembly: `Issue a \`${mnemonic}\` as soon as the address is known.`,
-    source: `Keep the fields that are used together in one cache line, and ${op.code.idioms.prefetch} the data as soon as its address is known.`,
+    source:
+      "Keep the fields that are used together in one cache line, " +
+      `and ${op.code.idioms.prefetch} the data as soon as its address is known.`,
   };
 }
 
 function stridedRemedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
   const stride = strideOf(pattern);
   const prefetch = stride === undefined ? undefined : prefetchText(op, stride * distance);
-  const assembly = `Prefetch ${distance} iterations ahead${prefetch ? ":" : ` with a \`${prefetchMnemonic(op)}\` through a second pointer.`}`;
+  const assembly =
+    `Prefetch ${distance} iterations ` +
+    `ahead${prefetch ? ":" : ` with a \`${prefetchMnemonic(op)}\` through a second pointer.`}`;
   const rewrite = prefetch ? { replaces: [op], code: [prefetch, op.text] } : undefined;
   if (isStream(pattern)) {
     const source =
-      "The hardware already prefetches such a stream, so expect more from less data: narrower types, or blocks that are reused while cached.";
+      "The hardware already prefetches such a stream, so expect more from less data: " +
+      "narrower types, or blocks that are reused while cached.";
     return { assembly, rewrite, source };
   }
   const conflicts = stride !== undefined && stride % PAGE_BYTES === 0;

@@ -17,6 +17,10 @@ const LOOK_AHEAD = 8;
 
 export const pointerChase: Rule = {
   id: "pointer-chase",
+  family: "measured",
+  place: 1,
+  firesOn: "A load whose address comes from the last iteration's load, with 30% of its loop's time",
+  quietOn: "Chains within a small table",
   find: (scope) =>
     [...groupBy(scope.ops, ({ block }) => block.loop)].flatMap(([loop, ops]) =>
       loop ? chasesIn(loop, ops, scope) : [],

@@ -13,6 +13,10 @@ type Side = "before" | "after";
 
 export const redundantBarrier: Rule = {
   id: "redundant-barrier",
+  family: "job",
+  place: 2,
+  firesOn: "A barrier that another as strong covers, with no access between. It says which can go",
+  quietOn: "Barriers that do not cover each other, such as `ishld` and `ishst`",
   find({ ops }) {
     const barriers = ops.filter((op) => barrierOf(op) && !setsLiveFlags(op));
     // Each is judged with the earlier ones gone, so that all the advice can be followed at once.
@@ -60,7 +64,8 @@ function hazardOf(op: Op, others: Op[], side: Side): Hazard {
     fix: {
       assembly: `Remove ${cite(op)}.`,
       source:
-        "Keep only the stronger fence. They often come from two macros or inlined functions, one ending with a fence and the next starting with one.",
+        "Keep only the stronger fence. They often come from two macros or inlined functions, " +
+        "one ending with a fence and the next starting with one.",
     },
     rewrite: { replaces: [op], code: [] },
   };

@@ -6,9 +6,19 @@ import type { Code, Op } from "../code";
 import type { Iteration } from "../iterations";
 import type { Measurements } from "../measurements";
 
+/** What the recording shows, what bounds a loop, slow ways to do a job, and instructions that could be saved. */
+export const FAMILIES = ["measured", "loop", "job", "instruction"] as const;
+
+/** Export one from any file in this folder, and run `npm run catalogue`. */
 export interface Rule {
   /** Users turn rules off by it, and scripts read it, so it never changes. */
   id: string;
+  /** Of findings that touch the same cost, the earlier family comes first, and then the lower `place`. */
+  family: (typeof FAMILIES)[number];
+  place: number;
+  /** For the manual and the settings, in Markdown. */
+  firesOn: string;
+  quietOn: string;
   find(scope: Scope): Hazard[];
 }
 

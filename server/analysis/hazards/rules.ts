@@ -1,35 +1,32 @@
-// Every hazard rule. Of findings that touch the same cost, the one whose rule is listed first comes first.
+// Written by "npm run catalogue", from the files around this one.
 
-import { barrierForRelease } from "./barrierForRelease";
-import { constantDivision } from "./constantDivision";
-import { exclusiveAtomic } from "./exclusiveAtomic";
-import { addressMode } from "./folding/addressMode";
-import { fusableMultiply } from "./folding/fusableMultiply";
-import { immediateOperand } from "./folding/immediateOperand";
-import { redundantExtension } from "./folding/redundantExtension";
-import { dividerPressure } from "./loops/dividerPressure";
+import type { Rule } from "./rule";
+import { pointerChase } from "./pointerChase";
+import { missingLoad } from "./missingLoad";
+import { unpredictableBranch } from "./unpredictableBranch";
 import { falseDependency } from "./loops/falseDependency";
-import { loadUse } from "./loops/loadUse";
-import { loopAlignment } from "./loops/loopAlignment";
 import { loopCarriedChain } from "./loops/loopCarriedChain";
+import { dividerPressure } from "./loops/dividerPressure";
+import { loadUse } from "./loops/loadUse";
+import { storeForwarding } from "./storeForwarding";
 import { loopInvariant } from "./loops/loopInvariant";
 import { loopOverhead } from "./loops/loopOverhead";
-import { missingLoad } from "./missingLoad";
-import { pointerChase } from "./pointerChase";
+import { loopAlignment } from "./loops/loopAlignment";
+import { exclusiveAtomic } from "./exclusiveAtomic";
 import { redundantBarrier } from "./redundantBarrier";
-import type { Rule } from "./rule";
+import { barrierForRelease } from "./barrierForRelease";
+import { constantDivision } from "./constantDivision";
 import { scalarBlockCopy } from "./scalarBlockCopy";
 import { softwareCrc } from "./softwareCrc";
-import { storeForwarding } from "./storeForwarding";
-import { unpredictableBranch } from "./unpredictableBranch";
+import { addressMode } from "./folding/addressMode";
+import { fusableMultiply } from "./folding/fusableMultiply";
+import { redundantExtension } from "./folding/redundantExtension";
+import { immediateOperand } from "./folding/immediateOperand";
 
 export const RULES: Rule[] = [
-  // What the recording shows.
   pointerChase,
   missingLoad,
   unpredictableBranch,
-
-  // What bounds a loop.
   falseDependency,
   loopCarriedChain,
   dividerPressure,
@@ -38,16 +35,12 @@ export const RULES: Rule[] = [
   loopInvariant,
   loopOverhead,
   loopAlignment,
-
-  // Slow ways to do a job.
   exclusiveAtomic,
   redundantBarrier,
   barrierForRelease,
   constantDivision,
   scalarBlockCopy,
   softwareCrc,
-
-  // Instructions that could be saved.
   addressMode,
   fusableMultiply,
   redundantExtension,

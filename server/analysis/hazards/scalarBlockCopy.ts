@@ -20,6 +20,10 @@ const GO_ADVICE =
 
 export const scalarBlockCopy: Rule = {
   id: "scalar-block-copy",
+  family: "job",
+  place: 5,
+  firesOn: "32 bytes or more copied or zeroed through 8-byte registers, or a loop that does only that",
+  quietOn: "Values that are also used; accesses between that may alias",
   find({ ops, loops }) {
     const loopOf = new Map(loops.map((iteration) => [iteration.loop, iteration]));
     // The kernel, whose addresses are negative, may not use vector registers freely.
@@ -95,7 +99,9 @@ function straightHazard(run: Run): Hazard | undefined {
     at: own[0],
     related: own,
     summary: `This ${verb} ${run.bytes} bytes through general registers, where vector registers would do.`,
-    evidence: `It takes ${countOf(own.length, "instruction")}, from here to ${cite(own[own.length - 1])}. A vector register moves twice as much.`,
+    evidence:
+      `It takes ${countOf(own.length, "instruction")}, from here to ${cite(own[own.length - 1])}. ` +
+      "A vector register moves twice as much.",
     fix: {
       assembly: `${reorders ? "If the source and the destination do not overlap, use" : "Use"} ${wide}${isShown ? ":" : "."}`,
       source,

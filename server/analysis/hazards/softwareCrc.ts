@@ -28,6 +28,10 @@ interface Step extends Lookup {
 
 export const softwareCrc: Rule = {
   id: "software-crc",
+  family: "job",
+  place: 6,
+  firesOn: "A table-driven CRC-32 or CRC-32C on a core that has the instruction. It reads the table",
+  quietOn: "Other polynomials. Bitwise and MSB-first CRCs are not recognised",
   find(scope) {
     const { code, core, ops, measured } = scope;
     const folds = core.hasCrc

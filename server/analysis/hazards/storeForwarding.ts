@@ -13,6 +13,10 @@ const RECENT = 24;
 
 export const storeForwarding: Rule = {
   id: "store-forwarding",
+  family: "loop",
+  place: 5,
+  firesOn: "A load that needs more than a store in the last 24 instructions wrote",
+  quietOn: "In-order cores; two halves that the core joins",
   find: (scope) => failuresIn(scope).map((failure) => hazardOf(scope.core, failure)),
 };
 

@@ -18,6 +18,10 @@ const SORT = "Or sort or partition the data, so that the branch goes the same wa
 
 export const unpredictableBranch: Rule = {
   id: "unpredictable-branch",
+  family: "measured",
+  place: 3,
+  firesOn: "Measured mispredictions, or piles of samples where the pipeline refills after a branch",
+  quietOn: "Branches that the branch misses clear; code with no recording",
   find({ ops, measured }) {
     if (!measured) return [];
     return ops.filter(hasChoice).flatMap((branch) => {
@@ -78,7 +82,9 @@ function remedy(branch: Op): Hazard["fix"] {
   const arms = shortArms(branch);
   if (arms?.some(({ stores }) => stores)) {
     return {
-      assembly: `Store every time, if the place is yours to write, and keep or drop the result by advancing the pointer with ${select}.`,
+      assembly:
+        "Store every time, if the place is yours to write, " +
+        `and keep or drop the result by advancing the pointer with ${select}.`,
       source: `Write it without a branch, as in \`out[n] = x; n += condition;\`, with one spare element in \`out\`. ${SORT}`,
     };
   }

@@ -73,7 +73,9 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
     return { ...asMeasured, status: "not-applicable", explanation };
   }
   if (count < ENOUGH_SAMPLES) {
-    const explanation = `Not enough evidence to correct skid: ${countOf(count, "sample")}, and it takes ${ENOUGH_SAMPLES}. Record for longer.`;
+    const explanation =
+      `Not enough evidence to correct skid: ${countOf(count, "sample")}, ` +
+      `and it takes ${ENOUGH_SAMPLES}. Record for longer.`;
     return {
       ...asMeasured,
       status: "not-enough-evidence",

@@ -294,5 +294,8 @@ export class DebugInfo {
 
 function lostText({ path }: Link, isStale: boolean): string {
   const state = isStale ? "is from another build now" : "cannot be found";
-  return `${path}, which ${state}. Record again, or name a folder that holds the right one (--binaries, or the asmheat.binaryPaths setting)`;
+  return (
+    `${path}, which ${state}. Record again, or name a folder that holds ` +
+    "the right one (--binaries, or the asmheat.binaryPaths setting)"
+  );
 }

@@ -22,12 +22,17 @@ export interface StandIn {
 
 const RENAMING = { ...GENERIC_X86, waitsForDestination: [] };
 /** Intel's bit counts take 3 cycles on the multiplier's port, as LLVM's model of Skylake has it. */
-const INTEL = { ...RENAMING, timings: { ...GENERIC_X86.timings, bitCount: GENERIC_X86.timings.multiply } };
+const INTEL = {
+  ...RENAMING,
+  name: "generic Intel x86-64",
+  timings: { ...GENERIC_X86.timings, bitCount: GENERIC_X86.timings.multiply },
+};
 /** They also waited for their destination: all three before Skylake, and `popcnt` until Ice Lake. */
 const BEFORE_SKYLAKE = { ...INTEL, waitsForDestination: ["popcnt", "lzcnt", "tzcnt"] };
 /** With the latencies in which LLVM's model of it differs most. */
 const SKYLAKE: CoreModel = {
   ...INTEL,
+  name: "Skylake-like x86-64",
   waitsForDestination: ["popcnt"],
   timings: {
     ...INTEL.timings,
@@ -40,7 +45,7 @@ const SKYLAKE: CoreModel = {
 };
 
 /** Measured on a Zen 3, and taken to hold for its successors. */
-const ZEN_3 = { ...RENAMING, renamesMemory: true };
+const ZEN_3 = { ...RENAMING, name: "Zen 3-like x86-64", renamesMemory: true };
 const ZEN_3_FAMILY = 25;
 
 /** By CPUID model, in family 6. */

@@ -64,7 +64,8 @@ function bufferMessages({ reports }: SpeTrace): Record<string, string | false> {
         "Code just after slow operations is under-counted. Record with a longer period.",
     "spe-truncated":
       reports.truncations > 0 &&
-      `SPE data was truncated in ${some(reports.truncations)}, so parts of the run have no records. Record with a longer period, or a larger AUX buffer.`,
+      `SPE data was truncated in ${some(reports.truncations)}, so parts of the run have no records. ` +
+        "Record with a longer period, or a larger AUX buffer.",
   };
 }
 
@@ -73,19 +74,22 @@ function flawMessages(flaws: SpeFlaws): Record<string, string | false> {
   return {
     "spe-saturated":
       saturated.records > 0 &&
-      `The latency counter stopped at its limit of ${formatCount(saturated.limit)} cycles in ${countOf(saturated.records, "SPE record")}, so latencies that include them are too low.`,
+      `The latency counter stopped at its limit of ${formatCount(saturated.limit)} cycles in ` +
+        `${countOf(saturated.records, "SPE record")}, so latencies that include them are too low.`,
     "spe-damaged":
       brokenRecords > 0 && `Left out at least ${countOf(brokenRecords, "damaged or incomplete SPE record")}.`,
     "spe-unknown-packets":
       unknownPackets > 0 &&
-      `Stepped over ${countOf(unknownPackets, "SPE packet")} of an unknown kind. The core is newer than asmheat, or the data is damaged.`,
+      `Stepped over ${countOf(unknownPackets, "SPE packet")} of an unknown kind. ` +
+        "The core is newer than asmheat, or the data is damaged.",
     "spe-no-process":
       orphans > 0 &&
       `Cannot tell which process ${countOf(orphans, "SPE record")} came from, so they count as unknown code. ` +
         "Record with ts_enable=1 and --switch-events, or as root.",
     "spe-unnamed-sources":
       unnamedSources > 0 &&
-      `The recording does not name a core whose data source codes asmheat knows, so the source of ${countOf(unnamedSources, "load")} is left unnamed. ` +
+      "The recording does not name a core whose data source codes asmheat knows, " +
+        `so the source of ${countOf(unnamedSources, "load")} is left unnamed. ` +
         "Misses and latencies are not affected.",
   };
 }

@@ -173,22 +173,27 @@ function problemsOf(
       'The recording has no stores, so who writes a line is mostly unknown. Record with the mode "sharing".',
     "sharing-no-threads":
       totals.threadless > 0 &&
-      `The thread of ${countOf(totals.threadless, "sample")} is unknown, so each CPU stands for one. A thread that moved between CPUs can look like two.`,
+      `The thread of ${countOf(totals.threadless, "sample")} is unknown, ` +
+        "so each CPU stands for one. A thread that moved between CPUs can look like two.",
     "sharing-read-only":
       count("readOnly") > 0 &&
-      `Left out ${countOf(count("readOnly"), "line")} with peer hits but no sampled write. Readers do not contend, but a least latency can filter a writer out.`,
+      `Left out ${countOf(count("readOnly"), "line")} with peer hits but no sampled write. ` +
+        "Readers do not contend, but a least latency can filter a writer out.",
     "sharing-few-samples":
       count("tooFewSamples") > 0 &&
-      `Left out ${countOf(count("tooFewSamples"), "shared line")} with too few samples to judge. Record for longer, or with a shorter period.`,
+      `Left out ${countOf(count("tooFewSamples"), "shared line")} with too few samples to judge. ` +
+        "Record for longer, or with a shorter period.",
     "sharing-limit":
       linesLeftOut > 0 &&
       `Only the ${formatCount(MAX_LINES)} busiest shared lines were studied, and not ${formatCount(linesLeftOut)} more.`,
     "sharing-detail-limit":
       samplesLeftOut > 0 &&
-      `The shared lines have too many distinct accesses, so their counts leave out ${countOf(samplesLeftOut, "sample")}. Narrow the profile to fewer threads.`,
+      "The shared lines have too many distinct accesses, so their counts leave out " +
+        `${countOf(samplesLeftOut, "sample")}. Narrow the profile to fewer threads.`,
     "sharing-unknown-widths":
       unsized > 0 &&
-      `The width of the access is unknown for ${countOf(unsized, "sample")}, so only its first byte counts. Sharing that is called false may overlap.`,
+      `The width of the access is unknown for ${countOf(unsized, "sample")}, ` +
+        "so only its first byte counts. Sharing that is called false may overlap.",
   };
   return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }

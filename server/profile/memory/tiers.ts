@@ -97,7 +97,8 @@ export function loadScope(subject: ProfiledFunction, load: ElfAddress): Scope {
 export function requireLoads({ recording }: Profile): void {
   if (recording.operations) return;
   throw new UserError(
-    'The recording does not say where loads got their data. That takes Arm SPE, Intel PEBS or AMD IBS: record with the mode "sharing", or with "perf mem record".',
+    "The recording does not say where loads got their data. That takes Arm SPE, " +
+      'Intel PEBS or AMD IBS: record with the mode "sharing", or with "perf mem record".',
   );
 }
 

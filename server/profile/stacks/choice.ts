@@ -30,7 +30,9 @@ export function chooseOnStacks(graph: CallGraph, query: string | undefined, even
 }
 
 export function inlinedInto(subject: ProfiledFunction, name: string): Choice {
-  const message = `${name} was inlined, so it has no frame on any stack. These are the calls of ${subject.label}, which holds its hottest copy.`;
+  const message =
+    `${name} was inlined, so it has no frame on any stack. ` +
+    `These are the calls of ${subject.label}, which holds its hottest copy.`;
   return { subject, problems: [{ code: "inlined", message }] };
 }
 

@@ -148,7 +148,8 @@ function describe(flaw: Flaw, blame: Blame, part: string, isByBranches: boolean)
         )}.`,
         module.binary?.machine === Machine.aarch64
           ? `perf 5.17 and later find a leaf function's caller. Or record with ${USE_DWARF}.`
-          : `Most system libraries have none, and compilers leave it out of small leaf functions even when asked for it. Record with ${USE_DWARF}.`,
+          : `Most system libraries have none, and compilers leave it out of small ` +
+              `leaf functions even when asked for it. Record with ${USE_DWARF}.`,
       );
     case "tooDeep":
       return isByBranches
@@ -191,5 +192,6 @@ function whyNoTable(module: ProfiledModule): string {
   if (module.recorded.kind !== "file") return framePointerAdvice(module, []);
   return module.binary
     ? `Some code in ${module.name} has no unwind table. Build it with -fasynchronous-unwind-tables, and give assembly .cfi directives.`
-    : `Unwinding needs ${module.name}, which was not found. Name a folder that holds it (--binaries, or the asmheat.binaryPaths setting).`;
+    : `Unwinding needs ${module.name}, which was not found. ` +
+        "Name a folder that holds it (--binaries, or the asmheat.binaryPaths setting).";
 }

@@ -7,7 +7,8 @@ import { both, mapPair, type Pair } from "../../compare/sides";
 import type { AnnotatedInstruction, Annotation } from "../../profile/annotation";
 import { ownFrames } from "../../profile/sourceCost";
 import { hexDigits } from "../../support/address";
-import { countOf, truncate } from "../../support/text";
+import { groupBy, sumBy } from "../../support/collections";
+import { baseName, countOf, truncate } from "../../support/text";
 import { rowsAroundHeaviest } from "../excerpt";
 import { heatScale } from "../heat";
 import { codeText, shortName } from "../listing";
@@ -25,6 +26,7 @@ const MAX_ROWS = 400;
 const MIN_FOLD = 4;
 const COST_WIDTH = "1.23 ms".length;
 const MAX_CODE_LENGTH = 64;
+const MAX_FILE_LENGTH = 12;
 const CHANGE_MARKS: Pair<string> = { before: "-", after: "+" };
 /** A renderer may give an empty line no height. */
 const BLANK: Line = { text: " " };
@@ -49,6 +51,7 @@ export async function listingBlocks(comparison: Comparison, row: FunctionChange)
   const heatOf = heatScale(weights);
   const folded = fold(rows, weights);
   const hasMarks = before?.architecture === after?.architecture;
+  const textsOf = mapPair(annotations, (annotation) => annotation && instructionTexts(annotation));
   const panes = mapPair(annotations, (annotation, side) => ({
     title: `${side === "before" ? "Before" : "After"}: ${paneTitle(annotation)}, ${sides[side][0].label}`,
     lines: folded.map((each): Line => {
@@ -61,14 +64,16 @@ export async function listingBlocks(comparison: Comparison, row: FunctionChange)
       const mark = hasMarks && !each.isSame ? CHANGE_MARKS[side] : " ";
       const { address } = instruction;
       return {
-        text: `${cost} ${mark} ${instructionText(annotation, instruction)}`,
+        text: `${cost} ${mark} ${textsOf[side]?.(instruction)}`,
         heat: heatOf(amount),
         link: side === "after" ? { subject: annotation.subject, address } : undefined,
       };
     }),
   }));
   const marks = hasMarks ? " Those that only one side has are marked - and +." : "";
-  const text = `Each row has an instruction's ${measureTitle(measure)} as sampled, its address, and its source line.${marks}`;
+  const text =
+    `Each row has an instruction's ${measureTitle(measure)} as sampled, ` +
+    `its address, and the innermost of your source lines.${marks}`;
   return [note(text), { kind: "code", panes: both(panes) }];
 }
 
@@ -85,16 +90,31 @@ export function withJoinedPanes(block: Block): Block {
   return { kind: "code", panes: [{ title: join(left.title, right.title), lines }] };
 }
 
+/** A caller's name says little where nearly all its time is in code that was inlined into it. */
 function paneTitle(annotation: Annotation | undefined): string {
-  return annotation ? truncate(shortName(annotation.subject.label), MAX_CODE_LENGTH) : "no samples";
+  if (!annotation) return "no samples";
+  const { instructions, subject } = annotation;
+  const byInlined = groupBy(instructions, ({ frames }) => ownFrames(frames).at(-2)?.symbol);
+  const holdsMost = (group: AnnotatedInstruction[]): boolean =>
+    sumBy(group, ({ cost }) => cost.sampleCount) > subject.cost.sampleCount / 2;
+  const inlined = [...byInlined].find(([, group]) => holdsMost(group))?.[0];
+  const name = shortName(subject.label);
+  return truncate(inlined ? `${shortName(inlined)}, inlined into ${name}` : name, MAX_CODE_LENGTH);
 }
 
-/** Tight, since two of these may share half a window. */
-function instructionText({ instructions }: Annotation, instruction: AnnotatedInstruction): string {
-  const width = hexDigits(instructions[instructions.length - 1].address).length;
-  const line = ownFrames(instruction.frames).at(-1)?.line;
-  const place = `${hexDigits(instruction.address).padStart(width)} ${(line ? `:${line}` : "").padEnd(":123".length)}`;
-  return `${place} ${truncate(codeText(instruction).replace(/ +/, " "), MAX_CODE_LENGTH)}`;
+/** Tight, since two of these may share half a window. Only a file other than the function's own is named. */
+function instructionTexts({ instructions }: Annotation): (instruction: AnnotatedInstruction) => string {
+  const placeOf = ({ frames }: AnnotatedInstruction): string => {
+    const own = ownFrames(frames).at(0);
+    const file = own && own.file !== frames.at(-1)?.file ? truncate(baseName(own.file), MAX_FILE_LENGTH) : "";
+    return own ? `${file}:${own.line}` : "";
+  };
+  const addressWidth = hexDigits(instructions[instructions.length - 1].address).length;
+  const placeWidth = instructions.reduce((width, each) => Math.max(width, placeOf(each).length), 0);
+  return (instruction) => {
+    const code = truncate(codeText(instruction).replace(/ +/, " "), MAX_CODE_LENGTH);
+    return `${hexDigits(instruction.address).padStart(addressWidth)} ${placeOf(instruction).padStart(placeWidth)} ${code}`;
+  };
 }
 
 /** Keeps the rows around the costliest ones. A number stands for so many rows left out. */

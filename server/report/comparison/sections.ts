@@ -1,17 +1,15 @@
 // A comparison as sections of a page, for the terminal, the editor and reports.
 
-import { commandOf } from "../../compare/caveats";
 import type { CodeChanges, Comparison } from "../../compare/comparison";
 import type { FindingChanges, PlacedFinding } from "../../compare/findings";
 import type { Focus } from "../../compare/focus";
 import type { FunctionChange } from "../../compare/functions";
-import { describeMachine } from "../../compare/machines";
-import { FALSE_ALARM_RATE, isSignificant } from "../../compare/noise";
-import { both, type ComparedRun } from "../../compare/sides";
-import { sumBy } from "../../support/collections";
-import { baseName, countOf, listSome } from "../../support/text";
+import { isSignificant } from "../../compare/noise";
+import { both } from "../../compare/sides";
+import { baseName, listSome } from "../../support/text";
 import { note, prose, warning } from "../page/content";
 import type { Block, Paragraph, Section, Span, Text } from "../page/model";
+import { basisSection, doubts } from "./basis";
 import { measureTitle, movementText, percentText, tinted, unitOf, verdictText } from "./figures";
 import { listingBlocks } from "./listings";
 import { counterTable, functionTable, functionTitle, lineTable, nameSpan, totalsTable } from "./tables";
@@ -38,7 +36,7 @@ export async function comparisonSections(
   const { rows: lines, isEstimate, problems } = await comparison.linesIn(focus);
   const listed = focus ?? (hasListings ? mostChanged(comparison, code) : undefined);
   const sections: Section[] = [
-    { title: "Comparison", blocks: [...summaryBlocks(comparison, code, focus), totalsTable(comparison)] },
+    { title: "Comparison", blocks: summaryBlocks(comparison, code, focus) },
     {
       title: "Change by function",
       blocks: functionTable(comparison, focus ? [focus] : comparison.functions, code, limit),
@@ -59,6 +57,7 @@ export async function comparisonSections(
       title: listed ? `${functionTitle(listed)}, before and after` : "",
       blocks: listed ? await listingBlocks(comparison, listed) : [],
     },
+    basisSection(comparison),
   ];
   return sections.filter(({ blocks }) => blocks.length > 0);
 }
@@ -105,70 +104,12 @@ export function findingsIn(findings: FindingChanges, focus: Focus | undefined): 
 }
 
 function summaryBlocks(comparison: Comparison, code: CodeChanges, focus: Focus | undefined): Block[] {
-  const { sides, caveats } = comparison;
   return [
     headline(comparison, focus),
-    ...caveats.map(({ message }) => warning(message)),
-    {
-      kind: "facts",
-      rows: [
-        { name: "Before", value: sideText(sides.before) },
-        { name: "After", value: sideText(sides.after) },
-        { name: "Noise", value: noiseText(comparison) + doubtText(comparison, code) },
-      ],
-    },
+    ...comparison.caveats.map(({ message }) => warning(message)),
+    totalsTable(comparison),
+    ...doubts(comparison, code),
   ];
-}
-
-function sideText(runs: ComparedRun[]): string {
-  const [first] = runs;
-  const samples = sumBy(runs, ({ profile }) => profile.mainEvent.samples);
-  const host = first.profile.run?.manifest.host;
-  return [
-    first.label + (runs.length > 1 ? ` and ${countOf(runs.length - 1, "repeat")}, averaged` : ""),
-    commandOf(first),
-    host !== first.profile.recording.setup?.hostName && host,
-    describeMachine(first.profile),
-    `${countOf(samples, "sample")} of ${first.profile.mainEvent.label}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-function noiseText({ sides, drift: { basis, allowance, ofUnchanged } }: Comparison): string {
-  const percent = (share: number): string =>
-    `${Number((share * 100).toPrecision(basis === "given" ? 12 : 2))}%`;
-  const override = "state the machine's noise (--noise, or the asmheat.noise setting).";
-  if (basis === "sameWork") {
-    return (
-      `Both sides ran the same code with the same command, so up to ${allowance + 1}× between two runs is put down to the machine. ` +
-      `If their input or environment differed, ${override}`
-    );
-  }
-  const lead = `Sampling error, at a ${percent(FALSE_ALARM_RATE)} chance of a false alarm in a table, and ${percent(allowance)} between two runs`;
-  if (basis === "busy") {
-    return (
-      `${lead}. Functions whose code is the same moved by unlike amounts, as on a busy machine, so such code is allowed ${percent(ofUnchanged)}. ` +
-      `If they really did other work, ${override}`
-    );
-  }
-  if (both(sides).some(({ length }) => length > 1))
-    return `${lead}, or the spread of the repeats where that is wider.`;
-  return basis === "given"
-    ? `${lead}, as stated.`
-    : `${lead}, which is assumed: only repeats can measure it.`;
-}
-
-/** With one run a side, nothing else tells of a busy machine. */
-function doubtText({ sides, functions, caveats }: Comparison, { isSameCode }: CodeChanges): string {
-  const isExplained = caveats.some(({ code }) => code.startsWith("different-"));
-  if (isExplained || both(sides).every(({ length }) => length > 1)) return "";
-  const moved = functions.filter((row) => isSignificant(row.change) && isSameCode.get(row));
-  if (moved.length === 0) return "";
-  return (
-    ` The cost of ${listSome(moved.map(functionTitle), MAX_NAMED)} changed with the same instructions. ` +
-    "Either the calls or the data changed, or the machine is noisier than that: record again to tell."
-  );
 }
 
 function mostChanged({ functions }: Comparison, { isSameCode }: CodeChanges): FunctionChange | undefined {

@@ -27,7 +27,13 @@ const MIN_SHARE = 0.005;
 const SMALLEST_P = 0.001;
 
 /** A numeric column never wraps, which suits the verdict too. */
-const FIGURE_COLUMNS: Table["columns"] = ["Before", "After", "Change", "%", "Noise", "Verdict"].map(numeric);
+const FIGURE_COLUMNS: Table["columns"] = [
+  ...["Before", "After"].map(numeric),
+  { ...numeric("Change"), isMinor: true },
+  numeric("%"),
+  { ...numeric("Noise"), isMinor: true },
+  numeric("Verdict"),
+];
 
 export function totalsTable(comparison: Comparison): Table {
   const totals = [{ measure: comparison.measure, change: comparison.total }, ...comparison.otherEvents()];

@@ -94,7 +94,9 @@ function padding(before: Piece, after: Piece, dialect: Dialect, lineSize: number
   const [own, other] = [after.field?.path ?? [], before.field?.path ?? []];
   const depth = own.findIndex(({ name }, level) => name !== other.at(level)?.name);
   if (depth < 0) {
-    const gap = `Put ${countOf(lineSize - after.start, "byte")} of padding before byte ${after.start}, so that it starts a new cache line.`;
+    const gap =
+      `Put ${countOf(lineSize - after.start, "byte")} of padding before byte ${after.start}, ` +
+      "so that it starts a new cache line.";
     return after.field ? gap : `${gap} If these are separate objects, ${dialect.allocate(lineSize)}.`;
   }
   const { kind, name, start, end } = own[depth];

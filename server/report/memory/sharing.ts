@@ -22,6 +22,8 @@ import { adviceFor, summaryOf } from "./advice";
 export const DEFAULT_LINES_SHOWN = 10;
 const LINES_IN_OVERVIEW = 3;
 const MAX_RANKED = 50;
+/** A narrow page leaves out the later figures. */
+const MAIN_FIGURES = 2;
 const MAX_MAP_ROWS = 32;
 const MAX_INSTRUCTION_ROWS = 24;
 
@@ -57,7 +59,12 @@ function ranking({ lines, totals }: Sharing): Table {
   const figures = ["Peer hits", "Of all", "Samples", "Mean cycles", "Threads", "CPUs"];
   return {
     kind: "table",
-    columns: [numeric("#"), { title: "Sharing" }, { title: "Data" }, ...figures.map(numeric)],
+    columns: [
+      numeric("#"),
+      { title: "Sharing" },
+      { title: "Data" },
+      ...figures.map((title, index) => ({ ...numeric(title), isMinor: index >= MAIN_FIGURES })),
+    ],
     rows: lines.map((line, index): Cell[] => {
       const share = line.peerHits / (totals.peerHits || 1);
       return [
@@ -159,7 +166,7 @@ function instructionTable({ accesses, fields }: SharedLine): Table {
   const columns = [
     ...titled("Bytes", ...(fields.length > 0 ? ["Field"] : []), "Access"),
     ...["Samples", "Peer hits", "Mean cycles"].map(numeric),
-    ...titled("CPUs"),
+    { title: "CPUs", isMinor: true },
     ...ACCESSOR_COLUMNS,
   ];
   return { kind: "table", columns, rows };

@@ -60,7 +60,10 @@ function headline({ loads, tiers }: Tiers): string {
   const cycles = cyclesOf(tiers);
   const counted = `${countOf(loads, "sampled load")}.`;
   if (cycles === 0) return counted;
-  return `${counted} ${titleOf(worst)} has ${formatShare(worst.loads / loads)} of them, and ${formatShare(worst.latency.sum / cycles)} of their cycles.`;
+  return (
+    `${counted} ${titleOf(worst)} has ${formatShare(worst.loads / loads)} of them, ` +
+    `and ${formatShare(worst.latency.sum / cycles)} of their cycles.`
+  );
 }
 
 function tierTable({ loads, tiers, leavesOutWait }: Tiers): Table {

@@ -100,7 +100,10 @@ class HtmlWriter {
   }
 
   private table({ columns, rows }: Table): Markup {
-    const classes = columns.map(({ isNumeric }) => (isNumeric ? "number" : undefined));
+    const classes = columns.map(
+      ({ isNumeric, isMinor }) =>
+        [isNumeric && "number", isMinor && "minor"].filter(Boolean).join(" ") || undefined,
+    );
     const hasBars = columns.map((_, column) => rows.some((row) => fullCell(row[column]).bar !== undefined));
     const head = columns.map(({ title }, column) => [
       element("th", { scope: "col", class: classes[column] }, unbrokenWords(clean(title))),

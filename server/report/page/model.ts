@@ -56,7 +56,8 @@ export interface Facts {
 
 export interface Table {
   kind: "table";
-  columns: { title: string; isNumeric?: boolean }[];
+  /** One that `isMinor` gives way to the others where a page is narrow. */
+  columns: { title: string; isNumeric?: boolean; isMinor?: boolean }[];
   rows: Cell[][];
 }
 

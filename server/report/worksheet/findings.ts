@@ -133,7 +133,9 @@ function adviceRows(subject: ProfiledFunction, finding: Finding, lines: SharedLi
     Infinity;
   const line = rule === "missing-load" && sumBy(lines, peerHitsOn) > misses / 2 && maxBy(lines, peerHitsOn);
   if (line) {
-    const cause = `Most of its misses come from other cores' writes: ${line.kind} sharing of line ${lines.indexOf(line) + 1} under "Contended cache lines". Prefetching will not help.`;
+    const cause =
+      `Most of its misses come from other cores' writes: ${line.kind} sharing of line ` +
+      `${lines.indexOf(line) + 1} under "Contended cache lines". Prefetching will not help.`;
     return [{ name: "Cause", value: cause }];
   }
   return fixesOf(finding)

@@ -66,7 +66,10 @@ export class JitCode implements GeneratedCode {
     if (make) return { image: make(offsets, report) };
     const untimed = [...this.sources.values()].flat().flatMap((source) => {
       if (!(source instanceof DumpSource && source.lacksTimes)) return [];
-      return `${source.path} has several functions at some addresses, and its clock is not the recording's. Record with -k mono, and without SPE.`;
+      return (
+        `${source.path} has several functions at some addresses, ` +
+        "and its clock is not the recording's. Record with -k mono, and without SPE."
+      );
     });
     const causes = [...this.refusals, ...untimed].slice(0, MAX_REFUSALS_SHOWN);
     const advice = this.totals.bytes > 0 && !this.lacksFile ? [HOW_TO_NAME] : [HOW_TO_NAME, HOW_TO_SUPPLY];

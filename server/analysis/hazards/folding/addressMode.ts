@@ -25,6 +25,10 @@ interface Folding {
 
 export const addressMode: Rule = {
   id: "address-mode",
+  family: "instruction",
+  place: 1,
+  firesOn: "An extension, shift, add or pointer step that the load or store could do",
+  quietOn: "Other users of the result; a scale or offset with no encoding",
   find: ({ ops }) =>
     ops.flatMap((op) => {
       const [access, another] = op.effects?.accesses ?? [];

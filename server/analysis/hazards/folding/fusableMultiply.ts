@@ -16,6 +16,10 @@ const LONGEST_PATH = 256;
 
 export const fusableMultiply: Rule = {
   id: "fusable-multiply",
+  family: "instruction",
+  place: 2,
+  firesOn: "A product that only feeds an add or subtract. For floats it says that rounding changes",
+  quietOn: "Fusing that would lengthen a loop's chain",
   find: (scope) =>
     scope.ops
       .filter(({ mnemonic }) => ADDS.test(mnemonic))

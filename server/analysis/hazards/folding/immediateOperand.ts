@@ -13,6 +13,10 @@ const MAKES_ADDRESS = /^(adrp?|lea)$/;
 
 export const immediateOperand: Rule = {
   id: "immediate-operand",
+  family: "instruction",
+  place: 4,
+  firesOn: "A register made only for a constant that its user can encode",
+  quietOn: "Constants made outside the user's loop",
   find({ ops }) {
     const hot = new Set(ops);
     return ops.flatMap((op) => hazardOf(op) ?? []).filter(({ at }) => hot.has(at));

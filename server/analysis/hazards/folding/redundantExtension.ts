@@ -12,6 +12,10 @@ const ALREADY_EXTENDED = "This extends a value that its load has already extende
 
 export const redundantExtension: Rule = {
   id: "redundant-extension",
+  family: "instruction",
+  place: 3,
+  firesOn: "Extending what the load has extended, or what another load could",
+  quietOn: "Another value on another path; flags that are needed",
   find: ({ ops, code }) =>
     ops.flatMap((op) => {
       const extension = EXTENSION_FORMS[code.architecture].extensionIn(op);

@@ -59,7 +59,9 @@ function describe(op: Op, step: Op, address: string): Hazard {
     at: op,
     related: [step],
     summary: "This access could step its own pointer, which saves one instruction.",
-    evidence: `${cite(step)} steps it, and nothing between the two uses it. The core still does the add, so the gain is in fetch and decode.`,
+    evidence:
+      `${cite(step)} steps it, and nothing between the two uses it. ` +
+      "The core still does the add, so the gain is in fetch and decode.",
     fix: {
       assembly: `Use a ${address.endsWith("!") ? "pre" : "post"}-index:`,
       source: "Step the pointer where it is used, as in `*p++`, or use one index for all the loop's arrays.",

@@ -12,6 +12,10 @@ const DIVIDES = ["divide", "floatDivide", "squareRoot"];
 
 export const dividerPressure: Rule = {
   id: "divider-pressure",
+  family: "loop",
+  place: 3,
+  firesOn: "Divides or square roots that make their unit the bound",
+  quietOn: "Divides that wait for each other",
   find: (scope) => estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
 };
 
@@ -40,7 +44,8 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
     touches: iteration.path,
     summary: "The divider bounds this loop, as it cannot start a new operation every cycle.",
     evidence:
-      `With ${counts.filter(Boolean).join(" and ")}, an iteration needs ${busiest.name} of ${scope.core.name} for an estimated ${inCycles(busiest.cycles)}. ` +
+      `With ${counts.filter(Boolean).join(" and ")}, an iteration needs ${busiest.name} ` +
+      `of ${scope.core.name} for an estimated ${inCycles(busiest.cycles)}. ` +
       `The rest of the work would fit in ${inCycles(rest)}, so unrolling will not help.`,
     fix: fixFor(divides.find(hasFixedDivisor) ?? divides[0]),
   };
@@ -67,14 +72,18 @@ function fixFor(divide: Task): Hazard["fix"] {
       };
     return {
       assembly: `Divide less often${isWide ? ", or in 32 bits where the values fit" : ""}.`,
-      source: `Compare products in place of quotients, or look up reciprocals of common divisors${isWide ? ", or use 32-bit types" : ""}.`,
+      source:
+        "Compare products in place of quotients, " +
+        `or look up reciprocals of common divisors${isWide ? ", or use 32-bit types" : ""}.`,
     };
   }
   if (hasFixedDivisor(divide))
     return {
       assembly:
         "The divisor does not change in the loop. Take its reciprocal before the loop, and multiply by that.",
-      source: `Compute \`1 / d\` once and multiply. That can change the last bit, so ${divide.op.code.idioms.fastMath("-freciprocal-math")}.`,
+      source:
+        `Compute \`1 / d\` once and multiply. That can change the last bit, ` +
+        `so ${divide.op.code.idioms.fastMath("-freciprocal-math")}.`,
     };
   const estimates =
     divide.op.code.architecture === "aarch64"

@@ -25,6 +25,12 @@ const MAX_LINKS = 8;
 
 export const falseDependency: Rule = {
   id: "false-dependency",
+  family: "loop",
+  place: 1,
+  firesOn:
+    "A needless merge (`cvtsi2sd`, a byte write, a lane insert), `popcnt` on older Intel cores, or " +
+    "WAW in order",
+  quietOn: "What this core renames; kept bytes that are read",
   find: (scope) =>
     estimatedLoops(scope).flatMap((iteration) => [
       ...falseChains(scope, iteration),

@@ -12,6 +12,10 @@ import { estimatedLoops, gainSentence, inCycles, timeGoesElsewhere, WORTHWHILE_G
 
 export const loadUse: Rule = {
   id: "load-use",
+  family: "loop",
+  place: 4,
+  firesOn: "On an in-order core, a result used too soon: in a loop, or where other work could go between",
+  quietOn: "Loads on the critical chain",
   find: (scope) => [
     ...estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
     ...(scope.core.isInOrder ? scope.ops : []).flatMap((op) => straightHazardOf(scope, op) ?? []),
@@ -67,7 +71,9 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
       assembly: filler
         ? `Schedule independent work, such as ${cite(filler)}, between the load and its use, or ${pipelining}.`
         : `Unroll and schedule all the loads first, or ${pipelining}.`,
-      source: `Compile ${worst.op.code.idioms.forThisCore}, and unroll the loop so that it loads several elements before it uses the first.`,
+      source:
+        `Compile ${worst.op.code.idioms.forThisCore}, ` +
+        "and unroll the loop so that it loads several elements before it uses the first.",
     },
   };
 }

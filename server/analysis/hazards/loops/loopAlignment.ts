@@ -11,6 +11,10 @@ const CYCLES_ACROSS = 2;
 
 export const loopAlignment: Rule = {
   id: "loop-alignment",
+  family: "loop",
+  place: 8,
+  firesOn: "A loop of under 2 cycles that would fit in one fetch block, but lies across two",
+  quietOn: "Slower loops",
   find: (scope) => estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
 };
 
@@ -31,7 +35,8 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
     summary: `This short loop crosses a ${fetchBytes}-byte fetch boundary that it need not.`,
     evidence:
       `Its ${bytes} bytes from ${formatAddress(start)} lie in two blocks, and would fit in one. ` +
-      `At one block a cycle on ${name}, an iteration can take ${inCycles(CYCLES_ACROSS)} in place of an estimated ${inCycles(aligned)}.`,
+      `At one block a cycle on ${name}, ` +
+      `an iteration can take ${inCycles(CYCLES_ACROSS)} in place of an estimated ${inCycles(aligned)}.`,
     fix: {
       assembly: `Put \`.p2align ${Math.log2(fetchBytes)}\` before the loop.`,
       source: `${loop.first.code.idioms.alignLoops(fetchBytes)}, and measure: a cache of decoded instructions may hide the cost.`,

@@ -33,6 +33,12 @@ const REGISTERS = { aarch64: 28, "x86-64": 15 };
 
 export const loopCarriedChain: Rule = {
   id: "loop-carried-chain",
+  family: "loop",
+  place: 2,
+  firesOn:
+    "A chain between iterations that is slower than the rest. For a reduction it says how many " +
+    "accumulators",
+  quietOn: "Counters, pointer chases, blocks that may be rare",
   find: (scope) => estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
 };
 
@@ -102,7 +108,9 @@ function reductionAdvice(bound: Bound, reduction: Recurrence & { kind: "reductio
   if (cycles < then * WORTHWHILE_GAIN) return undefined;
   const { length } = bound.chains;
   const each = length > 1 ? ` for each of the ${length} that it has` : "";
-  const reorders = ` That changes the order of floating-point operations, so ${bound.chains[0].ops[0].code.idioms.fastMath("-fassociative-math")}.`;
+  const reorders =
+    " That changes the order of floating-point operations, " +
+    `so ${bound.chains[0].ops[0].code.idioms.fastMath("-fassociative-math")}.`;
   const local = storedBy
     ? " Keep the partial results in local variables, and store the result after the loop."
     : "";
@@ -111,7 +119,9 @@ function reductionAdvice(bound: Bound, reduction: Recurrence & { kind: "reductio
     evidence: gainSentence(cycles, then),
     fix: {
       assembly: `Spread the steps over at least ${count} accumulators${each}, unrolling as needed, and combine them after the loop.`,
-      source: `Keep ${count} partial results that take the elements in turn, and combine them at the end.${isFloat ? reorders : ""}${local}`,
+      source:
+        `Keep ${count} partial results that take the elements in turn, ` +
+        `and combine them at the end.${isFloat ? reorders : ""}${local}`,
     },
   };
 }
@@ -200,7 +210,10 @@ function recurrenceAdvice({ chains, floor }: Bound, usedBy: Op | undefined): Adv
 
 function chainSentence({ name }: CoreModel, { ops, cycles, trips }: Chain): string {
   const span = trips > 1 ? `, spans ${trips} iterations,` : "";
-  return `The chain runs through ${listSome(ops.map(cite), 4)}${span} and takes an estimated ${inCycles(cycles)} an iteration on ${name}.`;
+  return (
+    `The chain runs through ${listSome(ops.map(cite), 4)}${span} and ` +
+    `takes an estimated ${inCycles(cycles)} an iteration on ${name}.`
+  );
 }
 
 function forwardingNote({ understatesForwarding }: CoreModel, { links }: Chain): string[] {

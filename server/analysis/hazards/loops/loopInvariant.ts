@@ -29,6 +29,10 @@ const SPARE = {
 
 export const loopInvariant: Rule = {
   id: "loop-invariant",
+  family: "loop",
+  place: 6,
+  firesOn: "A constant or address that is rebuilt in each iteration",
+  quietOn: "No free register; a call that may change it",
   find: ({ loops }) => loops.flatMap(hazardsOf),
 };
 
@@ -142,7 +146,9 @@ function hazardOf({ ops, register, users }: Build, home: Register, { path, estim
     at: ops[0],
     related: ops,
     summary: `The same ${what} is built again in every iteration.`,
-    evidence: `Nothing that it is made from changes in the loop. It takes ${ops.length} of the ${path.length} instructions in an iteration.${slack}`,
+    evidence:
+      "Nothing that it is made from changes in the loop. " +
+      `It takes ${ops.length} of the ${path.length} instructions in an iteration.${slack}`,
     fix: {
       assembly:
         home === register

@@ -19,6 +19,10 @@ const VECTOR_BYTES = 16;
 
 export const loopOverhead: Rule = {
   id: "loop-overhead",
+  family: "loop",
+  place: 7,
+  firesOn: "A counted loop of up to 8 instructions, of which 40% only run the loop",
+  quietOn: "Searches, slow chains",
   find: (scope) => estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
 };
 
@@ -51,7 +55,8 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
     fix: {
       assembly:
         `If it runs many iterations at a time, ` +
-        `unroll it ${UNROLL} times with one counter update and one branch${carries && !isSerial ? ", and a running value for each copy" : ""}.`,
+        `unroll it ${UNROLL} times with one counter update and one ` +
+        `branch${carries && !isSerial ? ", and a running value for each copy" : ""}.`,
       source: scope.code.idioms.unroll(UNROLL),
     },
   };

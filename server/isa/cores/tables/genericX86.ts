@@ -8,7 +8,8 @@ export const GENERIC_X86 = coreTable({
   parts: [],
   sources: [
     llvmModel("znver3"),
-    "Loads, moves, conversions and integer divides follow timings on an AMD Zen 3. Intel cores differ, above all in divides and floating point.",
+    "Loads, moves, conversions and integer divides follow timings on an AMD Zen 3. " +
+      "Intel cores differ, above all in divides and floating point.",
     NOMINAL_FIGURES,
   ],
   isInOrder: false,

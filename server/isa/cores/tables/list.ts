@@ -1,4 +1,4 @@
-// Every core that has a table. A new one needs its file and a line here.
+// Written by "npm run catalogue", from the files around this one.
 
 import type { CoreModel } from "../model";
 import { CORTEX_A53 } from "./cortexA53";
@@ -12,13 +12,13 @@ import { NEOVERSE_V1 } from "./neoverseV1";
 import { NEOVERSE_V2 } from "./neoverseV2";
 
 export const TABLES: CoreModel[] = [
-  NEOVERSE_N1,
-  NEOVERSE_N2,
-  NEOVERSE_V1,
-  NEOVERSE_V2,
   CORTEX_A53,
   CORTEX_A55,
   CORTEX_A72,
   CORTEX_A76,
   GENERIC_X86,
+  NEOVERSE_N1,
+  NEOVERSE_N2,
+  NEOVERSE_V1,
+  NEOVERSE_V2,
 ];

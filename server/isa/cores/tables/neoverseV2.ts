@@ -10,7 +10,8 @@ export const NEOVERSE_V2 = coreTable({
   sources: [
     llvmModel("neoverse-v2"),
     LLVM_WIDTH,
-    "Store forwarding is as in Arm's Neoverse V2 Software Optimization Guide, by a published quotation and measurements of a Graviton 4.",
+    "Store forwarding is as in Arm's Neoverse V2 Software Optimization Guide, " +
+      "by a published quotation and measurements of a Graviton 4.",
     NOMINAL_FIGURES,
   ],
   isInOrder: false,
