@@ -1,14 +1,19 @@
 // Runs the tests, and ends with one line of totals. With arguments, it is just Mocha.
 //
-// The remote and packaging suites mostly wait, so they run beside the others. The editor's come last and alone: they
-// rebuild dist/, and a busy editor drops input.
+// Two lanes take the groups of suites in turn, longest first. The editor's come last and alone, since a busy editor
+// drops input.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
-const REMOTE = ["test/remote/*.test.ts", "test/packaging.test.ts"];
-const EDITOR = ["test/editor/*.test.ts"];
-const REST = ["test", ...[...REMOTE, ...EDITOR].flatMap((files) => ["--ignore", files])];
+const LONG = [
+  "test/remote/arm64.test.ts",
+  "test/oracle/*.test.ts",
+  "test/packaging.test.ts",
+  "test/remote/ssh.test.ts",
+];
+const EDITOR = "test/editor/*.test.ts";
+const REST = ["test", ...[...LONG, EDITOR].flatMap((files) => ["--ignore", files])];
 const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/m;
 
 /** A run that `isQuiet` keeps its output until it ends. One that dies counts as a failure. */
@@ -27,9 +32,16 @@ async function mocha(args, isQuiet = false) {
 }
 
 async function runAll() {
-  const [rest, remote] = await Promise.all([mocha(REST), mocha(REMOTE, true)]);
-  process.stdout.write(remote.output);
-  const runs = [rest, remote, await mocha(EDITOR)];
+  const waiting = [REST, ...LONG.map((files) => [files])];
+  const runs = [];
+  async function lane() {
+    for (let group; (group = waiting.shift());) {
+      runs.push(await mocha(group, true));
+      process.stdout.write(runs.at(-1).output);
+    }
+  }
+  await Promise.all([lane(), lane()]);
+  runs.push(await mocha([EDITOR]));
   const [passed, failed, skipped] = ["passed", "failed", "skipped"].map((count) =>
     runs.reduce((total, run) => total + run[count], 0),
   );

@@ -181,6 +181,18 @@ describe("asmheat top and annotate", () => {
     );
   });
 
+  it("prints notes after a long listing that a slow reader holds up, and not within it", () => {
+    const cwd = scratch({
+      "long.c": 'int main(void) { for (int i = 0; i < 200000; i++) asm(".rept 5000; nop; .endr"); }',
+    });
+    run("gcc", ["long.c", "-o", "long"], { cwd });
+    const recording = perfRecord(path.join(cwd, "perf.data"), [path.join(cwd, "long")]);
+    const { stdout, stderr } = asmheat(["annotate", recording]);
+    assert.match(stderr, /no debug info/);
+    const held = `"${process.execPath}" "${CLI}" annotate "${recording}" 2>&1 | (read -r line; echo "$line"; sleep 1; cat)`;
+    assert.equal(run("sh", ["-c", held]), stdout + stderr);
+  });
+
   it("prints no control character from a symbol or a source line", () => {
     const cwd = scratch({
       "odd.c": "int main(void) { for (volatile long i = 0; i < 100000000; i++); /* \x1b[2J */ }",

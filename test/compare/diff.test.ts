@@ -52,6 +52,20 @@ describe("asmheat diff, on synthetic recordings", () => {
     assert.match(stdout, /and 12\.5% between/);
   });
 
+  it("says that inlined code has moved, and names it and its own lines beside the listing", () => {
+    const sources = (attribute) => ({
+      "a.c": '#include "step.h"\nint main(int count, char **words) {\n  return step(count);\n}\n',
+      "step.h": `static ${attribute} int step(int count) {\n  return 1000 / count;\n}\n`,
+    });
+    const apart = build(sources("__attribute__((noinline))"), "gcc -O2 -g a.c");
+    const inlined = build(sources("inline"), "gcc -O2 -g a.c");
+    const runs = [plant(apart, { "^step .*div": 4000 }), plant(inlined, { "^main .*div": 4000 })];
+    assert.match(asmheat(["diff", ...runs]).stdout, /gone .* moved +step \(now inlined into main\)/);
+    const { stdout } = asmheat(["diff", ...runs, "-f", "step"]);
+    assert.match(stdout, /Before: step, .*│ After: step, inlined into main, /);
+    assert.match(stdout, / :2 idiv .*│ +4\.00 s .* step\.h:2 idiv /);
+  });
+
   it("calls nothing -100% that still has a cost", () => {
     assert.equal(percentText({ before: 1e6, after: 1 } as Change), "-99.9%");
   });

@@ -93,7 +93,8 @@ describe("Profile Function, in VS Code", () => {
     ]);
   });
 
-  it("shows the program's output, and says that the timer was sampled", async () => {
+  it("shows the program's output when asked, and says that the timer was sampled", async () => {
+    assert.doesNotMatch(await workbench.page.locator(".part.panel").textContent(), /The recording is in/);
     await eventually(async () => assert.match(await workbench.output(), /checksum \d+/));
     await workbench.notification(/no PMU.*timer cpu-clock/);
     await workbench.clearNotifications();
@@ -267,8 +268,22 @@ describe("Profile Function, in VS Code", () => {
     assert.equal(fs.existsSync(path.join(folder, "pid")), false);
   });
 
+  it("opens the output of a program that fails", async () => {
+    await workbench.closePanel();
+    await editTarget({
+      program: "/bin/sh",
+      args: ["-c", "echo no such grid >&2; exit 3"],
+      buildTask: undefined,
+    });
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    await workbench.page
+      .locator(".panel .view-lines", { hasText: /no.such.grid\s*(The.recording.*)?$/ })
+      .waitFor();
+    await workbench.clearNotifications();
+  });
+
   it("names a missing program", async () => {
-    await editTarget({ program: "${workspaceFolder}/gone", buildTask: undefined });
+    await editTarget({ program: "${workspaceFolder}/gone", args: [] });
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     await workbench.notification(/gone does not exist\. Build it/);
   });

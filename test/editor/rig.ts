@@ -12,6 +12,13 @@ import { START_TIMEOUT_MS, Workbench } from "./workbench";
 
 export const EDITOR_TOOLS = ["code-server", "chromium"];
 
+/** No name but localhost resolves. Blocking requests in Playwright would turn off the browser's cache. */
+const BROWSER_FLAGS = [
+  "--disable-gpu",
+  "--no-proxy-server",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
+];
+
 const USER_SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.colorTheme": "Dark Modern",
@@ -75,7 +82,7 @@ export async function startEditor({ asksForTrust = false, settings = {} } = {}) 
   const port = await eventually(
     () => /listening on http:\/\/127\.0\.0\.1:(\d+)/.exec(log)?.[1] ?? assert.fail(log),
   );
-  const browser = await chromium.launch({ executablePath: findTool("chromium"), args: ["--disable-gpu"] });
+  const browser = await chromium.launch({ executablePath: findTool("chromium"), args: BROWSER_FLAGS });
 
   return {
     /** Its data folder, where the runs are kept. */
@@ -83,10 +90,6 @@ export async function startEditor({ asksForTrust = false, settings = {} } = {}) 
     /** A window on a folder, or on none. The editor takes its default keys from the system that `userAgent` names. */
     async open(folder?: string, userAgent?: string) {
       const context = await browser.newContext({ viewport: { width: 1600, height: 900 }, userAgent });
-      await context.route(
-        (url) => url.hostname !== "localhost",
-        (route) => route.abort(),
-      );
       const page = await context.newPage();
       page.setDefaultTimeout(Number(process.env.EDITOR_TIMEOUT_MS ?? 45_000));
       await page.goto(

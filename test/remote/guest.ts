@@ -13,6 +13,9 @@ import { Client, freePort, makeKey } from "./sshd";
 
 export const GUEST_NEEDS = ["arm64 guest", "qemu-system-aarch64", "cpio", "ssh", "aarch64-linux-gnu-gcc"];
 
+/** Page-table isolation and clearing memory cost the emulator over a third of its time. */
+const KERNEL_FLAGS = "console=ttyAMA0 mitigations=off nokaslr init_on_alloc=0 rodata=off apparmor=0 audit=0";
+
 const INIT = `#!/bin/sh
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 mkdir -p /proc /sys /run/sshd /root /home/user /usr/local/bin
@@ -24,7 +27,7 @@ busybox mount -t devtmpfs devtmpfs /dev
 busybox mount -t tmpfs tmpfs /tmp
 for tool in grep mount umount; do ln -s /bin/busybox /bin/$tool; done
 # Interrupts are slow under emulation, and the kernel would answer by sampling ever less often.
-echo 2000 > /proc/sys/kernel/perf_event_max_sample_rate
+echo 500 > /proc/sys/kernel/perf_event_max_sample_rate
 echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent
 for module in virtio_ring virtio virtio_mmio failover net_failover virtio_net; do
   busybox insmod $(busybox find /lib/modules -name $module.ko)
@@ -33,7 +36,8 @@ busybox ip link set lo up
 busybox ip link set eth0 up
 busybox ip address add 10.0.2.15/24 dev eth0
 chmod 600 /etc/ssh/host_key
-exec /usr/sbin/sshd -De -f /dev/null -o HostKey=/etc/ssh/host_key -o AuthorizedKeysFile=/etc/ssh/keys -o StrictModes=no
+exec /usr/sbin/sshd -De -f /dev/null -o HostKey=/etc/ssh/host_key -o AuthorizedKeysFile=/etc/ssh/keys -o StrictModes=no \\
+  -o KexAlgorithms=curve25519-sha256
 `;
 
 /** The aliases are "graviton" (root), "as-user" (may use sudo) and "as-guest" (may not). */
@@ -72,14 +76,7 @@ export async function startGuest() {
       " ",
     );
   const network = `user,id=n,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`;
-  const boot = [
-    "-kernel",
-    path.join(ARM64_ROOT, "boot", kernel),
-    "-initrd",
-    initrd,
-    "-append",
-    "console=ttyAMA0",
-  ];
+  const boot = ["-kernel", path.join(ARM64_ROOT, "boot", kernel), "-initrd", initrd, "-append", KERNEL_FLAGS];
   const qemu = spawn(
     "qemu-system-aarch64",
     [...machine, "-netdev", network, ...boot, "-serial", `file:${initrd}.log`],

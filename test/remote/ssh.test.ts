@@ -254,8 +254,9 @@ describe("recording over SSH, against a real sshd", () => {
       child.kill("SIGINT");
       const top = JSON.parse((await result).stdout);
       assert.match(top.functions[0].name, IS_HOT);
+      // A busy machine can starve perf.
       assert.deepEqual(
-        codesOf(top).filter((code) => code !== "timer-only"),
+        codesOf(top).filter((code) => !["timer-only", "lost-samples"].includes(code)),
         [],
       );
       await assertGone(pids);

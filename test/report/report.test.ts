@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
 import { URI } from "vscode-uri";
+import { build, plant } from "../compare/plant";
 import { copyOfExample, EXAMPLE, scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
 import { CACHE_MISSES, CYCLES, lost, mmap, sample, syntheticRecording } from "../support/synthetic";
@@ -259,5 +260,21 @@ describe("the overview, of synthetic recordings", () => {
         );
       }
     });
+  });
+});
+
+describe("the overview's findings", () => {
+  requires("x86-64", "gcc", "objdump");
+
+  it("leave out code that is wholly a standard library's", () => {
+    const source = (file) => `#line 1 "${file}"
+      unsigned long wide(volatile unsigned long *x) { unsigned long r; asm("mov $7, %%ecx; xor %%edx, %%edx; div %%rcx" : "=a"(r) : "a"(*x) : "rcx", "rdx"); return r; }
+      int main(void) { return 0; }`;
+    const findingsWith = (file) => {
+      const recording = plant(build({ "a.c": source(file) }, "gcc -O2 -g a.c"), { "^wide .*div": 1000 });
+      return sectionOf(report(recording, "--format", "md"), "Costliest findings");
+    };
+    assert.match(findingsWith("/home/project/a.c"), /constant-division/);
+    assert.match(findingsWith("/usr/include/a.h"), /No rule found anything.*standard libraries aside/);
   });
 });

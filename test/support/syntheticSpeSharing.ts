@@ -22,7 +22,6 @@ export const SOURCE = {
 export const BASE = 0xaaaa_c000_0000;
 export const HEAP = 0xaaaa_f000_0000;
 export const PID = 100;
-const BUILD_ID = "5a".repeat(20);
 const PAGE = 0x1000;
 
 /** The address of each symbol, by `nm`. */
@@ -37,7 +36,7 @@ export function buildSharing(files = {}, flags = ["-g"]) {
     "sharing",
   );
   const binary = path.join(folder, "sharing");
-  const always = ["-O2", "-march=armv8.2-a", "-pthread", `-Wl,--build-id=0x${BUILD_ID}`];
+  const always = ["-O2", "-march=armv8.2-a", "-pthread", "-Wl,--build-id"];
   run("aarch64-linux-gnu-gcc", [...always, ...flags, "sharing.c", "-o", "sharing"], { cwd: folder });
   const instructions = objdumpInstructions(binary, "aarch64-linux-gnu-objdump", []);
   const find = (name, pattern, index = 0) =>
@@ -93,10 +92,11 @@ export function writeAccesses(
   { records = [], context = true, name = "", ...options } = {},
 ) {
   const tids = [...new Set<number>(all.map(({ tid }) => tid))];
+  const [, buildId] = /Build ID: (\w+)/.exec(run("readelf", ["-n", binary]));
   const pidOf = (tid) => tid - (tid % 100);
   const processes = [...new Set(tids.map(pidOf))].flatMap((pid) => [
     kernel.comm({ pid }),
-    kernel.mmap({ pid, ...mapping, path: binary, buildId: BUILD_ID, time: 2 }),
+    kernel.mmap({ pid, ...mapping, path: binary, buildId, time: 2 }),
   ]);
   const threads = tids
     .filter((tid) => tid % 100)

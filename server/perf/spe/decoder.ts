@@ -20,7 +20,7 @@ import { SpeRecord } from "./record";
 /** Of the packets whose payloads do not vary, with a header of one byte. */
 const enum Size {
   Address = 9,
-  Timestamp = 9,
+  Timestamp = Address,
   Context = 5,
   Counter = 3,
   Operation = 2,
