@@ -2,10 +2,11 @@
 
 import * as vscode from "vscode";
 import { SelectEventRequest } from "../server/protocol";
+import type { Listings } from "./listings";
 import { command, plain } from "./messages";
 import type { Session } from "./session";
 
-export function registerEventSwitch(session: Session): vscode.Disposable {
+export function registerEventSwitch(session: Session, listings: Listings): vscode.Disposable {
   return command("asmheat.switchEvent", async () => {
     const profile = session.required;
     const items = profile.events.map(({ name, label, samples }) => ({
@@ -16,6 +17,9 @@ export function registerEventSwitch(session: Session): vscode.Disposable {
     const picked = await vscode.window.showQuickPick(items, {
       placeHolder: "The event that colours the heat",
     });
-    if (picked) session.setProfile(await session.request(SelectEventRequest, { event: picked.name }));
+    if (!picked) return;
+    const switched = await session.request(SelectEventRequest, { event: picked.name });
+    await listings.keepingPlace(() => session.setProfile(switched));
+    await listings.revealHottest();
   });
 }

@@ -53,7 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerShowAssembly(session, listings),
     registerHotInstructionCommands(listings),
     registerColdBlockCommands(),
-    registerEventSwitch(session),
+    registerEventSwitch(session, listings),
     registerThreadChoice(session),
     registerSkidToggle(session, listings),
     followRuleSettings(session, listings),

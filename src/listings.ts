@@ -68,10 +68,23 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     const start =
       listing.instructions.find((instruction) => instruction.address === address) ??
       byHeat(listing.instructions).at(0);
-    moveCursor(editor, start?.line ?? 0);
+    moveCursor(editor, start?.line ?? 0, vscode.TextEditorRevealType.InCenter);
     this.session.refreshCodeLenses();
     if (listing.isDraft) void this.complete(document.uri);
     return listing;
+  }
+
+  /** Scrolls each listing to its hottest instruction, unless that is in view. */
+  async revealHottest(): Promise<void> {
+    for (const editor of visibleListings()) {
+      const listing = await this.whenShown(editor);
+      const line = listing && byHeat(listing.instructions).at(0)?.line;
+      if (line !== undefined)
+        editor.revealRange(
+          new vscode.Range(line, 0, line, 0),
+          vscode.TextEditorRevealType.InCenterIfOutsideViewport,
+        );
+    }
   }
 
   /** Those from Analyze Function stay. */
@@ -87,10 +100,9 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     const places = editors.map(placeIn);
     await change();
     for (const [index, editor] of editors.entries()) {
-      const after = await this.get(editor.document.uri).catch(() => undefined);
-      if (!after) continue;
-      if (editor.document.getText() !== after.text) await nextChangeOf(editor.document);
-      restorePlace(editor, places[index], (line) => movedLine(line, before[index], after.instructions));
+      const after = await this.whenShown(editor);
+      if (after)
+        restorePlace(editor, places[index], (line) => movedLine(line, before[index], after.instructions));
     }
   }
 
@@ -101,6 +113,13 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
   refresh(): void {
     this.cache.clear();
     for (const { uri } of vscode.workspace.textDocuments.filter(isListing)) this.changed.fire(uri);
+  }
+
+  /** Its latest listing, once the editor has taken that in. */
+  private async whenShown({ document }: vscode.TextEditor): Promise<Listing | undefined> {
+    const listing = await this.get(document.uri).catch(() => undefined);
+    if (listing && document.getText() !== listing.text) await nextChangeOf(document);
+    return listing;
   }
 
   private async fetch(uri: string, allowsDraft: boolean): Promise<Listing> {

@@ -56,9 +56,13 @@ export function wouldCoverPage(uri: string): boolean {
   );
 }
 
-export function moveCursor(editor: vscode.TextEditor, line: number): void {
+export function moveCursor(
+  editor: vscode.TextEditor,
+  line: number,
+  reveal = vscode.TextEditorRevealType.InCenterIfOutsideViewport,
+): void {
   if (editor.selection.active.line !== line) editor.selection = new vscode.Selection(line, 0, line, 0);
-  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  editor.revealRange(editor.selection, reveal);
 }
 
 /** The lines of an editor's cursor, and of the middle of its view. */

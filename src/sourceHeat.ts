@@ -22,7 +22,7 @@ import { isSource, type Session } from "./session";
 import { SourceStatus } from "./sourceStatus";
 
 const MARKS = { inlined: "↳", stale: "✎", doubtful: "?" };
-const CELL_WIDTH = `${MARKS.inlined.length + SHARE_LENGTH + 0.5}ch`;
+const CELL_WIDTH = `${MARKS.inlined.length + SHARE_LENGTH + 1}ch`;
 const EDIT_PAUSE_MS = 100;
 
 export function paintSources(session: Session): vscode.Disposable {

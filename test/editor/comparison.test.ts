@@ -77,11 +77,10 @@ describe("Compare with Baseline, in VS Code", () => {
   it("follows the next run, and shows the gain once the loop is fixed", async () => {
     build(FIXED);
     await runAgain(3);
-    await workbench.page.keyboard.press("Control+J");
     await workbench.statusItem(/▼ -\d+% since run/).click();
     const page = await workbench.webview("Beyond noise: probe -");
     await workbench.screenshot("comparison-page");
-    assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[\d.]+ m?s -[5-9]\d% .* better/);
+    assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[5-9]\d% .* better/);
     assert.match(await rowOf(page, "buckets.c:9 (edited)"), /better.*while \(count--\) slot/);
   });
 
@@ -107,8 +106,8 @@ describe("Compare with Baseline, in VS Code", () => {
     await page.locator(".panes").scrollIntoViewIfNeeded();
     await workbench.screenshot("comparison-listings");
     const [before, after] = await page.locator(".panes pre").allInnerTexts();
-    assert.match(before, / - +[0-9a-f]+ :7 +div /);
-    assert.match(after, / \+ +[0-9a-f]+ :9 +and /);
+    assert.match(before, / - +[0-9a-f]+ +:7 +div /);
+    assert.match(after, / \+ +[0-9a-f]+ +:9 +and /);
     assert.doesNotMatch(after, /div/);
   });
 

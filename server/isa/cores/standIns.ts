@@ -20,6 +20,7 @@ export interface StandIn {
   model: CoreModel;
 }
 
+const WIDTH_BEFORE_ICE_LAKE = 4;
 const RENAMING = { ...GENERIC_X86, waitsForDestination: [] };
 /** Intel's bit counts take 3 cycles on the multiplier's port, as LLVM's model of Skylake has it. */
 const INTEL = {
@@ -28,11 +29,16 @@ const INTEL = {
   timings: { ...GENERIC_X86.timings, bitCount: GENERIC_X86.timings.multiply },
 };
 /** They also waited for their destination: all three before Skylake, and `popcnt` until Ice Lake. */
-const BEFORE_SKYLAKE = { ...INTEL, waitsForDestination: ["popcnt", "lzcnt", "tzcnt"] };
+const BEFORE_SKYLAKE = {
+  ...INTEL,
+  width: WIDTH_BEFORE_ICE_LAKE,
+  waitsForDestination: ["popcnt", "lzcnt", "tzcnt"],
+};
 /** With the latencies in which LLVM's model of it differs most. */
 const SKYLAKE: CoreModel = {
   ...INTEL,
   name: "Skylake-like x86-64",
+  width: WIDTH_BEFORE_ICE_LAKE,
   waitsForDestination: ["popcnt"],
   timings: {
     ...INTEL.timings,

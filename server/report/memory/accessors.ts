@@ -14,7 +14,7 @@ const MAX_NAME_LENGTH = 40;
 export const ACCESSOR_COLUMNS: Table["columns"] = [
   { title: "Source" },
   { title: "Instruction" },
-  { title: "Function" },
+  { title: "Function", isMinor: true },
 ];
 
 export function accessorCells({
