@@ -22,7 +22,7 @@ const wasmBesideBundle = {
   },
 };
 
-/** Capstone names 12,000 registers and opcodes for its `detail` objects, which we never read. Loading them is slow. */
+/** Capstone names thousands of registers and opcodes for its `detail` objects, which we never read. Loading them is slow. */
 const withoutCapstoneNames = {
   name: "without-capstone-names",
   setup(bundler) {

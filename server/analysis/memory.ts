@@ -99,9 +99,8 @@ function knownAtStart(path: Op[]): Map<Register, Formula> {
   const namesGlobal = ({ effects }: Op): boolean =>
     effects?.accesses.some(({ base, index }) => !base && !index) === true;
   if (!path[0]?.block.loop?.isInnermost || !path.some(namesGlobal)) return known;
-  for (const base of new Set(
-    path.flatMap(({ effects }) => effects?.accesses.flatMap(({ base }) => base ?? []) ?? []),
-  )) {
+  const bases = path.flatMap(({ effects }) => effects?.accesses.flatMap(({ base }) => base ?? []) ?? []);
+  for (const base of new Set(bases)) {
     const constant = constantIn(path[0], base);
     if (constant) known.set(base, constantOf(Number(constant.value)));
   }

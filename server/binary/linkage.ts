@@ -5,7 +5,7 @@ import { advance, type ElfAddress } from "../support/address";
 import { int64At } from "../support/bits";
 import { Cursor } from "../support/cursor";
 import { DamageError } from "../support/errors";
-import type { Interval } from "../support/intervals";
+import { IntervalIndex } from "../support/intervals";
 import { findArmStubs } from "./armLayout";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
 import { SymbolTable } from "./symbolTable";
@@ -32,7 +32,7 @@ const enum Relocation {
 /** The words that the loader fills in, in the global offset table or elsewhere. */
 export function readSlots(
   elf: ElfFile,
-  { start, end }: Interval = { start: -Infinity, end: Infinity },
+  isWanted: (slot: ElfAddress) => boolean = () => true,
 ): Map<ElfAddress, SlotTarget> {
   const slots = new Map<ElfAddress, SlotTarget>();
   if (elf.wordSize !== 8 && elf.machine !== Machine.arm) return slots;
@@ -51,7 +51,7 @@ export function readSlots(
     const rows = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     for (let row = 0, last = bytes.length - Relocation.size; row <= last; row += Relocation.size) {
       const slot = int64At(rows, row) as ElfAddress;
-      if (slot < start || slot >= end) continue;
+      if (!isWanted(slot)) continue;
       // Its type is not needed: the symbol or the addend says all.
       const symbol = rows.getUint32(row + Relocation.symbol, true);
       slots.set(
@@ -81,13 +81,10 @@ function readArmSlots(
   }
 }
 
-/** What spans the global offset table, whose slots are few among a large program's relocations. */
-export function offsetTableOf({ sections }: ElfFile): Interval {
-  const parts = sections.filter(({ name }) => name.startsWith(".got"));
-  return {
-    start: parts.reduce((least, { start }) => Math.min(least, start), Infinity),
-    end: parts.reduce((most, { end }) => Math.max(most, end), -Infinity),
-  };
+/** A test for the slots of the global offset table, which are few among a large program's relocations. */
+export function offsetTableOf({ sections }: ElfFile): (slot: ElfAddress) => boolean {
+  const index = new IntervalIndex(sections.filter(({ name }) => name.startsWith(".got")));
+  return (slot) => index.at(slot) !== undefined;
 }
 
 /** Linkers lay out the PLT in many ways, so stubs are found by the jump in each, not by their position. */

@@ -10,10 +10,8 @@ import { unlessUnreadable } from "../support/inputFile";
 /** An installer unpacks the two in any order. */
 const SAME_BUILD_MS = 2000;
 
-const bundle = path.join(
-  __dirname,
-  ["top", "annotate"].includes(process.argv[2]) ? "viewing.js" : "commands.js",
-);
+const isViewing = ["top", "annotate"].includes(process.argv[2]);
+const bundle = path.join(__dirname, isViewing ? "viewing.js" : "commands.js");
 const script = new vm.Script(fs.readFileSync(bundle, "utf8"), {
   filename: bundle,
   cachedData: cacheOf(bundle),

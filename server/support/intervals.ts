@@ -32,6 +32,7 @@ export class Partition {
   /** The piece that holds `value`, or -1 before the first. */
   pieceAt(value: number): number {
     const { cuts, lastPiece } = this;
+    if (!(value >= cuts[0])) return -1;
     // Most questions come in order, and so fall into the same piece as the last.
     if (value >= cuts[lastPiece] && value < cuts[lastPiece + 1]) return lastPiece;
     const piece = lastIndexAtMost(cuts, value);

@@ -4,6 +4,8 @@ import { compactName } from "../../server/binary/compactName";
 import { demangle } from "../../server/binary/demangle";
 import { isShortNameFor, nameParts } from "../../server/binary/names";
 import { runs } from "../support/random";
+import { analysisOf, ASSEMBLER, X86 } from "../analysis/check";
+import { requires } from "../support/tools";
 
 describe("function names", () => {
   for (const [symbol, readable] of [
@@ -88,6 +90,25 @@ describe("function names", () => {
     fc.assert(
       fc.property(symbol, (text) => nameParts(demangle(`_Z${text}`)).every(Boolean)),
       runs(1000),
+    );
+  });
+});
+
+describe("what an instruction refers to", () => {
+  requires(...ASSEMBLER);
+
+  it("is a pointer variable by its own name, though lld puts it between the parts of the offset table", async () => {
+    const { code } = await analysisOf(
+      X86,
+      `call qword ptr [rip + hook]
+       call qword ptr [rip + outside@GOTPCREL]
+       jmp outside@PLT
+       ---
+       .data; .type hook, @object; hook: .quad f; .size hook, 8`,
+    );
+    assert.deepEqual(
+      code.ops.map(({ instruction }) => instruction.destination.name),
+      ["hook", "outside", "outside@plt"],
     );
   });
 });

@@ -9,6 +9,7 @@ import { ComponentFinder } from "./components";
 export interface Loop {
   /** Where an iteration starts. Of several entries, the first. */
   header: Block;
+  /** The blocks that are reached from outside it, in address order. */
   entries: Block[];
   /** With those of the loops inside it. In an innermost loop, each comes before its successors. */
   blocks: Block[];

@@ -200,7 +200,7 @@ function vmlinuxPaths(buildId: string, release: string | undefined): string[] {
 function symbolsOf(elf: ElfFile): ElfSymbol[] {
   const section = elf.sections.find(({ type }) => type === SectionType.symbols);
   return unlessDamaged(
-    () => SymbolTable.read(elf, section).ofTypes([SymbolType.none, SymbolType.function]),
+    () => SymbolTable.read(elf, section).ofTypes([SymbolType.none, SymbolType.function, SymbolType.object]),
     () => [],
   );
 }
