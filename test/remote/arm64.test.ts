@@ -265,6 +265,7 @@ describe("an emulated arm64 host", function () {
           90_000,
         );
         await workbench.screenshot("check host");
+        await workbench.closePanel();
       });
 
       it("records SPE beside cycles, and paints miss heat with a latency histogram", async () => {
