@@ -17,6 +17,8 @@ import { type Session, SOURCE_SELECTOR } from "./session";
 
 /** How long to wait for the editor to take in a listing's new text. */
 const REFRESH_TIMEOUT_MS = 2000;
+/** These fit in a window, so centring would only push the title out of view. */
+const SHORT_LISTING_LINES = 40;
 
 export class Listings implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
@@ -68,7 +70,9 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     const start =
       listing.instructions.find((instruction) => instruction.address === address) ??
       byHeat(listing.instructions).at(0);
-    moveCursor(editor, start?.line ?? 0, vscode.TextEditorRevealType.InCenter);
+    const reveal =
+      document.lineCount > SHORT_LISTING_LINES ? vscode.TextEditorRevealType.InCenter : undefined;
+    moveCursor(editor, start?.line ?? 0, reveal);
     this.session.refreshCodeLenses();
     if (listing.isDraft) void this.complete(document.uri);
     return listing;

@@ -71,10 +71,10 @@ export class Runner implements vscode.Disposable {
     try {
       return await vscode.window.withProgress(options, async (progress) => {
         // The built-in button says Cancel, which would suggest that the samples are thrown away.
-        // The links come first, since a long message is cut.
+        // Stop comes first, since a long message is cut.
         const report = (step: string): void =>
           progress.report({
-            message: `[Stop](command:${STOP_COMMAND}) · [Output](command:${OUTPUT_COMMAND}) · ${plain(step)}`,
+            message: `[Stop](command:${STOP_COMMAND}) · ${plain(step)} · [Output](command:${OUTPUT_COMMAND})`,
           });
         const ready = await this.prepare(target, scope, report, running.token);
         return this.showingOutputOnFailure(() => measure(ready));

@@ -82,7 +82,9 @@ describe("opening a recording, in VS Code, in a workspace that is not trusted", 
 
   it("narrows the heat to a thread, and keeps that when the server is killed", async () => {
     await workbench.openRecording("workers.perf.data");
-    await eventually(() => workbench.listing.line("in workers"));
+    await eventually(async () =>
+      assert.match(await workbench.listing.name(), /^(parse|encode|helper)\.heat$/),
+    );
     await workbench.runCommand("asmheat: Focus on Hot Functions View");
     await workbench.runCommand("asmheat: Narrow to Process or Thread");
     await workbench.pick("encode");
@@ -100,7 +102,8 @@ describe("opening a recording, in VS Code, in a workspace that is not trusted", 
     await eventually(() => assert.notEqual(editor.serverPids()[0] ?? first, first));
     await eventually(showsOnlyEncode);
     await workbench.viewRows("Hot Functions").filter({ hasText: "encode" }).click();
-    await eventually(() => workbench.listing.line("encode in workers"));
+    await eventually(async () => assert.equal(await workbench.listing.name(), "encode.heat"));
+    await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
     await workbench.screenshot("restarted");
   });
 

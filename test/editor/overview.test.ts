@@ -38,7 +38,7 @@ describe("the overview, in a real editor", () => {
       new RegExp(`\\s${Object.values(samples)[0].toLocaleString("en")}\\s`),
     );
     await row.getByRole("link", { name }).click();
-    await workbench.listing.line(`; ${name} in grid`);
+    await eventually(async () => assert.equal(await workbench.listing.name(), `${name}.heat`));
 
     const [, address, line] = await page.locator("dt:text-is('Where') + dd").first().getByRole("link").all();
     await address.press("Enter");

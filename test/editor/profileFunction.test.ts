@@ -116,6 +116,7 @@ describe("Profile Function, in VS Code", () => {
     await workbench.listing.line(/; ↳ mix mix\.h:6 +value \*=/);
     await workbench.listing.line(/jne +\.L2$/);
     await workbench.listing.line(/► \.L2:$/);
+    await workbench.screenshot("profile");
   });
 
   it("does not let the listing be edited", async () => {
@@ -129,7 +130,6 @@ describe("Profile Function, in VS Code", () => {
     assert.notEqual(callSite.gutterColor, "rgba(0, 0, 0, 0)");
     assert.equal((await workbench.source.line("int main(")).gutter, undefined);
     assert.ok((await workbench.source.warmRulerPixels()) > 0);
-    await workbench.screenshot("profile");
   });
 
   it("gives the sample count behind a percentage on hover", async () => {
