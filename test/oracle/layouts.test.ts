@@ -140,10 +140,11 @@ describe("unusual layouts and mappings", () => {
       "loop.h": `static inline ${loop("spin")}`,
     });
     const recording = perfRecord(file("perf.data"), [file("ends")]);
-    const ours = await listingsOf(recording, file("ends"), ({ label }) => label === "main");
+    const ours = await listingsOf(recording, file("ends"));
     assertCountsEqualPerf(recording, file("ends"), ours);
     assertFramesEqualSymbolizer(file("ends"), ours);
-    const inHeader = ours.listings[0].instructions.filter(({ source }) => source[0].file === file("loop.h"));
+    const main = ours.listings.find((listing) => listing.function.name === "main");
+    const inHeader = main.instructions.filter(({ source }) => source[0].file === file("loop.h"));
     assert.deepEqual(
       Object.keys(
         tally(
