@@ -34,8 +34,11 @@ const MIN_TIMEOUT_MS = 10;
 /** A shell gives a command that died of a signal this status, plus the signal's number. */
 const SIGNAL_STATUS = 128;
 /** perf stat exits with 0 when the program dies of a signal, and only says so, in the C library's words. */
-const DEATH =
-  /: (Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception|Killed|Trace\/breakpoint trap|Bad system call|Broken pipe|Terminated)\n/;
+const DEATH_PARTS = [
+  /Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception/,
+  /Killed|Trace\/breakpoint trap|Bad system call|Broken pipe|Terminated/,
+];
+const DEATH = new RegExp(`: (${DEATH_PARTS.map(({ source }) => source).join("|")})\\n`);
 const DEATH_LENGTH = 40;
 
 /** The task's signal ends it early. The runs that were finished are still summed up. */

@@ -1,4 +1,4 @@
-// The commands that must start quickly, as a bundle of their own that is half the size.
+// The commands that must start quickly, as a smaller bundle of their own.
 
 import { dispatch } from "./dispatch";
 import { annotateCommand, topCommand } from "./view";

@@ -1,7 +1,7 @@
 // Memory samples, from Intel's PEBS or AMD's IBS: a weight in cycles and a data source. They are put into the form of
 // SPE records, so that the same views show both. The fields are those of `union perf_mem_data_src`.
 
-import { TWO_TO_32 } from "../support/bits";
+import { int64At } from "../support/bits";
 import { ABSENT, type EventAttribute } from "./attribute";
 import { FIELD_SIZE, HALF_FIELD, SampleField } from "./format";
 import { DATA_SOURCES, type DataSource, UNNAMED_SOURCE } from "./spe/cores";
@@ -102,7 +102,7 @@ export function keepsOnlySlowLoads({ sampleType, moreConfig }: EventAttribute): 
 
 /** NaN for 0, which is what a sample with no address holds. */
 function dataAddressAt(view: DataView, start: number): number {
-  return view.getUint32(start, true) + view.getInt32(start + HALF_FIELD, true) * TWO_TO_32 || NaN;
+  return int64At(view, start) || NaN;
 }
 
 function snoopOf(low: number, high: number): Snoop {

@@ -4,7 +4,7 @@
 import type { Problem } from "../protocol";
 import type { RuntimeAddress } from "../support/address";
 import { TWO_TO_32 } from "../support/bits";
-import { type Cursor } from "../support/cursor";
+import type { Cursor } from "../support/cursor";
 import { DamageError } from "../support/errors";
 import { countOf } from "../support/text";
 import { KERNEL_PID, type SpaceChange } from "./addressSpaces";

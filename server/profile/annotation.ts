@@ -61,7 +61,7 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
   const noCost = new Cost(profile.eventCount);
   const frames = framesOf(subject.label, binary, code);
   const instructions = code.map((instruction, index): AnnotatedInstruction => {
-    // Spelled out, since copying with a spread takes ten times as long.
+    // Spelled out, so that every instruction has one shape and the engine need not grow it.
     const { address, size, mnemonic, operands, transfer, target, cases, reference } = instruction;
     return {
       address,

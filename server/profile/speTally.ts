@@ -42,7 +42,7 @@ const BUCKET_COUNT = Place.Sources - Place.Buckets;
 const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 const INITIAL_TALLIES = 4096;
 
-/** The tallies of many addresses while they are counted. In one array, a record costs one cache miss and not four. */
+/** The tallies of many addresses while they are counted. In one array, reaching a tally follows no pointers. */
 export class TallyRows {
   private sums = new Float64Array(TALLY_SIZE * INITIAL_TALLIES);
   /** Row 0 is left empty, so that it can mean none. */

@@ -6,8 +6,12 @@ const TYPE_KEYWORDS = ["class", "struct", "union"];
 const CONTAINER_KEYWORDS = [...TYPE_KEYWORDS, "namespace"];
 const ACCESS_KEYWORDS = ["public", "protected", "private", "slots", "signals"];
 /** Words that can stand before a parenthesis without naming a function. */
-const NOT_A_NAME =
-  /^(__attribute__|__declspec|alignas|_Alignas|decltype|noexcept|throw|requires|explicit|sizeof|catch|if|for|while|switch|_*(typeof|asm)_*|_Pragma|void|char|short|int|long|float|double)$/;
+const NOT_A_NAME_PARTS = [
+  /__attribute__|__declspec|alignas|_Alignas|decltype|noexcept|throw|requires|explicit/,
+  /sizeof|catch|if|for|while|switch|_*(typeof|asm)_*|_Pragma/,
+  /void|char|short|int|long|float|double/,
+];
+const NOT_A_NAME = new RegExp(`^(${NOT_A_NAME_PARTS.map(({ source }) => source).join("|")})$`);
 const MACRO_NAME = /^[A-Z_][A-Z\d_]*$/;
 
 export const cFamily: Language = {

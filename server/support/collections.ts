@@ -68,5 +68,5 @@ export function meanOf(values: number[]): number {
 /** For a function of a few hundred possible words, such as mnemonics. */
 export function memoized<V>(compute: (key: string) => V): (key: string) => V {
   const known = new Map<string, V>();
-  return (key) => known.get(key) ?? getOrCreate(known, key, () => compute(key));
+  return (key) => getOrCreate(known, key, () => compute(key));
 }

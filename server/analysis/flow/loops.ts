@@ -80,7 +80,7 @@ export function heaviestPath(loop: Loop, weightOf: (block: Block) => number): Op
   return opsOf([...path]);
 }
 
-/** `flatMap` takes several times as long. */
+/** `flatMap` is slow on the thousands of blocks in an interpreter's loop. */
 function opsOf(blocks: Block[]): Op[] {
   const all: Op[] = [];
   blocks.forEach(({ ops }) => ops.forEach((op) => all.push(op)));

@@ -49,6 +49,7 @@ export function trailOf(op: Op, maxDistance: number, samplesIn: (block: Block) =
   const steps: Step[] = [{ op, distance: 0, chance: 1 }];
   for (const step of steps) {
     if (step.distance > 0 && step.op.transfer === "call") continue;
+    // Only a compare that fuses with its branch lies no further back.
     if (step.distance >= maxDistance && step.op.transfer !== "branch") continue;
     const ways = step.op.previous.map((before) => ({ before, odds: oddsOfEdge(before, step.op, samplesIn) }));
     const total = sumBy(ways, ({ odds }) => odds);

@@ -85,7 +85,7 @@ export class SpeDecoder {
     return position;
   }
 
-  /** Stops at a packet that is no plain field. The loop makes no real call, so the engine checks types only once. */
+  /** Stops at a packet that is no plain field. Those are left to the caller, which keeps this loop small. */
   private readFields(view: DataView, start: number, limit: number): number {
     const { record } = this;
     const packets = PACKETS;

@@ -1,8 +1,8 @@
 // Reads the call stack of each sample: the chain that the kernel walked, branch records, or a copy to unwind.
 
-import { TWO_TO_32 } from "../../support/bits";
+import { int64At } from "../../support/bits";
 import type { EventAttribute } from "../attribute";
-import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, RECORD_MISC, SampleField } from "../format";
+import { CpuMode, FIELD_SIZE, Misc, RECORD_MISC, SampleField } from "../format";
 import type { PlaceFinder } from "../places";
 import { readUserAddress, StackBuilder } from "./builder";
 import { BRANCH_ENTRY_SIZE, BranchFormat, VariableFields } from "./fields";
@@ -93,7 +93,7 @@ export class StackReader {
     let context: number = this.isInKernel ? Context.kernel : Context.user;
     let [seen, total] = [0, 0];
     for (let at = chain; at < chain + chainLength * FIELD_SIZE; at += FIELD_SIZE) {
-      const entry = view.getUint32(at, true) + view.getInt32(at + HALF_FIELD, true) * TWO_TO_32;
+      const entry = int64At(view, at);
       if (entry < 0 && entry >= Context.lowest) {
         context = entry;
         seen = 0;

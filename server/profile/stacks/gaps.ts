@@ -22,8 +22,12 @@ const NOTABLE_SHARE = 0.05;
 const NAMES_SHOWN = 3;
 
 /** Where programs, threads and coroutines begin. What lies beyond these is of no interest. */
-const ENTRY_POINT =
-  /^(main|_start|_dl_start(_user)?|__libc_start_\w+|start_thread|thread_start|start|_{0,2}clone3?|__start_?context|runtime\.(goexit|mstart\d?|rt0_go|mcall|systemstack|morestack)(\.abi0)?)$/;
+const ENTRY_POINT_PARTS = [
+  /main|_start|_dl_start(_user)?|__libc_start_\w+/,
+  /start_thread|thread_start|start|_{0,2}clone3?|__start_?context/,
+  /runtime\.(goexit|mstart\d?|rt0_go|mcall|systemstack|morestack)(\.abi0)?/,
+];
+const ENTRY_POINT = new RegExp(`^(${ENTRY_POINT_PARTS.map(({ source }) => source).join("|")})$`);
 
 const FLAWS: Partial<Record<Ending, Flaw>> = {
   [Ending.TooDeep]: "tooDeep",
