@@ -8,4 +8,5 @@ import v8 from "node:v8";
  */
 export function tuneForBriefWork(): void {
   v8.setFlagsFromString("--no-turbo-inlining");
+  if (process.versions.v8.startsWith("11.")) v8.setFlagsFromString("--interrupt-budget=1000000");
 }

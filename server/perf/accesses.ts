@@ -65,9 +65,9 @@ export class AccessReader {
     const { metadata } = this.header;
     const sink: SampleSink = {
       add: () => undefined,
-      addSpe(module, offset, record, source, thread, time) {
+      addSpe(module, offset, record, thread) {
         if (record.operation === Operation.Load || record.operation === Operation.Store)
-          visitAccess(module, offset, record, source, thread, time);
+          visitAccess(module, offset, record, thread);
       },
     };
     const places = new PlaceFinder(sideband, this.reading.generated);

@@ -59,7 +59,6 @@ const LOWEST_LATENCY_LIMIT = 3;
 export class MemorySampleReader {
   /** What the last `read` found. */
   readonly record = new SpeRecord();
-  source = MISSING;
   /** Whether any sample has said anything. `perf record -d` adds an empty data source to every event. */
   hasAny = false;
   private readonly fields = new VariableFields();
@@ -71,7 +70,7 @@ export class MemorySampleReader {
     let position = this.fields.read(view, start, end, attribute);
     const { record } = this;
     record.clear();
-    this.source = MISSING;
+    record.source = MISSING;
     const hasWeight = (sampleType & (SampleField.weight | SampleField.weightParts)) !== 0;
     if (!(position + (hasWeight ? 2 : 1) * FIELD_SIZE <= end)) return false;
     // The first of a weight's parts is the latency of the access. IBS gives 0 for a hit.
@@ -90,7 +89,7 @@ export class MemorySampleReader {
       record.virtualAddress = dataAddressAt(view, start + sample.dataAddress);
     record.events = cacheEvents(source, low >>> LEVEL_SHIFT) | tlbEvents(low >>> TLB_SHIFT);
     if (record.operation === Operation.Load)
-      this.source = source ? DATA_SOURCES.indexOf(source) : UNNAMED_SOURCE;
+      record.source = source ? DATA_SOURCES.indexOf(source) : UNNAMED_SOURCE;
     return (this.hasAny = true);
   }
 }

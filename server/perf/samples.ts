@@ -29,15 +29,8 @@ export interface SampleSink {
     isExact: boolean,
     samples: number,
   ): void;
-  /** Follows `add` at the same place, for an SPE record or a memory sample. `source` is an index into `DATA_SOURCES`, or `MISSING`. */
-  addSpe?(
-    module: number,
-    offset: FileOffset,
-    record: SpeRecord,
-    source: number,
-    thread: Thread,
-    time: number,
-  ): void;
+  /** Follows `add` at the same place, for an SPE record or a memory sample. */
+  addSpe?(module: number, offset: FileOffset, record: SpeRecord, thread: Thread): void;
 }
 
 const NO_EVENT = -1;
@@ -103,12 +96,20 @@ export class SampleReader {
       thread.samples++;
       if (thread.isChosen) this.add(event, period, isExact(view, start));
     }
-    const { memory } = this;
     const wasAdded = thread.isChosen && thread.samples > before;
     if (!(sampleType & DETAILS))
       this.repeats?.expect(view, start, { event, thread, module, offset, fixedPeriod }, this.places);
-    else if (sampleType & SampleField.dataSource && wasAdded && memory.read(view, start, size, attribute))
-      this.sink.addSpe?.(module, offset, memory.record, memory.source, thread, this.places.time);
+    else if (
+      sampleType & SampleField.dataSource &&
+      wasAdded &&
+      this.memory.read(view, start, size, attribute)
+    )
+      this.addOperation(this.memory.record, thread);
+  }
+
+  private addOperation(record: SpeRecord, thread: Thread): void {
+    record.time = this.places.time;
+    this.sink.addSpe?.(this.places.module, this.places.offset, record, thread);
   }
 
   private add(event: number, period: number, isExactSample: boolean): void {

@@ -60,11 +60,10 @@ export class SiteCounter implements SampleSink {
     if (isExact) this.exactSamples[event] += samples;
   }
 
-  addSpe(module: number, offset: FileOffset, record: SpeRecord, source: number): void {
+  addSpe(module: number, offset: FileOffset, record: SpeRecord): void {
     this.tallies.count(
       (this.rowsBySlot[this.lastSlot >> SlotSize.Bits] ||= this.rowAt(module, offset)),
       record,
-      source,
     );
   }
 

@@ -58,19 +58,12 @@ export class TallyRows {
     return (this.end += TALLY_SIZE) - TALLY_SIZE;
   }
 
-  /** `source` is an index into `DATA_SOURCES`, or `MISSING`. */
-  count(row: number, record: SpeRecord, source: number): void {
+  count(row: number, record: SpeRecord): void {
     const { sums } = this;
-    const { events, totalLatency, issueLatency } = record;
-    countMiss(sums, row + Place.L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
-    countMiss(sums, row + Place.Llc, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
-    countMiss(sums, row + Place.Tlb, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
-    countMiss(
-      sums,
-      row + Place.Branch,
-      events & SpeEvent.mispredict,
-      record.operation === Operation.Branch ? 1 : 0,
-    );
+    const { events, totalLatency, issueLatency, source } = record;
+    if (events & SpeEvent.anyAccess) countAccess(sums, row, events);
+    if (events & SpeEvent.mispredict) sums[row + Place.Branch]++;
+    if (events & SpeEvent.mispredict || record.operation === Operation.Branch) sums[row + Place.Branch + 1]++;
     countLatency(sums, row + Place.Total, totalLatency);
     countLatency(sums, row + Place.Issue, issueLatency);
     countLatency(sums, row + Place.Translation, record.translationLatency);
@@ -85,6 +78,12 @@ export class TallyRows {
   tallyAt(row: number): SpeTally {
     return new SpeTally(this.sums.subarray(row, row + TALLY_SIZE));
   }
+}
+
+function countAccess(sums: Float64Array, row: number, events: number): void {
+  countMiss(sums, row + Place.L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
+  countMiss(sums, row + Place.Llc, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
+  countMiss(sums, row + Place.Tlb, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
 }
 
 function countMiss(sums: Float64Array, place: number, missed: number, tried: number): void {

@@ -4,7 +4,6 @@
 // This is a hot loop: it allocates nothing per record.
 
 import type { RuntimeAddress } from "../../support/address";
-import { TWO_TO_32 } from "../../support/bits";
 import { HALF_FIELD } from "../format";
 import {
   extendedPacketOf,
@@ -15,22 +14,9 @@ import {
   packetSizeAt,
   payloadSizeOf,
 } from "./packets";
+import { exceptionLevelAt, physicalAddressAt, virtualAddressAt, wordAt } from "./payloads";
 import { SpeRecord } from "./record";
-
-/** Of the packets whose payloads do not vary, with a header of one byte. */
-const enum Size {
-  Address = 9,
-  Timestamp = Address,
-  Context = 5,
-  Counter = 3,
-  Operation = 2,
-}
-/** The top byte of an address packet holds flags or a tag. */
-const enum TopByte {
-  Bits = 8,
-  Offset = 7,
-  ExceptionLevelShift = 5,
-}
+import { readUsualRecord, USUAL_REACH } from "./usualRecord";
 
 export class SpeDecoder {
   /** Records that were cut short, or broken by bytes that are no packet. They are left out. */
@@ -52,7 +38,10 @@ export class SpeDecoder {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let taken = 0;
     while (this.partialSize > 0 && taken < bytes.length) this.pushByte(bytes[taken++]);
-    taken = this.readPackets(view, taken, bytes.length - MAX_PACKET_SIZE);
+    while (taken < bytes.length - MAX_PACKET_SIZE) {
+      if (!this.isMidRecord) taken = this.readUsualRecords(view, taken, bytes.length - USUAL_REACH);
+      taken = this.readPacket(view, taken);
+    }
     while (taken < bytes.length) this.pushByte(bytes[taken++]);
   }
 
@@ -65,108 +54,89 @@ export class SpeDecoder {
   private pushByte(byte: number): void {
     this.partial.setUint8(this.partialSize++, byte);
     if (this.partialSize < packetSizeAt(this.partial, 0)) return;
-    this.readPackets(this.partial, 0, 1);
+    this.readPacket(this.partial, 0);
     this.partialSize = 0;
   }
 
-  /** Reads the packets that start before `limit`, which must be whole, and returns where they end. */
-  private readPackets(view: DataView, start: number, limit: number): number {
+  /** Returns where the first other record starts, or the first at or past `limit`. */
+  private readUsualRecords(view: DataView, start: number, limit: number): number {
+    const { record, receiver } = this;
     let position = start;
-    while ((position = this.readFields(view, position, limit)) < limit) {
-      if (PACKETS[view.getUint8(position)] !== (Packet.Timestamp as number)) {
-        position = this.readUnusual(view, position);
-        continue;
-      }
-      this.record.timestampLow = view.getUint32(position + 1, true);
-      this.record.timestampHigh = view.getUint32(position + 1 + HALF_FIELD, true);
-      this.finishRecord();
-      position += Size.Timestamp;
-    }
+    for (let end; position < limit && (end = readUsualRecord(view, position, record)) > 0; position = end)
+      receiver.add(record);
+    record.clear();
+    if (position > start) this.isRecovering = false;
     return position;
   }
 
-  /** Stops at a packet that is no plain field. Those are left to the caller, which keeps this loop small. */
-  private readFields(view: DataView, start: number, limit: number): number {
+  /** The packet must be whole. Returns where to go on. */
+  private readPacket(view: DataView, start: number): number {
+    let position = start;
+    let packet: Packet = PACKETS[view.getUint8(start)];
+    if (packet === Packet.Extended)
+      packet = extendedPacketOf(view.getUint8(start), view.getUint8(++position));
+    const header = view.getUint8(position);
+    this.takePacket(packet, header, view, position + 1);
+    return position + 1 + payloadSizeOf(header);
+  }
+
+  private takePacket(packet: Packet, header: number, view: DataView, payload: number): void {
     const { record } = this;
-    const packets = PACKETS;
-    let position = start;
-    while (position < limit) {
-      const header = view.getUint8(position);
-      const payload = position + 1;
-      switch (packets[header] as Packet) {
-        case Packet.Pc:
-          if (!Number.isNaN(record.pc)) return position;
-          record.pc = virtualAddressAt(view, payload) as RuntimeAddress;
-          record.exceptionLevel =
-            (view.getUint8(payload + TopByte.Offset) >> TopByte.ExceptionLevelShift) & 3;
-          position += Size.Address;
-          break;
-        case Packet.BranchTarget:
-          record.branchTarget = virtualAddressAt(view, payload);
-          position += Size.Address;
-          break;
-        case Packet.Virtual:
-          record.virtualAddress = virtualAddressAt(view, payload);
-          position += Size.Address;
-          break;
-        case Packet.Physical:
-          record.physicalAddress = physicalAddressAt(view, payload);
-          position += Size.Address;
-          break;
-        case Packet.Total:
-          record.totalLatency = view.getUint16(payload, true);
-          position += Size.Counter;
-          break;
-        case Packet.Issue:
-          record.issueLatency = view.getUint16(payload, true);
-          position += Size.Counter;
-          break;
-        case Packet.Translation:
-          record.translationLatency = view.getUint16(payload, true);
-          position += Size.Counter;
-          break;
-        case Packet.Events:
-          record.events = readWord(view, payload, payloadSizeOf(header));
-          position = payload + payloadSizeOf(header);
-          break;
-        case Packet.DataSource:
-          record.dataSource = readWord(view, payload, payloadSizeOf(header));
-          position = payload + payloadSizeOf(header);
-          break;
-        case Packet.Operation:
-          record.operation = operationOf(header, view.getUint8(payload));
-          position += Size.Operation;
-          break;
-        case Packet.Context:
-          record.context = view.getInt32(payload, true);
-          position += Size.Context;
-          break;
-        case Packet.Padding:
-          position++;
-          continue;
-        default:
-          return position;
-      }
-      this.isMidRecord = true;
+    switch (packet) {
+      case Packet.Pc:
+        // A second PC means that the last record lost its end. It starts the next.
+        if (!Number.isNaN(record.pc)) this.dropRecord();
+        record.pc = virtualAddressAt(view, payload) as RuntimeAddress;
+        record.exceptionLevel = exceptionLevelAt(view, payload);
+        break;
+      case Packet.BranchTarget:
+        record.branchTarget = virtualAddressAt(view, payload);
+        break;
+      case Packet.Virtual:
+        record.virtualAddress = virtualAddressAt(view, payload);
+        break;
+      case Packet.Physical:
+        record.physicalAddress = physicalAddressAt(view, payload);
+        break;
+      case Packet.Total:
+        record.totalLatency = view.getUint16(payload, true);
+        break;
+      case Packet.Issue:
+        record.issueLatency = view.getUint16(payload, true);
+        break;
+      case Packet.Translation:
+        record.translationLatency = view.getUint16(payload, true);
+        break;
+      case Packet.Events:
+        record.events = wordAt(view, payload, payloadSizeOf(header));
+        break;
+      case Packet.DataSource:
+        record.dataSource = wordAt(view, payload, payloadSizeOf(header));
+        break;
+      case Packet.Operation:
+        record.operation = operationOf(header, view.getUint8(payload));
+        break;
+      case Packet.Context:
+        record.context = view.getInt32(payload, true);
+        break;
+      case Packet.Unknown:
+        this.unknownPackets++;
+        break;
+      case Packet.Ignored:
+        break;
+      case Packet.Timestamp:
+        record.timestampLow = view.getUint32(payload, true);
+        record.timestampHigh = view.getUint32(payload + HALF_FIELD, true);
+        return this.finishRecord();
+      case Packet.End:
+        return this.finishRecord();
+      case Packet.Padding:
+        return;
+      case Packet.Extended:
+      case Packet.Invalid:
+        return this.dropRecord();
     }
-    return position;
-  }
-
-  /** Returns where to go on. */
-  private readUnusual(view: DataView, start: number): number {
-    const header = view.getUint8(start);
-    let packet: Packet = PACKETS[header];
-    if (packet === Packet.Extended) {
-      packet = extendedPacketOf(header, view.getUint8(start + 1));
-      if (packet !== Packet.Ignored && packet !== Packet.Extended)
-        return this.readPackets(view, start + 1, start + 2);
-    }
-    if (packet === Packet.End) this.finishRecord();
-    else if (packet === Packet.Ignored || packet === Packet.Unknown) this.isMidRecord = true;
-    else this.dropRecord();
-    if (packet === Packet.Unknown) this.unknownPackets++;
-    // A second PC means that the last record lost its end. It starts the next.
-    return packet === Packet.Pc ? start : start + packetSizeAt(view, start);
+    this.isMidRecord = true;
   }
 
   private finishRecord(): void {
@@ -182,25 +152,4 @@ export class SpeDecoder {
     this.isMidRecord = false;
     this.isRecovering = true;
   }
-}
-
-/** Bit 55 tells the kernel's half of the address space from the user's. */
-function virtualAddressAt(view: DataView, start: number): number {
-  return (
-    ((view.getInt32(start + HALF_FIELD, true) << TopByte.Bits) >> TopByte.Bits) * TWO_TO_32 +
-    view.getUint32(start, true)
-  );
-}
-
-function physicalAddressAt(view: DataView, start: number): number {
-  return (
-    ((view.getInt32(start + HALF_FIELD, true) << TopByte.Bits) >>> TopByte.Bits) * TWO_TO_32 +
-    view.getUint32(start, true)
-  );
-}
-
-/** The first four bytes, at most, of a little-endian payload. */
-function readWord(view: DataView, start: number, size: number): number {
-  if (size === 1) return view.getUint8(start);
-  return size === 2 ? view.getUint16(start, true) : view.getUint32(start, true);
 }

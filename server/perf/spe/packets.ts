@@ -5,25 +5,44 @@
 
 import { Operation } from "./record";
 
-const PADDING = 0x00;
-const END = 0x01;
-const TIMESTAMP = 0x71;
-/** Headers below this have no payload. */
-const FIRST_WITH_PAYLOAD = 0x40;
 export const MAX_PACKET_SIZE = 10;
 
 /** Each kind of header, and the bits that tell it. The other bits hold an index or the payload's size. */
-const EXTENDED = 0x20;
-const OPERATION = 0x48;
-const CONTEXT = 0x64;
-const TWO_BIT_INDEX_MASK = 0xfc;
-const COUNTER = 0x98;
-const ADDRESS = 0xb0;
-const THREE_BIT_INDEX_MASK = 0xf8;
-const EVENTS = 0x42;
-const DATA_SOURCE = 0x43;
-const ANY_SIZE_MASK = 0xcf;
-const SIZE_SHIFT = 4;
+export const enum Header {
+  Padding = 0x00,
+  End = 0x01,
+  Timestamp = 0x71,
+  /** Those below this have no payload. */
+  FirstWithPayload = 0x40,
+
+  Extended = 0x20,
+  Operation = 0x48,
+  Context = 0x64,
+  TwoBitIndexMask = 0xfc,
+
+  Total = 0x98,
+  Issue,
+  Translation,
+  Pc = 0xb0,
+  BranchTarget,
+  Virtual,
+  Physical,
+  ThreeBitIndexMask = 0xf8,
+
+  Events = 0x42,
+  DataSource = 0x43,
+  AnySizeMask = 0xcf,
+  SizeShift = 4,
+}
+
+/** Of the packets whose payloads do not vary, with a header of one byte. */
+export const enum Size {
+  Address = 9,
+  Timestamp = Address,
+  Context = 5,
+  Counter = 3,
+  Operation = 2,
+}
 
 const enum OperationClass {
   LoadOrStore = 1,
@@ -59,7 +78,7 @@ const COUNTER_PACKETS = [Packet.Total, Packet.Issue, Packet.Translation];
 export const PACKETS = Uint8Array.from({ length: 256 }, (_, header) => packetOf(header));
 
 export function payloadSizeOf(header: number): number {
-  return header < FIRST_WITH_PAYLOAD ? 0 : 1 << ((header >> SIZE_SHIFT) & 3);
+  return header < Header.FirstWithPayload ? 0 : 1 << ((header >> Header.SizeShift) & 3);
 }
 
 /** With its header. */
@@ -69,28 +88,28 @@ export function packetSizeAt(view: DataView, start: number): number {
 }
 
 function packetOf(header: number): Packet {
-  if ((header & TWO_BIT_INDEX_MASK) === EXTENDED) return Packet.Extended;
-  if (header < FIRST_WITH_PAYLOAD)
-    return header === END ? Packet.End : header === PADDING ? Packet.Padding : Packet.Invalid;
-  if ((header & THREE_BIT_INDEX_MASK) === ADDRESS)
-    return ADDRESS_PACKETS.at(header - ADDRESS) ?? Packet.Ignored;
-  if ((header & THREE_BIT_INDEX_MASK) === COUNTER)
-    return COUNTER_PACKETS.at(header - COUNTER) ?? Packet.Ignored;
-  if ((header & ANY_SIZE_MASK) === EVENTS) return Packet.Events;
-  if ((header & ANY_SIZE_MASK) === DATA_SOURCE) return Packet.DataSource;
-  if ((header & TWO_BIT_INDEX_MASK) === OPERATION) return Packet.Operation;
-  if ((header & TWO_BIT_INDEX_MASK) === CONTEXT) return Packet.Context;
-  return header === TIMESTAMP ? Packet.Timestamp : Packet.Unknown;
+  if ((header & Header.TwoBitIndexMask) === Header.Extended) return Packet.Extended;
+  if (header < Header.FirstWithPayload)
+    return header === Header.End ? Packet.End : header === Header.Padding ? Packet.Padding : Packet.Invalid;
+  if ((header & Header.ThreeBitIndexMask) === Header.Pc)
+    return ADDRESS_PACKETS.at(header - Header.Pc) ?? Packet.Ignored;
+  if ((header & Header.ThreeBitIndexMask) === Header.Total)
+    return COUNTER_PACKETS.at(header - Header.Total) ?? Packet.Ignored;
+  if ((header & Header.AnySizeMask) === Header.Events) return Packet.Events;
+  if ((header & Header.AnySizeMask) === Header.DataSource) return Packet.DataSource;
+  if ((header & Header.TwoBitIndexMask) === Header.Operation) return Packet.Operation;
+  if ((header & Header.TwoBitIndexMask) === Header.Context) return Packet.Context;
+  return header === Header.Timestamp ? Packet.Timestamp : Packet.Unknown;
 }
 
 /** The first byte of a two-byte header holds the high bits of an address's or counter's index. */
 export function extendedPacketOf(first: number, second: number): Packet {
   const packet: Packet = PACKETS[second];
-  return first !== EXTENDED && packet <= Packet.Translation ? Packet.Ignored : packet;
+  return first !== Header.Extended && packet <= Packet.Translation ? Packet.Ignored : packet;
 }
 
 export function operationOf(header: number, subclass: number): Operation {
-  const operationClass: OperationClass = header & ~TWO_BIT_INDEX_MASK;
+  const operationClass: OperationClass = header & ~Header.TwoBitIndexMask;
   if (operationClass === OperationClass.LoadOrStore)
     return subclass & IS_STORE ? Operation.Store : Operation.Load;
   return operationClass === OperationClass.Branch ? Operation.Branch : Operation.Other;

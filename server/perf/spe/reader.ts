@@ -15,6 +15,7 @@ import { DATA_SOURCES, sourceCodesOf, UNNAMED_SOURCE } from "./cores";
 import { CounterClock } from "./counterClock";
 import { SpeDecoder } from "./decoder";
 import { MISSING, Operation, Snoop, type SpeRecord } from "./record";
+import type { Span } from "./schedule";
 import { PER_THREAD, readStretch, type SpeTrace, type Stretch } from "./trace";
 
 /** What the records themselves show to be amiss. */
@@ -29,6 +30,12 @@ export interface SpeFlaws {
   unnamedSources: number;
 }
 
+/** The thread that records with this context packet belong to, within the current stretch. */
+interface Owner extends Span {
+  context: number;
+  thread: Thread;
+}
+
 interface BufferState {
   decoder: SpeDecoder;
   /** The offset of the next byte, and of the end of the current stretch without its padding. */
@@ -40,6 +47,8 @@ const NARROW_COUNTER_LIMIT = 2 ** 12 - 1;
 const WIDE_COUNTER_LIMIT = 2 ** 16 - 1;
 /** No process has this id, so no mapping is found for it. */
 const NO_PROCESS = -2;
+/** For a record with no timestamp, the latest mappings and threads are the best guess. */
+const NO_TIME = Number.MAX_VALUE;
 /** By the index of a data source. These are the ones that `perf c2c` counts as peer hits. */
 const IS_PEER = DATA_SOURCES.map((source) => ["peer", "cluster", "peerCluster", "remote"].includes(source));
 
@@ -55,12 +64,12 @@ export class SpeReader {
   private readonly buffers = new Map<number, BufferState>();
   private current?: { buffer: BufferState; stretch: Stretch; sourceCodes: readonly number[] };
 
-  /** The last thread that a record named, if its id never meant another. */
-  private steady?: Thread;
+  /** Neighbouring records nearly always share a thread, so the last one is kept. */
+  private owner?: Owner;
   private stretchCount = 0;
   private orphans = 0;
   private unnamedSources = 0;
-  private readonly latencies = { highest: 0, atNarrowLimit: 0, atWideLimit: 0 };
+  private readonly latencies = { isWide: false, atNarrowLimit: 0, atWideLimit: 0 };
 
   constructor(
     /** The index of the SPE event. */
@@ -105,11 +114,10 @@ export class SpeReader {
       unknownPackets += decoder.unknownPackets;
     }
     // The recording does not say how wide the counters are, but a high value proves them wide.
-    const { highest, atNarrowLimit, atWideLimit } = this.latencies;
-    const saturated =
-      highest > NARROW_COUNTER_LIMIT
-        ? { records: atWideLimit, limit: WIDE_COUNTER_LIMIT }
-        : { records: atNarrowLimit, limit: NARROW_COUNTER_LIMIT };
+    const { isWide, atNarrowLimit, atWideLimit } = this.latencies;
+    const saturated = isWide
+      ? { records: atWideLimit, limit: WIDE_COUNTER_LIMIT }
+      : { records: atNarrowLimit, limit: NARROW_COUNTER_LIMIT };
     const { orphans, unnamedSources } = this;
     return { brokenRecords, unknownPackets, orphans, saturated, unnamedSources };
   }
@@ -124,6 +132,7 @@ export class SpeReader {
     buffer.position = stretch.offset;
     buffer.end = stretch.offset + stretch.size - (this.trace.paddings.get(this.stretchCount++) ?? 0);
     this.current = { buffer, stretch, sourceCodes: this.sourceCodesOn(stretch.cpu) };
+    this.owner = undefined;
   }
 
   /** Where the CPU is not known, every core that it could be must use the same codes. */
@@ -133,44 +142,53 @@ export class SpeReader {
     return tables.size === 1 ? [...tables][0] : [];
   }
 
+  /** A hot loop. Times and addresses stay in `record`, as the engine may box a double that is passed on. */
   add(record: SpeRecord): void {
     if (!this.current) return;
-    const { places, sink } = this;
+    const { places, sink, clock } = this;
     const { stretch, sourceCodes } = this.current;
-    const time =
-      record.timestampHigh === MISSING
-        ? undefined
-        : this.clock?.timeOf(record.timestampHigh, record.timestampLow);
-    const isKernel = record.exceptionLevel > 0;
-    const { context } = record;
-    const thread = this.steady?.tid === context ? this.steady : this.threadOf(context, stretch, time);
+    const isTimed = clock !== undefined && record.timestampHigh !== MISSING;
+    record.time = isTimed ? clock.timeOf(record.timestampHigh, record.timestampLow) : NO_TIME;
+    const thread = this.threadOf(record, stretch);
     thread.samples++;
     if (!thread.isChosen) return;
+    const isKernel = record.exceptionLevel > 0;
     if (thread.pid === NO_PROCESS && !isKernel) this.orphans++;
-    places.find(isKernel ? KERNEL_PID : thread.pid, time ?? places.untimed(), record.pc, isKernel);
-    this.noteLatency(record.totalLatency);
-    const source = this.sourceOf(record, sourceCodes);
+    if (!isTimed) record.time = places.untimed();
+    places.find(isKernel ? KERNEL_PID : thread.pid, record.time, record.pc, isKernel);
+    if (record.totalLatency >= NARROW_COUNTER_LIMIT) this.noteHighLatency(record.totalLatency);
+    const source = (record.source = this.sourceOf(record, sourceCodes));
     record.cpu = stretch.cpu === PER_THREAD ? MISSING : stretch.cpu;
     record.snoop = source !== MISSING && IS_PEER[source] ? Snoop.Peer : Snoop.None;
     sink.add(this.event, places.module, places.offset, this.period, true, 1);
-    sink.addSpe?.(places.module, places.offset, record, source, thread, places.time);
+    sink.addSpe?.(places.module, places.offset, record, thread);
   }
 
-  private threadOf(context: number, { cpu, tid }: Stretch, time: number | undefined): Thread {
-    const {
-      threads,
-      onlyProcess,
-      trace: { schedule },
-    } = this;
+  private threadOf(record: SpeRecord, stretch: Stretch): Thread {
+    const { owner } = this;
+    const { context, time } = record;
+    const isSame = owner?.context === context && time >= owner.from && time < owner.until;
+    return isSame ? owner.thread : this.changeOwner(record, stretch);
+  }
+
+  private changeOwner({ context, time }: SpeRecord, stretch: Stretch): Thread {
+    const holds = { from: -Infinity, until: Infinity };
+    const thread = this.findThread(context, stretch, time, holds);
+    this.owner = { context, thread, from: holds.from, until: holds.until };
+    return thread;
+  }
+
+  private findThread(context: number, { cpu, tid }: Stretch, time: number, holds: Span): Thread {
+    const { threads, onlyProcess } = this;
+    const { schedule } = this.trace;
     // In a container, a context packet has the host's id for a thread, which no other record knows.
-    const named = context === MISSING ? undefined : schedule.processOf(context, time);
-    if (named !== undefined) {
-      const thread = threads.get(named, context);
-      if (!schedule.isReused(context)) this.steady = thread;
-      return thread;
-    }
-    if (cpu === PER_THREAD) return threads.get(schedule.processOf(tid, time) ?? onlyProcess, tid);
-    const running = time === undefined ? undefined : schedule.threadOn(cpu, time);
+    const named = context === MISSING ? undefined : schedule.processOf(context, time, holds);
+    if (named !== undefined) return threads.get(named, context);
+    if (cpu === PER_THREAD) return threads.get(schedule.processOf(tid, time, holds) ?? onlyProcess, tid);
+    // What a CPU ran can only be told from a time, so the answers with and without one hold apart.
+    if (time === NO_TIME) holds.from = NO_TIME;
+    else holds.until = Math.min(holds.until, NO_TIME);
+    const running = time === NO_TIME ? undefined : schedule.threadOn(cpu, time, holds);
     if (running) return threads.get(running.pid, running.tid);
     return threads.get(context === MISSING ? onlyProcess : NO_PROCESS, NO_ID);
   }
@@ -183,9 +201,9 @@ export class SpeReader {
     return source < 0 ? UNNAMED_SOURCE : source;
   }
 
-  private noteLatency(cycles: number): void {
+  private noteHighLatency(cycles: number): void {
     const { latencies } = this;
-    if (cycles > latencies.highest) latencies.highest = cycles;
+    if (cycles > NARROW_COUNTER_LIMIT) latencies.isWide = true;
     if (cycles === NARROW_COUNTER_LIMIT) latencies.atNarrowLimit++;
     if (cycles === WIDE_COUNTER_LIMIT) latencies.atWideLimit++;
   }

@@ -28,6 +28,7 @@ export const enum SpeEvent {
   mispredict = 1 << 7,
   llcAccess = 1 << 8,
   llcMiss = 1 << 9,
+  anyAccess = l1Access | l1Miss | tlbAccess | tlbMiss | llcAccess | llcMiss,
 }
 
 /** A decoder fills the same object again for every record, so copy what must be kept. */
@@ -53,8 +54,12 @@ export class SpeRecord {
   /** Ticks of the system counter, in halves because they outgrow a double. The low one means nothing on its own. */
   timestampHigh = MISSING;
   timestampLow = NaN;
-  /** No packet holds these two. Whoever hands the record on sets them. */
+  /** No packet holds the rest. Whoever hands the record on sets them. */
   cpu = MISSING;
+  /** On the recording's clock. */
+  time = NaN;
+  /** Where a load's data came from: an index into `DATA_SOURCES`. */
+  source = MISSING;
   snoop = Snoop.None;
 
   clear(): void {

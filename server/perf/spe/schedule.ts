@@ -11,17 +11,26 @@ interface Change {
   isOut: boolean;
 }
 
+/** The times for which an answer holds. Each look-up narrows it. */
+export interface Span {
+  from: number;
+  until: number;
+}
+
 /** Takes changes in any order. They are sorted on the first look-up, which comes after the last was added. */
 class History {
   readonly changes: Change[] = [];
   private times?: number[];
 
   /** The index of the last change up to `time`, or -1. */
-  indexAt(time: number): number {
+  indexAt(time: number, holds: Span): number {
     this.times ??= this.changes
       .sort((a, b) => (a.time === b.time ? 0 : a.time - b.time))
       .map((change) => change.time);
-    return lastIndexAtMost(this.times, time);
+    const index = lastIndexAtMost(this.times, time);
+    if (index >= 0) holds.from = Math.max(holds.from, this.times[index]);
+    holds.until = Math.min(holds.until, this.times.at(index + 1) ?? Infinity);
+    return index;
   }
 }
 
@@ -45,20 +54,16 @@ export class Schedule {
     getOrCreate(this.switchesByCpu, cpu, () => new History()).changes.push(change);
   }
 
-  isReused(tid: number): boolean {
-    return (this.birthsByThread.get(tid)?.changes.length ?? 0) > 1;
-  }
-
-  processOf(tid: number, time = Infinity): number | undefined {
+  processOf(tid: number, time: number, holds: Span): number | undefined {
     const births = this.birthsByThread.get(tid);
-    const index = births?.indexAt(time) ?? -1;
+    const index = births?.indexAt(time, holds) ?? -1;
     return births && index >= 0 ? births.changes[index].pid : this.processesByThread.get(tid);
   }
 
-  threadOn(cpu: number, time: number): Pick<Change, "pid" | "tid"> | undefined {
+  threadOn(cpu: number, time: number, holds: Span): Pick<Change, "pid" | "tid"> | undefined {
     const history = this.switchesByCpu.get(cpu);
     if (!history) return undefined;
-    const index = history.indexAt(time);
+    const index = history.indexAt(time, holds);
     const switches = history.changes;
     if (index >= 0 && !switches[index].isOut) return switches[index];
     // A process that had the CPU when recording began is first heard of when it leaves.

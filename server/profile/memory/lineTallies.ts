@@ -66,8 +66,8 @@ export async function tallyLines(
 ): Promise<Tallies> {
   const totals = { samples: 0, stores: 0, peerHits: 0, threadless: 0 };
   const sieve = new LineSieve();
-  await reader.forEach("Finding shared lines", (_module, _offset, record, _source, thread, time) => {
-    if (!locate(spaces, record, thread, time)) return;
+  await reader.forEach("Finding shared lines", (_module, _offset, record, thread) => {
+    if (!locate(spaces, record, thread)) return;
     const isStore = record.operation === Operation.Store;
     const isPeerHit = record.snoop !== Snoop.None;
     totals.samples++;
@@ -91,7 +91,7 @@ export async function tallyLines(
 }
 
 /** False for an access that cannot be placed: with no address, or in no known process. */
-function locate(spaces: DataSpaces, { virtualAddress }: SpeRecord, { pid }: Thread, time: number): boolean {
+function locate(spaces: DataSpaces, { virtualAddress, time }: SpeRecord, { pid }: Thread): boolean {
   if (Number.isNaN(virtualAddress) || (pid < 0 && virtualAddress >= 0)) return false;
   spaces.find(pid, time, virtualAddress);
   return true;
@@ -120,14 +120,14 @@ class CellCounter {
     }
   }
 
-  readonly add: AccessVisitor = (module, codeOffset, record, source, thread, time) => {
+  readonly add: AccessVisitor = (module, codeOffset, record, thread) => {
     const { spaces, lineSize } = this;
-    if (!locate(spaces, record, thread, time)) return;
+    if (!locate(spaces, record, thread)) return;
     const index = Math.floor(spaces.position / lineSize);
     const line = this.bySpace.get(spaces.space)?.get(index);
     if (!line) return;
     const offset = spaces.position - index * lineSize;
-    line.seen ??= { pid: thread.pid, time, address: record.virtualAddress - offset };
+    line.seen ??= { pid: thread.pid, time: record.time, address: record.virtualAddress - offset };
     const user = userOf(thread, record);
     const isStore = record.operation === Operation.Store;
     let key =
@@ -150,7 +150,7 @@ class CellCounter {
       if (line.cells.size >= OWN_CELLS && this.pooled++ >= POOLED_CELLS) return void this.samplesLeftOut++;
       line.cells.set(key, (cell = newCell(thread, record, module, codeOffset, offset)));
     }
-    count(cell, record, source, time);
+    count(cell, record);
   };
 }
 
@@ -181,7 +181,7 @@ function newCell(
   };
 }
 
-function count(cell: Cell, { snoop, events, totalLatency }: SpeRecord, source: number, time: number): void {
+function count(cell: Cell, { snoop, events, totalLatency, source, time }: SpeRecord): void {
   cell.samples++;
   if (snoop !== Snoop.None) cell.peerHits++;
   if (snoop === Snoop.Modified) cell.modifiedHits++;

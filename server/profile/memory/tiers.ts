@@ -115,11 +115,11 @@ export async function findTiers(profile: Profile, scopes: Scope[], task: Task = 
     return site;
   };
   await readAccesses(profile, task, (reader) =>
-    reader.forEach("Reading latencies", (module, offset, record, source) => {
+    reader.forEach("Reading latencies", (module, offset, record) => {
       if (record.operation !== Operation.Load) return;
       const known = sites.get(module);
       const site = known?.has(offset) ? known.get(offset) : addSite(module, offset);
-      if (site) count(site, record, tierOf(record, source));
+      if (site) count(site, record, tierOf(record));
     }),
   );
   const accessors = new Accessors(profile);
@@ -160,7 +160,7 @@ function newSite(module: ProfiledModule, offset: FileOffset, tallies: Tally[]): 
 }
 
 /** An index into `TIER_NAMES`. */
-function tierOf({ events }: SpeRecord, source: number): number {
+function tierOf({ events, source }: SpeRecord): number {
   if (source !== MISSING && source !== UNNAMED_SOURCE) return TIER_OF_SOURCE[source];
   if (events & SpeEvent.llcMiss) return TIER_NAMES.indexOf("pastLastLevel");
   if (events & SpeEvent.l1Miss) return TIER_NAMES.indexOf("pastL1");
