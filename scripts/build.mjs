@@ -58,6 +58,19 @@ const lazyBuiltins = {
   },
 };
 
+/** For each file's default import, the bundle would copy every member of the module. This lets all files share one copy. */
+const sharedBuiltins = {
+  name: "shared-builtins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:(fs|os|path|v8|vm)$/ }, ({ path, namespace }) =>
+      namespace === "shared" ? { path, external: true } : { path, namespace: "shared" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "shared" }, ({ path }) => ({
+      contents: `export * from "${path}"; export default require("${path}");`,
+    }));
+  },
+};
+
 /** V8 caches only what it has compiled, and takes a cache only under the flags that it was made with. */
 function writeCodeCache(file) {
   v8.setFlagsFromString("--no-lazy");
@@ -117,7 +130,7 @@ export async function bundle({ write }) {
       minifyWhitespace: true,
       banner: { js: "(function (require, __filename, __dirname) {" },
       footer: { js: "})" },
-      plugins: [wasmBesideBundle, withoutCapstoneNames, serverBesideBundle, lazyBuiltins],
+      plugins: [wasmBesideBundle, withoutCapstoneNames, serverBesideBundle, lazyBuiltins, sharedBuiltins],
     }),
     build({
       ...common,

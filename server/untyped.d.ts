@@ -29,13 +29,14 @@ declare module "@alexaltea/capstone-js" {
       address: number,
       instruction: number,
     ): number;
-    getValue(pointer: number, type: "i16" | "i32"): number;
+    getValue(pointer: number, type: "i32"): number;
     setValue(pointer: number, value: number | bigint, type: "i32" | "i64"): void;
     writeArrayToMemory(bytes: Uint8Array, pointer: number): void;
-    UTF8ToString(pointer: number): string;
     Capstone: new (architecture: number, mode: number) => CapstoneHandle;
   }
-  export default function load(): Promise<CapstoneModule>;
+  export default function load(settings: {
+    instantiateWasm(imports: Record<string, object>, receive: (instance: object) => void): void;
+  }): Promise<CapstoneModule>;
 }
 
 declare module "gecko-profiler-demangle/index_bg.js" {
@@ -46,6 +47,11 @@ declare module "gecko-profiler-demangle/index_bg.js" {
 // TypeScript declares WebAssembly only together with the DOM.
 declare namespace WebAssembly {
   const Module: new (code: Uint8Array) => object;
+  function compile(code: Uint8Array): Promise<object>;
+  class Memory {
+    /** Another one after the memory has grown. */
+    readonly buffer: ArrayBuffer;
+  }
   const Instance: new (
     module: object,
     imports: Record<string, object>,

@@ -67,6 +67,7 @@ export class ElfFile {
   readonly buildId: string | undefined;
   private readonly type: number;
   private readonly segments: Segment[];
+  private readonly loadedCodeFirst: Segment[];
   private readonly codeSections: Section[];
   private readonly codeIndex: IntervalIndex<Section>;
   private readonly contents = new Map<Section, Buffer>();
@@ -117,6 +118,10 @@ export class ElfFile {
     this.codeSections = this.sections.filter(isCodeSection);
     // What `perf inject --jit` writes is never loaded, so it may have no segments.
     if (this.segments.length === 0 && !this.isRelocatable) this.segments = this.codeSections.map(asSegment);
+    this.loadedCodeFirst = [
+      ...this.codeSegments(),
+      ...this.segments.filter(({ type }) => type === SegmentType.load),
+    ];
     this.codeIndex = new IntervalIndex(this.codeSections.toReversed());
     this.buildId = unlessDamaged(
       () => this.readBuildId(),
@@ -164,11 +169,9 @@ export class ElfFile {
 
   /** Each segment has its own distance between file offsets and addresses. */
   addressOf(offset: FileOffset): ElfAddress | undefined {
-    const holds = (segment: Segment): boolean =>
-      segment.type === SegmentType.load &&
-      segment.offset <= offset &&
-      offset < segment.offset + segment.fileSize;
-    const segment = this.codeSegments().find(holds) ?? this.segments.find(holds);
+    const segment = this.loadedCodeFirst.find(
+      (load) => load.offset <= offset && offset < load.offset + load.fileSize,
+    );
     return segment && ((offset - segment.offset + segment.address) as ElfAddress);
   }
 

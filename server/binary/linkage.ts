@@ -1,11 +1,10 @@
 // Dynamic linking: what each slot of the global offset table will point to, and the PLT stubs that jump
 // through those slots. Neither has symbols of its own, yet calls to them need names.
 
-import { advance, type ElfAddress } from "../support/address";
+import { advance, contains, type ElfAddress } from "../support/address";
 import { int64At } from "../support/bits";
 import { Cursor } from "../support/cursor";
 import { DamageError } from "../support/errors";
-import { IntervalIndex } from "../support/intervals";
 import { findArmStubs } from "./armLayout";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
 import { SymbolTable } from "./symbolTable";
@@ -20,6 +19,7 @@ export interface Stub {
 }
 
 const PLT_SECTIONS = [".plt", ".plt.sec", ".plt.got", ".iplt"];
+const OFFSET_TABLE_SECTIONS = [".got", ".got.plt"];
 const SECTION_ALLOCATED = 0x2;
 const ARM_INDIRECT_RELOCATION = 160;
 /** Offsets in a 64-bit relocation with an addend. */
@@ -29,12 +29,11 @@ const enum Relocation {
   size = 24,
 }
 
-/** The words that the loader fills in, in the global offset table or elsewhere. */
-export function readSlots(
-  elf: ElfFile,
-  isWanted: (slot: ElfAddress) => boolean = () => true,
-): Map<ElfAddress, SlotTarget> {
+/** The words that the loader fills in: all of them, or those in some sections. */
+export function readSlots(elf: ElfFile, within?: Section[]): Map<ElfAddress, SlotTarget> {
   const slots = new Map<ElfAddress, SlotTarget>();
+  const lowest = within ? Math.min(...within.map(({ start }) => start)) : -Infinity;
+  const highest = within ? Math.max(...within.map(({ end }) => end)) : Infinity;
   if (elf.wordSize !== 8 && elf.machine !== Machine.arm) return slots;
   const dynamic = elf.sections.find(({ type }) => type === SectionType.dynamicSymbols);
   const symbols = SymbolTable.read(elf, dynamic);
@@ -51,7 +50,7 @@ export function readSlots(
     const rows = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     for (let row = 0, last = bytes.length - Relocation.size; row <= last; row += Relocation.size) {
       const slot = int64At(rows, row) as ElfAddress;
-      if (!isWanted(slot)) continue;
+      if (slot < lowest || slot >= highest || (within && !isInAny(within, slot))) continue;
       // Its type is not needed: the symbol or the addend says all.
       const symbol = rows.getUint32(row + Relocation.symbol, true);
       slots.set(
@@ -81,10 +80,13 @@ function readArmSlots(
   }
 }
 
-/** A test for the slots of the global offset table, which are few among a large program's relocations. */
-export function offsetTableOf({ sections }: ElfFile): (slot: ElfAddress) => boolean {
-  const index = new IntervalIndex(sections.filter(({ name }) => name.startsWith(".got")));
-  return (slot) => index.at(slot) !== undefined;
+function isInAny(sections: Section[], slot: ElfAddress): boolean {
+  return sections.some((section) => contains(section, slot));
+}
+
+/** The global offset table, whose slots are few among a large program's relocations. */
+export function offsetTableOf({ sections }: ElfFile): Section[] {
+  return OFFSET_TABLE_SECTIONS.flatMap((wanted) => sections.find(({ name }) => name === wanted) ?? []);
 }
 
 /** Linkers lay out the PLT in many ways, so stubs are found by the jump in each, not by their position. */
@@ -112,12 +114,13 @@ function findX86Stubs(section: Section, code: Buffer): Stub[] {
   );
   const size = isShort || code.length < X86_STUB_SIZE ? X86_SHORT_STUB_SIZE : X86_STUB_SIZE;
   const stubs: Stub[] = [];
-  for (let offset = 0; offset + size <= code.length; offset += size) {
-    const entry = code.subarray(offset, offset + size);
-    const jump = entry.indexOf(X86_JUMP_THROUGH_RIP);
-    if (jump < 0 || jump + X86_JUMP_SIZE > size) continue;
+  for (let offset = 0, found = -1; offset + size <= code.length; offset += size) {
+    if (found < offset) found = code.indexOf(X86_JUMP_THROUGH_RIP, offset);
+    if (found < 0) break;
+    const jump = found - offset;
+    if (jump + X86_JUMP_SIZE > size) continue;
     const start = advance(section.start, offset);
-    const displacement = entry.readInt32LE(jump + X86_JUMP_THROUGH_RIP.length);
+    const displacement = code.readInt32LE(found + X86_JUMP_THROUGH_RIP.length);
     stubs.push({
       start,
       end: advance(start, size),

@@ -37,7 +37,7 @@ import {
   wholeNumber,
 } from "./arguments";
 import { colorsFor, printJson, printProblems, ProgressLine } from "./console";
-import { tuneForBriefWork } from "./tuning";
+import { tuneForBriefWork, tuneForOneListing } from "./tuning";
 
 const DEFAULT_LIMIT = 30;
 /** Prose is hard to read in longer lines, however wide the terminal. */
@@ -89,6 +89,7 @@ ${VIEW_HELP}`,
       ...FUNCTION_OPTION,
     });
     const choices = analysisChoices(values);
+    tuneForOneListing();
     preloadCapstone();
     await printAnnotation(await open(onlyFile(positionals), values), values, values.function, choices);
   },

@@ -1,6 +1,7 @@
 // The only file that imports capstone. It gives text and length only: in this build the `detail` object
 // reads the wrong offsets, and the lists of registers read and written are often wrong.
 
+import { readFileSync } from "node:fs";
 import type { CapstoneHandle, CapstoneModule } from "@alexaltea/capstone-js";
 import { lazy } from "../support/collections";
 import type { Mode } from "./arm/set";
@@ -16,6 +17,7 @@ const enum Field {
   Size = 16,
   Mnemonic = 42,
   Operands = 74,
+  End = 234,
 }
 /** Our own block in capstone's memory: what `cs_disasm_iter` advances, and then the code. */
 const enum Cursor {
@@ -25,7 +27,24 @@ const enum Cursor {
   Code = 16,
 }
 
-const loadCapstone = lazy(async () => (await import("@alexaltea/capstone-js")).default());
+type Capstone = CapstoneModule & { memory: WebAssembly.Memory };
+
+/** We start its WebAssembly ourselves to get at its memory, because the package reads text from it byte by byte. */
+const loadCapstone = lazy(async (): Promise<Capstone> => {
+  const code = WebAssembly.compile(
+    readFileSync(require.resolve("@alexaltea/capstone-js/dist/capstone.wasm")),
+  );
+  const [{ default: load }, compiled] = await Promise.all([import("@alexaltea/capstone-js"), code]);
+  let memory!: WebAssembly.Memory;
+  const capstone = await load({
+    instantiateWasm(imports, receive) {
+      const instance = new WebAssembly.Instance(compiled, imports);
+      [memory] = Object.values(instance.exports).filter((value) => value instanceof WebAssembly.Memory);
+      receive(instance);
+    },
+  });
+  return Object.assign(capstone, { memory });
+});
 
 /** It compiles on another thread, so it can do that while a recording is read. A failure shows on first use. */
 export function preloadCapstone(): void {
@@ -64,7 +83,7 @@ function settingsFor(capstone: CapstoneModule, encoding: Dialect): [architecture
 
 /** Calls capstone's C function itself. The package's wrapper builds an object of a dozen parts for each instruction. */
 function decodeWith(
-  capstone: CapstoneModule,
+  capstone: Capstone,
   handle: CapstoneHandle,
   code: Buffer,
   address: number,
@@ -78,20 +97,20 @@ function decodeWith(
   capstone.setValue(state + Cursor.Next, state + Cursor.Code, "i32");
   capstone.setValue(state + Cursor.Remaining, code.length, "i32");
   capstone.setValue(state + Cursor.Address, BigInt(address), "i64");
+  const [next, remaining, nextAddress] = [Cursor.Next, Cursor.Remaining, Cursor.Address].map(
+    (at) => state + at,
+  );
+  const fields = new Uint8Array(capstone.memory.buffer, instruction, Field.End);
+  const text = Buffer.from(fields.buffer, instruction, Field.End);
   while (
     decoded.length < limit &&
-    capstone._cs_disasm_iter(
-      engine,
-      state + Cursor.Next,
-      state + Cursor.Remaining,
-      state + Cursor.Address,
-      instruction,
-    )
+    capstone._cs_disasm_iter(engine, next, remaining, nextAddress, instruction)
   ) {
+    const both = text.toString("latin1", Field.Mnemonic, fields.indexOf(0, Field.Operands));
     decoded.push({
-      mnemonic: capstone.UTF8ToString(instruction + Field.Mnemonic),
-      operands: capstone.UTF8ToString(instruction + Field.Operands),
-      size: capstone.getValue(instruction + Field.Size, "i16"),
+      mnemonic: both.slice(0, both.indexOf("\0")),
+      operands: both.slice(Field.Operands - Field.Mnemonic),
+      size: fields[Field.Size],
     });
   }
   handle.free(instruction, 1);

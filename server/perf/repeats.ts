@@ -10,7 +10,6 @@ import { HALF_FIELD, Misc, RECORD_MISC } from "./format";
 import type { PlaceFinder } from "./places";
 import { sampleSizeAt } from "./records";
 import type { SampleSink } from "./samples";
-
 import type { Thread } from "./threads";
 
 /** Enough for the hot code of a large program. */
@@ -120,7 +119,7 @@ export class Repeats {
   }
 
   flush(): void {
-    for (let place = 0; place < this.owners.length; place++) this.passOn(place);
+    this.owners.forEach((_, place) => this.passOn(place));
   }
 
   private passOn(place: number): void {

@@ -2,6 +2,7 @@
 
 import type { Analysis } from "../analysis/analysis";
 import type { Skid } from "../analysis/skid/correct";
+import { getOrCreate } from "../support/collections";
 import { analyze } from "./analyzed";
 import type { Annotation } from "./annotation";
 import { Cost } from "./cost";
@@ -14,6 +15,8 @@ export interface Examination extends Annotation {
 
 /** For what can be shown before the analysis is done. */
 export type Draft = Annotation & Partial<Examination>;
+
+const sitesBySkid = new WeakMap<Skid, Site[]>();
 
 /** `coreName` overrides the recording's core. */
 export async function examine(annotation: Annotation, coreName?: string): Promise<Examination> {
@@ -37,7 +40,10 @@ export function skidOf({ analysis }: Draft, event: ProfileEvent): Skid | undefin
 export function correctedSites(examination: Draft, event: ProfileEvent): Site[] | undefined {
   const skid = skidOf(examination, event);
   if (skid?.status !== "corrected") return undefined;
-  const { profile, subject, instructions } = examination;
+  return getOrCreate(sitesBySkid, skid, () => sitesOf(examination, skid, event));
+}
+
+function sitesOf({ profile, subject, instructions }: Draft, skid: Skid, event: ProfileEvent): Site[] {
   const none = new Cost(profile.eventCount);
   return instructions.map(({ address }, index) => {
     if (skid.blame[index] === 0) return { address, cost: none };

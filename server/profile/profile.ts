@@ -131,7 +131,7 @@ export class Profile {
     readonly runtime?: RuntimeCode,
   ) {
     this.notes = [...(options.notes ?? [])];
-    const sums = findSums(recording.events, counter.sampledEvents());
+    const sums = findSums(recording.events, counter.sampledEvents);
     this.eventCount = recording.events.length + sums.length + (recording.operations ? SPE_COLUMN_COUNT : 0);
     const costs = counter.costs(this.eventCount, sums);
     this.locator = new BinaryLocator(recording, options.binaryPaths ?? [], store);

@@ -37,6 +37,7 @@ const enum Mixer {
 export class SiteCounter implements SampleSink {
   /** By event: how many samples the hardware marked as exact. */
   readonly exactSamples = new Float64Array(MAX_EVENTS);
+  readonly sampledEvents = new Set<number>();
   private bits = INITIAL_BITS;
   private slots = new Float64Array(SlotSize.Fields << INITIAL_BITS);
   private used = 0;
@@ -65,13 +66,6 @@ export class SiteCounter implements SampleSink {
       (this.rowsBySlot[this.lastSlot >> SlotSize.Bits] ||= this.rowAt(module, offset)),
       record,
     );
-  }
-
-  sampledEvents(): Set<number> {
-    const events = new Set<number>();
-    for (let slot = 0; slot < this.slots.length; slot += SlotSize.Fields)
-      if (this.slots[slot + Slot.Key] !== 0) events.add((this.slots[slot + Slot.Key] - 1) % MAX_EVENTS);
-    return events;
   }
 
   /** The cost at each offset, by module index. */
@@ -119,6 +113,7 @@ export class SiteCounter implements SampleSink {
       return this.slotFor(key, offset);
     }
     this.used++;
+    this.sampledEvents.add((key - 1) % MAX_EVENTS);
     slots[slot + Slot.Key] = key;
     slots[slot + Slot.Offset] = offset;
     return slot;

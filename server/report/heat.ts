@@ -11,8 +11,7 @@ function heatLevel(cost: number, hottest: number): number {
 }
 
 /** A function that gives the level of each of `costs`. */
-export function heatScale(costs: Iterable<number>): (cost: number) => number {
-  let hottest = 0;
-  for (const cost of costs) hottest = Math.max(hottest, cost);
+export function heatScale(costs: number[]): (cost: number) => number {
+  const hottest = costs.reduce((most, cost) => Math.max(most, cost), 0);
   return (cost) => heatLevel(cost, hottest);
 }

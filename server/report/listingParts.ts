@@ -40,7 +40,11 @@ const MAX_SOURCE_LENGTH = 160;
 /** Standard libraries inline dozens deep; indenting further would push the text out of view. */
 const MAX_INDENT = 8;
 
+/** As most are, such as labels. It needs no shortening or cleaning. */
+const PLAIN_NAME = /^[\w.@+]{1,40}$/;
+
 const NO_SOURCES: Parts["sources"][number] = [];
+const NO_ROWS: Row[] = [];
 
 const known = new WeakMap<Draft, Parts>();
 
@@ -72,11 +76,8 @@ function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArro
   return instructions.map((instruction, index) => {
     const { label, address, cost } = instruction;
     const gutter = hasArrows ? parts.gutters()[index] : noGutter;
-    const above: Row[] = parts.loops.get(index)?.slice() ?? [];
-    if (label) above.push({ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` });
-    parts.sources[index].forEach(({ frame, text }) =>
-      above.push({ kind: "source", frame, text: flat(margin, gutter.between, text) }),
-    );
+    const hasAbove = label !== undefined || parts.sources[index].length > 0 || parts.loops.has(index);
+    const above = hasAbove ? rowsAbove(parts, index, label, margin, gutter) : NO_ROWS;
     const lead = `${margin}${gutter.own}${hexDigits(address).padStart(addressWidth)}  `;
     const text = flat(lead, codeText(instruction));
     const own = {
@@ -90,6 +91,26 @@ function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArro
     } as const;
     return { above, own, gutter };
   });
+}
+
+function rowsAbove(
+  parts: Parts,
+  index: number,
+  label: string | undefined,
+  margin: string,
+  gutter: Gutter,
+): Row[] {
+  const sources = parts.sources[index].map(({ frame, text }): Row => ({
+    kind: "source",
+    frame,
+    text: flat(margin, gutter.between, text),
+  }));
+  const loops = parts.loops.get(index);
+  if (!label && !loops) return sources;
+  const labels: Row[] = label
+    ? [{ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` }]
+    : [];
+  return NO_ROWS.concat(loops ?? [], labels, sources);
 }
 
 /** `+` would make a tree of pieces, which every later listing would have to walk again. */
@@ -174,9 +195,17 @@ export function operandsColumn({ mnemonic }: AnnotatedInstruction): number {
   return Math.max(mnemonic.length, MNEMONIC_WIDTH) + 1;
 }
 
+function shownName(name: string): string {
+  return PLAIN_NAME.test(name) ? name : printable(compactName(name));
+}
+
 export function codeText({ mnemonic, operands, target, destination }: AnnotatedInstruction): string {
-  const name = destination && printable(compactName(destination.name));
+  const name = destination && shownName(destination.name);
   let rest = operands;
-  if (name) rest = target === undefined ? `${operands}  ; ${name}` : operands.replace(/\S+$/, () => name);
-  return `${mnemonic.padEnd(MNEMONIC_WIDTH)} ${rest}`.trimEnd();
+  if (name)
+    rest =
+      target === undefined
+        ? `${operands}  ; ${name}`
+        : operands.slice(0, operands.lastIndexOf(" ") + 1) + name;
+  return rest ? `${mnemonic.padEnd(MNEMONIC_WIDTH)} ${rest}` : mnemonic;
 }

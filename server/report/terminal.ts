@@ -66,7 +66,10 @@ export function renderAnnotation(
   colors: Colors,
 ): string {
   const { event, findings } = options;
-  const listing = layOut(examination, { ...options, isReport: true }).map((row) => paintRow(row, colors));
+  const rows = layOut(examination, { ...options, isReport: true });
+  const listing = colors.isColorSupported
+    ? rows.map((row) => paintRow(row, colors))
+    : rows.map(({ text }) => text);
   return joinLines(
     listing.concat(
       speInstructions(examination, event, colors),

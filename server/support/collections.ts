@@ -17,10 +17,10 @@ interface Keyed<K, V> {
   set(key: K, value: V): unknown;
 }
 
-export function getOrCreate<K, V>(map: Keyed<K, V>, key: K, create: () => V): V {
+export function getOrCreate<K, V>(map: Keyed<K, V>, key: K, create: (key: K) => V): V {
   const known = map.get(key);
   if (known !== undefined || map.has(key)) return known as V;
-  const created = create();
+  const created = create(key);
   map.set(key, created);
   return created;
 }
@@ -68,5 +68,5 @@ export function meanOf(values: number[]): number {
 /** For a function of a few hundred possible words, such as mnemonics. */
 export function memoized<V>(compute: (key: string) => V): (key: string) => V {
   const known = new Map<string, V>();
-  return (key) => getOrCreate(known, key, () => compute(key));
+  return (key) => getOrCreate(known, key, compute);
 }

@@ -13,10 +13,11 @@ export class Partition {
 
   constructor(intervals: readonly Interval[]) {
     const all = new Float64Array(intervals.length * 2);
-    intervals.forEach(({ start, end }, index) => {
-      all[index * 2] = start;
-      all[index * 2 + 1] = end;
-    });
+    for (let index = 0, at = 0; at < all.length; index++) {
+      const interval = intervals[index];
+      all[at++] = interval.start;
+      all[at++] = interval.end;
+    }
     all.sort();
     let count = 0;
     for (let index = 0; index < all.length; index++) {
@@ -32,9 +33,12 @@ export class Partition {
   /** The piece that holds `value`, or -1 before the first. */
   pieceAt(value: number): number {
     const { cuts, lastPiece } = this;
+    // Most questions come in order, and so fall into the same piece as the last, or into the next.
+    if (value >= cuts[lastPiece]) {
+      if (value < cuts[lastPiece + 1]) return lastPiece;
+      if (value < cuts[lastPiece + 2]) return ++this.lastPiece;
+    }
     if (!(value >= cuts[0])) return -1;
-    // Most questions come in order, and so fall into the same piece as the last.
-    if (value >= cuts[lastPiece] && value < cuts[lastPiece + 1]) return lastPiece;
     const piece = lastIndexAtMost(cuts, value);
     if (piece >= 0 && piece + 1 < cuts.length) this.lastPiece = piece;
     return piece;

@@ -12,8 +12,11 @@ import { neverReturns } from "./noReturn";
 export class Block {
   readonly first: Op;
   readonly last: Op;
-  readonly predecessors: Block[] = [];
-  readonly successors: Block[] = [];
+  predecessors: Block[] = [];
+  successors: Block[] = [];
+  /** Set at both ends of guessed edges. They are the last of the predecessors, and all of the successors. */
+  guessedIn: Guess | undefined = undefined;
+  guessedOut: Guess | undefined = undefined;
   /** Control can come from outside the function, so nothing is known of the registers at its start. */
   isEntry = false;
   /** Control can go on to code that we do not see, other than by returning. */
@@ -28,6 +31,12 @@ export class Block {
     this.last = ops[ops.length - 1];
     ops.forEach((op) => (op.block = this));
   }
+}
+
+/** Edges from each computed jump to each of its possible targets. An interpreter has tens of thousands. */
+export interface Guess {
+  from: Block[];
+  to: Block[];
 }
 
 const DATA = new Set([".word", ".short", ".byte"]);
@@ -139,6 +148,12 @@ function connect(from: Block, to: Block): void {
   to.predecessors.push(from);
 }
 
+function connectAll(guess: Guess): void {
+  for (const block of guess.from) [block.successors, block.guessedOut] = [guess.to, guess];
+  for (const block of guess.to)
+    [block.predecessors, block.guessedIn] = [block.predecessors.concat(guess.from), guess];
+}
+
 /** It goes through a linker's slot, or the frame has just been given up. */
 function isTailCall(jump: Op): boolean {
   const { stackPointer } = jump.code.set;
@@ -156,6 +171,6 @@ function adoptOrphans(blocks: Block[], computedJumps: Op[]): void {
   const cases = blocks.filter(({ predecessors }) => predecessors.some(({ last }) => isIndirectJump(last)));
   const targets = [...orphans, ...cases];
   const canGuess = computedJumps.length > 0 && computedJumps.length * targets.length <= MAX_GUESSED_EDGES;
-  if (canGuess) for (const { block } of computedJumps) targets.forEach((target) => connect(block, target));
+  if (canGuess) connectAll({ from: computedJumps.map(({ block }) => block), to: targets });
   else for (const orphan of orphans) orphan.isEntry = true;
 }

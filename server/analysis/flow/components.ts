@@ -1,5 +1,5 @@
-// Strongly connected components, by Kosaraju's two searches. An interpreter has tens of thousands of edges, which are
-// walked again for each level of loops. So a block's state is a byte in an array, and the search has a stack of its own.
+// Strongly connected components, by Kosaraju's two searches. An interpreter has thousands of blocks, which are walked
+// again for each level of loops. So a block's state is a byte in an array, and the search has a stack of its own.
 
 import type { Block } from "./blocks";
 
@@ -15,6 +15,8 @@ export class ComponentFinder {
   /** Both are by the index of a block's first instruction. */
   private readonly states: Uint8Array;
   private readonly isCut: Uint8Array;
+  /** All guessed edges join the same blocks, so each search need only look at those blocks once. */
+  private guessed = { targetsSeen: 0, areJumpsTaken: false };
 
   constructor(blocks: Block[]) {
     const size = (blocks.at(-1)?.last.index ?? 0) + 1;
@@ -28,6 +30,7 @@ export class ComponentFinder {
     region.forEach(({ first }) => (states[first.index] = State.Unseen));
     cut.forEach(({ first }) => (states[first.index] = State.Cut));
     cut.forEach(({ first }) => (isCut[first.index] = 1));
+    this.guessed = { targetsSeen: 0, areJumpsTaken: false };
     const finished: Block[] = [];
     region.forEach((root) => this.search(root, finished));
     const parts: Block[][] = [];
@@ -46,10 +49,11 @@ export class ComponentFinder {
     const blocks = [root];
     const edges = [0];
     for (let top = 0; top >= 0;) {
-      const { successors } = blocks[top];
-      let edge = edges[top];
+      const { successors, guessedOut } = blocks[top];
+      let edge = guessedOut ? this.guessed.targetsSeen : edges[top];
       while (edge < successors.length && states[successors[edge].first.index] !== (State.Unseen as number))
         edge++;
+      if (guessedOut) this.guessed.targetsSeen = edge;
       if (edge === successors.length) finished.push(blocks[top--]);
       else {
         states[successors[edge].first.index] = State.Finished;
@@ -61,7 +65,7 @@ export class ComponentFinder {
   }
 
   private gather(root: Block): Block[] {
-    const { states, isCut } = this;
+    const { states, isCut, guessed } = this;
     const part: Block[] = [];
     const take = (block: Block): void => {
       if (states[block.first.index] !== (State.Finished as number)) return;
@@ -69,8 +73,13 @@ export class ComponentFinder {
       part.push(block);
     };
     take(root);
-    for (let next = 0; next < part.length; next++)
-      if (!isCut[part[next].first.index]) part[next].predecessors.forEach(take);
+    for (let next = 0; next < part.length; next++) {
+      const { first, predecessors, guessedIn } = part[next];
+      if (isCut[first.index]) continue;
+      const count = predecessors.length - (guessedIn && guessed.areJumpsTaken ? guessedIn.from.length : 0);
+      for (let edge = 0; edge < count; edge++) take(predecessors[edge]);
+      if (guessedIn) guessed.areJumpsTaken = true;
+    }
     return part;
   }
 }

@@ -88,23 +88,33 @@ function opsOf(blocks: Block[]): Op[] {
 }
 
 function newLoop(members: Block[], parent: Loop | undefined): Loop {
-  const inOrder = members.toSorted((a, b) => a.first.index - b.first.index);
+  const lowest = members.reduce((a, b) => (b.first.index < a.first.index ? b : a));
+  const highest = members.reduce((a, b) => (b.first.index > a.first.index ? b : a));
   const loop: Loop = {
-    header: inOrder[0],
-    entries: [inOrder[0]],
+    header: lowest,
+    entries: [lowest],
     blocks: members,
     ops: lazy(() => opsOf(loop.blocks)),
-    first: inOrder[0].first,
-    last: inOrder[inOrder.length - 1].last,
+    first: lowest.first,
+    last: highest.last,
     parent,
     depth: (parent?.depth ?? 0) + 1,
     isInnermost: true,
   };
   members.forEach((block) => (block.loop = loop));
-  const isOutside = (block: Block): boolean => block.loop !== loop;
-  const entries = inOrder.filter(({ isEntry, predecessors }) => isEntry || predecessors.some(isOutside));
+  const entries = entriesOf(loop).sort((a, b) => a.first.index - b.first.index);
   if (entries.length > 0) [loop.header, loop.entries] = [entries[0], entries];
   return loop;
+}
+
+function entriesOf(loop: Loop): Block[] {
+  const isOutside = (block: Block): boolean => block.loop !== loop;
+  let isGuessedFromOutside: boolean | undefined;
+  return loop.blocks.filter(({ isEntry, predecessors, guessedIn }) => {
+    if (!guessedIn) return isEntry || predecessors.some(isOutside);
+    isGuessedFromOutside ??= guessedIn.from.some(isOutside);
+    return isEntry || isGuessedFromOutside || predecessors.slice(0, -guessedIn.from.length).some(isOutside);
+  });
 }
 
 function isCycle(part: Block[], cut: Set<Block>): boolean {

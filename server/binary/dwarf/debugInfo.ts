@@ -191,8 +191,11 @@ export class DebugInfo {
   private detailsAt(address: ElfAddress): UnitDetails | undefined {
     const start = this.index.unitStartAt(address);
     if (start === undefined) return undefined;
-    return getOrCreate(this.details, start, () => this.guard(() => this.detailsOf(this.file.unitAt(start))));
+    return getOrCreate(this.details, start, this.openUnit);
   }
+
+  private readonly openUnit = (start: number): UnitDetails | undefined =>
+    this.guard(() => this.detailsOf(this.file.unitAt(start)));
 
   private detailsOf(unit: Unit): UnitDetails {
     const header = lazy(() => this.guard(() => readLineHeader(unit)));

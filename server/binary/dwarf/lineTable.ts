@@ -17,6 +17,8 @@ interface Rows {
   addresses: number[];
   files: number[];
   lines: number[];
+  /** The one that was last asked for. */
+  last: number;
 }
 
 /** A run of rows over consecutive addresses. They are only stored once one is asked for. */
@@ -53,11 +55,16 @@ export class LineTable {
     const sequence = this.sequences.at(address);
     if (!sequence) return undefined;
     if (!sequence.rows) {
-      sequence.rows = { addresses: [], files: [], lines: [] };
+      sequence.rows = { addresses: [], files: [], lines: [], last: 0 };
       runSequence(new Cursor(this.header.program, sequence.position), this.header, sequence.rows);
     }
     const { addresses, files, lines } = sequence.rows;
-    const row = lastIndexAtMost(addresses, address);
+    // A listing asks for one instruction after the other.
+    let row = sequence.rows.last;
+    if (address >= addresses[row + 1]) row++;
+    if (!(address >= addresses[row] && address < addresses[row + 1]))
+      row = lastIndexAtMost(addresses, address);
+    sequence.rows.last = Math.max(row, 0);
     return row < 0 ? undefined : { file: files[row], line: lines[row] };
   }
 }

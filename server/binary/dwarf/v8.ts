@@ -6,5 +6,5 @@ export const V8_BIAS = 0x40;
 export const SCRIPT_NAME = /^[^\p{Cc}\ufffd]{7,}$|^\/?\w+\.[cm]?js$/u;
 
 export function isV8Function(symbol: string | undefined): boolean {
-  return symbol !== undefined && /^(JS|LazyCompile|Function|Script|Eval):(?!:)/.test(symbol);
+  return symbol?.includes(":") === true && /^(JS|LazyCompile|Function|Script|Eval):(?!:)/.test(symbol);
 }

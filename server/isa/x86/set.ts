@@ -1,4 +1,4 @@
-import { advance, parseAddress } from "../../support/address";
+import { advance, type ElfAddress, parseAddress } from "../../support/address";
 import { memoized, numbered } from "../../support/collections";
 import type { InstructionSet, Transfer } from "../instruction";
 import { effectsOf } from "./effects";
@@ -20,14 +20,12 @@ const transferOf = memoized((mnemonic) => TRANSFERS.find(([, pattern]) => patter
 
 export const x86: InstructionSet = {
   flowOf({ mnemonic, operands }, next) {
-    const relative = RIP_RELATIVE.exec(operands);
-    const displacement = Number(relative?.[2] ?? 0) * (relative?.[1] === "-" ? -1 : 1);
     const transfer = transferOf(mnemonic);
     const isDirect = transfer !== undefined && transfer !== "return" && LITERAL.test(operands);
     return {
       transfer,
       target: isDirect ? parseAddress(operands) : undefined,
-      reference: relative ? advance(next, displacement) : undefined,
+      reference: operands.includes("[rip") ? referenceOf(operands, next) : undefined,
     };
   },
   effectsOf,
@@ -51,3 +49,8 @@ export const x86: InstructionSet = {
     },
   },
 };
+
+function referenceOf(operands: string, next: ElfAddress): ElfAddress | undefined {
+  const relative = RIP_RELATIVE.exec(operands);
+  return relative ? advance(next, Number(relative[2] ?? 0) * (relative[1] === "-" ? -1 : 1)) : undefined;
+}
