@@ -5,9 +5,13 @@ import v8 from "node:v8";
 /** Node.js 20's. Later versions have another compiler for warm code, and complain of flags that they have dropped. */
 const IS_V8_11 = process.versions.v8.startsWith("11.");
 
-/** Call it before capstone is loaded. One function is disassembled before its second compilation is done. */
+/** Call it before capstone is loaded. */
 export function tuneForOneListing(): void {
-  if (IS_V8_11) v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  if (!IS_V8_11) return;
+  // One function is disassembled before capstone's second compilation is done.
+  v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  // Warm code need not wait for a batch, and nobody notices a pause for collecting garbage.
+  v8.setFlagsFromString("--no-baseline-batch-compilation --no-incremental-marking --no-memory-reducer");
 }
 
 /**

@@ -1,5 +1,6 @@
 // Streams the records of a recording in bounded memory. Callers never see chunks or compression.
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Decompress } from "fzstd";
 import { Cursor } from "../support/cursor";
 import { causeOf, DamageError, unlessDamaged, UserError } from "../support/errors";
@@ -22,7 +23,10 @@ export interface Visitors {
   visitTrace?: TraceVisitor;
 }
 
-const CHUNK_SIZE = 1 << 21;
+/** Small enough to be still in the core's own cache when it is parsed. That gains more than reading on another thread. */
+const CHUNK_SIZE = 1 << 18;
+/** How long the reading may keep a request, such as one to cancel, waiting. */
+const TURN_MS = 10;
 /** Enough for perf's highest level on a short run, and for the others on any. */
 const FREE_WINDOW_BYTES = 2 ** 33;
 const WINDOW_BYTES_PER_BYTE = 2 ** 13;
@@ -32,16 +36,23 @@ export async function scanRecords(
   file: InputFile,
   data: Section,
   visitors: Visitors,
-  onChunk: (fractionDone: number) => void,
+  onProgress: (fractionDone: number) => void,
 ): Promise<string | undefined> {
   const unpacked = new RecordSplitter(visitors);
   const splitter = new RecordSplitter(visitors, decompressInto(unpacked));
-  let done = 0;
-  for await (const chunk of readChunks(file, data)) {
+  const buffer = Buffer.allocUnsafe(CHUNK_SIZE);
+  let turnEnd = 0;
+  for (let done = 0; done < data.size;) {
+    const chunk = file.readInto(buffer.subarray(0, data.size - done), data.offset + done);
+    if (chunk.length === 0) break;
     const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
     if (damage) return damage;
     done += chunk.length;
-    onChunk(done / data.size);
+    done += splitter.skipUnwanted(data.size - done);
+    if (Date.now() < turnEnd) continue;
+    await nextTurn();
+    onProgress(done / data.size);
+    turnEnd = Date.now() + TURN_MS;
   }
   return splitter.isMidRecord || unpacked.isMidRecord ? "the last record is cut short" : undefined;
 }
@@ -49,23 +60,6 @@ export async function scanRecords(
 /** A cursor on what follows a record's header. For the rare records; samples are read in place. */
 export function recordBody(view: DataView, offset: number, size: number): Cursor {
   return new Cursor(Buffer.from(view.buffer, view.byteOffset + offset, size), RECORD_HEADER_SIZE);
-}
-
-/** Reads the next chunk while the caller parses this one. */
-async function* readChunks(file: InputFile, data: Section): AsyncGenerator<Buffer> {
-  const buffers = [Buffer.allocUnsafe(CHUNK_SIZE), Buffer.allocUnsafe(CHUNK_SIZE)];
-  const read = (done: number): Promise<Buffer> =>
-    file.readInto(buffers.reverse()[0].subarray(0, data.size - done), data.offset + done);
-  let next = read(0);
-  try {
-    for (let done = 0, chunk = await next; chunk.length > 0; chunk = await next) {
-      done += chunk.length;
-      next = read(done);
-      yield chunk;
-    }
-  } finally {
-    await next;
-  }
 }
 
 /** perf writes one endless zstd stream across its compressed records, and records may straddle them. */
@@ -105,6 +99,13 @@ class RecordSplitter {
 
   get isMidRecord(): boolean {
     return this.partial.length > 0 || this.toSkip > 0;
+  }
+
+  /** Passes over what is left of a payload that nobody wants, or `most` bytes of it. Returns how many that is. */
+  skipUnwanted(most: number): number {
+    const size = this.isInTrace && this.visitors.visitTrace ? 0 : Math.min(this.toSkip, most);
+    this.toSkip -= size;
+    return size;
   }
 
   push(bytes: Uint8Array): void {

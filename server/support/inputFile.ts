@@ -1,8 +1,5 @@
 import fs from "node:fs";
-import { promisify } from "node:util";
 import { DamageError, isSystemError, UserError } from "./errors";
-
-const readAsync = promisify(fs.read);
 
 /** The most that one `read` system call returns on every platform, and so the largest section we load. */
 export const MAX_READ_BYTES = 2 ** 31 - 4096;
@@ -43,10 +40,9 @@ export class InputFile {
     return bytes;
   }
 
-  /** Fills `target` from `offset` on, off the main thread, and returns the part that was filled. */
-  async readInto(target: Buffer, offset: number): Promise<Buffer> {
-    const { bytesRead } = await readAsync(this.descriptor, target, 0, target.length, offset);
-    return target.subarray(0, bytesRead);
+  /** Fills `target` from `offset` on, and returns the part that was filled. */
+  readInto(target: Buffer, offset: number): Buffer {
+    return target.subarray(0, fs.readSync(this.descriptor, target, 0, target.length, offset));
   }
 
   close(): void {
