@@ -10,8 +10,8 @@ export function tuneForOneListing(): void {
   if (!IS_V8_11) return;
   // One function is disassembled before capstone's second compilation is done.
   v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
-  // Warm code need not wait for a batch, and nobody notices a pause for collecting garbage.
-  v8.setFlagsFromString("--no-baseline-batch-compilation --no-incremental-marking --no-memory-reducer");
+  // Warm code need not wait for a batch to fill, and memory need not be given back.
+  v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer");
 }
 
 /**

@@ -156,17 +156,17 @@ function framesOf(label: string, binary: CodeImage, code: Instruction[]): Frame[
 
 /** Names each place that a branch in the function goes to, in address order. */
 function labelTargets(code: Instruction[], binary: CodeImage, routine: Routine): Map<ElfAddress, string> {
-  // A recursive call goes to the function, not to a place in it.
-  const jumps = code.filter(
-    ({ target, transfer }) => target !== undefined && !(transfer === "call" && target === routine.start),
-  );
-  const targets = new Set(jumps.map(({ target }) => target));
+  const targets = new Set<ElfAddress>();
+  code.forEach(({ target, transfer }) => {
+    // A recursive call goes to the function, not to a place in it.
+    if (target !== undefined && !(transfer === "call" && target === routine.start)) targets.add(target);
+  });
   const labels = new Map<ElfAddress, string>();
   let numbered = 0;
-  for (const { address } of code) {
+  code.forEach(({ address }) => {
     const label = binary.labelAt(address) ?? (targets.has(address) ? `.L${++numbered}` : undefined);
     if (label && contains(routine, address)) labels.set(address, label);
-  }
+  });
   return labels;
 }
 

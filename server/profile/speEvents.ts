@@ -46,11 +46,11 @@ export const SPE_COLUMN_COUNT = COLUMNS.length;
 export function attachTally(cost: Cost, tally: SpeTally): void {
   const first = cost.samples.length - SPE_COLUMN_COUNT;
   cost.spe = tally;
-  for (const [index, column] of COLUMNS.entries()) {
+  COLUMNS.forEach((column, index) => {
     const { amount, records } = column.measure(tally);
     cost.samples[first + index] = records;
     cost.periods[first + index] = amount;
-  }
+  });
 }
 
 /** `total` is the cost of a whole recording that has SPE. */

@@ -58,6 +58,7 @@ export class SourceFinder {
   private readonly found = new Map<number, Map<string, SourceFile | undefined>>();
   private readonly hostCopies = new Map<string, SourceFile | undefined>();
   private readonly candidates = new Map<string, SourceFile[]>();
+  private readonly folders = new Map<string, string[]>();
   private kept?: KeptSources;
 
   /** `sourceMap` replaces the start of a recorded path with a local one. */
@@ -93,7 +94,8 @@ export class SourceFinder {
 
   /** Drops what was learned, for when more files have arrived. */
   forget(): void {
-    for (const cache of [this.files, this.found, this.hostCopies, this.candidates]) cache.clear();
+    for (const cache of [this.files, this.found, this.hostCopies, this.candidates, this.folders])
+      cache.clear();
   }
 
   open(file: string): SourceFile | undefined {
@@ -165,7 +167,18 @@ export class SourceFinder {
     const endings = (isSystem ? [parts] : parts.map((_, index) => parts.slice(index))).map((ending) =>
       ending.join("/"),
     );
-    return endings.flatMap((ending) => roots.flatMap((root) => this.open(path.join(root, ending)) ?? []));
+    return endings.flatMap((ending) =>
+      this.foldersEndingIn(path.posix.dirname(ending), roots).flatMap(
+        (folder) => this.open(path.join(folder, path.posix.basename(ending))) ?? [],
+      ),
+    );
+  }
+
+  /** Most do not exist, which need be learned only once for all their files. */
+  private foldersEndingIn(ending: string, roots: string[]): string[] {
+    return getOrCreate(this.folders, [ending, ...roots].join("\0"), () =>
+      roots.map((root) => path.join(root, ending)).filter((folder) => fs.existsSync(folder)),
+    );
   }
 }
 

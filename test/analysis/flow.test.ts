@@ -81,18 +81,30 @@ describe("control flow", () => {
   it("has a block in a loop exactly when it can reach itself, on any graph", () => {
     const branch = fc.record({
       transfer: fc.constantFrom("branch", "branch", "jump", "return", undefined),
-      to: fc.nat(23),
+      // A jump with no target is a computed one.
+      to: fc.option(fc.nat(23), { nil: undefined }),
     });
     const property = fc.property(
       fc.array(branch, { minLength: 1, maxLength: 24, size: "max" }),
       (branches) => {
         const code = graphOf(
-          branches.map(({ transfer, to }) => ({ transfer, target: to % branches.length })),
+          branches.map(({ transfer, to }) => ({ transfer, target: to && to % branches.length })),
         );
         for (const block of code.blocks) {
           const reached = new Set(block.successors);
           for (const each of reached) for (const next of each.successors) reached.add(next);
           assert.equal(block.loop !== undefined, reached.has(block));
+        }
+        for (const { blocks, entries } of code.loops) {
+          const isOutside = (block) => !blocks.includes(block);
+          const entered = blocks.filter(
+            ({ isEntry, predecessors }) => isEntry || predecessors.some(isOutside),
+          );
+          if (entered.length > 0)
+            assert.deepEqual(
+              firstsOf(entries),
+              firstsOf(entered).sort((a, b) => a - b),
+            );
         }
         for (const loop of code.loops.filter(({ isInnermost }) => isInnermost)) {
           const trip = heaviestPath(loop, () => 1);
@@ -116,6 +128,8 @@ describe("control flow", () => {
     assert.equal(code.loops.length, 64);
   });
 });
+
+const firstsOf = (blocks) => blocks.map(({ first }) => first.index);
 
 function graphOf(branches) {
   const instructions = branches.map(({ transfer, target }, address) => {

@@ -50,6 +50,7 @@ export function writeSyntheticSpe(real: string, count: number, output: string) {
         pc: sample.readBigUInt64LE(SAMPLE.address),
         context: sample.readUInt32LE(SAMPLE.thread),
         timestamp: 0,
+        isFixedSize: true,
       }),
     );
   function* traces() {

@@ -5,6 +5,8 @@ import fc from "fast-check";
 import { Clock } from "../../server/perf/clock";
 import { readRecording } from "../../server/perf/recording";
 import { CounterClock } from "../../server/perf/spe/counterClock";
+import { SpeRecord } from "../../server/perf/spe/record";
+import { readUsualRecord, USUAL_REACH } from "../../server/perf/spe/usualRecord";
 import { Profile } from "../../server/profile/profile";
 import { topJson } from "../../server/report/json";
 import { UserError } from "../../server/support/errors";
@@ -19,6 +21,9 @@ const file = path.join(scratch(), "synthetic.data");
 const trace = (...operations) => Buffer.concat(operations.map(speRecord));
 const mapped = (pid, name, time = 1) => kernel.mmap({ pid, start: 0x1000, size: 0x1000, path: name, time });
 const LOAD = { pc: 0x1004, operation: "load", total: 9, issue: 2, virtual: 0x7000, source: 8 };
+
+const readsAsUsual = (bytes: Buffer) =>
+  readUsualRecord(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, new SpeRecord()) > 0;
 
 /** Where each record lands, as "path+offset", and the codes of the problems. */
 async function read(records: Buffer[], options = {}) {
@@ -42,7 +47,12 @@ describe("published SPE records", () => {
     it(`${name} decodes as perf's dump says`, () => {
       const records = parseDump(String(load(`${name}.txt`)));
       assert.ok(records.length > 0);
-      assert.deepEqual(decode(load(`${name}.spe`)), { records, broken: 0, unknown: 0 });
+      // Near the end of a piece, records are read packet by packet.
+      for (const after of [0, USUAL_REACH].map((size) => Buffer.alloc(size))) {
+        const bytes = Buffer.concat([load(`${name}.spe`), after]);
+        assert.deepEqual(decode(bytes), { records, broken: 0, unknown: 0 });
+        assert.ok(after.length === 0 || readsAsUsual(bytes));
+      }
     });
   }
 
@@ -80,6 +90,45 @@ describe("decoding synthetic SPE packets", () => {
       assert.deepEqual(decode(...pieces), decode(bytes));
     });
     fc.assert(property, runs(1000));
+  });
+
+  it("decodes records in the usual order as it does packet by packet, whole or damaged", () => {
+    const [address, cycles] = [fc.bigInt(0n, 2n ** 64n - 1n), fc.nat(0xffff)];
+    const often = (arbitrary) => fc.option(arbitrary, { nil: undefined });
+    const operation = fc.record({
+      pc: address,
+      level: fc.nat(3),
+      operation: fc.constantFrom("other", "load", "store", "branch"),
+      events: fc.nat(0x3ff),
+      total: often(cycles),
+      issue: often(cycles),
+      translation: often(cycles),
+      virtual: often(address),
+      physical: often(fc.nat()),
+      target: fc.oneof({ arbitrary: fc.constant(undefined), weight: 3 }, fc.nat()),
+      source: often(fc.nat(0xff)),
+      context: often(fc.nat()),
+      timestamp: often(address),
+      padding: fc.oneof(fc.constant(0), fc.nat(50)),
+      isFixedSize: fc.boolean(),
+    });
+    const traces = fc.array(operation, { minLength: 1 }).map((operations) => trace(...operations));
+    let usual = 0;
+    const property = fc.property(
+      traces.chain((bytes) =>
+        fc.oneof(
+          fc.constant(() => bytes),
+          damaged(bytes),
+        ),
+      ),
+      (copy) => {
+        const bytes = Buffer.concat([copy(), Buffer.alloc(USUAL_REACH)]);
+        if (readsAsUsual(bytes)) usual++;
+        assert.deepEqual(decode(bytes), decode(...Array.from(bytes, (byte) => Buffer.of(byte))));
+      },
+    );
+    fc.assert(property, runs(500));
+    assert.ok(usual > 50, `only ${usual} traces began with a usual record`);
   });
 
   it("converts timestamps to the nanosecond", () => {
@@ -120,6 +169,12 @@ describe("reading synthetic SPE recordings", () => {
     assert.deepEqual([events[0].samples, functions[0].spe.latency.total, problems], [90_000, 810_000, []]);
   });
 
+  it("finds what follows a stretch that the first pass hops over", async () => {
+    const long = stretches(Buffer.concat(Array(30_000).fill(trace(LOAD))));
+    const [places, codes] = await read([...long, a]);
+    assert.deepEqual([new Set(places), places.length, codes], [new Set(["/a+4"]), 30_000, []]);
+  });
+
   it("does not join records across a gap, or across a place where the hardware stopped", async () => {
     const [start, next] = [trace(LOAD).subarray(0, 4), trace({ pc: 0x1008 })];
     const after = (offset) => [a, ...stretches(start), ...stretches(next, { offset })];
@@ -148,6 +203,34 @@ describe("reading synthetic SPE recordings", () => {
       await read([a, b, ...stretches(at(10, 25, 40)), ...stretches(at(10), { cpu: 1 }), ...switches]),
       [["/a+4", "[unknown]+0", "/b+4", "/b+4"], ["spe-no-process"]],
     );
+  });
+
+  it("gives a record the same process among others as on its own, in any order of times", async () => {
+    const time = fc.integer({ min: 2, max: 30 });
+    const change = fc.record({
+      kind: fc.constantFrom("switchIn", "switchOut", "newThread"),
+      pid: fc.constantFrom(1, 2),
+      time,
+    });
+    const operation = fc.record({
+      pc: fc.constant(0x1004),
+      timestamp: fc.option(time, { nil: undefined }),
+      context: fc.constantFrom(undefined, 7, 999),
+    });
+    const property = fc.asyncProperty(
+      fc.array(change),
+      fc.array(operation, { minLength: 2 }),
+      fc.constantFrom(0, -1),
+      async (changes, operations, cpu) => {
+        const setup = [a, b, ...changes.map(({ kind, ...fields }) => kernel[kind]({ ...fields, tid: 7 }))];
+        const placesOf = async (...some) =>
+          (await read([...setup, ...stretches(trace(...some), { cpu, tid: 7 })]))[0];
+        const alone = [];
+        for (const each of operations) alone.push(...(await placesOf(each)));
+        assert.deepEqual(await placesOf(...operations), alone);
+      },
+    );
+    await fc.assert(property, runs(150));
   });
 
   it("follows a thread id that passes from one process to another", async () => {
