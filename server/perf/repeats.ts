@@ -12,11 +12,14 @@ import { sampleSizeAt } from "./records";
 import type { SampleSink } from "./samples";
 import type { Thread } from "./threads";
 
-/** Enough for the hot code of a large program. */
-const BITS = 14;
-/** An entry is one cache line, seen as 16 integers and as 8 doubles. */
-const INTEGERS = 16;
-const DOUBLES = 8;
+const enum Table {
+  /** Enough for the hot code of a large program. */
+  Bits = 14,
+  /** An entry is one cache line, seen as 16 integers and as 8 doubles. */
+  Integers = 16,
+  Doubles = 8,
+  Mixer = 0x9e3779b1 | 0,
+}
 const enum Key {
   AddressLow,
   AddressHigh,
@@ -31,7 +34,6 @@ const enum Value {
   Samples,
   Period,
 }
-const MIXER = 0x9e3779b1;
 
 /** Where an entry's samples go. */
 interface Owner {
@@ -44,9 +46,9 @@ interface Owner {
 }
 
 export class Repeats {
-  private readonly values = new Float64Array(DOUBLES << BITS);
+  private readonly values = new Float64Array(Table.Doubles << Table.Bits);
   private readonly keys = new Int32Array(this.values.buffer);
-  private readonly owners = new Array<Owner | undefined>(1 << BITS);
+  private readonly owners = new Array<Owner | undefined>(1 << Table.Bits);
 
   /** Undefined unless all events have the usual fields in the same places, as `perf record` arranges. */
   static suiting(attributes: EventAttribute[], clock: Clock, sink: SampleSink): Repeats | undefined {
@@ -69,13 +71,14 @@ export class Repeats {
   countRun(view: DataView, start: number, end: number): number {
     const { keys, values, clock } = this;
     const { id, ip, pid, time, period, fixedSize } = this.layout;
+    const [hasId, hasPeriod] = [id !== ABSENT, period !== ABSENT];
     let at = start;
     for (let size; (size = sampleSizeAt(view, at, end)) >= fixedSize; at += size) {
       const address = view.getInt32(at + ip, true);
       const tid = view.getInt32(at + pid + HALF_FIELD, true);
-      const source = id === ABSENT ? 0 : view.getInt32(at + id, true);
+      const source = hasId ? view.getInt32(at + id, true) : 0;
       const place = placeOf(address, tid, source);
-      const key = place * INTEGERS;
+      const key = place * Table.Integers;
       const differences =
         (keys[key + Key.AddressLow] ^ address) |
         (keys[key + Key.AddressHigh] ^ view.getInt32(at + ip + HALF_FIELD, true)) |
@@ -83,13 +86,13 @@ export class Repeats {
         (keys[key + Key.Tid] ^ tid) |
         (keys[key + Key.Id] ^ source) |
         (keys[key + Key.Misc] ^ view.getUint16(at + RECORD_MISC, true));
-      const value = place * DOUBLES;
+      const value = place * Table.Doubles;
       const now = clock.read(view, at + time);
       // An empty entry holds at no time.
       if (differences !== 0 || !(now >= values[value + Value.From] && now < values[value + Value.Until]))
         break;
       values[value + Value.Samples]++;
-      if (period !== ABSENT)
+      if (hasPeriod)
         values[value + Value.Period] +=
           view.getUint32(at + period, true) + view.getInt32(at + period + HALF_FIELD, true) * TWO_TO_32;
     }
@@ -103,8 +106,8 @@ export class Repeats {
     const address = view.getInt32(at + ip, true);
     const source = id === ABSENT ? 0 : view.getInt32(at + id, true);
     const place = placeOf(address, owner.thread.tid, source);
-    const key = place * INTEGERS;
-    const value = place * DOUBLES;
+    const key = place * Table.Integers;
+    const value = place * Table.Doubles;
     this.passOn(place);
     keys[key + Key.AddressLow] = address;
     keys[key + Key.AddressHigh] = view.getInt32(at + ip + HALF_FIELD, true);
@@ -124,17 +127,19 @@ export class Repeats {
 
   private passOn(place: number): void {
     const owner = this.owners[place];
-    const samples = this.values[place * DOUBLES + Value.Samples];
+    const samples = this.values[place * Table.Doubles + Value.Samples];
     if (!owner || samples === 0) return;
     const { event, thread, module, offset, fixedPeriod } = owner;
     thread.samples += samples;
     const period =
-      this.layout.period === ABSENT ? samples * fixedPeriod : this.values[place * DOUBLES + Value.Period];
-    const isExact = (this.keys[place * INTEGERS + Key.Misc] & Misc.exactIp) !== 0;
+      this.layout.period === ABSENT
+        ? samples * fixedPeriod
+        : this.values[place * Table.Doubles + Value.Period];
+    const isExact = (this.keys[place * Table.Integers + Key.Misc] & Misc.exactIp) !== 0;
     if (thread.isChosen) this.sink.add(event, module, offset, period, isExact, samples);
   }
 }
 
 function placeOf(address: number, tid: number, source: number): number {
-  return Math.imul(address ^ Math.imul(tid + (source << 16), MIXER), MIXER) >>> (32 - BITS);
+  return Math.imul(address ^ Math.imul(tid + (source << 16), Table.Mixer), Table.Mixer) >>> (32 - Table.Bits);
 }

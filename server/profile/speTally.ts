@@ -33,12 +33,10 @@ const enum Place {
   Issue = 10,
   Execution = 12,
   Translation = 14,
+  /** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
   Buckets = 16,
   Sources = 41,
 }
-/** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
-const BUCKET_COUNT = Place.Sources - Place.Buckets;
-
 const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 const INITIAL_TALLIES = 4096;
 
@@ -69,7 +67,7 @@ export class TallyRows {
     countLatency(sums, row + Place.Translation, record.translationLatency);
     if (source !== MISSING) sums[row + Place.Sources + source]++;
     if (totalLatency === MISSING) return;
-    sums[row + Place.Buckets + Math.min(32 - Math.clz32(totalLatency), BUCKET_COUNT - 1)]++;
+    sums[row + Math.min(Place.Buckets + 32 - Math.clz32(totalLatency), Place.Sources - 1)]++;
     if (issueLatency !== MISSING)
       countLatency(sums, row + Place.Execution, Math.max(0, totalLatency - issueLatency));
   }

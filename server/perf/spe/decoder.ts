@@ -5,15 +5,8 @@
 
 import type { RuntimeAddress } from "../../support/address";
 import { HALF_FIELD } from "../format";
-import {
-  extendedPacketOf,
-  MAX_PACKET_SIZE,
-  operationOf,
-  Packet,
-  PACKETS,
-  packetSizeAt,
-  payloadSizeOf,
-} from "./packets";
+import { payloadSizeOf } from "./headers";
+import { extendedPacketOf, MAX_PACKET_SIZE, operationOf, Packet, PACKETS, packetSizeAt } from "./packets";
 import { exceptionLevelAt, physicalAddressAt, virtualAddressAt, wordAt } from "./payloads";
 import { SpeRecord } from "./record";
 import { readUsualRecord, USUAL_REACH } from "./usualRecord";
