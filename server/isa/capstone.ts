@@ -101,12 +101,13 @@ function decodeWith(
   const [next, remaining, nextAddress] = [Cursor.Next, Cursor.Remaining, Cursor.Address].map(
     (at) => state + at,
   );
-  const fields = new Uint8Array(capstone.memory.buffer, instruction, Field.End);
-  const text = Buffer.from(fields.buffer, instruction, Field.End);
+  let { fields, text } = viewsOf(capstone, instruction);
   while (
     decoded.length < limit &&
     capstone._cs_disasm_iter(engine, next, remaining, nextAddress, instruction)
   ) {
+    // A view is emptied when the memory grows.
+    if (fields.length === 0) ({ fields, text } = viewsOf(capstone, instruction));
     const both = text.toString("latin1", Field.Mnemonic, fields.indexOf(0, Field.Operands));
     decoded.push({
       mnemonic: both.slice(0, both.indexOf("\0")),
@@ -117,4 +118,12 @@ function decodeWith(
   handle.free(instruction, 1);
   capstone._free(state);
   return decoded;
+}
+
+/** A `Buffer` is quicker to turn into text, and a plain array to search. */
+function viewsOf({ memory }: Capstone, instruction: number): { fields: Uint8Array; text: Buffer } {
+  return {
+    fields: new Uint8Array(memory.buffer, instruction, Field.End),
+    text: Buffer.from(memory.buffer, instruction, Field.End),
+  };
 }

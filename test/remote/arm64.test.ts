@@ -10,6 +10,9 @@ import { CALLS_SOURCES, probeGroups } from "../support/probes";
 import { codesOf, eventually, requires, run, startAsmheat } from "../support/tools";
 import { fakeSpe, GUEST_NEEDS, startGuest } from "./guest";
 
+/** Enough for samples in the hot loop even where a fast machine runs the emulator. */
+const ROUNDS = "6";
+
 describe("an emulated arm64 host", function () {
   requires("x86-64", ...GUEST_NEEDS);
   this.timeout(600_000);
@@ -99,7 +102,7 @@ describe("an emulated arm64 host", function () {
       "sum_by_columns",
       "--",
       "./grid",
-      "1",
+      ROUNDS,
     );
     assert.deepEqual(
       [architecture, events.length, events[0].precise, codesOf({ problems })[0]],
@@ -224,14 +227,16 @@ describe("an emulated arm64 host", function () {
     watchEditor(() => workbench);
     after(() => editor?.stop());
 
-    it("asks about the host key, profiles a cross-built function, and paints the guest perf's numbers", async () => {
+    it("asks about the host key, profiles a cross-built function, and paints the guest perf's numbers", async function () {
+      // The answers are remembered, so a second try would wait in vain for the questions.
+      this.retries(0);
       await workbench.rightClick("sum += mix(cell);", "Profile Function");
       await workbench.pick("On a host over SSH");
       await workbench.pick("new-graviton");
       await workbench.pick("Upload a program");
       await workbench.page.getByPlaceholder("The program to upload").waitFor();
       await workbench.pick("grid");
-      await workbench.answer("Arguments for grid", "1");
+      await workbench.answer("Arguments for grid", ROUNDS);
       await workbench.answer("builds it on this machine", "touch built-here");
       await workbench.page.locator(".monaco-dialog-box", { hasText: /SHA256:/ }).waitFor();
       await workbench.screenshot("host key");
