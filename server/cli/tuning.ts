@@ -2,12 +2,18 @@
 
 import v8 from "node:v8";
 
-/** Node.js 20's. Later versions have another compiler for warm code, and complain of flags that they have dropped. */
-const IS_V8_11 = process.versions.v8.startsWith("11.");
+const BY_CALL_COUNT = "--invocation-count-for-turbofan=60000 --invocation-count-for-osr=10000";
+/** Flags that put off optimising, by version of Node.js. V8 complains of one that it lacks, so other versions get none. */
+const OPTIMISE_LATE: Partial<Record<number, string>> = {
+  20: "--interrupt-budget=1000000",
+  22: BY_CALL_COUNT,
+  24: BY_CALL_COUNT,
+};
+const optimiseLate = OPTIMISE_LATE[parseInt(process.versions.node)];
 
 /** Call it before capstone is loaded. */
 export function tuneForOneListing(): void {
-  if (!IS_V8_11) return;
+  if (!optimiseLate) return;
   // One function is disassembled before capstone's second compilation is done.
   v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   // Warm code need not wait for a batch to fill, and memory need not be given back.
@@ -20,5 +26,5 @@ export function tuneForOneListing(): void {
  */
 export function tuneForBriefWork(): void {
   v8.setFlagsFromString("--no-turbo-inlining");
-  if (IS_V8_11) v8.setFlagsFromString("--interrupt-budget=1000000");
+  if (optimiseLate) v8.setFlagsFromString(optimiseLate);
 }

@@ -40,7 +40,7 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
 }
 
 const PARTS = {
-  annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 7),
+  annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 21),
   tenfold: () => raceOnPython([120 * MILLION], 60 * MILLION, 1),
   dwarf() {
     for (const compiler of ["g++", "clang++-19"] as const) {
