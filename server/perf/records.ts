@@ -23,7 +23,7 @@ export interface Visitors {
   visitTrace?: TraceVisitor;
 }
 
-/** Small enough to be still in the core's own cache when it is parsed. That gains more than reading on another thread. */
+/** Small enough to be still in the core's own cache when it is parsed. Reading ahead on another thread gains nothing. */
 const CHUNK_SIZE = 1 << 18;
 /** How long the reading may keep a request, such as one to cancel, waiting. */
 const TURN_MS = 10;
@@ -49,10 +49,10 @@ export async function scanRecords(
     if (damage) return damage;
     done += chunk.length;
     done += splitter.skipUnwanted(data.size - done);
-    if (Date.now() < turnEnd) continue;
+    if (performance.now() < turnEnd) continue;
     await nextTurn();
     onProgress(done / data.size);
-    turnEnd = Date.now() + TURN_MS;
+    turnEnd = performance.now() + TURN_MS;
   }
   return splitter.isMidRecord || unpacked.isMidRecord ? "the last record is cut short" : undefined;
 }

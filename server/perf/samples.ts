@@ -31,6 +31,14 @@ export interface SampleSink {
   ): void;
   /** Follows `add` at the same place, for an SPE record or a memory sample. */
   addSpe?(module: number, offset: FileOffset, record: SpeRecord, thread: Thread): void;
+  /** In place of `addSpe`, for a sink that keeps only sums. */
+  tallies?: Tallies;
+}
+
+/** The sums of the SPE records, or memory samples, at each place. */
+export interface Tallies {
+  rowAt(module: number, offset: FileOffset): number;
+  count(row: number, record: SpeRecord): void;
 }
 
 const NO_EVENT = -1;
@@ -108,8 +116,11 @@ export class SampleReader {
   }
 
   private addOperation(record: SpeRecord, thread: Thread): void {
-    record.time = this.places.time;
-    this.sink.addSpe?.(this.places.module, this.places.offset, record, thread);
+    const { module, offset, time } = this.places;
+    const { tallies } = this.sink;
+    record.time = time;
+    tallies?.count(tallies.rowAt(module, offset), record);
+    this.sink.addSpe?.(module, offset, record, thread);
   }
 
   private add(event: number, period: number, isExactSample: boolean): void {

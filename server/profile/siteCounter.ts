@@ -3,7 +3,6 @@
 
 import { MAX_EVENTS } from "../perf/metadata";
 import type { SampleSink } from "../perf/samples";
-import type { SpeRecord } from "../perf/spe/record";
 import type { FileOffset } from "../support/address";
 import { getOrCreate } from "../support/collections";
 import { UserError } from "../support/errors";
@@ -38,14 +37,10 @@ export class SiteCounter implements SampleSink {
   /** By event: how many samples the hardware marked as exact. */
   readonly exactSamples = new Float64Array(MAX_EVENTS);
   readonly sampledEvents = new Set<number>();
+  readonly tallies = new TallyRows();
   private bits = INITIAL_BITS;
   private slots = new Float64Array(SlotSize.Fields << INITIAL_BITS);
   private used = 0;
-  private lastSlot = 0;
-  private readonly tallies = new TallyRows();
-  /** All events at an address share its tally. Each slot remembers the row, which spares two look-ups a record. */
-  private readonly rowsByModule = new Map<number, Map<FileOffset, number>>();
-  private rowsBySlot = new Uint32Array(1 << INITIAL_BITS);
 
   add(
     event: number,
@@ -55,17 +50,10 @@ export class SiteCounter implements SampleSink {
     isExact: boolean,
     samples: number,
   ): void {
-    const slot = (this.lastSlot = this.slotFor(module * MAX_EVENTS + event + 1, offset));
+    const slot = this.slotFor(module * MAX_EVENTS + event + 1, offset);
     this.slots[slot + Slot.Samples] += samples;
     this.slots[slot + Slot.Period] += period;
     if (isExact) this.exactSamples[event] += samples;
-  }
-
-  addSpe(module: number, offset: FileOffset, record: SpeRecord): void {
-    this.tallies.count(
-      (this.rowsBySlot[this.lastSlot >> SlotSize.Bits] ||= this.rowAt(module, offset)),
-      record,
-    );
   }
 
   /** The cost at each offset, by module index. */
@@ -87,18 +75,11 @@ export class SiteCounter implements SampleSink {
         cost.periods[index] += slots[slot + Slot.Period];
       }
     }
-    for (const [module, rows] of this.rowsByModule) {
-      modules.get(module)?.forEach((cost, offset) => {
-        const row = rows.get(offset);
-        if (row) attachTally(cost, this.tallies.tallyAt(row));
-      });
-    }
+    this.tallies.forEach((module, offset, tally) => {
+      const cost = modules.get(module)?.get(offset);
+      if (cost) attachTally(cost, tally);
+    });
     return modules;
-  }
-
-  private rowAt(module: number, offset: FileOffset): number {
-    const rows = getOrCreate(this.rowsByModule, module, () => new Map<FileOffset, number>());
-    return getOrCreate(rows, offset, () => this.tallies.add());
   }
 
   private slotFor(key: number, offset: number): number {
@@ -123,7 +104,6 @@ export class SiteCounter implements SampleSink {
     if (this.used >= MAX_SLOTS) throw tooManyAddresses();
     const old = this.slots;
     this.slots = new Float64Array(SlotSize.Fields << ++this.bits);
-    this.rowsBySlot = new Uint32Array(1 << this.bits);
     this.used = 0;
     for (let slot = 0; slot < old.length; slot += SlotSize.Fields) {
       if (old[slot + Slot.Key] === 0) continue;

@@ -1,7 +1,10 @@
 // The sums of the SPE records, or memory samples, of one instruction, or of any larger piece of code.
 
+import type { Tallies } from "../perf/samples";
 import { DATA_SOURCES, type DataSource } from "../perf/spe/cores";
 import { MISSING, Operation, SpeEvent, type SpeRecord } from "../perf/spe/record";
+import type { FileOffset } from "../support/address";
+import { getOrCreate } from "../support/collections";
 
 export const MISSES = ["l1Miss", "llcMiss", "tlbMiss", "mispredict"] as const;
 export type Miss = (typeof MISSES)[number];
@@ -41,19 +44,15 @@ const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 const INITIAL_TALLIES = 4096;
 
 /** The tallies of many addresses while they are counted. In one array, reaching a tally follows no pointers. */
-export class TallyRows {
+export class TallyRows implements Tallies {
   private sums = new Float64Array(TALLY_SIZE * INITIAL_TALLIES);
-  /** Row 0 is left empty, so that it can mean none. */
-  private end = TALLY_SIZE;
+  private end = 0;
+  /** All events at an address share its tally. */
+  private readonly rowsByModule = new Map<number, Map<FileOffset, number>>();
 
-  /** Returns where the new row starts. */
-  add(): number {
-    if (this.end === this.sums.length) {
-      const old = this.sums;
-      this.sums = new Float64Array(old.length * 2);
-      this.sums.set(old);
-    }
-    return (this.end += TALLY_SIZE) - TALLY_SIZE;
+  /** Where the row of a place starts. */
+  rowAt(module: number, offset: FileOffset): number {
+    return getOrCreate(getOrCreate(this.rowsByModule, module, newRows), offset, this.addRow);
   }
 
   count(row: number, record: SpeRecord): void {
@@ -73,9 +72,25 @@ export class TallyRows {
   }
 
   /** Call it once all is counted. */
-  tallyAt(row: number): SpeTally {
-    return new SpeTally(this.sums.subarray(row, row + TALLY_SIZE));
+  forEach(visit: (module: number, offset: FileOffset, tally: SpeTally) => void): void {
+    for (const [module, rows] of this.rowsByModule)
+      rows.forEach((row, offset) =>
+        visit(module, offset, new SpeTally(this.sums.subarray(row, row + TALLY_SIZE))),
+      );
   }
+
+  private readonly addRow = (): number => {
+    if (this.end === this.sums.length) {
+      const old = this.sums;
+      this.sums = new Float64Array(old.length * 2);
+      this.sums.set(old);
+    }
+    return (this.end += TALLY_SIZE) - TALLY_SIZE;
+  };
+}
+
+function newRows(): Map<FileOffset, number> {
+  return new Map();
 }
 
 function countAccess(sums: Float64Array, row: number, events: number): void {

@@ -233,6 +233,35 @@ describe("reading synthetic SPE recordings", () => {
     await fc.assert(property, runs(150));
   });
 
+  it("counts repeats where it would put them one by one, as mappings and processes change", async () => {
+    const [pid, time] = [fc.constantFrom(1, 2), fc.integer({ min: 2, max: 30 })];
+    const mapping = fc.tuple(pid, fc.constantFrom("/c", "/d"), time);
+    const operation = fc.record({
+      pc: fc.constantFrom(0x1004, 0x1008, 0x9000),
+      level: fc.constantFrom(0, 0, 0, 1),
+      timestamp: fc.option(time, { nil: undefined }),
+      context: pid,
+    });
+    const property = fc.asyncProperty(
+      fc.array(mapping),
+      fc.array(operation, { size: "medium" }),
+      async (mappings, operations) => {
+        const setup = [a, b, ...mappings.map((each) => mapped(...each))];
+        const [singly] = await read([...setup, ...stretches(trace(...operations))]);
+        const [counted, tallied, rows] = [[], [], []];
+        const { modules } = await readRecording(file, {
+          add: (_event, module, offset, _period, _isExact, count) =>
+            counted.push(...Array(count).fill([module, offset])),
+          tallies: { rowAt: (...place) => rows.push(place) - 1, count: (row) => tallied.push(rows[row]) },
+        });
+        const named = (places) => places.map(([module, offset]) => `${modules[module].path}+${offset}`);
+        assert.deepEqual(named(tallied), singly);
+        assert.deepEqual(named(counted).sort(), singly.sort());
+      },
+    );
+    await fc.assert(property, runs(200));
+  });
+
   it("follows a thread id that passes from one process to another", async () => {
     const births = [
       kernel.newThread({ pid: 2, tid: 7, time: 20 }),

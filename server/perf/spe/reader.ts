@@ -15,6 +15,7 @@ import { DATA_SOURCES, sourceCodesOf, UNNAMED_SOURCE } from "./cores";
 import { CounterClock } from "./counterClock";
 import { SpeDecoder } from "./decoder";
 import { MISSING, Operation, Snoop, type SpeRecord } from "./record";
+import { SpeRepeats } from "./repeats";
 import type { Span } from "./schedule";
 import { PER_THREAD, readStretch, type SpeTrace, type Stretch } from "./trace";
 
@@ -61,6 +62,7 @@ export class SpeReader {
   private readonly period: number;
   private readonly threads: Threads;
   private readonly onlyProcess: number;
+  private readonly repeats?: SpeRepeats;
   private readonly buffers = new Map<number, BufferState>();
   private current?: { buffer: BufferState; stretch: Stretch; sourceCodes: readonly number[] };
 
@@ -91,6 +93,7 @@ export class SpeReader {
     const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
     this.onlyProcess = processes.size === 1 ? [...processes][0] : NO_PROCESS;
     this.threads = sideband.threads;
+    if (sink.tallies) this.repeats = new SpeRepeats(event, fixedPeriod, places, sink, sink.tallies);
   }
 
   readonly visit: RecordVisitor = (view, offset, type, size) => {
@@ -107,6 +110,7 @@ export class SpeReader {
   };
 
   finish(): SpeFlaws {
+    this.repeats?.flush();
     let [brokenRecords, unknownPackets] = [0, 0];
     for (const { decoder } of this.buffers.values()) {
       decoder.interrupt();
@@ -142,10 +146,10 @@ export class SpeReader {
     return tables.size === 1 ? [...tables][0] : [];
   }
 
-  /** A hot loop. Times and addresses stay in `record`, as the engine may box a double that is passed on. */
+  /** A hot loop. The time stays in `record`, as the engine may box a double that is passed on. */
   add(record: SpeRecord): void {
     if (!this.current) return;
-    const { places, sink, clock } = this;
+    const { clock, repeats } = this;
     const { stretch, sourceCodes } = this.current;
     const isTimed = clock !== undefined && record.timestampHigh !== MISSING;
     record.time = isTimed ? clock.timeOf(record.timestampHigh, record.timestampLow) : NO_TIME;
@@ -154,12 +158,19 @@ export class SpeReader {
     if (!thread.isChosen) return;
     const isKernel = record.exceptionLevel > 0;
     if (thread.pid === NO_PROCESS && !isKernel) this.orphans++;
-    if (!isTimed) record.time = places.untimed();
-    places.find(isKernel ? KERNEL_PID : thread.pid, record.time, record.pc, isKernel);
+    if (!isTimed) record.time = this.places.untimed();
     if (record.totalLatency >= NARROW_COUNTER_LIMIT) this.noteHighLatency(record.totalLatency);
     const source = (record.source = this.sourceOf(record, sourceCodes));
     record.cpu = stretch.cpu === PER_THREAD ? MISSING : stretch.cpu;
     record.snoop = source !== MISSING && IS_PEER[source] ? Snoop.Peer : Snoop.None;
+    const pid = isKernel ? KERNEL_PID : thread.pid;
+    if (repeats) repeats.add(record, pid);
+    else this.addSingly(record, pid, thread);
+  }
+
+  private addSingly(record: SpeRecord, pid: number, thread: Thread): void {
+    const { places, sink } = this;
+    places.find(pid, record.time, record.pc, record.exceptionLevel > 0);
     sink.add(this.event, places.module, places.offset, this.period, true, 1);
     sink.addSpe?.(places.module, places.offset, record, thread);
   }
