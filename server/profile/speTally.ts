@@ -36,9 +36,12 @@ const enum Place {
   Issue = 10,
   Execution = 12,
   Translation = 14,
+  /** Only while counting: the cycles of the records that have both counters in order, as nearly all do. */
+  UsualIssue = 16,
+  UsualTotal = 17,
   /** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
-  Buckets = 16,
-  Sources = 41,
+  Buckets = 18,
+  Sources = 43,
 }
 const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 const INITIAL_TALLIES = 4096;
@@ -61,21 +64,20 @@ export class TallyRows implements Tallies {
     if (events & SpeEvent.anyAccess) countAccess(sums, row, events);
     if (events & SpeEvent.mispredict) sums[row + Place.Branch]++;
     if (events & SpeEvent.mispredict || record.operation === Operation.Branch) sums[row + Place.Branch + 1]++;
-    countLatency(sums, row + Place.Total, totalLatency);
-    countLatency(sums, row + Place.Issue, issueLatency);
     countLatency(sums, row + Place.Translation, record.translationLatency);
     if (source !== MISSING) sums[row + Place.Sources + source]++;
-    if (totalLatency === MISSING) return;
-    sums[row + Math.min(Place.Buckets + 32 - Math.clz32(totalLatency), Place.Sources - 1)]++;
-    if (issueLatency !== MISSING)
-      countLatency(sums, row + Place.Execution, Math.max(0, totalLatency - issueLatency));
+    if (totalLatency !== MISSING)
+      sums[row + Math.min(Place.Buckets + 32 - Math.clz32(totalLatency), Place.Sources - 1)]++;
+    if (issueLatency === MISSING || totalLatency < issueLatency) return countUnusual(sums, row, record);
+    sums[row + Place.UsualIssue] += issueLatency;
+    sums[row + Place.UsualTotal] += totalLatency;
   }
 
   /** Call it once all is counted. */
   forEach(visit: (module: number, offset: FileOffset, tally: SpeTally) => void): void {
     for (const [module, rows] of this.rowsByModule)
       rows.forEach((row, offset) =>
-        visit(module, offset, new SpeTally(this.sums.subarray(row, row + TALLY_SIZE))),
+        visit(module, offset, settled(this.sums.subarray(row, row + TALLY_SIZE))),
       );
   }
 
@@ -91,6 +93,24 @@ export class TallyRows implements Tallies {
 
 function newRows(): Map<FileOffset, number> {
   return new Map();
+}
+
+function countUnusual(sums: Float64Array, row: number, { totalLatency, issueLatency }: SpeRecord): void {
+  countLatency(sums, row + Place.Total, totalLatency);
+  countLatency(sums, row + Place.Issue, issueLatency);
+  if (totalLatency !== MISSING && issueLatency !== MISSING) countLatency(sums, row + Place.Execution, 0);
+}
+
+/** Moves the sums of the usual records into the fractions. They are those in the buckets that are not counted yet. */
+function settled(sums: Float64Array): SpeTally {
+  let records = -sums[Place.Total + 1];
+  for (let bucket: number = Place.Buckets; bucket < (Place.Sources as number); bucket++)
+    records += sums[bucket];
+  sums[Place.Total] += sums[Place.UsualTotal];
+  sums[Place.Issue] += sums[Place.UsualIssue];
+  sums[Place.Execution] += sums[Place.UsualTotal] - sums[Place.UsualIssue];
+  for (const place of [Place.Total, Place.Issue, Place.Execution]) sums[place + 1] += records;
+  return new SpeTally(sums.fill(0, Place.UsualIssue, Place.Buckets));
 }
 
 function countAccess(sums: Float64Array, row: number, events: number): void {

@@ -22,6 +22,8 @@ const pythonRecording = () =>
   (python ??= perfRecord(path.join(folder, "python.data"), pythonCommand(30), ["-F", "50000"]));
 
 function annotators(recording: string, symbol: string) {
+  // A large file that was just written may have left the page cache, and whoever ran first would pay for that.
+  run("cat", [recording], { stdio: "ignore" });
   return {
     "asmheat annotate": [process.execPath, CLI, "annotate", recording],
     "perf annotate --stdio -l": ["perf", "annotate", "-i", recording, "--stdio", "-l", "-s", symbol],
@@ -41,7 +43,7 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
 
 const PARTS = {
   annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 21),
-  tenfold: () => raceOnPython([120 * MILLION], 60 * MILLION, 1),
+  tenfold: () => raceOnPython([120 * MILLION], 60 * MILLION, 3),
   dwarf() {
     for (const compiler of ["g++", "clang++-19"] as const) {
       const program = buildLargeDwarf(folder, compiler);

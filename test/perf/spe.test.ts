@@ -319,6 +319,28 @@ describe("reading synthetic SPE recordings", () => {
     });
   });
 
+  it("adds up each latency over the records that have its counters, whichever those are", async () => {
+    const cycles = fc.option(fc.nat(300), { nil: undefined });
+    const operation = fc.record({ pc: fc.constant(0x1004), total: cycles, issue: cycles });
+    const property = fc.asyncProperty(fc.array(operation, { minLength: 1 }), async (operations) => {
+      fs.writeFileSync(file, speRecording([mapped(1, "[a]"), ...stretches(trace(...operations))]));
+      const { spe } = (await Profile.open(file)).total;
+      const expected = {
+        total: operations.map(({ total }) => total),
+        issue: operations.map(({ issue }) => issue),
+        execution: operations.map(({ total, issue }) => Math.max(0, total - issue)),
+      };
+      for (const [kind, all] of Object.entries(expected)) {
+        const known = all.filter(Number.isFinite);
+        assert.deepEqual(spe.latency(kind), {
+          amount: known.reduce((a, b) => a + b, 0),
+          records: known.length,
+        });
+      }
+    });
+    await fc.assert(property, runs(100));
+  });
+
   it("names the data sources of loads, by each CPU's kind of core", async () => {
     const bytes = trace(LOAD, { ...LOAD, source: 14 }, { ...LOAD, operation: "store", source: 0 });
     const sourcesOn = async (cpu, options) => {
