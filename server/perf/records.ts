@@ -25,6 +25,8 @@ export interface Visitors {
 
 /** Small enough to be still in the core's own cache when it is parsed. Reading ahead on another thread gains nothing. */
 const CHUNK_SIZE = 1 << 18;
+/** What follows a skipped trace is mostly a few records, and then the next trace. */
+const CHUNK_SIZE_AFTER_SKIP = 1 << 14;
 /** How long the reading may keep a request, such as one to cancel, waiting. */
 const TURN_MS = 10;
 /** Enough for perf's highest level on a short run, and for the others on any. */
@@ -42,13 +44,14 @@ export async function scanRecords(
   const splitter = new RecordSplitter(visitors, decompressInto(unpacked));
   const buffer = Buffer.allocUnsafe(CHUNK_SIZE);
   let turnEnd = 0;
-  for (let done = 0; done < data.size;) {
-    const chunk = file.readInto(buffer.subarray(0, data.size - done), data.offset + done);
+  for (let done = 0, skipped = 0; done < data.size;) {
+    const size = Math.min(skipped > 0 ? CHUNK_SIZE_AFTER_SKIP : CHUNK_SIZE, data.size - done);
+    const chunk = file.readInto(buffer.subarray(0, size), data.offset + done);
     if (chunk.length === 0) break;
     const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
     if (damage) return damage;
-    done += chunk.length;
-    done += splitter.skipUnwanted(data.size - done);
+    skipped = splitter.skipUnwanted(data.size - done - chunk.length);
+    done += chunk.length + skipped;
     if (performance.now() < turnEnd) continue;
     await nextTurn();
     onProgress(done / data.size);
