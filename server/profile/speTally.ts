@@ -131,7 +131,7 @@ function countLatency(sums: Float64Array, place: number, cycles: number): void {
 }
 
 export class SpeTally {
-  constructor(private readonly sums = new Float64Array(TALLY_SIZE)) {}
+  constructor(private readonly sums: Float64Array = new Float64Array(TALLY_SIZE)) {}
 
   add(other: SpeTally): void {
     for (let index = 0; index < this.sums.length; index++) this.sums[index] += other.sums[index];
