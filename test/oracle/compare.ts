@@ -109,7 +109,9 @@ export function assertCodeEqualsObjdump(binary: string, { listings }, ...objdump
     expected.forEach(({ text }, index) => {
       const [, target, name] =
         /^(?:j\w+|call|bl?|b\.\w+|[ct]bn?z)\s[^#[]*?(?:#\d+, )?([0-9a-f]+) <(.*?)>/.exec(text) ?? [];
-      if (target) assert.match(instructions[index].text, new RegExp(`0x${target}\\b`));
+      // capstone writes a single digit bare, as in a static program's call of a weak symbol at 0.
+      const prefix = /^\d$/.test(target) ? "[ #]" : "0x";
+      if (target) assert.match(instructions[index].text, new RegExp(`${prefix}${target}\\b`));
       if (/^[a-z]\w*@plt$/.test(name))
         assert.ok(instructions[index].text.endsWith(`<${name}>`), `${instructions[index].text} is ${text}`);
     });
