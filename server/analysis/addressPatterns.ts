@@ -2,7 +2,7 @@
 // whether it is likely to miss the cache.
 
 import type { Access, Register } from "../isa/effects";
-import { getOrCreate } from "../support/collections";
+import { getOrCreate, lazy } from "../support/collections";
 import type { Op } from "./code";
 import { addressRegisters, feedersOf, producersIn } from "./feeders";
 import type { Block } from "./flow/blocks";
@@ -34,8 +34,9 @@ const BITWISE = /^(eor|orr|x?or)$/;
 const MUST_PASS = 1e9;
 
 interface Trip {
-  places: Place[];
-  strides: Map<Op, Stride>;
+  path: Op[];
+  places: () => Place[];
+  strides: () => Map<Op, Stride>;
 }
 
 export class AddressPatterns {
@@ -52,13 +53,13 @@ export class AddressPatterns {
     if (!access) return { kind: "stack" };
     if (addressRegisters(access).length === 0) return { kind: "fixed" };
     const { loop } = op.block;
-    const { places, strides } = this.tripThrough(op.block);
-    const leader = leaderOf(op, places);
+    const trip = this.tripThrough(op.block);
+    const leader = leaderOf(op, trip);
     if (leader) return { kind: "same-line", leader };
     if (!loop) return { kind: "unknown" };
     if (!loop.isInnermost) return this.irregular(op, access, loop);
     const span = addressSpan(op, access, loop);
-    const stride = strides.get(op);
+    const stride = trip.strides().get(op);
     if (span === 0 || stride === 0) return { kind: "fixed" };
     if (span <= SMALL_TABLE_BYTES) return { kind: "small-table" };
     if (typeof stride === "number") return { kind: "strided", bytes: stride };
@@ -89,7 +90,7 @@ export class AddressPatterns {
     const path = loop
       ? heaviestPath(loop, ({ ops }) => (ops === block.ops ? MUST_PASS : ops.length))
       : block.ops;
-    const trip = { places: placesAlong(path), strides: loop ? stridesAlong(path) : new Map<Op, Stride>() };
+    const trip = { path, places: lazy(() => placesAlong(path)), strides: lazy(() => stridesAlong(path)) };
     for (const op of path) if (!this.trips.has(op.block)) this.trips.set(op.block, trip);
     this.trips.set(block, trip);
     return trip;
@@ -113,7 +114,9 @@ function isStack(op: Op, base: Register | undefined): boolean {
   return base === "x29" || ops.slice(0, PROLOGUE_LENGTH).some(setsFrame);
 }
 
-function leaderOf(op: Op, places: Place[]): Op | undefined {
+function leaderOf(op: Op, trip: Trip): Op | undefined {
+  if (trip.path.find((other) => other === op || other.loads) === op) return undefined;
+  const places = trip.places();
   const own = places.findIndex((place) => place.op === op);
   const isNear = ({ origin, offset, op: earlier }: Place): boolean =>
     origin === places[own].origin &&

@@ -1,8 +1,8 @@
 // Dataflow through memory. Addresses along one path are worked out as formulas of unknown values, so that two
 // accesses can be compared though they are written differently: `[x0, #8]`, and `[x1]` after `add x1, x0, #8`.
 
-import type { Access, Register, Sum } from "../isa/effects";
-import { getOrCreate, lazy } from "../support/collections";
+import type { Access, Effects, Register, Sum } from "../isa/effects";
+import { getOrCreate } from "../support/collections";
 import type { Op } from "./code";
 import { add, constantOf, type Formula, keyOf, unknownOf } from "./formula";
 import { constantIn } from "./registers";
@@ -128,18 +128,26 @@ class SymbolicMachine {
       preserved.forEach((name, index) => this.registers.set(name, kept[index]));
       return addresses;
     }
-    const opaque = lazy(() => this.unknownResultOf(op, addresses));
+    let opaque: number | undefined;
     const results = effects.writes.map(
-      (register, index) => this.formulaFor(op, register, index === 0) ?? unknownOf(opaque() + index),
+      (register, index) =>
+        this.formulaFor(effects, register, index === 0) ??
+        unknownOf((opaque ??= this.unknownResultOf(op, addresses)) + index),
     );
     effects.writes.forEach((register, index) => this.registers.set(register, results[index]));
-    for (const key of addresses.filter((_, index) => effects.accesses[index].stores).map(keyOf))
-      this.versions.set(key, (this.versions.get(key) ?? 0) + 1);
+    effects.accesses.forEach(({ stores }, index) => stores && this.noteStore(keyOf(addresses[index])));
     return addresses;
   }
 
-  private formulaFor(op: Op, register: Register, isMain: boolean): Formula | undefined {
-    const { constant, sum, accesses = [] } = op.effects ?? {};
+  private noteStore(key: string): void {
+    this.versions.set(key, (this.versions.get(key) ?? 0) + 1);
+  }
+
+  private formulaFor(
+    { constant, sum, accesses }: Effects,
+    register: Register,
+    isMain: boolean,
+  ): Formula | undefined {
     const step = accesses.find(({ base, step }) => base === register && step !== undefined)?.step;
     if (typeof step === "number") return add(this.valueOf(register), constantOf(step));
     if (step !== undefined) return add(this.valueOf(register), this.valueOf(step));
@@ -156,9 +164,11 @@ class SymbolicMachine {
     return this.numberOf(description);
   }
 
-  private addressOf(op: Op, access: Access): Formula {
-    const address = this.evaluate(addressSum(access));
-    return access.isInexact ? add(address, this.unknown(`inexact ${op.index}`)) : address;
+  private addressOf(op: Op, { base, index, scale, offset, isInexact }: Access): Formula {
+    let address = constantOf(offset);
+    if (base) address = add(address, this.valueOf(base));
+    if (index) address = add(address, this.valueOf(index), scale);
+    return isInexact ? add(address, this.unknown(`inexact ${op.index}`)) : address;
   }
 
   private evaluate({ terms, offset }: Sum): Formula {

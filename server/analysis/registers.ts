@@ -46,7 +46,8 @@ export function producerInBlock(op: Op, register: Register): Op | undefined {
   return lastWriter(op.block, register, op.index);
 }
 
-function producersAtStart(start: Block, register: Register): Producers {
+/** With `most`, the search gives up on finding more than that many. */
+function producersAtStart(start: Block, register: Register, most = Infinity): Producers {
   const ops: Op[] = [];
   const seen = new Set<Block>();
   const open = [start];
@@ -60,8 +61,8 @@ function producersAtStart(start: Block, register: Register): Producers {
       seen.add(block);
       const writer = lastWriter(block, register, block.last.index + 1);
       steps += block.last.index - (writer ?? block.first).index;
-      if (writer) ops.push(writer);
-      else if (block !== start) open.push(block);
+      if (writer && ops.push(writer) > most) return { ops, isComplete: false };
+      if (!writer && block !== start) open.push(block);
     }
   }
   return { ops, isComplete };
@@ -76,8 +77,15 @@ function lastWriter({ first }: Block, register: Register, end: number): Op | und
 
 /** The one instruction that, on every path, gives a register the value that `op` sees. */
 export function onlyProducer(op: Op, register: Register): Op | undefined {
-  const { ops, isComplete } = producersOf(op, register);
-  return isComplete && ops.length === 1 && ops[0].effects?.writes.includes(register) ? ops[0] : undefined;
+  const producer = producerInBlock(op, register) ?? onlyProducerAtStart(op.block, register);
+  return producer?.effects?.writes.includes(register) ? producer : undefined;
+}
+
+function onlyProducerAtStart(block: Block, register: Register): Op | undefined {
+  return getOrCreate((block.onlyReaching ??= new Map<Register, Op | undefined>()), register, () => {
+    const { ops, isComplete } = producersAtStart(block, register, 1);
+    return isComplete ? ops.at(0) : undefined;
+  });
 }
 
 /**

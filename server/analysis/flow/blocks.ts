@@ -25,6 +25,8 @@ export class Block {
   loop: Loop | undefined = undefined;
   /** What reaches its start in each register, as far as that has been asked. */
   reaching: Map<Register, Producers> | undefined = undefined;
+  /** The same where only a single producer is of use, which takes a shorter search. */
+  onlyReaching: Map<Register, Op | undefined> | undefined = undefined;
 
   constructor(readonly ops: Op[]) {
     this.first = ops[0];

@@ -1,7 +1,7 @@
 // How long a trip keeps each part of the core busy, if nothing ever waits for a result.
 
 import type { CoreModel, PipeSet } from "../../isa/cores/model";
-import { maxBy, sumBy } from "../../support/collections";
+import { getOrCreate, maxBy, sumBy } from "../../support/collections";
 import type { Task } from "./dependencies";
 
 export interface Pressure {
@@ -12,6 +12,13 @@ export interface Pressure {
   tasks: Task[];
 }
 
+interface Pipes extends PipeSet {
+  /** The sets whose ports are all among these. */
+  subsets: string[];
+}
+
+const pipesByCore = new WeakMap<CoreModel, Pipes[]>();
+
 const FUSES = /^(cmp|test|add|sub|and|inc|dec)$/;
 
 export function busiestPart(core: CoreModel, tasks: Task[]): Pressure {
@@ -19,8 +26,7 @@ export function busiestPart(core: CoreModel, tasks: Task[]): Pressure {
   const front = frontEnd(core, issued);
   // However little a trip holds, a core takes one branch a cycle.
   const branch = { name: "the branch back", cycles: 1, tasks: issued.slice(-1) };
-  const pipes = Object.values(core.pipes).map((set) => pressureOn(core, set, issued));
-  return maxBy([front, ...pipes, branch], ({ cycles }) => cycles) ?? front;
+  return maxBy([front, ...busiestPipes(core, issued), branch], ({ cycles }) => cycles) ?? front;
 }
 
 function isFused(core: CoreModel, { op, effects }: Task, next: Task | undefined): boolean {
@@ -39,15 +45,26 @@ function frontEnd({ width, microOpWidth }: CoreModel, tasks: Task[]): Pressure {
   };
 }
 
-/** Counts the work that has no port outside the set to go to. */
-function pressureOn(core: CoreModel, { name, ports }: PipeSet, tasks: Task[]): Pressure {
-  const sets = Object.keys(core.pipes);
-  const inside = new Set(sets.filter((set) => core.pipes[set].ports.every((port) => ports.includes(port))));
-  const demandOf = ({ cost }: Task): number =>
-    sumBy(cost.pipes, ([set, cycles]) => (inside.has(set) ? cycles : 0));
-  return {
-    name: ports.length === 1 ? `the ${name}` : `the ${ports.length} ${name}s`,
-    cycles: sumBy(tasks, demandOf) / ports.length,
-    tasks: tasks.filter((task) => demandOf(task) > 0),
-  };
+/** A set is charged with the work that has no port outside it to go to. */
+function busiestPipes(core: CoreModel, tasks: Task[]): Pressure[] {
+  const demands = new Map<string, number>();
+  for (const { cost } of tasks)
+    cost.pipes.forEach(([set, cycles]) => demands.set(set, (demands.get(set) ?? 0) + cycles));
+  const cyclesOn = ({ ports, subsets }: Pipes): number =>
+    sumBy(subsets, (set) => demands.get(set) ?? 0) / ports.length;
+  const busiest = maxBy(getOrCreate(pipesByCore, core, pipesOf), cyclesOn);
+  if (!busiest) return [];
+  const { name, ports, subsets } = busiest;
+  const isUser = ({ cost }: Task): boolean =>
+    cost.pipes.some(([set, cycles]) => cycles > 0 && subsets.includes(set));
+  const title = ports.length === 1 ? `the ${name}` : `the ${ports.length} ${name}s`;
+  return [{ name: title, cycles: cyclesOn(busiest), tasks: tasks.filter(isUser) }];
+}
+
+function pipesOf({ pipes }: CoreModel): Pipes[] {
+  return Object.values(pipes).map(({ name, ports }) => ({
+    name,
+    ports,
+    subsets: Object.keys(pipes).filter((set) => pipes[set].ports.every((port) => ports.includes(port))),
+  }));
 }

@@ -95,7 +95,7 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
     status: "corrected",
     explanation: correctedExplanation(measured, event),
     blame,
-    suspects: findSuspects(verdicts, blame, measured, event),
+    suspects: findSuspects(verdicts, { periods, blame }, measured, event),
     mispredicted,
   };
 }
@@ -124,9 +124,9 @@ function judge(
   if (cause !== "time") return { verdicts: first, mispredicted: [] };
   const mispredicted = mispredictedBranches(first, samples);
   const shadows = shadowsOf(mispredicted);
-  const verdicts = weighed.map(({ pile, found }) => {
+  const verdicts = weighed.map(({ pile, found }, index) => {
     const branches = new Set(pile.at.previous.flatMap((before) => shadows.get(before) ?? []));
-    return verdictOn(pile, [...found, ...branches], cause);
+    return branches.size > 0 ? verdictOn(pile, [...found, ...branches], cause) : first[index];
   });
   return { verdicts, mispredicted };
 }

@@ -1,7 +1,7 @@
 // Which corrections are worth a flag, and how each is put into words.
 
 import type { ProfileEvent } from "../../profile/profile";
-import { groupBy, sumBy } from "../../support/collections";
+import { getOrCreate, groupBy, sumBy } from "../../support/collections";
 import { countOf, formatShare } from "../../support/text";
 import { cite, quote } from "../cite";
 import type { Op } from "../code";
@@ -42,13 +42,27 @@ const EVERYDAY_CULPRIT = { share: 0.65, peers: 1 };
 const ABOVE_MEAN = 2;
 const FAR_ABOVE_MEAN = 10;
 
+/** Periods by instruction. Many piles share a loop, which is added up only once. */
+class Amounts {
+  private readonly totals = new Map<Op[], number>();
+
+  constructor(private readonly periods: number[]) {}
+
+  readonly on = ({ index }: Op): number => this.periods[index];
+
+  totalIn(region: Op[]): number {
+    return getOrCreate(this.totals, region, () => sumBy(region, this.on));
+  }
+}
+
 export function findSuspects(
   verdicts: Verdict[],
-  blame: number[],
+  { periods, blame }: Record<"periods" | "blame", number[]>,
   measured: Measurements,
   event: ProfileEvent,
 ): Suspect[] {
-  const flagged = verdicts.filter((verdict) => deservesFlag(verdict, blame, measured, event));
+  const amounts = { sampled: new Amounts(periods), blamed: new Amounts(blame) };
+  const flagged = verdicts.filter((verdict) => deservesFlag(verdict, amounts, measured, event));
   flagged.sort((a, b) => measured.samplesOn([b.at], event) - measured.samplesOn([a.at], event));
   const byCulprit = groupBy(flagged, (verdict) => culpritsOf(verdict)[0].op);
   return [...byCulprit.values()]
@@ -62,7 +76,7 @@ function culpritsOf({ at, shares }: Verdict): Share[] {
 
 function deservesFlag(
   verdict: Verdict,
-  blame: number[],
+  { sampled, blamed }: Record<"sampled" | "blamed", Amounts>,
   measured: Measurements,
   event: ProfileEvent,
 ): boolean {
@@ -72,9 +86,8 @@ function deservesFlag(
   if (!culprit?.op.effects || !at.effects || moved < LEAST_MOVED) return false;
   if (measured.samplesOn([at], event) < LEAST_SAMPLES) return false;
   if (measured.sampledShareOf([at], event) < LEAST_FUNCTION_SHARE) return false;
-  const periods = measured.evidence.costs[at.index].periods[event.index];
   // Where it has as much as before, the samples have only shuffled along.
-  if (blame[at.index] > periods * (1 - LEAST_MOVED) && culprit.part > LIKELY_PART) return false;
+  if (blamed.on(at) > sampled.on(at) * (1 - LEAST_MOVED) && culprit.part > LIKELY_PART) return false;
   // On x86 a stall shows on the very next instruction, so a claim from further back needs good odds.
   const isFar = at.code.architecture === "x86-64" && (culprit.step?.distance ?? 0) > 1;
   if (isFar && moved < LIKELY_PART) return false;
@@ -83,21 +96,21 @@ function deservesFlag(
     (culprit.op.block.loop?.depth ?? 0) < (at.block.loop?.depth ?? 0) ? culprit.op.block : at.block;
   const region = loop?.ops() ?? at.code.ops;
   // A misprediction scatters its samples, so it is judged by its blame. Any other culprit is judged by this pile.
-  if (culprit.kind === "misprediction")
-    return standsOut(culprit, culprit.op, region, ({ index }) => blame[index]);
-  return standsOut(culprit, at, region, ({ index }) => measured.evidence.costs[index].periods[event.index]);
+  return culprit.kind === "misprediction"
+    ? standsOut(culprit, culprit.op, region, blamed)
+    : standsOut(culprit, at, region, sampled);
 }
 
-function standsOut({ stall, witness }: Share, peak: Op, region: Op[], amountOf: (op: Op) => number): boolean {
-  const amount = amountOf(peak);
-  const total = sumBy(region, amountOf);
+function standsOut({ stall, witness }: Share, peak: Op, region: Op[], amounts: Amounts): boolean {
+  const amount = amounts.on(peak);
+  const total = amounts.totalIn(region);
   const timesMean = (amount * region.length) / total;
   const isSerious = stall.odds >= SERIOUS_ODDS;
   if (isSerious && timesMean >= FAR_ABOVE_MEAN) return true;
   const isEveryday = stall.isEveryday && !witness;
   const { share, peers } = isEveryday ? EVERYDAY_CULPRIT : isSerious ? SERIOUS_CULPRIT : MILD_CULPRIT;
-  const rivals = region.filter((op) => op !== peak && amountOf(op) > amount / 2).length;
-  return timesMean >= ABOVE_MEAN && amount >= share * total && rivals < peers;
+  const rivals = (): Op[] => region.filter((op) => op !== peak && amounts.on(op) > amount / 2);
+  return timesMean >= ABOVE_MEAN && amount >= share * total && rivals().length < peers;
 }
 
 function describe(verdict: Verdict, measured: Measurements, event: ProfileEvent): Suspect {

@@ -16,8 +16,10 @@ const LEAST_SAMPLES = 20;
 
 export function weighByWitnesses(candidate: Candidate, pile: Op, measured: Measurements): Candidate {
   const { op } = candidate;
+  const witnesses = witnessesOf(candidate, measured);
+  if (witnesses.length === 0) return candidate;
   const pileShare = measured.sampledShareOf([pile]);
-  const testimonies = witnessesOf(candidate, measured).map(({ event, cyclesEach }) => {
+  const testimonies = witnesses.map(({ event, cyclesEach }) => {
     const share = measured.shareOf([op], event);
     const cycles = share * measured.evidence.total.periods[event.index] * (cyclesEach ?? Infinity);
     const explained =
@@ -26,8 +28,7 @@ export function weighByWitnesses(candidate: Candidate, pile: Op, measured: Measu
         : 0;
     return { event, share, support: Math.min(1, share / pileShare) * explained };
   });
-  const best = testimonies.sort((a, b) => b.support - a.support).at(0);
-  if (!best) return candidate;
+  const [best] = testimonies.sort((a, b) => b.support - a.support);
   const witness =
     best.support > 1 / 2
       ? `It also has ${formatShare(best.share, 0)} of the function's ${best.event.label}.`
