@@ -19,19 +19,22 @@ import { findCallTargets } from "./callTargets";
 import { demangle } from "./demangle";
 import { DebugInfo, type Frame, type LinkedFile } from "./dwarf/debugInfo";
 import { hasDebugInfo } from "./dwarf/sections";
-import { type ElfFile, Machine, SectionType } from "./elf";
+import { type ElfFile, Machine, type Section, SectionType } from "./elf";
 import type { CodeImage } from "./image";
 import { findStubs, offsetTableOf, readSlots } from "./linkage";
 import type { LinkedFiles } from "./linkedFiles";
-import { type Routine, Symbols } from "./symbols";
+import { CODE_TYPES, type Routine, Symbols } from "./symbols";
 import { type ElfSymbol, SymbolTable } from "./symbolTable";
 import { readUnwindRanges } from "./unwindTable";
+import { VariableIndex } from "./variableIndex";
 
 const UNNAMED_LABEL = /^sub_([0-9a-f]{1,16})$/;
 
 export class Binary implements CodeImage {
   readonly hasDebugInfo: boolean;
+  private readonly listed = lazy(() => this.readSymbolTable());
   private readonly symbols = lazy(() => this.readSymbols());
+  private readonly variables = lazy(() => new VariableIndex(this.listed().table));
   private readonly bySymbol = lazy(() => groupBy(this.routines, ({ symbols }) => symbols[0].name));
   private readonly slots = lazy(() =>
     this.guard("relocations", () => readSlots(this.code, offsetTableOf(this.code))),
@@ -115,19 +118,19 @@ export class Binary implements CodeImage {
   describe(address: ElfAddress): string | undefined {
     const routine = this.routineAt(address);
     if (routine) return withOffset(routineLabel(routine), address - routine.start);
-    const variable = this.symbols().variableAt(address);
+    const variable = this.variableAt(address);
     return variable && withOffset(demangle(variable.name), address - variable.address);
   }
 
   /** The global or static variable that holds an address. */
   variableAt(address: ElfAddress): ElfSymbol | undefined {
-    return this.symbols().variableAt(address);
+    return this.variables().at(address);
   }
 
   /** What the dynamic linker will put in a slot of the global offset table. */
   slotTarget(slot: ElfAddress): { name: string; address?: ElfAddress } | undefined {
     const target = this.slots()?.get(slot);
-    if (typeof target !== "number") return target === undefined ? undefined : { name: demangle(target) };
+    if (typeof target !== "number") return target === undefined ? undefined : { name: demangle(target.name) };
     const name = this.describe(target);
     return name === undefined ? undefined : { name, address: target };
   }
@@ -174,6 +177,12 @@ export class Binary implements CodeImage {
     const stubs = this.guard("PLT", () => this.readStubs()) ?? [];
     const callTargets = (candidates: Set<number>): Set<number> =>
       this.guard("code", () => findCallTargets(this.code, candidates)) ?? new Set();
+    const { table, sections } = this.listed();
+    return new Symbols(table.ofTypes(CODE_TYPES), sections, stubs, callTargets);
+  }
+
+  /** The fullest one that can be read, with the sections that its rows refer to. */
+  private readSymbolTable(): { table: SymbolTable; sections: Section[] } {
     const sources = [
       { elf: this.code, type: SectionType.symbols },
       { elf: this.debug, type: SectionType.symbols },
@@ -182,9 +191,9 @@ export class Binary implements CodeImage {
     for (const { elf, type } of sources) {
       const section = elf?.sections.find((section) => section.type === type);
       const table = elf && section && this.guard("symbol table", () => SymbolTable.read(elf, section));
-      if (table) return new Symbols(table, elf.sections, stubs, callTargets);
+      if (table) return { table, sections: elf.sections };
     }
-    return new Symbols(SymbolTable.EMPTY, [], stubs, callTargets);
+    return { table: SymbolTable.EMPTY, sections: [] };
   }
 
   private readStubs(): Routine[] {
@@ -192,8 +201,8 @@ export class Binary implements CodeImage {
       const target = this.slots()?.get(slot);
       if (!target) return [];
       // A stub for an indirect function points to its resolver, whose name is known once the symbols are.
-      const nameOf = (): string => (typeof target === "string" ? target : this.resolverName(target));
-      return [{ start, end, symbols: [new StubSymbol(nameOf)], mode: undefined }];
+      const nameOf = (): string => (typeof target === "number" ? this.resolverName(target) : target.name);
+      return { start, end, symbols: [new StubSymbol(nameOf)], mode: undefined };
     });
   }
 

@@ -7,10 +7,10 @@ import { Cursor } from "../support/cursor";
 import { DamageError } from "../support/errors";
 import { findArmStubs } from "./armLayout";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
-import { SymbolTable } from "./symbolTable";
+import { type ElfSymbol, SymbolTable } from "./symbolTable";
 
-/** An imported symbol's name, or an address in this same binary. */
-export type SlotTarget = string | ElfAddress;
+/** An imported symbol, or an address in this same binary. */
+export type SlotTarget = ElfSymbol | ElfAddress;
 
 export interface Stub {
   start: ElfAddress;
@@ -55,7 +55,7 @@ export function readSlots(elf: ElfFile, within?: Section[]): Map<ElfAddress, Slo
       const symbol = rows.getUint32(row + Relocation.symbol, true);
       slots.set(
         slot,
-        (symbol > 0 && symbols.nameAt(symbol)) || (int64At(rows, row + Relocation.addend) as ElfAddress),
+        (symbol > 0 && symbols.namedAt(symbol)) || (int64At(rows, row + Relocation.addend) as ElfAddress),
       );
     }
   }
@@ -71,8 +71,8 @@ function readArmSlots(
 ): void {
   for (const rows = new Cursor(elf.contentsOf(section)); rows.remaining > 0;) {
     const [slot, info] = [rows.u32() as ElfAddress, rows.u32()];
-    const name = symbols.nameAt(info >>> 8);
-    if (name) slots.set(slot, name);
+    const symbol = symbols.namedAt(info >>> 8);
+    if (symbol) slots.set(slot, symbol);
     else if ((info & 0xff) === ARM_INDIRECT_RELOCATION) {
       const resolver = new Cursor(elf.bytesAt(slot, advance(slot, elf.wordSize))).u32();
       slots.set(slot, (resolver - (resolver % 2)) as ElfAddress);
@@ -102,32 +102,32 @@ const STUB_FINDERS: Partial<Record<number, (section: Section, code: Buffer) => S
   [Machine.arm]: findArmStubs,
 };
 
-const X86_JUMP_THROUGH_RIP = Buffer.from([0xff, 0x25]);
+const X86_JUMP_THROUGH_RIP = [0xff, 0x25];
 const X86_JUMP_SIZE = 6;
 const X86_STUB_SIZE = 16;
 const X86_SHORT_STUB_SIZE = 8;
 
 function findX86Stubs(section: Section, code: Buffer): Stub[] {
   // Stubs that never bind lazily can be just a jump and padding. Not every linker states their size.
-  const isShort = [0, X86_SHORT_STUB_SIZE].every(
-    (offset) => code.indexOf(X86_JUMP_THROUGH_RIP, offset) === offset,
-  );
+  const isShort = isX86Jump(code, 0) && isX86Jump(code, X86_SHORT_STUB_SIZE);
   const size = isShort || code.length < X86_STUB_SIZE ? X86_SHORT_STUB_SIZE : X86_STUB_SIZE;
   const stubs: Stub[] = [];
-  for (let offset = 0, found = -1; offset + size <= code.length; offset += size) {
-    if (found < offset) found = code.indexOf(X86_JUMP_THROUGH_RIP, offset);
-    if (found < 0) break;
-    const jump = found - offset;
-    if (jump + X86_JUMP_SIZE > size) continue;
-    const start = advance(section.start, offset);
-    const displacement = code.readInt32LE(found + X86_JUMP_THROUGH_RIP.length);
+  for (let offset = 0; offset + size <= code.length; offset += size) {
+    let jump = offset;
+    while (jump + X86_JUMP_SIZE <= offset + size && !isX86Jump(code, jump)) jump++;
+    if (jump + X86_JUMP_SIZE > offset + size) continue;
+    const displacement = new Cursor(code, jump + X86_JUMP_THROUGH_RIP.length).i32();
     stubs.push({
-      start,
-      end: advance(start, size),
-      slot: advance(start, jump + X86_JUMP_SIZE + displacement),
+      start: advance(section.start, offset),
+      end: advance(section.start, offset + size),
+      slot: advance(section.start, jump + X86_JUMP_SIZE + displacement),
     });
   }
   return stubs;
+}
+
+function isX86Jump(code: Buffer, at: number): boolean {
+  return code[at] === X86_JUMP_THROUGH_RIP[0] && code[at + 1] === X86_JUMP_THROUGH_RIP[1];
 }
 
 const A64_WORD = 4;

@@ -24,6 +24,10 @@ class NameTable {
     this.allowance = bytes.length * MAX_NAME_SHARING + MAX_NAME_BYTES * 1024;
   }
 
+  isEmptyAt(offset: number): boolean {
+    return !this.bytes[offset];
+  }
+
   at(offset: number): string {
     const name = nameAt(this.bytes, offset, this.allowance > 0 ? MAX_NAME_BYTES : SHORT_NAME_BYTES);
     this.allowance -= name.length;
@@ -89,9 +93,11 @@ export class SymbolTable {
     this.names = new NameTable(names);
   }
 
-  nameAt(index: number): string | undefined {
+  /** Undefined for a symbol with no name. */
+  namedAt(index: number): ElfSymbol | undefined {
     const row = index * this.layout.length;
-    return row < this.rows.byteLength ? this.names.at(this.rows.getUint32(row, true)) : undefined;
+    const isNamed = row < this.rows.byteLength && !this.names.isEmptyAt(this.rows.getUint32(row, true));
+    return isNamed ? this.symbolAt(row) : undefined;
   }
 
   /** In the file's order. */
@@ -101,13 +107,24 @@ export class SymbolTable {
     let file: ElfSymbol | undefined;
     for (let row = 0, end = rows.byteLength; row < end; row += layout.length) {
       const type = rows.getUint8(row + layout.info) & TYPE_MASK;
-      if (type === SymbolType.file) file = this.symbolAt(row, undefined);
+      if (type === SymbolType.file) file = this.symbolAt(row);
       else if (types.includes(type)) symbols.push(this.symbolAt(row, file));
     }
     return symbols;
   }
 
-  private symbolAt(row: number, file: ElfSymbol | undefined): ElfSymbol {
+  /** Those that the binary defines, without making an object of each. `row` is for `symbolAt`. */
+  forEachVariable(visit: (row: number, address: number, size: number) => void): void {
+    const { rows } = this;
+    const { info, sectionIndex, address, size, length } = this.layout;
+    for (let row = 0, end = rows.byteLength; row < end; row += length) {
+      const isVariable = (rows.getUint8(row + info) & TYPE_MASK) === SymbolType.object;
+      if (isVariable && rows.getUint16(row + sectionIndex, true) > 0)
+        visit(row, this.wordAt(row + address), this.wordAt(row + size));
+    }
+  }
+
+  symbolAt(row: number, file?: ElfSymbol): ElfSymbol {
     const { rows, layout } = this;
     const info = rows.getUint8(row + layout.info);
     const type = info & TYPE_MASK;

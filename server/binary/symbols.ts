@@ -2,11 +2,11 @@
 
 import type { Mode } from "../isa/arm/set";
 import type { Stretch } from "../isa/instruction";
-import { type AddressRange, advance, contains, type ElfAddress } from "../support/address";
+import { type AddressRange, contains, type ElfAddress } from "../support/address";
 import { lastIndexAtMost, lazy } from "../support/collections";
 import { IntervalIndex } from "../support/intervals";
 import { isCodeSection, type Section } from "./elf";
-import { Binding, type ElfSymbol, type SymbolTable, SymbolType } from "./symbolTable";
+import { Binding, type ElfSymbol, SymbolType } from "./symbolTable";
 
 /** A stretch of code that is shown as one function. */
 export interface Routine extends AddressRange {
@@ -19,46 +19,46 @@ export interface Routine extends AddressRange {
 /** Arm marks where code (`$x`, `$a`, `$t`) and data (`$d`) begin. */
 const MAPPING_SYMBOL = /^\$[xatd](\.|$)/;
 const MARKED_KINDS: Partial<Record<string, Stretch["kind"]>> = { a: "a32", t: "thumb", d: "data" };
-const CODE_TYPES: number[] = [SymbolType.none, SymbolType.function, SymbolType.indirectFunction];
+export const CODE_TYPES: number[] = [SymbolType.none, SymbolType.function, SymbolType.indirectFunction];
 
 export class Symbols {
   readonly routines: Routine[] = [];
-  private readonly index: IntervalIndex<Routine>;
+  /** Of the routines that have symbols. Those come first, in address order. */
+  private readonly starts: ElfAddress[];
+  /** Those that go on past the start of the next, which is an entry point within them. */
+  private readonly enclosing: IntervalIndex<Routine>;
+  private readonly stubs: IntervalIndex<Routine>;
   private readonly labels = new Map<ElfAddress, string>();
   private readonly markers: ElfSymbol[] = [];
   private readonly markerStarts = lazy(() => this.markers.map(({ address }) => address));
-  private readonly variables: () => IntervalIndex<AddressRange & { symbol: ElfSymbol }>;
 
-  /** `stubs` are routines that the symbol table does not list: PLT entries. */
+  /** `listed` are the symbols of the `CODE_TYPES`. `stubs` are routines that the symbol table does not list: PLT entries. */
   constructor(
-    table: Pick<SymbolTable, "ofTypes">,
+    listed: ElfSymbol[],
     private readonly sections: Section[],
     stubs: Routine[],
     findCallTargets: (candidates: Set<number>) => Set<number>,
   ) {
-    const symbols = this.codeSymbols(table);
+    const symbols = this.codeSymbols(listed);
     const called = lazy(() => findCallTargets(new Set(symbols.filter(isBare).map(({ address }) => address))));
     this.addRoutines(symbols, (address) => called().has(address));
-    // Of two that overlap, the index prefers the later: a nested entry point, or a stub.
+    const starts = (this.starts = this.routines.map(({ start }) => start));
+    this.enclosing = new IntervalIndex(this.routines.filter(({ end }, index) => end > starts[index + 1]));
+    this.stubs = new IntervalIndex(stubs);
     for (const stub of stubs) this.routines.push(stub);
-    this.index = new IntervalIndex(this.routines);
-    this.variables = lazy(() => {
-      const variables = table.ofTypes([SymbolType.object]).filter(({ sectionIndex }) => sectionIndex > 0);
-      return new IntervalIndex(variables.map(withRange));
-    });
   }
 
+  /** Of two that overlap, a stub, or else the one that starts later. */
   routineAt(address: ElfAddress): Routine | undefined {
-    return this.index.at(address);
+    const stub = this.stubs.at(address);
+    const index = stub ? -1 : lastIndexAtMost(this.starts, address);
+    if (index < 0) return stub;
+    return address < this.routines[index].end ? this.routines[index] : this.enclosing.at(address);
   }
 
   /** The name that the author of an assembly file gave to a place inside a function. */
   labelAt(address: ElfAddress): string | undefined {
     return this.labels.get(address);
-  }
-
-  variableAt(address: ElfAddress): ElfSymbol | undefined {
-    return this.variables().at(address)?.symbol;
   }
 
   /** The parts of a range that are marked as data, such as literal pools, or as A32 or Thumb code. */
@@ -77,9 +77,9 @@ export class Symbols {
   }
 
   /** The symbols that may name code, by address. Mapping symbols are set aside on the way. */
-  private codeSymbols(table: Pick<SymbolTable, "ofTypes">): ElfSymbol[] {
+  private codeSymbols(listed: ElfSymbol[]): ElfSymbol[] {
     const code = this.sections.map((section) => (isCodeSection(section) ? section : undefined));
-    const inCode = table.ofTypes(CODE_TYPES).filter(({ sectionIndex, address }) => {
+    const inCode = listed.filter(({ sectionIndex, address }) => {
       const section = code[sectionIndex];
       return section !== undefined && contains(section, address);
     });
@@ -138,8 +138,4 @@ function byPreference(a: ElfSymbol, b: ElfSymbol): number {
     a.name.search(/[^_]|$/) - b.name.search(/[^_]|$/) ||
     b.name.length - a.name.length
   );
-}
-
-function withRange(symbol: ElfSymbol): AddressRange & { symbol: ElfSymbol } {
-  return { start: symbol.address, end: advance(symbol.address, Math.max(symbol.size, 1)), symbol };
 }

@@ -28,7 +28,7 @@ const CHUNK_SIZE = 1 << 18;
 /** What follows a skipped trace is mostly a few records, and then the next trace. */
 const CHUNK_SIZE_AFTER_SKIP = 1 << 14;
 /** How long the reading may keep a request, such as one to cancel, waiting. */
-const TURN_MS = 10;
+const TURN_SECONDS = 0.01;
 /** Enough for perf's highest level on a short run, and for the others on any. */
 const FREE_WINDOW_BYTES = 2 ** 33;
 const WINDOW_BYTES_PER_BYTE = 2 ** 13;
@@ -52,10 +52,10 @@ export async function scanRecords(
     if (damage) return damage;
     skipped = splitter.skipUnwanted(data.size - done - chunk.length);
     done += chunk.length + skipped;
-    if (performance.now() < turnEnd) continue;
+    if (process.uptime() < turnEnd) continue;
     await nextTurn();
     onProgress(done / data.size);
-    turnEnd = performance.now() + TURN_MS;
+    turnEnd = process.uptime() + TURN_SECONDS;
   }
   return splitter.isMidRecord || unpacked.isMidRecord ? "the last record is cut short" : undefined;
 }

@@ -127,7 +127,7 @@ export class ProfiledModule {
 
   private groupSites(): ProfiledFunction[] {
     const binary = this.costs.size > 0 ? this.binary : undefined;
-    for (const offset of [...this.costs.keys()].sort((a, b) => a - b)) {
+    for (const offset of Float64Array.from(this.costs.keys()).sort() as Iterable<FileOffset>) {
       const cost = this.costs.get(offset) as Cost;
       const address = binary?.addressOf(offset);
       const entry = this.entryFor(address === undefined ? undefined : binary?.routineAt(address));

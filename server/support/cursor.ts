@@ -1,4 +1,4 @@
-import { TWO_TO_32 } from "./bits";
+import { fromHalves } from "./bits";
 import { DamageError } from "./errors";
 
 const LEB_PAYLOAD = 0x7f;
@@ -9,7 +9,10 @@ const LEB_EXACT_BYTES = 7;
 /** Assemblers may pad a number, but not this far. */
 const LEB_MAX_BITS = 256;
 
-/** Reads little-endian fields in order. Reading past the end throws a `DamageError`. */
+/**
+ * Reads little-endian fields in order. Reading past the end throws a `DamageError`. The usual widths are put together
+ * here, since `Buffer`'s methods would check each offset again, and slowly.
+ */
 export class Cursor {
   constructor(
     readonly bytes: Buffer,
@@ -45,24 +48,30 @@ export class Cursor {
   }
 
   u16(): number {
-    return this.bytes.readUInt16LE(this.skip(2));
+    const at = this.skip(2);
+    return this.bytes[at] | (this.bytes[at + 1] << 8);
   }
 
   u32(): number {
-    return this.bytes.readUInt32LE(this.skip(4));
+    return this.i32() >>> 0;
   }
 
   i32(): number {
-    return this.bytes.readInt32LE(this.skip(4));
+    const { bytes } = this;
+    const at = this.skip(4);
+    return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
   }
 
   /** Signed, for the reason given in `address.ts`. */
   i64(): number {
-    return this.u32() + this.i32() * TWO_TO_32;
+    return fromHalves(this.u32(), this.i32());
   }
 
   /** A field whose width the file chooses: unsigned up to 6 bytes, or `i64`. */
   word(size: number): number {
+    if (size === 1) return this.u8();
+    if (size === 2) return this.u16();
+    if (size === 4) return this.u32();
     if (size === 8) return this.i64();
     if (size < 1 || size > 6) throw new DamageError(`a field claims to be ${size} bytes wide`);
     return this.bytes.readUIntLE(this.skip(size), size);

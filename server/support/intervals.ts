@@ -51,7 +51,7 @@ export class Partition {
   }
 
   bounds(piece: number): Interval {
-    return { start: this.cuts[piece], end: this.cuts[piece + 1] };
+    return { start: Math.trunc(this.cuts[piece]), end: Math.trunc(this.cuts[piece + 1]) };
   }
 }
 
@@ -59,6 +59,8 @@ export class Partition {
 export class IntervalIndex<T extends Interval> {
   private readonly partition: Partition;
   private readonly owners: Int32Array;
+  /** The last answer, and the values that it holds for. A listing asks about one instruction after the other. */
+  private last: Interval & { owner: T | undefined } = { start: 0, end: 0, owner: undefined };
 
   constructor(private readonly intervals: readonly T[]) {
     this.partition = new Partition(intervals);
@@ -78,7 +80,13 @@ export class IntervalIndex<T extends Interval> {
   }
 
   at(value: number): T | undefined {
+    const { last } = this;
+    if (value >= last.start && value < last.end) return last.owner;
     const piece = this.partition.pieceAt(value);
-    return piece < 0 || this.owners[piece] < 0 ? undefined : this.intervals[this.owners[piece]];
+    if (piece < 0 || piece + 1 === this.owners.length) return undefined;
+    const { start, end } = this.partition.bounds(piece);
+    const index = this.owners[piece];
+    this.last = { start, end, owner: index < 0 ? undefined : this.intervals[index] };
+    return this.last.owner;
   }
 }

@@ -40,6 +40,7 @@ export const UnitType = {
 } as const;
 
 export const Attribute = {
+  sibling: 0x01,
   location: 0x02,
   name: 0x03,
   byteSize: 0x0b,
@@ -135,15 +136,15 @@ export const RangeEntry = {
   startLength: 7,
 } as const;
 
-export const LineOpcode = {
-  extended: 0,
-  copy: 1,
-  advancePc: 2,
-  advanceLine: 3,
-  setFile: 4,
-  constAddPc: 8,
-  fixedAdvancePc: 9,
-} as const;
+export const enum LineOpcode {
+  Extended = 0,
+  Copy = 1,
+  AdvancePc = 2,
+  AdvanceLine = 3,
+  SetFile = 4,
+  ConstAddPc = 8,
+  FixedAdvancePc = 9,
+}
 
 export const ExtendedLineOpcode = { endSequence: 1, setAddress: 2, defineFile: 3 } as const;
 

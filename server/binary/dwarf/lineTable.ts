@@ -21,7 +21,7 @@ interface Rows {
   last: number;
 }
 
-/** A run of rows over consecutive addresses. They are only stored once one is asked for. */
+/** A run of rows over consecutive addresses. They are kept once one is asked for, or if they are most of the table. */
 interface Sequence extends AddressRange {
   position: number;
   rows?: Rows;
@@ -42,8 +42,10 @@ export class LineTable {
     const sequences: Sequence[] = [];
     guard(() => {
       for (const cursor = new Cursor(header.program); cursor.remaining > 0;) {
-        const sequence = runSequence(cursor, header, undefined);
-        if (sequence && sequence.start < sequence.end && isLive(sequence)) sequences.push(sequence);
+        const sequence = runSequence(cursor, header, true);
+        if (!sequence || !(sequence.start < sequence.end) || !isLive(sequence)) continue;
+        if (cursor.position - sequence.position < header.program.length / 2) sequence.rows = undefined;
+        sequences.push(sequence);
       }
     });
     this.ranges = sequences;
@@ -54,10 +56,9 @@ export class LineTable {
   at(address: ElfAddress): LinePlace | undefined {
     const sequence = this.sequences.at(address);
     if (!sequence) return undefined;
-    if (!sequence.rows) {
-      sequence.rows = { addresses: [], files: [], lines: [], last: 0 };
-      runSequence(new Cursor(this.header.program, sequence.position), this.header, sequence.rows);
-    }
+    const { header } = this;
+    sequence.rows ??= runSequence(new Cursor(header.program, sequence.position), header, false)?.rows;
+    if (!sequence.rows) return undefined;
     const { addresses, files, lines } = sequence.rows;
     // A listing asks for one instruction after the other.
     let row = sequence.rows.last;
@@ -69,37 +70,39 @@ export class LineTable {
   }
 }
 
-function runSequence(cursor: Cursor, header: LineHeader, rows: Rows | undefined): Sequence | undefined {
+function runSequence(cursor: Cursor, header: LineHeader, isFirstRun: boolean): Sequence | undefined {
+  const rows: Rows = { addresses: [], files: [], lines: [], last: 0 };
   const { instructionLength, lineBase, lineRange, opcodeBase, operandCounts } = header;
   const { position, bytes } = cursor;
   let [address, file, line] = [0, 1, 1];
   let start: number | undefined;
   while (cursor.position < bytes.length) {
-    const opcode = bytes[cursor.position++];
-    if (opcode >= opcodeBase) {
-      address += Math.floor((opcode - opcodeBase) / lineRange) * instructionLength;
-      line += lineBase + ((opcode - opcodeBase) % lineRange);
-    } else if (opcode === LineOpcode.extended) {
+    const opcode: LineOpcode = bytes[cursor.position++];
+    const special = opcode - opcodeBase;
+    if (special >= 0) {
+      const lineStep = special % lineRange;
+      address += ((special - lineStep) / lineRange) * instructionLength;
+      line += lineBase + lineStep;
+    } else if (opcode === LineOpcode.Extended) {
       const length = cursor.uleb();
       const operation = cursor.skip(length);
       const kind = length > 0 ? bytes[operation] : undefined;
       if (kind === ExtendedLineOpcode.setAddress) address = new Cursor(bytes, operation + 1).word(length - 1);
-      // Only on the first run, or the file would be added twice.
-      if (kind === ExtendedLineOpcode.defineFile && !rows)
+      if (kind === ExtendedLineOpcode.defineFile && isFirstRun)
         header.defineFile?.(new Cursor(bytes, operation + 1));
       if (kind === ExtendedLineOpcode.endSequence)
         return { start: (start ?? address) as ElfAddress, end: address as ElfAddress, position, rows };
-    } else if (opcode === LineOpcode.advancePc) address += cursor.uleb() * instructionLength;
-    else if (opcode === LineOpcode.advanceLine) line += cursor.sleb();
-    else if (opcode === LineOpcode.setFile) file = cursor.uleb();
-    else if (opcode === LineOpcode.constAddPc)
+    } else if (opcode === LineOpcode.AdvancePc) address += cursor.uleb() * instructionLength;
+    else if (opcode === LineOpcode.AdvanceLine) line += cursor.sleb();
+    else if (opcode === LineOpcode.SetFile) file = cursor.uleb();
+    else if (opcode === LineOpcode.ConstAddPc)
       address += Math.floor((LAST_OPCODE - opcodeBase) / lineRange) * instructionLength;
-    else if (opcode === LineOpcode.fixedAdvancePc) address += cursor.u16();
+    else if (opcode === LineOpcode.FixedAdvancePc) address += cursor.u16();
     else for (let operand = 0; operand < operandCounts[opcode - 1]; operand++) cursor.uleb();
 
-    if (opcode >= opcodeBase || opcode === LineOpcode.copy) {
+    if (special >= 0 || opcode === LineOpcode.Copy) {
       start ??= address;
-      if (rows) addRow(rows, address, file, line);
+      addRow(rows, address, file, line);
     }
   }
   return undefined;

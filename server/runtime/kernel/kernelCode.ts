@@ -7,7 +7,7 @@ import { Binary } from "../../binary/binary";
 import { buildIdPath, isSameBuild } from "../../binary/buildId";
 import { ElfFile, SectionType } from "../../binary/elf";
 import type { BinaryLocator } from "../../binary/locator";
-import { Symbols } from "../../binary/symbols";
+import { CODE_TYPES, Symbols } from "../../binary/symbols";
 import { type ElfSymbol, SymbolTable, SymbolType } from "../../binary/symbolTable";
 import { KERNEL_PATH, type RecordedModule } from "../../perf/modules";
 import type { Problem } from "../../protocol";
@@ -117,12 +117,11 @@ export class KernelCode {
     const elf = module.buildId ? this.locate(module) : undefined;
     if (!elf) return undefined;
     const text = elf.sections.findIndex(({ name }) => name === ".text");
-    const inText = symbolsOf(elf).filter(({ sectionIndex }) => sectionIndex === text);
-    const table = {
-      ofTypes: (types: readonly number[]) => inText.filter(({ type }) => types.includes(type)),
-    };
+    const inText = symbolsOf(elf).filter(
+      ({ sectionIndex, type }) => sectionIndex === text && CODE_TYPES.includes(type),
+    );
     elf.close();
-    const { routines } = new Symbols(table, elf.sections, [], () => new Set());
+    const { routines } = new Symbols(inText, elf.sections, [], () => new Set());
     return routines.length > 0 ? new NamedCode(baseName(module.path), routines, NO_MODULE_BYTES) : undefined;
   }
 
