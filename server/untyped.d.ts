@@ -3,9 +3,6 @@
 declare module "@alexaltea/capstone-js" {
   export interface CapstoneHandle {
     handle_ptr: number;
-    /** Room for one instruction. */
-    malloc(): number;
-    free(instruction: number, count: number): void;
     option(name: number, value: number): void;
     close(): void;
   }

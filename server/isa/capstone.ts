@@ -18,7 +18,8 @@ const enum Field {
   Size = 16,
   Mnemonic = 42,
   Operands = 74,
-  End = 234,
+  Detail = 236,
+  End = 240,
 }
 /** Our own block in capstone's memory: what `cs_disasm_iter` advances, and then the code. */
 const enum Cursor {
@@ -90,40 +91,37 @@ function decodeWith(
   address: number,
   limit: number,
 ): ReturnType<Decode> {
-  const decoded: ReturnType<Decode> = [];
+  const room = Math.min(limit, code.length) * Field.End;
   const state = capstone._malloc(Cursor.Code + code.length);
-  const instruction = handle.malloc();
+  const records = capstone._malloc(room);
   const engine = capstone.getValue(handle.handle_ptr, "i32");
   capstone.writeArrayToMemory(code, state + Cursor.Code);
   capstone.setValue(state + Cursor.Next, state + Cursor.Code, "i32");
   capstone.setValue(state + Cursor.Remaining, code.length, "i32");
   capstone.setValue(state + Cursor.Address, BigInt(address), "i64");
-  const [next, remaining, nextAddress] = [Cursor.Next, Cursor.Remaining, Cursor.Address].map(
-    (at) => state + at,
-  );
-  let { fields, text } = viewsOf(capstone, instruction);
-  while (
-    decoded.length < limit &&
-    capstone._cs_disasm_iter(engine, next, remaining, nextAddress, instruction)
-  ) {
-    // A view is emptied when the memory grows.
-    if (fields.length === 0) ({ fields, text } = viewsOf(capstone, instruction));
-    const both = text.toString("latin1", Field.Mnemonic, fields.indexOf(0, Field.Operands));
-    decoded.push({
-      mnemonic: both.slice(0, both.indexOf("\0")),
-      operands: both.slice(Field.Operands - Field.Mnemonic),
-      size: fields[Field.Size],
-    });
+  const [next, remaining, at] = [Cursor.Next, Cursor.Remaining, Cursor.Address].map((field) => state + field);
+  let record = records;
+  for (; record < records + room; record += Field.End) {
+    // Capstone writes through this pointer unless it is null.
+    capstone.setValue(record + Field.Detail, 0, "i32");
+    if (!capstone._cs_disasm_iter(engine, next, remaining, at, record)) break;
   }
-  handle.free(instruction, 1);
+  // One long text is made much sooner than many short ones.
+  const text = Buffer.from(capstone.memory.buffer, records, record - records).toString("latin1");
+  capstone._free(records);
   capstone._free(state);
-  return decoded;
+  return readRecords(text);
 }
 
-/** A `Buffer` is quicker to turn into text, and a plain array to search. */
-function viewsOf({ memory }: Capstone, instruction: number): { fields: Uint8Array; text: Buffer } {
-  return {
-    fields: new Uint8Array(memory.buffer, instruction, Field.End),
-    text: Buffer.from(memory.buffer, instruction, Field.End),
-  };
+function readRecords(text: string): ReturnType<Decode> {
+  const stringAt = (start: number): string => text.slice(start, text.indexOf("\0", start));
+  const decoded: ReturnType<Decode> = [];
+  for (let record = 0; record < text.length; record += Field.End) {
+    decoded.push({
+      mnemonic: stringAt(record + Field.Mnemonic),
+      operands: stringAt(record + Field.Operands),
+      size: text.charCodeAt(record + Field.Size),
+    });
+  }
+  return decoded;
 }

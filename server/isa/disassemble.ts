@@ -27,8 +27,8 @@ export function disassemble(
       parts.push(spellData(set, slice(range.start, range.end), range.start));
       address = range.end;
     }
-    parts.push(decodeCode(set, decode, slice(address, Infinity), address));
-    return parts.flat();
+    const rest = decodeCode(set, decode, slice(address, Infinity), address);
+    return parts.flat().concat(rest);
   });
 }
 
@@ -51,13 +51,13 @@ export function decodeCode(set: Encoding, decode: Decode, code: Buffer, start: E
   const instructions: Instruction[] = [];
   for (let offset = 0; offset < code.length;) {
     const decoded = decode(code.subarray(offset, offset + WINDOW_SIZE), start + offset);
-    for (const spelling of decoded) {
+    decoded.forEach((spelling) => {
       const address = advance(start, offset);
       const { mnemonic, operands, size } = spelling;
       const { transfer, target, reference } = set.flowOf(spelling, advance(address, size), address);
       instructions.push({ address, size, mnemonic, operands, transfer, target, reference });
       offset += size;
-    }
+    });
     if (decoded.length === 0) {
       const rest = code.subarray(offset, offset + LONGEST_INSTRUCTION);
       const unknown = rest.subarray(0, set.unknownLength(rest));
