@@ -136,7 +136,8 @@ export class DebugInfo {
       const symbol = (!scope?.call && outerSymbol) || (scope ? this.nameOf(scope) : "");
       frames.push({ file: files[place.file] ?? "", line: place.line, symbol });
     }
-    return frames;
+    // `push` leaves room for a dozen more, and a listing keeps thousands of these.
+    return frames.slice();
   }
 
   /** It may err towards yes, so it allows for V8's shift in any code. */

@@ -1,10 +1,12 @@
 // The functions of a unit, and the calls inlined into them, by address.
 
 import type { AddressRange, ElfAddress } from "../../support/address";
+import { lazy } from "../../support/collections";
 import { DamageError } from "../../support/errors";
 import { IntervalIndex } from "../../support/intervals";
 import type { Abbreviation } from "./abbreviations";
 import { Attribute, Tag } from "./constants";
+import { isReferenceInUnit } from "./forms";
 import { rangesOf } from "./ranges";
 import type { EntryPlace, Unit } from "./unit";
 
@@ -23,9 +25,12 @@ interface Covered extends AddressRange {
 /** Recursive templates reach a few hundred. Every instruction carries its whole chain. */
 const MAX_DEPTH = 1000;
 
-/** Finds a unit's functions at once, and the calls in one of them when it is first asked for. */
+/** Finds a unit's functions, and the calls in one of them, when they are first asked for. */
 export class Scopes {
-  private readonly functions: IntervalIndex<Covered>;
+  /** Much of a unit lies inside its functions. Few functions are nested there, so those are sought last. */
+  private readonly outerFunctions = lazy(() => this.collect((covered) => this.readFunctions(covered, true)));
+  private readonly allFunctions = lazy(() => this.collect((covered) => this.readFunctions(covered, false)));
+  private hasSkipped = false;
   private readonly calls = new Map<Scope, IntervalIndex<Covered>>();
 
   /** `guard` runs a parser, and notes its failure. What was found until then is kept. */
@@ -33,17 +38,21 @@ export class Scopes {
     private readonly unit: Unit,
     private readonly isLive: (range: AddressRange) => boolean,
     private readonly guard: (read: () => void) => void,
-  ) {
-    this.functions = this.collect((covered) => this.readFunctions(covered));
-  }
+  ) {}
 
   /** The innermost scope. */
   at(address: ElfAddress): Scope | undefined {
-    const outer = this.functions.at(address)?.scope;
+    const outer = this.functionAt(address)?.scope;
     if (!outer) return undefined;
     let calls = this.calls.get(outer);
     if (!calls) this.calls.set(outer, (calls = this.collect((covered) => this.readCalls(outer, covered))));
     return calls.at(address)?.scope ?? outer;
+  }
+
+  private functionAt(address: ElfAddress): Covered | undefined {
+    return (
+      this.outerFunctions().at(address) ?? (this.hasSkipped ? this.allFunctions().at(address) : undefined)
+    );
   }
 
   /** Children come after their parents, and so win in the index. */
@@ -53,18 +62,22 @@ export class Scopes {
     return new IntervalIndex(covered);
   }
 
-  private readFunctions(covered: Covered[]): void {
+  private readFunctions(covered: Covered[], skipsBodies: boolean): void {
     const { unit } = this;
     for (const cursor = unit.entries(); cursor.remaining > 0;) {
       const offset = cursor.position;
       const shape = unit.readShape(cursor);
-      if (shape?.tag === Tag.subprogram && hasCode(shape))
-        this.cover(
-          covered,
-          { unit, offset, call: undefined, name: undefined },
-          rangesOf(unit, unit.readValues(cursor, shape)),
-        );
-      else if (shape) unit.skipValues(cursor, shape);
+      if (shape?.tag !== Tag.subprogram || !hasCode(shape)) {
+        if (shape) unit.skipValues(cursor, shape);
+        continue;
+      }
+      const entry = unit.readValues(cursor, shape);
+      this.cover(covered, { unit, offset, call: undefined, name: undefined }, rangesOf(unit, entry));
+      const sibling = skipsBodies ? entry.get(Attribute.sibling) : undefined;
+      if (sibling && isReferenceInUnit(sibling.form) && sibling.number > cursor.position) {
+        cursor.position = sibling.number;
+        this.hasSkipped = true;
+      }
     }
   }
 

@@ -112,7 +112,7 @@ export class Unit implements Encoding {
 
   readValues(cursor: Cursor, shape: Abbreviation): Entry {
     const entry: Entry = new Map();
-    for (const { name, form: declared, implicitValue } of shape.attributes) {
+    shape.attributes.forEach(({ name, form: declared, implicitValue }) => {
       const form: Form = declared === Form.Indirect ? cursor.uleb() : declared;
       entry.set(
         name,
@@ -120,7 +120,7 @@ export class Unit implements Encoding {
           ? { form, number: implicitValue, text: undefined }
           : readValue(cursor, form, this),
       );
-    }
+    });
     return entry;
   }
 

@@ -2,7 +2,7 @@
 
 import type { AddressRange, ElfAddress } from "../../support/address";
 import { lazy } from "../../support/collections";
-import { alignUp, type Cursor } from "../../support/cursor";
+import { alignUp, Cursor } from "../../support/cursor";
 import { IntervalIndex } from "../../support/intervals";
 import { Attribute } from "./constants";
 import type { DwarfFile } from "./file";
@@ -43,10 +43,10 @@ export class UnitIndex {
 
   private readListed(covered: Covered[]): void {
     const section = this.file.section("aranges");
-    for (let offset = 0; offset < section.size;) {
-      const table = section.table(offset);
-      offset += table.remaining;
-      this.readList(table, covered);
+    const tables = new Cursor(section.bytes(0, section.size));
+    while (tables.remaining > 0) {
+      const { size } = readExtent(new Cursor(tables.bytes, tables.position), tables.remaining);
+      this.readList(new Cursor(tables.take(size)), covered);
     }
   }
 
