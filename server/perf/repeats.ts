@@ -77,7 +77,8 @@ export class Repeats {
       const address = view.getInt32(at + ip, true);
       const tid = view.getInt32(at + pid + HALF_FIELD, true);
       const source = hasId ? view.getInt32(at + id, true) : 0;
-      const place = placeOf(address, tid, source);
+      const home = homeOf(address, tid, source);
+      const place = keys[home * Table.Integers + Key.AddressLow] === address ? home : besideOf(home);
       const key = place * Table.Integers;
       const differences =
         (keys[key + Key.AddressLow] ^ address) |
@@ -105,7 +106,9 @@ export class Repeats {
     const { id, ip } = this.layout;
     const address = view.getInt32(at + ip, true);
     const source = id === ABSENT ? 0 : view.getInt32(at + id, true);
-    const place = placeOf(address, owner.thread.tid, source);
+    const home = homeOf(address, owner.thread.tid, source);
+    const isFree = !this.owners[home] || keys[home * Table.Integers + Key.AddressLow] === address;
+    const place = isFree ? home : besideOf(home);
     const key = place * Table.Integers;
     const value = place * Table.Doubles;
     this.passOn(place);
@@ -140,6 +143,11 @@ export class Repeats {
   }
 }
 
-function placeOf(address: number, tid: number, source: number): number {
+/** The second choice, so that two hot addresses with one home do not keep evicting each other. */
+function besideOf(home: number): number {
+  return home ^ 1;
+}
+
+function homeOf(address: number, tid: number, source: number): number {
   return Math.imul(address ^ Math.imul(tid + (source << 16), Table.Mixer), Table.Mixer) >>> (32 - Table.Bits);
 }
