@@ -16,6 +16,8 @@ const script = new vm.Script(fs.readFileSync(bundle, "utf8"), {
   filename: bundle,
   cachedData: cacheOf(bundle),
 });
+// Once a flag is set, Node.js too must do without its code cache. These two load much of it.
+void [process.stdout, process.stderr];
 // Nearly all that a listing allocates lives on, so small nurseries only copy it over and over.
 v8.setFlagsFromString("--semi-space-growth-factor=16");
 (script.runInThisContext() as (...context: unknown[]) => void)(require, __filename, __dirname);

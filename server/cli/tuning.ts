@@ -1,6 +1,7 @@
 // V8's defaults suit a process that lives for minutes. A command is over in a second.
 
 import v8 from "node:v8";
+import vm from "node:vm";
 
 const BY_CALL_COUNT = "--invocation-count-for-turbofan=60000 --invocation-count-for-osr=10000";
 /** Flags that put off optimising, by version of Node.js. V8 complains of one that it lacks, so other versions get none. */
@@ -16,8 +17,16 @@ export function tuneForOneListing(): void {
   if (!optimiseLate) return;
   // One function is disassembled before capstone's second compilation is done.
   v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
-  // Warm code need not wait for a batch to fill, and memory need not be given back.
-  v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer");
+  // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
+  v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
+  collectWhileSmall();
+}
+
+/** V8 sizes the old generation at its first full collection. Left alone, that falls amid the work and takes thrice as long. */
+function collectWhileSmall(): void {
+  v8.setFlagsFromString("--expose-gc --heap-growing-percent=1000");
+  (vm.runInNewContext("gc") as () => void)();
+  v8.setFlagsFromString("--heap-growing-percent=0");
 }
 
 /**

@@ -24,10 +24,17 @@ export interface BlankRows {
   gutter: Gutter;
 }
 
+/** One line at one depth of inlining. All the instructions that state it share it. */
+interface SourceLine {
+  frame: Frame;
+  depth: number;
+  text: string;
+}
+
 /** What does not even depend on the columns. */
 interface Parts {
   /** By instruction. */
-  sources: { frame: Frame; text: string }[][];
+  sources: SourceLine[][];
   /** By the instruction that they start at, outermost first. */
   loops: Map<number, (Row & { loop: Loop })[]>;
   gutters: () => Gutter[];
@@ -43,7 +50,7 @@ const MAX_INDENT = 8;
 /** As most are, such as labels. It needs no shortening or cleaning. */
 const PLAIN_NAME = /^[\w.@+]{1,40}$/;
 
-const NO_SOURCES: Parts["sources"][number] = [];
+const NO_SOURCES: SourceLine[] = [];
 const NO_ROWS: Row[] = [];
 
 const known = new WeakMap<Draft, Parts>();
@@ -125,28 +132,31 @@ function loopBox([headline, ...details]: string[]): string[] {
   ];
 }
 
-function sourceRows(annotation: Annotation): Parts["sources"] {
-  const { instructions } = annotation;
-  const texts = new Map<number, { frame: Frame; depth: number; text: string }[]>();
-  const textOf = (frame: Frame, depth: number): string => {
-    const onLine = getOrCreate(texts, frame.line, () => []);
-    const known = onLine.find((other) => other.depth === depth && isSameFrame(other.frame, frame));
-    if (!known) onLine.push({ frame, depth, text: sourceText(annotation, frame, depth) });
-    return (known ?? onLine[onLine.length - 1]).text;
-  };
+function sourceRows(annotation: Annotation): SourceLine[][] {
+  const lineOf = sourceLinesOf(annotation);
   let before: Frame[] = [];
-  return instructions.map(({ label, frames: all }, index) => {
+  return annotation.instructions.map(({ label, frames: all }, index, instructions) => {
     if (!label && index > 0 && all === instructions[index - 1].frames) return NO_SOURCES;
     const frames = withoutLibraryDepths(all);
-    const rows = [];
     // A branch target can be reached from anywhere, so its source is stated afresh.
-    for (let depth = label ? 0 : commonDepth(before, frames); depth < frames.length; depth++) {
-      const frame = frames[frames.length - 1 - depth];
-      rows.push({ frame, text: textOf(frame, depth) });
-    }
+    const stated = label ? 0 : commonDepth(before, frames);
     before = frames;
-    return rows;
+    const news = frames.slice(0, frames.length - stated).reverse();
+    return news.map((frame, position) => lineOf(frame, stated + position));
   });
+}
+
+function sourceLinesOf(annotation: Annotation): (frame: Frame, depth: number) => SourceLine {
+  const byNumber = new Map<number, SourceLine[]>();
+  return (frame, depth) => {
+    const others = byNumber.get(frame.line) ?? NO_SOURCES;
+    const known = others.find((other) => other.depth === depth && isSameFrame(other.frame, frame));
+    if (known) return known;
+    const line = { frame, depth, text: sourceText(annotation, frame, depth) };
+    if (others === NO_SOURCES) byNumber.set(frame.line, [line]);
+    else others.push(line);
+    return line;
+  };
 }
 
 function isSameFrame(a: Frame | undefined, b: Frame): boolean {

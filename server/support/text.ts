@@ -5,7 +5,11 @@ const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Makes text from a binary, recording or source file safe to print on one line. */
 export function printable(text: string): string {
-  return text.replaceAll("\t", " ").replace(UNPRINTABLE, "\ufffd");
+  return text.replace(UNPRINTABLE, standInFor);
+}
+
+function standInFor(character: string): string {
+  return character === "\t" ? " " : "\ufffd";
 }
 
 /** A share from 0 to 1 as a percentage. A share above zero never reads as zero. */
