@@ -1,7 +1,6 @@
 // V8's defaults suit a process that lives for minutes. A command is over in a second.
 
 import v8 from "node:v8";
-import vm from "node:vm";
 
 const BY_CALL_COUNT = "--invocation-count-for-turbofan=60000 --invocation-count-for-osr=10000";
 /** Flags that put off optimising, by version of Node.js. V8 complains of one that it lacks, so other versions get none. */
@@ -19,14 +18,6 @@ export function tuneForOneListing(): void {
   v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
-  collectWhileSmall();
-}
-
-/** V8 sizes the old generation at its first full collection. Left alone, that falls amid the work and takes thrice as long. */
-function collectWhileSmall(): void {
-  v8.setFlagsFromString("--expose-gc --heap-growing-percent=1000");
-  (vm.runInNewContext("gc") as () => void)();
-  v8.setFlagsFromString("--heap-growing-percent=0");
 }
 
 /**
