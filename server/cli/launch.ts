@@ -18,8 +18,8 @@ const script = new vm.Script(fs.readFileSync(bundle, "utf8"), {
 });
 // Once a flag is set, Node.js too must do without its code cache. These two load much of it.
 void [process.stdout, process.stderr];
-// Nearly all that a listing allocates lives on, so small nurseries only copy it over and over.
-v8.setFlagsFromString("--semi-space-growth-factor=16");
+// Much of what a listing allocates lives on, so the first nursery of 1 MiB is too small. `tuning.ts` may stop it at 4.
+v8.setFlagsFromString("--semi-space-growth-factor=4");
 (script.runInThisContext() as (...context: unknown[]) => void)(require, __filename, __dirname);
 
 /** V8 checks only the length of the source, so a bundle that was edited later must not meet its old cache. */

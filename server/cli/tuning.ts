@@ -1,23 +1,26 @@
 // V8's defaults suit a process that lives for minutes. A command is over in a second.
+// Not every flag can be changed once V8 runs: those for concurrent and parallel marking crash it.
 
 import v8 from "node:v8";
 
 const BY_CALL_COUNT = "--invocation-count-for-turbofan=60000 --invocation-count-for-osr=10000";
 /** Flags that put off optimising, by version of Node.js. V8 complains of one that it lacks, so other versions get none. */
-const OPTIMISE_LATE: Partial<Record<number, string>> = {
-  20: "--interrupt-budget=1000000",
-  22: BY_CALL_COUNT,
-  24: BY_CALL_COUNT,
+const OPTIMISE_LATE: Partial<Record<number, { reading?: string; listing: string }>> = {
+  20: { reading: "--interrupt-budget=350000", listing: "--interrupt-budget=1000000" },
+  22: { listing: BY_CALL_COUNT },
+  24: { listing: BY_CALL_COUNT },
 };
 const optimiseLate = OPTIMISE_LATE[parseInt(process.versions.node)];
 
 /** Call it before capstone is loaded. */
 export function tuneForOneListing(): void {
   if (!optimiseLate) return;
-  // One function is disassembled before capstone's second compilation is done.
-  v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  // One function needs little of capstone, and is disassembled before a second compilation is done.
+  v8.setFlagsFromString("--wasm-lazy-validation --no-wasm-dynamic-tiering --no-wasm-tier-up");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
+  // The loop over samples is optimised all the same, but not what runs only once for each address.
+  if (optimiseLate.reading) v8.setFlagsFromString(optimiseLate.reading);
 }
 
 /**
@@ -26,5 +29,8 @@ export function tuneForOneListing(): void {
  */
 export function tuneForBriefWork(): void {
   v8.setFlagsFromString("--no-turbo-inlining");
-  if (optimiseLate) v8.setFlagsFromString(optimiseLate);
+  if (!optimiseLate) return;
+  v8.setFlagsFromString(optimiseLate.listing);
+  // A larger nursery would cost more in fresh pages and cache misses than it saves in copying.
+  v8.setFlagsFromString("--semi-space-growth-factor=1");
 }
