@@ -20,7 +20,9 @@ export function constantOf(offset: number): Formula {
 }
 
 export function unknownOf(unknown: number): Formula {
-  return { terms: [{ unknown, factor: 1 }], origin: `${unknown}*1`, offset: 0 };
+  const term = { unknown, factor: 1 };
+  const terms = [term];
+  return { terms, origin: `${unknown}*1`, offset: 0 };
 }
 
 export function add(a: Formula, b: Formula, factor = 1): Formula {

@@ -202,7 +202,8 @@ export class Binary implements CodeImage {
       if (!target) return [];
       // A stub for an indirect function points to its resolver, whose name is known once the symbols are.
       const nameOf = (): string => (typeof target === "number" ? this.resolverName(target) : target.name);
-      return { start, end, symbols: [new StubSymbol(nameOf)], mode: undefined };
+      const symbols = [new StubSymbol(nameOf)];
+      return { start, end, symbols, mode: undefined };
     });
   }
 

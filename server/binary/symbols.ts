@@ -110,8 +110,9 @@ export class Symbols {
         else if (symbol.size === 0) limit = current.routine.end;
       }
       const end = symbol.size > 0 ? (Math.min(start + symbol.size, limit) as ElfAddress) : limit;
-      current = { routine: { start, end, symbols: aliases, mode: symbol.mode }, symbol };
-      this.routines.push(current.routine);
+      const routine = { start, end, symbols: aliases, mode: symbol.mode };
+      current = { routine, symbol };
+      this.routines.push(routine);
     }
   }
 }

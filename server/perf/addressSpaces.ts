@@ -73,7 +73,7 @@ class Image {
   find(address: RuntimeAddress, time: number, result: Resolution, timeMatters: boolean): Mapping | undefined {
     const { partition, tree } = this.index();
     const piece = partition.pieceAt(address);
-    const { start = -Infinity, end = Infinity } = partition.bounds(piece) as Partial<Mapping>;
+    const { start, end } = partition.bounds(piece);
     result.start = Math.max(result.start, start) as RuntimeAddress;
     result.end = Math.min(result.end, end) as RuntimeAddress;
     let latest = -1;

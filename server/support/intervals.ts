@@ -50,8 +50,13 @@ export class Partition {
     return this.cuts[guess - 1] === value ? guess - 1 : this.pieceAt(value);
   }
 
+  /** The pieces before the first cut and after the last are endless. */
   bounds(piece: number): Interval {
-    return { start: Math.trunc(this.cuts[piece]), end: Math.trunc(this.cuts[piece + 1]) };
+    const { cuts } = this;
+    return {
+      start: piece < 0 ? -Infinity : cuts[piece],
+      end: piece + 1 < cuts.length ? cuts[piece + 1] : Infinity,
+    };
   }
 }
 
@@ -60,7 +65,9 @@ export class IntervalIndex<T extends Interval> {
   private readonly partition: Partition;
   private readonly owners: Int32Array;
   /** The last answer, and the values that it holds for. A listing asks about one instruction after the other. */
-  private last: Interval & { owner: T | undefined } = { start: 0, end: 0, owner: undefined };
+  private owner: T | undefined = undefined;
+  private from = 0;
+  private until = 0;
 
   constructor(private readonly intervals: readonly T[]) {
     this.partition = new Partition(intervals);
@@ -80,13 +87,12 @@ export class IntervalIndex<T extends Interval> {
   }
 
   at(value: number): T | undefined {
-    const { last } = this;
-    if (value >= last.start && value < last.end) return last.owner;
+    if (value >= this.from && value < this.until) return this.owner;
     const piece = this.partition.pieceAt(value);
-    if (piece < 0 || piece + 1 === this.owners.length) return undefined;
     const { start, end } = this.partition.bounds(piece);
-    const index = this.owners[piece];
-    this.last = { start, end, owner: index < 0 ? undefined : this.intervals[index] };
-    return this.last.owner;
+    const index = piece < 0 ? -1 : this.owners[piece];
+    this.from = start;
+    this.until = end;
+    return (this.owner = index < 0 ? undefined : this.intervals[index]);
   }
 }

@@ -47,7 +47,7 @@ export class Placements<T> {
   /** Narrows `validity` to the addresses and times that give the same answer, or the same lack of one. */
   at(address: number, time: number, validity: Validity): Placement<T> | undefined {
     const piece = this.partition.pieceAt(address);
-    const { start = -Infinity, end = Infinity } = this.partition.bounds(piece) as Partial<Interval>;
+    const { start, end } = this.partition.bounds(piece);
     validity.start = Math.max(validity.start, start);
     validity.end = Math.min(validity.end, end);
     if (piece < 0) return undefined;
