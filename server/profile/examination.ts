@@ -45,8 +45,9 @@ export function correctedSites(examination: Draft, event: ProfileEvent): Site[] 
 
 function sitesOf({ profile, subject, instructions }: Draft, skid: Skid, event: ProfileEvent): Site[] {
   const none = new Cost(profile.eventCount);
-  return instructions.map(({ address }, index) => {
-    if (skid.blame[index] === 0) return { address, cost: none };
+  return instructions.map((site, index) => {
+    const { address } = site;
+    if (skid.blame[index] === 0) return site.cost.sampleCount === 0 ? site : { address, cost: none };
     const cost = new Cost(profile.eventCount);
     cost.periods[event.index] = skid.blame[index];
     cost.samples[event.index] = cost.shareOf(subject.cost, event.index) * subject.cost.samples[event.index];

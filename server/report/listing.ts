@@ -72,6 +72,12 @@ export const EDITOR_LAYOUT = { isReport: false, hasArrows: true, cold: "head" } 
 const ATT_NOTE = "AT&T syntax. Findings quote code in Intel syntax.";
 
 export function layOut(examination: Draft, options: ListingOptions): Row[] {
+  const rows: Row[] = [];
+  forEachRow(examination, options, (row) => rows.push(row));
+  return rows;
+}
+
+export function forEachRow(examination: Draft, options: ListingOptions, add: (row: Row) => unknown): void {
   const { instructions } = examination;
   const { event, isCorrected, isReport, cold } = options;
   const corrected = isCorrected || isReport ? correctedSites(examination, event) : undefined;
@@ -83,25 +89,25 @@ export function layOut(examination: Draft, options: ListingOptions): Row[] {
   const remarks = callRemarks(examination, event);
   const noted = new Set([...marks.keys(), ...remarks.keys()]);
   const runs = new Map((cold ? coldRuns(examination, event, noted) : []).map((run) => [run.first, run]));
-  const blanks = blankRows(examination, margin, options.hasArrows === true);
+  const blanksAt = blankRows(examination, { margin, hasArrows: options.hasArrows === true }, !isReport);
 
-  const rows = headRows(examination, options, columns);
+  headRows(examination, options, columns).forEach(add);
   for (let index = 0; index < instructions.length; index++) {
-    const { above, own, gutter } = blanks[index];
+    const { above, own, gutter } = blanksAt(index);
     const run = runs.get(index);
-    if (run) rows.push(coldRow(run, margin + gutter.above));
+    if (run) add(coldRow(run, margin + gutter.above));
     if (run && cold === "fold") {
       index = run.last;
       continue;
     }
-    if (above.length > 0) rows.push(...above);
+    above.forEach(add);
     const remark = remarks.get(index);
     if (own.shown.sampleCount > 0 || corrected?.[index].cost.periods[event.index] || remark) {
       const shown = sites[index].cost;
       const cells = shareCells(examination, columns, index);
       const text = cells + own.text.slice(margin.length) + (remark ? `  ; ${printable(remark)}` : "");
       const codeColumn = own.codeColumn + cells.length - margin.length;
-      rows.push({
+      add({
         kind: "instruction",
         instruction: own.instruction,
         index,
@@ -110,10 +116,9 @@ export function layOut(examination: Draft, options: ListingOptions): Row[] {
         codeColumn,
         text,
       });
-    } else rows.push(own);
-    marks.get(index)?.forEach((mark) => rows.push(markRow(mark, margin + gutter.below, isReport)));
+    } else add(own);
+    marks.get(index)?.forEach((mark) => add(markRow(mark, margin + gutter.below, isReport)));
   }
-  return rows;
 }
 
 function headRows(examination: Draft, { event, isCorrected }: ListingOptions, columns: Column[]): Row[] {

@@ -24,6 +24,15 @@ export interface BlankRows {
   gutter: Gutter;
 }
 
+/** What stands left of the code. */
+interface Framing {
+  /** As wide as the columns. */
+  margin: string;
+  hasArrows: boolean;
+}
+
+type Join = (lead: string, text: string) => string;
+
 /** One line at one depth of inlining. All the instructions that state it share it. */
 interface SourceLine {
   frame: Frame;
@@ -55,12 +64,15 @@ const NO_ROWS: Row[] = [];
 
 const known = new WeakMap<Draft, Parts>();
 
-/** By instruction. `margin` is as wide as the columns. */
-export function blankRows(draft: Draft, margin: string, hasArrows: boolean): BlankRows[] {
+/** By instruction. A listing that is laid out only once keeps none, so that its rows die young. */
+export function blankRows(draft: Draft, framing: Framing, isKept: boolean): (index: number) => BlankRows {
   const parts = getOrCreate(known, draft, () => partsOf(draft));
-  return getOrCreate(parts.blank, `${margin.length} ${hasArrows}`, () =>
-    makeRows(draft, parts, margin, hasArrows),
+  const rowsOf = rowMaker(draft, parts, framing, isKept ? flat : joined);
+  if (!isKept) return rowsOf;
+  const kept = getOrCreate(parts.blank, `${framing.margin.length} ${framing.hasArrows}`, () =>
+    draft.instructions.map((_, index) => rowsOf(index)),
   );
+  return (index) => kept[index];
 }
 
 function partsOf(draft: Draft): Parts {
@@ -77,16 +89,36 @@ function partsOf(draft: Draft): Parts {
   };
 }
 
-function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArrows: boolean): BlankRows[] {
+function rowMaker(
+  { instructions }: Draft,
+  parts: Parts,
+  { margin, hasArrows }: Framing,
+  join: Join,
+): (index: number) => BlankRows {
   const addressWidth = hexDigits(instructions.at(-1)?.address ?? 0).length;
   const noGutter = plainGutter(margin && " ");
-  return instructions.map((instruction, index) => {
+
+  const rowsAbove = (index: number, label: string | undefined, gutter: Gutter): Row[] => {
+    const sources = parts.sources[index].map(({ frame, text }): Row => ({
+      kind: "source",
+      frame,
+      text: join(margin + gutter.between, text),
+    }));
+    const loops = parts.loops.get(index);
+    if (!label && !loops) return sources;
+    const labels: Row[] = label
+      ? [{ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` }]
+      : [];
+    return NO_ROWS.concat(loops ?? [], labels, sources);
+  };
+
+  return (index) => {
+    const instruction = instructions[index];
     const { label, address, cost } = instruction;
     const gutter = hasArrows ? parts.gutters()[index] : noGutter;
     const hasAbove = label !== undefined || parts.sources[index].length > 0 || parts.loops.has(index);
-    const above = hasAbove ? rowsAbove(parts, index, label, margin, gutter) : NO_ROWS;
+    const above = hasAbove ? rowsAbove(index, label, gutter) : NO_ROWS;
     const lead = `${margin}${gutter.own}${hexDigits(address).padStart(addressWidth)}  `;
-    const text = flat(lead, codeText(instruction));
     const own = {
       kind: "instruction",
       instruction,
@@ -94,36 +126,15 @@ function makeRows({ instructions }: Draft, parts: Parts, margin: string, hasArro
       shown: cost,
       heat: 0,
       codeColumn: lead.length,
-      text,
+      text: join(lead, codeText(instruction)),
     } as const;
     return { above, own, gutter };
-  });
+  };
 }
 
-function rowsAbove(
-  parts: Parts,
-  index: number,
-  label: string | undefined,
-  margin: string,
-  gutter: Gutter,
-): Row[] {
-  const sources = parts.sources[index].map(({ frame, text }): Row => ({
-    kind: "source",
-    frame,
-    text: flat(margin, gutter.between, text),
-  }));
-  const loops = parts.loops.get(index);
-  if (!label && !loops) return sources;
-  const labels: Row[] = label
-    ? [{ kind: "label", index, text: `${margin}${gutter.label}${printable(label)}:` }]
-    : [];
-  return NO_ROWS.concat(loops ?? [], labels, sources);
-}
-
-/** `+` would make a tree of pieces, which every later listing would have to walk again. */
-function flat(...pieces: string[]): string {
-  return pieces.join("");
-}
+/** `+` makes a tree of pieces, which every later listing would have to walk again. */
+const flat: Join = (lead, text) => [lead, text].join("");
+const joined: Join = (lead, text) => lead + text;
 
 function loopBox([headline, ...details]: string[]): string[] {
   return [

@@ -12,7 +12,7 @@ import { groupBy } from "../support/collections";
 import { baseName, countOf, formatCount, printable, truncate } from "../support/text";
 import { figureName, formatFigure, heatBy } from "./figures";
 import { findingList } from "./findingList";
-import { codeText, ESTIMATE_HEAD, layOut, type ListingOptions, type Row } from "./listing";
+import { codeText, ESTIMATE_HEAD, forEachRow, type ListingOptions, type Row } from "./listing";
 import { operationCaveats, speDetails } from "./speDetail";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
@@ -21,6 +21,8 @@ const HOT_LINES_SHOWN = 5;
 const SPE_INSTRUCTIONS_SHOWN = 3;
 const MAX_MODULE_LENGTH = 28;
 const MAX_CODE_LENGTH = 80;
+/** A long listing is joined as it is made, so that the garbage collector need not carry its pieces along. */
+const LINES_PER_PAGE = 256;
 
 export function renderTop(
   profile: Profile,
@@ -66,12 +68,15 @@ export function renderAnnotation(
   colors: Colors,
 ): string {
   const { event, findings } = options;
-  const rows = layOut(examination, { ...options, isReport: true });
-  const listing = colors.isColorSupported
-    ? rows.map((row) => paintRow(row, colors))
-    : rows.map(({ text }) => text);
+  const pages: string[] = [];
+  const lines: string[] = [];
+  forEachRow(examination, { ...options, isReport: true }, (row) => {
+    if (lines.length === LINES_PER_PAGE) pages.push(lines.splice(0).join("\n"));
+    lines.push(colors.isColorSupported ? paintRow(row, colors) : row.text);
+  });
   return joinLines(
-    listing.concat(
+    pages.concat(
+      lines,
       speInstructions(examination, event, colors),
       hotLines(examination, options, colors),
       findingList(examination, findings, width, colors),
