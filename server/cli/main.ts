@@ -11,6 +11,7 @@ import { reportCommand } from "./report";
 import { runsCommand } from "./runs";
 import { sharingCommand, tiersCommand } from "./sharing";
 import { statCommand } from "./stat";
+import { tuneForServer } from "./tuning";
 import { analyzeCommand, annotateCommand, topCommand } from "./view";
 
 const lspCommand: Command = {
@@ -19,7 +20,9 @@ const lspCommand: Command = {
   async run(args) {
     // Language clients pass these two; the server's library reads the second by itself.
     parse(args, { stdio: { type: "boolean" }, clientProcessId: { type: "string" } });
-    (await import("../lsp/server")).serve(process.stdin, process.stdout);
+    const { serve } = await import("../lsp/server");
+    tuneForServer();
+    serve(process.stdin, process.stdout);
   },
 };
 

@@ -1,4 +1,4 @@
-// V8's defaults suit a process that lives for minutes. A command is over in a second.
+// V8's defaults suit code that runs for minutes. A command, or an answer to the editor, is over in a second.
 // Not every flag can be changed once V8 runs: those for concurrent and parallel marking crash it.
 
 import v8 from "node:v8";
@@ -11,6 +11,11 @@ const OPTIMISE_LATE: Partial<Record<number, { reading?: string; listing: string 
   24: { listing: BY_CALL_COUNT },
 };
 const optimiseLate = OPTIMISE_LATE[parseInt(process.versions.node)];
+
+/** The server too passes briefly through much code, and with two cores its answers would wait for the optimiser. */
+export function tuneForServer(): void {
+  if (optimiseLate) v8.setFlagsFromString(optimiseLate.listing);
+}
 
 /** Call it before capstone is loaded. */
 export function tuneForOneListing(): void {
