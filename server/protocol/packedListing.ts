@@ -1,20 +1,29 @@
 // A listing in the form that is quick to send. As plain JSON, a long one spends most of its time being written and parsed.
 
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { RequestType } from "vscode-languageserver-protocol";
 import type { Listing, SourcePosition } from "../protocol";
 
 export interface PackedListing extends Omit<Listing, "text" | "instructions"> {
-  /** UTF-8 in base64, which needs no escaping and keeps the whole message to one byte a character. */
+  /** UTF-16 in brotli, in base64. It is mostly spaces, and shrinking it takes less time than sending them. */
   text: string;
   /** Each list of sources once. */
   chains: SourcePosition[][];
   /** Between spaces. */
   addresses: string;
-  /** `FIELDS` numbers for each instruction. */
+  /** Each `Field` of each instruction. */
   numbers: number[];
 }
 
-const FIELDS = 5;
+const enum Field {
+  Line,
+  Marks,
+  Share,
+  Heat,
+  Chain,
+  Count,
+}
+const QUICKEST = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 } };
 
 /** As `ListingRequest`. */
 export const PackedListingRequest = new RequestType<
@@ -33,7 +42,7 @@ export function pack({ text, instructions, ...rest }: Listing): PackedListing {
   }
   return {
     ...rest,
-    text: Buffer.from(text).toString("base64"),
+    text: brotliCompressSync(Buffer.from(text, "utf16le"), QUICKEST).toString("base64"),
     chains: [...chains.keys()],
     addresses: instructions.map(({ address }) => address).join(" "),
     numbers,
@@ -42,8 +51,16 @@ export function pack({ text, instructions, ...rest }: Listing): PackedListing {
 
 export function unpack({ text, chains, addresses, numbers, ...rest }: PackedListing): Listing {
   const instructions = (addresses ? addresses.split(" ") : []).map((address, index) => {
-    const [line, marks, share, heat, chain] = numbers.slice(index * FIELDS, (index + 1) * FIELDS);
-    return { line, lastLine: line + marks, address, share, heat, sources: chains[chain] };
+    const at = index * Field.Count;
+    return {
+      line: numbers[at + Field.Line],
+      lastLine: numbers[at + Field.Line] + numbers[at + Field.Marks],
+      address,
+      share: numbers[at + Field.Share],
+      heat: numbers[at + Field.Heat],
+      sources: chains[numbers[at + Field.Chain]],
+    };
   });
-  return { ...rest, text: Buffer.from(text, "base64").toString(), instructions };
+  const plain = brotliDecompressSync(Buffer.from(text, "base64")).toString("utf16le");
+  return { ...rest, text: plain, instructions };
 }
