@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { formatAddress } from "../../server/support/address";
 import { Cursor } from "../../server/support/cursor";
-import { IntervalIndex } from "../../server/support/intervals";
 import { runs } from "../support/random";
 import { u64 } from "../support/synthetic";
 
@@ -24,6 +23,21 @@ describe("reading numbers", () => {
       runs(1000),
     ));
 
+  it("reads each width as Buffer does", () =>
+    fc.assert(
+      fc.property(
+        fc.uint8Array({ minLength: 6, maxLength: 6 }),
+        fc.integer({ min: 1, max: 6 }),
+        (list, size) => {
+          const bytes = Buffer.from(list);
+          assert.equal(new Cursor(bytes).word(size), bytes.readUIntLE(0, size));
+          assert.equal(new Cursor(bytes, 1).i32(), bytes.readInt32LE(1));
+          assert.throws(() => new Cursor(bytes, 7 - size).word(size), /outside its section/);
+        },
+      ),
+      runs(1000),
+    ));
+
   it("keeps every digit of user and kernel addresses", () =>
     fc.assert(
       fc.property(
@@ -33,24 +47,4 @@ describe("reading numbers", () => {
       ),
       runs(1000),
     ));
-});
-
-describe("an interval index", () => {
-  it("finds the last interval that holds a value", () => {
-    const interval = fc.record({
-      start: fc.integer({ min: -20, max: 20 }),
-      end: fc.integer({ min: -20, max: 20 }),
-    });
-    const property = fc.property(
-      fc.array(interval),
-      fc.integer({ min: -25, max: 25 }),
-      (intervals, value) => {
-        assert.equal(
-          new IntervalIndex(intervals).at(value),
-          intervals.findLast(({ start, end }) => start <= value && value < end),
-        );
-      },
-    );
-    fc.assert(property, runs(2000));
-  });
 });

@@ -148,6 +148,16 @@ describe("reading synthetic recordings", () => {
     assert.deepEqual(profile.recording.problems, []);
   });
 
+  it("keeps apart the counts of more addresses than it remembers, as they evict each other", () => {
+    const scattered = fc.sample(fc.noBias(fc.nat(2 ** 30)), { seed: 1, numRuns: 25_000 });
+    // Each comes again soon, and some come all the time.
+    const addresses = scattered.flatMap((at, index) => [at, scattered[index & ~63], scattered[index % 3000]]);
+    return check(
+      [mmap({ start: 0, size: 2 ** 31, path: "/a" }), ...addresses.map((address) => sample({ address }))],
+      addresses.map((address) => `/a+${address}`),
+    );
+  });
+
   it("calls an event precise only if the hardware marked its samples so", async () => {
     const profile = await open(
       [a, sample({ address: 1000, exact: true }), sample({ address: 1000, event: 1 })],
