@@ -2,7 +2,7 @@
 
 import type { Frame } from "../binary/dwarf/debugInfo";
 import { type SourceFile, TOOLCHAIN_SOURCE } from "../source/finder";
-import { getOrCreate, groupBy } from "../support/collections";
+import { getOrCreate, groupBy, memoized } from "../support/collections";
 import { baseName } from "../support/text";
 import { Cost } from "./cost";
 import type { ProfiledFunction, Site } from "./module";
@@ -36,6 +36,8 @@ export interface Place {
 /** The headers of cross compilers, and of toolchains outside /usr. */
 const OTHER_TOOLCHAIN_SOURCE =
   /^\/usr\/[^/]+\/include\/|\/include\/c\+\+\/|\/lib(64)?\/(gcc|clang|rustlib)\/|\/sysroot\/|\/libc\/usr\/include\//;
+
+const isToolchainFile = memoized((file) => TOOLCHAIN_SOURCE.test(file) || OTHER_TOOLCHAIN_SOURCE.test(file));
 
 /** Sites to take in place of the measured ones, by function. */
 export type Estimates = Map<ProfiledFunction, Site[]>;
@@ -87,9 +89,7 @@ export function sourceOf(profile: Profile, host: ProfiledFunction, frame: Frame)
 
 /** The frames with a line that the user can change: not those of system headers or standard libraries. */
 export function ownFrames(frames: Frame[]): Frame[] {
-  return frames.filter(
-    ({ file, line }) => line > 0 && !TOOLCHAIN_SOURCE.test(file) && !OTHER_TOOLCHAIN_SOURCE.test(file),
-  );
+  return frames.filter(({ file, line }) => line > 0 && !isToolchainFile(file));
 }
 
 /** The innermost of `frames`, which is not empty, that the user can change. Failing that, the innermost. */

@@ -65,7 +65,7 @@ export function meanOf(values: number[]): number {
   return sumBy(values, Number) / values.length;
 }
 
-/** For a function of a few hundred possible words, such as mnemonics. */
+/** For a function of few distinct texts, such as mnemonics or the paths of sources. */
 export function memoized<V>(compute: (key: string) => V): (key: string) => V {
   const known = new Map<string, V>();
   return (key) => getOrCreate(known, key, compute);

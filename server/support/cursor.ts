@@ -90,7 +90,10 @@ export class Cursor {
   }
 
   sleb(): number {
-    return this.leb(true);
+    const byte = this.bytes[this.position];
+    if (!(byte < LEB_CONTINUES)) return this.leb(true);
+    this.position++;
+    return byte < LEB_SIGN ? byte : byte - LEB_CONTINUES;
   }
 
   /** A string that ends at a NUL. */
