@@ -11,6 +11,7 @@ const OPTIMISE_LATE: Partial<Record<number, { reading?: string; listing: string 
   24: { listing: BY_CALL_COUNT },
 };
 const optimiseLate = OPTIMISE_LATE[parseInt(process.versions.node)];
+const LONG_FUNCTION_BYTES = 2 ** 18;
 
 /** The server too passes briefly through much code, and with two cores its answers would wait for the optimiser. */
 export function tuneForServer(): void {
@@ -38,4 +39,9 @@ export function tuneForBriefWork(): void {
   v8.setFlagsFromString(optimiseLate.listing);
   // A larger nursery would cost more in fresh pages and cache misses than it saves in copying.
   v8.setFlagsFromString("--semi-space-growth-factor=1");
+}
+
+/** Call it once the function is known. The work on a generated one of this size is not brief after all. */
+export function tuneForFunctionOf(bytes: number): void {
+  if (bytes >= LONG_FUNCTION_BYTES) v8.setFlagsFromString("--turbo-inlining --semi-space-growth-factor=4");
 }

@@ -37,7 +37,7 @@ import {
   wholeNumber,
 } from "./arguments";
 import { colorsFor, printJson, printProblems, ProgressLine } from "./console";
-import { tuneForBriefWork, tuneForOneListing } from "./tuning";
+import { tuneForBriefWork, tuneForFunctionOf, tuneForOneListing } from "./tuning";
 
 const DEFAULT_LIMIT = 30;
 /** Prose is hard to read in longer lines, however wide the terminal. */
@@ -144,6 +144,8 @@ export async function printAnnotation(
   tuneForBriefWork();
   const choice =
     name === undefined ? chooseHottest(profile, event) : chooseFunction(profile, name.trim(), event);
+  const { routine } = choice.subject;
+  if (routine) tuneForFunctionOf(routine.end - routine.start);
   await printFunction(profile, choice, values, choices);
 }
 
