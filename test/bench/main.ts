@@ -13,6 +13,8 @@ import { writeRepeated, writeSyntheticSpe } from "./recordings";
 import { race } from "./timing";
 
 const MILLION = 1_000_000;
+/** On a small recording the two are close, and a few runs would mostly show the noise. */
+const CLOSE_RACE_RUNS = 101;
 const folder = scratch();
 const large = path.join(folder, "large.data");
 let python: string | undefined;
@@ -35,7 +37,8 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
     `${count / MILLION} million ${what}, ${(fs.statSync(large).size / 2 ** 30).toFixed(2)} GiB`;
   for (const count of samples) {
     writeRepeated(pythonRecording(), count, large);
-    race(title(count, "samples of CPython"), annotators(large, INTERPRETER_LOOP), runs);
+    const rounds = count < MILLION ? CLOSE_RACE_RUNS : runs;
+    race(title(count, "samples of CPython"), annotators(large, INTERPRETER_LOOP), rounds);
   }
   writeSyntheticSpe(pythonRecording(), speRecords, large);
   race(title(speRecords, "synthetic SPE records"), annotators(large, INTERPRETER_LOOP), runs);

@@ -18,6 +18,11 @@ export function race(title: string, commands: Record<string, string[]>, runs = 5
       `  ${name.padEnd(26)} ${seconds.toFixed(2).padStart(6)} s ${mebibytes.toFixed(0).padStart(5)} MiB`,
     );
   }
+  const ratios = rounds.map(([first, second]) => second.seconds / first.seconds).sort((a, b) => a - b);
+  const [low, middle, high] = [0.25, 0.5, 0.75].map((rank) => ratios[Math.floor(runs * rank)].toFixed(2));
+  console.log(
+    `  The first is ${middle} times as fast; the middle half of the rounds gave ${low} to ${high}.`,
+  );
 }
 
 /** Each run gets a new home, so that no cache of ours or of perf's is warm. The page cache is. */
