@@ -4,13 +4,16 @@
 import v8 from "node:v8";
 
 const BY_CALL_COUNT = "--invocation-count-for-turbofan=60000 --invocation-count-for-osr=10000";
-/** Flags that put off optimising, by version of Node.js. V8 complains of one that it lacks, so other versions get none. */
+/**
+ * Flags that put off optimising, for the V8 of Node.js 20, 22 and 24. V8 complains of one that it lacks, so other
+ * versions get none. Node's own version would mislead: VS Code's Electron pairs it with a later V8.
+ */
 const OPTIMISE_LATE: Partial<Record<number, { reading?: string; listing: string }>> = {
-  20: { reading: "--interrupt-budget=350000", listing: "--interrupt-budget=1000000" },
-  22: { listing: BY_CALL_COUNT },
-  24: { listing: BY_CALL_COUNT },
+  11.3: { reading: "--interrupt-budget=350000", listing: "--interrupt-budget=1000000" },
+  12.4: { listing: BY_CALL_COUNT },
+  13.6: { listing: BY_CALL_COUNT },
 };
-const optimiseLate = OPTIMISE_LATE[parseInt(process.versions.node)];
+const optimiseLate = OPTIMISE_LATE[parseFloat(process.versions.v8)];
 const LONG_FUNCTION_BYTES = 2 ** 18;
 
 /** The server too passes briefly through much code, and with two cores its answers would wait for the optimiser. */
