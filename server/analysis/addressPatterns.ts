@@ -115,6 +115,7 @@ function isStack(op: Op, base: Register | undefined): boolean {
 }
 
 function leaderOf(op: Op, trip: Trip): Op | undefined {
+  // Only an earlier load can lead. Without one, the trip need not be walked.
   if (trip.path.find((other) => other === op || other.loads) === op) return undefined;
   const places = trip.places();
   const own = places.findIndex((place) => place.op === op);

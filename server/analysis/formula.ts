@@ -20,6 +20,7 @@ export function constantOf(offset: number): Formula {
 }
 
 export function unknownOf(unknown: number): Formula {
+  // Unoptimised code copies nested literals slowly.
   const term = { unknown, factor: 1 };
   const terms = [term];
   return { terms, origin: `${unknown}*1`, offset: 0 };

@@ -164,11 +164,9 @@ class SymbolicMachine {
     return this.numberOf(description);
   }
 
-  private addressOf(op: Op, { base, index, scale, offset, isInexact }: Access): Formula {
-    let address = constantOf(offset);
-    if (base) address = add(address, this.valueOf(base));
-    if (index) address = add(address, this.valueOf(index), scale);
-    return isInexact ? add(address, this.unknown(`inexact ${op.index}`)) : address;
+  private addressOf(op: Op, access: Access): Formula {
+    const address = this.evaluate(addressSum(access));
+    return access.isInexact ? add(address, this.unknown(`inexact ${op.index}`)) : address;
   }
 
   private evaluate({ terms, offset }: Sum): Formula {

@@ -160,12 +160,11 @@ function sourceRows(annotation: Annotation): SourceLine[][] {
 function sourceLinesOf(annotation: Annotation): (frame: Frame, depth: number) => SourceLine {
   const byNumber = new Map<number, SourceLine[]>();
   return (frame, depth) => {
-    const others = byNumber.get(frame.line) ?? NO_SOURCES;
+    const others = getOrCreate(byNumber, frame.line, () => []);
     const known = others.find((other) => other.depth === depth && isSameFrame(other.frame, frame));
     if (known) return known;
     const line = { frame, depth, text: sourceText(annotation, frame, depth) };
-    if (others === NO_SOURCES) byNumber.set(frame.line, [line]);
-    else others.push(line);
+    others.push(line);
     return line;
   };
 }

@@ -4,10 +4,10 @@ export const TWO_TO_32 = 0x1_0000_0000;
 
 /** Signed, for the reason given in `address.ts`. */
 export function int64At(view: DataView, offset: number): number {
-  return fromHalves(view.getUint32(offset, true), view.getInt32(offset + 4, true));
+  return int64Of(view.getUint32(offset, true), view.getInt32(offset + 4, true));
 }
 
 /** A small value stays an integer, which the engine need not box. */
-export function fromHalves(low: number, high: number): number {
+export function int64Of(low: number, high: number): number {
   return high === 0 ? low : low + high * TWO_TO_32;
 }

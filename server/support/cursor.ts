@@ -1,4 +1,4 @@
-import { fromHalves } from "./bits";
+import { int64Of } from "./bits";
 import { DamageError } from "./errors";
 
 const LEB_PAYLOAD = 0x7f;
@@ -64,7 +64,7 @@ export class Cursor {
 
   /** Signed, for the reason given in `address.ts`. */
   i64(): number {
-    return fromHalves(this.u32(), this.i32());
+    return int64Of(this.u32(), this.i32());
   }
 
   /** A field whose width the file chooses: unsigned up to 6 bytes, or `i64`. */
