@@ -68,6 +68,8 @@ export interface Launch {
   upload?: boolean;
   /** A shell command to run first, on the host and in `cwd`. */
   buildCommand?: string;
+  /** A file for the program's standard input. Like `program`, it is copied to the host with `upload`. */
+  stdin?: string;
 }
 
 /** A program to start, or a running process, which is never signalled. */
@@ -251,6 +253,8 @@ export interface RecordParams extends FetchParams, Sampling {
   perfPath?: string;
   durationSeconds?: number;
   maxMebibytes?: number;
+  /** The program's standard input comes as `InputNotification`s. */
+  isInteractive?: boolean;
 }
 
 export interface OpenParams extends SearchPaths {
@@ -319,6 +323,9 @@ export const QuestionRequest = new RequestType<Question, string | null, void>("a
 
 /** What the recorded program, and perf, have printed. */
 export const OutputNotification = new NotificationType<{ text: string }>("asmheat/output");
+
+/** What the user types for the program of an interactive recording. Null ends its input. */
+export const InputNotification = new NotificationType<{ text: string | null }>("asmheat/input");
 
 /** The listings that have a tab, and so get diagnostics. Until it is sent, all that were asked for do. */
 export const ListingTabsNotification = new NotificationType<{ uris: string[] }>("asmheat/listingTabs");

@@ -19,7 +19,7 @@ import type { Facts } from "./facts";
 import type { Host } from "./host/host";
 import { RunLimits, sizeCap } from "./limits";
 import { asError, pmuObstacle } from "./obstacles";
-import { Planner } from "./plan";
+import { PerfTrials } from "./trials";
 import { FileFinder, type FileSearch } from "./probedFile";
 import { CALLS_ACTION, type Probed, probeObstacle, runProbed } from "./probeRun";
 import { getReady, settingOf, type WorkloadOptions } from "./readiness";
@@ -126,7 +126,7 @@ class CallMeter {
     const { clock = "auto" } = this.options;
     if (clock === "time") return false;
     const hasPmu =
-      (await new Planner(this.host, this.facts, this.task.signal).countable(["cycles"])).length > 0;
+      (await new PerfTrials(this.host, this.facts, this.task.signal).countable(["cycles"])).length > 0;
     // A group of events holds the counter of one kind of core.
     const isHybrid =
       this.facts.cores.some(({ name }, _, [first]) => name !== first.name) ||

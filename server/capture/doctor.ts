@@ -16,7 +16,7 @@ export async function checkHost(host: Host, perf = "perf", signal?: AbortSignal)
   const planner = new Planner(host, facts, signal);
   const best = await planner.plan({});
   const canRecord = "args" in best;
-  const events = canRecord ? await planner.countable(EVENTS) : [];
+  const events = canRecord ? await planner.trials.countable(EVENTS) : [];
   const counters = events.length > 0 ? await countCounters(planner, events) : null;
   const spe = await speItem(facts, planner, best);
   const noPerf = perfObstacle(facts);
@@ -89,7 +89,7 @@ async function countCounters(planner: Planner, events: string[]): Promise<number
   let [fits, tooMany] = [0, MAX_COUNTERS + 1];
   while (tooMany - fits > 1) {
     const size = Math.floor((fits + tooMany) / 2);
-    const rows = await planner.count(`{${Array<string>(size).fill(event).join(",")}}:u`);
+    const rows = await planner.trials.count(`{${Array<string>(size).fill(event).join(",")}}:u`);
     if (rows.filter((row) => /^\d/.test(row)).length >= size) fits = size;
     else tooMany = size;
   }

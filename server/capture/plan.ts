@@ -5,9 +5,9 @@ import type { Problem, Sampling, SpeSettings } from "../protocol";
 import { perfFailure } from "./diagnosis";
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
-import { commandLine, quotePath } from "./host/shell";
 import { memoryEventChoices, sharingObstacle } from "./memoryEvents";
 import { type Obstacle, perfObstacle, pmuObstacle, speObstacle } from "./obstacles";
+import { PerfTrials } from "./trials";
 
 export interface Plan {
   kind: "spe" | "counters" | "timer";
@@ -43,14 +43,17 @@ const CLOCKED_OPTION_SETS = [...OPTION_SETS.map((options) => [...options, ...MON
 /** `-d` also records the mappings of data, which tell whose variable an address is. */
 const DATA_ADDRESSES = ["-d", "--sample-cpu"];
 const WEIGHTS = "-W";
-const IDLE_WORKLOAD = ["--", "/bin/sh", "-c", ":"];
 
 export class Planner {
+  readonly trials: PerfTrials;
+
   constructor(
     private readonly host: Host,
     private readonly facts: Facts,
-    private readonly signal?: AbortSignal,
-  ) {}
+    signal?: AbortSignal,
+  ) {
+    this.trials = new PerfTrials(host, facts, signal);
+  }
 
   /** The best plan that works in this mode, or what stands in the way of all of them. */
   async plan(sampling: Sampling): Promise<Plan | Obstacle> {
@@ -68,7 +71,7 @@ export class Planner {
     const wanted = callGraph === "dwarf" && given === DEFAULT_FREQUENCY ? STACK_COPY_FREQUENCY : given;
     const frequency = Math.min(wanted, this.facts.maxFrequency ?? Infinity);
     if (mode === "sharing") return this.planSharing(spe, frequency);
-    const counters = await this.countable(COUNTERS);
+    const counters = await this.trials.countable(COUNTERS);
     if (mode === "counters" || !this.facts.spe.device) return this.planCounters(counters, frequency);
     // SPE counts operations, not time, so cycles are recorded beside it.
     const withSpe = await this.planSpe(spe, {
@@ -85,21 +88,6 @@ export class Planner {
     return plan;
   }
 
-  /** `perf record` cannot answer this: asked for cycles with no PMU, it silently takes the timer. */
-  async countable(events: string[]): Promise<string[]> {
-    // On a hybrid CPU each event has a row for each kind of core, and the idle kind is "not counted".
-    const rows = (await this.count(events.map((name) => `${name}:u`).join(","))).filter((row) =>
-      /^(\d|<not counted>)/.test(row),
-    );
-    return events.filter((name) => rows.some((row) => row.split(";")[2]?.split(/[:/]/).includes(name)));
-  }
-
-  /** The rows that `perf stat` prints for these events. */
-  async count(events: string): Promise<string[]> {
-    const { errors } = await this.perf(["stat", "-x", ";", "-e", events, ...IDLE_WORKLOAD]);
-    return errors.split("\n").filter((row) => row.includes(";"));
-  }
-
   /** Frame pointers are the default: the kernel follows them as it takes a sample, which changes no heat. */
   private async withStacks(plan: Plan, { mode, callGraph }: Sampling): Promise<Plan | Obstacle> {
     const method = callGraph ?? (mode === "sharing" || mode === "spe" ? "none" : "fp");
@@ -109,7 +97,7 @@ export class Planner {
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
     const args = ["--call-graph", method, ...plan.args];
-    const { status, errors } = await this.tryRecording(args);
+    const { status, errors } = await this.trials.record(args);
     if (status === 0) return { ...plan, args };
     if (callGraph === undefined) return plan;
     const { cause } = perfFailure({ code: status, signal: null, errors }, this.facts);
@@ -190,18 +178,10 @@ export class Planner {
     for (const options of described.kind === "spe" ? OPTION_SETS : CLOCKED_OPTION_SETS) {
       // We keep binaries ourselves, and leave perf's cache in the user's home alone.
       const args = ["--no-buildid-cache", ...options, ...eventArgs];
-      failure = await this.tryRecording(args);
+      failure = await this.trials.record(args);
       if (failure.status === 0) return { ...described, args };
     }
     return perfFailure({ code: failure.status, signal: null, errors: failure.errors }, this.facts);
-  }
-
-  private tryRecording(args: string[]): ReturnType<Host["ask"]> {
-    return this.perf(["record", "-o", "/dev/null", ...args, ...IDLE_WORKLOAD]);
-  }
-
-  private perf(args: string[]): ReturnType<Host["ask"]> {
-    return this.host.ask(`${quotePath(this.facts.perf.command)} ${commandLine(args)}`, this.signal);
   }
 }
 

@@ -10,7 +10,7 @@ import {
   type WorkDoneProgressEnd,
   type WorkDoneProgressReport,
 } from "vscode-languageserver/node";
-import { explain } from "../support/errors";
+import { explain, UserError } from "../support/errors";
 import type { Task } from "../support/task";
 
 const REPORT_INTERVAL_MS = 100;
@@ -20,9 +20,9 @@ export function answering<P, R>(handle: (params: P) => R | Promise<R>): (params:
     try {
       return await handle(params);
     } catch (error) {
-      throw error instanceof ResponseError
-        ? error
-        : new ResponseError(LSPErrorCodes.RequestFailed, explain(error));
+      if (error instanceof ResponseError) throw error;
+      const remedy = error instanceof UserError ? error.remedy : undefined;
+      throw new ResponseError(LSPErrorCodes.RequestFailed, explain(error), remedy);
     }
   };
 }

@@ -15,6 +15,7 @@ export const enum RecordType {
   Mmap = 1,
   Lost = 2,
   Comm = 3,
+  Exit = 4,
   Throttle = 5,
   Fork = 7,
   Sample = 9,

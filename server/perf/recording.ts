@@ -2,12 +2,14 @@
 
 import { statSync } from "node:fs";
 import type { Problem, ThreadChoice } from "../protocol";
+import { type Outcome, UNKNOWN_TIME } from "../protocol/outcome";
 import { causeOf, isSystemError, UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 import type { Task } from "../support/task";
 import { countOf } from "../support/text";
 import type { GeneratedCode } from "./addressSpaces";
 import { describeAttributes, type EventKind } from "./events";
+import { readFooter } from "./footer";
 import { folderRecordingError, readHeader } from "./header";
 import { keepsOnlySlowLoads } from "./memorySamples";
 import type { Metadata } from "./metadata";
@@ -35,6 +37,7 @@ export interface Recording {
   cpuId?: string;
   /** Absent where there is only a program. */
   setup?: Setup;
+  outcome: Outcome;
   /** Those with samples, busiest first. */
   threads: Thread[];
   /** Set if samples describe their operations: by Arm SPE, or as memory samples from PEBS or IBS. */
@@ -125,11 +128,18 @@ async function readPasses(
     events: describeAttributes(metadata.attributes, spe?.event),
     cpuId: metadata.cpuId,
     setup: setupOf(metadata),
+    outcome: outcomeOf(known),
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
     problems: [...problems, ...sideband.problems(), ...finishSpe(spe, metadata, sideband)],
   };
+}
+
+/** The kernel's timestamps are finer than the recorder's clock, and a file that perf alone made has them too. */
+function outcomeOf({ file, sideband }: FirstPass): Outcome {
+  const { time, ending } = readFooter(file) ?? { time: UNKNOWN_TIME };
+  return { time: { ...time, wall: sideband.lifetime.seconds ?? time.wall }, ending };
 }
 
 function filesOf({
@@ -148,7 +158,13 @@ function filesOf({
 function stackReader(known: FirstPass, generated?: GeneratedCode, openRules?: RuleOpener): StackReader {
   const { metadata, sideband } = known;
   const findRule =
-    openRules?.({ ...filesOf(known), events: [], threads: [], problems: [] }) ?? (() => "missing");
+    openRules?.({
+      ...filesOf(known),
+      events: [],
+      outcome: { time: UNKNOWN_TIME },
+      threads: [],
+      problems: [],
+    }) ?? (() => "missing");
   const places = new PlaceFinder(sideband, generated);
   return new StackReader(metadata.attributes, places, sideband.modules.unknown.index, findRule);
 }

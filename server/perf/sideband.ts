@@ -11,6 +11,7 @@ import { KERNEL_PID, type SpaceChange } from "./addressSpaces";
 import { ABSENT, type TrailerLayout } from "./attribute";
 import { Clock } from "./clock";
 import { BUILD_ID_BYTES, CpuMode, FIELD_SIZE, Misc, RECORD_MISC, RecordType } from "./format";
+import { WorkloadLifetime } from "./lifetime";
 import type { Metadata } from "./metadata";
 import { KERNEL_PATH, type ModuleIdentity, ModuleTable, VDSO_PATH } from "./modules";
 import { recordBody, type RecordVisitor } from "./records";
@@ -36,6 +37,7 @@ export class Sideband {
   readonly modules = new ModuleTable();
   readonly changes: SpaceChange[] = [];
   readonly clock = new Clock();
+  readonly lifetime = new WorkloadLifetime();
   readonly spe = new SpeTrace(this.clock, (body) => this.trailerOf(body));
   kernel?: { module: number; start: RuntimeAddress; end: RuntimeAddress };
   /** False once a mapping comes without a timestamp. Records are then ordered by their place in the file. */
@@ -95,6 +97,9 @@ export class Sideband {
       case RecordType.Fork:
         this.readFork(misc, body);
         break;
+      case RecordType.Exit:
+        this.readExit(body);
+        break;
       case RecordType.Lost:
         body.skip(FIELD_SIZE);
         this.lostRecords += body.i64();
@@ -125,6 +130,13 @@ export class Sideband {
     if (misc & Misc.commExec) this.changes.push({ kind: "exec", pid, time: this.timeOf(body) });
     const timestamp = this.timestampOf(body);
     this.threads.rename(tid, name, timestamp ? this.timeOf(body) : this.recordCount);
+    this.lifetime.noteName(pid, name);
+    if (timestamp && misc & Misc.commExec) this.lifetime.noteExec(pid, this.timeOf(body));
+  }
+
+  private readExit(body: Cursor): void {
+    const [pid, , tid] = [body.i32(), body.i32(), body.i32()];
+    if (this.timestampOf(body)) this.lifetime.noteExit(pid, tid, this.timeOf(body));
   }
 
   private readFork(misc: number, body: Cursor): void {

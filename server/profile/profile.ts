@@ -8,6 +8,7 @@ import type { EventKind } from "../perf/events";
 import { UNKNOWN_PATH } from "../perf/modules";
 import { type FirstPass, readRecording, type Recording } from "../perf/recording";
 import type { OpenParams, Problem, SearchPaths, ThreadChoice } from "../protocol";
+import type { Outcome } from "../protocol/outcome";
 import { findRun } from "../runs/find";
 import type { Run } from "../runs/run";
 import { RuntimeCode } from "../runtime/runtimeCode";
@@ -161,6 +162,11 @@ export class Profile {
   /** Undefined for a plain perf.data. */
   get run(): Run | undefined {
     return this.keptAs;
+  }
+
+  /** What the run took, and how it ended, as far as that is known. */
+  get outcome(): Outcome {
+    return this.run?.manifest.outcome ?? this.recording.outcome;
   }
 
   /** Something short to call it by. */

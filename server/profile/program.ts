@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { ElfFile, Machine } from "../binary/elf";
 import type { Recording } from "../perf/recording";
+import { UNKNOWN_TIME } from "../protocol/outcome";
 import { causeOf, UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 
@@ -36,6 +37,7 @@ export function emptyRecordingOf(file: string): Recording {
     modifiedMs: Infinity,
     events: [{ name: "nothing", kind: "tracking" }],
     modules: [{ index: 0, kind: "file", path: path.resolve(file), buildId: elf.buildId, inode }],
+    outcome: { time: UNKNOWN_TIME },
     threads: [],
     problems: [],
   };

@@ -1,14 +1,13 @@
 // The stored form of a run: one folder, whose files docs/runs.md describes. An exported file holds the same.
 
-import fs from "node:fs";
 import path from "node:path";
 import * as v from "valibot";
+import { outcomeSchema } from "../perf/footer";
 import { readSnapshot } from "../runtime/files";
 import { fingerprintOf } from "../runtime/kept";
 import { lazy } from "../support/collections";
 import { UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
-import { partialPathIn } from "../support/partialFolder";
 
 /** It goes up only when an older asmheat would misread a run. New fields and files leave it as it is. */
 export const FORMAT = 1;
@@ -52,6 +51,7 @@ const manifestSchema = lazy(() =>
     launch: v.optional(
       v.object({ environment: v.string(), cwd: v.optional(v.string()), isTimed: v.boolean() }),
     ),
+    outcome: v.optional(outcomeSchema()),
     bytes: count(),
     /** It came in an exported file, so its binaries are only what they claim to be. */
     isImported: v.optional(v.boolean()),
@@ -139,17 +139,6 @@ export function fingerprintAt(file: string): string | undefined {
 
 export function toJson(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2)}\n`;
-}
-
-/** Whole or not at all. The text is first written in `workFolder`, which must be on the same file system. */
-export function replaceFile(file: string, text: string, workFolder: string): void {
-  const partial = partialPathIn(workFolder);
-  try {
-    fs.writeFileSync(partial, text, { mode: 0o600, flush: true });
-    fs.renameSync(partial, file);
-  } finally {
-    fs.rmSync(partial, { force: true });
-  }
 }
 
 /** Whether a path, with forward slashes, stays inside a run's folder on every system. */

@@ -11,6 +11,7 @@ import { lazy } from "../support/collections";
 import { UserError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
 import { countOf, formatSize, printable } from "../support/text";
+import { PRIVATE, writeWhole } from "../support/wholeFile";
 import {
   type Contents,
   damaged,
@@ -21,7 +22,6 @@ import {
   readJson,
   readManifest,
   readText,
-  replaceFile,
   RESULT_KIND,
   RunFile,
 } from "./format";
@@ -200,7 +200,7 @@ export class Run {
     if (!fs.existsSync(this.folder)) throw new UserError(`${this.what} has been deleted.`);
     const file = this.fileAt(name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    replaceFile(file, text, path.dirname(this.folder));
+    writeWhole(file, text, PRIVATE, path.dirname(this.folder));
     if (text === "") fs.rmSync(file, { force: true });
   }
 }

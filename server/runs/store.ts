@@ -9,20 +9,12 @@ import { version } from "../../package.json";
 import type { RunChanges, RunSummary, UnreadableRun } from "../protocol/runs";
 import { UserError } from "../support/errors";
 import { realPath, unlessUnreadable } from "../support/inputFile";
-import { folderBytes, partialPathIn, removeAbandoned, removeFolder } from "../support/partialFolder";
+import { folderBytes, removeFolder } from "../support/partialFolder";
 import { listSome } from "../support/text";
 import { walkFiles } from "../support/walk";
+import { partialPathIn, PRIVATE, removeAbandoned, writeWhole } from "../support/wholeFile";
 import { runsOverCap } from "./cap";
-import {
-  FORMAT,
-  ID_PATTERN,
-  type Manifest,
-  NewerFormatError,
-  readText,
-  replaceFile,
-  RunFile,
-  toJson,
-} from "./format";
+import { FORMAT, ID_PATTERN, type Manifest, NewerFormatError, readText, RunFile, toJson } from "./format";
 import { factsOf, type RunFacts, type RunOrigin } from "./origin";
 import { checkedName, PINNED_TEXT, RESERVED_NAME, resultName, resultText, Run } from "./run";
 
@@ -141,8 +133,8 @@ export class RunStore {
     await fs.promises.mkdir(partial, { recursive: true, mode: 0o700 });
     try {
       const facts = await fill(partial);
-      if (name) replaceFile(path.join(partial, RunFile.name), checkedName(name), partial);
-      if (isPinned) replaceFile(path.join(partial, RunFile.pinned), PINNED_TEXT, partial);
+      if (name) writeWhole(path.join(partial, RunFile.name), checkedName(name));
+      if (isPinned) writeWhole(path.join(partial, RunFile.pinned), PINNED_TEXT);
       const bytes = folderBytes(partial);
       const manifest: Manifest = {
         ...facts,
@@ -152,7 +144,7 @@ export class RunStore {
         project: this.project,
         bytes,
       };
-      replaceFile(path.join(partial, RunFile.manifest), toJson(manifest), partial);
+      writeWhole(path.join(partial, RunFile.manifest), toJson(manifest));
       await fs.promises.rename(partial, path.join(this.folder, id));
     } finally {
       await fs.promises.rm(partial, { recursive: true, force: true });
@@ -175,7 +167,7 @@ export class RunStore {
   }
 
   private async trim(newId: string): Promise<void> {
-    await removeAbandoned(this.folder);
+    removeAbandoned(this.folder);
     const baselines = new Set([...walkFiles(path.join(this.folder, BASELINES))].map(readId));
     const loose = this.list().runs.filter((run) => !run.isPinned && !baselines.has(run.id));
     for (const run of runsOverCap(loose, this.limitMebibytes * 2 ** 20))
@@ -213,7 +205,7 @@ export class RunStore {
 
   private write(file: string, text: string): void {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    replaceFile(file, text, this.folder);
+    writeWhole(file, text, PRIVATE, this.folder);
   }
 
   private ids(): string[] {

@@ -10,9 +10,10 @@ import { cacheFolder } from "../binary/store";
 import { sumBy } from "../support/collections";
 import { causeOf, isSystemError, UserError } from "../support/errors";
 import { unlessUnreadable } from "../support/inputFile";
-import { folderBytes, partialPathIn, removeAbandoned, removeFolder } from "../support/partialFolder";
+import { folderBytes, removeFolder } from "../support/partialFolder";
 import type { Task } from "../support/task";
 import { formatCount, formatSize, truncate } from "../support/text";
+import { partialPathIn, removeAbandoned } from "../support/wholeFile";
 import { damaged, fingerprintAt, isRunFileName, MAX_JSON_BYTES, readManifest, RunFile } from "./format";
 import { Run } from "./run";
 
@@ -150,7 +151,7 @@ async function extractEntry(
 
 /** Whole folders go, the least recently opened first. */
 async function trim(root: string): Promise<void> {
-  await removeAbandoned(root);
+  removeAbandoned(root);
   const folders = (await fs.promises.readdir(root))
     .filter((name) => !name.endsWith(".partial"))
     .map((name) => path.join(root, name))

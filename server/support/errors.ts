@@ -1,7 +1,15 @@
 import { getSystemErrorMap } from "node:util";
+import type { Remedy } from "../protocol/remedy";
 
 /** A failure the user can act on. The message names the cause and the fix, and is shown as it is. */
-export class UserError extends Error {}
+export class UserError extends Error {
+  constructor(
+    message: string,
+    readonly remedy?: Remedy,
+  ) {
+    super(message);
+  }
+}
 
 /** Bytes that break their format's rules. Parsers throw it; their callers turn it into a named problem. */
 export class DamageError extends Error {}

@@ -120,16 +120,15 @@ describe("the store of runs", () => {
     );
     const exits = Promise.all(busy.map((child) => once(child, "exit")));
     await once(killed.stdout, "data");
-    killed.kill("SIGKILL");
     assert.deepEqual((await exits).flat(), [0, null, 0, null]);
     const { runs, unreadable } = store.list();
     assert.deepEqual([runs.length, unreadable, shared.name, shared.notes], [21, [], "m9", "n9"]);
 
     const partials = () => fs.readdirSync(store.folder).filter((name) => name.endsWith(".partial"));
-    await add("soon after");
-    assert.equal(partials().length, 1, "it could still have a writer");
-    for (const name of ["perf.data", ""]) fs.utimesSync(path.join(store.folder, partials()[0], name), 0, 0);
-    await add("much later");
+    assert.equal(partials().length, 1, "its writer still lives");
+    killed.kill("SIGKILL");
+    await once(killed, "exit");
+    await add("after the kill");
     assert.deepEqual(partials(), []);
   });
 });

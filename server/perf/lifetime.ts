@@ -1,0 +1,34 @@
+// When the program that perf started began and ended, by the kernel's own timestamps.
+
+/** perf gives this name to the process that it starts, until that process runs the program. */
+const WORKLOAD_NAME = "perf-exec";
+const NANOSECONDS = 1e9;
+
+export class WorkloadLifetime {
+  private pid?: number;
+  private start = Infinity;
+  private lastExit = -Infinity;
+  private hasMainExited = false;
+
+  /** Null if perf started nothing, or stopped before the program did. */
+  get seconds(): number | null {
+    return this.hasMainExited && this.lastExit >= this.start
+      ? (this.lastExit - this.start) / NANOSECONDS
+      : null;
+  }
+
+  noteName(pid: number, name: string): void {
+    if (name === WORKLOAD_NAME) this.pid ??= pid;
+  }
+
+  noteExec(pid: number, time: number): void {
+    if (pid === this.pid) this.start = Math.min(this.start, time);
+  }
+
+  /** Of any thread: the first one may leave while others work on. */
+  noteExit(pid: number, tid: number, time: number): void {
+    if (pid !== this.pid) return;
+    this.lastExit = Math.max(this.lastExit, time);
+    this.hasMainExited ||= tid === pid;
+  }
+}
