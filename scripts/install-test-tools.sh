@@ -46,12 +46,53 @@ install_from_conda_forge nvim "$prefix/nvim"
 # Newer Go ships pprof as source, and "go tool pprof" would build it again in each test's empty cache.
 [[ -x $prefix/bin/pprof ]] || go build -o "$prefix/bin/pprof" cmd/pprof
 
-# The root file system and kernel of the emulated arm64 host. Extracting them runs no foreign code.
-guest=$prefix/arm64-root
-if [[ ! -d $guest ]]; then
+# Makes a folder whole or not at all, unless it is there. The command gets the folder to fill as its last argument.
+install_folder() {
+  local folder=$1
+  shift
+  [[ ! -d $folder ]] || return 0
   mkdir -p "$prefix"
-  rm -rf "$guest.partial"
+  rm -rf "$folder.partial"
+  "$@" "$folder.partial"
+  mv "$folder.partial" "$folder"
+}
+
+# The archive that this machine's apt takes Debian from.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  local ask=(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm')
+  "${ask[@]}" | sed -n 1p | grep . || { echo "apt has no source for Debian 12 (bookworm)." >&2 && return 1; }
+}
+
+# Extracting packages runs no foreign code.
+extract_guest() {
+  local mirror
+  mirror=$(debian_mirror)
   mmdebstrap --quiet --variant=extract --architectures=arm64 \
-    --include=busybox,dash,coreutils,linux-perf,openssh-server,sudo,linux-image-cloud-arm64 bookworm "$guest.partial"
-  mv "$guest.partial" "$guest"
-fi
+    --include=busybox,dash,coreutils,linux-perf,openssh-server,sudo,linux-image-cloud-arm64 bookworm "$1" "$mirror"
+}
+
+# Programs of Debian 13 need that release's libraries, so a script at the top of the folder starts each through their loader.
+extract_from_trixie() {
+  local architecture=$1 package=$2 program=$3 folder=$4 mirror libraries
+  mirror=$(debian_mirror)
+  mmdebstrap --quiet --variant=extract --architectures="$architecture" --include="$package" \
+    trixie "$folder" "deb $mirror trixie main" "deb $mirror trixie-backports main"
+  rm -rf "${folder:?}"/{dev,etc,var,usr/share/{doc,man,locale,perl},usr/lib/{python*,*/perl*,*/gconv}}
+  local home=${folder%.partial}
+  libraries=$home/$(cd "$folder" && echo usr/lib/*-linux-gnu)
+  cat >"$folder/$program" <<SCRIPT
+#!/bin/sh
+exec $libraries/ld-linux-*.so.? --library-path $libraries $home/usr/bin/$program "\$@"
+SCRIPT
+  chmod 755 "$folder/$program"
+}
+
+# The emulated arm64 host: its root file system and kernel, and the programs that a test can add to it.
+install_folder "$prefix/arm64-root" extract_guest
+install_folder "$prefix/arm64-perf" extract_from_trixie arm64 linux-perf/trixie-backports perf
+install_folder "$prefix/arm64-node" extract_from_trixie arm64 nodejs node
+
+# Debian 12 has perf 6.1. A current one differs in what it prints, writes and refuses.
+install_folder "$prefix/perf" extract_from_trixie "$(dpkg --print-architecture)" linux-perf/trixie-backports perf
+[[ -x $prefix/bin/perf-current ]] || ln -s "$prefix/perf/perf" "$prefix/bin/perf-current"

@@ -8,7 +8,7 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { scratch } from "../support/files";
 import { withSyntheticSpe } from "../support/syntheticSpe";
-import { ARM64_ROOT, eventually, run } from "../support/tools";
+import { ARM64_PROGRAMS, ARM64_ROOT, eventually, run } from "../support/tools";
 import { Client, freePort, makeKey } from "./sshd";
 
 export const GUEST_NEEDS = ["arm64 guest", "qemu-system-aarch64", "cpio", "ssh", "aarch64-linux-gnu-gcc"];
@@ -35,13 +35,18 @@ done
 busybox ip link set lo up
 busybox ip link set eth0 up
 busybox ip address add 10.0.2.15/24 dev eth0
+# Debian's Node.js loads some of its own modules from this very path.
+mkdir -p /usr/share && ln -s ${path.dirname(ARM64_PROGRAMS.node)}/usr/share/nodejs /usr/share/
 chmod 600 /etc/ssh/host_key
 exec /usr/sbin/sshd -De -f /dev/null -o HostKey=/etc/ssh/host_key -o AuthorizedKeysFile=/etc/ssh/keys -o StrictModes=no \\
   -o KexAlgorithms=curve25519-sha256
 `;
 
-/** The aliases are "graviton" (root), "as-user" (may use sudo) and "as-guest" (may not). */
-export async function startGuest() {
+/**
+ * The aliases are "graviton" (root), "as-user" (may use sudo) and "as-guest" (may not).
+ * `programs` are put on its PATH. Each makes the start slower.
+ */
+export async function startGuest(programs: (keyof typeof ARM64_PROGRAMS)[] = []) {
   const client = new Client();
   const overlay = scratch({
     init: INIT,
@@ -57,6 +62,8 @@ export async function startGuest() {
     "etc/pam.d/other": "",
     "etc/ssh/keys": client.publicKey,
   });
+  fs.mkdirSync(path.join(overlay, "usr/bin"), { recursive: true });
+  for (const name of programs) fs.symlinkSync(ARM64_PROGRAMS[name], path.join(overlay, "usr/bin", name));
   const hostKey = makeKey(path.join(overlay, "etc/ssh/host_key"));
   const initrd = path.join(scratch(), "initrd");
   // The kernel unpacks one archive over the other.
@@ -68,6 +75,12 @@ export async function startGuest() {
     overlay,
     initrd,
   ]);
+
+  // The kernel makes no folder that the archive does not list.
+  for (const name of programs) {
+    const script = `cd / && { echo opt; echo "\${0%/*}"; find "$0"; } | ${pack} >> "$1"`;
+    run("sh", ["-c", script, path.dirname(ARM64_PROGRAMS[name]).slice(1), initrd]);
+  }
 
   const port = await freePort();
   const kernel = fs.readdirSync(path.join(ARM64_ROOT, "boot")).find((name) => name.startsWith("vmlinuz"));

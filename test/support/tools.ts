@@ -12,6 +12,13 @@ import { ROOT, SHARED } from "./files";
 export const CLI = path.join(ROOT, "dist/cli.js");
 const INSTALLED_TOOLS = "/opt/asmheat-test-tools/bin";
 export const ARM64_ROOT = "/opt/asmheat-test-tools/arm64-root";
+/** Folders of arm64 programs that the guest can be started with. Each has a script of the program's name at its top. */
+export const ARM64_PROGRAMS = {
+  node: "/opt/asmheat-test-tools/arm64-node/node",
+  "perf-current": "/opt/asmheat-test-tools/arm64-perf/perf",
+};
+/** The newest perf that Debian has. Its need is "perf-current". */
+export const CURRENT_PERF = path.join(INSTALLED_TOOLS, "perf-current");
 const INSTALL = "Run scripts/install-test-tools.sh as root.";
 
 export function findTool(name: string) {
@@ -29,7 +36,9 @@ function whyMissing(need: string) {
       ? undefined
       : "it starts sshd, and logs in as other users. Run it as root.";
   if (need === "arm64 guest")
-    return fs.existsSync(ARM64_ROOT) ? undefined : `its files are not installed. ${INSTALL}`;
+    return [ARM64_ROOT, ...Object.values(ARM64_PROGRAMS)].every((file) => fs.existsSync(file))
+      ? undefined
+      : `its files are not installed. ${INSTALL}`;
   if (need === "libc debug package")
     return fs.existsSync("/usr/share/doc/libc6-dbg") ? undefined : `libc6-dbg is not installed. ${INSTALL}`;
   if (need === "python with -g")
@@ -38,7 +47,7 @@ function whyMissing(need: string) {
       : "python3 is stripped. Put one built from source, as pyenv does, first on PATH.";
   if (!findTool(need)) return `${need} is not installed. ${INSTALL}`;
   const trial = ["record", "--no-bpf-event", "-N", "-o", "/dev/null", "-e", "cpu-clock:u", "true"];
-  if (need !== "perf" || spawnSync("perf", trial).status === 0) return undefined;
+  if (!/^perf(-current)?$/.test(need) || spawnSync(findTool(need), trial).status === 0) return undefined;
   return "perf cannot record here. Set kernel.perf_event_paranoid to 2 or less.";
 }
 
