@@ -1,11 +1,9 @@
 // Bundles the extension and the command line into dist/, which then needs no node_modules.
 
-import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import v8 from "node:v8";
-import vm from "node:vm";
 import { build } from "esbuild";
 
 const COMMAND_BUNDLES = { commands: "server/cli/main.ts", viewing: "server/cli/viewing.ts" };
@@ -71,14 +69,6 @@ const sharedBuiltins = {
   },
 };
 
-/** V8 caches only what it has compiled, and takes a cache only under the flags that it was made with. */
-function writeCodeCache(file) {
-  v8.setFlagsFromString("--no-lazy");
-  const script = new vm.Script(readFileSync(file, "utf8"));
-  v8.setFlagsFromString("--lazy");
-  writeFileSync(`${file}.cache`, script.createCachedData());
-}
-
 export async function bundle({ write }) {
   const common = {
     bundle: true,
@@ -122,6 +112,7 @@ export async function bundle({ write }) {
       entryPoints: ["server/cli/launch.ts"],
       outfile: "dist/cli.js",
       banner: { js: "#!/usr/bin/env node" },
+      plugins: [lazyBuiltins, sharedBuiltins],
     }),
     build({
       ...common,
@@ -144,7 +135,8 @@ export async function bundle({ write }) {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   await bundle({ write: true });
   chmodSync("dist/cli.js", 0o755);
-  for (const name of Object.keys(COMMAND_BUNDLES)) writeCodeCache(`dist/${name}.js`);
+  // The code caches of earlier builds would only pile up.
+  for (const name of readdirSync("dist")) if (name.endsWith(".cache")) rmSync(path.join("dist", name));
   const { resolve } = createRequire(import.meta.url);
   for (const file of WASM_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
 }
