@@ -6,6 +6,7 @@ import { alignUp, Cursor, nameAt } from "../support/cursor";
 import { DamageError, unlessDamaged } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 import { IntervalIndex } from "../support/intervals";
+import { formatCount } from "../support/text";
 import { Compression, unpack } from "./compression";
 
 export interface Section {
@@ -28,6 +29,9 @@ interface Segment {
   fileSize: number;
   alignment: number;
 }
+
+/** The part of a segment that is in the file. */
+export type LoadedRange = Pick<Section, "type" | "start" | "end" | "offset" | "size">;
 
 export const Machine = { i386: 3, arm: 40, x86_64: 62, aarch64: 183 } as const;
 export const SectionType = {
@@ -65,6 +69,10 @@ export class ElfFile {
   readonly machine: number;
   readonly sections: Section[];
   readonly buildId: string | undefined;
+  /** Why some of it cannot be read, as in "it is cut short". */
+  readonly damage: string | undefined;
+  /** When it was linked, as far as is known. A kept copy is given the date of the file that ran. */
+  builtMs: number;
   private readonly type: number;
   private readonly segments: Segment[];
   private readonly loadedCodeFirst: Segment[];
@@ -111,10 +119,13 @@ export class ElfFile {
       (row) => this.readSegment(row),
     );
     // A program runs without its section table, so we can do without it too.
+    const tableEnd = sectionsOffset && sectionsOffset + tableSize(new Cursor(header.bytes, header.position));
     this.sections = unlessDamaged(
       () => this.readSections(sectionsOffset, header),
       () => [],
     );
+    this.damage = this.findDamage(tableEnd);
+    this.builtMs = file.stats.mtimeMs;
     this.codeSections = this.sections.filter(isCodeSection);
     // What `perf inject --jit` writes is never loaded, so it may have no segments.
     if (this.segments.length === 0 && !this.isRelocatable) this.segments = this.codeSections.map(asSegment);
@@ -138,6 +149,14 @@ export class ElfFile {
     if (this.codeSections.length > 0)
       return this.codeSections.some(({ type }) => type !== SectionType.noBits);
     return this.codeSegments().some(({ fileSize }) => fileSize > 0);
+  }
+
+  get loadedRanges(): LoadedRange[] {
+    return this.segments.filter(({ type }) => type === SegmentType.load).map(rangeOf);
+  }
+
+  get codeRanges(): LoadedRange[] {
+    return this.codeSegments().map(rangeOf);
   }
 
   get isRelocatable(): boolean {
@@ -190,6 +209,13 @@ export class ElfFile {
 
   close(): void {
     this.file.close();
+  }
+
+  /** Linkers put the section table last, so a file that is cut anywhere has lost it. */
+  private findDamage(tableEnd: number): string | undefined {
+    const { size } = this.file;
+    if (tableEnd > size) return `it is cut short, at ${formatCount(size)} of ${formatCount(tableEnd)} bytes`;
+    return tableEnd !== 0 && this.sections.length === 0 ? "its table of sections is damaged" : undefined;
   }
 
   private segmentAt(start: ElfAddress): Segment | undefined {
@@ -267,6 +293,20 @@ export class ElfFile {
     cursor.skip(this.wordSize); // Alignment.
     return unpack(method, cursor.take(cursor.remaining), size);
   }
+}
+
+function tableSize(header: Cursor): number {
+  return header.u16() * header.u16();
+}
+
+function rangeOf({ type, address, offset, fileSize }: Segment): LoadedRange {
+  return {
+    type,
+    start: address as ElfAddress,
+    end: (address + fileSize) as ElfAddress,
+    offset,
+    size: fileSize,
+  };
 }
 
 function asSegment({ type, offset, start, size }: Section): Segment {

@@ -6,6 +6,7 @@ import type { LinkedFile } from "../binary/dwarf/debugInfo";
 import type { CodeImage } from "../binary/image";
 import type { BinaryLocator } from "../binary/locator";
 import { nameParts } from "../binary/names";
+import { codeIdOf } from "../binary/sameCode";
 import type { Routine } from "../binary/symbols";
 import type { RecordedModule } from "../perf/modules";
 import type { Problem } from "../protocol";
@@ -59,6 +60,8 @@ export class ProfiledModule {
   readonly problems: Problem[] = [];
   /** The functions that have samples. */
   readonly functions = lazy(() => this.groupSites());
+  /** Equal for two modules only if they load the same code and data, which a build id does not prove. */
+  readonly codeId = lazy(() => (this.binary instanceof Binary ? codeIdOf(this.binary.code) : undefined));
   private readonly byLastName = lazy(() =>
     groupBy(this.functions(), ({ name }) => nameParts(name ?? "").at(-1)),
   );
@@ -85,6 +88,11 @@ export class ProfiledModule {
   /** Why a module that is no file has no names, if it has none. */
   get absence(): Problem | undefined {
     return this.recorded.kind === "file" ? undefined : (this.opened ??= this.open()).absence;
+  }
+
+  /** Whether a problem already tells why it has no lines, so that building with -g is not the answer. */
+  get hasLostDebugInfo(): boolean {
+    return this.problems.some(({ code }) => code === "damaged-binary" || code === "debug-file-unusable");
   }
 
   /** Any function of the binary, sampled or not. With no `routine`, the entry for all that lies outside them. */

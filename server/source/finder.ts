@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
+import type { CodeImage } from "../binary/image";
 import { nameParts } from "../binary/names";
 import { isSystemPath, type RecordedModule } from "../perf/modules";
 import { getOrCreate, lazy, maxBy } from "../support/collections";
@@ -65,6 +66,7 @@ export class SourceFinder {
   constructor(
     private readonly roots: string[],
     private readonly sourceMap: Record<string, string> = {},
+    readonly modules: { recorded: RecordedModule; binary: CodeImage | undefined }[] = [],
   ) {}
 
   /** The file of a frame in a module. */

@@ -3,6 +3,7 @@ import { DamageError, isSystemError, UserError } from "./errors";
 
 /** The most that one `read` system call returns on every platform, and so the largest section we load. */
 export const MAX_READ_BYTES = 2 ** 31 - 4096;
+const CHUNK_BYTES = 2 ** 20;
 
 /** A regular file, held open so that lazy reads still see it after a rebuild has replaced its name. */
 export class InputFile {
@@ -38,6 +39,12 @@ export class InputFile {
       throw new UserError(`${this.path} was overwritten while it was open. Open the recording again.`);
     }
     return bytes;
+  }
+
+  /** A range of any length, a part at a time. */
+  *chunks(offset = 0, length = this.size): Generator<Buffer> {
+    for (let done = 0; done < length; done += CHUNK_BYTES)
+      yield this.read(offset + done, Math.min(CHUNK_BYTES, length - done));
   }
 
   /** Fills `target` from `offset` on, and returns the part that was filled. */
