@@ -1,10 +1,9 @@
 // Where to look for the files that hold parts of a binary's debug info. Each is checked by its id before it is used.
 
-import fs from "node:fs";
 import path from "node:path";
 import type { ModuleIdentity } from "../perf/modules";
 import { getOrCreate } from "../support/collections";
-import { unlessUnreadable } from "../support/inputFile";
+import { realPath } from "../support/inputFile";
 import { baseName } from "../support/text";
 import { buildIdPath, SYSTEM_DEBUG_FOLDER } from "./buildId";
 import { clientCachePaths } from "./debuginfod/settings";
@@ -67,7 +66,7 @@ export class LinkedFiles {
     yield this.store.linkedPathOf(this.module, link);
     for (const home of this.homes) {
       // A `.build-id` tree is made of links, and the path starts from the file itself.
-      const folder = path.dirname(unlessUnreadable(() => fs.realpathSync(home)) ?? home);
+      const folder = path.dirname(realPath(home));
       yield* [path.resolve(folder, link.path), path.join(folder, baseName(link.path))];
     }
     yield `${SYSTEM_DEBUG_FOLDER}/${buildIdPath(link.id)}.debug`;

@@ -42,7 +42,10 @@ export class BinaryLocator {
   ) {
     const missing = folders.find((folder) => !unlessUnreadable(() => fs.statSync(folder).isDirectory()));
     if (missing !== undefined)
-      throw new UserError(`${missing} is not a folder. Name the folder that holds the binaries.`);
+      throw new UserError(`${missing} is not a folder. Name the folder that holds the binaries.`, {
+        kind: "setting",
+        name: "asmheat.binaryPaths",
+      });
   }
 
   locate(module: RecordedModule): Located {

@@ -1,6 +1,7 @@
 // The things that code is mapped from: programs, libraries, the kernel, anonymous memory.
 
 import { getOrCreate } from "../support/collections";
+import { BEFORE_RECORDING } from "./clock";
 
 export interface RecordedModule {
   index: number;
@@ -16,33 +17,80 @@ export interface RecordedModule {
   placement?: { start: number; offset: number; symbol?: string };
   /** Set for the vDSO of 32-bit processes, which is another image than that of 64-bit ones. */
   is32Bit?: boolean;
+  /** Set for a file that a process mapped. */
+  use?: FileUse;
+}
+
+/** What the mappings of a file tell about it. */
+export interface FileUse {
+  /** Tells it from the modules of every other recording, also of the same process. */
+  key: string;
+  /** The file offsets that its mappings span. */
+  offsets: { start: number; end: number };
+  /** When it was first and last mapped, in the recording's nanoseconds. */
+  times: Span;
+  /** The times of all the recording's mappings, forks and exits. */
+  recorded: Span;
+}
+
+interface Span {
+  first: number;
+  last: number;
 }
 
 export interface Inode {
   deviceMajor: number;
   deviceMinor: number;
   number: number;
+  /** It changes when a file system gives the number to a new file. Absent where perf read the mapping from /proc. */
+  generation?: number;
 }
 
 export type ModuleIdentity = Pick<
   RecordedModule,
-  "path" | "buildId" | "inode" | "firstMapped" | "placement" | "is32Bit"
+  "path" | "buildId" | "inode" | "firstMapped" | "placement" | "is32Bit" | "use"
 >;
 
 export const KERNEL_PATH = "[kernel.kallsyms]";
 export const VDSO_PATH = "[vdso]";
 export const UNKNOWN_PATH = "[unknown]";
-const ANONYMOUS_PATH = /^(\/\/anon|\/dev\/zero|\/anon_hugepage|\/SYSV|\/memfd:|\[(heap|stack|anon))/;
+const ANONYMOUS_PATH = /^(\/\/anon|\/dev\/zero|\/anon_hugepage|\/SYSV|\[(heap|stack|anon))/;
+const NANOSECONDS_PER_MS = 1e6;
+const MEMFD_PREFIX = "/memfd:";
+/** The kernel adds it to the path of a file that has no name any more. */
+const DELETED_SUFFIX = / \(deleted\)$/;
 
 export class ModuleTable {
   readonly all: RecordedModule[] = [];
   private readonly byIdentity = new Map<string, RecordedModule>();
+  private readonly generations = new Map<string, number>();
+  private readonly recorded: Span = { first: Infinity, last: -Infinity };
   /** For samples outside every mapping. */
   readonly unknown = this.intern({ path: UNKNOWN_PATH }, "special");
 
-  userModule(identity: ModuleIdentity): RecordedModule {
-    if (ANONYMOUS_PATH.test(identity.path)) return this.intern({ path: "[anonymous]" }, "anonymous");
-    return this.intern(identity, identity.path.startsWith("[") ? "special" : "file");
+  /** A memfd holds generated code, unless it has a build id or `isProgram`: the first thing that its process mapped. */
+  userModule(identity: ModuleIdentity, isProgram = false): RecordedModule {
+    const { path, buildId } = identity;
+    if (ANONYMOUS_PATH.test(path) || (path.startsWith(MEMFD_PREFIX) && !buildId && !isProgram))
+      return this.intern({ path: "[anonymous]" }, "anonymous");
+    return this.intern(identity, path.startsWith("[") ? "special" : "file");
+  }
+
+  noteMapping(module: RecordedModule, key: string, { start, end }: FileUse["offsets"], time: number): void {
+    module.use ??= {
+      key,
+      offsets: { start, end },
+      times: { first: time, last: time },
+      recorded: this.recorded,
+    };
+    const { offsets, times } = module.use;
+    offsets.start = Math.min(offsets.start, start);
+    offsets.end = Math.max(offsets.end, end);
+    widen(times, time);
+  }
+
+  noteTime(time: number): void {
+    if (time !== BEFORE_RECORDING) widen(this.recorded, time);
   }
 
   kernelModule({ path, buildId }: ModuleIdentity, start: number, offset: number): RecordedModule {
@@ -59,7 +107,12 @@ export class ModuleTable {
 
   private intern(identity: ModuleIdentity, kind: RecordedModule["kind"]): RecordedModule {
     const key = [kind, identity.path, identity.buildId, identity.inode?.number, identity.is32Bit].join("\0");
-    return getOrCreate(this.byIdentity, key, () => this.add(identity, kind));
+    // A mapping with no generation is taken for the first file that had this inode.
+    const generation = identity.inode?.generation;
+    const isFirst = !generation || getOrCreate(this.generations, key, () => generation) === generation;
+    return getOrCreate(this.byIdentity, isFirst ? key : `${key}\0${generation}`, () =>
+      this.add(identity, kind),
+    );
   }
 
   private add(identity: ModuleIdentity, kind: RecordedModule["kind"]): RecordedModule {
@@ -67,6 +120,27 @@ export class ModuleTable {
     this.all.push(module);
     return module;
   }
+}
+
+function widen(span: Span, time: number): void {
+  span.first = Math.min(span.first, time);
+  span.last = Math.max(span.last, time);
+}
+
+/** The recording went on for at least this long after the file was first mapped. */
+export function msSinceMapped({ use }: RecordedModule): number {
+  if (!use) return 0;
+  return Math.max(0, use.recorded.last - Math.max(use.times.first, use.recorded.first)) / NANOSECONDS_PER_MS;
+}
+
+/** Whether it ran with no name: from memory, or after it had been deleted. */
+export function isNameless({ path }: ModuleIdentity): boolean {
+  return DELETED_SUFFIX.test(path) || path.startsWith(MEMFD_PREFIX);
+}
+
+/** The path that a file had before it was deleted, or the name that a memfd was given. */
+export function formerPathOf({ path }: ModuleIdentity): string {
+  return path.replace(DELETED_SUFFIX, "").replace(MEMFD_PREFIX, "/");
 }
 
 /** Whether a binary came with the operating system. */

@@ -9,7 +9,7 @@ import { DamageError } from "../support/errors";
 import { countOf } from "../support/text";
 import { KERNEL_PID, type SpaceChange } from "./addressSpaces";
 import { ABSENT, type TrailerLayout } from "./attribute";
-import { Clock } from "./clock";
+import { BEFORE_RECORDING, Clock } from "./clock";
 import { BUILD_ID_BYTES, CpuMode, FIELD_SIZE, Misc, RECORD_MISC, RecordType } from "./format";
 import { WorkloadLifetime } from "./lifetime";
 import type { Metadata } from "./metadata";
@@ -48,6 +48,8 @@ export class Sideband {
   private lostSamples = 0;
   private throttles = 0;
   private trace?: string;
+  /** The processes whose next mapping is of their program. */
+  private readonly starting = new Set<number>();
 
   constructor(
     private readonly metadata: Metadata,
@@ -61,10 +63,14 @@ export class Sideband {
     this.read(type, view.getUint16(offset + RECORD_MISC, true), recordBody(view, offset, size));
   };
 
+  /** Newer perf reports the same losses both ways. */
+  get lost(): number {
+    return Math.max(this.lostRecords, this.lostSamples);
+  }
+
   problems(): Problem[] {
     const problems: Problem[] = [];
-    // Newer perf reports the same losses both ways.
-    const lost = Math.max(this.lostRecords, this.lostSamples);
+    const { lost } = this;
     if (lost > 0) {
       const message = `${countOf(lost, "sample")} went missing while recording, so shares may be skewed. Record at a lower frequency.`;
       problems.push({ code: "lost-samples", message });
@@ -130,6 +136,9 @@ export class Sideband {
     if (misc & Misc.commExec) this.changes.push({ kind: "exec", pid, time: this.timeOf(body) });
     const timestamp = this.timestampOf(body);
     this.threads.rename(tid, name, timestamp ? this.timeOf(body) : this.recordCount);
+    // perf describes a process that it attaches to with no time, and lists its mappings from the lowest address up.
+    if (misc & Misc.commExec || (pid === tid && timestamp?.every((byte) => byte === 0)))
+      this.starting.add(pid);
     this.lifetime.noteName(pid, name);
     if (timestamp && misc & Misc.commExec) this.lifetime.noteExec(pid, this.timeOf(body));
   }
@@ -159,14 +168,20 @@ export class Sideband {
 
     const isKernel = (misc & Misc.cpuModeMask) === CpuMode.kernel;
     const is32Bit = (path === VDSO_PATH && end <= TWO_TO_32) || undefined;
+    const firstMapped = this.timestampOf(body)?.toString("hex");
     const module = isKernel
       ? this.modules.kernelModule({ ...file, path }, start, offset)
-      : this.modules.userModule({
-          ...file,
-          path,
-          is32Bit,
-          firstMapped: this.timestampOf(body)?.toString("hex"),
-        });
+      : this.modules.userModule({ ...file, path, is32Bit, firstMapped }, this.starting.delete(pid));
+    if (module.kind === "file") {
+      const { ids } = this.metadata.attributes[0];
+      const key = [ids.at(0), pid, start, firstMapped].join(" ");
+      this.modules.noteMapping(
+        module,
+        key,
+        { start: offset, end: end + shift },
+        firstMapped ? this.timeOf(body) : BEFORE_RECORDING,
+      );
+    }
     // The kernel's own mapping may span its modules and wrap around, so it is kept apart, as a last resort.
     if (module.path === KERNEL_PATH) this.kernel = { module: module.index, start, end };
     else if (start < end) {
@@ -178,7 +193,11 @@ export class Sideband {
   /** The time of a record other than a sample. */
   timeOf(body: Cursor): number {
     const timestamp = this.timestampOf(body);
-    if (timestamp) return this.clock.read(new DataView(timestamp.buffer), timestamp.byteOffset);
+    if (timestamp) {
+      const time = this.clock.read(new DataView(timestamp.buffer), timestamp.byteOffset);
+      this.modules.noteTime(time);
+      return time;
+    }
     this.isTimed = false;
     return this.recordCount;
   }
@@ -204,8 +223,10 @@ function readFileIdentity(misc: number, body: Cursor): Partial<ModuleIdentity> {
     body.skip(BUILD_ID_PADDING);
     identity = { buildId: body.take(BUILD_ID_BYTES).toString("hex", 0, size) || undefined };
   } else {
-    identity = { inode: { deviceMajor: body.u32(), deviceMinor: body.u32(), number: body.i64() } };
-    body.skip(FIELD_SIZE); // The inode's generation, which no system call lets us compare.
+    const [deviceMajor, deviceMinor] = [body.u32(), body.u32()];
+    identity = {
+      inode: { deviceMajor, deviceMinor, number: body.i64(), generation: body.i64() || undefined },
+    };
   }
   body.skip(PROTECTION_AND_FLAGS_SIZE);
   return identity;

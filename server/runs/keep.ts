@@ -8,7 +8,7 @@ import { BinaryStore } from "../binary/store";
 import type { Profile } from "../profile/profile";
 import { perfMapPath } from "../runtime/jit/processes";
 import { isSystemError, UserError } from "../support/errors";
-import { unlessUnreadable } from "../support/inputFile";
+import { realPath, unlessUnreadable } from "../support/inputFile";
 import type { Task } from "../support/task";
 import { type Contents, fingerprintAt, RunFile, toJson } from "./format";
 import { keepSources } from "./keepSources";
@@ -52,7 +52,7 @@ export async function keepRun(
 
 /** Returns its fingerprint. A large one is hard-linked: perf and we replace a recording, and never write over it. */
 async function keepRecording({ recording }: Profile, destination: string): Promise<string> {
-  const original = await fs.promises.realpath(recording.path);
+  const original = realPath(recording.path);
   const { size, mtimeMs } = await fs.promises.stat(original);
   if (mtimeMs !== recording.modifiedMs)
     throw new UserError(`${recording.path} has changed since it was read.`);

@@ -8,7 +8,7 @@ import type { CodeImage } from "../binary/image";
 import { nameParts } from "../binary/names";
 import { isSystemPath, type RecordedModule } from "../perf/modules";
 import { getOrCreate, lazy, maxBy } from "../support/collections";
-import { unlessUnreadable } from "../support/inputFile";
+import { realPath, unlessUnreadable } from "../support/inputFile";
 import { splitLines } from "../support/text";
 import { copyNameOf, hasHostCopies, hostCopyPath } from "./hostCopies";
 
@@ -106,8 +106,8 @@ export class SourceFinder {
         const stats = fs.statSync(file, { throwIfNoEntry: false });
         // Files in /proc and /sys that wait for data, such as `trace_pipe`, pass for regular but have no size.
         if (!stats?.isFile() || stats.size === 0 || stats.size > MAX_SOURCE_BYTES) return undefined;
-        const realPath = fs.realpathSync.native(file);
-        return realPath === file ? new SourceFile(file, stats.mtimeMs) : this.open(realPath);
+        const real = realPath(file);
+        return real === file ? new SourceFile(file, stats.mtimeMs) : this.open(real);
       }),
     );
   }

@@ -1,5 +1,6 @@
 import { int64Of } from "./bits";
 import { DamageError } from "./errors";
+import { decodeName } from "./rawNames";
 
 const LEB_PAYLOAD = 0x7f;
 const LEB_CONTINUES = 0x80;
@@ -102,14 +103,14 @@ export class Cursor {
     const end = this.bytes.indexOf(0, start);
     if (end < 0) throw new DamageError("a string has no end");
     this.position = end + 1;
-    return this.bytes.toString("utf8", start, end);
+    return decodeName(this.bytes, start, end);
   }
 
   /** A string padded with NULs to `length` bytes. */
   paddedString(length: number): string {
     const field = this.take(length);
     const end = field.indexOf(0);
-    return field.toString("utf8", 0, end < 0 ? length : end);
+    return decodeName(field, 0, end < 0 ? length : end);
   }
 
   private leb(signed: boolean): number {

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { DamageError, isSystemError, UserError } from "./errors";
+import { decodeName, encodeName } from "./rawNames";
 
 /** The most that one `read` system call returns on every platform, and so the largest section we load. */
 export const MAX_READ_BYTES = 2 ** 31 - 4096;
@@ -36,7 +37,9 @@ export class InputFile {
     if (length > MAX_READ_BYTES) throw new DamageError("a section is over the limit of 2 GiB");
     const bytes = Buffer.allocUnsafe(length);
     if (fs.readSync(this.descriptor, bytes, 0, length, offset) < length || this.wasOverwritten()) {
-      throw new UserError(`${this.path} was overwritten while it was open. Open the recording again.`);
+      throw new UserError(`${this.path} was overwritten while it was open. Open the recording again.`, {
+        kind: "reopen",
+      });
     }
     return bytes;
   }
@@ -73,7 +76,8 @@ export function unlessUnreadable<T>(lookUp: () => T): T | undefined {
 
 /** Without symbolic links. A path that leads nowhere stays as it is. */
 export function realPath(file: string): string {
-  return (file.includes("\0") ? undefined : unlessUnreadable(() => fs.realpathSync.native(file))) ?? file;
+  const resolve = (): string => decodeName(fs.realpathSync.native(encodeName(file), "buffer"));
+  return (file.includes("\0") ? undefined : unlessUnreadable(resolve)) ?? file;
 }
 
 /** False too for what is no readable file. Each character of `magic` is a byte. */

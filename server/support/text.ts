@@ -1,7 +1,7 @@
 // How numbers and outside text are written, the same in every front end and every locale.
 
-/** Control characters, line separators and bidirectional overrides. */
-const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters, line separators, bidirectional overrides, and the bytes of a name that are not UTF-8. */
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069\uef80-\uefff]/gu;
 
 /** Makes text from a binary, recording or source file safe to print on one line. */
 export function printable(text: string): string {

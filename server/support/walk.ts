@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { unlessUnreadable } from "./inputFile";
+import { decodeName } from "./rawNames";
 
 /** Lists the files below a folder, nearest first. Links to files are listed; links to folders are not followed. */
 export function* walkFiles(
@@ -9,10 +10,12 @@ export function* walkFiles(
 ): Generator<string> {
   const folders = [root];
   for (const folder of folders) {
-    for (const entry of unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
-      const entryPath = path.join(folder, entry.name);
+    const options = { withFileTypes: true, encoding: "latin1" } as const;
+    for (const entry of unlessUnreadable(() => fs.readdirSync(folder, options)) ?? []) {
+      const name = decodeName(Buffer.from(entry.name, "latin1"));
+      const entryPath = path.join(folder, name);
       if (!entry.isDirectory()) yield entryPath;
-      else if (enters(entry.name)) folders.push(entryPath);
+      else if (enters(name)) folders.push(entryPath);
     }
   }
 }

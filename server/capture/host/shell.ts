@@ -1,7 +1,11 @@
 // Writing text for a POSIX shell.
 
+import { RAW_BYTES, rawByteOf } from "../../support/rawNames";
+
+/** A byte that is not UTF-8 cannot travel in a script's text, so `printf` makes it. */
 export function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
+  const printed = (escape: string): string => `'"$(printf '\\${rawByteOf(escape).toString(8)}')"'`;
+  return `'${word.replaceAll("'", `'\\''`).replace(RAW_BYTES, printed)}'`;
 }
 
 export function commandLine(words: string[]): string {

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { UserError } from "../../support/errors";
+import { encodeName } from "../../support/rawNames";
 import type { Task } from "../../support/task";
 import { baseName, formatSize } from "../../support/text";
 import type { Host } from "./host";
@@ -41,7 +42,7 @@ done`);
     from,
     compareWith,
   ]);
-  script.stdin.end(requests.map((line) => `${line.includes("\n") ? "" : line}\n`).join(""));
+  script.stdin.end(encodeName(requests.map((line) => `${line.includes("\n") ? "" : line}\n`).join("")));
   const arrived: (T & { isNewer: boolean })[] = [];
   let index = 0;
   let incoming: IncomingFile | undefined;
