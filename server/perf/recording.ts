@@ -38,6 +38,8 @@ export interface Recording {
   /** Absent where there is only a program. */
   setup?: Setup;
   outcome: Outcome;
+  /** For how long any thread was getting samples. */
+  activeSeconds?: number;
   /** Those with samples, busiest first. */
   threads: Thread[];
   /** Set if samples describe their operations: by Arm SPE, or as memory samples from PEBS or IBS. */
@@ -129,6 +131,7 @@ async function readPasses(
     cpuId: metadata.cpuId,
     setup: setupOf(metadata),
     outcome: outcomeOf(known),
+    activeSeconds: samples.activity.seconds,
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,

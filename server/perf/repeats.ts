@@ -4,6 +4,7 @@
 
 import type { FileOffset } from "../support/address";
 import { TWO_TO_32 } from "../support/bits";
+import type { Activity } from "./activity";
 import { ABSENT, type EventAttribute, type SampleLayout } from "./attribute";
 import type { Clock } from "./clock";
 import { HALF_FIELD, Misc, RECORD_MISC } from "./format";
@@ -51,25 +52,31 @@ export class Repeats {
   private readonly owners = new Array<Owner | undefined>(1 << Table.Bits);
 
   /** Undefined unless all events have the usual fields in the same places, as `perf record` arranges. */
-  static suiting(attributes: EventAttribute[], clock: Clock, sink: SampleSink): Repeats | undefined {
+  static suiting(
+    attributes: EventAttribute[],
+    clock: Clock,
+    activity: Activity,
+    sink: SampleSink,
+  ): Repeats | undefined {
     const layout = attributes[0].sample;
     const fields = ["id", "ip", "pid", "time", "period"] as const;
     const isUniform = attributes.every(({ sample }) =>
       fields.every((field) => sample[field] === layout[field]),
     );
     const isComplete = ![layout.ip, layout.pid, layout.time].includes(ABSENT);
-    return isUniform && isComplete ? new Repeats(layout, clock, sink) : undefined;
+    return isUniform && isComplete ? new Repeats(layout, clock, activity, sink) : undefined;
   }
 
   private constructor(
     private readonly layout: SampleLayout,
     private readonly clock: Clock,
+    private readonly activity: Activity,
     private readonly sink: SampleSink,
   ) {}
 
   /** Counts samples for as long as they are repeats, and returns where that ends. */
   countRun(view: DataView, start: number, end: number): number {
-    const { keys, values, clock } = this;
+    const { keys, values, clock, activity } = this;
     const { id, ip, pid, time, period, fixedSize } = this.layout;
     const [hasId, hasPeriod] = [id !== ABSENT, period !== ABSENT];
     let at = start;
@@ -92,6 +99,7 @@ export class Repeats {
       // An empty entry holds at no time.
       if (differences !== 0 || !(now >= values[value + Value.From] && now < values[value + Value.Until]))
         break;
+      activity.note(now);
       values[value + Value.Samples]++;
       if (hasPeriod)
         values[value + Value.Period] +=

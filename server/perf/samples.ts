@@ -3,6 +3,7 @@
 
 import type { FileOffset, RuntimeAddress } from "../support/address";
 import { int64At } from "../support/bits";
+import { Activity } from "./activity";
 import { KERNEL_PID } from "./addressSpaces";
 import { ABSENT, AttributeFlag, type EventAttribute, type SampleLayout } from "./attribute";
 import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, ReadFormat, RECORD_MISC, SampleField } from "./format";
@@ -48,6 +49,7 @@ const DETAILS = SampleField.read | SampleField.dataSource;
 export class SampleReader {
   /** Samples that were too short for their layout, or named an event that the file does not describe. */
   unreadable = 0;
+  readonly activity = new Activity();
   readonly memory = new MemorySampleReader();
 
   private readonly attributes: EventAttribute[];
@@ -67,7 +69,8 @@ export class SampleReader {
   ) {
     this.attributes = metadata.attributes;
     // Samples at one address are no repeats if their stacks may differ.
-    if (sideband.isTimed && !stacks) this.repeats = Repeats.suiting(this.attributes, sideband.clock, sink);
+    if (sideband.isTimed && !stacks)
+      this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, sink);
   }
 
   readonly visit: SampleVisitor = (view, start, end) => {
@@ -137,6 +140,7 @@ export class SampleReader {
     const tid = layout.pid === ABSENT ? NO_ID : view.getInt32(start + layout.pid + HALF_FIELD, true);
     const isTimed = sideband.isTimed && layout.time !== ABSENT;
     const time = isTimed ? sideband.clock.read(view, start + layout.time) : places.untimed();
+    if (isTimed) this.activity.note(time);
     places.find(isKernel ? KERNEL_PID : pid, time, address, isKernel);
     return sideband.threads.get(pid, tid);
   }

@@ -148,4 +148,7 @@ export function isRunning(pid: number) {
 }
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-export const codesOf = ({ problems }) => problems.map(({ code }) => code);
+/** Whether these come depends on the machine's speed and load, and small synthetic recordings all have the first. */
+const INCIDENTAL = ["too-few-samples", "time-not-shown"];
+export const codesOf = ({ problems }) =>
+  problems.map(({ code }) => code).filter((code) => !INCIDENTAL.includes(code));
