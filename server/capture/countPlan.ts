@@ -2,7 +2,7 @@
 
 import { type CountedEvent, describeEvent } from "../counters/events";
 import { capacitiesUpTo, planGroups } from "../counters/groups";
-import { parseRow, readingOf, type Row, SEPARATOR } from "../counters/rows";
+import { parseRow, readingOf, type Row, RUN_TIME, SEPARATOR } from "../counters/rows";
 import type { Wishes } from "../counters/wishes";
 import type { Problem } from "../protocol";
 import { getOrCreate } from "../support/collections";
@@ -21,6 +21,8 @@ export interface CountPlan {
   groups: CountedEvent[][];
   /** These take no counter of the core, so they are in every run. */
   others: CountedEvent[];
+  /** perf 7.3 counts the times of a run as 0 beside other events. Only the footer of its table then has them. */
+  needsTable: boolean;
   problems: Problem[];
 }
 
@@ -28,15 +30,17 @@ export interface CountPlan {
 const USUAL_MOST_COUNTERS = 8;
 const MAX_SAID_LENGTH = 200;
 /** Every kernel has it, and perf refuses a run in which it can count nothing. */
-const TIMER = "task-clock";
+export const TIMER = "task-clock";
+export const DURATION = describeEvent("duration_time", false);
 
 /** The arguments after `perf stat` that count a group. */
-export function countArguments(group: CountedEvent[], others: CountedEvent[]): string[] {
+export function countArguments(group: CountedEvent[], others: CountedEvent[], needsTable = false): string[] {
   const specs = (events: CountedEvent[]): string[] => [...new Set(events.flatMap(({ spec }) => spec ?? []))];
   const members = specs(group);
   const grouped = members.length > 1 ? [`{${members.join(",")}}`] : members;
-  const loose = specs(others);
-  return ["-x", SEPARATOR, "-e", [...grouped, ...loose, ...(loose.includes(TIMER) ? [] : [TIMER])].join(",")];
+  const loose = specs(others).filter((spec) => !(needsTable && RUN_TIME.test(spec)));
+  const format = needsTable ? ["--no-big-num"] : ["-x", SEPARATOR];
+  return [...format, "-e", [...grouped, ...loose, ...(loose.includes(TIMER) ? [] : [TIMER])].join(",")];
 }
 
 interface Trial {
@@ -54,7 +58,8 @@ export class CountPlanner {
     private readonly signal?: AbortSignal,
   ) {}
 
-  async plan(wishes: Wishes, mostCounters = USUAL_MOST_COUNTERS): Promise<CountPlan> {
+  /** With `hasTimeout`, each run is timed too, which tells whether the timeout ended it. */
+  async plan(wishes: Wishes, hasTimeout: boolean, mostCounters = USUAL_MOST_COUNTERS): Promise<CountPlan> {
     const cycles = describeEvent("cycles", false);
     const { usable, refusals } = await this.sort([cycles, ...wishes.events.filter(({ spec }) => spec)]);
     const hasPmu = usable.includes(cycles);
@@ -70,9 +75,11 @@ export class CountPlanner {
     }
     const groups = await this.group(onCore, wishes.bundles, mostCounters);
     const missing = wishes.events.filter((event) => event.source === "core" && !onCore.includes(event));
+    const others = [...events.filter((event) => !onCore.includes(event)), ...(hasTimeout ? [DURATION] : [])];
     return {
       groups: groups.length > 0 ? groups : [[]],
-      others: events.filter((event) => !onCore.includes(event)),
+      others,
+      needsTable: others.some(({ spec = "" }) => RUN_TIME.test(spec)) && !(await this.countsDuration()),
       problems: [...refusals, ...this.missingProblems(missing, hasPmu)],
     };
   }
@@ -80,10 +87,9 @@ export class CountPlanner {
   /** One event that perf refuses fails the whole command, so a failed list is halved until it is found. */
   private async sort(events: CountedEvent[]): Promise<{ usable: CountedEvent[]; refusals: Problem[] }> {
     const { rows, said } = await this.attempt([], events);
-    if (rows.length > 0) {
-      const isUsable = ({ spec = "" }: CountedEvent): boolean =>
-        (readingOf(spec, rows)?.value ?? "not-supported") !== "not-supported";
-      return { usable: events.filter(isUsable), refusals: [] };
+    if (wasOpened(TIMER, rows)) {
+      const usable = events.filter(({ spec = "" }) => wasOpened(spec, rows));
+      return { usable, refusals: await this.denials(events.filter((event) => !usable.includes(event))) };
     }
     await this.requireCounting();
     if (events.length === 1) return { usable: [], refusals: [this.refusal(events[0], said)] };
@@ -92,9 +98,26 @@ export class CountPlanner {
     return { usable: [...first.usable, ...second.usable], refusals: [...first.refusals, ...second.refusals] };
   }
 
+  /** perf 7.3 calls an event that it was denied "not supported", and gives the reason only if it is the only event. */
+  private async denials(unopened: CountedEvent[]): Promise<Problem[]> {
+    const denials: Problem[] = [];
+    for (const event of this.facts.isRoot ? [] : unopened) {
+      // An event of the core falls back to user space, unless it names where to count.
+      if (event.source === "core" && /^u?$/.test(event.modifiers)) continue;
+      const { said } = await this.stat(["-e", event.spec ?? ""]);
+      if (permissionObstacle(said, this.facts)) denials.push(this.refusal(event, said));
+    }
+    return denials;
+  }
+
+  private async countsDuration(): Promise<boolean> {
+    const { rows } = await this.attempt([], [DURATION]);
+    return Number(readingOf(DURATION.name, rows)?.value) > 0;
+  }
+
   private async requireCounting(): Promise<void> {
     const { rows, said, status } = await this.attempt([], []);
-    if (rows.length > 0) return;
+    if (wasOpened(TIMER, rows)) return;
     throw asError(
       this.host.name,
       perfFailure({ errors: said, code: status, signal: null }, this.facts, "stat"),
@@ -149,15 +172,11 @@ export class CountPlanner {
   }
 
   private attempt(group: CountedEvent[], others: CountedEvent[]): Promise<Trial> {
-    const args = [
-      this.facts.perf.command,
-      "stat",
-      ...countArguments(group, others),
-      "--",
-      "/bin/sh",
-      "-c",
-      ":",
-    ];
+    return this.stat(countArguments(group, others));
+  }
+
+  private stat(options: string[]): Promise<Trial> {
+    const args = [this.facts.perf.command, "stat", ...options, "--", "/bin/sh", "-c", ":"];
     return getOrCreate(this.trials, args.join(" "), async () => {
       // Only the end of stderr is kept, so the rows come as reports.
       const script = `said=$(${commandLine(args)} 2>&1); status=$?
@@ -167,6 +186,10 @@ printf '%s\\n' "$said" | while read -r line; do report line "$line"; done; exit 
       return { rows: lines.flatMap((line) => parseRow(line) ?? []), said: lines.join("\n"), status };
     });
   }
+}
+
+function wasOpened(spec: string, rows: Row[]): boolean {
+  return (readingOf(spec, rows)?.value ?? "not-supported") !== "not-supported";
 }
 
 function gist(said: string): string {

@@ -3,7 +3,10 @@
 import type { Problem } from "../protocol";
 import type { Facts } from "./facts";
 import { type Obstacle, permissionObstacle } from "./obstacles";
+import { DROPPED_EVENT } from "./openedEvents";
 import type { Exit } from "./process";
+
+const SEE_DOCTOR = 'See what "asmheat doctor" or Check Host says.';
 
 /** Why a command of perf failed, from what it printed. */
 export function perfFailure(
@@ -22,9 +25,12 @@ export function perfFailure(
     const fix = `Check that it was built for ${facts.architecture}, and that its loader or interpreter exists.`;
     return { code: "program-did-not-start", cause: `The program did not start: ${workload}.`, fix };
   }
+  const [, event, reason] = DROPPED_EVENT.exec(errors) ?? [];
+  if (event)
+    return { code: "perf-failed", cause: `perf cannot open the event ${event}: ${reason}`, fix: SEE_DOCTOR };
   const said = errors.trim().split("\n").slice(-4).join(" ").replace(/\s+/g, " ");
   const cause = `perf ${command} failed (${signal ?? `exit status ${code}`})${said ? `: ${said}` : "."}`;
-  return { code: "perf-failed", cause, fix: 'See what "asmheat doctor" or Check Host says.' };
+  return { code: "perf-failed", cause, fix: SEE_DOCTOR };
 }
 
 /** perf ends the way its workload did: with the same status, or by the same signal. */

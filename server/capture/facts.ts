@@ -11,6 +11,8 @@ export interface Facts {
   kernel: string;
   /** `ID` in /etc/os-release. */
   distribution: string;
+  /** The first of apt, dnf, yum and zypper that it has. */
+  packageManager?: string;
   /** On Arm, each kind of core, by its id. */
   cores: (Core & { midr: string })[];
   cpuModel?: string;
@@ -64,6 +66,7 @@ for device in /sys/bus/platform/devices/*spe[-_]*; do [ -e "$device" ] && report
   report architecture "$(uname -m)"
   report user "$(id -u)"
   report distribution "$(. /etc/os-release && echo "$ID")"
+  for manager in apt dnf yum zypper; do command -v $manager >/dev/null && report packageManager $manager; done
   while IFS=: read -r key value; do case $key in "model name"*) report model "$value"; break ;; esac; done < /proc/cpuinfo
   df -Pk "\${TMPDIR:-/tmp}" | while read -r row; do report disk "$row"; done
 } 2>/dev/null
@@ -85,6 +88,7 @@ export async function gatherFacts(host: Host, perf: string, signal?: AbortSignal
     architecture: text("architecture"),
     kernel: text("kernel"),
     distribution: text("distribution"),
+    packageManager: all("packageManager").at(0),
     cores: [...new Set(all("midr"))].map((midr) => ({ ...coreOf(Number(midr)), midr })),
     cpuModel: text("model") || undefined,
     instanceType: text("vendor") === "Amazon EC2" ? text("product") : undefined,

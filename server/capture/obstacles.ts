@@ -1,5 +1,6 @@
 // Why a host cannot record something, and the exact fix. We explain fixes, and never apply one.
 
+import { remedyOfObstacle } from "../protocol/remedy";
 import { UserError } from "../support/errors";
 import type { Facts } from "./facts";
 
@@ -12,29 +13,24 @@ export interface Obstacle {
 /** The highest `perf_event_paranoid` at which users may sample their own programs. */
 const PARANOID_ALLOWING_USERS = 2;
 
-const PERF_PACKAGES: Partial<Record<string, string>> = {
-  debian: "sudo apt install linux-perf",
-  ubuntu: "sudo apt install linux-tools-common linux-tools-$(uname -r)",
-  ...Object.fromEntries(
-    ["amzn", "fedora", "rhel", "centos", "rocky", "almalinux"].map((id) => [id, "sudo dnf install perf"]),
-  ),
-};
+const INSTALL_ON_UBUNTU = "sudo apt install linux-tools-common linux-tools-$(uname -r)";
 
-export function asError(hostName: string, { cause, fix }: Obstacle, action = "record"): UserError {
-  return new UserError(`Cannot ${action} on ${hostName}. ${cause} ${fix}`);
+export function asError(hostName: string, obstacle: Obstacle, action = "record"): UserError {
+  const { cause, fix } = obstacle;
+  return new UserError(`Cannot ${action} on ${hostName}. ${cause} ${fix}`, remedyOfObstacle(obstacle));
 }
 
 export function perfObstacle(facts: Facts): Obstacle | undefined {
-  const { system, perf, distribution } = facts;
+  const { system, perf } = facts;
   if (system !== "Linux")
     return { code: "not-linux", cause: "It does not run Linux.", fix: "Choose a Linux host." };
   if (perf.works) return undefined;
   // Ubuntu, and Debian before 12, install a script that hands over to a perf for the running kernel.
   if (/perf not found for kernel/.test(perf.said)) {
     const cause = "Its perf is only a wrapper, with no perf for this kernel behind it.";
-    return { code: "perf-wrapper", cause, fix: `Run "${PERF_PACKAGES.ubuntu}".` };
+    return { code: "perf-wrapper", cause, fix: `Run "${INSTALL_ON_UBUNTU}".` };
   }
-  const install = PERF_PACKAGES[distribution];
+  const install = installCommand(facts);
   const how = install ? `Run "${install}"` : "Install the package that has Linux perf";
   return (
     permissionObstacle(perf.said, facts) ?? {
@@ -43,6 +39,13 @@ export function perfObstacle(facts: Facts): Obstacle | undefined {
       fix: `${how}, or give its path (--perf, or the perfPath setting).`,
     }
   );
+}
+
+/** A distribution's name does not tell its package manager: Amazon Linux 2 has yum, and 2023 has dnf. */
+function installCommand({ distribution, packageManager }: Facts): string | undefined {
+  if (packageManager === "apt")
+    return distribution === "ubuntu" ? INSTALL_ON_UBUNTU : "sudo apt install linux-perf";
+  return packageManager && `sudo ${packageManager} install perf`;
 }
 
 /** If what perf `said` is that the kernel refused it. */

@@ -3,6 +3,7 @@
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
 import { commandLine, quotePath } from "./host/shell";
+import { DROPPED_EVENT } from "./openedEvents";
 
 const IDLE_WORKLOAD = ["--", "/bin/sh", "-c", ":"];
 
@@ -29,8 +30,9 @@ export class PerfTrials {
   }
 
   /** A status of 0 means that perf recorded with all of `args`. */
-  record(args: string[]): Promise<{ status: number; errors: string }> {
-    return this.perf(["record", "-o", "/dev/null", ...args, ...IDLE_WORKLOAD]);
+  async record(args: string[]): Promise<{ status: number; errors: string }> {
+    const { status, errors } = await this.perf(["record", "-o", "/dev/null", ...args, ...IDLE_WORKLOAD]);
+    return { status: status || Number(DROPPED_EVENT.test(errors)), errors };
   }
 
   private perf(args: string[]): ReturnType<Host["ask"]> {

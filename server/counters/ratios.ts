@@ -2,14 +2,13 @@
 
 import type { CounterRatio } from "../protocol/counters";
 import type { CountedEvent } from "./events";
+import { NANOSECONDS_PER_MILLISECOND } from "./rows";
 
 export interface RatioRule extends Pick<CounterRatio, "name" | "unit"> {
   numerator: CountedEvent;
   denominator: CountedEvent;
   scale: number;
 }
-
-const NANOSECONDS_PER_MILLISECOND = 1e6;
 
 /** From an event's role to that of the event it is a part of. The first that fits counts. */
 const PARENTS: [child: RegExp, parent: string][] = [

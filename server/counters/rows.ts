@@ -18,20 +18,41 @@ export interface Reading extends Omit<Row, "name"> {
   isUserOnly: boolean;
 }
 
+export const NANOSECONDS_PER_MILLISECOND = 1e6;
+/** The times that perf takes by itself, with no counter. */
+export const RUN_TIME = /^(tool\/)?(duration|user|system)_time([:/]|$)/;
+const CLOCK = /^(software\/)?(cpu|task)-clock([:/]|$)/;
 const KIND_OF_CORE = /^(?:cpu_(?:core|atom|lowpower)|armv\d\w*)\/([^/:]+):?(\w*)\/(\w*)$/;
 
 /** Undefined for any other line, such as a comment or a metric of perf's own. */
 export function parseRow(line: string): Row | undefined {
-  const [text, unit, name, , percent = ""] = line.trim().split(SEPARATOR);
+  const [text, unit, name, , percent] = line.trim().split(SEPARATOR);
+  return rowOf(text, unit, name, percent);
+}
+
+/** From the fields as perf printed them. */
+export function rowOf(text: string, unit: string, name: string | undefined, percent = ""): Row | undefined {
   const missing = /^<not (supported|counted)>$/.exec(text)?.[1] as "supported" | "counted" | undefined;
   const value = missing ? (`not-${missing}` as const) : parseDecimal(text);
   return value !== undefined && name
-    ? { name, value, unit, coverage: (parseDecimal(percent) ?? 100) / 100 }
+    ? inUsualUnit({ name, value, unit, coverage: (parseDecimal(percent) ?? 100) / 100 })
     : undefined;
 }
 
+/** Some versions of perf give a time no unit, and then mean nanoseconds. Results must compare across versions. */
+function inUsualUnit(row: Row): Row {
+  const { name, value, unit } = row;
+  if (RUN_TIME.test(name)) return { ...row, unit: unit || "ns" };
+  if (!CLOCK.test(name) || unit === "msec") return row;
+  return {
+    ...row,
+    unit: "msec",
+    value: typeof value === "number" ? value / NANOSECONDS_PER_MILLISECOND : value,
+  };
+}
+
 /** perf groups no digits in this format, but its decimal mark is the locale's. */
-function parseDecimal(text: string): number | undefined {
+export function parseDecimal(text: string): number | undefined {
   const [, whole, fraction = "0"] = /^(\d+)(?:[.,\u066b](\d+))?$/.exec(text) ?? [];
   return whole ? Number(`${whole}.${fraction}`) : undefined;
 }

@@ -2,6 +2,7 @@
 
 import { RequestType } from "vscode-languageserver-protocol";
 import type { HostChoice, Problem, Workload } from "../protocol";
+import type { Ending } from "./outcome";
 import type { RenderedPage } from "./pages";
 import type { RunLabels } from "./runs";
 
@@ -50,8 +51,14 @@ export interface StatResult extends Setting {
   counters: Counter[];
   ratios: CounterRatio[];
   topDown: TopDown | null;
+  /** The worst ending of any run, warm-ups included, or null if all went well. Both are absent in older results. */
+  failure?: Failure | null;
+  /** A counted run lasted until the duration was over, or the process was only watched. */
+  stoppedEarly?: boolean;
   problems: Problem[];
 }
+
+export type Failure = Extract<Ending, { kind: "exited" | "killed" }>;
 
 /** "unconfirmed": it read zero, and so does an event that the core does not have. */
 export type CounterStatus = "counted" | "not-supported" | "not-counted" | "unconfirmed";
@@ -65,7 +72,7 @@ export interface Counter {
   rsd: number | null;
   min: number | null;
   runs: number[];
-  /** perf's: "msec", "ns", or empty for a count. */
+  /** "msec" for the clocks, "ns" for the times of a run, and otherwise perf's, which is empty for a count. */
   unit: string;
   /** The least share of a run, from 0 to 1, that it was counted for. Below 1, perf has scaled it up. */
   coverage: number | null;

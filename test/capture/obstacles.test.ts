@@ -3,9 +3,11 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { gatherFacts } from "../../server/capture/facts";
+import { Host, LOCAL } from "../../server/capture/host/host";
 import { splitAtMarks } from "../../server/capture/host/script";
 import { commandLine, inAnyShell } from "../../server/capture/host/shell";
-import { speObstacle } from "../../server/capture/obstacles";
+import { perfObstacle, speObstacle } from "../../server/capture/obstacles";
 import { configuredHosts } from "../../server/capture/ssh/config";
 import { coreOf } from "../../server/isa/cores/ids";
 import { scratch, SHARED } from "../support/files";
@@ -41,6 +43,19 @@ describe("why a host has no SPE (made-up hosts)", () => {
       assert.deepEqual([obstacle.code, fix.test(obstacle.fix)], [code, true]);
     });
   }
+});
+
+describe("a host with no perf", () => {
+  it("is told the package manager that it has", async () => {
+    const fixWith = async (...managers) => {
+      const folder = scratch(Object.fromEntries(managers.map((name) => [name, "#!/bin/sh\n"])));
+      const host = new Host(LOCAL).wrapping((script) => `PATH=${folder}\n${script}`);
+      return perfObstacle({ ...(await gatherFacts(host, "perf")), distribution: "amzn" }).fix;
+    };
+    assert.match(await fixWith("yum"), /^Run "sudo yum install perf"/);
+    assert.match(await fixWith("yum", "dnf"), /^Run "sudo dnf install perf"/);
+    assert.match(await fixWith(), /^Install the package/);
+  });
 });
 
 describe("core ids", () => {

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describeEvent, splitEvents } from "../../server/counters/events";
 import { planGroups } from "../../server/counters/groups";
 import { parseRow, readingOf } from "../../server/counters/rows";
+import { parseTable } from "../../server/counters/table";
 import { wishesOf } from "../../server/counters/wishes";
 import { UserError } from "../../server/support/errors";
 import { runs } from "../support/random";
@@ -87,6 +88,40 @@ describe("the rows of perf stat", () => {
       );
       assert.deepEqual(reading, { value: 1234.56, unit: "msec", coverage: 0.495, isUserOnly: false });
     }
+  });
+
+  it("give times the same unit, whichever perf printed them", () => {
+    const amountOf = (spec, line) => [read(spec, line).value, read(spec, line).unit];
+    assert.deepEqual(amountOf("task-clock", "327532597;;task-clock;327532597;100.00;;"), [
+      327.532597,
+      "msec",
+    ]);
+    assert.deepEqual(amountOf("cpu-clock", "2000000;;cpu-clock:u;2000000;100.00;;"), [2, "msec"]);
+    assert.deepEqual(amountOf("duration_time", "102308722;;duration_time;1;100.00;;"), [102308722, "ns"]);
+  });
+
+  it("are read from a table too (a synthetic one)", () => {
+    const table = `
+ Performance counter stats for './grid':
+
+              1,50 msec task-clock:u        #    0,016 CPUs utilized     
+               900      instructions        #    1,20  insn per cycle
+                                            #    0,30  stalled cycles per insn  (62,50%)
+     <not counted>      cpu_atom/cycles/                                        (0,00%)
+   <not supported>      r17                 
+
+       0,102566106 seconds time elapsed
+
+       0,002585000 seconds user
+Some events weren't counted. Try disabling the NMI watchdog:`;
+    assert.deepEqual(parseTable(table.split("\n")).map(Object.values), [
+      ["task-clock:u", 1.5, "msec", 1],
+      ["instructions", 900, "", 0.625],
+      ["cpu_atom/cycles/", "not-counted", "", 0],
+      ["r17", "not-supported", "", 1],
+      ["duration_time", 102566106, "ns", 1],
+      ["user_time", 2585000, "ns", 1],
+    ]);
   });
 
   it("never make a number of what was not counted", () => {
