@@ -43,6 +43,12 @@ install_from_conda_forge() {
 install_from_conda_forge code-server "$prefix"
 install_from_conda_forge nvim "$prefix/nvim"
 
+# The package must also run under a Node.js other than the one that built it.
+if [[ ! -x $prefix/bin/node-20.18 ]]; then
+  micromamba create --yes --quiet --prefix "$prefix/node-20.18" --channel conda-forge nodejs=20.18
+  ln -s "$prefix/node-20.18/bin/node" "$prefix/bin/node-20.18"
+fi
+
 # Newer Go ships pprof as source, and "go tool pprof" would build it again in each test's empty cache.
 [[ -x $prefix/bin/pprof ]] || go build -o "$prefix/bin/pprof" cmd/pprof
 
