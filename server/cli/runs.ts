@@ -61,14 +61,14 @@ export const runsCommand: Command = {
   show RUN             Its facts, notes and source files
   name RUN NAME        An empty NAME removes it
   note RUN TEXT        Replace its notes. "-" reads them from stdin
-  pin RUN, unpin RUN   A pinned run is never removed to make room
+  pin RUN, unpin RUN   A run with a pin, a name or notes is never removed to make room
   baseline RUN         Make it the baseline of this folder. --clear leaves none
   delete RUN…          A pinned one needs --force
   export RUN [-o FILE] Write one file that opens on another machine. It holds your binaries
                        and source code; --no-source leaves out the source
   import FILE          Keep an exported file or any perf.data as a pinned run.
                        Takes --name, --binaries, --sources and --source-map
-  limit [MIB]          The room that unpinned runs may take
+  limit [MIB]          The room that the other runs may take
 
 RUN is an id or its start, a name, last, last~1 (the one before), or baseline.
 Commands that read a recording take a RUN, or an exported file, in its place.`,
@@ -164,7 +164,8 @@ function limit({ store, values }: Context, [text]: string[]): void {
   if (mebibytes !== undefined) store.setLimit(mebibytes);
   if (values.json) return printJson({ limitMebibytes: store.limitMebibytes });
   console.log(
-    `Unpinned runs may take ${formatCount(store.limitMebibytes)} MiB. Past that, a new run removes the oldest.`,
+    `Runs with no name, notes or pin may take ${formatCount(store.limitMebibytes)} MiB. ` +
+      "Past that, a new run removes the oldest of them.",
   );
 }
 

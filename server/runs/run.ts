@@ -73,6 +73,11 @@ export class Run {
     return fs.existsSync(this.fileAt(RunFile.pinned));
   }
 
+  /** From the size cap: the user has pinned it, named it, or begun notes on it, which an editor may not have saved yet. */
+  get isExempt(): boolean {
+    return [RunFile.pinned, RunFile.name, RunFile.notes].some((file) => fs.existsSync(this.fileAt(file)));
+  }
+
   get hasRecording(): boolean {
     return this.manifest.recording !== undefined;
   }
@@ -116,7 +121,7 @@ export class Run {
   }
 
   summary(baselineId?: string): RunSummary {
-    const { time, host, command, target, project, recording, bytes } = this.manifest;
+    const { time, host, command, target, project, recording, outcome, bytes } = this.manifest;
     return {
       id: this.id,
       path: this.path,
@@ -128,6 +133,7 @@ export class Run {
       function: this.manifest.function ?? null,
       project,
       recording: recording ?? null,
+      outcome: outcome ?? null,
       results: this.resultKinds,
       notes: this.notes,
       pinned: this.isPinned,

@@ -121,7 +121,7 @@ export class RunStore {
     return this.add(origin, async (folder) => {
       await fs.promises.mkdir(path.join(folder, RunFile.results));
       for (const [kind, result] of Object.entries(results))
-        await fs.promises.writeFile(path.join(folder, resultName(kind)), resultText(result));
+        writeWhole(path.join(folder, resultName(kind)), resultText(result));
       return factsOf(origin);
     });
   }
@@ -169,9 +169,9 @@ export class RunStore {
   private async trim(newId: string): Promise<void> {
     removeAbandoned(this.folder);
     const baselines = new Set([...walkFiles(path.join(this.folder, BASELINES))].map(readId));
-    const loose = this.list().runs.filter((run) => !run.isPinned && !baselines.has(run.id));
+    const loose = this.list().runs.filter((run) => !run.isExempt && !baselines.has(run.id));
     for (const run of runsOverCap(loose, this.limitMebibytes * 2 ** 20))
-      if (run.id !== newId && !run.isPinned) await this.delete(run.id);
+      if (run.id !== newId && !run.isExempt) await this.delete(run.id);
   }
 
   private requireBaseline(): Run {

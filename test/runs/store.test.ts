@@ -11,17 +11,18 @@ import { ROOT, scratch } from "../support/files";
 import { newMachine, plantFixture } from "./machine";
 
 const MIB = 2 ** 20;
-const namesIn = (store: RunStore) => store.list().runs.map(({ name }) => name);
+const namesIn = (store: RunStore) => store.list().runs.map(({ name, manifest }) => name ?? manifest.target);
 
 describe("the store of runs", () => {
   let store: RunStore, day;
   beforeEach(() => ([store, day] = [new RunStore(scratch(), path.join(scratch(), "runs")), 10]));
 
-  const add = (name: string, fill: (folder: string) => void = () => undefined) =>
-    store.add({ name }, async (folder) => {
+  const add = (name: string, fill: (folder: string) => void = () => undefined, marks = { name }) =>
+    store.add(marks, async (folder) => {
       fill(folder);
-      return { ...factsOf({}), time: `2026-01-${day++}T00:00:00.000Z` };
+      return { ...factsOf({ target: name }), time: `2026-01-${day++}T00:00:00.000Z` };
     });
+  const addUnnamed = (target, fill) => add(target, fill, {});
   const holding = (bytes) => (folder) => fs.writeFileSync(path.join(folder, "big"), Buffer.alloc(bytes));
 
   it("finds a run by what a user types", async () => {
@@ -58,22 +59,26 @@ describe("the store of runs", () => {
     assert.throws(() => other.resolve("baseline"), /has no baseline/);
   });
 
-  it("removes the oldest past the cap, but no pinned run, no baseline and not the newest", async () => {
+  it("removes the oldest past the cap, but none that the user cared about, and not the newest", async () => {
     store.setLimit(1);
-    store.change(await add("pinned", holding(2 * MIB)), { pinned: true });
-    new RunStore(scratch(), store.folder).change(await add("baseline of another", holding(MIB)), {
+    store.change(await addUnnamed("pinned", holding(2 * MIB)), { pinned: true });
+    new RunStore(scratch(), store.folder).change(await addUnnamed("baseline of another", holding(MIB)), {
       baseline: true,
     });
-    for (const name of ["a", "b", "c"]) await add(name, holding(0.375 * MIB));
-    assert.deepEqual(namesIn(store), ["c", "b", "baseline of another", "pinned"]);
-    await add("huge", holding(2 * MIB));
-    assert.deepEqual(namesIn(store), ["huge", "baseline of another", "pinned"]);
+    await add("named", holding(MIB));
+    store.change(await addUnnamed("noted", holding(MIB)), { notes: "The slow one." });
+    (await addUnnamed("with its notes open", holding(MIB))).notesFile();
+    const spared = ["with its notes open", "noted", "named", "baseline of another", "pinned"];
+    for (const name of ["a", "b", "c"]) await addUnnamed(name, holding(0.375 * MIB));
+    assert.deepEqual(namesIn(store), ["c", "b", ...spared]);
+    await addUnnamed("huge", holding(2 * MIB));
+    assert.deepEqual(namesIn(store), ["huge", ...spared]);
   });
 
   it("counts a file that runs share once", async () => {
     store.setLimit(1);
-    const first = await add("a", holding(0.75 * MIB));
-    await add("b", (folder) => fs.linkSync(first.fileAt("big"), path.join(folder, "big")));
+    const first = await addUnnamed("a", holding(0.75 * MIB));
+    await addUnnamed("b", (folder) => fs.linkSync(first.fileAt("big"), path.join(folder, "big")));
     assert.deepEqual(namesIn(store), ["b", "a"]);
   });
 
