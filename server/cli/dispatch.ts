@@ -1,7 +1,8 @@
 // Runs the command that the arguments name, and turns its failure into a message and an exit status.
 
+import fs from "node:fs";
 import { version } from "../../package.json";
-import { explain } from "../support/errors";
+import { causeOf, explain } from "../support/errors";
 import { printable } from "../support/text";
 import { type Command, UsageError } from "./arguments";
 import { colorsFor } from "./console";
@@ -13,6 +14,7 @@ export async function dispatch(byName: Record<string, Command>): Promise<void> {
   const [name = "", ...args] = process.argv.slice(2);
   const command = Object.hasOwn(byName, name) ? byName[name] : undefined;
   process.stdout.on("error", exitOnBrokenOutput);
+  if (fs.fstatSync(process.stdout.fd).isFile()) process.stdout._write = writeAllToFile;
   try {
     if (name === "--version") console.log(version);
     else if (name === "help" || HELP_FLAGS.includes(name)) console.log(overviewOf(byName));
@@ -40,8 +42,21 @@ function overviewOf(byName: Record<string, Command>): string {
   return `Usage: asmheat COMMAND [options]\n\n${rows.join("\n")}\n\n"asmheat COMMAND --help" lists a command's options.`;
 }
 
+/** Node.js makes one attempt to write to a file, and takes a short count for success. */
+function writeAllToFile(chunk: Buffer, _encoding: unknown, done: () => void): void {
+  try {
+    fs.writeFileSync(process.stdout.fd, chunk);
+  } catch (error) {
+    exitOnBrokenOutput(error as NodeJS.ErrnoException);
+  }
+  done();
+}
+
 /** A reader such as `head` may close the pipe early, and that is no failure. */
 function exitOnBrokenOutput(error: NodeJS.ErrnoException): void {
-  if (error.code !== "EPIPE") console.error(`error: ${explain(error)}`);
+  if (error.code !== "EPIPE")
+    console.error(
+      `error: The output is cut short: ${causeOf(error)}. Make room for it, or send it elsewhere.`,
+    );
   process.exit(error.code === "EPIPE" ? 0 : ExitStatus.noResult);
 }

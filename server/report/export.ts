@@ -5,6 +5,7 @@ import path from "node:path";
 import type { ReportFormat } from "../protocol/pages";
 import { causeOf, isSystemError, UserError } from "../support/errors";
 import { hasMagic, unlessUnreadable } from "../support/inputFile";
+import { SHAREABLE, writeWhole } from "../support/wholeFile";
 import { functionsCsv } from "./csv";
 import { readPageAssets, renderDocument } from "./page/document";
 import { renderMarkdown } from "./page/markdown";
@@ -16,6 +17,7 @@ import { type WorksheetOptions, worksheetPage } from "./worksheet/pages";
 const PRECIOUS = [
   { start: "PERFILE2", kind: "a recording" },
   { start: "\x7fELF", kind: "a binary" },
+  { start: "PK\x03\x04", kind: "an exported run or another archive" },
 ];
 
 export async function makeReport(
@@ -49,7 +51,9 @@ export function requireHarmless(output: string, inputs: (string | undefined)[]):
 export function writeReport(output: string, report: string | Uint8Array): void {
   try {
     fs.mkdirSync(path.dirname(output), { recursive: true });
-    fs.writeFileSync(output, report);
+    // A pipe or a device, such as /dev/stdout, is written to and never replaced.
+    if (fs.statSync(output, { throwIfNoEntry: false })?.isFile() === false) fs.writeFileSync(output, report);
+    else writeWhole(output, report, SHAREABLE);
   } catch (error) {
     if (!isSystemError(error)) throw error;
     throw new UserError(`Cannot write ${output}: ${causeOf(error)}. Choose another place for the report.`);

@@ -47,20 +47,26 @@ export class PartialFile {
     if (!sweptFolders.has(folder)) removeAbandoned(folder);
     sweptFolders.add(folder);
     this.path = partialPathIn(folder);
-    fs.writeFileSync(this.path, "", { flag: "wx", mode });
+    // A file that the user has made private stays so.
+    const earlierMode = fs.statSync(this.destination, { throwIfNoEntry: false })?.mode ?? mode;
+    fs.writeFileSync(this.path, "", { flag: "wx", mode: mode & (earlierMode | PRIVATE) });
     if (unfinished.size === 0) process.once("exit", discardAll);
     unfinished.add(this.path);
   }
 
+  commit(destination = this.destination): void {
+    this.flush();
+    fs.renameSync(this.path, destination);
+  }
+
   /** The bytes reach the disk first: a full disk may refuse them only now, and a crash must not leave an empty file. */
-  commit(): void {
+  flush(): void {
     const descriptor = fs.openSync(this.path, process.platform === "win32" ? "r+" : "r");
     try {
       fs.fsyncSync(descriptor);
     } finally {
       fs.closeSync(descriptor);
     }
-    fs.renameSync(this.path, this.destination);
   }
 
   /** Call it last, whatever happened. After `commit` there is nothing left to remove. */
