@@ -6,9 +6,10 @@ import type { Problem } from "../protocol";
 import { UserError } from "../support/errors";
 import type { Task } from "../support/task";
 import { formatSize } from "../support/text";
-import { withoutPerfChatter, workloadProblems } from "./diagnosis";
+import { withoutPerfChatter } from "./diagnosis";
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
+import { exitProblems, type StopCause } from "./outcome";
 import type { PerfRun, RecordOptions } from "./perfRun";
 import type { Plan } from "./plan";
 import type { Exit } from "./process";
@@ -33,7 +34,7 @@ export class RunLimits {
   ) {}
 
   describe(facts: Facts): PerfRun {
-    const { workload, terminal, onOutput, durationSeconds } = this.options;
+    const { workload, terminal, input, onOutput, durationSeconds } = this.options;
     const { signal } = this.task;
     const errors = onOutput && withoutPerfChatter((text) => onOutput(text, "stderr"));
     return {
@@ -42,14 +43,20 @@ export class RunLimits {
       workload,
       attachSeconds: durationSeconds,
       terminal,
+      input,
       onOutput: (text, stream) => (stream === "stderr" ? errors?.(text) : onOutput?.(text, stream)),
       onSize: (bytes) => this.observe(bytes),
       stop: signal ? AbortSignal.any([signal, this.limit.signal]) : this.limit.signal,
     };
   }
 
+  get stopCause(): StopCause {
+    if (this.isFull) return "size-cap";
+    return this.limit.signal.aborted ? "duration" : "user";
+  }
+
   problems(exit: Exit): Problem[] {
-    if (!this.isFull) return workloadProblems(exit);
+    if (!this.isFull) return exitProblems(exit);
     const message =
       `Recording stopped at its size cap of ${formatSize(this.maxBytes)}, so only the start of the run is shown. ` +
       "Sample less often, or raise the cap (--max-size, or the asmheat.maxRecordingSize setting).";

@@ -1,9 +1,11 @@
 // One run of `perf record`: what the user asked for, and what is then started, here or on a host.
 
+import type { Readable } from "node:stream";
 import type { Launch, Sampling, SearchPaths, Workload } from "../protocol";
 import type { RunOptions } from "./process";
 
-export interface RecordOptions extends SearchPaths, Sampling, Pick<PerfRun, "terminal" | "onOutput"> {
+export interface RecordOptions
+  extends SearchPaths, Sampling, Pick<PerfRun, "terminal" | "onOutput" | "input"> {
   workload: Workload;
   output: string;
   perfPath?: string;
@@ -17,6 +19,8 @@ export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
   args: string[];
   workload: Workload;
   attachSeconds?: number;
+  /** The program's standard input, as the user types it. */
+  input?: Readable;
   onSize: (bytes: number) => void;
   stop: AbortSignal;
 }

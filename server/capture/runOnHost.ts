@@ -4,13 +4,14 @@ import type { Workload } from "../protocol";
 import { explain, UserError } from "../support/errors";
 import type { Task } from "../support/task";
 import type { Host } from "./host/host";
+import { exitOf, NOTE_ATTACHED, REPORT_NOTES } from "./host/notes";
 import { commandLine, quote } from "./host/shell";
-import { supervise } from "./host/supervise";
-import { EXEC, FINISHED_FILE, FOLDER_PREFIX, JOB_FOLDER, RECORDING_FILE } from "./host/supervisor";
+import { type Job, type JobResult, supervise } from "./host/supervise";
+import { EXEC, FINISHED_FILE, FOLDER_PREFIX, JOB_FOLDER, KEEP_TIME, RECORDING_FILE } from "./host/supervisor";
 import { download } from "./host/transfer";
 import type { PerfRun } from "./perfRun";
 import type { Exit } from "./process";
-import { checked, enter, uploader, workloadScript } from "./workloadJob";
+import { checked, enter, uploader, withTypedInput, workloadScript } from "./workloadJob";
 
 export async function build(
   host: Host,
@@ -20,7 +21,7 @@ export async function build(
 ): Promise<void> {
   if (!("program" in workload) || !workload.buildCommand) return;
   task.report?.(`Building on ${host.name}`);
-  const script = `${enter(workload)}\n${EXEC} /bin/sh -c ${quote(workload.buildCommand)}`;
+  const script = `${enter(workload)}\n${EXEC} /bin/sh -c ${quote(workload.buildCommand)} </dev/null`;
   const { code, signal } = await checked(
     host,
     supervise(host.asUser, { script, onOutput, stop: task.signal }),
@@ -29,38 +30,53 @@ export async function build(
   if (code !== 0) {
     throw new UserError(
       `The build command failed on ${host.name} (${signal ?? `exit status ${code}`}), so nothing was recorded. See its output.`,
+      { kind: "show-output" },
     );
   }
 }
 
-/** Leaves the recording, if perf made one, in `file`. */
-export async function runOnHost(host: Host, run: PerfRun, file: string, task: Task): Promise<Exit> {
-  const { workload, onOutput, onSize, stop } = run;
+/** Leaves the recording, if perf made one, in the result's folder on the host. */
+export async function runOnHost(host: Host, run: PerfRun, task: Task): Promise<JobResult> {
+  const { workload, input, onOutput, onSize, stop } = run;
   const prepare = uploader(host, workload, { ...task, signal: stop });
-  const result = await checked(
-    host,
-    supervise(host, { script: perfScript(run), prepare, onOutput, onSize, stop }),
+  const job: Job = { script: perfScript(run), isFetchable: true, prepare, onOutput, onSize, stop };
+  const afterLoss = new UserError(
+    `The run stops by itself, and what it recorded stays on ${host.name}. ${howToFetch(host)}`,
+    { kind: "fetch" },
   );
-  await fetchFrom(host, result.folder, file, task);
-  return result;
+  const end = new AbortController();
+  const running = supervise(host, input ? withTypedInput(host, job, input, end.signal) : job);
+  return checked(host, running, "record", afterLoss).finally(() => end.abort());
 }
 
-/** Fetches the newest recording that an earlier run left on the host. */
-export async function fetchUnfetched(host: Host, file: string, task: Task): Promise<void> {
+/** Fetches the newest recording that an earlier run left on the host, and tells how that run ended. */
+export async function fetchUnfetched(host: Host, file: string, task: Task): Promise<Exit> {
   const { reports } = await host.ask(`
 ls -dt ${FOLDER_PREFIX}* 2>/dev/null | while IFS= read -r folder; do
-  [ -O "$folder" ] && [ -e "$folder/${FINISHED_FILE}" ] && report folder "$folder"
+  [ -O "$folder" ] && [ -s "$folder/${RECORDING_FILE}" ] || continue
+  [ -e "$folder/${FINISHED_FILE}" ] || { report unfinished; continue; }
+  report folder "$folder"
+  ${REPORT_NOTES}
+  break
 done`);
-  const folder = reports.at(0)?.value;
-  if (folder === undefined || !(await fetchFrom(host, folder, file, task))) {
+  const valuesOf = (wanted: string): string[] =>
+    reports.flatMap(({ name, value }) => (name === wanted ? value : []));
+  const folder = valuesOf("folder").at(0);
+  if (folder !== undefined && (await fetchFrom(host, folder, file, task)))
+    return { ...exitOf(valuesOf("note"), 0), errors: "" };
+  if (valuesOf("unfinished").length > 0) {
     throw new UserError(
-      `${host.name} holds no recording that is waiting to be fetched. One made with sudo is fetched with sudo.`,
+      `A recording on ${host.name} is still being made. If its connection was lost, try again in half a minute.`,
+      { kind: "fetch" },
     );
   }
+  throw new UserError(
+    `${host.name} holds no recording that is waiting to be fetched. One made with sudo is fetched with sudo.`,
+  );
 }
 
 /** Removes the folder once its recording is safely here. A Stop that ended the run must not end this too. */
-async function fetchFrom(
+export async function fetchFrom(
   host: Host,
   folder: string,
   file: string,
@@ -72,17 +88,19 @@ async function fetchFrom(
     if (arrived.length > 0) await host.ask(`rm -rf ${quote(folder)}`);
     return arrived.length > 0;
   } catch (error) {
-    const how =
-      `Get it with "asmheat fetch${host.alias ? ` --host ${host.alias}` : ""}${host.usesSudo ? " --sudo" : ""}", ` +
-      "or Fetch Recording.";
     throw new UserError(
-      `The recording was made, but not fetched. ${explain(error)} It is still on ${host.name}. ${how}`,
+      `The recording was made, but not fetched. ${explain(error)} It is still on ${host.name}. ${howToFetch(host)}`,
+      { kind: "fetch" },
     );
   }
+}
+
+function howToFetch({ alias, usesSudo }: Host): string {
+  return `Get it with "asmheat fetch${alias ? ` --host ${alias}` : ""}${usesSudo ? " --sudo" : ""}", or Fetch Recording.`;
 }
 
 function perfScript({ perf, args, workload, attachSeconds }: PerfRun): string {
   const record = `${EXEC} ${quote(perf)} record ${commandLine(args)} -o ${JOB_FOLDER}/${RECORDING_FILE}`;
   const { setup, target } = workloadScript(workload, attachSeconds);
-  return `${setup}\n${record} ${target}`;
+  return [setup, "pid" in workload ? NOTE_ATTACHED : KEEP_TIME, `${record} ${target}`].join("\n");
 }

@@ -20,6 +20,7 @@ export const MEASURING_OPTIONS = {
   upload: { type: "boolean" },
   build: { type: "string" },
   cwd: { type: "string" },
+  stdin: { type: "string" },
   env: { type: "string", multiple: true },
   perf: { type: "string" },
   name: { type: "string" },
@@ -31,6 +32,7 @@ export const MEASURING_HELP = `  -p, --pid N          Watch a running process
   --upload             COMMAND is a program on this machine: copy it to the host for the run
   --build COMMAND      A shell command to run first, on the host
   --cwd DIR            The folder to build and run in
+  --stdin FILE         The program's standard input, for each run
   --env NAME=VALUE     An environment variable for the program (repeatable)
   --perf PATH          The perf to run
   --name NAME          A name for the run that keeps the result

@@ -3,7 +3,8 @@
 import path from "node:path";
 import { DEFAULT_MAX_MEBIBYTES } from "../capture/limits";
 import { DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD } from "../capture/plan";
-import { fetchRecording, type Keeping, record } from "../capture/record";
+import type { Keeping } from "../capture/openRecorded";
+import { fetchRecording, record } from "../capture/record";
 import { CALL_GRAPHS, MODES, SPE_FILTERS } from "../constants";
 import type { Profile } from "../profile/profile";
 import type { Sampling, Workload } from "../protocol";
@@ -29,6 +30,7 @@ import { printSharing } from "./sharing";
 import { printAnnotation, printTop, searchPaths } from "./view";
 
 const SUMMARY_LIMIT = 10;
+const OUR_INPUT = "-";
 
 const RESULT_OPTIONS = {
   ...VIEW_OPTIONS,
@@ -59,6 +61,7 @@ const RECORD_OPTIONS = {
   upload: { type: "boolean" },
   build: { type: "string" },
   cwd: { type: "string" },
+  stdin: { type: "string" },
   env: { type: "string", multiple: true },
   "max-size": { type: "string" },
   "spe-period": { type: "string" },
@@ -81,6 +84,7 @@ export const recordCommand: Command = {
   --upload             COMMAND is a program on this machine: copy it to the host for the run
   --build COMMAND      A shell command to run first, on the host
   --cwd DIR            The folder to build and run in
+  --stdin FILE         The program's standard input. On a host, - passes on what you type or pipe in
   --env NAME=VALUE     An environment variable for the program (repeatable)
   -F, --frequency HZ   Samples a second for each event (default: ${DEFAULT_FREQUENCY})
   --spe-period N       SPE samples one operation in N (default: ${DEFAULT_SPE_PERIOD})
@@ -94,11 +98,13 @@ ${RESULT_HELP}`,
     const { values, positionals } = parse(args, RECORD_OPTIONS);
     const choices = analysisChoices(values);
     const stdout = values.json ? process.stderr : process.stdout;
+    const passesInput = values.stdin === OUR_INPUT && values.pid === undefined;
     const options = {
       ...searchPaths(values),
       ...samplingOf(values),
       ...keepingOf(values),
-      workload: workloadOf(positionals, values),
+      workload: workloadOf(positionals, { ...values, stdin: passesInput ? undefined : values.stdin }),
+      input: passesInput ? process.stdin : undefined,
       output: values.output,
       perfPath: values.perf,
       durationSeconds: seconds("--duration", values.duration),
@@ -108,7 +114,7 @@ ${RESULT_HELP}`,
     const profile = await onHost(values, (host, task, progress) => {
       const onOutput = progress.relayTo(stdout);
       return record(host, { ...options, onOutput }, task);
-    });
+    }).finally(() => options.input?.destroy());
     await printResult(profile, values, choices);
   },
 };
@@ -186,15 +192,18 @@ export function workloadOf(
     build,
     cwd = "",
     env,
-  }: Pick<RecordValues, "pid" | "upload" | "host" | "build" | "cwd" | "env">,
+    stdin,
+  }: Pick<RecordValues, "pid" | "upload" | "host" | "build" | "cwd" | "env" | "stdin">,
 ): Workload {
   const pid = wholeNumber("--pid", pidText);
   if ((pid === undefined) === (command.length === 0))
     throw new UsageError("Give either a command after --, or --pid.");
   if (upload && (host === undefined || pid !== undefined))
     throw new UsageError("--upload needs --host, and a command.");
-  if (pid !== undefined && (build ?? env) !== undefined)
-    throw new UsageError("--build and --env need a command, not --pid.");
+  if (pid !== undefined && (build ?? env ?? stdin) !== undefined)
+    throw new UsageError("--build, --env and --stdin need a command, not --pid.");
+  if (stdin === OUR_INPUT || stdin === "")
+    throw new UsageError("Give --stdin a file, which each run can read from its start.");
   if (pid !== undefined) return { pid };
   const [program, ...args] = command;
   return {
@@ -204,5 +213,7 @@ export function workloadOf(
     env: pairs("--env", env),
     upload,
     buildCommand: build,
+    // As after "<" in a shell, a file on this machine is found from the current folder.
+    stdin: stdin !== undefined && (upload || host === undefined) ? path.resolve(stdin) : stdin,
   };
 }

@@ -1,5 +1,6 @@
 // The requests that run something, here or on a host.
 
+import { PassThrough } from "node:stream";
 import type { Connection } from "vscode-languageserver/node";
 import { checkHost } from "../capture/doctor";
 import { listProcesses } from "../capture/host/processes";
@@ -20,8 +21,15 @@ export function editorHosts(connection: Connection): Hosts {
 }
 
 export function handleCapture(connection: Connection, workspace: Workspace, hosts: Hosts): void {
-  connection.onRequest(protocol.RecordRequest, (params, cancellation) =>
-    asTask(connection, params.workDoneToken, cancellation, async (task) => {
+  // It is made as soon as a run is asked for, so that what is typed ahead of the program's start waits for it.
+  let typed: PassThrough | undefined;
+  connection.onNotification(protocol.InputNotification, ({ text }) => {
+    if (typed?.writable) void (text === null ? typed.end() : typed.write(text));
+  });
+  connection.onRequest(protocol.RecordRequest, (params, cancellation) => {
+    const input = (typed =
+      params.isInteractive && "program" in params.workload ? new PassThrough() : undefined);
+    return asTask(connection, params.workDoneToken, cancellation, async (task) => {
       const host = await hosts.open(params, task);
       const relay = new OutputRelay(
         (text) => void connection.sendNotification(protocol.OutputNotification, { text }),
@@ -30,11 +38,12 @@ export function handleCapture(connection: Connection, workspace: Workspace, host
         ...params,
         ...workspace.searchPaths(params),
         store: workspace.runs,
+        input,
         onOutput: relay.write,
       };
       return workspace.show(record(host, options, task).finally(() => relay.end()));
-    }),
-  );
+    });
+  });
   connection.onRequest(protocol.FetchRequest, (params, cancellation) =>
     asTask(connection, params.workDoneToken, cancellation, async (task) => {
       const options = { ...params, ...workspace.searchPaths(params), store: workspace.runs };

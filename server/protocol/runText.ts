@@ -1,9 +1,16 @@
 // How both front ends speak of a run. It is apart from the requests, which the command line does not load.
 
 import { countOf, formatSize } from "../support/text";
+import type { Ending, RunTime } from "./outcome";
 import type { RunSummary } from "./runs";
 
 export const EXPORT_EXTENSION = "asmheat";
+const STOPPED_BY = {
+  user: "by the user",
+  duration: "after its duration",
+  "size-cap": "at the size cap",
+  "lost-link": "when the connection was lost",
+};
 
 export function exportWarning(hasSource: boolean): string {
   const source = hasSource ? "your source code, " : "";
@@ -45,6 +52,8 @@ export function factsOfRun(run: RunSummary): { name: string; value: string }[] {
     Target: run.target,
     Function: run.function,
     Measured: measuredIn(run),
+    Took: run.outcome && timeTaken(run.outcome.time),
+    Ended: run.outcome?.ending && howEnded(run.outcome.ending),
     Event: run.recording?.event,
     Hottest: run.recording?.hottest,
     Kept: marksOf(run),
@@ -52,6 +61,19 @@ export function factsOfRun(run: RunSummary): { name: string; value: string }[] {
     Folder: run.project,
   };
   return Object.entries(facts).flatMap(([name, value]) => (value ? { name, value } : []));
+}
+
+function timeTaken({ wall, user, system }: RunTime): string {
+  const parts = { "in all": wall, "in its own code": user, "in the kernel": system };
+  return Object.entries(parts)
+    .flatMap(([where, seconds]) => (seconds === null ? [] : `${seconds.toFixed(2)} s ${where}`))
+    .join(", ");
+}
+
+function howEnded(ending: Ending): string {
+  if (ending.kind === "exited") return `With exit status ${ending.status}`;
+  if (ending.kind === "killed") return `Crashed or was killed (${ending.signal})`;
+  return ending.kind === "stopped" ? `Stopped ${STOPPED_BY[ending.by]}` : "Was only watched for a while";
 }
 
 export function marksOf({ baseline, pinned }: RunSummary): string {

@@ -2,6 +2,7 @@
 
 import { NotificationType, RequestType } from "vscode-languageserver-protocol";
 import type { FetchParams, Problem, SearchPaths } from "../protocol";
+import type { Outcome } from "./outcome";
 
 /** What only the one who starts a run knows about it. */
 export type RunLabels = NonNullable<FetchParams["labels"]>;
@@ -23,6 +24,8 @@ export interface RunSummary {
   project: string;
   /** Null for a run that has only `results`. */
   recording: { event: string; samples: number; hottest: string | null } | null;
+  /** What the recorded run took, and how it ended. Null where that was not kept. */
+  outcome: Outcome | null;
   /** The kinds that are attached, such as "counters" and "calls". */
   results: string[];
   notes: string;

@@ -62,6 +62,10 @@ const schemas = lazy((): { counters: v.GenericSchema<StatResult>; calls: v.Gener
   const status = v.picklist(["counted", "not-supported", "not-counted", "unconfirmed"]);
   const ratioUnit = v.picklist(["", "%", "MPKI", "GHz"]);
   const metrics = listOf({ name: text, title: text, depth: number, percent: figure, of: text });
+  const failure = v.variant("kind", [
+    v.object({ kind: v.literal("exited"), status: number }),
+    v.object({ kind: v.literal("killed"), signal: text }),
+  ]);
   return {
     counters: v.object({
       ...common,
@@ -87,6 +91,8 @@ const schemas = lazy((): { counters: v.GenericSchema<StatResult>; calls: v.Gener
         runs: numbers,
       }),
       topDown: v.nullable(v.object({ core: text, metrics, verdict: text })),
+      failure: v.optional(v.nullable(failure)),
+      stoppedEarly: v.optional(v.boolean()),
     }),
     calls: v.object({
       ...common,

@@ -8,9 +8,11 @@ import { listProcesses } from "../../server/capture/host/processes";
 import { SshConnection } from "../../server/capture/ssh/connection";
 import { tally } from "../oracle/compare";
 import { perfSamples } from "../oracle/oracles";
-import { copyOfExample, ROOT, scratch } from "../support/files";
+import { copyOfExample, PROGRAMS, ROOT, scratch } from "../support/files";
+import { assertTimesAsPrinted } from "../support/spend";
 import {
   asmheat,
+  asmheatJson,
   attempt,
   CLI,
   codesOf,
@@ -71,6 +73,22 @@ describe("recording over SSH, against a real sshd", () => {
     );
     await delay(300); // Time for some samples.
     return { ...running, pids };
+  }
+  /** What a lost client left on the host. */
+  async function fetchLeftover() {
+    const fetched = await eventually(() =>
+      JSON.parse(asmheat(["fetch", "--json", ...client.flags("plain")], { cwd, env }).stdout),
+    );
+    return { ...fetched, ...lastOutcome() };
+  }
+  const lastOutcome = () => asmheatJson("runs", [], { cwd, env }).runs[0].outcome;
+  async function assertKept() {
+    const { functions, problems, ending, time } = await fetchLeftover();
+    assert.match(functions[0].name, IS_HOT);
+    assert.deepEqual(
+      [ending, time.user > 0, codesOf({ problems }).filter((code) => code !== "lost-samples")],
+      [{ kind: "stopped", by: "lost-link" }, true, ["link-lost"]],
+    );
   }
   const assertGone = (pids, timeoutMs = 10_000) =>
     eventually(() => assert.deepEqual(pids.filter(isRunning), []), timeoutMs);
@@ -239,6 +257,8 @@ describe("recording over SSH, against a real sshd", () => {
         );
         running.child.kill(signal);
         assert.equal((await running.result).status, signal === "SIGINT" ? 0 : null);
+        const { ending } = signal === "SIGINT" ? lastOutcome() : await fetchLeftover();
+        assert.deepEqual(ending, { kind: "attached" });
         await eventually(() => assert.deepEqual(sshd.leftovers(), []));
       }
       assert.ok(isRunning(child.pid));
@@ -262,10 +282,11 @@ describe("recording over SSH, against a real sshd", () => {
       await assertGone(pids);
     });
 
-    it("when the client is killed", async () => {
+    it("when the client is killed, and keeps the recording", async () => {
       const { child, pids } = await startStubborn("plain");
       child.kill("SIGKILL");
       await assertGone(pids);
+      await assertKept();
     });
 
     it("when the link drops, while another recording goes on", async () => {
@@ -277,14 +298,16 @@ describe("recording over SSH, against a real sshd", () => {
       assert.ok(other.pids.every(isRunning));
       other.child.kill("SIGINT");
       assert.equal((await other.result).status, 0);
+      await assertKept();
     });
 
-    it("when the link falls silent, and neither end is told", async () => {
+    it("when the link falls silent, and neither end is told, and keeps the recording", async () => {
       const link = await linkAs("silent");
       const running = await startStubborn("silent");
       link.isSilent = true;
       await assertGone(running.pids, 60_000);
-      await assertFails(running, /connection to silent was lost/);
+      await assertFails(running, /connection to silent was lost.*asmheat fetch --host silent/);
+      await assertKept();
     });
 
     it("at the size cap, and says so", async () => {
@@ -331,6 +354,41 @@ describe("recording over SSH, against a real sshd", () => {
     const fetch = () => asmheat(["fetch", "--json", ...client.flags("plain")], { cwd, env });
     assert.match(JSON.parse(fetch().stdout).functions[0].name, IS_HOT);
     assert.match(fetch().stderr, /holds no recording/);
+  });
+
+  it("keeps what the run took, as the kernel tells the program itself", async () => {
+    const build = `gcc -O1 "${PROGRAMS}/spend.c" -o spend`;
+    const { stderr } = await record(
+      "plain",
+      "--build",
+      build,
+      "--",
+      "sh",
+      "-c",
+      "./spend 100 200 100; exit 3",
+    );
+    assertTimesAsPrinted(lastOutcome().time, stderr);
+    assert.deepEqual(lastOutcome().ending, { kind: "exited", status: 3 });
+  });
+
+  it("gives the program a file or our own input, and says when it read an empty one", async () => {
+    const complains = async (...command) =>
+      codesOf(await record("plain", ...command)).includes("stdin-empty");
+    assert.deepEqual(
+      [await complains("--", "cat"), await complains("--build", "cat", "--", "true")],
+      [true, false],
+    );
+    assert.match((await record("plain", "--stdin", "mix.h", "--", "cat")).stderr, /value \*=/);
+    await assertFails(start("plain", "--stdin", "gone", "--", "cat"), /input file gone cannot be read there/);
+    fs.writeFileSync(path.join(cwd, "local"), "only here\n");
+    assert.match(
+      (await record("plain", "--upload", "--stdin", "local", "--", "/bin/cat")).stderr,
+      /only here/,
+    );
+    const piped = (input, ...command) =>
+      asmheat(args("plain", "--stdin", "-", "--", ...command), { cwd, env, input });
+    assert.match(piped("x".repeat(3_000_000), "wc", "-c").stderr, /^3000000$/m);
+    assert.match(piped("unread", "./gone").stderr, /does not exist there/);
   });
 
   it("takes a flood of output", async () => {

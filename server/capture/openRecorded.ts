@@ -1,0 +1,85 @@
+// What follows a recording: bringing and keeping the files that it needs, and making it a run.
+
+import { checkedOutcome } from "../profile/checkedOutcome";
+import { Profile } from "../profile/profile";
+import type { Problem, SearchPaths, Workload } from "../protocol";
+import type { Outcome } from "../protocol/outcome";
+import type { RunLabels } from "../protocol/runs";
+import { keepRun } from "../runs/keep";
+import { factsOf } from "../runs/origin";
+import type { RunStore } from "../runs/store";
+import { explain, isSystemError, UserError } from "../support/errors";
+import type { Task } from "../support/task";
+import { bringBack, keepBinaries } from "./binaries";
+import type { Host } from "./host/host";
+import { keepRuntimeFiles } from "./runtimeFiles";
+
+/** Where the recording becomes a run, and what that is called. With no `store`, it is only a file. */
+export interface Keeping {
+  store?: RunStore;
+  labels?: RunLabels;
+}
+
+export interface Recorded extends SearchPaths, Keeping {
+  /** The name that the recording will get. */
+  output: string;
+  outcome: Outcome;
+  workload?: Workload;
+  startedMs?: number;
+  wasStopped?: boolean;
+}
+
+/** Opens a recording that has just arrived, with the binaries that it needs. Stop now ends only the wait for debuginfod. */
+export async function openRecorded(
+  host: Host,
+  file: string,
+  options: Recorded,
+  notes: Problem[],
+  { report, signal }: Task,
+): Promise<Profile> {
+  let profile = await Profile.read(file, options, { report });
+  const { hasJitFiles, problems } = await keepRuntimeFiles(host, profile, options.startedMs, { report });
+  if (hasJitFiles) {
+    profile.close();
+    profile = await Profile.read(file, options, { report });
+  }
+  const fetchDebugFiles = (): Promise<void> =>
+    profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
+  report?.("Keeping binaries");
+  // A running process's files may be reachable only through /proc, even on this machine.
+  const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
+  if (isAtHand) await fetchDebugFiles();
+  const kept = isAtHand
+    ? await keepBinaries(profile)
+    : await bringBack(host, profile, options, { report }, fetchDebugFiles);
+  if (!isAtHand && profile.recording.stacks?.needsBinaries) {
+    // Only now can its stacks be unwound.
+    profile.close();
+    profile = await Profile.read(file, options, { report });
+  }
+  profile.note([...notes, ...problems, ...kept]);
+  await keep(host, profile, options, { report });
+  return profile;
+}
+
+async function keep(host: Host, profile: Profile, options: Recorded, task: Task): Promise<void> {
+  const { store, labels = {}, workload, wasStopped, output } = options;
+  if (!store) return;
+  // A file that perf did not finish has no footer. Its timestamps are finer than our clock all the same.
+  const { time, ending } = options.outcome;
+  const outcome = { time: { ...time, wall: profile.recording.outcome.time.wall ?? time.wall }, ending };
+  const facts = {
+    ...factsOf({ ...labels, host: host.alias, workload, wasStopped }),
+    outcome: checkedOutcome(outcome, profile),
+  };
+  await keepRun(store, profile, labels, facts, task).catch((error: unknown) =>
+    profile.note([notKeptProblem(error, output)]),
+  );
+}
+
+/** A full disk must not cost the user the recording that was just made. */
+function notKeptProblem(error: unknown, file: string): Problem {
+  if (!isSystemError(error) && !(error instanceof UserError)) throw error;
+  const message = `The run was not kept, and is only in ${file}. ${explain(error)} Make room there, or set XDG_DATA_HOME.`;
+  return { code: "run-not-kept", message };
+}
