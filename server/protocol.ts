@@ -135,11 +135,15 @@ export interface ProfileSummary {
   path: string;
   /** What to call it: its run's name, or its file's. */
   title: string;
-  events: { name: string; label: string; samples: number }[];
+  events: { name: string; label: string; samples: number; isPrecise: boolean }[];
   /** The name of the event that colours the heat, and that all shares here refer to. */
   event: string;
-  /** Heat in listings and sources follows the estimate after skid correction. */
+  /** Heat in listings and sources follows the estimate after skid correction, where that is confident. */
   isCorrected: boolean;
+  /** What to know before reading any share, in a few words each. `problems` has the whole of it. */
+  headlines: string[];
+  /** The listing to open unasked. Absent where the samples are too few to tell what is hot. */
+  hottest?: string;
   /** The hottest ones, hottest first. */
   functions: FunctionSummary[];
   /** Where the event has call stacks: the functions by total, and what limits those figures. */
@@ -210,7 +214,7 @@ export interface ListedInstruction {
   /** That of the last mark below it, or else its own. */
   lastLine: number;
   address: string;
-  /** Its share of the function, from 0 to 1. While heat is corrected, this is the estimate. */
+  /** Its share of the function, from 0 to 1. Where heat is corrected, this is the estimate. */
   share: number;
   heat: number;
   /** The lines it came from, innermost inline frame first. Sources that were not found are left out. */
@@ -221,6 +225,8 @@ export interface HotLine {
   line: number;
   /** An estimate starts with "~". */
   share: string;
+  /** Set where `share` is an estimate. */
+  measured?: string;
   heat: number;
   /** Most of its cost is in code that was inlined at this line. */
   isInlined: boolean;

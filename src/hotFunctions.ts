@@ -62,9 +62,10 @@ export function showHotFunctions(context: vscode.ExtensionContext, session: Sess
   );
 }
 
-function caption({ events, event, title }: ProfileSummary): string {
+function caption({ events, event, headlines, title }: ProfileSummary): string {
   const { label = event, samples = 0 } = events.find(({ name }) => name === event) ?? {};
-  return `${samples.toLocaleString("en-US")} samples of ${label} in ${title}`;
+  const count = `${samples.toLocaleString("en-US")} ${samples === 1 ? "sample" : "samples"}`;
+  return [...headlines, `${count} of ${label} in ${title}`].join(". ");
 }
 
 function notesOf({ problems, stacks }: ProfileSummary): Problem[] {

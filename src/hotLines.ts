@@ -13,11 +13,11 @@ export function registerHotLines(session: Session): vscode.Disposable {
     if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor in a source file.");
     const { document } = editor;
     const { lines, doubt } = await session.request(SourceStateRequest, { uri: document.uri.toString() });
-    if (lines.length === 0) return inform("No unchanged line of this file has samples.");
-    const items = lines.map(({ line, share }) => ({
+    if (lines.length === 0) return inform(doubt ?? "No unchanged line of this file has samples.");
+    const items = lines.map(({ line, share, measured }) => ({
       line,
       label: `${share}  ${plain(document.lineAt(line).text.trim())}`,
-      description: `line ${line + 1}`,
+      description: `line ${line + 1}${measured ? ` · estimate; measured ${measured}` : ""}`,
     }));
     const picked = await vscode.window.showQuickPick(items, {
       placeHolder: doubt ?? "The lines with samples, hottest first",

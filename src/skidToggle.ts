@@ -1,4 +1,4 @@
-// Toggle Skid Correction switches heat between what was measured and the estimate of where it arose, in
+// Toggle Skid Correction switches heat from the estimate of where it arose to what was measured, and back, in
 // listings and in the source gutter. The status bar says which one is showing.
 
 import type * as vscode from "vscode";

@@ -15,7 +15,6 @@ interface Look {
   label: string;
   tooltip: string;
   command: string;
-  isEstimate?: boolean;
 }
 
 export function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
@@ -36,9 +35,6 @@ export function showStatus(parts: Parts): vscode.Disposable {
     item.tooltip = look.tooltip;
     item.command = look.command;
     item.accessibilityInformation = { label: `asmheat. ${look.label}. ${look.tooltip}`, role: "button" };
-    item.backgroundColor = look.isEstimate
-      ? new vscode.ThemeColor("statusBarItem.warningBackground")
-      : undefined;
     item.show();
   };
   return vscode.Disposable.from(
@@ -59,7 +55,7 @@ function runningLook(activity: string): Look {
   };
 }
 
-function profileLook({ events, event, isCorrected, title }: ProfileSummary): Look {
+function profileLook({ events, event, isCorrected, headlines, title }: ProfileSummary): Look {
   if (!heatSwitch.isOn)
     return {
       icon: "eye-closed",
@@ -67,13 +63,19 @@ function profileLook({ events, event, isCorrected, title }: ProfileSummary): Loo
       tooltip: "Click to show it.",
       command: "asmheat.toggleHeat",
     };
-  const { label = event, samples = 0 } = events.find(({ name }) => name === event) ?? {};
+  const { label = event, samples = 0, isPrecise } = events.find(({ name }) => name === event) ?? {};
   return {
-    icon: "flame",
-    label: isCorrected ? `Heat: skid-corrected ${label} (estimate)` : `Heat: measured ${label}`,
-    tooltip: `${samples.toLocaleString("en-US")} samples in ${title}. Click for actions.`,
+    icon: headlines.length > 0 ? "warning" : "flame",
+    label:
+      isCorrected && !isPrecise
+        ? `Heat: ${label}, skid-corrected where confident`
+        : `Heat: measured ${label}`,
+    tooltip: [
+      ...headlines,
+      `${samples.toLocaleString("en-US")} samples in ${title}`,
+      "Click for actions.",
+    ].join(". "),
     command: ACTIONS_COMMAND,
-    isEstimate: isCorrected,
   };
 }
 

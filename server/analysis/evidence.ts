@@ -18,8 +18,6 @@ export interface Evidence {
   total: Cost;
 }
 
-/** Fewer samples than this say little about how they are spread. */
-export const ENOUGH_SAMPLES = 20;
 /** A rough figure, for weighing misses against a timer. */
 const CYCLES_PER_NANOSECOND = 3;
 

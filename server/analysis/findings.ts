@@ -75,8 +75,10 @@ export function hazardFinding(rule: string, hazard: Hazard, measured: Measuremen
 
 function costSentence(share: number, measured: Measurements): string {
   const { mainEvent, total } = measured.evidence;
-  const corrected = measured.skid(mainEvent).status === "corrected" ? ", after skid correction" : "";
   const samples = countOf(total.samples[mainEvent.index], "sample");
+  if (!total.hasEnough(mainEvent.index))
+    return `The function has ${samples}, too few to tell what this code costs.`;
+  const corrected = measured.skid(mainEvent).status === "corrected" ? ", after skid correction" : "";
   return `This code has ${formatShare(share)} of the function's ${mainEvent.label} (of ${samples}${corrected}).`;
 }
 

@@ -1,11 +1,12 @@
 // A function's samples, as measured and after skid correction.
 
 import type { CoreModel } from "../isa/cores/model";
+import { ENOUGH_SAMPLES } from "../profile/cost";
 import type { ProfileEvent } from "../profile/profile";
 import { getOrCreate, sumBy } from "../support/collections";
 
 import type { Code, Op } from "./code";
-import { ENOUGH_SAMPLES, type Evidence } from "./evidence";
+import type { Evidence } from "./evidence";
 import { correctSkid, type Skid } from "./skid/correct";
 
 export class Measurements {

@@ -1,11 +1,12 @@
 // What a recording measured of one instruction's cache misses, TLB misses or mispredictions.
 
+import { ENOUGH_SAMPLES } from "../profile/cost";
 import type { ProfileEvent } from "../profile/profile";
 import { type Miss, quotientOf } from "../profile/speTally";
 import { maxBy } from "../support/collections";
 import { countOf, formatCount, formatShare } from "../support/text";
 import type { Op } from "./code";
-import { causeOfEvent, cyclesIn, ENOUGH_SAMPLES } from "./evidence";
+import { causeOfEvent, cyclesIn } from "./evidence";
 import type { Measurements } from "./measurements";
 
 export type MissKind = "cacheMiss" | "tlbMiss" | "branchMiss";

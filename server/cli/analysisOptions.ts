@@ -4,6 +4,7 @@ import { RULE_IDS } from "../analysis/analysis";
 import { SYNTAXES } from "../constants";
 import { coreNamed } from "../isa/cores/choose";
 import type { Architecture } from "../isa/instruction";
+import type { HeatChoice } from "../profile/examination";
 import type { Syntax } from "../profile/syntax";
 import { UserError } from "../support/errors";
 import { oneOf, type Parsed, UsageError } from "./arguments";
@@ -21,7 +22,11 @@ export const SYNTAX_HELP = "  --syntax intel|att   How to write x86 code (defaul
 
 export const CORRECTED_OPTION = { corrected: { type: "boolean" } } as const;
 export const CORRECTED_HELP =
-  "  --corrected          Colour by the estimate after skid correction, not as measured";
+  "  --corrected          Colour by the estimate after skid correction, even where it is unsure";
+
+export const HEAT_OPTIONS = { ...CORRECTED_OPTION, measured: { type: "boolean" } } as const;
+export const HEAT_HELP = `  --measured           Colour and rank as measured (default: by the skid estimate where it is confident)
+${CORRECTED_HELP}`;
 
 /** For a listing on the terminal. */
 export const LISTING_OPTIONS = {
@@ -38,17 +43,19 @@ ${SYNTAX_HELP}
 /** For one of a function that has samples. */
 export const ANALYSIS_OPTIONS = {
   ...LISTING_OPTIONS,
-  ...CORRECTED_OPTION,
+  ...HEAT_OPTIONS,
   fold: { type: "boolean" },
 } as const;
 
-export const ANALYSIS_HELP = `${CORRECTED_HELP}
+export const ANALYSIS_HELP = `${HEAT_HELP}
   --fold               Leave out the blocks that have no samples
 ${LISTING_HELP}`;
 
 export interface AnalysisChoices {
   core?: string;
   disabled: string[];
+  heat: HeatChoice;
+  /** The lines of a comparison get the estimate. */
   isCorrected: boolean;
   syntax: Syntax;
   hasArrows: boolean;
@@ -59,12 +66,14 @@ const ARCHITECTURES: Architecture[] = ["aarch64", "x86-64"];
 
 /** Checks them up front, so that a typing error does not cost a recording. */
 export function analysisChoices(values: Parsed<typeof ANALYSIS_OPTIONS>["values"]): AnalysisChoices {
-  const { core, disable = [], corrected = false } = values;
+  const { core, disable = [], corrected = false, measured = false } = values;
+  if (corrected && measured) throw new UsageError("Give either --measured or --corrected.");
   if (core !== undefined) requireKnownCore(core);
   const rules = disable.flatMap((list) => list.split(",")).filter((rule) => rule.trim());
   return {
     core,
     disabled: rules.map((rule) => oneOf("--disable", rule, RULE_IDS)),
+    heat: corrected ? "corrected" : measured ? "measured" : "confident",
     isCorrected: corrected,
     syntax: oneOf("--syntax", values.syntax ?? "intel", SYNTAXES),
     hasArrows: !values["no-arrows"] && (values.arrows ?? process.stdout.isTTY === true),

@@ -3,16 +3,18 @@
 import { preloadCapstone } from "../isa/capstone";
 import { annotate } from "../profile/annotation";
 import { examine } from "../profile/examination";
+import { headlinesOf, tooFewSamples, withoutHeadlines } from "../profile/headlines";
 import { type Choice, chooseFunction, chooseHottest } from "../profile/lookup";
 import { Profile, type ProfileEvent } from "../profile/profile";
 import { spelledIn } from "../profile/syntax";
 import { requireCallGraph } from "../profile/stacks/choice";
 import { stackProblems } from "../profile/stacks/gaps";
 import { chooseUnrecorded } from "../profile/unrecorded";
-import type { SearchPaths } from "../protocol";
+import type { Problem, SearchPaths } from "../protocol";
 import { callRemarks } from "../report/callCosts";
 import { annotateJson, topJson } from "../report/json";
-import { renderAnnotation, renderTop } from "../report/terminal";
+import { MAX_TEXT_WIDTH, renderAnnotation, renderTop } from "../report/terminal";
+import { UserError } from "../support/errors";
 import {
   ANALYSIS_HELP,
   ANALYSIS_OPTIONS,
@@ -40,8 +42,6 @@ import { colorsFor, printJson, printProblems, ProgressLine } from "./console";
 import { tuneForBriefWork, tuneForFunctionOf, tuneForOneListing } from "./tuning";
 
 const DEFAULT_LIMIT = 30;
-/** Prose is hard to read in longer lines, however wide the terminal. */
-const MAX_TEXT_WIDTH = 100;
 export const THREAD_OPTIONS = {
   pid: { type: "string", multiple: true },
   tid: { type: "string", multiple: true },
@@ -131,7 +131,7 @@ export function printTop(profile: Profile, values: ViewValues, limit: number, is
   const functions = isByTotal ? requireCallGraph(profile, event).byTotal(event) : profile.functions(event);
   if (values.json) return printJson(topJson(profile, event, functions));
   process.stdout.write(renderTop(profile, event, limit, colorsFor(process.stdout), functions));
-  printProblems([...profile.problems, ...stackProblems(profile, event)]);
+  printNotes(profile, event, profile.problems, true);
 }
 
 export async function printAnnotation(
@@ -141,12 +141,20 @@ export async function printAnnotation(
   choices: AnalysisChoices,
 ): Promise<void> {
   const event = chosenEvent(profile, values);
+  if (name === undefined && !values.json) requireHottest(profile, event);
   tuneForBriefWork();
   const choice =
     name === undefined ? chooseHottest(profile, event) : chooseFunction(profile, name.trim(), event);
   const { routine } = choice.subject;
   if (routine) tuneForFunctionOf(routine.end - routine.start);
   await printFunction(profile, choice, values, choices);
+}
+
+/** The first samples of any run are the loader's, and its code would be shown as the program's hot spot. */
+function requireHottest(profile: Profile, event: ProfileEvent): void {
+  if (!tooFewSamples(profile, event)) return;
+  const messages = headlinesOf(profile, event).map(({ message }) => message);
+  throw new UserError([...messages, "--function shows a function all the same."].join(" "));
 }
 
 async function printFunction(
@@ -164,7 +172,13 @@ async function printFunction(
   const options = { event, findings, ...layout };
   process.stdout.write(renderAnnotation(examination, options, width, colorsFor(process.stdout)));
   const hasCalls = callRemarks(examination, event).size > 0;
-  printProblems([...problems, ...(hasCalls ? stackProblems(profile, event) : [])]);
+  printNotes(profile, event, problems, hasCalls);
+}
+
+/** The result has begun with the headlines. */
+function printNotes(profile: Profile, event: ProfileEvent, problems: Problem[], showsCalls: boolean): void {
+  const ofStacks = showsCalls && profile.total.hasEnough(event.index) ? stackProblems(profile, event) : [];
+  printProblems([...withoutHeadlines(problems, headlinesOf(profile, event)), ...ofStacks]);
 }
 
 export function chosenEvent(profile: Profile, values: ViewValues): ProfileEvent {

@@ -72,6 +72,16 @@ export function marksBelow(rows: Row[], line: number): Mark[] {
   return marks;
 }
 
+/** Whether the frame's line can be told in today's file, which takes the text that was compiled. */
+export function hasCompiledText(
+  view: ProfileView,
+  { subject, sourceText }: Annotation,
+  frame: Frame,
+): boolean {
+  const file = sourceOf(view.profile, subject, frame);
+  return file !== undefined && (sourceText.standingOf(frame) === "compiled" || view.editor.hasOriginal(file));
+}
+
 export function positionOf(
   view: ProfileView,
   { subject }: Annotation,

@@ -12,6 +12,7 @@ import type { Op } from "../analysis/code";
 import { type Finding, SKID_RULE } from "../analysis/findings";
 import type { Loop } from "../analysis/flow/loops";
 import { demangle } from "../binary/demangle";
+import type { Frame } from "../binary/dwarf/debugInfo";
 import { correctedSites, type Examination } from "../profile/examination";
 import type { ProfileEvent } from "../profile/profile";
 import { ownFrames, sourceOf } from "../profile/sourceCost";
@@ -24,7 +25,7 @@ import { type ElfAddress, hexDigits } from "../support/address";
 import { lazy } from "../support/collections";
 import { baseName, listSome } from "../support/text";
 import { instructionSections } from "./instructionHover";
-import { listingContents, marksBelow, positionOf, textOf } from "./listingContents";
+import { hasCompiledText, listingContents, marksBelow, positionOf, textOf } from "./listingContents";
 import { highlightsAt } from "./listingHighlights";
 import { foldingRanges, loopDetail, loopSymbols } from "./listingOutline";
 import { ListingRows } from "./listingRows";
@@ -82,7 +83,8 @@ export class ListingView {
   /** The innermost line of an instruction's inline chain that is the user's own, unless that has been edited. */
   sourceOf(op: Op): Location | undefined {
     const own = this.ownLineOf(op);
-    return own && this.view.editor.textIn(own.file, own.line);
+    const isPlaced = own && hasCompiledText(this.view, this.examination, own.frame);
+    return isPlaced ? this.view.editor.textIn(own.file, own.frame.line) : undefined;
   }
 
   hover(line: number): string | undefined {
@@ -156,9 +158,9 @@ export class ListingView {
   }
 
   private layOutRows(): Row[] {
-    const { studies, event, display } = this.view;
+    const { studies, event, heat, display } = this.view;
     const findings = studies.skidFlags(this.examination, event, display.disabledRules);
-    return layOut(this.examination, { event, isCorrected: display.isCorrected, findings, ...EDITOR_LAYOUT });
+    return layOut(this.examination, { event, heat, findings, ...EDITOR_LAYOUT });
   }
 
   /** Measured counts, whichever heat is showing. */
@@ -181,11 +183,11 @@ export class ListingView {
     ];
   }
 
-  private ownLineOf({ index }: Op): { file: SourceFile; line: number } | undefined {
+  private ownLineOf({ index }: Op): { file: SourceFile; frame: Frame } | undefined {
     const { profile, subject, instructions } = this.examination;
     for (const frame of ownFrames(instructions[index].frames)) {
       const file = sourceOf(profile, subject, frame);
-      if (file) return { file, line: frame.line };
+      if (file) return { file, frame };
     }
     return undefined;
   }

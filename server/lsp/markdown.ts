@@ -1,11 +1,11 @@
 // The pieces that hovers are made of.
 
 import { cite } from "../analysis/cite";
-import type { Cost } from "../profile/cost";
+import { type Cost, formatPart } from "../profile/cost";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { likelihoodOf, type Mark } from "../report/marks";
 import { histogramRows, operationCaveats, speDetails } from "../report/speDetail";
-import { formatCount, formatShare, printable, truncate } from "../support/text";
+import { formatCount, printable, truncate } from "../support/text";
 
 const MAX_NAME_LENGTH = 120;
 
@@ -25,7 +25,7 @@ function prose(text: string): string {
 }
 
 export function estimateLine(event: ProfileEvent, cost: Cost, whole: Cost, wholeTitle: string): string {
-  const share = escape(formatShare(cost.shareOf(whole, event.index), 2));
+  const share = escape(formatPart(cost, whole, event.index, 2));
   return `After skid correction, an estimated **${share}** of the ${wholeTitle}'s ${escape(event.label)}.`;
 }
 
@@ -49,7 +49,7 @@ export function costTable(
   const body = events.map(({ label, index }) => [
     escape(label),
     formatCount(cost.samples[index]),
-    ...wholes.map((whole) => escape(formatShare(cost.shareOf(whole.cost, index), 2))),
+    ...wholes.map((whole) => escape(formatPart(cost, whole.cost, index, 2))),
   ]);
   const alignment = head.map((_, column) => (column === 0 ? ":--" : "--:"));
   // The editor puts no space between a table's columns.

@@ -20,7 +20,7 @@ import { tiersSections } from "../report/memory/tiers";
 import { parseAddress } from "../support/address";
 import { maxBy } from "../support/collections";
 import { baseName } from "../support/text";
-import { functionOfListing } from "./listingUri";
+import { functionOfListing, listingUri } from "./listingUri";
 import type { ProfileView } from "./profileView";
 import { renderedPage } from "./renderedPage";
 import { asTask } from "./requests";
@@ -81,9 +81,8 @@ function listingFor(view: ProfileView, { uri, line }: SourcePosition): string | 
   if (parsed.scheme === LISTING_SCHEME) return isAnalysisListing(parsed) ? undefined : uri;
   if (parsed.scheme !== "file") return undefined;
   const document = view.editor.document(uri);
-  return (
-    (functionAt(document, line) && view.source(document).findCode(line).places.at(0)?.listing) || undefined
-  );
+  const host = functionAt(document, line) && view.source(document).placesAt(line).at(0)?.host;
+  return host?.code && listingUri(view.profile, host);
 }
 
 function lineScope(ops: Op[], { uri, line }: SourcePosition): Scope {

@@ -45,7 +45,7 @@ export function handleOverview(connection: Connection, workspace: Workspace): vo
 }
 
 function basisOf(workspace: Workspace, task: Task): Basis {
-  const { profile, event, display, studies } = workspace.required;
+  const { profile, event, display, heat, studies } = workspace.required;
   // Once another profile is open, this one's files are closed, and the comparison is the other's.
   const requireCurrent = (): void => {
     task.signal?.throwIfAborted();
@@ -59,7 +59,7 @@ function basisOf(workspace: Workspace, task: Task): Basis {
     profile,
     event,
     task,
-    isCorrected: display.isCorrected,
+    heat,
     comparison() {
       requireCurrent();
       return currentComparison(workspace);

@@ -2,8 +2,9 @@
 
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { whyNoCode } from "../profile/annotation";
-import type { Cost } from "../profile/cost";
-import { correctedSites, type Examination } from "../profile/examination";
+import { type Cost, formatPart } from "../profile/cost";
+import { correctedSites, type Examination, followsEstimate, type HeatChoice } from "../profile/examination";
+import { headlinesOf } from "../profile/headlines";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { type Estimates, type Hit, hitsInFile } from "../profile/sourceCost";
@@ -14,7 +15,7 @@ import type { AnalysisSettings, FunctionSummary, Listing, ProfileSummary } from 
 import { figureName, formatFigure, heatBy } from "../report/figures";
 import { EDITOR_LAYOUT, layOut } from "../report/listing";
 import { getOrCreate } from "../support/collections";
-import { countOf, formatShare, printable } from "../support/text";
+import { countOf, printable } from "../support/text";
 import { type EditorFiles, namesOf, realPathOf } from "./editorFiles";
 import { listingContents } from "./listingContents";
 import { functionOfListing, listingUri } from "./listingUri";
@@ -27,17 +28,16 @@ const MAX_LISTED_FUNCTIONS = 500;
 const MAX_LISTED_THREADS = 1000;
 /** From this share of the program on, a function's findings are shown without its listing being opened. */
 const HOT_SHARE = 0.01;
-/** No skid can be told from fewer, so such a function need not be disassembled to find that out. */
-const MIN_SAMPLES_TO_CORRECT = 5;
 /** Smaller functions are analysed in about a tenth of a second or less. */
 const DRAFT_FROM_INSTRUCTIONS = 2000;
 
 export interface Display extends AnalysisSettings {
   event: ProfileEvent;
+  /** Heat follows the estimate where that is confident. */
   isCorrected: boolean;
 }
 
-/** A file's samples after skid correction. `estimates` holds the functions in which any were moved. */
+/** A file's samples after skid correction. `estimates` holds the functions whose heat follows it. */
 export interface CorrectedHits {
   hits: Hit[];
   estimates: Estimates;
@@ -45,6 +45,7 @@ export interface CorrectedHits {
 
 export class ProfileView {
   readonly event: ProfileEvent;
+  readonly heat: HeatChoice;
   private readonly listings = new Map<ProfiledFunction, Promise<ListingView>>();
   private readonly sources = new WeakMap<TextDocument, { version: number; view: SourceView }>();
   private readonly callsByUri = new Map<string, FileCalls>();
@@ -57,6 +58,7 @@ export class ProfileView {
     readonly studies = new Studies(profile),
   ) {
     this.event = display.event;
+    this.heat = display.isCorrected ? "confident" : "measured";
   }
 
   with(changes: Partial<Display>): ProfileView {
@@ -67,7 +69,9 @@ export class ProfileView {
   hotFunctions(): ProfiledFunction[] {
     const { total, mainEvent } = this.profile;
     const isHot = (cost: Cost): boolean =>
-      [mainEvent, this.event].some(({ index }) => cost.shareOf(total, index) >= HOT_SHARE);
+      [mainEvent, this.event].some(
+        ({ index }) => total.hasEnough(index) && cost.shareOf(total, index) >= HOT_SHARE,
+      );
     return this.profile.functions().filter(({ code, cost }) => code && isHot(cost));
   }
 
@@ -75,6 +79,8 @@ export class ProfileView {
     const { profile, event } = this;
     const graph = callGraphOf(profile, event);
     const functions = profile.functions(event).filter(({ cost }) => cost.samples[event.index] > 0);
+    const isEnough = profile.total.hasEnough(event.index);
+    const hottest = isEnough ? functions.find(({ code }) => code) : undefined;
     return {
       path: profile.recording.path,
       title: printable(profile.run?.name ? `"${profile.title}"` : profile.title),
@@ -82,11 +88,17 @@ export class ProfileView {
         name: choice.name,
         label: printable(figureName(choice)),
         samples: choice.samples,
+        isPrecise: choice.isMostlyPrecise,
       })),
       event: event.name,
       isCorrected: this.display.isCorrected,
+      headlines: headlinesOf(profile, event).map(({ brief }) => printable(brief)),
+      hottest: hottest && listingUri(profile, hottest),
       functions: this.listed(functions, graph),
-      stacks: graph && { functions: this.byTotal(graph), problems: stackProblems(profile, event) },
+      stacks: graph && {
+        functions: this.byTotal(graph),
+        problems: isEnough ? stackProblems(profile, event) : [],
+      },
       threads: profile.recording.threads
         .slice(0, MAX_LISTED_THREADS)
         .map(({ pid, tid, name, processName, samples }) => {
@@ -115,7 +127,7 @@ export class ProfileView {
 
   /** As a share of the whole program. */
   shareOf(cost: Cost): string {
-    return formatShare(cost.shareOf(this.profile.total, this.event.index));
+    return formatPart(cost, this.profile.total, this.event.index);
   }
 
   /** Its share of the whole program, or its own rate or mean if the event is one. */
@@ -131,10 +143,10 @@ export class ProfileView {
   async draft(uri: string): Promise<Listing | undefined> {
     const { profile, event, studies } = this;
     const subject = functionOfListing(profile, uri);
-    if (!profile.isRecorded || this.display.isCorrected || studies.isExamined(subject)) return undefined;
+    if (!profile.isRecorded || studies.isExamined(subject)) return undefined;
     const annotation = await spelledIn(await studies.annotation(subject), this.display.syntax);
     if (annotation.instructions.length < DRAFT_FROM_INSTRUCTIONS) return undefined;
-    const rows = layOut(annotation, { event, isCorrected: false, findings: [], ...EDITOR_LAYOUT });
+    const rows = layOut(annotation, { event, heat: "measured", findings: [], ...EDITOR_LAYOUT });
     return { ...listingContents(this, annotation, rows), isDraft: true };
   }
 
@@ -149,7 +161,8 @@ export class ProfileView {
   correctedHits(uri: string): Promise<CorrectedHits> {
     return getOrCreate(this.corrected, uri, async () => {
       const names = namesOf(uri);
-      const estimates = await this.estimatesFor(names);
+      const estimates: Estimates = this.display.isCorrected ? await this.estimatesFor(names) : new Map();
+      if (estimates.size === 0) return { hits: this.hitsIn(uri), estimates };
       return { hits: hitsInFile(this.profile, realPathOf(uri), names, estimates), estimates };
     });
   }
@@ -158,9 +171,7 @@ export class ProfileView {
     const cached = this.sources.get(document);
     if (cached?.version === document.version) return cached.view;
     const realPath = realPathOf(document.uri);
-    const hits = getOrCreate(this.studies.hitsByUri, document.uri, () =>
-      hitsInFile(this.profile, realPath, namesOf(document.uri)),
-    );
+    const hits = this.hitsIn(document.uri);
     const view = new SourceView(this, document, hits, () => this.profile.sources.open(realPath));
     this.sources.set(document, { version: document.version, view });
     return view;
@@ -172,6 +183,12 @@ export class ProfileView {
     if (!graph) return undefined;
     const calls = getOrCreate(this.callsByUri, document.uri, () => callsInFile(this, graph, document.uri));
     return new SourceCalls(this, graph, document, calls);
+  }
+
+  private hitsIn(uri: string): Hit[] {
+    return getOrCreate(this.studies.hitsByUri, uri, () =>
+      hitsInFile(this.profile, realPathOf(uri), namesOf(uri)),
+    );
   }
 
   private listed(functions: ProfiledFunction[], graph: CallGraph | undefined): FunctionSummary[] {
@@ -202,13 +219,15 @@ export class ProfileView {
   private async estimatesFor(fileNames: string[]): Promise<Estimates> {
     const { profile, event } = this;
     const estimates: Estimates = new Map();
-    for (const host of event.isPrecise ? [] : profile.functions(event)) {
+    for (const host of event.isMostlyPrecise ? [] : profile.functions(event)) {
       const { code, cost } = host;
-      if (!code || cost.samples[event.index] < MIN_SAMPLES_TO_CORRECT) continue;
+      // No skid can be told from too few, so such a function need not be disassembled to find that out.
+      if (!code || !cost.hasEnough(event.index)) continue;
       if (!fileNames.some((name) => code.binary.mayComeFrom(code.routine.start, name))) continue;
       // A function that cannot be disassembled keeps its measured heat.
       const examination = await this.examine(host).catch(() => undefined);
-      const sites = examination && correctedSites(examination, event);
+      const sites =
+        examination && followsEstimate(examination, event, this.heat) && correctedSites(examination, event);
       if (sites)
         estimates.set(
           host,

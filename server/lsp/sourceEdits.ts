@@ -13,15 +13,18 @@ import { splitLines } from "../support/text";
 import type { EditorFiles } from "./editorFiles";
 
 const DOUBTS = {
-  newer: "This file changed after the program was built, so heat may be on the wrong lines.",
+  newer:
+    "This file is newer than the program, and may not be what was compiled, so heat may be on the wrong lines.",
   differs:
-    "This file is not the one that was compiled (its checksum differs), so heat may be on the wrong lines.",
+    "This file is not the one that was compiled (its checksum differs), so its lines have no heat. Rebuild and record again.",
 };
 
 /** Lines count from 1. */
 export class SourceEdits {
   /** Set if the compiled text is not known. */
   readonly doubt?: string;
+  /** The file is known to be another text, so its lines cannot be told. */
+  readonly isOtherText: boolean;
   readonly lineMap = lazy((): LineMap => {
     const file = this.file();
     return file ? this.editor.lineMap(file, this.document) : () => undefined;
@@ -43,6 +46,7 @@ export class SourceEdits {
     // The text must be read before the user can save an edit over it.
     sampled?.lines();
     this.doubt = sampled && this.doubtAbout(sampled);
+    this.isOtherText = this.doubt === DOUBTS.differs;
   }
 
   textBefore(line: number): string {

@@ -6,6 +6,7 @@ import { URI } from "vscode-uri";
 import { Cost, hottestFirst } from "../profile/cost";
 import { inlinedMessage, noSamplesMessage } from "../profile/explanations";
 import { placesOfSource } from "../profile/lookup";
+import type { Site } from "../profile/module";
 import { costByLine, type Hit, type LineCost, type Place, splitHits } from "../profile/sourceCost";
 import { type FoundCode, type HotLine, SHOW_ASSEMBLY_COMMAND } from "../protocol";
 import type { SourceState } from "../protocol/sourceState";
@@ -14,7 +15,7 @@ import { shortName } from "../report/listing";
 import type { SourceFile } from "../source/finder";
 import { findFunctions, functionsByLine, type SourceFunction, spansLine } from "../source/functions";
 import { formatAddress } from "../support/address";
-import { lazy } from "../support/collections";
+import { groupBy, lazy } from "../support/collections";
 import { UserError } from "../support/errors";
 import { countOf, listSome, printable } from "../support/text";
 import { namesOf } from "./editorFiles";
@@ -22,7 +23,7 @@ import { costTable, escape, estimateLine, speSection } from "./markdown";
 import type { ProfileView } from "./profileView";
 import { SourceEdits } from "./sourceEdits";
 
-const STALE_LINE = "**This line was edited since the profile.** These figures are of what it said before:";
+const STALE_LINE = "**This line was edited since the profile.**";
 const NO_PLACE_LEFT =
   "This file was edited since the profile, and the code that had samples is no longer in it.";
 
@@ -51,7 +52,7 @@ export class SourceView {
   private readonly lines = lazy(() => this.costByCurrentLine(this.hits));
   private readonly stale = lazy(() => this.staleLines());
   private readonly corrected = lazy(() => this.correctedLines());
-  private readonly hitsByFunction = lazy(() => this.splitHitsByFunction());
+  private readonly hitsByFunction = lazy(() => this.splitByFunction(this.hits));
   private readonly edits: SourceEdits;
 
   /** `hits` are the samples that come from `file`, which is the document as it was when first profiled. */
@@ -78,30 +79,30 @@ export class SourceView {
     };
   }
 
-  /** Hottest first. */
+  /** Hottest first. A line whose samples all belong elsewhere is among them, for its measured share. */
   async hotLines(): Promise<HotLine[]> {
-    const event = this.view.event.index;
-    const corrected = await this.corrected();
-    const hot = [...(corrected ?? this.lines())].filter(([, { cost }]) => cost.samples[event] > 0);
-    hot.sort(([, a], [, b]) => b.cost.periods[event] - a.cost.periods[event]);
+    const { event } = this.view;
+    const shown = new Map([...this.lines(), ...(await this.corrected())]);
+    const hasCost = (entry?: LineCost): boolean => (entry?.cost.samples[event.index] ?? 0) > 0;
+    const hot = [...shown].filter(([line, entry]) => hasCost(entry) || hasCost(this.lines().get(line)));
+    hot.sort(([, a], [, b]) => b.cost.periods[event.index] - a.cost.periods[event.index]);
     // An edit to the hottest line makes no other line hotter.
-    const heatOf = heatBy(this.view.event, [...hot.map(([, entry]) => entry), ...this.stale().values()]);
-    return hot.map(([line, { cost, callees }]) => ({
-      line: line - 1,
-      share: corrected?.get(line)?.isEstimate
-        ? asEstimate(this.view.figureOf(cost))
-        : this.view.figureOf(cost),
-      heat: heatOf(cost),
-      isInlined: Cost.sum(cost.samples.length, asEntries(callees)).shareOf(cost, event) > 1 / 2,
-    }));
+    const heatOf = heatBy(event, [...hot.map(([, entry]) => entry), ...this.stale().values()]);
+    return hot.map(([line, { cost, callees }]) => {
+      const [share, measured] = [cost, this.measuredOn(line)].map((each) => this.view.figureOf(each));
+      return {
+        line: line - 1,
+        ...(share === measured ? { share } : { share: asEstimate(share), measured }),
+        heat: heatOf(cost),
+        isInlined: Cost.sum(cost.samples.length, asEntries(callees)).shareOf(cost, event.index) > 1 / 2,
+      };
+    });
   }
 
   async hover(line: number): Promise<string | undefined> {
     const { profile, event } = this.view;
-    const corrected = (await this.corrected())?.get(line + 1);
-    const estimate = corrected?.isEstimate
-      ? estimateLine(event, corrected.cost, profile.total, "program")
-      : "";
+    const corrected = (await this.corrected()).get(line + 1);
+    const estimate = corrected ? estimateLine(event, corrected.cost, profile.total, "program") : "";
     const stale = this.stale().get(line + 1);
     const entry = this.lines().get(line + 1) ?? stale;
     if (!entry) return estimate ? `No samples.\n\n${estimate}` : undefined;
@@ -109,7 +110,7 @@ export class SourceView {
     const wholes = [{ title: "program", cost: profile.total }];
     if (owner) wholes.push({ title: "function", cost: Cost.sum(profile.eventCount, this.hitsIn(owner)) });
     return [
-      stale ? `${STALE_LINE} ${escape(stale.text)}` : "",
+      stale ? this.staleRemark(stale.text) : "",
       costTable(profile, entry.cost, wholes),
       estimate,
       speSection(profile, entry.cost),
@@ -145,15 +146,24 @@ export class SourceView {
     return warning ? [lensAt(1, warning, "", []), ...lenses] : lenses;
   }
 
-  findCode(line: number, name?: string): FoundCode {
+  /** Where the function at a line has samples, hottest first. */
+  placesAt(line: number): Place[] {
+    return this.placesOf(pickFunction(this.functions(), line));
+  }
+
+  async findCode(line: number, name?: string): Promise<FoundCode> {
     const { profile, event } = this.view;
     const source = pickFunction(this.functions(), line, name);
     const places = this.placesOf(source);
+    const { hits } = await this.view.correctedHits(this.document.uri);
+    const blamed = groupBy(this.splitByFunction(hits).get(source) ?? [], ({ host }) => host);
+    const hottestIn = ({ host, sites }: Place): Site =>
+      hottestFirst(blamed.get(host) ?? sites, event.index)[0];
     const found = this.view.summarize(places).map((summary, index) => ({
       ...summary,
       listing: summary.listing ?? "",
       isInlined: places[index].isInlined,
-      address: formatAddress(hottestFirst(places[index].sites, event.index)[0].address),
+      address: formatAddress(hottestIn(places[index]).address),
     }));
     let message: string | undefined;
     if (places.length === 0) message = noSamplesMessage(profile, source.name, event);
@@ -176,14 +186,16 @@ export class SourceView {
     return this.hitsByFunction().get(source) ?? [];
   }
 
-  private splitHitsByFunction(): Map<SourceFunction, Hit[]> {
+  private splitByFunction(hits: Hit[]): Map<SourceFunction, Hit[]> {
+    if (this.edits.isOtherText) return new Map();
     const owners = functionsByLine(this.functions());
-    return splitHits(this.hits, ({ line }) => owners.get(this.edits.lineMap()(line)?.line ?? 0));
+    return splitHits(hits, ({ line }) => owners.get(this.edits.lineMap()(line)?.line ?? 0));
   }
 
   /** A line that was edited since has no heat: what was measured is no longer what it says. */
   private costByCurrentLine(hits: Hit[]): Map<number, LineCost> {
     const lines = new Map<number, LineCost>();
+    if (this.edits.isOtherText) return lines;
     for (const [line, cost] of costByLine(hits, this.view.profile.eventCount)) {
       const current = this.edits.lineMap()(line);
       if (current && !current.isEdited) lines.set(current.line, cost);
@@ -193,7 +205,7 @@ export class SourceView {
 
   /** What the edited lines were measured at, and what they said. */
   private staleLines(): Map<number, LineCost & { text: string }> {
-    if (!this.edits.isEdited()) return new Map();
+    if (!this.edits.isEdited() || this.edits.isOtherText) return new Map();
     return new Map(
       [...costByLine(this.hits, this.view.profile.eventCount)].flatMap(([line, cost]) => {
         const current = this.edits.lineMap()(line);
@@ -203,17 +215,30 @@ export class SourceView {
     );
   }
 
-  /** Undefined while heat is as measured. */
-  private async correctedLines(): Promise<Map<number, LineCost & { isEstimate: boolean }> | undefined> {
-    if (!this.view.display.isCorrected) return undefined;
+  /** The lines whose heat is an estimate, and differs from what was measured. */
+  private async correctedLines(): Promise<Map<number, LineCost>> {
+    const { profile, event } = this.view;
     const { hits, estimates } = await this.view.correctedHits(this.document.uri);
-    return new Map(
-      [...this.costByCurrentLine(hits)].map(([line, entry]) => {
-        // A line also changes when samples are only taken from it.
-        const hosts = [...entry.hosts.keys(), ...(this.lines().get(line)?.hosts.keys() ?? [])];
-        return [line, { ...entry, isEstimate: hosts.some((host) => estimates.has(host)) }];
-      }),
+    if (estimates.size === 0) return new Map();
+    const emptied: LineCost = { cost: new Cost(profile.eventCount), callees: new Map(), hosts: new Map() };
+    const blamed = this.costByCurrentLine(hits);
+    const lines = [...this.lines().keys(), ...blamed.keys()].map(
+      (line) => [line, blamed.get(line) ?? emptied] as const,
     );
+    const isMoved = (line: number, { cost }: LineCost): boolean =>
+      Math.round(cost.periods[event.index] - this.measuredOn(line).periods[event.index]) !== 0;
+    return new Map(lines.filter(([line, entry]) => isMoved(line, entry)));
+  }
+
+  private measuredOn(line: number): Cost {
+    return this.lines().get(line)?.cost ?? new Cost(this.view.profile.eventCount);
+  }
+
+  /** What the line said before is quoted only if that is what was compiled. */
+  private staleRemark(before: string): string {
+    return this.edits.doubt
+      ? STALE_LINE
+      : `${STALE_LINE} These figures are of what it said before: ${escape(before)}`;
   }
 
   private breakdown<K>(title: string, costs: Map<K, Cost>, nameOf: (key: K) => string): string {

@@ -95,7 +95,7 @@ export class Workspace {
     const event = profile.heatEvents.find(
       ({ name, samples }) => samples > 0 && name === (wanted.event ?? chosen),
     );
-    const isCorrected = wanted.isCorrected ?? previous?.display.isCorrected ?? false;
+    const isCorrected = wanted.isCorrected ?? previous?.display.isCorrected ?? true;
     const summary = this.switchTo(this.viewOf(profile, { event: event ?? profile.mainEvent, isCorrected }));
     previous?.profile.close();
     return summary;

@@ -12,8 +12,17 @@ export interface Setup {
   command?: string[];
   /** It watched what was already running, for a time that the work did not decide. */
   isAttached: boolean;
-  /** By recorded event. `frequency` is in samples a second, and absent where the period was fixed. */
-  events: { frequency?: number; excludesKernel: boolean }[];
+  /** perf was told to leave out some of the program's time, threads or CPUs. */
+  isPartial: boolean;
+  /** By recorded event. */
+  events: EventSetup[];
+}
+
+export interface EventSetup {
+  /** In samples a second. Absent where the period was fixed. */
+  frequency?: number;
+  excludesKernel: boolean;
+  excludesUser: boolean;
 }
 
 /** The options of `perf record` that take their value from the next argument. */
@@ -28,20 +37,45 @@ const LONG_WITH_VALUE = new Set(
 /** Those whose value is optional, and so is joined to them. */
 const SHORT_WITH_JOINED_VALUE = "ISz";
 const ATTACHING = ["p", "t", "u", "pid", "tid", "uid"];
+const LEAVING_OUT = [
+  "D",
+  "delay",
+  "control",
+  "C",
+  "cpu",
+  "i",
+  "no-inherit",
+  "per-thread",
+  "overwrite",
+  "switch-output",
+];
 const SYSTEM_WIDE = ["a", "C", "all-cpus", "cpu"];
 
 export function setupOf({ hostName, architecture, cpuName, perfArguments, attributes }: Metadata): Setup {
   const events = attributes.map(({ frequency, flags }) => ({
     frequency,
     excludesKernel: (flags & AttributeFlag.excludeKernel) !== 0,
+    excludesUser: (flags & AttributeFlag.excludeUser) !== 0,
   }));
-  return { hostName, architecture, cpuName, events, ...workloadOf(perfArguments ?? []) };
+  const words = perfArguments ?? [];
+  const isPartial = readCommandLine(words)?.options.some((name) => LEAVING_OUT.includes(name)) ?? false;
+  return { hostName, architecture, cpuName, events, isPartial, ...workloadOf(words) };
 }
 
 /** `words` is perf's own command line. */
 export function workloadOf(words: string[]): Pick<Setup, "command" | "isAttached"> {
+  const given = readCommandLine(words);
+  if (!given) return { isAttached: false };
+  const { options, command } = given;
+  const has = (names: string[]): boolean => options.some((name) => names.includes(name));
+  const isTimed = command.length === 0 || /(^|\/)sleep$/.test(command[0]);
+  return { command, isAttached: has(ATTACHING) || (has(SYSTEM_WIDE) && isTimed) || command.length === 0 };
+}
+
+/** The names of the options of `perf record`, and what follows them. */
+function readCommandLine(words: string[]): { options: string[]; command: string[] } | undefined {
   let next = words.indexOf("record") + 1;
-  if (next === 0) return { isAttached: false };
+  if (next === 0) return undefined;
   const options: string[] = [];
   while (next < words.length && words[next].startsWith("-")) {
     const word = words[next++];
@@ -50,10 +84,7 @@ export function workloadOf(words: string[]): Pick<Setup, "command" | "isAttached
     options.push(...names);
     if (takesNext) next++;
   }
-  const command = words.slice(next);
-  const has = (names: string[]): boolean => options.some((name) => names.includes(name));
-  const isTimed = command.length === 0 || /(^|\/)sleep$/.test(command[0]);
-  return { command, isAttached: has(ATTACHING) || (has(SYSTEM_WIDE) && isTimed) || command.length === 0 };
+  return { options, command: words.slice(next) };
 }
 
 function readOption(word: string): { names: string[]; takesNext: boolean } {

@@ -8,11 +8,11 @@ import { disassembleArm } from "../isa/arm/disassemble";
 import { disassemble } from "../isa/disassemble";
 import type { Instruction, ListedArchitecture } from "../isa/instruction";
 import type { Problem } from "../protocol";
-import { standingOf } from "../source/standing";
 import { contains, type ElfAddress } from "../support/address";
 import { getOrCreate, lastIndexAtMost } from "../support/collections";
 import { unlessDamaged, unlessRefused, UserError } from "../support/errors";
 import { baseName, countOf, listSome } from "../support/text";
+import { CompiledText } from "./compiledText";
 import { Cost } from "./cost";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
@@ -24,6 +24,7 @@ export interface Annotation {
   binary: CodeImage;
   architecture: ListedArchitecture;
   instructions: AnnotatedInstruction[];
+  sourceText: CompiledText;
   problems: Problem[];
 }
 
@@ -78,11 +79,9 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
       destination: destinationOf(instruction, binary, labels),
     };
   });
-  const problems = [
-    ...addSamples(instructions, subject),
-    ...sourceProblems(profile, subject, binary, instructions),
-  ];
-  return { profile, subject, binary, architecture, instructions, problems };
+  const sourceText = new CompiledText(profile, subject);
+  const annotation = { profile, subject, binary, architecture, instructions, sourceText };
+  return { ...annotation, problems: [...addSamples(instructions, subject), ...sourceProblems(annotation)] };
 }
 
 /** Only the instructions. Undefined for a function that cannot be disassembled. */
@@ -137,6 +136,7 @@ function readCode(label: string, binary: CodeImage, { start, end }: Routine): Bu
     (cause) => {
       throw new UserError(
         `Cannot read the code of ${label} from ${binary.name}: ${cause}. Rebuild or copy it again.`,
+        { kind: "setting", name: "asmheat.binaryPaths" },
       );
     },
   );
@@ -200,32 +200,27 @@ function addSamples(instructions: AnnotatedInstruction[], subject: ProfiledFunct
   return [{ code: "misaligned-samples", message }];
 }
 
-function sourceProblems(
-  profile: Profile,
-  subject: ProfiledFunction,
-  binary: CodeImage,
-  instructions: AnnotatedInstruction[],
-): Problem[] {
+function sourceProblems(annotation: Omit<Annotation, "problems">): Problem[] {
+  const { profile, subject, binary, instructions, sourceText } = annotation;
   const frames = distinctFrames(instructions);
   if (frames.length === 0) return [noLinesProblem(subject, binary)];
-  const files = new Map(
-    frames.flatMap((frame) => {
-      const file = sourceOf(profile, subject, frame);
-      return file ? [[file, frame.file] as const] : [];
-    }),
-  );
-  if (files.size === 0) {
+  // All are looked for, since a file that has moved may be found by only one of its functions.
+  if (frames.filter((frame) => sourceOf(profile, subject, frame)).length === 0) {
     const message =
       `Cannot find ${frames[0].file}, so only line numbers are shown. ` +
       "Name the folder that holds it (--sources, or the asmheat.sourcePaths setting).";
     return [{ code: "source-missing", message }];
   }
-  const changed = [...files]
-    .filter(([file, recordedPath]) => standingOf(file, binary, recordedPath) !== "compiled")
-    .map(([{ path }]) => baseName(path));
-  if (changed.length === 0) return [];
-  const message = `${listSome(changed)} changed after ${binary.name} was built, so source lines may be off. Rebuild and record again.`;
-  return [{ code: "source-changed", message }];
+  return (["differs", "newer"] as const).flatMap((standing) => {
+    const changed = frames.filter((frame) => sourceText.standingOf(frame) === standing);
+    const names = [...new Set(changed.map(({ file }) => baseName(file)))];
+    const claim =
+      standing === "differs"
+        ? `changed after ${binary.name} was built`
+        : `${names.length > 1 ? "are" : "is"} newer than ${binary.name}, and may not be what was compiled`;
+    const message = `${listSome(names)} ${claim}, so only line numbers are shown. Rebuild and record again.`;
+    return names.length > 0 ? [{ code: "source-changed", message }] : [];
+  });
 }
 
 /** One for each function in each file, which is all that finding a source goes by. */
@@ -239,8 +234,11 @@ function distinctFrames(instructions: AnnotatedInstruction[]): Frame[] {
 
 function noLinesProblem(subject: ProfiledFunction, binary: CodeImage): Problem {
   const what = binary.hasDebugInfo ? `${subject.label} in ${binary.name}` : binary.name;
+  const { recorded, hasLostDebugInfo } = subject.module;
   const advice =
-    subject.module.recorded.kind === "file" ? " Build with -g (in Rust, debug = true) for source lines." : "";
-  const message = `${what} has no debug info, so heat is shown on assembly only.${advice}`;
+    recorded.kind === "file" && !hasLostDebugInfo
+      ? " Build with -g (in Rust, debug = true) for source lines."
+      : "";
+  const message = `${what} has no debug info${hasLostDebugInfo ? " that can be read" : ""}, so heat is shown on assembly only.${advice}`;
   return { code: "no-debug-info", message };
 }

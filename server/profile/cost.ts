@@ -1,4 +1,8 @@
+import { formatShare } from "../support/text";
 import { SpeTally } from "./speTally";
+
+/** Fewer samples than this say little about how they are spread, so no share of them is shown. */
+export const ENOUGH_SAMPLES = 20;
 
 /** What something cost, by event index. Counts are as measured, and never rewritten. */
 export class Cost {
@@ -30,10 +34,22 @@ export class Cost {
     }
   }
 
+  /** Whether the parts of this can be given as shares. */
+  hasEnough(event: number): boolean {
+    return this.samples[event] >= ENOUGH_SAMPLES;
+  }
+
   /** From 0 to 1, weighted by period as in perf. */
   shareOf(whole: Cost, event: number): number {
     return whole.periods[event] > 0 ? this.periods[event] / whole.periods[event] : 0;
   }
+}
+
+/** A percentage. Of too few samples it would claim more than is known, so it is their count: "3/7". */
+export function formatPart(part: Cost, whole: Cost, event: number, decimals?: number): string {
+  return whole.hasEnough(event)
+    ? formatShare(part.shareOf(whole, event), decimals)
+    : `${part.samples[event]}/${whole.samples[event]}`;
 }
 
 /** Sorts by one event; what ties is sorted by its samples of any event. */

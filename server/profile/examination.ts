@@ -16,6 +16,9 @@ export interface Examination extends Annotation {
 /** For what can be shown before the analysis is done. */
 export type Draft = Annotation & Partial<Examination>;
 
+/** What heat follows: the measured counts, the estimate in the functions where it is confident, or the estimate everywhere. */
+export type HeatChoice = "measured" | "confident" | "corrected";
+
 const sitesBySkid = new WeakMap<Skid, Site[]>();
 
 /** `coreName` overrides the recording's core. */
@@ -31,6 +34,12 @@ export async function examine(annotation: Annotation, coreName?: string): Promis
 /** Undefined where there is no recording, or no analysis yet. */
 export function skidOf({ analysis }: Draft, event: ProfileEvent): Skid | undefined {
   return analysis?.measured?.skid(event);
+}
+
+/** Whether this function's colours and ranks are those of the estimate. */
+export function followsEstimate(examination: Draft, event: ProfileEvent, heat: HeatChoice): boolean {
+  const skid = heat === "measured" ? undefined : skidOf(examination, event);
+  return heat === "corrected" ? skid?.status === "corrected" : skid?.isConfident === true;
 }
 
 /**

@@ -1,8 +1,9 @@
 // What we tell the user when a function's samples are not where they looked for them.
 
 import { formatAddress } from "../support/address";
-import { formatShare, listSome } from "../support/text";
-import type { Cost } from "./cost";
+import { listSome } from "../support/text";
+import { type Cost, formatPart } from "./cost";
+import { tooFewSamples } from "./headlines";
 import type { ProfiledFunction } from "./module";
 import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
 import type { Place } from "./sourceCost";
@@ -37,7 +38,7 @@ export function placesText(profile: Profile, places: Place[], event: ProfileEven
 }
 
 export function shareText(profile: Profile, cost: Cost, event: ProfileEvent): string {
-  return formatShare(cost.shareOf(profile.total, event.index));
+  return formatPart(cost, profile.total, event.index);
 }
 
 /** Why a function could have run unseen, if there is a reason. */
@@ -49,6 +50,8 @@ function blindSpot(profile: Profile): string {
 }
 
 function whatRan(profile: Profile, event: ProfileEvent): string {
+  const fewness = tooFewSamples(profile, event);
+  if (fewness) return fewness.message;
   const hottest = profile.functions(event).slice(0, 3);
   const list = hottest.map(
     ({ name, label, module, cost }) =>

@@ -17,11 +17,11 @@ import type { FileOffset } from "../support/address";
 
 import { UserError } from "../support/errors";
 import type { Task } from "../support/task";
-import { formatShare } from "../support/text";
-import { Cost, hottestFirst } from "./cost";
+import { Cost, formatPart, hottestFirst } from "./cost";
 import { fetchDebugFiles } from "./debugFiles";
 import { chooseMainEvent, describeEvents } from "./events";
 import { findSums, nameOnAnyCore } from "./eventSums";
+import { headlinesOf } from "./headlines";
 import { type ProfiledFunction, ProfiledModule } from "./module";
 import { narrowingProblems, requireChosen } from "./narrowing";
 import { emptyRecordingOf } from "./program";
@@ -156,6 +156,7 @@ export class Profile {
     this.sources = new SourceFinder(
       [...(options.sourcePaths ?? []), path.dirname(path.resolve(recording.path))],
       options.sourceMap,
+      modules,
     );
   }
 
@@ -193,8 +194,11 @@ export class Profile {
   get problems(): Problem[] {
     if (!this.isRecorded) return this.modules.flatMap(({ problems }) => problems);
     const empty = this.total.sampleCount === 0 ? [NO_SAMPLES] : [];
+    const headlines = headlinesOf(this).map(({ code, message }) => ({ code, message }));
     return [
       ...this.notes,
+      // The recorder's notes may have said how the run ended.
+      ...headlines.filter(({ code }) => !this.notes.some((note) => note.code === code)),
       ...narrowingProblems(this.recording.threads),
       ...this.recording.problems,
       ...empty,
@@ -222,7 +226,9 @@ export class Profile {
   async narrowedTo(choice: ThreadChoice, task: Task): Promise<Profile> {
     const narrowed = await Profile.open(this.run ?? this.recording.path, { ...this.origin, choice }, task);
     if (this.run || narrowed.recording.modifiedMs === this.recording.modifiedMs) return narrowed;
-    throw new UserError(`${this.recording.path} has changed since it was opened. Open it again.`);
+    throw new UserError(`${this.recording.path} has changed since it was opened. Open it again.`, {
+      kind: "reopen",
+    });
   }
 
   /** Asks debuginfod for what the hot modules lack, if the user has configured it. */
@@ -271,10 +277,10 @@ export class Profile {
 
   private unmappedProblems(): Problem[] {
     const unknown = this.modules.find(({ recorded }) => recorded.path === UNKNOWN_PATH);
-    const share = unknown?.cost.shareOf(this.total, this.mainEvent.index) ?? 0;
-    if (share < NOTABLE_UNMAPPED_SHARE) return [];
+    const { index, label } = this.mainEvent;
+    if (!unknown || unknown.cost.shareOf(this.total, index) < NOTABLE_UNMAPPED_SHARE) return [];
     const message =
-      `${formatShare(share)} of ${this.mainEvent.label} fell at addresses that the recording has no mapping for. ` +
+      `${formatPart(unknown.cost, this.total, index)} of ${label} fell at addresses that the recording has no mapping for. ` +
       "They may be the kernel's, or records were lost. " +
       "perf also misses a program with accents in its path when it attaches to it: start the program under perf.";
     return [{ code: "unmapped-samples", message }];

@@ -10,7 +10,7 @@ export interface SourceState {
   staleLines: HotLine[];
   /** The file has samples, and its text is no longer the one that they were taken on. */
   isEdited: boolean;
-  /** Set if the text that was compiled is not known, so that heat may be on the wrong lines. It says why. */
+  /** Set if the text that was compiled is not known, so that heat is left out or may be on the wrong lines. It says why. */
   doubt?: string;
 }
 

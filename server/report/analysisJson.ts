@@ -14,7 +14,7 @@ import { leavesOutCalls } from "./loops";
 export interface AnalysisJson {
   core: { id: string; name: string; standIn: string | null };
   /** Of the main event, which `blame` is a share of. Null where there is no recording. */
-  skid: { event: string; status: Skid["status"]; explanation: string } | null;
+  skid: { event: string; status: Skid["status"]; explanation: string; confident: boolean } | null;
   loops: LoopJson[];
   findings: FindingJson[];
 }
@@ -55,8 +55,8 @@ export function analysisJson(analysis: Analysis, findings: Finding[], mainEvent:
 function skidJson({ measured }: Analysis, mainEvent: ProfileEvent): AnalysisJson["skid"] {
   if (!measured) return null;
 
-  const { status, explanation } = measured.skid(mainEvent);
-  return { event: mainEvent.name, status, explanation };
+  const { status, explanation, isConfident } = measured.skid(mainEvent);
+  return { event: mainEvent.name, status, explanation, confident: isConfident };
 }
 
 function loopJson({ first, last, depth, isInnermost }: Loop, iteration: Iteration | undefined): LoopJson {

@@ -2,7 +2,7 @@
 
 import type { StackMethod } from "../perf/stacks/table";
 import type { Annotation } from "../profile/annotation";
-import { type Cost, hottestFirst } from "../profile/cost";
+import { type Cost, formatPart, hottestFirst } from "../profile/cost";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import type { Breakdown } from "../profile/stacks/breakdown";
@@ -11,7 +11,7 @@ import { callsByInstruction } from "../profile/stacks/calls";
 import { cutShare, stackProblems } from "../profile/stacks/gaps";
 import type { Problem } from "../protocol";
 import { getOrCreate } from "../support/collections";
-import { formatShare, listSome, truncate } from "../support/text";
+import { listSome, truncate } from "../support/text";
 import { placedLabel } from "./flame";
 import { shortName } from "./listingParts";
 
@@ -53,7 +53,10 @@ export function callRemarks(annotation: Annotation, event: ProfileEvent): Map<nu
     const share = calls.cost.shareOf(annotation.profile.total, event.index);
     const isCall = annotation.instructions[index].transfer === "call";
     if (share > (isCall ? 0 : NOTABLE_ENTRY_SHARE))
-      remarks.set(index, `${formatShare(share)} of the program in ${calleeNames(calls, event)}`);
+      remarks.set(
+        index,
+        `${formatPart(calls.cost, annotation.profile.total, event.index)} of the program in ${calleeNames(calls, event)}`,
+      );
   }
   return remarks;
 }

@@ -1,19 +1,23 @@
 // What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
 
-import type { Cost } from "../profile/cost";
+import { type Cost, ENOUGH_SAMPLES, formatPart } from "../profile/cost";
 import type { ProfileEvent } from "../profile/profile";
 import { quotientOf } from "../profile/speTally";
+import { sumBy } from "../support/collections";
 import { formatShare } from "../support/text";
 import { heatScale } from "./heat";
 
-/** A function that gives the heat level of each of `items`' costs. */
+/** A function that gives the heat level of each of `items`' costs. Among a handful of samples, none is hot. */
 export function heatBy(event: ProfileEvent, items: { cost: Cost }[]): (cost: Cost) => number {
   const levelOf = heatScale(items.map(({ cost }) => weightOf(event, cost)));
-  return (cost) => levelOf(weightOf(event, cost));
+  // An estimate's samples are fractions.
+  const samples = Math.round(sumBy(items, ({ cost }) => cost.samples[event.index]));
+  const highest = samples < ENOUGH_SAMPLES ? 1 : Infinity;
+  return (cost) => Math.min(levelOf(weightOf(event, cost)), highest);
 }
 
 export function formatFigure(event: ProfileEvent, cost: Cost, whole: Cost, decimals?: number): string {
-  if (!event.ratio) return formatShare(cost.shareOf(whole, event.index), decimals);
+  if (!event.ratio) return formatPart(cost, whole, event.index, decimals);
   const value = weightOf(event, cost);
   return event.ratio.unit === "rate" ? formatShare(value, decimals) : `${formatCycles(value)}cy`;
 }

@@ -1,6 +1,6 @@
 // The ranked findings that end a listing in a terminal.
 
-import { type Finding, messageLines } from "../analysis/findings";
+import { type Finding, messageLines, SKID_RULE } from "../analysis/findings";
 import type { Examination } from "../profile/examination";
 import { lineToChange } from "../profile/sourceCost";
 import { hexDigits } from "../support/address";
@@ -34,12 +34,24 @@ export function findingList(
   ];
 }
 
-function headline({ instructions }: Examination, { rule, at, share }: Finding): string {
-  const { frames } = instructions[at.index];
+/** Undefined where there is no recording, or the function has too few samples. */
+export function shareOfFunction(
+  { profile, subject }: Examination,
+  { rule, share }: Finding,
+): string | undefined {
+  const isKnown =
+    share !== undefined && (rule === SKID_RULE || subject.cost.hasEnough(profile.mainEvent.index));
+  return isKnown ? `${formatShare(share)} of the function` : undefined;
+}
+
+function headline(examination: Examination, finding: Finding): string {
+  const { rule, at } = finding;
+  const share = shareOfFunction(examination, finding);
+  const { frames } = examination.instructions[at.index];
   const frame = frames.length > 0 && lineToChange(frames);
   return [
     `${rule} at ${hexDigits(at.address)}`,
     ...(frame ? [`${baseName(frame.file)}:${frame.line}`] : []),
-    ...(share === undefined ? [] : [`${formatShare(share)} of the function`]),
+    ...(share ? [share] : []),
   ].join(", ");
 }

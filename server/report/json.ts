@@ -11,6 +11,7 @@ import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { quotientOf, SpeTally } from "../profile/speTally";
 import type { Problem } from "../protocol";
+import type { Ending, RunTime } from "../protocol/outcome";
 import { formatAddress } from "../support/address";
 import { memoized } from "../support/collections";
 import { type AnalysisJson, analysisJson } from "./analysisJson";
@@ -80,7 +81,13 @@ interface InstructionJson extends CostJson {
   calls?: CallsJson;
 }
 
-export interface TopJson {
+/** Seconds, and how the run ended. Null is what the recording does not tell. */
+interface OutcomeJson {
+  time: RunTime;
+  ending: Ending | null;
+}
+
+export interface TopJson extends OutcomeJson {
   events: EventJson[];
   threads: { pid: number; tid: number; name: string; samples: number }[];
   functions: FunctionJson[];
@@ -88,7 +95,7 @@ export interface TopJson {
   problems: Problem[];
 }
 
-export interface AnnotateJson extends AnalysisJson {
+export interface AnnotateJson extends AnalysisJson, OutcomeJson {
   function: FunctionJson;
   architecture: string;
   events: EventJson[];
@@ -106,6 +113,7 @@ export function topJson(profile: Profile, event: ProfileEvent, listed = profile.
     samples,
   }));
   return {
+    ...outcomeJson(profile),
     events: eventsJson(profile),
     threads,
     functions,
@@ -131,6 +139,7 @@ export function annotateJson(
     calls: callsJson(profile, calls.get(index)),
   }));
   return {
+    ...outcomeJson(profile),
     function: functionJson(profile, subject),
     architecture: examination.architecture,
     events: eventsJson(profile),
@@ -139,6 +148,10 @@ export function annotateJson(
     ...analysisJson(analysis, findings, profile.mainEvent),
     problems,
   };
+}
+
+function outcomeJson({ outcome: { time, ending } }: Profile): OutcomeJson {
+  return { time, ending: ending ?? null };
 }
 
 function eventsJson({ events, total }: Profile): EventJson[] {

@@ -5,7 +5,7 @@ import type { Loop } from "../analysis/flow/loops";
 import type { Frame } from "../binary/dwarf/debugInfo";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
 import type { Cost } from "../profile/cost";
-import { correctedSites, type Draft } from "../profile/examination";
+import { correctedSites, type Draft, followsEstimate, type HeatChoice, skidOf } from "../profile/examination";
 import type { Site } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { isAtt } from "../profile/syntax";
@@ -45,8 +45,7 @@ export interface InstructionRow {
 export interface ListingOptions {
   /** The one that colours the heat. */
   event: ProfileEvent;
-  /** Heat follows the estimate, if skid correction moved anything. */
-  isCorrected: boolean;
+  heat: HeatChoice;
   /** The estimate gets its column even while heat is as measured, and marks get their findings' numbers. */
   isReport: boolean;
   /** Those to mark. */
@@ -79,11 +78,14 @@ export function layOut(examination: Draft, options: ListingOptions): Row[] {
 
 export function forEachRow(examination: Draft, options: ListingOptions, add: (row: Row) => unknown): void {
   const { instructions } = examination;
-  const { event, isCorrected, isReport, cold } = options;
-  const corrected = isCorrected || isReport ? correctedSites(examination, event) : undefined;
+  const { event, heat, isReport, cold } = options;
+  const isEstimate = followsEstimate(examination, event, heat);
+  // A flag that is too unsure to colour by still has its figures shown.
+  const isFlagged = heat !== "measured" && Boolean(skidOf(examination, event)?.suspects.length);
+  const corrected = isEstimate || isFlagged || isReport ? correctedSites(examination, event) : undefined;
   const columns = columnsOf(examination, options, corrected);
   const margin = columns.map(({ head }) => " ".repeat(head[0].length + 1)).join(" ");
-  const sites = (isCorrected && corrected) || instructions;
+  const sites = (isEstimate && corrected) || instructions;
   const heatOf = heatBy(event, sites);
   const marks = marksByInstruction(options.findings);
   const remarks = callRemarks(examination, event);
@@ -121,8 +123,8 @@ export function forEachRow(examination: Draft, options: ListingOptions, add: (ro
   }
 }
 
-function headRows(examination: Draft, { event, isCorrected }: ListingOptions, columns: Column[]): Row[] {
-  const lines = [...titleLines(examination, event, isCorrected), ...(isAtt(examination) ? [ATT_NOTE] : [])];
+function headRows(examination: Draft, { event, heat }: ListingOptions, columns: Column[]): Row[] {
+  const lines = [...titleLines(examination, event, heat), ...(isAtt(examination) ? [ATT_NOTE] : [])];
   const title = [...lines.map((line) => printable(`; ${line}`)), ""];
   const heads = [0, 1].map((row) => columns.map(({ head }) => head[row]).join("  "));
   return [
@@ -147,9 +149,10 @@ function columnsOf(
   { event: chosen, isReport }: ListingOptions,
   corrected?: Site[],
 ): Column[] {
-  const events = eventsShown(profile, chosen);
-  // A half-width pane has no room for both the estimate and SPE's latency.
-  if (corrected && profile.recording.operations && !isReport) events.pop();
+  // A half-width pane has no room for the estimate and all of SPE's columns. Its count of operations says the least.
+  const isCrowded = corrected !== undefined && !isReport;
+  const operations = isCrowded ? profile.events.find(({ kind }) => kind === "spe") : undefined;
+  const events = eventsShown(profile, chosen).filter((event) => event !== operations);
   return events.flatMap((event) => [
     { head: columnHead(printable(figureName(event))), event, sites: instructions },
     ...(corrected && event === chosen ? [{ head: columnHead(ESTIMATE_HEAD), event, sites: corrected }] : []),

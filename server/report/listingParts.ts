@@ -7,7 +7,7 @@ import type { Frame } from "../binary/dwarf/debugInfo";
 import { nameParts } from "../binary/names";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
 import type { Draft } from "../profile/examination";
-import { ownFrames, sourceOf } from "../profile/sourceCost";
+import { ownFrames } from "../profile/sourceCost";
 import { hexDigits } from "../support/address";
 import { getOrCreate, groupBy, lazy } from "../support/collections";
 import { baseName, printable, truncate, wrap } from "../support/text";
@@ -163,7 +163,7 @@ function sourceLinesOf(annotation: Annotation): (frame: Frame, depth: number) =>
     const others = getOrCreate(byNumber, frame.line, () => []);
     const known = others.find((other) => other.depth === depth && isSameFrame(other.frame, frame));
     if (known) return known;
-    const line = { frame, depth, text: sourceText(annotation, frame, depth) };
+    const line = { frame, depth, text: sourceRowText(annotation, frame, depth) };
     others.push(line);
     return line;
   };
@@ -191,12 +191,12 @@ function commonDepth(before: Frame[], after: Frame[]): number {
   return after.length < before.length ? Math.max(0, after.length - 1) : after.length;
 }
 
-function sourceText({ profile, subject }: Annotation, frame: Frame, depth: number): string {
+function sourceRowText({ sourceText }: Annotation, frame: Frame, depth: number): string {
   const place =
     frame.line > 0 ? `${baseName(frame.file)}:${frame.line}` : `${baseName(frame.file)} (no line)`;
   const inlined =
     depth > 0 ? `${" ".repeat(Math.min(depth, MAX_INDENT) - 1)}↳ ${shortName(frame.symbol)} ` : "";
-  const code = sourceOf(profile, subject, frame)?.lines()[frame.line - 1]?.trim() ?? "";
+  const code = sourceText.quote(frame);
   return printable(`; ${inlined}${place}  ${truncate(code, MAX_SOURCE_LENGTH)}`).trimEnd();
 }
 

@@ -3,13 +3,14 @@
 import type picocolors from "picocolors";
 import type { Annotation } from "../profile/annotation";
 import { Cost, hottestFirst } from "../profile/cost";
-import { correctedSites, type Examination } from "../profile/examination";
+import { correctedSites, type Examination, followsEstimate } from "../profile/examination";
+import { headlinesOf } from "../profile/headlines";
 import type { Profile, ProfileEvent } from "../profile/profile";
-import { lineToChange, sourceOf } from "../profile/sourceCost";
+import { lineToChange } from "../profile/sourceCost";
 import { callGraphOf } from "../profile/stacks/callGraph";
 import { hexDigits } from "../support/address";
 import { groupBy } from "../support/collections";
-import { baseName, countOf, formatCount, printable, truncate } from "../support/text";
+import { baseName, countOf, formatCount, printable, truncate, wrap } from "../support/text";
 import { figureName, formatFigure, heatBy } from "./figures";
 import { findingList } from "./findingList";
 import { codeText, ESTIMATE_HEAD, forEachRow, type ListingOptions, type Row } from "./listing";
@@ -17,6 +18,8 @@ import { operationCaveats, speDetails } from "./speDetail";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
+/** Prose is hard to read in longer lines, however wide the terminal. */
+export const MAX_TEXT_WIDTH = 100;
 const HOT_LINES_SHOWN = 5;
 const SPE_INSTRUCTIONS_SHOWN = 3;
 const MAX_MODULE_LENGTH = 28;
@@ -48,6 +51,7 @@ export function renderTop(
   const [headLine, ...lines] = alignColumns([[...figures, "module", "function"], ...body], figures.length);
   const rest = functions.length - shown.length;
   return joinLines([
+    ...headlineLines(profile, event, colors),
     printable(
       profile.events.map(({ name, samples }) => `${countOf(samples, "sample")} of ${name}`).join(", "),
     ),
@@ -57,6 +61,13 @@ export function renderTop(
     colors.bold(headLine),
     ...lines.map((line, index) => paint(line, heatOf(shown[index].cost), colors)),
     ...(rest > 0 ? [colors.dim(`… and ${countOf(rest, "colder function")}; --limit shows more.`)] : []),
+  ]);
+}
+
+function headlineLines(profile: Profile, event: ProfileEvent, colors: Colors): string[] {
+  return headlinesOf(profile, event).flatMap(({ message }) => [
+    ...wrap(printable(message), MAX_TEXT_WIDTH).map(colors.yellow),
+    "",
   ]);
 }
 
@@ -109,11 +120,13 @@ function speInstructions(
 /** Follows the code, where it is still on screen after a long listing. */
 function hotLines(
   examination: Examination,
-  { event, isCorrected }: Pick<ListingOptions, "event" | "isCorrected">,
+  { event, heat }: Pick<ListingOptions, "event" | "heat">,
   colors: Colors,
 ): string[] {
-  const { profile, subject, instructions } = examination;
+  const { profile, subject, instructions, sourceText } = examination;
+  if (!subject.cost.hasEnough(event.index)) return [];
   const corrected = correctedSites(examination, event);
+  const isEstimate = followsEstimate(examination, event, heat);
   const placed: number[] = [];
   instructions.forEach(({ frames, cost }, index) => {
     const hasCost = cost.periods[event.index] || corrected?.[index].cost.periods[event.index];
@@ -134,7 +147,7 @@ function hotLines(
       frame: lineToChange(instructions[group[0]].frames),
       measured,
       estimate,
-      cost: isCorrected ? estimate : measured,
+      cost: isEstimate ? estimate : measured,
     };
   });
   // Whichever sorts the table, the other's hottest line belongs in it.
@@ -146,12 +159,13 @@ function hotLines(
       ...figureAndCount(measured, subject.cost, event),
       ...(corrected ? [formatFigure(event, estimate, subject.cost, 2)] : []),
       `${baseName(frame.file)}:${frame.line}`,
-      truncate(sourceOf(profile, subject, frame)?.lines()[frame.line - 1]?.trim() ?? "", MAX_CODE_LENGTH),
+      truncate(sourceText.quote(frame), MAX_CODE_LENGTH),
     ],
   );
   if (table.length === 0) return [];
   const figures = [figureName(event), "samples", ...(corrected ? [ESTIMATE_HEAD] : [])];
-  const [head, ...body] = alignColumns([[...figures, "hottest lines", ""], ...table], figures.length);
+  const order = isEstimate ? "by the estimate" : "";
+  const [head, ...body] = alignColumns([[...figures, "hottest lines", order], ...table], figures.length);
   return ["", colors.bold(head), ...body];
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { PROGRAMS } from "../support/files";
-import { CROSS_COMPILER, plantSkid } from "../support/plantedSkid";
+import { CROSS_COMPILER, LOAD_LINE, plantSkid, plantTwoSuspects } from "../support/plantedSkid";
 import { asmheat, asmheatJson, assertFails, CLI, codesOf, requires, run, sum } from "../support/tools";
 
 describe("skid, loops and findings on the command line, on a synthetic recording", () => {
@@ -47,32 +47,61 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     assert.ok(findings.split("\n").every((line) => line.length <= 100));
   });
 
-  it("colours by blame with --corrected", () => {
-    const redRows = (...flags) => {
-      const listing = text([planted.recording, ...flags], { FORCE_COLOR: "1", NO_COLOR: "" });
-      return [planted.load, planted.suspect].map((op) => rowOf(listing, op).includes("\x1b[31m"));
-    };
+  const redRows = (recording, ...flags) => {
+    const listing = text([recording, ...flags], { FORCE_COLOR: "1", NO_COLOR: "" });
+    return planted.body.filter((op) => rowOf(listing, op).includes("\x1b[31m"));
+  };
+
+  it("colours and ranks by a confident estimate, and as measured with --measured", () => {
+    const firstLine = (...flags) => /hottest lines.*\n(.*)/.exec(text([planted.recording, ...flags]))[1];
+    assert.deepEqual(redRows(planted.recording), [planted.load]);
+    assert.deepEqual(redRows(planted.recording, "--measured"), [planted.suspect]);
     assert.deepEqual(
-      [redRows(), redRows("--corrected")],
-      [
-        [false, true],
-        [true, false],
-      ],
+      [firstLine(), firstLine("--measured")].map((row) => row.includes(LOAD_LINE)),
+      [true, false],
+    );
+    const share = (100 * 8020) / (8000 + 20 * planted.body.length);
+    assert.equal(parseFloat(rowOf(text([planted.recording]), planted.suspect)), Number(share.toFixed(2)));
+    assertFails(["annotate", planted.recording, "--measured", "--corrected"], 2, /either/);
+  });
+
+  it("colours a report by the estimate too", () => {
+    const html = run(process.execPath, [CLI, "report", planted.recording, "--format", "html"]);
+    const hottest = [...html.matchAll(/class="[^"]*heat-?5[^"]*">([^<]*)/g)].map(([, row]) => row);
+    assert.deepEqual(
+      hottest.map((row) => / ldr /.test(row)),
+      [true],
     );
   });
 
-  it("corrects neither precise samples nor too few, and does not call that a problem", () => {
+  it("colours as measured where two loads are as likely, unless --corrected is given", () => {
+    const { recording, pile } = plantTwoSuspects();
+    const isRed = (...flags) =>
+      rowOf(text([recording, ...flags], { FORCE_COLOR: "1", NO_COLOR: "" }), pile).includes("\x1b[31m");
+    const { skid, findings } = asmheatJson("annotate", [recording]);
+    assert.deepEqual(
+      [skid.confident, findings.find(({ rule }) => rule === "skid").confidence],
+      [false, "low"],
+    );
+    assert.deepEqual([isRed(), isRed("--corrected")], [true, false]);
+    assert.match(
+      text([recording]),
+      /Heat: as measured, since the skid correction is unsure[^]*cycles +estimate/,
+    );
+  });
+
+  it("corrects neither precise samples nor too few", () => {
     for (const [options, status, title] of [
       [{ exact: true }, "precise", /^; .*are precise/m],
-      [{ scale: 0.02 }, "not-enough-evidence", /^; Not enough evidence/m],
+      [{ scale: 0.02 }, "not-enough-evidence", /^; Too few samples/m],
     ]) {
       const recording = planted.record("other.data", options);
       const result = asmheatJson("annotate", [recording]);
       assert.deepEqual(
-        [result.skid.status, result.problems, rulesOf(result).includes("skid")],
+        [result.skid.status, codesOf(result), rulesOf(result).includes("skid")],
         [status, [], false],
       );
-      const listing = text([recording, "--corrected"]);
+      const listing = text([recording, "-f", "sum_by_columns", "--corrected"]);
       assert.match(listing, title);
       assert.doesNotMatch(listing, /cycles +estimate/);
     }

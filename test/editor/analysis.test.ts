@@ -46,23 +46,27 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
     await workbench.screenshot("skid-flag");
   });
 
-  it("moves the heat to the culprit and back, by key and by title button", async () => {
-    await status("Heat: measured");
+  it("starts with the heat on the culprit, and shows it as measured by key, and back by title button", async () => {
+    const expectCorrected = async () => {
+      await status("skid-corrected");
+      await eventually(async () => {
+        assert.equal((await rowOf(planted.load)).icon, "5");
+        assert.match((await workbench.source.line(LOAD_LINE)).gutter, /^~9\d\.\d%$/);
+      });
+    };
+    await expectCorrected();
     await workbench.page.keyboard.press("Escape");
+    await workbench.screenshot("skid-corrected");
     await workbench.listing.click("per iteration");
     await workbench.page.keyboard.press("s");
-    await status("skid-corrected");
-    await eventually(async () => {
-      assert.equal((await rowOf(planted.load)).icon, "5");
-      assert.match((await workbench.source.line(LOAD_LINE)).gutter, /^~9\d\.\d%$/);
-      assert.match((await workbench.listing.cursorLine()).text, /per iteration/);
-    });
-    await workbench.screenshot("skid-corrected");
-    await workbench.page.locator('.editor-actions [aria-label^="Toggle Skid Correction"]').click();
+    await status("Heat: measured");
     await eventually(async () => {
       assert.equal((await rowOf(planted.suspect)).icon, "5");
       assert.equal((await workbench.source.line(LOAD_LINE)).gutter, "0.2%");
+      assert.match((await workbench.listing.cursorLine()).text, /per iteration/);
     });
+    await workbench.page.locator('.editor-actions [aria-label^="Toggle Skid Correction"]').click();
+    await expectCorrected();
   });
 
   it("lists a hazard with its fix, until its quick fix turns the rule off", async () => {
@@ -92,7 +96,7 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
     assert.ok(fs.existsSync(path.join(planted.folder, "built")));
     await showProblems("redundant-barrier");
     await problem("fence.c").waitFor();
-    await status("Heat: measured");
+    await status("Heat: cycles");
     await workbench.screenshot("analyzed");
   });
 

@@ -87,12 +87,17 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.equal(lineIn(target), culprit.line);
   });
 
-  it("switches heat to the estimate, with the same total, rows and measured counts", async () => {
+  it("starts on the estimate, and switches to measured heat with the same total, rows and measured counts", async () => {
     const gutter = () => server.ask("asmheat/sourceHeat", { uri: load.uri });
     const total = (lines) => sum(lines.map(({ share }) => parseFloat(share.replace("~", "")) || 0));
-    const [before, measured] = [await listing(), await gutter()];
-    assert.equal((await server.ask("asmheat/selectHeat", { isCorrected: true })).isCorrected, true);
     const [after, corrected] = [await listing(), await gutter()];
+    const [hoverOfSuspect, hoverOfLoad] = [
+      await hover({ uri: listingUri, line: rowOf(after, planted.suspect).line }),
+      await hover(load),
+    ];
+    assert.equal((await server.ask("asmheat/findCode", load)).places[0].address, planted.load.address);
+    assert.equal((await server.ask("asmheat/selectHeat", { isCorrected: false })).isCorrected, false);
+    const [before, measured] = [await listing(), await gutter()];
     assert.deepEqual(
       [before, after].map((rows) => rowOf(rows, planted.load).heat),
       [1, 5],
@@ -101,13 +106,15 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.match(before.text, /Heat: as measured/);
     assert.match(after.text, /Heat: corrected for skid[^]*cycles +estimate/);
     assert.ok(Math.abs(sum(after.instructions.map(({ share }) => share)) - 1) < 1e-9);
-    assert.match(corrected.find(({ line }) => line === load.line).share, /^~9\d\.\d%$/);
-    assert.ok(Math.abs(total(corrected) - total(measured)) < 0.3);
-    assert.match(
-      await hover({ uri: listingUri, line: rowOf(after, planted.suspect).line }),
-      /\| 8,020 \|[^]*estimated/,
+    assert.equal(corrected[0].line, load.line);
+    assert.match(corrected[0].share, /^~9\d\.\d%$/);
+    assert.deepEqual(
+      new Map(corrected.map(({ line, share, measured = share }) => [line, measured])),
+      new Map(measured.map(({ line, share }) => [line, share])),
     );
-    assert.match(await hover(load), /\| 20 \|[^]*estimated \*\*9/);
+    assert.ok(Math.abs(total(corrected) - total(measured)) < 0.3);
+    assert.match(hoverOfSuspect, /\| 8,020 \|[^]*estimated/);
+    assert.match(hoverOfLoad, /\| 20 \|[^]*estimated \*\*9/);
   });
 
   it("gives a long function's heat first, and its analysis when asked again", async () => {
@@ -138,6 +145,17 @@ describe("skid and findings in the language server, on a synthetic recording", (
     const contentChanges = [{ text: text.replace(LOAD_LINE, "long cell =") }];
     await notify("textDocument/didChange", { textDocument: { uri: load.uri, version: 2 }, contentChanges });
     await cleared(load.uri, "missing-load");
+  });
+
+  it("puts no finding on the lines of a file that changed before it was first read", async () => {
+    const other = plantSkid();
+    const file = path.join(other.folder, "grid.c");
+    fs.writeFileSync(file, `// Moves every line.\n${fs.readFileSync(file, "utf8")}`);
+    fs.utimesSync(file, new Date(), new Date(Date.now() + 3_600_000));
+    const { hottest } = await server.ask("asmheat/open", { path: other.recording });
+    await listing(hottest);
+    await published(hottest, "missing-load");
+    assert.deepEqual(shown(URI.file(file).toString()), []);
   });
 
   it("takes its settings at once, and offers to turn a rule off", async () => {

@@ -47,7 +47,9 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
       source.some(({ file, line }) => file.endsWith("grid.c") && line === hottest.line + 1),
     );
     const share = (100 * sum(onLine.flatMap(({ samples }) => Object.values(samples)))) / total;
-    assert.ok(hottest.label.includes(` ${share.toFixed(1)}%`), hottest.label);
+    assert.equal(hottest.line, loadLine);
+    assert.match(hottest.label, /^■+ ~9\d\.\d% /);
+    assert.ok(hottest.label.endsWith(` (measured ${share.toFixed(1)}%)`), hottest.label);
     assert.match(seen.staleHint, /^✎ was \d\.\d%$/);
     assert.match(seen.sourceHover, /\| cycles \| 20 \| 0\.\d\d% \|/);
   });
@@ -61,7 +63,7 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
   it("reaches the listing from a code lens, at its hottest instruction, and removes it on leaving", async () => {
     assert.match(seen.lens, /^99\.\d% of cycles/);
     assert.equal(path.basename(seen.listing.file), "sum_by_columns.heat");
-    assert.ok(seen.listing.cursor.includes(` ${planted.suspect.address.slice(2)}  `), seen.listing.cursor);
+    assert.ok(seen.listing.cursor.includes(` ${planted.load.address.slice(2)}  `), seen.listing.cursor);
     assert.equal(seen.listing.permissions, "r--r--r--");
     await eventually(() => assert.equal(fs.existsSync(seen.listing.file), false), 5000);
   });

@@ -73,7 +73,9 @@ describe("the language server", () => {
         frames.filter(({ file }) => file.endsWith(name)),
         ({ line }) => line - 1,
       );
-      const lines = await server.ask("asmheat/sourceHeat", { uri: uriOf(name) });
+      const lines = (await server.ask("asmheat/sourceHeat", { uri: uriOf(name) }))
+        .map(({ line, share, measured = share }) => ({ line, share: measured }))
+        .filter(({ share }) => share !== "0.0%");
       assert.deepEqual(new Set(lines.map(({ line }) => String(line))), new Set(Object.keys(expected)));
       for (const { line, share } of lines)
         assert.ok(Math.abs((parseFloat(share) || 0) - (100 * expected[line]) / samples.length) < 0.051);

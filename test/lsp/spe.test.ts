@@ -73,11 +73,12 @@ describe("the language server, on a synthetic SPE run", () => {
       return { text, width: Math.max(...instructions.map(({ line }) => rows[line].length)) };
     };
     await ask("asmheat/selectEvent", { event: summary.event });
+    await ask("asmheat/selectHeat", { isCorrected: false });
     const measured = await widest();
     await ask("asmheat/selectHeat", { isCorrected: true });
     const corrected = await widest();
     await ask("asmheat/selectHeat", { isCorrected: false });
-    assert.match(corrected.text, /cycles +estimate/);
+    assert.match(corrected.text, /cycles +estimate +l1-miss +latency/);
     assert.ok(corrected.width <= measured.width + 1);
   });
 

@@ -6,7 +6,7 @@ import path from "node:path";
 import { URI } from "vscode-uri";
 import { copyOfExample, lineOf } from "../support/files";
 import { startServer } from "../support/languageServer";
-import { asmheatJson, codesOf, perfRecord, requires, run } from "../support/tools";
+import { asmheatJson, CLI, codesOf, perfRecord, requires, run } from "../support/tools";
 
 const LATER = new Date(Date.now() + 3_600_000);
 const LONG_AGO = new Date("2001-01-01");
@@ -33,6 +33,16 @@ function project(compile: string) {
         textDocument: { uri: state.uri, languageId: "c", version: 1, text },
       }),
     movedBy: (count) => state.measured.lines.map((entry) => ({ ...entry, line: entry.line + count })),
+    /** Everything that the command line and the listing say. */
+    async screens() {
+      const cli = (...args) =>
+        run(process.execPath, [CLI, ...args, "perf.data", "-f", "fill"], { cwd: state.folder });
+      const { functions } = await self.open();
+      const { text } = await ask("asmheat/listing", {
+        uri: functions.find(({ name }) => name === "fill").listing,
+      });
+      return [text, cli("annotate"), cli("report", "--format", "md")];
+    },
     problems: () => codesOf(asmheatJson("annotate", ["perf.data", "-f", "fill"], { cwd: state.folder })),
   };
   before(async () => {
@@ -61,7 +71,7 @@ const asOnWindows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
 
 describe("edited source, built by gcc, which gives no checksums", () => {
   requires("perf", "gcc");
-  const { state, ask, open, source, lenses, save, type, movedBy } = project("gcc -g");
+  const { state, ask, open, source, lenses, save, type, movedBy, screens } = project("gcc -g");
 
   it("keeps a changed line's figure as stale, and says so in its hover and its function's lens", async () => {
     await open();
@@ -116,8 +126,23 @@ describe("edited source, built by gcc, which gives no checksums", () => {
   it("doubts a file that was saved after the build, where nothing kept its text", async () => {
     save(`\n${state.original}`);
     await open();
-    assert.match((await source()).doubt, /changed after the program was built/);
+    assert.match((await source()).doubt, /newer than the program/);
     assert.match((await lenses())[0], /heat may be on the wrong lines/);
+  });
+
+  it("quotes no line of such a file, in a listing, a report or a hover", async () => {
+    const line = lineOf(state.file, "seed = mix(seed)") - 1;
+    save(state.original.replace("seed = mix(seed)", "seed = mix(EDITED)"));
+    for (const text of await screens()) {
+      assert.doesNotMatch(text, /EDITED/);
+      assert.ok(text.includes(`grid.c:${line + 1}  (file is newer than the build)`), text);
+    }
+    await type(state.original.replace("seed = mix(seed)", "seed = mix(0)"));
+    const hover = await ask("textDocument/hover", {
+      textDocument: { uri: state.uri },
+      position: { line, character: 0 },
+    });
+    assert.doesNotMatch(hover.contents.value, /EDITED/);
   });
 
   describe("in a run, which keeps its sources", () => {
@@ -139,7 +164,7 @@ describe("edited source, built by gcc, which gives no checksums", () => {
     it("doubts an edit between the build and the recording, also when opened again", async () => {
       save(`\n${state.original}`);
       await ask("asmheat/open", (await record()).reopen);
-      assert.match((await source()).doubt, /changed after the program was built/);
+      assert.match((await source()).doubt, /newer than the program/);
     });
   });
 });
@@ -160,6 +185,7 @@ for (const compile of ["clang-19 -gdwarf-5", "clang-19 -gdwarf-5 -fno-integrated
       save(`\n${state.original}`, LONG_AGO);
       await open();
       assert.match((await source()).doubt, /checksum differs/);
+      assert.deepEqual((await source()).lines, []);
       assert.ok(problems().includes("source-changed"));
       await type(state.original);
       assert.deepEqual(await source(), state.measured);

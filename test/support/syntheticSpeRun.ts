@@ -60,9 +60,10 @@ export function writeSyntheticRun({ folder, binary, instructions }, { context = 
     const cuts = [Buffer.concat(operations.slice(0, 100)).length];
     return stretches(Buffer.concat(operations), { cpu, cuts });
   });
+  const afterLoad = instructions[instructions.findIndex(({ text }) => text.startsWith("ldr")) + 1];
   for (let count = Number(options["cycles"] ?? 0); count > 0; count--)
     records.push(
-      kernel.cycles({ pid: 100, address: baseOf(100) + Number(instructions[0].address), time: start + 3 }),
+      kernel.cycles({ pid: 100, address: baseOf(100) + Number(afterLoad.address), time: start + 3 }),
     );
   const file = path.join(folder, `synthetic-${fs.readdirSync(folder).length}.data`);
   fs.writeFileSync(

@@ -1,12 +1,13 @@
 // Skid correction. An interrupt names the instruction that was next to run, not the one that was slow. Each pile of
 // samples is shared out among the instructions that could have caused it, by their odds. docs/skid.md has the method.
 
+import { ENOUGH_SAMPLES } from "../../profile/cost";
 import type { ProfileEvent } from "../../profile/profile";
 import { groupBy, maxBy, sumBy } from "../../support/collections";
 import { countOf, formatShare } from "../../support/text";
 import type { Op } from "../code";
 import { conditionOf } from "../conditions";
-import { type Cause, causeOfEvent, ENOUGH_SAMPLES } from "../evidence";
+import { type Cause, causeOfEvent } from "../evidence";
 import type { Measurements } from "../measurements";
 import { type Candidate, Candidates } from "./candidates";
 import { findPiles, type Pile } from "./piles";
@@ -22,6 +23,8 @@ export interface Skid {
   /** By instruction, in periods. It adds up to what was measured. */
   blame: number[];
   suspects: Suspect[];
+  /** Blame is a better guide to this function than the measured counts are, so heat follows it by default. */
+  isConfident: boolean;
   /** The branches that, by where the time falls after them, are often mispredicted. */
   mispredicted: Op[];
 }
@@ -56,7 +59,7 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
   const periods = evidence.costs.map((cost) => cost.periods[event.index]);
   const count = evidence.total.samples[event.index];
   const cause = causeOfEvent(event);
-  const asMeasured = { blame: periods, suspects: [], mispredicted: [] };
+  const asMeasured = { blame: periods, suspects: [], isConfident: false, mispredicted: [] };
   if (event.isMostlyPrecise)
     return {
       ...asMeasured,
@@ -91,13 +94,21 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
       blame[op.index] += periods[at.index] * excess * part;
     }
   }
+  const suspects = findSuspects(verdicts, { periods, blame }, measured, event);
   return {
     status: "corrected",
     explanation: correctedExplanation(measured, event),
     blame,
-    suspects: findSuspects(verdicts, { periods, blame }, measured, event),
+    suspects,
+    isConfident: areMostlySure(suspects, periods),
     mispredicted,
   };
+}
+
+/** Whether most of the flagged cost has one likely culprit. With no flag, nothing stands out that could mislead. */
+function areMostlySure(suspects: Suspect[], periods: number[]): boolean {
+  const costOf = (some: Suspect[]): number => sumBy(some, ({ at }) => periods[at.index]);
+  return costOf(suspects.filter(({ confidence }) => confidence !== "low")) > costOf(suspects) / 2;
 }
 
 function judge(

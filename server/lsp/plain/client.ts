@@ -100,7 +100,7 @@ export class PlainClient {
   codeActions(uri: string, { line }: Position): CodeAction[] {
     const source = this.workspace.source(uri);
     if (!source || !functionAt(this.workspace.editor.document(uri), line)) return [];
-    if (source.findCode(line).places.length === 0) return [];
+    if (source.placesAt(line).length === 0) return [];
     const title = "Show assembly";
     return [{ title, command: { title, command: SHOW_ASSEMBLY_COMMAND, arguments: [{ uri, line }] } }];
   }

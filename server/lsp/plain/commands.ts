@@ -53,7 +53,7 @@ async function showAssembly(client: PlainClient, argument: unknown): Promise<Loc
   if (!v.is(PositionSchema, argument))
     throw new UserError("This command takes { uri, line } of a source function.");
   const document = workspace.editor.document(files.uriInServer(argument.uri));
-  const { name, places, message } = workspace.required.source(document).findCode(argument.line);
+  const { name, places, message } = await workspace.required.source(document).findCode(argument.line);
   if (places.length === 0) throw new UserError(message ?? `${name} has no samples.`);
   const place = await client.choose(`Where the code of ${name} is`, places.slice(0, MAX_CHOICES), describe);
   return place && showListing(client, place.listing, place.address);

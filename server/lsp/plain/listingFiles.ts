@@ -10,6 +10,7 @@ import { LISTING_SCHEME } from "../../protocol";
 import { getOrCreate, lazy } from "../../support/collections";
 import { explain } from "../../support/errors";
 import { printable } from "../../support/text";
+import { PRIVATE, writeWhole } from "../../support/wholeFile";
 import type { Workspace } from "../workspace";
 
 const READ_ONLY = 0o444;
@@ -43,9 +44,11 @@ export class ListingFiles {
     const file = getOrCreate(this.files, uri, () => this.newFile(uri));
     const text = await this.textOf(uri);
     if (text !== this.written.get(uri)) {
-      fs.rmSync(file, { force: true });
       fs.mkdirSync(path.dirname(file), { recursive: true });
-      fs.writeFileSync(file, text, { mode: READ_ONLY });
+      // Windows renames nothing over a read-only file.
+      if (fs.existsSync(file)) fs.chmodSync(file, PRIVATE);
+      writeWhole(file, text);
+      fs.chmodSync(file, READ_ONLY);
       this.written.set(uri, text);
     }
     return URI.file(file).toString();

@@ -2,7 +2,7 @@
 
 import type { Finding } from "../../analysis/findings";
 import type { Comparison } from "../../compare/comparison";
-import type { Examination } from "../../profile/examination";
+import type { Examination, HeatChoice } from "../../profile/examination";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile, ProfileEvent } from "../../profile/profile";
 import { type ElfAddress, hexDigits } from "../../support/address";
@@ -12,8 +12,8 @@ import type { Span } from "../page/model";
 export interface Basis {
   profile: Profile;
   event: ProfileEvent;
-  /** Heat in listings follows the estimate after skid correction. */
-  isCorrected: boolean;
+  isCorrected?: boolean;
+  heat?: HeatChoice;
   /** It keeps its results, since several sections ask. */
   study(subject: ProfiledFunction): Promise<Study>;
   /** With a baseline, if there is one. */
@@ -29,8 +29,9 @@ export interface Study {
 /** From this share of the program on, a function is hot. */
 export const HOT_SHARE = 0.01;
 
-/** Those with code, hottest first. */
+/** Those with code, hottest first. None where the samples are too few to tell. */
 export function hotFunctions(profile: Profile, event: ProfileEvent): ProfiledFunction[] {
+  if (!profile.total.hasEnough(event.index)) return [];
   return profile
     .functions(event)
     .filter(({ code, cost }) => code && cost.shareOf(profile.total, event.index) >= HOT_SHARE);

@@ -21,11 +21,13 @@ interface Ranked {
   share: number;
 }
 
+const TITLE = "Costliest findings";
 const FINDINGS_SHOWN = 3;
 
 export async function costliestFindings(basis: Basis): Promise<Section> {
   const { profile } = basis;
   const event = costEventOf(profile);
+  if (!profile.total.hasEnough(event.index)) return { title: TITLE, blocks: [] };
   const shareOf = ({ cost }: ProfiledFunction): number => cost.shareOf(profile.total, event.index);
   const hot = hotFunctions(profile, event);
   const refusals: Block[] = [];
@@ -56,7 +58,7 @@ export async function costliestFindings(basis: Basis): Promise<Section> {
     ),
   );
   const closing = note(closingNote(hot.length, best.length, event));
-  return { title: "Costliest findings", blocks: [...found, closing, ...refusals.slice(0, FINDINGS_SHOWN)] };
+  return { title: TITLE, blocks: [...found, closing, ...refusals.slice(0, FINDINGS_SHOWN)] };
 }
 
 function closingNote(hot: number, found: number, event: ProfileEvent): string {

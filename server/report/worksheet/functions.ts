@@ -1,11 +1,11 @@
 // The table of hot functions.
 
-import { Cost } from "../../profile/cost";
+import { Cost, formatPart } from "../../profile/cost";
 import { withSumsForParts } from "../../profile/events";
 import type { ProfileEvent } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import { stackProblems } from "../../profile/stacks/gaps";
-import { countOf, formatCount, formatShare, truncate } from "../../support/text";
+import { countOf, formatCount, truncate } from "../../support/text";
 import { figureName, formatFigure } from "../figures";
 import { note, numeric } from "../page/content";
 import type { Block, Cell, Section } from "../page/model";
@@ -21,6 +21,7 @@ export function hotFunctionsSection({ profile, event }: Basis, limit: number): S
   const others = withSumsForParts(profile.events)
     .filter(({ index, samples }) => index !== event.index && samples > 0)
     .slice(0, MAX_OTHER_EVENTS);
+  const isEnough = total.hasEnough(event.index);
   const graph = event.ratio ? undefined : callGraphOf(profile, event);
   const figure = (column: ProfileEvent, cost: Cost): string =>
     cost.samples[column.index] > 0 ? formatFigure(column, cost, total, 2) : "";
@@ -28,7 +29,7 @@ export function hotFunctionsSection({ profile, event }: Basis, limit: number): S
     // Beside a rate or a mean, a share's bar would mislead.
     {
       content: figure(event, subject.cost),
-      bar: event.ratio ? undefined : subject.cost.shareOf(functions[0].cost, event.index),
+      bar: event.ratio || !isEnough ? undefined : subject.cost.shareOf(functions[0].cost, event.index),
     },
     formatCount(subject.cost.samples[event.index]),
     ...(graph ? [figure(event, graph.totalOf(subject))] : []),
@@ -44,7 +45,7 @@ export function hotFunctionsSection({ profile, event }: Basis, limit: number): S
   ];
   const columns = [...figures.map(numeric), { title: "Function" }, { title: "Module" }];
   const rest = functions.slice(limit);
-  const restShare = formatShare(Cost.sum(profile.eventCount, rest).shareOf(total, event.index), 2);
+  const restShare = formatPart(Cost.sum(profile.eventCount, rest), total, event.index, 2);
   const notes = [
     ...(graph && stackProblems(profile, event).length > 0
       ? ['Some call stacks are incomplete, so "With callees" can be too low.']
@@ -55,5 +56,8 @@ export function hotFunctionsSection({ profile, event }: Basis, limit: number): S
       : []),
   ];
   const blocks: Block[] = [{ kind: "table", columns, rows }, ...notes.map(note)];
-  return { title: "Hot functions", blocks: rows.length > 0 ? blocks : [] };
+  return {
+    title: isEnough ? "Hot functions" : "Functions with samples",
+    blocks: rows.length > 0 ? blocks : [],
+  };
 }

@@ -2,8 +2,9 @@
 
 import type { ProfiledFunction } from "../../profile/module";
 import { orRefusal, UserError } from "../../support/errors";
-import { countOf, formatShare, truncate } from "../../support/text";
+import { countOf, truncate } from "../../support/text";
 import { rowsAroundHeaviest } from "../excerpt";
+import { shareOfFunction } from "../findingList";
 import { layOut, shortName } from "../listing";
 import { note, warning } from "../page/content";
 import type { Block, Section } from "../page/model";
@@ -26,13 +27,12 @@ export async function listingSection(basis: Basis, subject: ProfiledFunction): P
 }
 
 async function listingBlocks(basis: Basis, subject: ProfiledFunction): Promise<Block[]> {
-  const { event, isCorrected } = basis;
-
+  const { event, heat = "confident" } = basis;
   const study = await orRefusal(() => basis.study(subject));
   if (study instanceof UserError) return [warning(study.message)];
   const { examination, findings } = study;
   const sharing = await contendedLines(basis);
-  const rows = layOut(examination, { event, isCorrected, isReport: true, findings, cold: "fold" });
+  const rows = layOut(examination, { event, heat, isReport: true, findings, cold: "fold" });
   const weights = rows.map((row) => {
     if (row.kind === "instruction")
       return Math.max(...[row.shown, row.instruction.cost].map(({ periods }) => periods[event.index]));
@@ -47,7 +47,7 @@ async function listingBlocks(basis: Basis, subject: ProfiledFunction): Promise<B
         examination,
         finding,
         `[${rank + 1}]`,
-        `${formatShare(finding.share ?? 0)} of the function`,
+        shareOfFunction(examination, finding) ?? "Too few samples to tell",
         sharing,
       ),
     ),

@@ -16,7 +16,7 @@ import { type Basis, hotFunctions } from "./basis";
 import { costliestFindings } from "./findings";
 import { hotFunctionsSection } from "./functions";
 import { listingSection } from "./listings";
-import { recordedSection, titleOf } from "./recorded";
+import { headlineSection, recordedSection, titleOf } from "./recorded";
 import { flameSection } from "./stacks";
 import { trustSection } from "./trust";
 
@@ -53,7 +53,7 @@ export function overviewDraft(basis: Basis): Page {
   return overviewOf(basis, [hotFunctionsSection(basis, OVERVIEW_FUNCTIONS), flameSection(basis)], waiting);
 }
 
-function overviewOf({ profile }: Basis, results: Section[], trust: Section): Page {
+function overviewOf({ profile, event }: Basis, results: Section[], trust: Section): Page {
   const actions = buttons({
     "Export Report": "asmheat.exportReport",
     "Compare with Baseline": "asmheat.compareWithBaseline",
@@ -61,6 +61,7 @@ function overviewOf({ profile }: Basis, results: Section[], trust: Section): Pag
     ...(profile.recording.threads.length > 1 && { "Narrow to Process or Thread": "asmheat.narrow" }),
   });
   const sections = [
+    headlineSection(profile, event),
     { title: "", blocks: [actions] },
     recordedSection(profile),
     notesSection(profile.run?.notes ?? ""),
@@ -82,6 +83,7 @@ export async function worksheetPage(basis: Basis, options: WorksheetOptions): Pr
   for (const subject of options.listed ?? hotFunctions(profile, event).slice(0, WORKSHEET_LISTINGS))
     listings.push(await listingSection(basis, subject));
   return pageOf(`Profile of ${titleOf(profile)}`, [
+    headlineSection(profile, event),
     recordedSection(profile),
     notesSection(`${profile.run?.notes ?? ""}\n${notes}`),
     await trustSection(basis),

@@ -2,6 +2,7 @@
 
 import { join } from "shlex";
 import { coreOf, parseMidr } from "../../isa/cores/ids";
+import { headlinesOf, timesText } from "../../profile/headlines";
 import { narrowingProblems } from "../../profile/narrowing";
 import type { Profile, ProfileEvent } from "../../profile/profile";
 import { baseName, countOf, formatCount } from "../../support/text";
@@ -15,10 +16,16 @@ export function titleOf({ recording: { setup, threads, path }, run }: Profile): 
   return run?.name ?? baseName(started || (other === undefined && name) || path);
 }
 
+/** What to know before any share. */
+export function headlineSection(profile: Profile, event: ProfileEvent): Section {
+  return { title: "", blocks: headlinesOf(profile, event).map(({ message }) => warning(message)) };
+}
+
 export function recordedSection(profile: Profile): Section {
   const { recording, run } = profile;
   const facts: Record<string, Text | undefined> = {
     Command: commandOf(profile),
+    Time: timesText(profile.outcome.time),
     Host: hostOf(profile),
     [run ? "Recorded" : "File date"]: timeOf(run?.manifest.time ?? recording.modifiedMs),
     Events: profile.events.map((event) => eventText(profile, event)).join("; "),

@@ -9,7 +9,7 @@ import type { Basis } from "./basis";
 
 export function flameSection({ profile, event }: Basis): Section {
   const title = "Flame graph";
-  if (event.samples === 0) return { title, blocks: [] };
+  if (!profile.total.hasEnough(event.index)) return { title, blocks: [] };
   const caveats = callGraphOf(profile, event)
     ? stackProblems(profile, event).map(({ message }) => warning(message))
     : [note(`By module and function. ${whyNoStacks(profile, event)}`)];

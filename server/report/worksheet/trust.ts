@@ -2,6 +2,7 @@
 
 import { SKID_RULE } from "../../analysis/findings";
 import { skidOf } from "../../profile/examination";
+import { headlinesOf, withoutHeadlines } from "../../profile/headlines";
 import type { ProfileEvent } from "../../profile/profile";
 import type { Problem } from "../../protocol";
 import { sumBy } from "../../support/collections";
@@ -44,7 +45,10 @@ export async function trustSection(basis: Basis): Promise<Section> {
   const checks = {
     Samples: samplesCheck(basis),
     "Lost data": lossCheck(problems.filter(isLoss)),
-    ...(event.samples > 0 && { Symbols: symbolsCheck(basis), Skid: skidCheck(event, hottest) }),
+    ...(profile.total.hasEnough(event.index) && {
+      Symbols: symbolsCheck(basis),
+      Skid: skidCheck(event, hottest),
+    }),
   };
   const rows = Object.entries(checks).map(([name, { isGood, verdict, detail }]) => ({
     name,
@@ -54,7 +58,9 @@ export async function trustSection(basis: Basis): Promise<Section> {
       ...detail,
     ],
   }));
-  const others = problems.filter((problem) => !isLoss(problem) && problem.code !== "narrowed");
+  const others = withoutHeadlines(problems, headlinesOf(profile, event)).filter(
+    (problem) => !isLoss(problem) && problem.code !== "narrowed",
+  );
   return { title: "How far to trust it", blocks: [{ kind: "facts", rows }, ...problemList(others)] };
 }
 
@@ -65,9 +71,15 @@ function isLoss({ code }: Problem): boolean {
 function samplesCheck({ event, profile }: Basis): Check {
   const count = `${countOf(event.samples, "sample")} of ${event.label}`;
   if (event.samples === 0) return { isGood: false, verdict: "None", detail: [`The recording has ${count}.`] };
+  if (!profile.total.hasEnough(event.index))
+    return {
+      isGood: false,
+      verdict: "Too few",
+      detail: [`The recording has ${count}, so no shares are shown.`],
+    };
   // A share's standard error is largest at one half.
   const margin = (100 * NORMAL_QUANTILE_95 * 0.5) / Math.sqrt(event.samples);
-  const points = Math.min(margin, 100).toPrecision(margin < 100 ? 2 : 3);
+  const points = margin.toPrecision(2);
   const isGood = event.samples >= ENOUGH_SAMPLES;
   const sentences = [
     `With ${count}, chance moves a function's share by up to about ±${points} points (95% confidence).`,

@@ -1,0 +1,114 @@
+// What every screen says before any share: that the run was cut short, that much of its time is in no sample, or
+// that the samples are too few.
+
+import type { Problem } from "../protocol";
+import type { Ending, RunTime } from "../protocol/outcome";
+import { countOf, formatShare } from "../support/text";
+import { ENOUGH_SAMPLES } from "./cost";
+import type { Profile, ProfileEvent } from "./profile";
+import { type Part, samplesKernel, unseenTimeOf } from "./unseenTime";
+
+export interface Headline extends Problem {
+  /** The gist, for where there is room for only a few words. */
+  brief: string;
+}
+
+const STOPPED_BY = {
+  user: "by hand",
+  duration: "at its time limit",
+  "size-cap": "at the recording's size cap",
+  "lost-link": "when the connection was lost",
+};
+
+export function headlinesOf(profile: Profile, event = profile.mainEvent): Headline[] {
+  if (!profile.isRecorded) return [];
+  const all = [endingHeadline(profile.outcome.ending), timeHeadline(profile), tooFewSamples(profile, event)];
+  return all.filter((headline) => headline !== undefined);
+}
+
+/** For a screen that has given the headlines already. */
+export function withoutHeadlines(problems: Problem[], headlines: Headline[]): Problem[] {
+  return problems.filter(({ code }) => !headlines.some((headline) => headline.code === code));
+}
+
+/** "2.01 s wall, 48 ms user, 1.96 s system", as far as those are known. */
+export function timesText(time: RunTime): string {
+  const names = ["wall", "user", "system"] as const;
+  return names
+    .flatMap((name) => (time[name] === null ? [] : `${secondsText(time[name])} ${name}`))
+    .join(", ");
+}
+
+/** A recording with no samples at all has a problem of its own. */
+export function tooFewSamples({ total }: Profile, event: ProfileEvent): Headline | undefined {
+  if (total.sampleCount === 0 || total.hasEnough(event.index)) return undefined;
+  const count = `${countOf(total.samples[event.index], "sample")} of ${event.label}`;
+  const message =
+    `Too few samples to tell what is hot: ${count}, and shares take ${ENOUGH_SAMPLES}. ` +
+    "Give the program more work, such as a larger input or a loop around the code, for a second of CPU time. " +
+    "Or sample more often (--frequency, or the asmheat.frequency setting).";
+  return { code: "too-few-samples", brief: "Too few samples to tell what is hot", message };
+}
+
+function endingHeadline(ending: Ending | undefined): Headline | undefined {
+  if (ending?.kind === "killed") {
+    const brief = `The program crashed or was killed (${ending.signal})`;
+    const message = `${brief}. The profile covers the run up to there. Check its output, or run it in a debugger.`;
+    return { code: "program-crashed", brief, message };
+  }
+  if (ending?.kind === "exited" && ending.status !== 0) {
+    const brief = `The program exited with status ${ending.status}`;
+    const message = `${brief}, so the profile may not show its normal work. Check its output, arguments and working folder.`;
+    return { code: "program-failed", brief, message };
+  }
+  if (ending?.kind !== "stopped") return undefined;
+  const brief = `The run was stopped ${STOPPED_BY[ending.by]}`;
+  const isFull = ending.by === "size-cap";
+  const advice = isFull
+    ? " Sample less often, or raise the cap (--max-size, or the asmheat.maxRecordingSize setting)."
+    : "";
+  const message = `${brief}, so the profile covers only its start.${advice}`;
+  return { code: isFull ? "size-cap" : "program-stopped", brief, message };
+}
+
+function timeHeadline(profile: Profile): Headline | undefined {
+  const { kernel, waiting, either } = unseenTimeOf(profile);
+  const { time, ending } = profile.outcome;
+  const isAttached = ending?.kind === "attached" || profile.recording.setup?.isAttached === true;
+  const whole = isAttached ? "the time watched" : "the run";
+  const parts = [
+    waiting && {
+      claim: `At least ${shareText(waiting)} of ${whole} was spent off the CPU`,
+      advice:
+        "Look for sleeps, locks and waits for input or output (strace -f -c -w), or for other load on the machine.",
+    },
+    kernel && {
+      claim: `${shareText(kernel)} of the CPU time was spent in the kernel`,
+      advice:
+        "Look for many small system calls (strace -f -c), and for page faults on fresh memory (asmheat stat).",
+    },
+    either && {
+      claim: `At least ${shareText(either)} of ${whole} was spent in the kernel or off the CPU`,
+      advice: 'This recording cannot tell which. One made by "asmheat record" can.',
+    },
+  ].filter((part) => part !== undefined);
+  if (parts.length === 0) return undefined;
+  const brief = parts.map(({ claim }) => claim).join(", and ");
+  const covered = samplesKernel(profile) ? "time on the CPU" : "time in user code";
+  const message = [
+    `Time: ${timesText(time)}.`,
+    `${brief}.`,
+    `Samples and shares cover only the ${covered}.`,
+    ...parts.map(({ advice }) => advice),
+  ].join(" ");
+  return { code: "time-not-shown", brief, message };
+}
+
+/** Rounded down, so that a run with any user time never reads as having none. */
+function shareText({ seconds, of }: Part): string {
+  return formatShare(Math.floor((100 * seconds) / of) / 100, 0);
+}
+
+function secondsText(seconds: number): string {
+  return seconds < 0.9995 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
+}

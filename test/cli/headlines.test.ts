@@ -1,0 +1,177 @@
+// What is said before any share: time that no sample shows, a run that was cut short, and too few samples.
+
+import assert from "node:assert/strict";
+import path from "node:path";
+import { URI } from "vscode-uri";
+import { footerOf } from "../../server/perf/footer";
+import { headlinesOf } from "../../server/profile/headlines";
+import { Profile } from "../../server/profile/profile";
+import { PROGRAMS, scratch } from "../support/files";
+import { startServer } from "../support/languageServer";
+import { CROSS_COMPILER, plantSkid } from "../support/plantedSkid";
+import { mmap, sample, syntheticRecording } from "../support/synthetic";
+import { asmheat, asmheatJson, assertFails, CLI, perfRecord, requires, run } from "../support/tools";
+
+const text = (...args) => run(process.execPath, [CLI, ...args]);
+const firstParagraph = (output) => output.split("\n\n")[0].replace(/\n(; )?/g, " ");
+
+describe("time that samples do not show, in real runs", () => {
+  requires("perf", "gcc");
+  let program, folder;
+  const record = (mode) => {
+    const file = path.join(folder, `${mode}.data`);
+    return {
+      file,
+      output: text("record", "--no-keep", "--call-graph", "none", "-o", file, "--", program, mode),
+    };
+  };
+
+  before(() => {
+    folder = scratch();
+    program = path.join(folder, "idle");
+    run("gcc", ["-O1", "-g", path.join(PROGRAMS, "idle.c"), "-o", program]);
+  });
+
+  it("says first, on every screen, that a program lived in the kernel", () => {
+    const { file, output } = record("kernel");
+    const claim =
+      /Time: .* wall, .* user, .* system\. .*[6-9]\d% of the CPU time was spent in the kernel.*strace/;
+    assert.match(firstParagraph(output), claim);
+    assert.match(firstParagraph(text("annotate", file, "-f", "work")), claim);
+    assert.match(text("report", file, "--format", "md").replaceAll("\\", "").split("\n## ")[0], claim);
+    const { time, ending, problems } = asmheatJson("top", [file]);
+    assert.ok(
+      time.system > 2 * time.user && time.user + time.system > 0.35 && time.wall > 0.35,
+      JSON.stringify(time),
+    );
+    assert.deepEqual([ending, problems[0].code], [{ kind: "exited", status: 0 }, "time-not-shown"]);
+  });
+
+  it("says that a program slept, or that it cannot tell which where perf alone recorded", () => {
+    assert.match(
+      firstParagraph(record("sleep").output),
+      /^Time: .* least [7-9]\d% of the run was spent off the CPU/,
+    );
+    const plain = perfRecord(path.join(folder, "plain.data"), [program, "sleep"]);
+    assert.match(
+      firstParagraph(text("top", plain)),
+      /^Time: [^,]* wall\. .* [7-9]\d% .* in the kernel or off the CPU/,
+    );
+    assert.deepEqual([asmheatJson("top", [plain]).time.user], [null]);
+  });
+
+  it("claims nothing of the time that perf was told to leave out", () => {
+    const late = perfRecord(path.join(folder, "late.data"), [program, "sleep"], ["-D", "20"]);
+    assert.doesNotMatch(text("top", late), /Time:/);
+  });
+
+  it("says once that the program crashed, also when the file is opened later", () => {
+    const { stdout, stderr } = asmheat(["top", record("crash").file]);
+    assert.match(stdout, /^The program crashed or was killed \(SIGABRT\)/);
+    assert.doesNotMatch(stderr, /crashed/);
+  });
+});
+
+describe("headlines, of synthetic runs", () => {
+  const TIMER = { type: 1, config: 0 };
+  const INTERVAL = 1e6;
+
+  /** `threads` are all busy for the first `busy` seconds. */
+  async function briefs(
+    time,
+    { threads = 1, busy = time.user, ending = undefined, excludesKernel = true } = {},
+  ) {
+    const samples = Array.from({ length: threads * busy * 1000 }, (_, index) =>
+      sample({
+        tid: 1 + (index % threads),
+        time: 2 + Math.floor(index / threads) * INTERVAL,
+        address: 0x1000,
+        period: INTERVAL,
+      }),
+    );
+    const recording = syntheticRecording(
+      [mmap({ start: 0x1000, size: 0x1000, path: "/a" }), ...samples],
+      [TIMER],
+    );
+    const folder = scratch({ "perf.data": Buffer.concat([recording, footerOf({ time, ending })]) });
+    const profile = await Profile.open(path.join(folder, "perf.data"));
+    Object.assign(profile.recording.setup.events[0], { frequency: 1000, excludesKernel });
+    return headlinesOf(profile).map(({ brief }) => brief);
+  }
+
+  it("has none for a busy program, whatever its threads, or for a few ticks in the kernel", async () => {
+    assert.deepEqual(await briefs({ wall: 1.1, user: 1, system: 0.05 }), []);
+    assert.deepEqual(await briefs({ wall: 1, user: 4, system: 0.1 }, { threads: 4, busy: 1 }), []);
+    assert.deepEqual(await briefs({ wall: 0.07, user: 0.03, system: 0.03 }), []);
+  });
+
+  it("sees that threads slept, though their CPU time adds up to the wall time", async () => {
+    assert.deepEqual(await briefs({ wall: 4, user: 4, system: 0 }, { threads: 4, busy: 1 }), [
+      "At least 74% of the run was spent off the CPU",
+    ]);
+  });
+
+  it("does not call the kernel's time unseen where it was sampled", async () => {
+    const time = { wall: 1, user: 0.25, system: 0.75 };
+    assert.deepEqual(await briefs(time), ["75% of the CPU time was spent in the kernel"]);
+    assert.deepEqual(await briefs(time, { busy: 1, excludesKernel: false }), []);
+  });
+
+  it("does not take the work of a child that nobody waited for as sleep", async () => {
+    assert.deepEqual(await briefs({ wall: 1, user: 0, system: 0 }, { busy: 1 }), []);
+  });
+
+  it("speaks of the time watched in an attached run, and says that one was stopped", async () => {
+    const [attached] = await briefs({ wall: 2, user: 0.5, system: 0 }, { ending: { kind: "attached" } });
+    assert.equal(attached, "At least 75% of the time watched was spent off the CPU");
+    assert.deepEqual(
+      await briefs({ wall: 1, user: 1, system: 0 }, { ending: { kind: "stopped", by: "duration" } }),
+      ["The run was stopped at its time limit"],
+    );
+  });
+});
+
+describe("too few samples, in a synthetic recording", () => {
+  requires(CROSS_COMPILER);
+  let planted, few, server;
+
+  before(() => {
+    planted = plantSkid();
+    few = planted.record("few.data", { scale: 0.003 });
+  });
+  after(() => server?.child.kill());
+
+  it("says so and how to get more, and shows no share", () => {
+    const screens = [["top"], ["annotate", "-f", "sum_by_columns"], ["report", "--format", "md"]];
+    for (const [command, ...flags] of screens) {
+      const { stdout, stderr } = asmheat([command, few, ...flags]);
+      assert.match(stdout.replace(/\n(; )?/g, " "), /Too few samples.*1 sample.*more work/);
+      assert.doesNotMatch(stdout + stderr, /%/);
+    }
+    assertFails(["annotate", few], 1, /Too few samples/);
+  });
+
+  it("gives counts within a function that has a handful, in a run that has plenty", () => {
+    const listing = text("annotate", planted.record("cold.data", { scale: 2 }), "-f", "sum_by_rows");
+    assert.match(listing, /0\.\d\d% of the program's cycles, 6 samples\n; Too few samples[^]* 6\/6 /);
+    assert.equal(listing.match(/%/g).length, 1, listing);
+  });
+
+  it("gives the editor nothing to open, and no share", async () => {
+    server = await startServer(planted.folder);
+    const summary = await server.ask("asmheat/open", { path: few });
+    assert.deepEqual(
+      [summary.hottest, summary.headlines],
+      [undefined, ["Too few samples to tell what is hot"]],
+    );
+    const { text: listing } = await server.ask("asmheat/listing", { uri: summary.functions[0].listing });
+    const uri = URI.file(path.join(planted.folder, "grid.c")).toString();
+    const lenses = await server.ask("textDocument/codeLens", { textDocument: { uri } });
+    const gutter = await server.ask("asmheat/sourceHeat", { uri });
+    assert.doesNotMatch(
+      JSON.stringify([summary.functions[0].share, listing, lenses[0].command.title, gutter[0]]),
+      /%/,
+    );
+    assert.ok((await server.ask("asmheat/open", { path: planted.recording })).hottest);
+  });
+});
