@@ -92,13 +92,26 @@ export class FrameRules {
   /** Undefined where no table covers the address, or its entry cannot be read. */
   at(address: ElfAddress): FrameRule | undefined {
     const registers = FRAME_REGISTERS[this.code.machine];
-    const entry = registers && (this.tables[0]().at(address) ?? this.tables[1]().at(address));
+    const entry = registers && this.entryAt(address);
     if (!entry) return undefined;
     return unlessDamaged<FrameRule | undefined>(
       () => new RuleProgram(entry, registers.framePointer, address).run(),
       () => undefined,
     );
   }
+
+  /** That of the function, or of its cold part. */
+  entryAt(address: ElfAddress): UnwindEntry | undefined {
+    return this.tables[0]().at(address) ?? this.tables[1]().at(address);
+  }
+}
+
+/** Whether following frame pointers from here would miss the function's caller. */
+export function lacksFramePointer(rule: FrameRule, machine: number, isGo: boolean): boolean {
+  const isFromStack = rule.base?.register === FRAME_REGISTERS[machine]?.stackPointer;
+  // Go's tables never mention the frame pointer, which it sets up in every function that has a frame.
+  if (isGo && isFromStack && rule.framePointer === "unchanged") return (rule.base?.offset ?? 0) <= WORD_SIZE;
+  return !hasFrameRecord(rule, machine);
 }
 
 /** Whether the frame pointer leads to this function's return address, which following frame pointers relies on. */

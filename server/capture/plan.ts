@@ -2,12 +2,18 @@
 // a hypervisor or a container will allow.
 
 import type { Problem, Sampling, SpeSettings } from "../protocol";
+import { lazy } from "../support/collections";
+import { askCapacity } from "./capacity";
 import { perfFailure } from "./diagnosis";
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
 import { memoryEventChoices, sharingObstacle } from "./memoryEvents";
 import { type Obstacle, perfObstacle, pmuObstacle, speObstacle } from "./obstacles";
+import { speChoices } from "./spePlan";
+import { stackCopyChoices } from "./stackCopies";
 import { PerfTrials } from "./trials";
+
+export { DEFAULT_SPE_PERIOD } from "./spePlan";
 
 export interface Plan {
   kind: "spe" | "counters" | "timer";
@@ -22,11 +28,8 @@ export interface Plan {
 export const DEFAULT_FREQUENCY = 3999;
 /** Each sample then holds 8 KiB of stack, and at the usual rate perf's buffers overflow. */
 const STACK_COPY_FREQUENCY = 999;
-/** One operation in this many. The hardware's minimum, which is perf's default, makes huge files and collisions. */
-export const DEFAULT_SPE_PERIOD = 16384;
-/** The hardware ignores the low 8 bits of the period, which jitter fills in. */
-const SPE_PERIOD_STEP = 256;
 
+const TAKES_COPIES = false as boolean;
 const COUNTERS = ["cycles", "cache-misses", "branch-misses"];
 const TIMER = "cpu-clock";
 /** Every event is user space only, which needs no privilege. `P` asks for the least skid that the CPU offers. */
@@ -46,11 +49,12 @@ const WEIGHTS = "-W";
 
 export class Planner {
   readonly trials: PerfTrials;
+  private readonly capacity = lazy(() => askCapacity(this.host, this.signal));
 
   constructor(
     private readonly host: Host,
     private readonly facts: Facts,
-    signal?: AbortSignal,
+    private readonly signal?: AbortSignal,
   ) {
     this.trials = new PerfTrials(host, facts, signal);
   }
@@ -96,7 +100,9 @@ export class Planner {
       const message = 'Arm SPE has no call stacks. The mode "auto" takes them with cycles, beside SPE.';
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
-    const args = ["--call-graph", method, ...plan.args];
+    const args = withMethod(plan, method);
+    const withCopies = TAKES_COPIES && callGraph === undefined && (await this.withCopies(args));
+    if (withCopies) return { ...plan, args: withCopies };
     const { status, errors } = await this.trials.record(args);
     if (status === 0) return { ...plan, args };
     if (callGraph === undefined) return plan;
@@ -109,14 +115,21 @@ export class Planner {
     };
   }
 
+  /** Most x86-64 code keeps no frame pointer. AArch64's calling convention asks for one. */
+  private async withCopies(args: string[]): Promise<string[] | undefined> {
+    const { architecture, maxFrequency = Infinity } = this.facts;
+    if (architecture !== "x86_64") return undefined;
+    for (const copies of stackCopyChoices(await this.capacity(), maxFrequency))
+      if ((await this.trials.record([...args, ...copies])).status === 0) return [...args, ...copies];
+    return undefined;
+  }
+
   /** Loads and stores, each with its data address, thread and CPU. */
   private async planSharing(settings: SpeSettings, frequency: number): Promise<Plan | Obstacle> {
-    const { device, minInterval = 0 } = this.facts.spe;
-    if (device) {
+    if (this.facts.spe.device) {
       // No least latency is set unless asked for: it would drop most stores, which tell who writes a line.
-      const event = speEvent(device, minInterval, { ...settings, filters: ["load", "store"] });
-      const description = "loads and stores with Arm SPE";
-      return this.firstWorking([...DATA_ADDRESSES, "-e", event], { kind: "spe", description, problems: [] });
+      const filtered: SpeSettings = { ...settings, filters: ["load", "store"] };
+      return this.withSpe(DATA_ADDRESSES, filtered, "loads and stores with Arm SPE");
     }
     let failure: Obstacle | undefined;
     for (const { description, events } of memoryEventChoices(this.facts, settings.minLatency)) {
@@ -128,20 +141,32 @@ export class Planner {
     return sharingObstacle(this.facts, failure);
   }
 
-  private async planSpe(
+  private planSpe(
     settings: SpeSettings,
     time?: { event: string; frequency: number },
   ): Promise<Plan | Obstacle> {
-    const { device, minInterval = 0 } = this.facts.spe;
-    if (!device) return speObstacle(this.facts);
     // SPE takes no frequency, so each event states its own rate, and there is no -F.
     const timeArgs = time ? ["-e", `${time.event}/freq=${time.frequency},name='${time.event}'/u`] : [];
-    const description = time ? `${time.event} and Arm SPE` : "Arm SPE";
-    return this.firstWorking([...timeArgs, "-e", speEvent(device, minInterval, settings)], {
-      kind: "spe",
-      description,
-      problems: [],
-    });
+    return this.withSpe(timeArgs, settings, time ? `${time.event} and Arm SPE` : "Arm SPE");
+  }
+
+  /** perf's own buffers come first, so that a refusal of SPE is not tried again with each larger one. */
+  private async withSpe(
+    before: string[],
+    settings: SpeSettings,
+    description: string,
+  ): Promise<Plan | Obstacle> {
+    const { device, minInterval = 0 } = this.facts.spe;
+    if (!device) return speObstacle(this.facts);
+    const choices = speChoices(device, minInterval, settings, await this.capacity());
+    const [plain] = choices.splice(-1);
+    const plan = await this.firstWorking([...before, ...plain], { kind: "spe", description, problems: [] });
+    if (!("args" in plan)) return plan;
+    for (const choice of choices) {
+      const args = [...plan.args.slice(0, -plain.length), ...choice];
+      if ((await this.trials.record(args)).status === 0) return { ...plan, args };
+    }
+    return plan;
   }
 
   private async planCounters(counters: string[], frequency: number): Promise<Plan | Obstacle> {
@@ -185,19 +210,12 @@ export class Planner {
   }
 }
 
-/** Timestamps tie records to threads. Without jitter, sampling can lock onto one instruction of a loop. */
-function speEvent(
-  device: string,
-  minInterval: number,
-  { period = DEFAULT_SPE_PERIOD, filters = [], minLatency }: SpeSettings,
-): string {
-  const interval = Math.ceil(Math.max(period, minInterval) / SPE_PERIOD_STEP) * SPE_PERIOD_STEP;
-  const terms = [
-    "ts_enable=1",
-    "jitter=1",
-    `period=${interval}`,
-    ...filters.map((kind) => `${kind}_filter=1`),
-  ];
-  if (minLatency) terms.push(`min_latency=${minLatency}`);
-  return `${device}/${terms.join(",")}/u`;
+/**
+ * As an option, `dwarf` asks every event for the registers. With SVE those include one that the kernel refuses for SPE,
+ * so beside SPE it is a term of the first event, which measures time.
+ */
+function withMethod({ kind, args }: Plan, method: string): string[] {
+  if (kind !== "spe" || method !== "dwarf") return ["--call-graph", method, ...args];
+  const time = args.indexOf("-e") + 1;
+  return args.with(time, args[time].replace("/", "/call-graph=dwarf,"));
 }

@@ -4,6 +4,8 @@ import { Cursor } from "../support/cursor";
 import { FIELD_SIZE, HALF_FIELD, RECORD_HEADER_SIZE, SampleField } from "./format";
 
 export interface EventAttribute {
+  /** As the file has it. */
+  bytes: Buffer;
   type: number;
   config: number;
   /** `config1` to `config3`, whose meaning depends on the PMU. Those that the file is too old for are 0. */
@@ -43,6 +45,7 @@ export const AttributeFlag = {
   sampleIdAll: 1 << 18,
   excludeHost: 1 << 19,
   excludeGuest: 1 << 20,
+  excludeUserChain: 1 << 22,
   useClockId: 1 << 25,
 } as const;
 
@@ -77,9 +80,9 @@ const TRAILER_ORDER_FROM_END = [identifier, cpu, streamId, id, time, tid];
 /** The first version of the structure left its `size` field zero. */
 const FIRST_ATTRIBUTE_SIZE = 64;
 const CLOCK_ID_OFFSET = 92;
-const MORE_CONFIG_OFFSETS = [56, 64, 128];
-const BRANCH_FORMAT_OFFSET = 72;
-const USER_REGISTERS_OFFSET = 80;
+export const MORE_CONFIG_OFFSETS = [56, 64, 128];
+export const BRANCH_FORMAT_OFFSET = 72;
+export const USER_REGISTERS_OFFSET = 80;
 /** It follows a field of 32 bits, which starts here. */
 const BEFORE_MAX_STACK_OFFSET = 104;
 
@@ -101,6 +104,7 @@ export function readAttribute(cursor: Cursor): EventAttribute {
   const registers = field(USER_REGISTERS_OFFSET);
   const registerMask: [number, number] = [registers.u32(), registers.u32()];
   return {
+    bytes: Buffer.from(cursor.bytes.subarray(start, start + size)),
     type,
     config,
     moreConfig: MORE_CONFIG_OFFSETS.map((offset) => field(offset).i64()),

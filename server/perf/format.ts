@@ -17,6 +17,7 @@ export const enum RecordType {
   Comm = 3,
   Exit = 4,
   Throttle = 5,
+  Unthrottle = 6,
   Fork = 7,
   Sample = 9,
   Mmap2 = 10,
@@ -28,6 +29,8 @@ export const enum RecordType {
   Attribute = 64,
   TracingData = 66,
   BuildId = 67,
+  FinishedRound = 68,
+  IdIndex = 69,
   AuxTraceInfo = 70,
   AuxTrace = 71,
   EventUpdate = 78,
@@ -73,6 +76,8 @@ export const SampleField = {
   weight: 1 << 14,
   dataSource: 1 << 15,
   identifier: 1 << 16,
+  transaction: 1 << 17,
+  interruptRegisters: 1 << 18,
   weightParts: 1 << 24,
 } as const;
 
@@ -89,12 +94,20 @@ export const Feature = {
   buildId: 2,
   hostName: 3,
   kernelRelease: 4,
+  perfVersion: 5,
   architecture: 6,
+  cpuCounts: 7,
   cpuName: 8,
   cpuId: 9,
+  memorySize: 10,
   commandLine: 11,
   eventDescriptions: 12,
+  branchStack: 15,
+  pmuNames: 16,
+  groups: 17,
+  traceIndex: 18,
   directoryFormat: 24,
+  compression: 27,
 } as const;
 
 /** perf keeps at most this many bytes of a build id. */

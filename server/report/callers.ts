@@ -10,6 +10,7 @@ import type { Profile, ProfileEvent } from "../profile/profile";
 import { ownFrames, sourceOf } from "../profile/sourceCost";
 import type { CallGraph } from "../profile/stacks/callGraph";
 import { type CallSite, type Neighbour, type Neighbours, neighboursOf } from "../profile/stacks/calls";
+import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
 import type { Problem } from "../protocol";
 import { formatAddress, hexDigits } from "../support/address";
@@ -109,7 +110,11 @@ export function callersPage(report: CallersReport, limit: number): Page {
     { name: "Total", value: figure(total) },
     { name: "Self", value: figure(subject.cost) },
   ];
-  const head = { title: "", blocks: [{ kind: "facts" as const, rows }] };
+  const estimate = estimateNote(graph.profile, event);
+  const head = {
+    title: "",
+    blocks: [{ kind: "facts" as const, rows }, ...(estimate ? [note(estimate)] : [])],
+  };
   if (total.samples[event.index] === 0) return { title, sections: [head] };
   return {
     title,

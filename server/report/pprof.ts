@@ -7,6 +7,7 @@ import { demangle } from "../binary/demangle";
 import type { ProfiledFunction, ProfiledModule } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { callGraphOf } from "../profile/stacks/callGraph";
+import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
 import type { ElfAddress } from "../support/address";
 import { getOrCreate, sumBy } from "../support/collections";
@@ -67,6 +68,7 @@ class Writer {
   encode(profile: Profile): Uint8Array {
     const { mainEvent } = profile;
     const problems = [...profile.problems, ...stackProblems(profile, mainEvent)];
+    const estimate = estimateNote(profile, mainEvent);
     // pprof takes the first mapping for the program, and `modules` begins with the hottest.
     const modules = profile.modules.filter((module) => this.mappingIds.has(module));
     return new pprof.Profile({
@@ -79,7 +81,9 @@ class Writer {
       mapping: modules.map((module) => this.mappingOf(module)),
       location: this.locations,
       function: [...this.functions.values()],
-      comment: problems.map(({ message }) => this.text(message)),
+      comment: [...problems.map(({ message }) => message), ...(estimate ? [estimate] : [])].map((text) =>
+        this.text(text),
+      ),
       stringTable: this.strings,
     }).encode();
   }

@@ -13,8 +13,9 @@ const SERVER = {
 };
 
 /** Gives the chosen arguments as one string, or the obstacle. */
-async function plan(facts, sampling, refused = /^$/) {
-  const ask = async (line) => ({ status: Number(refused.test(line)), errors: "" });
+async function plan(facts, sampling, refused = /^$/, capacity: object = { user: 0 }) {
+  const reports = Object.entries(capacity).map(([name, value]) => ({ name, value: String(value) }));
+  const ask = async (line) => ({ status: Number(refused.test(line)), errors: "", reports });
   const result = await new Planner({ name: "host", ask }, { ...SERVER, ...facts }).plan(sampling);
   return result.args?.join(" ") ?? result;
 }

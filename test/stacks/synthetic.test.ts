@@ -265,7 +265,7 @@ describe("the table of stacks", () => {
       table.add(0, table.nodeOf(stack, stack.length, Ending.Walked), 1);
     const read = (index) => {
       const places = [];
-      return [table.walk(index, (place) => places.push(place)), places, table.count(index).samples];
+      return [table.walk(index, (place) => places.push(place)).ending, places, table.count(index).samples];
     };
     assert.deepEqual(
       [table.countsLength, read(0), read(1)],

@@ -4,7 +4,7 @@ import type { FileOffset, RuntimeAddress } from "../../support/address";
 import { TWO_TO_32 } from "../../support/bits";
 import { KERNEL_PID } from "../addressSpaces";
 import type { PlaceFinder } from "../places";
-import { type Ending, PlaceKind, type StackTable } from "./table";
+import { PlaceKind, type StackTable } from "./table";
 
 /** More than fit in a record, whose size is 16 bits. */
 const MAX_DEPTH = 8192;
@@ -30,7 +30,11 @@ export class StackBuilder {
   depth = 0;
   /** Set for AArch64, whose return addresses can carry a signature. */
   mayBeSigned = false;
-  private readonly stack = new Int32Array(MAX_DEPTH);
+  /** By frame: its place, and its address, which is 0 for a gap. */
+  readonly stack = new Int32Array(MAX_DEPTH);
+  readonly addresses = new Float64Array(MAX_DEPTH);
+  /** By frame that was unwound: the stack pointer of its caller, or NaN. */
+  readonly bases = new Float64Array(MAX_DEPTH);
   private readonly cache = new Float64Array(Entry.Size << CACHE_BITS);
   private readonly gap: number;
   private pid = 0;
@@ -50,7 +54,8 @@ export class StackBuilder {
   }
 
   /** Starts at the sampled instruction, just where its heat goes. */
-  begin(pid: number, time: number, module: number, offset: FileOffset): void {
+  begin(pid: number, time: number, module: number, offset: FileOffset, address: number): void {
+    this.addresses[0] = address;
     this.pid = pid;
     this.time = time;
     this.stack[0] = this.table.placeOf(module, offset, PlaceKind.Exact);
@@ -69,7 +74,9 @@ export class StackBuilder {
 
   /** Stands for addresses with no code: frames in memory whose mapping was missed, or whatever a register held. */
   addGap(): void {
-    if (!this.endsInGap && this.depth < MAX_DEPTH) this.stack[this.depth++] = this.gap;
+    if (this.endsInGap || this.depth === MAX_DEPTH) return;
+    this.addresses[this.depth] = 0;
+    this.stack[this.depth++] = this.gap;
   }
 
   get endsInGap(): boolean {
@@ -77,9 +84,8 @@ export class StackBuilder {
   }
 
   /** A gap with no frame beyond it is how most chains of frame pointers end, so it is left off. */
-  finish(ending: Ending): number {
+  finish(): void {
     if (this.endsInGap) this.depth--;
-    return this.table.nodeOf(this.stack, this.depth, ending);
   }
 
   private add(pid: number, address: number, kind: PlaceKind): boolean {
@@ -94,6 +100,7 @@ export class StackBuilder {
     if (!isKnown) this.lookUp(at, pid, address, kind);
     const place = cache[at + Entry.Place];
     if (place === UNMAPPED || this.depth === MAX_DEPTH) return false;
+    this.addresses[this.depth] = address;
     this.stack[this.depth++] = place;
     return true;
   }

@@ -5,12 +5,14 @@ import { FIELD_SIZE, ReadFormat, SampleField } from "../format";
 
 export const BranchFormat = { callStack: 1 << 11, hardwareIndex: 1 << 17, counters: 1 << 19 } as const;
 export const BRANCH_ENTRY_SIZE = 24;
-const RAW_SIZE_BYTES = 4;
+export const RAW_SIZE_BYTES = 4;
 
 /** Positions are in the view that was last read. A field that the sample lacks has a length of 0. */
 export class VariableFields {
   chain = 0;
   chainLength = 0;
+  raw = 0;
+  rawBytes = 0;
   branches = 0;
   branchCount = 0;
   registers = 0;
@@ -24,13 +26,17 @@ export class VariableFields {
   read(view: DataView, start: number, end: number, attribute: EventAttribute): number {
     const { sampleType, branchFormat, userRegisters } = attribute;
     let position = skipCounters(view, start, end, attribute);
-    this.chainLength = this.branchCount = this.abi = this.stackBytes = 0;
+    this.chainLength = this.rawBytes = this.branchCount = this.abi = this.stackBytes = 0;
     if (sampleType & SampleField.callChain) {
       this.chainLength = countAt(view, position, end);
       this.chain = position + FIELD_SIZE;
       position = this.chain + this.chainLength * FIELD_SIZE;
     }
-    if (sampleType & SampleField.raw) position += RAW_SIZE_BYTES + countAt(view, position, end);
+    if (sampleType & SampleField.raw) {
+      this.rawBytes = countAt(view, position, end);
+      this.raw = position + RAW_SIZE_BYTES;
+      position = this.raw + this.rawBytes;
+    }
     if (sampleType & SampleField.branchStack) {
       const entrySize = BRANCH_ENTRY_SIZE + (branchFormat & BranchFormat.counters ? FIELD_SIZE : 0);
       this.branchCount = countAt(view, position, end);
@@ -52,7 +58,8 @@ export class VariableFields {
   }
 }
 
-function skipCounters(view: DataView, start: number, end: number, attribute: EventAttribute): number {
+/** Where the fields before the call chain end. */
+export function skipCounters(view: DataView, start: number, end: number, attribute: EventAttribute): number {
   const { sample, readFormat } = attribute;
   if (sample.read === ABSENT) return start + sample.fixedSize;
   const position = start + sample.read;

@@ -1,11 +1,12 @@
 // Reads the call stack of each sample: the chain that the kernel walked, branch records, or a copy to unwind.
 
 import { int64At } from "../../support/bits";
-import type { EventAttribute } from "../attribute";
+import { ABSENT, type EventAttribute } from "../attribute";
 import { CpuMode, FIELD_SIZE, Misc, RECORD_MISC, SampleField } from "../format";
 import type { PlaceFinder } from "../places";
 import { readUserAddress, StackBuilder } from "./builder";
 import { BRANCH_ENTRY_SIZE, BranchFormat, VariableFields } from "./fields";
+import { Context, readTag, type StackTag } from "./stored";
 import { Ending, PlaceKind, type StackMethod, StackTable } from "./table";
 import {
   ABI_64_BIT,
@@ -16,8 +17,6 @@ import {
   Unwinder,
 } from "./unwinder";
 
-/** Entries of a chain that say whose addresses follow. All such markers lie from `lowest` to -1. */
-const Context = { kernel: -128, user: -512, deferredUser: -640, lowest: -4095 } as const;
 /** The default of kernel.perf_event_max_stack. */
 const KERNEL_MAX_DEPTH = 127;
 /** How many branch records Intel's cores have. */
@@ -37,13 +36,22 @@ export function hasStacks({ sampleType }: EventAttribute): boolean {
 
 export class StackReader {
   readonly table = new StackTable();
+  readonly builder: StackBuilder;
+  readonly unwinder: Unwinder;
+  /** Of the last sample. Its frames are in `builder`, and the first `kernelDepth` of them are the kernel's. */
+  readonly tag: StackTag = {
+    method: "fp",
+    ending: Ending.Walked,
+    hasLink: false,
+    hadCopies: false,
+    isFirstUse: false,
+    measured: 0,
+  };
+  kernelDepth = 0;
   private readonly sources: (Source | undefined)[];
   private readonly fields = new VariableFields();
-  private readonly builder: StackBuilder;
-  private readonly unwinder: Unwinder;
-  /** Of the last sample. */
   private node = NO_STACK;
-  private method: StackMethod = "fp";
+  private isStored = false;
   private isInKernel = false;
 
   constructor(
@@ -59,30 +67,59 @@ export class StackReader {
 
   /** `sampled` has just found the sample's own address. */
   read(view: DataView, start: number, size: number, event: number, pid: number, sampled: PlaceFinder): void {
+    const { builder, tag } = this;
+    this.node = this.walk(view, start, size, event, pid, sampled)
+      ? this.table.nodeOf(builder.stack, builder.depth, tag.ending, tag.measured)
+      : NO_STACK;
+  }
+
+  /** The same, but the stack is not kept in the table. False if the event has no stacks. */
+  walk(
+    view: DataView,
+    start: number,
+    size: number,
+    event: number,
+    pid: number,
+    sampled: PlaceFinder,
+  ): boolean {
     const source = this.sources[event];
-    this.node = NO_STACK;
-    if (!source) return;
-    this.builder.begin(pid, sampled.time, sampled.module, sampled.offset);
+    if (!source) return false;
+    const { builder, fields, tag } = this;
+    const attribute = this.attributes[event];
+    const address = attribute.sample.ip === ABSENT ? 0 : int64At(view, start + attribute.sample.ip);
+    builder.begin(pid, sampled.time, sampled.module, sampled.offset, address);
+    builder.mayBeSigned = source.link !== undefined;
     this.isInKernel = (view.getUint16(start + RECORD_MISC, true) & Misc.cpuModeMask) === CpuMode.kernel;
-    const isWhole = !Number.isNaN(this.fields.read(view, start, start + size, this.attributes[event]));
-    this.builder.mayBeSigned = source.link !== undefined;
-    this.method = source.method;
-    this.node = this.builder.finish(isWhole ? this.addCallers(view, source) : Ending.NotUnwound);
+    this.kernelDepth = Number(this.isInKernel);
+    tag.method = source.method;
+    tag.hasLink = tag.hadCopies = tag.isFirstUse = false;
+    tag.measured = 0;
+    const isWhole = !Number.isNaN(fields.read(view, start, start + size, attribute));
+    this.isStored = isWhole && readTag(view, fields, tag);
+    if (this.isStored) this.addChain(view, source);
+    else tag.ending = isWhole ? this.addCallers(view, source) : Ending.NotUnwound;
+    builder.finish();
+    return true;
   }
 
   /** Counts the last stack. In a group, it stands for each of the events. */
   count(event: number, period: number): void {
     if (this.node === NO_STACK) return;
-    if (!this.table.methods.has(event)) this.table.methods.set(event, this.method);
-    this.table.add(event, this.node, period);
+    const { table, tag } = this;
+    if (!table.methods.has(event)) table.methods.set(event, tag.method);
+    if (tag.hadCopies)
+      table.copiesUsed.set(event, (table.copiesUsed.get(event) ?? 0) + Number(tag.isFirstUse));
+    table.add(event, this.node, period);
   }
 
   private addCallers(view: DataView, source: Source): Ending {
     const { fields } = this;
     const ending = this.addChain(view, source);
     if (source.method === "lbr") return this.addBranches(view);
+    if (source.method === "fp") return ending;
+    this.table.needsBinaries = true;
     // A kernel thread has no user's registers.
-    if (source.method === "fp" || fields.abi === 0) return ending;
+    if (fields.abi === 0) return ending;
     if (!source.layout || fields.abi !== ABI_64_BIT) return Ending.NotUnwound;
     return this.unwinder.unwind(view, source.layout, !this.isInKernel);
   }
@@ -101,7 +138,9 @@ export class StackReader {
       }
       total++;
       if (context === Context.kernel) this.addKernelEntry(entry, seen++);
-      else if (context === Context.user) this.addUserEntry(view, readUserAddress(view, at), seen++, source);
+      else if (context !== Context.user) continue;
+      else if (this.isStored) this.addStoredEntry(readUserAddress(view, at), seen++);
+      else this.addUserEntry(view, readUserAddress(view, at), seen++, source);
     }
     if (context === Context.deferredUser) return Ending.NotUnwound;
     return total >= source.maxDepth && !this.builder.endsInGap ? Ending.TooDeep : Ending.Walked;
@@ -109,8 +148,17 @@ export class StackReader {
 
   /** A precise sample of user code may be taken after the kernel was entered. Those frames are not its callers. */
   private addKernelEntry(address: number, position: number): void {
-    if (this.isInKernel && position > 0 && !this.builder.addKernel(address, PlaceKind.Return))
-      this.builder.addGap();
+    if (!this.isInKernel || position === 0) return;
+    if (!this.builder.addKernel(address, PlaceKind.Return)) this.builder.addGap();
+    this.kernelDepth = this.builder.depth;
+  }
+
+  private addStoredEntry(address: number, position: number): void {
+    if (position === 0 && !this.isInKernel) return;
+    const { builder, tag } = this;
+    const caller = position === 1 && tag.hasLink ? PlaceKind.Link : PlaceKind.Return;
+    if (!builder.addUser(address, position === 0 || tag.method === "lbr" ? PlaceKind.Exact : caller))
+      builder.addGap();
   }
 
   private addUserEntry(view: DataView, address: number, position: number, { method, link }: Source): void {
@@ -121,7 +169,7 @@ export class StackReader {
     if (!isSampled && !builder.addUser(address, isFirst ? PlaceKind.Exact : PlaceKind.Return))
       builder.addGap();
     if (isFirst && link !== undefined && fields.abi === ABI_64_BIT)
-      builder.addUser(readUserAddress(view, fields.registers + link), PlaceKind.Link);
+      this.tag.hasLink = builder.addUser(readUserAddress(view, fields.registers + link), PlaceKind.Link);
   }
 
   /** Each record is a call that has not returned, innermost first, and begins with the call's own address. */

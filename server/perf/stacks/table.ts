@@ -34,12 +34,21 @@ export const enum Ending {
   OverLimit,
 }
 
+/** More than there are. An outermost frame has room for one number, which also holds how many frames were measured. */
+const ENDINGS = 8;
+
 export type StackMethod = "fp" | "dwarf" | "lbr";
 
 export interface Place {
   module: number;
   offset: FileOffset;
   kind: PlaceKind;
+}
+
+export interface StackEnd {
+  ending: Ending;
+  /** If the outer frames were taken from a stack copy, how many are the sample's own. Otherwise 0. */
+  measured: number;
 }
 
 /** The samples of one event on one stack. */
@@ -55,6 +64,10 @@ export const MAX_NODES = 2_000_000;
 export class StackTable {
   /** How each event's stacks were taken, for those that have samples with stacks. */
   readonly methods = new Map<number, StackMethod>();
+  /** By event, where `record` took stack copies beside the samples: how many of those its stacks draw on. */
+  readonly copiesUsed = new Map<number, number>();
+  /** Whether the stacks could be read only with the binaries at hand. */
+  needsBinaries = false;
   /** The offsets that are on any stack, by module. Ask only once all samples are read. */
   readonly offsetsByModule = lazy(() => this.groupOffsets());
   private readonly places = new PairTable();
@@ -68,11 +81,6 @@ export class StackTable {
   private readonly path: number[] = [];
 
   constructor(private readonly maxNodes = MAX_NODES) {}
-
-  /** Whether the stacks could be read only with the binaries at hand. */
-  get needsBinaries(): boolean {
-    return [...this.methods.values()].includes("dwarf");
-  }
 
   get countsLength(): number {
     return this.counts.size;
@@ -94,10 +102,10 @@ export class StackTable {
     return { module: Math.floor(key / PLACE_KINDS), offset, kind: key % PLACE_KINDS };
   }
 
-  /** The node for the first `depth` of `places`, which are innermost first. */
-  nodeOf(places: ArrayLike<number>, depth: number, ending: Ending): number {
+  /** The node for the first `depth` of `places`, which are innermost first. `measured` is as in `StackEnd`. */
+  nodeOf(places: ArrayLike<number>, depth: number, ending: Ending, measured = 0): number {
     const { nodes, path } = this;
-    let node = ~ending;
+    let node = ~(measured * ENDINGS + ending);
     for (let level = 0; level < depth; level++) {
       const place = places[depth - 1 - level];
       const known = level < path.length ? path[level] : FULL;
@@ -120,11 +128,11 @@ export class StackTable {
   }
 
   /** Gives the places of a count's stack to `visit`, innermost first. */
-  walk(index: number, visit: (place: number) => void): Ending {
+  walk(index: number, visit: (place: number) => void): StackEnd {
     const { firsts, seconds } = this.nodes;
     let node = this.counts.seconds[index];
     for (; node >= 0; node = seconds[node]) visit(firsts[node]);
-    return ~node;
+    return { ending: ~node % ENDINGS, measured: Math.floor(~node / ENDINGS) };
   }
 
   private groupOffsets(): Map<number, FileOffset[]> {

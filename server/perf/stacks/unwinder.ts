@@ -8,8 +8,14 @@ import { readUserAddress, type StackBuilder } from "./builder";
 import type { VariableFields } from "./fields";
 import { Ending, type Place, PlaceKind, type StackTable } from "./table";
 
+export interface PlaceRule extends FrameRule {
+  /** How far into its function the place is, in bytes. */
+  distance: number;
+  lacksFramePointer: boolean;
+}
+
 /** The rule at a place. Undefined if its code has no table, and "missing" if its binary cannot be found. */
-export type RuleFinder = (place: Place) => FrameRule | "missing" | undefined;
+export type RuleFinder = (place: Place) => PlaceRule | "missing" | undefined;
 
 /** Where registers lie among a sample's, in bytes. */
 export interface RegisterLayout {
@@ -92,6 +98,7 @@ export class Unwinder {
     if (hasLeaf) builder.depth = depth;
     for (; ; place = builder.outermost, link = NaN) {
       const rule = this.ruleAt(place);
+      builder.bases[builder.depth - 1] = NaN;
       if (rule === "missing") return Ending.NoTable;
       if (rule?.returnAddress === "undefined") return Ending.Complete;
       this.isPastCopy = false;
@@ -106,6 +113,7 @@ export class Unwinder {
   private step(rule: FrameRule | undefined, machine: number, link: number): number {
     const base = rule ? this.baseOf(rule, machine) : this.framePointer + RECORD_SIZE;
     const { framePointer, returnAddress } = rule ?? BY_FRAME_POINTER;
+    this.builder.bases[this.builder.depth - 1] = base;
     // Only the innermost function may have taken no stack. Holding to that also ends every loop.
     if (!(base > this.stackPointer || (base === this.stackPointer && !Number.isNaN(link)))) return NaN;
     const address = this.restore(returnAddress, base, link);
@@ -137,7 +145,7 @@ export class Unwinder {
     return offset >= 0 && !isPast ? readUserAddress(this.view, this.fields.stack + offset) : NaN;
   }
 
-  private ruleAt(place: number): ReturnType<RuleFinder> {
+  ruleAt(place: number): ReturnType<RuleFinder> {
     if (place < 0) return "missing";
     if (!this.rules.has(place)) this.rules.set(place, this.findRule(this.table.place(place)));
     return this.rules.get(place);

@@ -2,7 +2,7 @@
 // recursion puts it there.
 
 import type { StackCount, StackMethod, StackTable } from "../../perf/stacks/table";
-import { getOrCreate, lazy } from "../../support/collections";
+import { getOrCreate, lazy, sumBy } from "../../support/collections";
 import { Cost } from "../cost";
 import type { ProfiledFunction } from "../module";
 import type { Profile, ProfileEvent } from "../profile";
@@ -47,6 +47,12 @@ export class CallGraph {
 
   methodOf({ parts, index }: ProfileEvent): StackMethod | undefined {
     return (parts ?? [index]).map((part) => this.table.methods.get(part)).find(Boolean);
+  }
+
+  /** How many stack copies its callers draw on. Undefined unless `record` took copies beside its samples. */
+  copiesOf({ parts, index }: ProfileEvent): number | undefined {
+    const counts = (parts ?? [index]).flatMap((part) => this.table.copiesUsed.get(part) ?? []);
+    return counts.length > 0 ? sumBy(counts, Number) : undefined;
   }
 
   totalOf(subject: ProfiledFunction): Cost {

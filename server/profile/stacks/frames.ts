@@ -2,19 +2,17 @@
 
 import { Binary } from "../../binary/binary";
 import { Machine } from "../../binary/elf";
-import { FRAME_REGISTERS, type FrameRule, FrameRules, hasFrameRecord } from "../../binary/frameRules";
+import { type FrameRule, FrameRules, lacksFramePointer } from "../../binary/frameRules";
 import type { CodeImage } from "../../binary/image";
 import { withoutCloneSuffix } from "../../binary/names";
 import { UNKNOWN_PATH } from "../../perf/modules";
-import { type Ending, type Place, PlaceKind, type StackTable } from "../../perf/stacks/table";
+import { type Place, PlaceKind, type StackEnd, type StackTable } from "../../perf/stacks/table";
 import { advance, type ElfAddress } from "../../support/address";
 import { getOrCreate, lazy } from "../../support/collections";
 import { unlessDamaged } from "../../support/errors";
 import type { ProfiledFunction, ProfiledModule } from "../module";
 import type { Profile } from "../profile";
 import { endsWithCall, LONGEST_CALL } from "./callBytes";
-
-const RETURN_ADDRESS_BYTES = 8;
 
 /** One object for each address, however many stacks it is on. */
 export class StackFrame {
@@ -52,22 +50,13 @@ export class StackFrame {
   get lacksFramePointer(): boolean {
     const rule = this.rule();
     const { binary } = this.host.module;
-    if (!rule || !binary) return false;
-    // Go's tables never mention the frame pointer, which it sets up in every function that has a frame.
-    if (
-      binary.isGo &&
-      rule.base?.register === FRAME_REGISTERS[binary.machine]?.stackPointer &&
-      rule.framePointer === "unchanged"
-    )
-      return (rule.base?.offset ?? 0) <= RETURN_ADDRESS_BYTES;
-    return !hasFrameRecord(rule, binary.machine);
+    return rule !== undefined && binary !== undefined && lacksFramePointer(rule, binary.machine, binary.isGo);
   }
 }
 
-export interface Stack {
+export interface Stack extends StackEnd {
   /** Innermost first. */
   frames: StackFrame[];
-  ending: Ending;
   /** The index of the frame whose caller came from the link register. */
   linked?: number;
 }
@@ -97,14 +86,14 @@ export class FrameResolver {
   stack(index: number, isWalked: boolean): Stack {
     const frames: StackFrame[] = [];
     let link = 0;
-    const ending = this.table.walk(index, (place) => {
+    const { ending, measured } = this.table.walk(index, (place) => {
       frames.push((this.byPlace[place] ??= this.frameAt(place)));
       if (this.isLink[place]) link = frames.length - 1;
     });
     const isLinked = link > 0 && isCaller(frames[link], frames[link - 1], frames.at(link + 1));
     if (link > 0 && !isLinked) frames.splice(link, 1);
-    if (isWalked) dropStray(frames);
-    return { frames, ending, linked: isLinked ? link - 1 : undefined };
+    if (isWalked && measured === 0) dropStray(frames);
+    return { frames, ending, measured, linked: isLinked ? link - 1 : undefined };
   }
 
   private frameAt(id: number): StackFrame {

@@ -1,7 +1,7 @@
 // How far stacks can be trusted: which of them end early or miss a caller, why, and how to get whole ones.
 
 import { Machine } from "../../binary/elf";
-import { isSystemPath } from "../../perf/modules";
+import { isSystemPath, UNKNOWN_PATH } from "../../perf/modules";
 import { Ending, MAX_NODES } from "../../perf/stacks/table";
 import type { Problem } from "../../protocol";
 import { getOrCreate, maxBy, sumBy } from "../../support/collections";
@@ -80,9 +80,12 @@ function flawProblems(graph: CallGraph, event: ProfileEvent): Problem[] {
     .map(([flaw, blame]) => ({ flaw, blame, share: shareOf(blame, profile, event) }))
     .filter(({ flaw, share }) => share >= NOTABLE_SHARE || flaw === "overLimit")
     .sort((a, b) => b.share - a.share)
-    .map(({ flaw, blame, share }) =>
-      describe(flaw, blame, `${formatShare(share)} of ${event.label}`, graph.methodOf(event) === "lbr"),
-    );
+    .map(({ flaw, blame, share }) => {
+      const part = `${formatShare(share)} of ${event.label}`;
+      const ofCopies =
+        graph.copiesOf(event) === undefined ? undefined : describeCopies(flaw, blame, part, event);
+      return ofCopies ?? describe(flaw, blame, part, graph.methodOf(event) === "lbr");
+    });
 }
 
 /** For when stacks are asked for, and the event has none. */
@@ -95,13 +98,16 @@ export function whyNoStacks(profile: Profile, event: ProfileEvent): string {
   return "The recording has no call stacks. Record again with asmheat, which takes them by default, or with perf record -g.";
 }
 
-function isEntryPoint({ host }: StackFrame): boolean {
+export function isEntryPoint({ host }: StackFrame): boolean {
   if (!ENTRIES.has(host)) ENTRIES.set(host, ENTRY_POINT.test(host.routine?.symbols.at(0)?.name ?? ""));
   return ENTRIES.get(host) === true;
 }
 
 /** The innermost frame that has no frame pointer, and so hides its caller. */
-function skipper({ frames, linked }: Stack): StackFrame | undefined {
+function skipper({ frames, linked, measured }: Stack): StackFrame | undefined {
+  // Among the frames from stack copies, a gap stands for those that no copy showed.
+  if (measured > 0)
+    return frames.find((_, depth) => frames.at(depth + 1)?.host.module.recorded.path === UNKNOWN_PATH);
   for (let depth = 0; depth < frames.length - 1 && !isEntryPoint(frames[depth]); depth++) {
     const frame = frames[depth];
     if (!frame.isInKernel && depth !== linked && frame.lacksFramePointer) return frame;
@@ -129,6 +135,30 @@ function findBlames(graph: CallGraph, event: ProfileEvent): Map<Flaw, Blame> {
 
 function shareOf(blame: Blame, { total }: Profile, { index }: ProfileEvent): number {
   return sumBy(blame.values(), Number) / (total.periods[index] || 1);
+}
+
+/** For a recording that took stack copies beside its samples. Undefined for a flaw that more copies would not mend. */
+function describeCopies(flaw: Flaw, blame: Blame, part: string, { kind }: ProfileEvent): Problem | undefined {
+  const { recorded, binary } = mostBlamed(blame);
+  const cut = `Call stacks end early for ${part}, so totals are too low.`;
+  if (flaw === "copyEnded" || flaw === "tooDeep") {
+    const message =
+      `${cut} A stack of over 10 KiB needs a run of a second or so. ` +
+      "Beyond 64 KiB, which is the most that the kernel copies, it needs -fno-omit-frame-pointer.";
+    return { code: "stacks-too-deep", message };
+  }
+  if ((flaw !== "cut" && flaw !== "skipped") || recorded.kind !== "file" || !binary) return undefined;
+  const why =
+    kind === "cycles" || kind === "timer"
+      ? "No stack sample shows that code's callers: it ran too briefly, or has a frame of over 64 KiB. Give the program more work"
+      : "Stacks are sampled by time, which cannot tell which of several callers had these events. Choose an event of time";
+  const advice = `${why}, or record with ${USE_DWARF}.`;
+  return flaw === "cut"
+    ? { code: "stacks-cut", message: `${cut} ${advice}` }
+    : {
+        code: "stacks-skip-callers",
+        message: `Call stacks miss a caller for ${part}, so that caller's total is too low. ${advice}`,
+      };
 }
 
 function describe(flaw: Flaw, blame: Blame, part: string, isByBranches: boolean): Problem {

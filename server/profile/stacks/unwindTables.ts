@@ -1,12 +1,13 @@
 // The unwind tables of a recording's binaries, for as long as its samples are being read.
 
 import type { ElfFile } from "../../binary/elf";
-import { FrameRules } from "../../binary/frameRules";
+import { FrameRules, lacksFramePointer } from "../../binary/frameRules";
 import { BinaryLocator } from "../../binary/locator";
 import type { BinaryStore } from "../../binary/store";
 import type { RecordedModule } from "../../perf/modules";
 import type { Recording } from "../../perf/recording";
-import type { RuleFinder } from "../../perf/stacks/unwinder";
+import type { PlaceRule, RuleFinder } from "../../perf/stacks/unwinder";
+import type { ElfAddress } from "../../support/address";
 import { getOrCreate, lazy } from "../../support/collections";
 
 export class UnwindTables {
@@ -28,7 +29,7 @@ export class UnwindTables {
       if (module?.kind !== "file") return undefined;
       const rules = getOrCreate(this.byModule, module, () => this.rulesOf(module, locator()));
       const address = rules?.code.addressOf(offset);
-      return rules && address !== undefined ? rules.at(address) : "missing";
+      return rules && address !== undefined ? placeRule(rules, address) : "missing";
     };
   };
 
@@ -41,4 +42,15 @@ export class UnwindTables {
     this.files.push(code, debug);
     return code && new FrameRules(code, debug);
   }
+}
+
+function placeRule(rules: FrameRules, address: ElfAddress): PlaceRule | undefined {
+  const [rule, entry] = [rules.at(address), rules.entryAt(address)];
+  if (!rule || !entry) return undefined;
+  const isGo = rules.code.section(".go.buildinfo") !== undefined;
+  return {
+    ...rule,
+    distance: address - entry.start,
+    lacksFramePointer: lacksFramePointer(rule, rules.code.machine, isGo),
+  };
 }
