@@ -140,6 +140,14 @@ export class DebugInfo {
     return frames.slice();
   }
 
+  /** What the source calls the function at an address. Its symbol may not tell, as with Fortran's `MAIN__`. */
+  declaredNameAt(address: ElfAddress): string | undefined {
+    let scope = this.detailsAt(address)?.scopes().at(address);
+    while (scope?.call) scope = scope.call.caller;
+    const outermost = scope;
+    return outermost && this.guard(() => declaredName(outermost, MAX_NAME_HOPS));
+  }
+
   /** It may err towards yes, so it allows for V8's shift in any code. */
   mayComeFrom(address: ElfAddress, fileBaseName: string): boolean {
     const details = this.detailsAt(address) ?? this.detailsAt((address + V8_BIAS) as ElfAddress);
@@ -294,6 +302,13 @@ export class DebugInfo {
       return (origin && this.nameAt(origin, hopsLeft - 1)) ?? unit.string(entry.get(Attribute.name));
     });
   }
+}
+
+function declaredName({ unit, offset }: EntryPlace, hopsLeft: number): string | undefined {
+  const entry = unit.entryAt(offset);
+  const reference = entry.get(Attribute.abstractOrigin) ?? entry.get(Attribute.specification);
+  const origin = reference && hopsLeft > 0 ? unit.follow(reference) : undefined;
+  return unit.string(entry.get(Attribute.name)) ?? (origin && declaredName(origin, hopsLeft - 1));
 }
 
 function lostText({ path }: Link, isStale: boolean): string {
