@@ -1,5 +1,5 @@
 // While a baseline applies, a second column beside the heat has each line's change: ▼ and what it saved, ▲ and what
-// it added, or ≈ where that is within noise. A hover has the figures.
+// it added, ≈ where that is within noise, or ? where the runs cannot tell. A hover has the figures.
 
 import * as vscode from "vscode";
 import { type ChangedLine, ChangedLinesRequest, type Verdict } from "../server/protocol/comparison";
@@ -14,6 +14,8 @@ export class ChangeGutter implements vscode.Disposable {
     better: changedCell("asmheat.betterForeground", "asmheat.betterBackground"),
     worse: changedCell("asmheat.worseForeground", "asmheat.worseBackground"),
     noise: cellType({ color: new vscode.ThemeColor("asmheat.noiseForeground") }),
+    unknown: cellType({ color: new vscode.ThemeColor("asmheat.noiseForeground") }),
+    changed: cellType({ color: new vscode.ThemeColor("asmheat.noiseForeground") }),
   };
   /** Other lines get an empty cell, so that the code stays aligned. */
   private readonly emptyCell = cellType({ contentText: FIGURE_SPACE });

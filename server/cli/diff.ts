@@ -1,20 +1,26 @@
 // `diff`: two runs compared, and a gate for CI.
 
-import { caveatsOfCounts, INCOMPLETE_RUN } from "../compare/caveats";
 import { Comparison } from "../compare/comparison";
-import { compareCounters, type CounterChange } from "../compare/counters";
+import { leftOutProblems } from "../compare/counters";
 import { DEFAULT_ALLOWANCE } from "../compare/drift";
-import { type Gate, gateOf } from "../compare/gate";
-import { differ } from "../compare/machines";
-import { measureName, TIME } from "../compare/measure";
-import type { Change } from "../compare/noise";
-import { both, type ComparedRun, type CountedRun, mapPair, type Pair, type Sides } from "../compare/sides";
-import type { Problem } from "../protocol";
-import { measureTitle, percentText } from "../report/comparison/figures";
-import { comparisonJson, counterJson } from "../report/comparison/json";
+import { leadOf } from "../compare/figure";
+import { type Gate, gateOf, type GateOutcome, type Subjects } from "../compare/gate";
+import { isSampled } from "../compare/measure";
+import { both, mapPair, type MeasuredRun, type Pair, type Sides } from "../compare/sides";
+import {
+  isTotal,
+  subjectsOfCalls,
+  subjectsOfFunction,
+  subjectsOfRecordings,
+  subjectsOfTotals,
+} from "../compare/subjects";
+import { compareTotals, type Totals } from "../compare/totals";
+import { gateReasons, gateText } from "../report/comparison/gate";
+import { comparisonJson, gateJson, totalsJson } from "../report/comparison/json";
 import { withJoinedPanes } from "../report/comparison/listings";
+import { totalsSections } from "../report/comparison/results";
 import { comparisonSections, DEFAULT_ROWS } from "../report/comparison/sections";
-import { counterTable, functionTitle } from "../report/comparison/tables";
+import { functionTitle } from "../report/comparison/tables";
 import type { Section } from "../report/page/model";
 import { UserError } from "../support/errors";
 import { printable } from "../support/text";
@@ -31,8 +37,12 @@ import {
 import { colorsFor, printJson, printPage, printProblems } from "./console";
 import { openSide, SEPARATOR, splitSides } from "./diffOperands";
 
-/** Only `--threshold` gives it. 1 is "no result", and 2 "wrong usage". */
-const REGRESSION_STATUS = 3;
+/** Status 1 is "no result" for every command, and 2 is "wrong usage". */
+const GATE_ENDINGS: Record<GateOutcome, { label: string; status: number }> = {
+  passed: { label: "passed:", status: 0 },
+  inconclusive: { label: "cannot tell:", status: 1 },
+  regression: { label: "regression:", status: 3 },
+};
 
 const OPTIONS = {
   ...VIEW_OPTIONS,
@@ -60,13 +70,14 @@ export const diffCommand: Command = {
   usage: `asmheat diff A B [options]
        asmheat diff A1 A2... ${SEPARATOR} B1 B2... [options]
 
-A is the baseline. Each is a recording, a kept run (last, last~1, baseline, a name), or the JSON of "stat".
+A is the baseline. Each is a recording, a kept run (last, last~1, baseline, a name), or the JSON of "stat" or "calls".
 Repeats on each side measure the noise between runs, which is otherwise assumed.
 
   -f, --function F     Compare this function, inlined copies included, with its listings side by side
-  --threshold PERCENT  Exit with ${REGRESSION_STATUS} if the total, or F, is worse by more than this, and beyond noise
+  --threshold PERCENT  Pass only if wall and CPU time, or F, are shown to be at most this much worse.
+                       Exit with ${GATE_ENDINGS.regression.status} for a regression, and with ${GATE_ENDINGS.inconclusive.status} if the runs cannot tell
   --noise PERCENT      How much two runs of the same work may differ (default: ${DEFAULT_ALLOWANCE * 100})
-  -e, --event NAME     Compare this event or counter (default: cycles on one kind of CPU, or else time)
+  -e, --event NAME     Judge only this: an event, a counter, wall, time (on a CPU), user or system
   --limit N            How many rows to list in each table (default: ${DEFAULT_ROWS}; JSON has all)
   --corrected          Compare source lines by the estimate after skid correction
 ${RULE_HELP}
@@ -84,92 +95,92 @@ ${PROGRAM_HELP}`,
       after: await openSide(names.after, values),
     };
     const sides = mapPair(opened, (runs) => runs.filter((run) => "profile" in run));
+    const sampled = both(sides)
+      .flat()
+      .filter(({ profile }) => profile.total.sampleCount > 0);
+    const areSampled = sampled.length === both(opened).flat().length;
+    // A program that only sleeps has no samples, but still has times.
     const areRecorded = both(sides).flat().length === both(opened).flat().length;
-    if (areRecorded) await diffRecordings(sides, values, choices);
-    else
-      diffCounters(
-        mapPair(opened, (runs) => runs.map(asCounted)),
-        values,
-        choices,
-      );
+    const isTimed = both(sides).every((runs) =>
+      runs.every(({ profile }) => profile.outcome.time.wall !== null),
+    );
+    if (areSampled || (areRecorded && (!isTimed || values.function !== undefined)))
+      await diffRecordings(sides, values, choices);
+    else diffTotals(opened, values, choices);
   },
 };
 
 async function diffRecordings(sides: Sides, values: Values, choices: Choices): Promise<void> {
-  const comparison = await Comparison.of(sides, { ...choices, event: values.event });
-  const focus = values.function === undefined ? undefined : comparison.focus(values.function.trim());
-  const change = focus?.change ?? comparison.total;
-  const gate = gateFor(change, comparison.caveats, choices);
-  if (values.json) printJson({ ...(await comparisonJson(comparison, focus)), gate });
+  const { event, function: query } = values;
+  const namesTotal =
+    event !== undefined &&
+    query === undefined &&
+    !isSampled(sides, event) &&
+    isTotal(compareTotals(sides, DEFAULT_ALLOWANCE), event);
+  const comparison = await Comparison.of(sides, { ...choices, event: namesTotal ? undefined : event });
+  const focus = query === undefined ? undefined : comparison.focus(query.trim());
+  const subjects = focus
+    ? subjectsOfFunction(comparison, focus, functionTitle(focus))
+    : subjectsOfRecordings(comparison, event);
+  const gate = gateFor(subjects, choices);
+  const reasons = gate ? gateReasons(gate, comparison.totals, comparison.caveats) : [];
+  if (values.json)
+    printJson({ ...(await comparisonJson(comparison, focus)), gate: gate && gateJson(gate, reasons) });
   else
     printSections(await comparisonSections(comparison, { limit: choices.limit, focus, hasListings: false }));
-  if (gate) enforce(gate, change, focus ? functionTitle(focus) : measureTitle(comparison.measure));
+  if (gate) enforce(gate, reasons);
 }
 
-function diffCounters(sides: Pair<CountedRun[]>, values: Values, choices: Choices): void {
-  const runs = both(sides).flat();
-  const bare = runs.find(({ counters }) => counters.length === 0);
-  if (bare)
-    throw new UserError(`${bare.label} has no counters. Compare two recordings, or two results of "stat".`);
-  if (values.function !== undefined)
-    throw new UserError("Counters are of the whole program. For one function, compare two recordings.");
-  const isAcross = differ(runs.map(({ architecture }) => architecture));
-  const counted = mapPair(sides, (list) => list.flatMap(({ counters }) => counters));
-  const counters = compareCounters(counted, choices.allowance ?? DEFAULT_ALLOWANCE, isAcross);
-  const gated = chooseCounter(counters, values.event);
-  const problems = caveatsOfCounts(runs);
-  const gate = gateFor(gated.change, problems, choices);
-  const labels = mapPair(sides, (list) => list.map(({ label }) => ({ label })));
-  if (values.json) printJson({ runs: labels, counters: counters.map(counterJson), problems, gate });
-  else {
-    const title = `Counters of ${sides.before[0].label}, and then of ${sides.after[0].label}`;
-    printSections([{ title, blocks: [counterTable(counters)] }]);
-    printProblems(problems);
+function diffTotals(sides: Pair<MeasuredRun[]>, values: Values, choices: Choices): void {
+  const totals = compareTotals(sides, choices.allowance ?? DEFAULT_ALLOWANCE);
+  requireShared(sides, totals);
+  if (values.function !== undefined && totals.calls?.function !== values.function.trim())
+    throw new UserError(
+      `These runs have no samples or calls of "${values.function}". For one function, compare two recordings, or two results of "calls".`,
+    );
+  const subjects =
+    values.function !== undefined && values.event === undefined
+      ? subjectsOfCalls(totals)
+      : subjectsOfTotals(sides, totals, values.event);
+  const gate = gateFor(subjects, choices);
+  const reasons = gate ? gateReasons(gate, totals, totals.caveats) : [];
+  if (values.json) {
+    printJson({
+      verdict: subjects.figures.length > 0 ? leadOf(subjects.figures).change.verdict : "unknown",
+      runs: mapPair(sides, (list) => list.map(({ label }) => ({ label }))),
+      ...totalsJson(totals),
+      problems: totals.caveats,
+      gate: gate && gateJson(gate, reasons),
+    });
+  } else {
+    printSections(totalsSections(sides, totals, subjects.figures));
+    printProblems(totals.caveats);
   }
-  if (gate) enforce(gate, gated.change, gated.name);
+  if (gate) enforce(gate, reasons);
 }
 
-/** A recording may have counters attached. */
-function asCounted(run: ComparedRun | CountedRun): CountedRun {
-  if (!("profile" in run)) return run;
-  const { architecture, command } = run.profile.recording.setup ?? {};
-  return { label: run.label, counters: run.counters ?? [], architecture, command };
-}
-
-function chooseCounter(counters: CounterChange[], wanted: string | undefined): CounterChange {
-  if (counters.length === 0)
-    throw new UserError("These runs share no counter. Count the same events in both.");
-  const named = (event: string): CounterChange | undefined =>
-    counters.find(({ name }) => name === event) ??
-    counters.find(({ name }) => measureName(name) === measureName(event));
-  const chosen = wanted === undefined ? (named(TIME) ?? named("cycles") ?? counters[0]) : named(wanted);
-  if (chosen) return chosen;
+function requireShared(
+  sides: Pair<MeasuredRun[]>,
+  { times, counters, ratios, calls, leftOut }: Totals,
+): void {
+  if ((times.wall ?? calls) || counters.length + ratios.length > 0) return;
+  const labels = both(sides).map(([{ label }]) => label);
+  const causes = leftOutProblems(leftOut).map(({ message }) => ` ${message}`);
   throw new UserError(
-    `Not every run has "${wanted}". They share: ${counters.map(({ name }) => name).join(", ")}.`,
+    `${labels.join(" and ")} measure nothing alike.${causes.join("")} ` +
+      'Compare two recordings, two results of "stat" with the same events, or two of "calls" on one function.',
   );
 }
 
-function gateFor(change: Change, caveats: Problem[], { threshold }: Choices): Gate | null {
-  if (threshold === undefined) return null;
-  const incomplete = caveats.find(({ code }) => code === INCOMPLETE_RUN);
-  // A run that crashed early is cheap, and would pass.
-  if (incomplete)
-    throw new UserError(`${incomplete.message} Record it again, or compare without --threshold.`);
-  return gateOf(change, threshold);
+function gateFor(subjects: Subjects, { threshold }: Choices): Gate | null {
+  return threshold === undefined ? null : gateOf(subjects, threshold);
 }
 
-function enforce({ failed, threshold, detectable }: Gate, change: Change, subject: string): void {
-  const label = failed ? colorsFor(process.stderr).red("regression:") : "passed:";
-  const outcome = failed
-    ? `beyond noise and over the threshold of ${threshold}%`
-    : `no significant regression of over ${threshold}%`;
-  console.error(`${label} ${printable(subject)} ${percentText(change)}: ${outcome}.`);
-  if (failed) process.exitCode = REGRESSION_STATUS;
-  else if (change.verdict === "noise" && (detectable ?? Infinity) > threshold) {
-    const hidden = detectable === null ? "any regression" : `a regression of up to ${detectable.toFixed(0)}%`;
-    const message = `Noise would hide ${hidden}. Give repeats or longer runs, or on a quiet machine lower --noise.`;
-    printProblems([{ code: "weak-gate", message }]);
-  }
+function enforce(gate: Gate, reasons: string[]): void {
+  const { label, status } = GATE_ENDINGS[gate.outcome];
+  const shown = status === 0 ? label : colorsFor(process.stderr).red(label);
+  console.error([`${shown} ${printable(gateText(gate))}`, ...reasons.map(printable)].join("\n"));
+  process.exitCode = status;
 }
 
 function printSections(sections: Section[]): void {

@@ -1,11 +1,9 @@
-// What `diff` is given: recordings, kept runs, or the counters that `stat` took.
+// What `diff` is given: recordings, kept runs, or the results of `stat` and `calls`.
 
-import * as v from "valibot";
-import { comparedRun, countedOnly } from "../compare/runs";
-import type { ComparedRun, CountedRun, Pair } from "../compare/sides";
+import { comparedRun, resultsInJson, resultsOf } from "../compare/runs";
+import type { ComparedRun, MeasuredRun, Pair } from "../compare/sides";
 import { findRun } from "../runs/find";
 import { MAX_JSON_BYTES, readText } from "../runs/format";
-import { countersOf } from "../runs/measurements";
 import type { Run } from "../runs/run";
 import { UserError } from "../support/errors";
 import { realPath } from "../support/inputFile";
@@ -31,7 +29,7 @@ export function splitSides(lists: string[][]): Pair<string[]> {
   return { before, after };
 }
 
-type Operand = ComparedRun | CountedRun;
+type Operand = ComparedRun | MeasuredRun;
 type Values = Parameters<typeof open>[1];
 
 /** A run that is named twice, in whatever way, is opened once: it would pass for two that agree perfectly. */
@@ -50,30 +48,19 @@ function isJson(name: string): boolean {
 }
 
 async function openOperand(name: string, run: Run | undefined, values: Values): Promise<Operand> {
-  if (isJson(name)) return readCounters(name);
+  if (isJson(name)) return readResult(name);
   if (!run || run.hasRecording) return comparedRun(await open(run?.path ?? name, values), name);
-  const counted = countersOf(run);
-  if (counted) return { ...counted, label: run.title, counters: countedOnly(counted.counters) };
-  throw new UserError(`${run.title} holds neither a recording nor counters, so there is nothing to compare.`);
+  const results = resultsOf(run);
+  if (results.counted ?? results.called) return results;
+  throw new UserError(`${run.title} holds no recording, counters or calls, so there is nothing to compare.`);
 }
 
-function readCounters(file: string): CountedRun {
+function readResult(file: string): MeasuredRun {
   const text = readText(file, MAX_JSON_BYTES);
   if (text === undefined) throw new UserError(`Cannot read ${file}. Check the path.`);
-  const counter = v.object({
-    name: v.string(),
-    unit: v.optional(v.string(), ""),
-    mean: v.nullable(v.number()),
-    runs: v.array(v.pipe(v.number(), v.finite(), v.minValue(0))),
-  });
-  const schema = v.object({
-    architecture: v.optional(v.string()),
-    cpu: v.nullish(v.string()),
-    command: v.optional(v.array(v.string())),
-    problems: v.optional(v.array(v.object({ code: v.string(), message: v.string() }))),
-    counters: v.array(counter),
-  });
-  const { success, output } = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text);
-  if (success) return { ...output, label: file, counters: countedOnly(output.counters) };
-  throw new UserError(`${file} does not hold counters. Write them with "asmheat stat --json".`);
+  const result = resultsInJson(text, file);
+  if (result) return result;
+  throw new UserError(
+    `${file} does not hold counters or calls. Write it with "asmheat stat --json" or "asmheat calls --json".`,
+  );
 }

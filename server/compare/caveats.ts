@@ -2,16 +2,14 @@
 
 import type { Problem } from "../protocol";
 import { truncate } from "../support/text";
+import { isUndercount } from "./completeness";
 import { architectureOf, describeMachine, differ, machineGap } from "./machines";
 import { type Measure, TIME } from "./measure";
+import { isUserOnly, type Result } from "./results";
 import { argumentsOf, isSameProgram } from "./sameness";
-import { both, type ComparedRun, type CountedRun, type Sides, shownProfiles } from "./sides";
+import { both, type ComparedRun, type Sides, shownProfiles } from "./sides";
 
-/** With one of these, part of the work is missing from a run, which then looks cheaper than it was. */
-const INCOMPLETE = ["truncated", "unfinished", "size-cap", "program-crashed", "program-failed"];
-const UNDERCOUNTED = ["lost-samples", "throttled", "damaged-samples", "narrowed"];
 const UNNAMED = ["binary-missing", "binary-changed"];
-export const INCOMPLETE_RUN = "incomplete-run";
 const DIFFERENT_COMMANDS = "The commands differ, so the runs may have done different work";
 const MAX_COMMAND_LENGTH = 120;
 /** With fewer, sampling error alone hides a change of 30%. */
@@ -21,7 +19,6 @@ export function caveatsOf(sides: Sides, measure: Measure): Problem[] {
   const runs = both(sides).flat();
   return [
     ...runs.flatMap(({ label, profile }) => runCaveats(label, profile.problems)),
-    ...durationCaveats(runs),
     ...commandCaveats(runs),
     ...machineCaveats(sides, measure),
     ...measureCaveats(measure),
@@ -29,29 +26,25 @@ export function caveatsOf(sides: Sides, measure: Measure): Problem[] {
   ];
 }
 
-export function caveatsOfCounts(runs: CountedRun[]): Problem[] {
-  const problems = runs.flatMap(({ label, problems = [] }) => runCaveats(label, problems));
+/** Of results of one kind, from `stat` or from `calls`. */
+export function caveatsOfResults(runs: Result[]): Problem[] {
+  const problems: Problem[] = [];
   if (differ(runs.map(({ command }) => command && JSON.stringify(command.slice(1)))))
     problems.push({ code: "different-commands", message: `${DIFFERENT_COMMANDS}.` });
   if (differ(runs.map(({ architecture }) => architecture))) {
-    const message =
-      "The runs are from different architectures, so only time and the kernel's own counts are compared.";
+    const message = "The runs are from different architectures, so hardware events are not compared.";
     problems.push({ code: "different-architectures", message });
   } else if (differ(runs.map(({ cpu }) => cpu ?? undefined))) {
     const message =
       "The runs are from different CPUs. Each kind counts events in its own way, so more may not be slower.";
     problems.push({ code: "different-cpus", message });
   }
-  if (differ(runs.map(({ problems }) => problems && String(problems.some(isUserOnly))))) {
+  if (differ(runs.map(({ problems }) => problems && String(isUserOnly({ problems }))))) {
     const message =
       "Some runs counted only user space, and others the kernel too. Count all with sudo, or none.";
     problems.push({ code: "different-scopes", message });
   }
   return problems;
-}
-
-function isUserOnly({ code }: Problem): boolean {
-  return code === "user-space-only";
 }
 
 export function commandOf({ profile }: ComparedRun): string | undefined {
@@ -65,23 +58,12 @@ export function commandOf({ profile }: ComparedRun): string | undefined {
 
 function runCaveats(label: string, problems: Problem[]): Problem[] {
   return problems.flatMap(({ code, message }) => {
-    if (INCOMPLETE.includes(code))
-      return { code: INCOMPLETE_RUN, message: `${label} may hold only part of the work. ${message}` };
-    if (UNDERCOUNTED.includes(code))
-      return { code, message: `The costs of ${label} are too low. ${message}` };
+    if (isUndercount(code)) return { code, message: `The costs of ${label} are too low. ${message}` };
+    if (code === "stdin-empty") return { code, message: `${label} had no input. ${message}` };
     if (UNNAMED.includes(code))
       return { code, message: `Some functions of ${label} cannot be named, and so not paired. ${message}` };
     return [];
   });
-}
-
-function durationCaveats(runs: ComparedRun[]): Problem[] {
-  const timed = runs.find(({ profile, launch }) => launch?.isTimed || profile.recording.setup?.isAttached);
-  if (!timed) return [];
-  const message =
-    `${timed.label} was recorded for a set time, not for a set amount of work. ` +
-    "Faster code then does more work at the same cost, so compare costs only if the load and the duration were the same.";
-  return [{ code: "fixed-duration", message }];
 }
 
 function commandCaveats(runs: ComparedRun[]): Problem[] {

@@ -1,5 +1,6 @@
 // Two sides compared, by function, source line, counter and finding. The way in to this folder.
 
+import { ENOUGH_SAMPLES } from "../analysis/evidence";
 import { annotate } from "../profile/annotation";
 import { correctedSites, type Examination, examine } from "../profile/examination";
 import type { ProfiledFunction } from "../profile/module";
@@ -9,15 +10,25 @@ import { getOrCreate, lazy } from "../support/collections";
 import { unlessRefused } from "../support/errors";
 import { caveatsOf } from "./caveats";
 import { isSameCode } from "./code";
-import { compareAttachedCounters, type CounterChange } from "./counters";
-import { allowanceFor, allowanceOfWhole, type Drift, driftOf } from "./drift";
+import { type Drift, driftOf, toleranceFor } from "./drift";
+import type { Figure } from "./figure";
 import { compareFindings, type FindingChanges, type Studied } from "./findings";
 import { type Focus, focusOf, focusOn, inlinedPlaces } from "./focus";
-import { type AllowanceOf, compareFunctions, type FunctionChange, hotRows } from "./functions";
+import { type ToleranceOf, compareFunctions, type FunctionChange, hotRows } from "./functions";
 import { compareLines, type LineChanges, type LineOptions } from "./lines";
-import { chooseMeasure, type Gauge, type Measure, readEach, sharedMeasures } from "./measure";
+import {
+  chooseMeasure,
+  type Gauge,
+  type Measure,
+  measureTitle,
+  readEach,
+  sharedMeasures,
+  TIME,
+  unitOf,
+} from "./measure";
 import { type Change, isSignificant, judge } from "./noise";
 import { both, mapPair, type Pair, type Sides, shownProfiles } from "./sides";
+import { compareTotals, type Totals } from "./totals";
 
 /** How many functions of each run get skid correction. */
 const MAX_CORRECTED = 100;
@@ -43,10 +54,12 @@ export interface CodeChanges {
 }
 
 export class Comparison {
+  /** Of the samples. They leave out time asleep, and most often the kernel. */
   readonly total: Change;
   /** Significant changes first. Each side's amounts add up to its total. */
   readonly functions: FunctionChange[];
-  readonly counters: CounterChange[];
+  /** What was timed and counted, and not sampled. */
+  readonly totals: Totals;
   readonly caveats: Problem[];
   readonly lines = lazy(() => this.compareLines());
   readonly code = lazy(() => this.studyCode());
@@ -54,7 +67,7 @@ export class Comparison {
   readonly otherEvents = lazy(() => this.compareOtherEvents());
   private readonly examinations = new Map<ProfiledFunction, Promise<Examination | undefined>>();
 
-  private readonly allowanceOf: AllowanceOf = (hosts) => allowanceFor(this.drift, hosts);
+  private readonly toleranceOf: ToleranceOf = (hosts) => toleranceFor(this.drift, hosts);
 
   /** Throws a `UserError` if the sides measure nothing alike. */
   static async of(sides: Sides, options: ComparisonOptions = {}): Promise<Comparison> {
@@ -68,21 +81,36 @@ export class Comparison {
     readonly drift: Drift,
     private readonly options: ComparisonOptions,
   ) {
-    this.functions = compareFunctions(measure, this.allowanceOf);
+    this.functions = compareFunctions(measure, this.toleranceOf);
     this.total = this.totalOf(measure, 1);
-    this.counters = compareAttachedCounters(sides, drift.allowance);
-    this.caveats = caveatsOf(sides, this.measure);
+    this.totals = compareTotals(sides, drift.allowance);
+    const caveats = [...this.totals.caveats, ...caveatsOf(sides, measure)];
+    this.caveats = [...new Map(caveats.map((caveat) => [caveat.message, caveat])).values()];
+  }
+
+  /** The total of the samples, as a figure of the whole run. */
+  get sampled(): Figure {
+    const { measure, sides, total } = this;
+    const runs = mapPair(sides, ({ length }) => length);
+    return { name: measure.name, title: measureTitle(measure), unit: unitOf(measure), runs, change: total };
+  }
+
+  /** What says whether the run as a whole got better or worse: its times, or else the event that was asked for. */
+  get deciding(): Figure[] {
+    const { wall, cpu } = this.totals.times;
+    if (this.options.event !== undefined) return [(this.measure.name === TIME && cpu) || this.sampled];
+    return [...(wall ? [wall] : []), cpu ?? this.sampled];
   }
 
   /** One function, with its inlined copies. It is tested on its own, and so a little more keenly than in the table. */
   focus(query: string): Focus {
-    return focusOn(query, this.measure, this.functions, this.allowanceOf);
+    return focusOn(query, this.measure, this.functions, this.toleranceOf);
   }
 
   /** The same, for a compiled function of the shown runs. */
   focusAt(subject: ProfiledFunction): Focus {
     const row = this.functions.find(({ members }) => members.includes(subject));
-    return (row && focusOf(row, this.measure, this.allowanceOf)) ?? this.focus(subject.label);
+    return (row && focusOf(row, this.measure, this.toleranceOf)) ?? this.focus(subject.label);
   }
 
   linesIn(focus: Focus | undefined): Promise<LineChanges> {
@@ -109,19 +137,20 @@ export class Comparison {
   private async compareLines(isWanted?: LineOptions["isWanted"]): Promise<LineChanges> {
     const estimates: Estimates = new Map();
     for (const gauge of this.options.isCorrected ? both(this.measure.gauges).flat() : []) {
-      for (const host of gauge.functions.slice(0, MAX_CORRECTED)) {
+      const hosts = gauge.functions.filter(({ cost }) => cost.samples[gauge.event.index] >= ENOUGH_SAMPLES);
+      for (const host of hosts.slice(0, MAX_CORRECTED)) {
         const examination = await this.examine(gauge, host);
         const sites = examination && correctedSites(examination, gauge.event);
         if (sites) estimates.set(host, sites);
       }
     }
-    return compareLines(this.measure, this.functions, { allowanceOf: this.allowanceOf, isWanted, estimates });
+    return compareLines(this.measure, this.functions, { toleranceOf: this.toleranceOf, isWanted, estimates });
   }
 
   private totalOf(measure: Measure, weight: number): Change {
     return judge(
       readEach(measure, ({ functions }) => functions),
-      allowanceOfWhole(this.drift, this.functions),
+      { allowance: this.drift.allowance },
       weight,
     );
   }
@@ -161,12 +190,13 @@ export class Comparison {
     };
   }
 
-  /** A finding has not gone just because its binary has. */
+  /** A finding has not gone just because its binary has, or because the run ended before its function ran. */
   private isVisibleOnBothSides({ row, examinations }: Studied): boolean {
     const isBlind = mapPair(shownProfiles(this.sides), ({ sampledModules }, side) =>
       row.parts[side].length > 0
         ? examinations[side].every(({ analysis }) => analysis.core.whyUnanalyzed)
-        : sampledModules.some(({ recorded, binary }) => recorded.kind === "file" && !binary),
+        : this.sides[side][0].recorded?.cut !== undefined ||
+          sampledModules.some(({ recorded, binary }) => recorded.kind === "file" && !binary),
     );
     return !isBlind.before && !isBlind.after;
   }

@@ -1,61 +1,118 @@
-// Compares counters by Welch's test over their repeated runs.
+// Compares counters by Welch's test over their repeated runs, and names each one that cannot be compared.
 
+import type { Problem } from "../protocol";
+import { NANOSECONDS } from "../report/timeUnits";
 import { groupBy } from "../support/collections";
-import { machineGap } from "./machines";
+import { type Figure, judgeSeries, type Series } from "./figure";
+import { differ } from "./machines";
 import { measureName, TIME } from "./measure";
-import { type Change, judge, welchP } from "./noise";
-import { both, type CounterRuns, mapPair, type Pair, type Sides } from "./sides";
+import { type Counted, isUserOnly } from "./results";
+import { both, mapPair, type Pair } from "./sides";
 
-export interface CounterChange {
-  name: string;
-  unit: string;
-  runs: Pair<number>;
-  /** Welch's. Undefined unless both sides have repeats. */
-  p?: number;
-  change: Change;
-}
-
+export const WALL_COUNTER = "duration_time";
+/** A difference of a few is chance, even if every repeat agrees. */
+export const SMALL_COUNT = 10;
 /** These count the work itself, which a busy machine hardly changes. */
 const STEADY = /^(instructions|inst_retired|branches|branch-instructions|br_retired|(page|minor)-faults)\b/i;
 const STEADY_ALLOWANCE = 0.02;
-/** Time, and what the kernel counts. */
-const PORTABLE =
-  /^(elapsed|wall|duration|user|sys|(page|minor|major)-faults|context-switches|cpu-migrations)/;
-/** A difference of a few is chance, even if every repeat agrees. */
-const SMALL_COUNT = 10;
+const CLOCK = /^(elapsed|wall|duration|user_time|system_time)/;
+/** The kernel counts these, so they mean the same on any CPU. */
+const PORTABLE = /^((page|minor|major)-faults|context-switches|cpu-migrations)/;
+const ABSENCES: Partial<Record<string, string>> = {
+  "not-supported": "not supported",
+  "not-counted": "not counted",
+  unconfirmed: "perhaps not supported",
+};
+
+export interface LeftOut {
+  name: string;
+  /** Such as "not supported in a.json". */
+  why: string;
+}
+
+type Counter = Counted["counters"][number];
 
 /** `allowance` is for those that follow the machine's load, such as time and misses. */
 export function compareCounters(
-  counters: Pair<CounterRuns[]>,
+  sides: Pair<Counted[]>,
   allowance: number,
-  isAcrossArchitectures = false,
-): CounterChange[] {
-  const byName = mapPair(counters, (list) => groupBy(list, ({ name, unit }) => `${name} ${unit}`));
-  const shared = [...byName.after].flatMap(([key, after]) => {
-    const { name, unit } = after[0];
-    const sides = { before: byName.before.get(key) ?? [], after };
-    const values = mapPair(sides, (list) => list.flatMap(({ runs }) => runs));
-    const isAlike = !isAcrossArchitectures || measureName(name) === TIME || PORTABLE.test(name);
-    return isAlike && both(values).every(({ length }) => length > 0) ? [{ name, unit, values }] : [];
-  });
-  return shared.map(({ name, unit, values }) => {
-    const readings = mapPair(values, (runs) => runs.map((amount) => ({ amount, samples: 0, period: 0 })));
-    const drift = STEADY.test(name) ? Math.min(allowance, STEADY_ALLOWANCE) : allowance;
-    const change = judge(readings, drift, 1 / shared.length);
-    const isSlight = unit === "" && Math.abs(change.after - change.before) <= SMALL_COUNT;
-    return {
-      name,
-      unit,
-      runs: mapPair(values, ({ length }) => length),
-      p: welchP(values),
-      change: isSlight
-        ? { ...change, margin: Math.max(change.margin, SMALL_COUNT), verdict: "noise" }
-        : change,
-    };
-  });
+): { figures: Figure[]; leftOut: LeftOut[] } {
+  const runs = both(sides).flat();
+  const names = [...new Set(runs.flatMap(({ counters }) => counters.map(({ name }) => name)))];
+  const found = names.map((name) => ({ name, why: whyNotCompared(name, runs) }));
+  const shared = found.filter(({ why }) => why === undefined).map(({ name }) => seriesOf(name, sides));
+  return {
+    figures: shared.map((series) => {
+      const tolerance = {
+        allowance: STEADY.test(series.name) ? Math.min(allowance, STEADY_ALLOWANCE) : allowance,
+        resolution: series.unit === "" ? SMALL_COUNT : 0,
+      };
+      return judgeSeries(series, tolerance, 1 / shared.length);
+    }),
+    leftOut: found.flatMap(({ name, why }) => (why === undefined ? [] : { name, why })),
+  };
 }
 
-export function compareAttachedCounters(sides: Sides, allowance: number): CounterChange[] {
-  const counters = mapPair(sides, (runs) => runs.flatMap((run) => run.counters ?? []));
-  return compareCounters(counters, allowance, machineGap(sides) === "architecture");
+/** One for each cause. */
+export function leftOutProblems(leftOut: LeftOut[]): Problem[] {
+  return [...groupBy(leftOut, ({ why }) => why)].map(([why, alike]) => ({
+    code: "not-compared",
+    message: `Not compared: ${alike.map(({ name }) => name).join(", ")} (${why}).`,
+  }));
+}
+
+/** Without the kernel's part a count is lower, whatever the code does. */
+export function differInScope(runs: Counted[]): boolean {
+  return differ(runs.map((run) => run.problems && String(isUserOnly(run))));
+}
+
+/** Such as "in a.json", or "in any run". */
+export function inRuns(some: Counted[], all: Counted[]): string {
+  return some.length === all.length ? "in any run" : `in ${some.map(({ label }) => label).join(", ")}`;
+}
+
+function whyNotCompared(name: string, runs: Counted[]): string | undefined {
+  const lacking = runs.filter((run) => valuesOf(counterIn(run, name)).length === 0);
+  if (lacking.length > 0) {
+    const absences = new Set(lacking.map((run) => absenceOf(counterIn(run, name))));
+    return `${[...absences].join(" or ")} ${inRuns(lacking, runs)}`;
+  }
+  const units = runs.map((run) => counterIn(run, name)?.unit ?? "");
+  if (differ(units) && !units.every((unit) => NANOSECONDS[unit])) return "counted in different units";
+  const isAcross = differ(runs.map(({ architecture }) => architecture));
+  return isAcross && !isClock(name) && !PORTABLE.test(name)
+    ? "not alike on different architectures"
+    : undefined;
+}
+
+function seriesOf(name: string, sides: Pair<Counted[]>): Series {
+  const runs = both(sides).flat();
+  const unit = counterIn(runs[0], name)?.unit ?? "";
+  const values = mapPair(sides, (list) =>
+    list.flatMap((run) => {
+      const counter = counterIn(run, name);
+      const scale = (NANOSECONDS[counter?.unit ?? ""] ?? 1) / (NANOSECONDS[unit] ?? 1);
+      return valuesOf(counter).map((value) => value * scale);
+    }),
+  );
+  const isPartial = runs.some(({ cut }) => cut) || (!isClock(name) && differInScope(runs));
+  return { name, unit, values, isPartial };
+}
+
+function counterIn({ counters }: Counted, name: string): Counter | undefined {
+  return counters.find((counter) => counter.name === name);
+}
+
+/** Empty if it was not counted: what the machine lacks is no zero. */
+function valuesOf(counter: Counter | undefined): number[] {
+  if (!counter || (counter.status ?? "counted") !== "counted") return [];
+  return counter.runs.length === 0 && typeof counter.mean === "number" ? [counter.mean] : counter.runs;
+}
+
+function absenceOf(counter: Counter | undefined): string {
+  return counter ? (ABSENCES[counter.status ?? ""] ?? "no value") : "not asked for";
+}
+
+function isClock(name: string): boolean {
+  return measureName(name) === TIME || CLOCK.test(name);
 }

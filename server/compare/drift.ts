@@ -3,19 +3,19 @@
 
 import { bareInstructions } from "../profile/annotation";
 import type { ProfiledFunction } from "../profile/module";
-import { sumBy } from "../support/collections";
 import { isSameCode } from "./code";
 import { compareFunctions, type FunctionChange, hotRows } from "./functions";
 import type { Measure } from "./measure";
+import type { Tolerance } from "./noise";
+import { isSameLaunch } from "./sameness";
+import { both, hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
-import { isSameLaunch, isSameWork } from "./sameness";
-import { both, type Sides } from "./sides";
 
 /** 0.15 is 15%. */
 export const DEFAULT_ALLOWANCE = 0.15;
-/** Where nothing is known to have changed, the machine is the likelier cause of anything short of three times. */
-const SAME_WORK_ALLOWANCE = 2;
-/** Of fewer, one real change would decide the median. */
+/** A cost that has doubled is reported, however busy the machine looks. */
+const MAX_DOUBT = 1;
+/** Unchanged functions needed to estimate noise. */
 const MIN_WITNESSES = 3;
 const MIN_WITNESS_SAMPLES = 100;
 /** Turns a median absolute deviation into a standard one. */
@@ -25,9 +25,9 @@ const DEVIATIONS = 4;
 
 export interface Drift {
   /** "busy": functions whose code is the same moved by unlike amounts. */
-  basis: "given" | "assumed" | "sameWork" | "busy";
+  basis: "given" | "assumed" | "busy";
   allowance: number;
-  /** The wider allowance for code that has not changed, on a busy machine. Otherwise it is `allowance`. */
+  /** Up to here, a change in unchanged code cannot be told from a busy machine. Otherwise it is `allowance`. */
   ofUnchanged: number;
   /** The hot functions whose code differs. Known only on a busy machine. */
   changed: Set<ProfiledFunction>;
@@ -35,29 +35,24 @@ export interface Drift {
 
 export async function driftOf(sides: Sides, measure: Measure, given: number | undefined): Promise<Drift> {
   if (given !== undefined) return even("given", given);
-  if (isSameWork(sides)) return even("sameWork", SAME_WORK_ALLOWANCE);
   const assumed = even("assumed", DEFAULT_ALLOWANCE);
   // Repeats measure the noise themselves, and another input moves each function by its own amount.
-  if (both(sides).every(({ length }) => length > 1) || !isSameLaunch(sides)) return assumed;
-  const hot = hotRows(compareFunctions(measure, () => DEFAULT_ALLOWANCE));
+  if (hasRepeats(sides) || !isSameLaunch(sides)) return assumed;
+  const hot = hotRows(compareFunctions(measure, () => ({ allowance: DEFAULT_ALLOWANCE })));
   const areSame = await Promise.all(hot.map(hasSameCode));
-  const ofUnchanged = Math.min(scatterOf(hot.filter((_, index) => areSame[index])), SAME_WORK_ALLOWANCE);
+  const ofUnchanged = Math.min(scatterOf(hot.filter((_, index) => areSame[index])), MAX_DOUBT);
   if (ofUnchanged <= DEFAULT_ALLOWANCE) return assumed;
   const changed = new Set(hot.flatMap(({ members }, index) => (areSame[index] ? [] : members)));
   return { ...assumed, basis: "busy", ofUnchanged, changed };
 }
 
 /** For a cost that lies in these compiled functions. */
-export function allowanceFor({ allowance, ofUnchanged, changed }: Drift, hosts: ProfiledFunction[]): number {
-  return hosts.some((host) => changed.has(host)) ? allowance : ofUnchanged;
-}
-
-/** Each function's allowance, weighted by its cost. */
-export function allowanceOfWhole(drift: Drift, functions: FunctionChange[]): number {
-  const sizeOf = ({ change }: FunctionChange): number => change.before + change.after;
-  const whole = sumBy(functions, sizeOf);
-  if (drift.basis !== "busy" || whole === 0) return drift.allowance;
-  return sumBy(functions, (row) => sizeOf(row) * allowanceFor(drift, row.members)) / whole;
+export function toleranceFor(
+  { basis, allowance, ofUnchanged, changed }: Drift,
+  hosts: ProfiledFunction[],
+): Tolerance {
+  const isDoubtful = basis === "busy" && !hosts.some((host) => changed.has(host));
+  return isDoubtful ? { allowance, doubt: ofUnchanged } : { allowance };
 }
 
 function even(basis: Drift["basis"], allowance: number): Drift {

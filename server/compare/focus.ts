@@ -5,7 +5,7 @@ import { isFrameOf, matchingFunctions } from "../profile/lookup";
 import type { ProfiledFunction } from "../profile/module";
 import { findHits, type Hit, type Place, placesOf } from "../profile/sourceCost";
 import { UserError } from "../support/errors";
-import type { AllowanceOf, FunctionChange } from "./functions";
+import type { ToleranceOf, FunctionChange } from "./functions";
 import { type Gauge, type Measure, readEach } from "./measure";
 import { judge } from "./noise";
 import { both, mapPair } from "./sides";
@@ -20,7 +20,7 @@ export function focusOn(
   query: string,
   measure: Measure,
   functions: FunctionChange[],
-  allowanceOf: AllowanceOf,
+  toleranceOf: ToleranceOf,
 ): Focus {
   // The same address holds other code in another build, so it is taken to be of the new side.
   const searched = /^(0x|sub_)/.test(query) ? measure.gauges.after : both(measure.gauges).flat();
@@ -31,7 +31,7 @@ export function focusOn(
   const focus = focusOf(
     { name, formerName: rows.at(0)?.formerName, members: [...members] },
     measure,
-    allowanceOf,
+    toleranceOf,
   );
   if (focus) return focus;
   const cause = named.size > 0 ? "got no samples in either run" : "is in neither run";
@@ -42,7 +42,7 @@ export function focusOn(
 export function focusOf(
   { name, formerName, members }: Pick<FunctionChange, "name" | "formerName" | "members">,
   measure: Measure,
-  allowanceOf: AllowanceOf,
+  toleranceOf: ToleranceOf,
 ): Focus | undefined {
   const gauges = both(measure.gauges).flat();
   const places = new Map(gauges.map((gauge) => [gauge, placesIn(gauge, name, members)]));
@@ -58,8 +58,12 @@ export function focusOf(
     parts: mapPair(shown, (list) => list.map(({ host }) => host)),
     holds: ({ host, frames }) => members.includes(host) || (name !== null && frames.some(isInlinedCopy)),
     change: judge(
-      readEach(measure, (gauge) => places.get(gauge) ?? []),
-      allowanceOf(all.map(({ host }) => host)),
+      readEach(
+        measure,
+        (gauge) => places.get(gauge) ?? [],
+        ({ nameless }) => nameless(),
+      ),
+      toleranceOf(all.map(({ host }) => host)),
     ),
   };
 }

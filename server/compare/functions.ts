@@ -7,7 +7,8 @@ import { getOrCreate, groupBy, sumBy } from "../support/collections";
 import { baseName } from "../support/text";
 import { type Gauge, type Measure, readEach } from "./measure";
 import { moduleStem, stableName } from "./names";
-import { type Change, judgeAll } from "./noise";
+import { type Change, judgeAll, type Tolerance } from "./noise";
+import { hasSameBytes } from "./sameness";
 import { both, mapPair, type Pair } from "./sides";
 
 export interface FunctionChange {
@@ -33,7 +34,7 @@ interface Entry {
 }
 
 /** How much two runs of the same work may differ, for a cost that lies in these functions. */
-export type AllowanceOf = (hosts: ProfiledFunction[]) => number;
+export type ToleranceOf = (hosts: ProfiledFunction[]) => Tolerance;
 
 /** Functions are disassembled from this share of either side on, and only so many. */
 const HOT_SHARE = 0.01;
@@ -41,7 +42,7 @@ const MAX_HOT = 20;
 /** Stands for the program, whatever each side calls its file. */
 const PROGRAM = "\0program";
 
-export function compareFunctions(measure: Measure, allowanceOf: AllowanceOf): FunctionChange[] {
+export function compareFunctions(measure: Measure, toleranceOf: ToleranceOf): FunctionChange[] {
   const groups = [...groupBy(entriesOf(measure), ({ name }) => name).values()]
     .flatMap(splitByModule)
     .flatMap(splitByFile);
@@ -56,8 +57,8 @@ export function compareFunctions(measure: Measure, allowanceOf: AllowanceOf): Fu
       module: last.subject.module.name,
       parts: mapPair(measure.gauges, ([shown]) => subjectsOf(shown)),
       members,
-      allowance: allowanceOf(members),
-      readings: readEach(measure, subjectsOf),
+      tolerance: toleranceOf(members),
+      readings: readEach(measure, subjectsOf, last.name === null ? undefined : ({ nameless }) => nameless()),
     };
   });
   return judgeAll(rows);
@@ -92,7 +93,9 @@ function entriesOf({ gauges }: Measure): Entry[] {
     const sharedBuilds = new Map<ProfiledModule, boolean>();
     const isSharedBuild = (module: ProfiledModule): boolean =>
       getOrCreate(sharedBuilds, module, () =>
-        isInEveryRun(({ recorded: { buildId } }) => !!buildId && buildId === module.recorded.buildId),
+        isInEveryRun(
+          (other) => other.recorded.buildId === module.recorded.buildId && hasSameBytes(module, other),
+        ),
       );
     const sampled = gauge.functions.filter(({ cost }) => cost.samples[gauge.event.index] > 0);
     return sampled.map((subject): Entry => {

@@ -2,23 +2,24 @@
 
 import type { Frame } from "../binary/dwarf/debugInfo";
 import { isSystemPath } from "../perf/modules";
-import type { ProfiledFunction } from "../profile/module";
+import type { ProfiledFunction, ProfiledModule } from "../profile/module";
 import { type Estimates, findHits, type Hit, ownFrames, sourceOf, splitHits } from "../profile/sourceCost";
 import type { Problem } from "../protocol";
 import type { SourceFile } from "../source/finder";
 import { standingOf } from "../source/standing";
-import { groupBy, maxBy } from "../support/collections";
+import { getOrCreate, groupBy, maxBy } from "../support/collections";
 import { baseName, listSome } from "../support/text";
-import type { AllowanceOf, FunctionChange } from "./functions";
-import { type Gauge, type Measure, readEach } from "./measure";
-import { type Change, judgeAll, type Reading } from "./noise";
+import type { ToleranceOf, FunctionChange } from "./functions";
+import { type Gauge, isOwnCode, type Measure, readEach } from "./measure";
+import { type Change, judgeAll, type Reading, type Tolerance } from "./noise";
+import { hasSameBytes } from "./sameness";
 import { mapPair, type Pair } from "./sides";
 import { type Stretch, stretchesOf } from "./stretches";
 
 export interface LineChange extends Stretch {
   /** As the new side had it, or the baseline if the new side has no samples there. */
   file: SourceFile;
-  /** Of its hottest line: a new one, unless there are none. */
+  /** Of its hottest line: a new one, unless there are none. Empty if the text is not what was compiled. */
   text: string;
   change: Change;
 }
@@ -37,15 +38,15 @@ interface SampledFile {
   source?: SourceFile;
   /** Its text is not what was compiled. */
   isStale: boolean;
-  buildId?: string;
+  module: ProfiledModule;
   hits: Map<Gauge, Hit[]>;
 }
 
 type FilePair = Partial<Pair<SampledFile>>;
-type Row = Omit<LineChange, "change"> & { readings: Pair<Reading[]>; allowance: number };
+type Row = Omit<LineChange, "change"> & { readings: Pair<Reading[]>; tolerance: Tolerance };
 
 export interface LineOptions {
-  allowanceOf: AllowanceOf;
+  toleranceOf: ToleranceOf;
   /** The addresses that count. */
   isWanted?: (hit: Hit) => boolean;
   /** Costs after skid correction, of any run. */
@@ -61,7 +62,9 @@ export function compareLines(
     mapPair(measure.gauges, (gauges) => sampledFiles(gauges, options)),
     functions,
   );
-  const rows = pairs.filter(canBeFollowed).flatMap((pair) => rowsOf(pair, measure, options));
+  const lineless = new Map<Gauge, number>();
+  const linelessIn = (gauge: Gauge): number => getOrCreate(lineless, gauge, amountWithNoLines);
+  const rows = pairs.filter(canBeFollowed).flatMap((pair) => rowsOf(pair, measure, options, linelessIn));
   const lost = pairs
     .filter((pair) => !canBeFollowed(pair))
     .flatMap(({ before, after }) => after ?? before ?? []);
@@ -90,7 +93,7 @@ function sampledFiles(gauges: Gauge[], { isWanted, estimates }: LineOptions): Sa
       // Nobody misses the lines of a system library.
       if (!source && isSystemPath(recorded.path)) continue;
       const isStale = !source || !binary || standingOf(source, binary, name) !== "compiled";
-      const file = files.get(name) ?? { name, source, isStale, buildId: recorded.buildId, hits: new Map() };
+      const file = files.get(name) ?? { name, source, isStale, module: host.module, hits: new Map() };
       files.set(name, file);
       file.hits.set(gauge, inFile);
     }
@@ -137,19 +140,30 @@ function homeOf(subject: ProfiledFunction | undefined): string {
 
 /** Line numbers are alike within one build, whatever has become of the text. */
 function canBeFollowed(pair: FilePair): boolean {
-  const { before, after } = pair;
-  return isOneBuild(pair) ? after?.source !== undefined : !before?.isStale && !after?.isStale;
+  return !hasStaleText(pair) || (pair.after?.source !== undefined && isOneBuild(pair));
 }
 
+function hasStaleText({ before, after }: FilePair): boolean {
+  return [before, after].some((file) => file?.isStale);
+}
+
+/** The same bytes alone do not do, since a new comment moves lines and no code. */
 function isOneBuild({ before, after }: FilePair): boolean {
-  return before?.buildId !== undefined && before.buildId === after?.buildId;
+  if (!before?.module.recorded.buildId || before.module.recorded.buildId !== after?.module.recorded.buildId)
+    return false;
+  return hasSameBytes(before.module, after.module);
 }
 
-function rowsOf(pair: FilePair, measure: Measure, { allowanceOf }: LineOptions): Row[] {
+function rowsOf(
+  pair: FilePair,
+  measure: Measure,
+  { toleranceOf }: LineOptions,
+  linelessIn: (gauge: Gauge) => number,
+): Row[] {
   const file = pair.after?.source ?? pair.before?.source;
   if (!file) return [];
   const texts = {
-    before: (isOneBuild(pair) ? file : (pair.before?.source ?? file)).lines(),
+    before: (hasStaleText(pair) ? file : (pair.before?.source ?? file)).lines(),
     after: file.lines(),
   };
   const stretches = stretchesOf(texts, file.path);
@@ -167,11 +181,16 @@ function rowsOf(pair: FilePair, measure: Measure, { allowanceOf }: LineOptions):
       ...stretch,
       file,
       line: hottest.after ?? stretch.line,
-      text: texts[side][(hottest[side] ?? stretch.lines[side][0]) - 1].trim(),
-      allowance: allowanceOf(runs.flatMap((run) => run.get(stretch) ?? []).map(({ host }) => host)),
-      readings: readEach(measure, hitsOf),
+      text: hasStaleText(pair) ? "" : texts[side][(hottest[side] ?? stretch.lines[side][0]) - 1].trim(),
+      tolerance: toleranceOf(runs.flatMap((run) => run.get(stretch) ?? []).map(({ host }) => host)),
+      readings: readEach(measure, hitsOf, (gauge) => (hitsByRun.has(gauge) ? 0 : linelessIn(gauge))),
     };
   });
+}
+
+/** A file that a run seems to lack may be in this part, as in a build without -g. */
+function amountWithNoLines(gauge: Gauge): number {
+  return gauge.read(gauge.functions.filter((subject) => isOwnCode(subject) && homeOf(subject) === "")).amount;
 }
 
 function hottestLine(gauge: Gauge, hits: Hit[]): number | undefined {

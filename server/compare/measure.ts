@@ -1,14 +1,15 @@
 // What two runs can both be measured in. Amounts are events or time, never samples, so the sampling rate drops out.
 
 import { eventLabels } from "../perf/events";
-import { type RecordedModule, UNKNOWN_PATH } from "../perf/modules";
+import { isSystemPath, type RecordedModule, UNKNOWN_PATH } from "../perf/modules";
 import type { Cost } from "../profile/cost";
 import { withSumsForParts } from "../profile/events";
 import { nameOnAnyCore } from "../profile/eventSums";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
-import { sumBy } from "../support/collections";
+import { lazy, sumBy } from "../support/collections";
 import { UserError } from "../support/errors";
+import { missingShare } from "./completeness";
 import { machineGap } from "./machines";
 import type { Reading } from "./noise";
 import { both, type ComparedRun, mapPair, type Pair, type Sides } from "./sides";
@@ -34,6 +35,8 @@ export interface Gauge extends Scale {
   profile: Profile;
   /** Those that count: without the kernel's, if any run lacks them. */
   functions: ProfiledFunction[];
+  /** The amount in the user's code that has no symbols, in which any function may hide. */
+  nameless: () => number;
   read(items: readonly { cost: Cost }[]): Reading;
 }
 
@@ -64,7 +67,10 @@ export function chooseMeasure(sides: Sides, wanted?: string): Measure {
   const empty = both(sides)
     .flat()
     .find(({ profile }) => profile.total.sampleCount === 0);
-  if (empty) throw new UserError(`${empty.label} has no samples to compare. Give the program more work.`);
+  if (empty)
+    throw new UserError(`${empty.label} has no samples to compare. Give the program more work.`, {
+      kind: "choose-baseline",
+    });
   const all = allMeasures(sides);
   const name = wanted === undefined ? undefined : measureName(wanted);
   const measure = name === undefined ? sharedMeasures(sides).at(0) : all.find((each) => each.name === name);
@@ -76,7 +82,7 @@ export function chooseMeasure(sides: Sides, wanted?: string): Measure {
     all.length > 0
       ? `Name one that they share with --event: ${all.map((each) => each.name).join(", ")}.`
       : "Record both with the same event.";
-  throw new UserError(`${cause}: ${held.join("; ")}. ${fix}`);
+  throw new UserError(`${cause}: ${held.join("; ")}. ${fix}`, { kind: "choose-baseline" });
 }
 
 /** The name under which an event, as perf prints it, is compared. */
@@ -87,12 +93,37 @@ export function measureName(event: string): string {
   return plain.replace(/^cpu[-_]cycles$/, "cycles").replace(/^branch-instructions$/, "branches");
 }
 
-/** A reading of each run. */
+/** As perf names units: "ns", or empty for a count. */
+export function unitOf({ name }: Measure): string {
+  return name === TIME ? "ns" : "";
+}
+
+export function measureTitle({ name, isEstimate }: Measure): string {
+  return name === TIME ? `${isEstimate ? "estimated" : "sampled"} CPU time` : name;
+}
+
+/** A reading of each run. For a run with no items, `hiddenIn` is the amount in which they may have gone unseen. */
 export function readEach(
   measure: Measure,
   itemsOf: (gauge: Gauge, side: keyof Sides) => readonly { cost: Cost }[],
+  hiddenIn?: (gauge: Gauge) => number,
 ): Pair<Reading[]> {
-  return mapPair(measure.gauges, (gauges, side) => gauges.map((gauge) => gauge.read(itemsOf(gauge, side))));
+  return mapPair(measure.gauges, (gauges, side) =>
+    gauges.map((gauge) => {
+      const reading = gauge.read(itemsOf(gauge, side));
+      if (reading.samples > 0 || !hiddenIn) return reading;
+      return { ...reading, missing: (reading.missing ?? 0) + hiddenIn(gauge) };
+    }),
+  );
+}
+
+export function isOwnCode({ module: { recorded } }: ProfiledFunction): boolean {
+  return recorded.kind === "file" && !isSystemPath(recorded.path);
+}
+
+/** Whether every run has sampled the event. */
+export function isSampled(sides: Sides, event: string): boolean {
+  return allMeasures(sides).some(({ name }) => name === measureName(event));
 }
 
 function describeEvents({ label, profile }: ComparedRun): string {
@@ -109,7 +140,7 @@ function allMeasures(sides: Sides): Measure[] {
     const found = runs.flatMap((run) => scaleOf(run, name) ?? []);
     if (found.length < runs.length || found.every(({ event }) => event.samples === 0)) return [];
     const dropsKernel = new Set(found.map(({ excludesKernel }) => excludesKernel)).size > 1;
-    const gauges = runs.map(({ profile }, index) => gaugeOf(profile, found[index], dropsKernel));
+    const gauges = runs.map((run, index) => gaugeOf(run, found[index], dropsKernel));
     const split = sides.before.length;
     return {
       name,
@@ -120,17 +151,29 @@ function allMeasures(sides: Sides): Measure[] {
   });
 }
 
-function gaugeOf(profile: Profile, scale: Scale, dropsKernel: boolean): Gauge {
+function gaugeOf({ profile, recorded }: ComparedRun, scale: Scale, dropsKernel: boolean): Gauge {
   const { event } = scale;
   const period = event.samples > 0 ? scale.amountOf(profile.total) / event.samples : 0;
+  const functions = profile
+    .functions(event)
+    .filter(({ module }) => !dropsKernel || !mayBeKernel(module.recorded));
+  const amountOf = (items: readonly { cost: Cost }[]): number =>
+    sumBy(items, ({ cost }) => scale.amountOf(cost));
+  const share = missingShare(profile);
+  const missing = share === Infinity ? share : share * scale.amountOf(profile.total);
   return {
     ...scale,
     profile,
-    functions: profile.functions(event).filter(({ module }) => !dropsKernel || !mayBeKernel(module.recorded)),
+    functions,
+    nameless: lazy(() =>
+      amountOf(functions.filter((subject) => subject.name === null && isOwnCode(subject))),
+    ),
     read: (items) => ({
-      amount: sumBy(items, ({ cost }) => scale.amountOf(cost)),
+      amount: amountOf(items),
       samples: sumBy(items, ({ cost }) => cost.samples[event.index]),
       period,
+      missing,
+      isPartial: recorded?.cut !== undefined,
     }),
   };
 }

@@ -11,6 +11,8 @@ export const FALSE_ALARM_RATE = 0.01;
 const MIN_DEGREES_OF_FREEDOM = 4;
 /** Smaller chances are past the precision of the inverse distributions. */
 const MIN_CHANCE = 1e-9;
+/** The chance that a change lies above its `ceiling`. */
+const MISS_RATE = 0.05;
 
 /** What one thing cost in one run. */
 export interface Reading {
@@ -18,6 +20,20 @@ export interface Reading {
   samples: number;
   /** The amount that an average sample of the run stands for. 0 for what was counted in full. */
   period: number;
+  /** How much more it may have cost than was seen, as when samples were lost. */
+  missing?: number;
+  /** The run did not do the same whole work as the others, so its cost says nothing of the code. */
+  isPartial?: boolean;
+}
+
+/** What is put down to noise, beside the sampling error and the spread of the repeats. */
+export interface Tolerance {
+  /** How much two runs of the same work may differ: 0.15 for 15%. */
+  allowance: number;
+  /** A wider allowance, within which a change may be real or may be the machine's doing. */
+  doubt?: number;
+  /** The least difference that the instrument can show, in the amounts' unit. */
+  resolution?: number;
 }
 
 export interface Change extends Pair<number> {
@@ -25,41 +41,57 @@ export interface Change extends Pair<number> {
   samples: Pair<number>;
   /** The largest difference, in the same unit, that noise could explain. */
   margin: number;
+  /** The most that `after` may truly be, against this `before`. Infinite if the runs set no limit. */
+  ceiling: number;
   verdict: Verdict;
 }
 
-/**
- * `allowance` is how much two runs of the same work may differ: 0.15 for 15%.
- * `weight` is this test's part of the false-alarm rate.
- */
-export function judge(readings: Pair<Reading[]>, allowance: number, weight = 1): Change {
-  const amounts = mapPair(readings, (runs) => runs.map(({ amount }) => amount));
-  const { before, after } = mapPair(amounts, meanOf);
+/** `weight` is this test's part of the false-alarm rate. */
+export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 1): Change {
+  const { before, after } = mapPair(readings, (runs) => meanOf(runs.map(({ amount }) => amount)));
+  const missing = mapPair(readings, (runs) => meanOf(runs.map((run) => run.missing ?? 0)));
+  const samples = mapPair(readings, (runs) => sumBy(runs, (run) => run.samples));
   const quantile = 1 - Math.max(FALSE_ALARM_RATE * weight, MIN_CHANCE) / 2;
+  const margin = marginOf(readings, tolerance, quantile);
+  const figures = { before, after, samples, margin };
+  if (both(readings).some((runs) => runs.some(({ isPartial }) => isPartial)))
+    return { ...figures, ceiling: Infinity, verdict: "unknown" };
+  const ceiling = after + missing.after + marginOf(readings, tolerance, 1 - MISS_RATE);
+  const difference = Math.abs(after - before);
+  if (difference <= margin) return { ...figures, ceiling, verdict: "noise" };
+  const { doubt } = tolerance;
+  const doubtful = doubt ? marginOf(readings, { ...tolerance, allowance: doubt }, quantile) : margin;
+  const isSure = difference > doubtful + (after > before ? missing.before : missing.after);
+  return { ...figures, ceiling, verdict: !isSure ? "unknown" : after > before ? "worse" : "better" };
+}
+
+function marginOf(
+  readings: Pair<Reading[]>,
+  { allowance, resolution = 0 }: Tolerance,
+  quantile: number,
+): number {
+  const amounts = mapPair(readings, (runs) => runs.map(({ amount }) => amount));
   const sampling = statistics().normal.inv(quantile, 0, 1) * samplingError(readings);
   const assumed = Math.hypot(sampling, allowedDifference(amounts, allowance));
   const spread = spreadOf(amounts);
   const measured = spread
     ? statistics().studentt.inv(quantile, Math.max(spread.freedom, MIN_DEGREES_OF_FREEDOM)) * spread.error
     : 0;
-  const margin = Math.max(assumed, measured);
-  const verdict = Math.abs(after - before) <= margin ? "noise" : after > before ? "worse" : "better";
-  const samples = mapPair(readings, (runs) => sumBy(runs, ({ samples }) => samples));
-  return { before, after, samples, margin, verdict };
+  return Math.max(assumed, measured, resolution);
 }
 
 /**
  * Shares the false-alarm rate among rows by their size (weighted Bonferroni), so that thousands of cold rows
  * neither raise alarms nor blunt the test of a hot one. The largest difference comes first.
  */
-export function judgeAll<T extends { readings: Pair<Reading[]>; allowance: number }>(
+export function judgeAll<T extends { readings: Pair<Reading[]>; tolerance: Tolerance }>(
   rows: T[],
 ): (T & { change: Change })[] {
   const sizeOf = ({ readings }: T): number => sumBy(both(readings).flat(), ({ samples }) => samples);
   const total = sumBy(rows, sizeOf);
   return rows
     .filter((row) => sizeOf(row) > 0)
-    .map((row) => ({ ...row, change: judge(row.readings, row.allowance, sizeOf(row) / total) }))
+    .map((row) => ({ ...row, change: judge(row.readings, row.tolerance, sizeOf(row) / total) }))
     .sort((a, b) => byImportance(a.change, b.change));
 }
 
@@ -72,7 +104,7 @@ function byImportance(a: Change, b: Change): number {
 }
 
 export function isSignificant({ verdict }: Change): boolean {
-  return verdict !== "noise";
+  return verdict !== "noise" && verdict !== "unknown";
 }
 
 /** 0.3 for 30% more. Infinite for what cost nothing before. */

@@ -2,32 +2,23 @@
 
 import type { Profile } from "../profile/profile";
 import type { Problem } from "../protocol";
+import type { Outcome } from "../protocol/outcome";
+import type { Called, Counted } from "./results";
 
-/** One counter's value in each of several runs. */
-export interface CounterRuns {
-  name: string;
-  /** Empty for a plain count. */
-  unit: string;
-  runs: number[];
-}
-
-export interface ComparedRun {
-  profile: Profile;
+/** All that is known of a run but its samples. */
+export interface MeasuredRun {
   /** What the user calls it. */
   label: string;
-  counters?: CounterRuns[];
-  /** What the recorder knew, and perf.data does not hold. */
-  launch?: { environment: string; cwd?: string; isTimed: boolean };
+  /** Absent where nothing was recorded. `cut` says why the recording is not of the program's whole work. */
+  recorded?: { outcome: Outcome; cut?: Problem };
+  counted?: Counted;
+  called?: Called;
 }
 
-/** A result of `stat`, with no recording. */
-export interface CountedRun {
-  label: string;
-  counters: CounterRuns[];
-  architecture?: string;
-  cpu?: string | null;
-  command?: string[];
-  problems?: Problem[];
+export interface ComparedRun extends MeasuredRun {
+  profile: Profile;
+  /** What the recorder knew, and perf.data does not hold. */
+  launch?: { environment: string; cwd?: string };
 }
 
 export interface Pair<T> {
@@ -48,4 +39,9 @@ export function both<T>({ before, after }: Pair<T>): T[] {
 
 export function shownProfiles(sides: Sides): Pair<Profile> {
   return mapPair(sides, ([{ profile }]) => profile);
+}
+
+/** Whether the noise between runs can be measured on both sides. */
+export function hasRepeats(sides: Pair<unknown[]>): boolean {
+  return both(sides).every(({ length }) => length > 1);
 }

@@ -63,7 +63,9 @@ export class Baseline {
     try {
       const view = this.workspace.required;
       if (profile.origin.path === view.profile.origin.path)
-        throw new UserError("That is the open profile. Choose another run as its baseline.");
+        throw new UserError("That is the open profile. Choose another run as its baseline.", {
+          kind: "choose-baseline",
+        });
       await this.compare(profile, view);
       this.followMark();
       this.want({ path: profile.origin.path, subjects: [subjectOf(profile), subjectOf(view.profile)] });

@@ -2,11 +2,14 @@
 
 import type { Connection } from "vscode-languageserver/node";
 import type { Comparison } from "../compare/comparison";
+import { leadOf } from "../compare/figure";
 import type { LineChange } from "../compare/lines";
+import { measureTitle, unitOf } from "../compare/measure";
 import { isSignificant } from "../compare/noise";
 import * as protocol from "../protocol/comparison";
 import * as figures from "../report/comparison/figures";
-import { comparisonSections, headline } from "../report/comparison/sections";
+import { headline } from "../report/comparison/headline";
+import { comparisonSections } from "../report/comparison/sections";
 import { editText, functionTitle, isNotable, rangeText } from "../report/comparison/tables";
 import { buttons, plainText } from "../report/page/content";
 import type { Page, Section } from "../report/page/model";
@@ -38,7 +41,9 @@ export function handleComparison(connection: Connection, workspace: Workspace): 
   const required = async (): Promise<Comparison> => {
     const comparison = await baseline.comparison();
     if (comparison) return comparison;
-    throw new UserError("Nothing is being compared. Choose Compare with Baseline.");
+    throw new UserError("Nothing is being compared. Choose Compare with Baseline.", {
+      kind: "choose-baseline",
+    });
   };
   connection.onRequest(
     protocol.BaselineChoicesRequest,
@@ -84,10 +89,17 @@ export function handleComparison(connection: Connection, workspace: Workspace): 
 }
 
 function summaryOf(comparison: Comparison): protocol.ComparisonSummary {
-  const { sides, total, caveats } = comparison;
+  const { sides, deciding, caveats } = comparison;
+  const { title, change } = leadOf(deciding);
+  // A bare figure is taken for the run's speed, so one that the others do not bear out says what it is of.
+  const subject = deciding.every((figure) => figure.change.verdict === change.verdict)
+    ? ""
+    : ` ${printable(title)}`;
+  const amount =
+    change.verdict === "unknown" ? "cannot tell the change" : figures.percentText(change) + subject;
   return {
     baseline: printable(sides.before[0].label),
-    change: `${figures.VERDICT_MARKS[total.verdict]} ${figures.percentText(total)}`,
+    change: `${figures.VERDICT_MARKS[change.verdict]} ${amount}`,
     detail: [plainText(headline(comparison).text), ...caveats.map(({ message }) => printable(message))].join(
       "\n",
     ),
@@ -112,7 +124,7 @@ function functionsOf(
 ): { name: string; change: string; listing: string }[] {
   return functions.slice(0, MAX_OFFERED_FUNCTIONS).flatMap((row) => {
     const subject = row.parts.after.find(({ code }) => code);
-    const change = `${figures.verdictText(row.change)}, ${figures.movementText(row.change, figures.unitOf(measure))}`;
+    const change = `${figures.verdictText(row.change)}, ${figures.movementText(row.change, unitOf(measure))}`;
     return subject
       ? { name: printable(functionTitle(row)), change, listing: listingUri(profile, subject) }
       : [];
@@ -132,7 +144,7 @@ async function changedLines(
     const now = editor.lineMap(file, document)(line);
     return now && !now.isEdited ? now.line : undefined;
   });
-  const unit = figures.unitOf(comparison.measure);
+  const unit = unitOf(comparison.measure);
   // Lines that were removed share a place with the one that follows them. The rows are in order of importance.
   return [...byLine].flatMap(([line, onLine]) => {
     const { change } = onLine[0];
@@ -147,7 +159,7 @@ async function changedLines(
 
 function lineDetail({ measure, sides }: Comparison, row: LineChange): string {
   const { change, lines, isEdited } = row;
-  const unit = figures.unitOf(measure);
+  const unit = unitOf(measure);
   const were = lines.before.length > 0 ? ` (then ${rangeText(lines.before)})` : "";
   const what = !isEdited
     ? "this line"
@@ -155,7 +167,7 @@ function lineDetail({ measure, sides }: Comparison, row: LineChange): string {
       ? `what was ${editText(row)} here (then ${rangeText(lines.before)})`
       : `the ${editText(row)} code at ${rangeText(lines.after)}${were}`;
   return (
-    `Since ${sides.before[0].label}, the ${figures.measureTitle(measure)} of ${what} went ${figures.movementText(change, unit)}: ` +
+    `Since ${sides.before[0].label}, the ${measureTitle(measure)} of ${what} went ${figures.movementText(change, unit)}: ` +
     `${figures.verdictText(change)}. Noise is ${figures.marginText(change, unit)}.`
   );
 }

@@ -4,7 +4,11 @@ import { RequestType } from "vscode-languageserver-protocol";
 import type { RenderedPage } from "./pages";
 import type { RunSummary } from "./runs";
 
-export type Verdict = "better" | "worse" | "noise";
+/**
+ * "unknown": the runs cannot tell, as when one of them crashed.
+ * "changed": beyond noise, for a figure of which more is neither better nor worse.
+ */
+export type Verdict = "better" | "worse" | "noise" | "unknown" | "changed";
 
 export interface ComparisonSummary {
   /** What the baseline is called. */

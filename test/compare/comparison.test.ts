@@ -8,7 +8,7 @@ import { comparisonJson } from "../../server/report/comparison/json";
 import { PROGRAMS } from "../support/files";
 import { CACHE_MISSES, CYCLES, lost } from "../support/synthetic";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";
-import { codesOf, requires, sum } from "../support/tools";
+import { codesOf, requires, run, sum } from "../support/tools";
 import { build, MILLISECOND, plant } from "./plant";
 
 const SLOW = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
@@ -176,32 +176,53 @@ describe("comparing synthetic recordings of real binaries", () => {
     );
   });
 
-  it("puts a difference down to the machine only if code, command and input are the same", async () => {
-    const doubled = { "^probe \\S+:7 ": 4000, "^steady \\S+:14 ": 2000 };
-    const commented = build({ "slow.c": `${SLOW}// A comment.\n` }, "gcc -O2 -g slow.c", "renamed");
-    const verdict = async (program, args, options = {}, between = () => {}) => {
-      const before = plant(slow, COSTS, { perfArguments: ["./slow", input] });
-      between();
-      return (await diff(before, plant(program, doubled, { perfArguments: args }), options)).total.verdict;
-    };
-    const input = path.join(slow.folder, "in");
-    fs.writeFileSync(input, "");
-    assert.equal(await verdict(slow, ["./slow", input]), "noise");
-    assert.equal(await verdict(commented, ["./renamed", input]), "noise");
-    assert.equal(await verdict(slow, ["./slow", input], { allowance: 0.1 }), "worse");
-    assert.equal(await verdict(slow, ["./slow", "other"]), "worse");
-    assert.equal(
-      await verdict(build({ "slow.c": SLOW.replace("30000000", "60000000") }, "gcc -O2 -g slow.c", "slow"), [
-        "./slow",
-        input,
-      ]),
-      "worse",
+  it("calls a doubled cost worse, though the code and the command are the same", async () => {
+    const perfArguments = ["./slow", "input"];
+    const doubled = plant(slow, { "^probe \\S+:7 ": 4240, "^steady \\S+:14 ": 2120 }, { perfArguments });
+    const { verdict, total, functions } = await diff(plant(slow, COSTS, { perfArguments }), doubled);
+    assert.deepEqual(
+      [verdict, total.verdict, ...functions.map((row) => row.verdict)],
+      Array(4).fill("worse"),
     );
-    const touch = () => fs.utimesSync(input, new Date(), new Date(Date.now() + 60_000));
-    assert.equal(await verdict(slow, ["./slow", input], {}, touch), "worse");
   });
 
-  it("takes unchanged functions that move by unlike amounts for a busy machine, but not one or all of them", async () => {
+  it("takes no two builds for one because their build ids are equal", async () => {
+    const [old, next] = [SLOW, FIXED].map((text) =>
+      build({ "a.c": text }, "gcc -O2 -g -Wl,--build-id=0x1122334455667788 a.c"),
+    );
+    const before = plant(old, COSTS, { buildId: "1122334455667788" });
+    const after = plant(
+      next,
+      { "^probe \\S+:9 ": 4000, "^steady \\S+:16 ": 1000 },
+      { buildId: "1122334455667788" },
+    );
+    assert.deepEqual(
+      (await diff(before, after)).lines.map(({ lines, verdict }) => [lines, verdict]),
+      [
+        [{ before: [7], after: [9] }, "worse"],
+        [{ before: [14], after: [16] }, "noise"],
+      ],
+    );
+    assert.deepEqual(codesOf(await diff([before, after], before)), ["unlike-repeats"]);
+  });
+
+  it("calls no function or line better that only lost its symbols or its debug information", async () => {
+    for (const [flag, rows] of [
+      ["-s", "functions"],
+      ["--strip-debug", "lines"],
+    ]) {
+      const bare = build({ "slow.c": SLOW }, "gcc -O2 -g slow.c");
+      run("strip", [flag, bare.binary]);
+      const gone = (await diff(baseline, plant(bare, COSTS)))[rows].filter(({ after }) => after === 0);
+      assert.deepEqual(
+        gone.map(({ verdict }) => verdict),
+        ["unknown", "unknown"],
+        flag,
+      );
+    }
+  });
+
+  it("cannot tell of unchanged functions that move by unlike amounts, but can when one or all of them move", async () => {
     const text = fs.readFileSync(path.join(PROGRAMS, "mixed.c"), "utf8");
     const [old, next] = [text, text.replace("* value + 7", "* value + 9")].map((each) =>
       build({ "a.c": each }, "gcc -O2 -g a.c"),
@@ -215,6 +236,13 @@ describe("comparing synthetic recordings of real binaries", () => {
       return names.filter((name) => functions.find((row) => row.name === name).verdict === "worse");
     };
     assert.deepEqual(await worse(130, 105, 125, 150, 200), ["chain"]);
+    const { total, functions } = await diff(before, recorded(next, [130, 105, 125, 150, 260]));
+    assert.deepEqual(
+      [total, ...names.map((name) => functions.find((row) => row.name === name))].map(
+        ({ verdict }) => verdict,
+      ),
+      ["worse", "worse", "noise", "unknown", "unknown", "worse"],
+    );
     assert.deepEqual(await worse(100, 101, 99, 130, 102), ["stream"]);
     assert.deepEqual(await worse(130, 131, 129, 133, 128), names);
   });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { DEFAULT_ALLOWANCE } from "../../server/compare/drift";
-import { compareCounters } from "../../server/compare/counters";
+import { gateOf } from "../../server/compare/gate";
 import { stableName } from "../../server/compare/names";
 import { isSignificant, judge, judgeAll, welchP } from "../../server/compare/noise";
 import { stretchesOf } from "../../server/compare/stretches";
@@ -37,7 +37,7 @@ describe("telling a change from noise, on simulated runs", () => {
       const draw = dice();
       const table = () =>
         costs.map((cost) => ({
-          allowance: 0,
+          tolerance: { allowance: 0 },
           readings: { before: [draw(cost)], after: [draw(cost, period)] },
         }));
       // With no allowance, sampling error is all that holds alarms back.
@@ -50,7 +50,7 @@ describe("telling a change from noise, on simulated runs", () => {
     const isFound = () => {
       const rows = costs.map((cost, rank) => ({
         rank,
-        allowance: DEFAULT_ALLOWANCE,
+        tolerance: { allowance: DEFAULT_ALLOWANCE },
         readings: { before: [draw(cost, 1, 0.02)], after: [draw(rank === 1 ? cost * 1.3 : cost, 1, 0.02)] },
       }));
       return judgeAll(rows).find(({ rank }) => rank === 1).change.verdict === "worse";
@@ -63,10 +63,39 @@ describe("telling a change from noise, on simulated runs", () => {
     const alarms = (count) =>
       rate(1000, () => {
         const side = () => repeat(count, () => draw(4000, 1, 0.2));
-        return isSignificant(judge({ before: side(), after: side() }, DEFAULT_ALLOWANCE));
+        return isSignificant(judge({ before: side(), after: side() }, { allowance: DEFAULT_ALLOWANCE }));
       });
     assert.ok(alarms(1) > 0.3);
     assert.ok(alarms(5) <= 0.02);
+  });
+
+  it("seldom passes a change that is just over the threshold, and mostly passes none at all", () => {
+    const draw = dice();
+    const passes = (count, spread, growth) =>
+      rate(500, () => {
+        const side = (cost) => repeat(count, () => draw(cost, 1, spread));
+        const change = judge(
+          { before: side(20_000), after: side(20_000 * growth) },
+          { allowance: DEFAULT_ALLOWANCE },
+        );
+        const figure = {
+          name: "time",
+          title: "time",
+          unit: "ns",
+          runs: { before: count, after: count },
+          change,
+        };
+        return gateOf({ figures: [figure], obstacles: [] }, 10).outcome === "passed";
+      });
+    for (const [count, spread] of [
+      [1, 0.05],
+      [3, 0.1],
+      [5, 0.2],
+      [20, 0.1],
+    ])
+      assert.ok(passes(count, spread, 1.11) <= 0.07, `${count} runs`);
+    assert.ok(passes(5, 0.02, 1) >= 0.95);
+    assert.ok(passes(20, 0.08, 1) >= 0.9);
   });
 
   it("gives the opposite verdict when the sides are swapped", () => {
@@ -75,7 +104,11 @@ describe("telling a change from noise, on simulated runs", () => {
       .map(([samples, period]) => ({ amount: samples * period, samples, period }));
     const side = fc.array(reading, { minLength: 1, maxLength: 4 });
     const property = fc.property(side, side, (before, after) => {
-      const [forth, back] = [judge({ before, after }, 0.15), judge({ before: after, after: before }, 0.15)];
+      const tolerance = { allowance: 0.15 };
+      const [forth, back] = [
+        judge({ before, after }, tolerance),
+        judge({ before: after, after: before }, tolerance),
+      ];
       assert.ok(Number.isFinite(forth.margin));
       assert.equal(back.verdict, { better: "worse", worse: "better", noise: "noise" }[forth.verdict]);
     });
@@ -92,20 +125,6 @@ describe("Welch's test", () => {
       Math.abs(welchP({ before: [9, 11], after: [14, 14, 14] }) - (1 - (2 * Math.atan(4)) / Math.PI)) < 1e-6,
     );
     assert.equal(welchP({ before: [9], after: [13, 15] }), undefined);
-  });
-
-  it("holds instructions to a narrower band than time, and leaves out what only one side counted", () => {
-    const counters = (scale, switches, last) => [
-      { name: "instructions", unit: "", runs: [1e9, 1e9 + 5, 1e9 + 9].map((value) => value * scale) },
-      { name: "task-clock", unit: "msec", runs: [100, 100.1, 100.2].map((value) => value * scale) },
-      { name: "context-switches", unit: "", runs: [switches, switches, switches] },
-      { name: last, unit: "", runs: [1, 2, 3] },
-    ];
-    const sides = { before: counters(1, 1, "a"), after: counters(1.04, 3, "b") };
-    const verdicts = (rows) => rows.map(({ name, change }) => `${name} ${change.verdict}`);
-    const portable = ["task-clock noise", "context-switches noise"];
-    assert.deepEqual(verdicts(compareCounters(sides, 0.15)), ["instructions worse", ...portable]);
-    assert.deepEqual(verdicts(compareCounters(sides, 0.15, true)), portable);
   });
 });
 

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { footerOf } from "../../server/perf/footer";
 import { scratch } from "../support/files";
 import { mmap, sample, syntheticRecording, u32 } from "../support/synthetic";
 import { headerString, joinFile, splitFile } from "../support/syntheticFile";
@@ -46,9 +47,11 @@ export function plant(
     perfArguments = [],
     kernel = undefined,
     more = [],
+    outcome = undefined,
+    buildId = undefined,
   } = {},
 ) {
-  const records = [mmap({ start: BASE, size: fs.statSync(binary).size, path: binary }), ...more];
+  const records = [mmap({ start: BASE, size: fs.statSync(binary).size, path: binary, buildId }), ...more];
   for (const [pattern, count] of Object.entries(counts)) {
     const { offset } = instructions.find(({ where }) => RegExp(pattern).test(where)) ?? assert.fail(pattern);
     records.push(...Array(count).fill(sample({ address: BASE + offset, period })));
@@ -64,6 +67,6 @@ export function plant(
   if (perfArguments.length > 0)
     parts.features.set(COMMAND_LINE, Buffer.concat([u32(words.length), ...words.map(headerString)]));
   const file = path.join(scratch(), "perf.data");
-  fs.writeFileSync(file, joinFile(parts));
+  fs.writeFileSync(file, Buffer.concat([joinFile(parts), ...(outcome ? [footerOf(outcome)] : [])]));
   return file;
 }

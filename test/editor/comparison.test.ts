@@ -23,10 +23,10 @@ describe("Compare with Baseline, in VS Code", () => {
   const runCount = (count) =>
     eventually(async () => assert.equal(await workbench.viewRows("Runs").count(), count), 60_000);
   const runAgain = async (count) => {
-    await workbench.statusItem("Heat: measured").waitFor();
+    await workbench.statusItem("Heat: ").waitFor();
     await workbench.runCommand("asmheat: Run Again");
     await runCount(count);
-    await workbench.statusItem("Heat: measured").waitFor();
+    await workbench.statusItem("Heat: ").waitFor();
   };
   const rowOf = async (page, text) =>
     (await page.locator("tr", { hasText: text }).first().innerText()).replace(/\s+/g, " ");

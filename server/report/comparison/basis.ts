@@ -2,16 +2,19 @@
 
 import { commandOf } from "../../compare/caveats";
 import type { CodeChanges, Comparison } from "../../compare/comparison";
+import { leadOf } from "../../compare/figure";
+import type { Focus } from "../../compare/focus";
 import { describeMachine } from "../../compare/machines";
 import { FALSE_ALARM_RATE, isSignificant } from "../../compare/noise";
-import { both, type ComparedRun } from "../../compare/sides";
+import { both, type ComparedRun, hasRepeats } from "../../compare/sides";
 import { sumBy } from "../../support/collections";
 import { countOf, listSome } from "../../support/text";
 import { note } from "../page/content";
 import type { Paragraph, Section } from "../page/model";
 import { functionTitle } from "./tables";
 
-const HOW_TO_STATE = "state the machine's noise (--noise, or the asmheat.noise setting).";
+export const HOW_TO_TELL =
+  'To find out, record each side several times, in turns, and compare them all: "asmheat diff A1 A2 A3 --to B1 B2 B3".';
 
 export function basisSection(comparison: Comparison): Section {
   const { before, after } = comparison.sides;
@@ -24,22 +27,66 @@ export function basisSection(comparison: Comparison): Section {
 }
 
 /** What may overturn the verdict, and so belongs beside it. */
-export function doubts(comparison: Comparison, { isSameCode }: CodeChanges): Paragraph[] {
-  const { sides, functions, caveats, drift } = comparison;
-  if (drift.basis === "sameWork")
-    return [
-      note(
-        `Both sides ran the same code with the same command, so up to ${drift.allowance + 1}× counts as noise.`,
-      ),
-    ];
-  // With one run a side, nothing else tells of a busy machine.
+export function doubts(comparison: Comparison, code: CodeChanges, focus?: Focus): Paragraph[] {
+  if (comparison.totals.cuts.length > 0) return [];
+  const ofSingleRuns = hasRepeats(comparison.sides) ? [] : singleRunDoubts(comparison, code, focus);
+  return [...(focus ? [] : unseen(comparison)), ...ofSingleRuns].map(note);
+}
+
+/** What a recording holds no trace of, unless asmheat noted it at the time. */
+function unseen({ totals: { times }, sides, measure }: Comparison): string[] {
+  const hasKernel = both(measure.gauges).every((gauges) =>
+    gauges.every(({ excludesKernel }) => !excludesKernel),
+  );
+  const hasEndings = both(sides).every((runs) =>
+    runs.every(({ profile }) => profile.run ?? profile.outcome.ending),
+  );
+  const lacking = [
+    !times.wall && "how long the program slept",
+    !times.wall && !times.cpu && !hasKernel && "its time in the kernel",
+    !hasEndings && "whether the program finished its work",
+  ].filter(Boolean);
+  return lacking.length > 0
+    ? [`Not every recording tells ${lacking.join(", or ")}. One by "asmheat record" does.`]
+    : [];
+}
+
+function singleRunDoubts(
+  comparison: Comparison,
+  { isSameCode }: CodeChanges,
+  focus: Focus | undefined,
+): string[] {
+  const {
+    functions,
+    caveats,
+    drift,
+    deciding,
+    totals: { times },
+  } = comparison;
   const isExplained = caveats.some(({ code }) => code.startsWith("different-"));
-  if (isExplained || both(sides).every(({ length }) => length > 1)) return [];
-  const moved = functions.filter((row) => isSignificant(row.change) && isSameCode.get(row));
-  const text =
-    `The cost of ${listSome(moved.map(functionTitle))} changed with the same instructions. ` +
-    "Either the calls or the data changed, or the machine is noisy: record again to tell.";
-  return moved.length > 0 ? [note(text)] : [];
+  const moved = isExplained
+    ? []
+    : functions.filter((row) => isSignificant(row.change) && isSameCode.get(row));
+  const lead = focus?.change ?? leadOf(deciding).change;
+  const isWaiting =
+    times.wall &&
+    times.cpu &&
+    isSignificant(times.wall.change) &&
+    times.cpu.change.verdict !== times.wall.change.verdict;
+  const found = [
+    isWaiting &&
+      !focus &&
+      "The wall time changed and the CPU time did not follow: either the program waits or runs in parallel differently, or the machine's load changed.",
+    moved.length > 0 &&
+      `The cost of ${listSome(moved.map(functionTitle))} changed with the same instructions: either the calls or the data changed, or the machine is noisy.`,
+    functions.some(({ change }) => change.verdict === "unknown") &&
+      drift.basis === "busy" &&
+      "Functions whose code is the same moved by unlike amounts, as they do on a busy machine or with another input.",
+    lead.verdict === "noise" &&
+      drift.basis !== "given" &&
+      `Single runs cannot tell a change of under ${percent(drift.allowance)} from noise.`,
+  ].filter(Boolean);
+  return found.length > 0 ? [`${found.join(" ")} ${HOW_TO_TELL}`] : [];
 }
 
 function sideText(runs: ComparedRun[]): string {
@@ -58,26 +105,20 @@ function sideText(runs: ComparedRun[]): string {
 }
 
 function noiseText({ sides, drift: { basis, allowance, ofUnchanged } }: Comparison): string {
-  const percent = (share: number): string =>
-    `${Number((share * 100).toPrecision(basis === "given" ? 12 : 2))}%`;
-  if (basis === "sameWork") {
-    return (
-      `Up to ${allowance + 1}× between two runs is put down to the machine. ` +
-      `If their input or environment differed, ${HOW_TO_STATE}`
-    );
-  }
   const lead =
     `Sampling error, at a ${percent(FALSE_ALARM_RATE)} chance of a false alarm in a table, ` +
     `and ${percent(allowance)} between two runs`;
   if (basis === "busy") {
-    return (
-      `${lead}. Functions whose code is the same moved by unlike amounts, as on a busy machine, ` +
-      `so such code is allowed ${percent(ofUnchanged)}. If they really did other work, ${HOW_TO_STATE}`
-    );
+    const doubt = percent(Number(ofUnchanged.toPrecision(2)));
+    return `${lead}. The machine looks busy, so up to ${doubt} in code that is the same is called "cannot tell".`;
   }
   if (both(sides).some(({ length }) => length > 1))
     return `${lead}, or the spread of the repeats where that is wider.`;
   return basis === "given"
     ? `${lead}, as stated.`
-    : `${lead}, which is assumed: only repeats can measure it.`;
+    : `${lead}, which is assumed: only repeats can measure it. If you know it, give --noise or set asmheat.noise.`;
+}
+
+function percent(share: number): string {
+  return `${Number((share * 100).toPrecision(12))}%`;
 }

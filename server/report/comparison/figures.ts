@@ -1,7 +1,7 @@
 // How amounts and their changes are written. A change always has a sign or a word, and never colour alone.
 
-import { type Measure, TIME } from "../../compare/measure";
 import { type Change, relativeChange } from "../../compare/noise";
+import type { Pair } from "../../compare/sides";
 import type { Verdict } from "../../protocol/comparison";
 import type { Span } from "../page/model";
 import { NANOSECONDS, TIME_UNITS } from "../timeUnits";
@@ -17,17 +17,27 @@ const DIGITS = 3;
 /** From here on, "12×" is easier to read than "+1100%". */
 const FACTOR_FROM = 10;
 
-export const VERDICT_MARKS: Record<Verdict, string> = { better: "▼", worse: "▲", noise: "≈" };
-const VERDICT_WORDS: Record<Verdict, string> = { better: "better", worse: "worse", noise: "within noise" };
-
-/** As perf names units: "ns", "msec", or empty for a count. */
-export function unitOf({ name }: Measure): string {
-  return name === TIME ? "ns" : "";
-}
-
-export function measureTitle({ name, isEstimate }: Measure): string {
-  return name === TIME ? `${isEstimate ? "estimated " : ""}CPU time` : name;
-}
+export const VERDICT_MARKS: Record<Verdict, string> = {
+  better: "▼",
+  worse: "▲",
+  noise: "≈",
+  unknown: "?",
+  changed: "≠",
+};
+const VERDICT_WORDS: Record<Verdict, string> = {
+  better: "better",
+  worse: "worse",
+  noise: "within noise",
+  unknown: "cannot tell",
+  changed: "changed",
+};
+const VERDICT_STYLES: Record<Verdict, Span["style"]> = {
+  better: "better",
+  worse: "worse",
+  noise: "muted",
+  unknown: undefined,
+  changed: undefined,
+};
 
 export function amountText(amount: number, unit: string): string {
   if (amount === 0) return "0";
@@ -36,14 +46,15 @@ export function amountText(amount: number, unit: string): string {
   const steps = scale ? TIME_UNITS : COUNT_UNITS;
   const [size, suffix] = steps.find(([from]) => value >= from) ?? steps[steps.length - 1];
   const figure = value < 1e3 && Number.isInteger(value) ? value : (value / size).toPrecision(DIGITS);
-  return [String(figure), suffix, scale ? "" : unit].filter(Boolean).join(" ");
+  const text = [String(figure), suffix].filter(Boolean).join(" ");
+  return scale || unit === "" ? text : `${text}${unit === "%" ? "" : " "}${unit}`;
 }
 
 export function differenceText({ before, after }: Change, unit: string): string {
   return signOf(after - before) + amountText(Math.abs(after - before), unit);
 }
 
-export function percentText(change: Change): string {
+export function percentText(change: Pair<number>): string {
   const relative = relativeChange(change);
   if (relative === Infinity) return "new";
   if (relative === -1) return "gone";
@@ -63,7 +74,7 @@ export function verdictText({ verdict }: Change): string {
 }
 
 export function tinted(text: string, { verdict }: Change): Span {
-  return { text, style: verdict === "noise" ? "muted" : verdict };
+  return { text, style: VERDICT_STYLES[verdict] };
 }
 
 /** "from 1.20 s to 310 ms (-74%)". */

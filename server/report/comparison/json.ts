@@ -1,16 +1,17 @@
 // A comparison as the JSON of `asmheat diff`.
 
 import type { Comparison } from "../../compare/comparison";
-import type { CounterChange } from "../../compare/counters";
+import { type Figure, leadOf } from "../../compare/figure";
 import type { PlacedFinding } from "../../compare/findings";
 import type { Focus } from "../../compare/focus";
 import type { FunctionChange } from "../../compare/functions";
+import type { Gate } from "../../compare/gate";
 import { architectureOf } from "../../compare/machines";
-import type { Measure } from "../../compare/measure";
+import { type Measure, unitOf } from "../../compare/measure";
 import { type Change, isSignificant, relativeChange } from "../../compare/noise";
 import { mapPair } from "../../compare/sides";
+import type { Totals } from "../../compare/totals";
 import { formatAddress } from "../../support/address";
-import { unitOf } from "./figures";
 import { findingsIn } from "./sections";
 
 export async function comparisonJson(comparison: Comparison, focus?: Focus): Promise<object> {
@@ -27,11 +28,13 @@ export async function comparisonJson(comparison: Comparison, focus?: Focus): Pro
   const { drift } = comparison;
   const { came, went, stayed } = findingsIn(findings, focus);
   return {
+    verdict: leadOf(comparison.deciding).change.verdict,
     runs: mapPair(comparison.sides, (runs) =>
       runs.map(({ label, profile }) => ({
         label,
         command: profile.recording.setup?.command ?? null,
         architecture: architectureOf(profile) ?? null,
+        ending: profile.outcome.ending ?? null,
       })),
     ),
     noise: { basis: drift.basis, percent: drift.allowance * 100, unchangedPercent: drift.ofUnchanged * 100 },
@@ -47,13 +50,42 @@ export async function comparisonJson(comparison: Comparison, focus?: Focus): Pro
       ...sampledJson(change),
     })),
     linesEstimated: isEstimate,
-    counters: comparison.counters.map(counterJson),
+    ...totalsJson(comparison.totals),
     findings: { came: came.map(findingJson), went: went.map(findingJson), stayed: stayed.map(findingJson) },
     problems: [...comparison.caveats, ...problems],
   };
 }
 
-export function counterJson({ name, unit, runs, p, change }: CounterChange): object {
+export function totalsJson({ times: { wall, cpu, user, system }, counters, ratios, calls }: Totals): object {
+  const orNull = (figure: Figure | undefined): object | null => (figure ? figureJson(figure) : null);
+  return {
+    time: { wall: orNull(wall), cpu: orNull(cpu), user: orNull(user), system: orNull(system) },
+    counters: counters.map(figureJson),
+    ratios: ratios.map(figureJson),
+    calls: calls
+      ? { function: calls.function, estimated: calls.isCorrected, figures: calls.figures.map(figureJson) }
+      : null,
+  };
+}
+
+/** `reasons` say why it is inconclusive. */
+export function gateJson({ threshold, outcome, detectable, checks }: Gate, reasons: string[]): object {
+  return {
+    threshold,
+    outcome,
+    failed: outcome !== "passed",
+    detectable,
+    checks: checks.map(({ figure, outcome, atMost }) => ({
+      name: figure.name,
+      outcome,
+      percent: percentOf(figure.change),
+      atMost: Number.isFinite(atMost) ? atMost : null,
+    })),
+    reasons,
+  };
+}
+
+function figureJson({ name, unit, runs, p, change }: Figure): object {
   return { name, unit, ...changeJson(change), runs, p: p ?? null };
 }
 
@@ -67,8 +99,11 @@ function sampledJson(change: Change): object {
 
 function changeJson(change: Change): object {
   const { before, after, margin, verdict } = change;
-  const percent = before === 0 && after > 0 ? null : relativeChange(change) * 100;
-  return { before, after, percent, margin, significant: isSignificant(change), verdict };
+  return { before, after, percent: percentOf(change), margin, significant: isSignificant(change), verdict };
+}
+
+function percentOf(change: Change): number | null {
+  return change.before === 0 && change.after > 0 ? null : relativeChange(change) * 100;
 }
 
 function findingJson({ finding, row, place }: PlacedFinding): object {

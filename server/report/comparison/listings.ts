@@ -3,6 +3,7 @@
 import { type AlignedRow, alignCode } from "../../compare/code";
 import type { Comparison } from "../../compare/comparison";
 import type { FunctionChange } from "../../compare/functions";
+import { measureTitle, unitOf } from "../../compare/measure";
 import { both, mapPair, type Pair } from "../../compare/sides";
 import type { AnnotatedInstruction, Annotation } from "../../profile/annotation";
 import { ownFrames } from "../../profile/sourceCost";
@@ -14,7 +15,7 @@ import { heatScale } from "../heat";
 import { codeText, shortName } from "../listing";
 import { note } from "../page/content";
 import type { Block, Code } from "../page/model";
-import { amountText, measureTitle, unitOf } from "./figures";
+import { amountText } from "./figures";
 
 type Line = Code["panes"][number]["lines"][number];
 type Side = keyof Pair<unknown>;

@@ -4,19 +4,20 @@ import type { CodeChanges, Comparison } from "../../compare/comparison";
 import type { FindingChanges, PlacedFinding } from "../../compare/findings";
 import type { Focus } from "../../compare/focus";
 import type { FunctionChange } from "../../compare/functions";
+import { measureTitle, unitOf } from "../../compare/measure";
 import { isSignificant } from "../../compare/noise";
 import { both } from "../../compare/sides";
 import { baseName, listSome } from "../../support/text";
 import { note, prose, warning } from "../page/content";
-import type { Block, Paragraph, Section, Span, Text } from "../page/model";
+import type { Block, Section, Span, Text } from "../page/model";
 import { basisSection, doubts } from "./basis";
-import { measureTitle, movementText, percentText, tinted, unitOf, verdictText } from "./figures";
+import { headline } from "./headline";
 import { listingBlocks } from "./listings";
-import { counterTable, functionTable, functionTitle, lineTable, nameSpan, totalsTable } from "./tables";
+import { resultSections } from "./results";
+import { functionTable, functionTitle, lineTable, nameSpan, totalsTable } from "./tables";
 
 export const DEFAULT_ROWS = 15;
 const BRIEF_ROWS = 5;
-const MAX_NAMED = 3;
 
 export interface SectionOptions {
   /** The most rows in each table. */
@@ -48,10 +49,7 @@ export async function comparisonSections(
         ...problems.map(({ message }) => warning(message)),
       ],
     },
-    {
-      title: "Change by counter",
-      blocks: comparison.counters.length > 0 ? [counterTable(comparison.counters)] : [],
-    },
+    ...resultSections(comparison.totals),
     { title: "Findings that came and went", blocks: findingBlocks(findingsIn(code.findings, focus)) },
     {
       title: listed ? `${functionTitle(listed)}, before and after` : "",
@@ -70,29 +68,10 @@ export async function briefComparisonSection(comparison: Comparison): Promise<Se
     blocks: [
       headline(comparison),
       ...comparison.caveats.map(({ message }) => warning(message)),
+      ...doubts(comparison, code),
       ...functionTable(comparison, comparison.functions, code, BRIEF_ROWS),
     ],
   };
-}
-
-export function headline(comparison: Comparison, focus?: Focus): Paragraph {
-  const { measure, functions, total } = comparison;
-  const change = focus?.change ?? total;
-  const title = measureTitle(measure);
-  const subject = focus ? `${functionTitle(focus)}: ${title}` : title[0].toUpperCase() + title.slice(1);
-  const changed = focus ? [] : functions.filter((row) => isSignificant(row.change));
-  const isQuiet =
-    !isSignificant(change) &&
-    changed.length === 0 &&
-    !comparison.counters.some((row) => isSignificant(row.change));
-  const named = changed.map((row) => `${functionTitle(row)} ${percentText(row.change)}`);
-  const text: Text = [
-    { text: isQuiet ? "No significant change. " : "", style: "strong" },
-    `${subject} went ${movementText(change, unitOf(measure))}: `,
-    tinted(verdictText(change), change),
-    named.length > 0 ? `. Beyond noise: ${listSome(named, MAX_NAMED)}.` : ".",
-  ];
-  return { kind: "paragraph", text };
 }
 
 export function findingsIn(findings: FindingChanges, focus: Focus | undefined): FindingChanges {
@@ -104,11 +83,14 @@ export function findingsIn(findings: FindingChanges, focus: Focus | undefined): 
 }
 
 function summaryBlocks(comparison: Comparison, code: CodeChanges, focus: Focus | undefined): Block[] {
+  const others = comparison
+    .otherEvents()
+    .map(({ measure, change }) => ({ title: measureTitle(measure), unit: unitOf(measure), change }));
   return [
     headline(comparison, focus),
     ...comparison.caveats.map(({ message }) => warning(message)),
-    totalsTable(comparison),
-    ...doubts(comparison, code),
+    ...totalsTable(comparison.totals.times, [comparison.sampled, ...others]),
+    ...doubts(comparison, code, focus),
   ];
 }
 

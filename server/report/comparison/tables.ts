@@ -2,24 +2,17 @@
 
 import { compactName } from "../../binary/compactName";
 import type { CodeChanges, Comparison } from "../../compare/comparison";
-import type { CounterChange } from "../../compare/counters";
+import type { Figure } from "../../compare/figure";
 import type { FunctionChange } from "../../compare/functions";
 import type { LineChange } from "../../compare/lines";
+import { unitOf } from "../../compare/measure";
 import { type Change, isSignificant } from "../../compare/noise";
+import type { Times } from "../../compare/times";
 import { baseName, countOf, truncate } from "../../support/text";
 import { shortName } from "../listing";
 import { note, numeric } from "../page/content";
 import type { Block, Cell, Span, Table } from "../page/model";
-import {
-  amountText,
-  differenceText,
-  marginText,
-  measureTitle,
-  percentText,
-  tinted,
-  unitOf,
-  verdictText,
-} from "./figures";
+import { amountText, differenceText, marginText, percentText, tinted, verdictText } from "./figures";
 
 const MAX_SOURCE_LENGTH = 50;
 /** A row that is within noise is listed only from this share of either side on. */
@@ -35,16 +28,17 @@ const FIGURE_COLUMNS: Table["columns"] = [
   numeric("Verdict"),
 ];
 
-export function totalsTable(comparison: Comparison): Table {
-  const totals = [{ measure: comparison.measure, change: comparison.total }, ...comparison.otherEvents()];
-  return {
-    kind: "table",
-    columns: [{ title: "Whole run" }, ...FIGURE_COLUMNS],
-    rows: totals.map(({ measure, change }) => [
-      measureTitle(measure),
-      ...figureCells(change, unitOf(measure)),
-    ]),
-  };
+/** `sampled` are the totals of the events that were sampled. */
+export function totalsTable(
+  { wall, cpu, user, system }: Times,
+  sampled: Pick<Figure, "title" | "unit" | "change">[],
+): Block[] {
+  const rows = [wall, cpu, user, system, ...sampled]
+    .filter((figure) => figure !== undefined)
+    .map(({ title, unit, change }) => [title, ...figureCells(change, unit)]);
+  return rows.length > 0
+    ? [{ kind: "table", columns: [{ title: "Whole run" }, ...FIGURE_COLUMNS], rows }]
+    : [];
 }
 
 export function functionTable(
@@ -80,24 +74,18 @@ export function lineTable(
   return [{ kind: "table", columns, rows }, ...restNote(lines, listed, "line")];
 }
 
-export function counterTable(counters: CounterChange[]): Table {
+/** `heading` is that of the first column. */
+export function figureTable(heading: string, figures: Figure[]): Block[] {
   const pText = (p: number | undefined): string =>
     p === undefined ? "" : p < SMALLEST_P ? `<${SMALLEST_P}` : p.toFixed(3);
-  return {
-    kind: "table",
-    columns: [
-      { title: "Counter" },
-      ...FIGURE_COLUMNS,
-      { title: "Runs", isNumeric: true },
-      { title: "Welch's p", isNumeric: true },
-    ],
-    rows: counters.map(({ name, unit, runs, p, change }) => [
-      name,
-      ...figureCells(change, unit),
-      `${runs.before}, ${runs.after}`,
-      pText(p),
-    ]),
-  };
+  const columns = [{ title: heading }, ...FIGURE_COLUMNS, numeric("Runs"), numeric("Welch's p")];
+  const rows = figures.map(({ title, unit, runs, p, change }) => [
+    title,
+    ...figureCells(change, unit),
+    `${runs.before}, ${runs.after}`,
+    pText(p),
+  ]);
+  return rows.length > 0 ? [{ kind: "table", columns, rows }] : [];
 }
 
 export function functionTitle({ name, module }: Pick<FunctionChange, "name" | "module">): string {
@@ -164,6 +152,8 @@ function restNote(all: { change: Change }[], listed: { change: Change }[], noun:
   const significant = (rows: { change: Change }[]): number =>
     rows.filter(({ change }) => isSignificant(change)).length;
   const [rest, hidden] = [all.length - listed.length, significant(all) - significant(listed)];
-  const text = `${countOf(rest, `more ${noun}`)}, ${hidden > 0 ? `${hidden} of them beyond` : "within"} noise.`;
+  const isQuiet = all.every((row) => row.change.verdict === "noise" || listed.includes(row));
+  const verdicts = hidden > 0 ? `, ${hidden} of them beyond noise` : isQuiet ? ", within noise" : "";
+  const text = `${countOf(rest, `more ${noun}`)}${verdicts}.`;
   return rest > 0 ? [note(text)] : [];
 }

@@ -1,0 +1,53 @@
+// A figure that was measured for a whole run, such as a time or a counter, before and after.
+
+import { type Change, judge, type Tolerance, welchP } from "./noise";
+import { mapPair, type Pair } from "./sides";
+
+export interface Figure {
+  /** What `--event` and JSON call it. */
+  name: string;
+  /** What a sentence calls it. */
+  title: string;
+  /** As perf names units: "ns", "msec", or empty for a count. */
+  unit: string;
+  runs: Pair<number>;
+  /** Welch's. Undefined unless both sides have repeats. */
+  p?: number;
+  change: Change;
+}
+
+/** Which way is better. */
+export type Direction = "less" | "more" | "neither";
+
+export interface Series extends Pick<Figure, "name" | "unit"> {
+  title?: string;
+  /** One for each run. */
+  values: Pair<number[]>;
+  /** The runs did not all do the same whole work. */
+  isPartial: boolean;
+  direction?: Direction;
+}
+
+/** `weight` is this figure's part of the false-alarm rate. */
+export function judgeSeries(series: Series, tolerance: Tolerance, weight: number): Figure {
+  const { name, title = name, unit, values, isPartial, direction = "less" } = series;
+  const readings = mapPair(values, (runs) =>
+    runs.map((amount) => ({ amount, samples: 0, period: 0, isPartial })),
+  );
+  const change = facing(judge(readings, tolerance, weight), direction);
+  return { name, title, unit, runs: mapPair(values, ({ length }) => length), p: welchP(values), change };
+}
+
+/** The figure to show where there is room for one: any that is worse, and otherwise the first that changed. */
+export function leadOf(figures: Figure[]): Figure {
+  const having = (verdict: Change["verdict"]): Figure | undefined =>
+    figures.find(({ change }) => change.verdict === verdict);
+  return having("worse") ?? having("unknown") ?? having("better") ?? figures[0];
+}
+
+function facing(change: Change, direction: Direction): Change {
+  const { verdict } = change;
+  if (direction === "less" || (verdict !== "better" && verdict !== "worse")) return change;
+  if (direction === "neither") return { ...change, verdict: "changed" };
+  return { ...change, verdict: verdict === "better" ? "worse" : "better" };
+}
