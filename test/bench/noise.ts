@@ -1,87 +1,96 @@
-// How often `diff` raises a false alarm on this machine, and how often it finds 30% more work.
+// How often `diff --threshold` passes, fails and cannot tell on this machine, with and without a planted regression.
 // Usage: npx tsx test/bench/noise.ts [FOLDER]. The recordings in FOLDER are reused, and made if they are missing.
 
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { Comparison } from "../../server/compare/comparison";
+import { gateOf } from "../../server/compare/gate";
 import { isSignificant } from "../../server/compare/noise";
 import { comparedRun } from "../../server/compare/runs";
+import type { ComparedRun } from "../../server/compare/sides";
+import { subjectsOfRecordings } from "../../server/compare/subjects";
 import { Profile } from "../../server/profile/profile";
 import { PROGRAMS, scratch } from "../support/files";
-import { perfRecord, run } from "../support/tools";
+import { asmheatJson, run } from "../support/tools";
 
-const ROUNDS = 14;
-const REPEATS = 5;
-const SPLITS = 200;
-const KERNELS = ["chain", "divide", "branchy", "stream", "scatter"];
+const ROUNDS = 20;
+const TRIALS = 200;
+const REPEATS = [1, 5, 10];
+const THRESHOLDS = [10, 25];
+const COMMANDS = {
+  computes: ["mixed"],
+  "computes 30% more": ["mixed", "all", "130"],
+  waits: ["work", "150", "10", "200"],
+  "waits, 10x in the kernel": ["work", "150", "100", "200"],
+  "waits twice as long": ["work", "150", "10", "400"],
+};
 
-/** The two kinds take turns, so that both meet the same load. */
+/** The commands take turns, so that all meet the same load. */
 async function recordAll(folder: string) {
-  const program = path.join(folder, "mixed");
-  if (!fs.existsSync(program)) run("gcc", ["-O2", "-g", path.join(PROGRAMS, "mixed.c"), "-o", program]);
-  const runs = { same: [], more: [] };
+  const env = { ...process.env, XDG_DATA_HOME: scratch() };
+  const runs: Record<string, ComparedRun[]> = {};
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [kind, args] of Object.entries({ same: [], more: ["all", "130"] })) {
-      const file = path.join(folder, `${kind}-${round}.data`);
-      if (!fs.existsSync(file)) perfRecord(file, [program, ...args], ["-F", "3999"]);
-      runs[kind].push(comparedRun(await Profile.open(file)));
+    for (const [index, [kind, [name, ...args]]] of Object.entries(COMMANDS).entries()) {
+      const [program, file] = [name, `${index}-${round}.data`].map((each) => path.join(folder, each));
+      if (!fs.existsSync(program)) run("gcc", ["-O2", "-g", path.join(PROGRAMS, `${name}.c`), "-o", program]);
+      if (!fs.existsSync(file)) asmheatJson("record", ["-o", file, "--", program, ...args], { env });
+      (runs[kind] ??= []).push(comparedRun(await Profile.open(file)));
     }
   }
   return runs;
 }
 
-async function main() {
-  const { same, more } = await recordAll(path.resolve(process.argv[2] ?? scratch()));
-  const rounds = [...same.keys()];
-  const pairs = rounds.flatMap((a) => rounds.slice(a + 1).map((b) => [[a], [b]]));
-  const splits = fc
-    .sample(fc.shuffledSubarray(rounds, { minLength: 2 * REPEATS }), { seed: 1, numRuns: SPLITS })
-    .map((order) => [order.slice(0, REPEATS), order.slice(-REPEATS)]);
-  const compare = (choices, others) =>
-    Promise.all(
-      choices.map(([a, b]) =>
-        Comparison.of({ before: a.map((at) => same[at]), after: b.map((at) => others[at]) }),
-      ),
+/** Each trial takes neighbouring rounds, and deals them to the sides at random. */
+function trialsOf(repeats: number): number[][][] {
+  const order = fc.shuffledSubarray([...Array(2 * repeats).keys()], { minLength: 2 * repeats });
+  return fc
+    .sample(fc.tuple(fc.noBias(fc.nat(ROUNDS - 2 * repeats)), order), { seed: 1, numRuns: TRIALS })
+    .map(([first, steps]) =>
+      [steps.slice(0, repeats), steps.slice(repeats)].map((side) => side.map((step) => first + step)),
     );
-  const share = (all, happens) => `${all.filter(happens).length} of ${all.length}`;
-  const changeOf = ({ functions, total }, name) =>
-    functions.find((row) => row.name === name)?.change ?? total;
-  const alarms = (all) => ({
-    any: share(all, ({ total, functions }) =>
-      [total, ...functions.map(({ change }) => change)].some(isSignificant),
-    ),
-    ...byKernel((name) => share(all, (each) => isSignificant(changeOf(each, name)))),
-  });
-  const finds = (all) => ({
-    any: share(all, ({ functions }) => functions.some(({ change }) => change.verdict === "worse")),
-    ...byKernel((name) => share(all, (each) => changeOf(each, name).verdict === "worse")),
-  });
-  const againstFirst = await compare(
-    rounds.map((round) => [[0], [round]]),
-    same,
-  );
-  const table = {
-    "dearest run / cheapest": byKernel((name) => {
-      const costs = againstFirst.map((each) => changeOf(each, name).after);
-      return (Math.max(...costs) / Math.min(...costs)).toFixed(2);
-    }),
-    "alarms: same binary": alarms(await compare(pairs, same)),
-    "finds 30%: other arguments": finds(await compare(pairs, more)),
-  };
-  // With no command to go by, runs are judged as those of two builds are.
-  for (const { profile } of [...same, ...more]) profile.recording.setup.command = undefined;
-  console.table({
-    ...table,
-    "alarms: as two builds": alarms(await compare(pairs, same)),
-    "finds 30%: as two builds": finds(await compare(pairs, more)),
-    [`alarms: ${REPEATS} runs a side`]: alarms(await compare(splits, same)),
-    [`finds 30%: ${REPEATS} runs a side`]: finds(await compare(splits, more)),
-  });
 }
 
-function byKernel(figure: (name: string) => string) {
-  return Object.fromEntries(["total", ...KERNELS].map((name) => [name, figure(name)]));
+function scoreOf(comparisons: Comparison[]) {
+  const share = (happens: (comparison: Comparison) => boolean) =>
+    Math.round((100 * comparisons.filter(happens).length) / comparisons.length);
+  const gates = THRESHOLDS.map((threshold) => [
+    `at ${threshold}%`,
+    ["passed", "inconclusive", "regression"]
+      .map((outcome) =>
+        share((each) => gateOf(subjectsOfRecordings(each, undefined), threshold).outcome === outcome),
+      )
+      .join(" / "),
+  ]);
+  return {
+    ...Object.fromEntries(gates),
+    "whole run changed": share(({ deciding }) => deciding.some(({ change }) => isSignificant(change))),
+    "a function changed": share(({ functions }) => functions.some(({ change }) => isSignificant(change))),
+  };
+}
+
+async function main() {
+  const runs = await recordAll(path.resolve(process.argv[2] ?? scratch()));
+  const [spreads, scores] = [{}, {}];
+  for (const [kind, changed] of Object.entries(runs)) {
+    const baseline = runs[/^\w+/.exec(kind)[0]];
+    const times = changed.map(({ profile }) => profile.outcome.time);
+    const range = (values: number[]) =>
+      `${Math.min(...values).toFixed(2)}-${Math.max(...values).toFixed(2)} s`;
+    spreads[kind] = {
+      wall: range(times.map(({ wall }) => wall)),
+      cpu: range(times.map(({ user, system }) => user + system)),
+    };
+    for (const repeats of REPEATS) {
+      const comparisons = trialsOf(repeats).map(([a, b]) =>
+        Comparison.of({ before: a.map((at) => baseline[at]), after: b.map((at) => changed[at]) }),
+      );
+      scores[`${kind}, ${repeats} a side`] = scoreOf(await Promise.all(comparisons));
+    }
+  }
+  console.table(spreads);
+  console.log("In percent of the trials. A gate's figures are: passed / cannot tell / regression.");
+  console.table(scores);
 }
 
 void main();

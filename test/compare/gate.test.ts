@@ -16,12 +16,12 @@ const SOURCE = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
 const FINISHED = { kind: "exited", status: 0 };
 
 /** The JSON of `diff`, and what its gate decides. */
-async function judged(before, after, threshold, event = undefined): Promise<any> {
+async function judged(before, after, threshold, event = undefined) {
   const open = (files) =>
     Promise.all([files].flat().map(async (file) => comparedRun(await Profile.open(file))));
   const comparison = await Comparison.of({ before: await open(before), after: await open(after) }, { event });
   const { outcome } = gateOf(subjectsOfRecordings(comparison, event), threshold);
-  return { ...(await comparisonJson(comparison)), outcome };
+  return { ...JSON.parse(JSON.stringify(await comparisonJson(comparison))), outcome };
 }
 
 describe("the gate, on synthetic recordings with their times and endings", () => {

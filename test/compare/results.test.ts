@@ -6,6 +6,8 @@ import { compareTotals } from "../../server/compare/totals";
 import { scratch } from "../support/files";
 import { asmheat, assertFails } from "../support/tools";
 
+type StatChoices = { wall?: number; cpu?: number; more?: object[]; [field: string]: unknown };
+
 const CRASHED = { problems: [{ code: "program-crashed", message: "It crashed." }] };
 
 function counter(name, mean, unit = "") {
@@ -14,7 +16,7 @@ function counter(name, mean, unit = "") {
 }
 
 /** Synthetic JSON of `stat`. Times are in milliseconds. */
-function stat({ wall = 100, cpu = 100, more = [], ...rest }: Record<string, any> = {}) {
+function stat({ wall = 100, cpu = 100, more = [], ...rest }: StatChoices = {}) {
   return {
     counters: [
       counter("duration_time", wall && wall * 1e6, "ns"),
