@@ -45,9 +45,9 @@ class Analyzer {
     const source = vscode.Uri.parse(subject.uri);
     // Reading a binary is safe in any workspace, but its targets and tasks are not.
     if (!vscode.workspace.isTrusted) return this.askForBinary(subject);
-    const target = await this.targets.current(source);
+    const target = await this.targets.forRun(source);
     if (!target) return undefined;
-    if (target.buildTask ?? target.localBuildCommand)
+    if (target.buildTask ?? target.localBuildCommand ?? target.buildCommand)
       await withProgress("Building", (report, token) =>
         buildHere(target, source, { report, token, purpose: "analyzed" }),
       );
@@ -63,13 +63,16 @@ class Analyzer {
       .catch((error) => void this.offerOtherBinary(subject, messageOf(error)))
       .finally(() => this.listings.refresh());
     if (!found) return;
-    await this.show(found.places[0]);
+    await this.show(found.places[0], true);
     announce(found.problems);
     void this.offerOtherCopies(subject, found);
   }
 
-  private async show({ listing, address }: AnalyzedCode["places"][number]): Promise<void> {
-    announce((await this.listings.show(listing, address)).problems);
+  private async show(
+    { listing, address }: AnalyzedCode["places"][number],
+    preserveFocus = false,
+  ): Promise<void> {
+    announce((await this.listings.show(listing, address, preserveFocus)).problems);
   }
 
   /** The target's program may be a script, or have the function in a library. */

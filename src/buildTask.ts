@@ -1,7 +1,11 @@
 // Builds a target on this machine before recording or analysing. A failed build stops there: the old code would be shown.
 
 import * as vscode from "vscode";
-import type { Target } from "./targets/target";
+import { CHOOSE_BUILD, EditorError, editTarget } from "./remedies";
+import { editorVariables } from "./targets/editorVariables";
+import { launchOf, type Target } from "./targets/target";
+
+const SHOW_TERMINAL = { title: "Show Terminal", command: "workbench.action.terminal.focus" };
 
 export async function buildTasks(scope: vscode.Uri | undefined): Promise<vscode.Task[]> {
   const folder = scope && vscode.workspace.getWorkspaceFolder(scope);
@@ -24,14 +28,15 @@ interface Build {
   purpose: "recorded" | "analyzed";
 }
 
-/** The steps that run on this machine. The server runs `buildCommand`, wherever the program runs. */
-export async function buildHere(
-  { buildTask, localBuildCommand }: Target,
-  scope: vscode.Uri | undefined,
-  build: Build,
-): Promise<void> {
-  if (buildTask) await run(await taskNamed(buildTask, scope), `task "${buildTask}"`, build);
-  if (localBuildCommand) await run(shellTask(localBuildCommand, scope), "command", build);
+/** The steps that run on this machine. Before a run, the server runs `buildCommand`, wherever the program runs. */
+export async function buildHere(target: Target, scope: vscode.Uri | undefined, build: Build): Promise<void> {
+  const { buildTask, localBuildCommand, buildCommand, host } = target;
+  if (buildTask) await run(await taskNamed(buildTask, scope), "buildTask", build);
+  if (localBuildCommand) await run(shellTask(localBuildCommand, scope), "localBuildCommand", build);
+  if (buildCommand && host === undefined && build.purpose === "analyzed") {
+    const { cwd, env } = await launchOf(target, editorVariables(scope));
+    await run(shellTask(buildCommand, scope, { cwd, env }), "buildCommand", build);
+  }
 }
 
 async function taskNamed(label: string, scope: vscode.Uri | undefined): Promise<vscode.Task> {
@@ -41,29 +46,40 @@ async function taskNamed(label: string, scope: vscode.Uri | undefined): Promise<
       : [taskLabel(task), task.name].includes(label),
   );
   if (task) return task;
-  throw new Error(`There is no task "${label}". Correct the target's "buildTask", or add it to tasks.json.`);
+  throw new EditorError(
+    `There is no task "${label}". Correct the target's "buildTask", or add it to tasks.json.`,
+    [CHOOSE_BUILD, editTarget("buildTask")],
+  );
 }
 
-function shellTask(commandLine: string, scope: vscode.Uri | undefined): vscode.Task {
+function shellTask(
+  commandLine: string,
+  scope: vscode.Uri | undefined,
+  options?: vscode.ShellExecutionOptions,
+): vscode.Task {
   const folder = (scope && vscode.workspace.getWorkspaceFolder(scope)) ?? vscode.TaskScope.Workspace;
   const task = new vscode.Task(
     { type: "shell" },
     folder,
     "build",
     "asmheat",
-    new vscode.ShellExecution(commandLine),
+    new vscode.ShellExecution(commandLine, options),
   );
   task.presentationOptions = { reveal: vscode.TaskRevealKind.Silent };
   return task;
 }
 
-async function run(task: vscode.Task, what: string, { report, token, purpose }: Build): Promise<void> {
+async function run(task: vscode.Task, field: keyof Target, { report, token, purpose }: Build): Promise<void> {
   if (token.isCancellationRequested) throw new vscode.CancellationError();
   report(`Running ${taskLabel(task)}`);
   const failure = await execute(task, token);
   if (token.isCancellationRequested) throw new vscode.CancellationError();
-  if (failure)
-    throw new Error(`The build ${what} failed (${failure}), so nothing was ${purpose}. See its terminal.`);
+  if (!failure) return;
+  const what = field === "buildTask" ? `task "${taskLabel(task)}"` : "command";
+  throw new EditorError(
+    `The build ${what} failed (${failure}), so nothing was ${purpose}. See its terminal.`,
+    [SHOW_TERMINAL, editTarget(field)],
+  );
 }
 
 /** Resolves to what went wrong, if anything did. */

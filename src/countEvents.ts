@@ -2,23 +2,27 @@
 // counters, ratios and top-down.
 
 import * as vscode from "vscode";
+import type { Problem } from "../server/protocol";
 import { CountRequest, KeptCountersRequest } from "../server/protocol/counters";
 import type { RunSummary } from "../server/protocol/runs";
 import { announce, command, plain, requireTrust } from "./messages";
 import type { Parts } from "./parts";
+import { EditorError, openSetting } from "./remedies";
+import { requireRepeatableInput } from "./runner";
 import { configuration } from "./settings";
 
 const PAGE_ID = "counters";
 const MEMORY_KEY = "eventLists.v1";
 const MAX_REMEMBERED = 5;
 /** The page states the other problems. These put its figures in doubt. */
-export const DOUBTS = [
+const DOUBTS = [
   "program-crashed",
   "program-failed",
   "unknown-event",
   "event-refused",
   "lost-events",
   "run-not-kept",
+  "stdin-empty",
 ];
 
 export function registerCountEvents(parts: Parts): vscode.Disposable {
@@ -37,14 +41,16 @@ export function registerCountEvents(parts: Parts): vscode.Disposable {
 
 async function count(parts: Parts, events: string[], scope: vscode.Uri | undefined): Promise<void> {
   const { session, pages, targets, runner } = parts;
+  const target = await targets.forRun(scope);
+  if (!target) return;
   const runs = configuration(scope).get<unknown>("counterRuns");
   if (typeof runs !== "number" || !Number.isInteger(runs) || runs < 1)
-    throw new Error(
+    throw new EditorError(
       "The setting asmheat.counterRuns must be a whole number above 0. Correct it in settings.json.",
+      [openSetting("asmheat.counterRuns")],
     );
-  const target = await targets.current(scope);
-  if (!target) return;
   runner.repeatWith(() => count(parts, events, scope));
+  requireRepeatableInput(target);
   const choices = { events, runs, durationSeconds: target.duration, labels: { target: target.name } };
   const { page, problems } = await runner.run(
     `Counting events of ${target.name}`,
@@ -53,8 +59,15 @@ async function count(parts: Parts, events: string[], scope: vscode.Uri | undefin
     ({ params, report, token }) =>
       session.longRequest(CountRequest, { ...params, ...choices }, report, token),
   );
-  pages.show(PAGE_ID, page);
-  announce(problems.filter(({ code }) => DOUBTS.includes(code)));
+  pages.showAside(PAGE_ID, page);
+  announceDoubts(problems);
+}
+
+export function announceDoubts(problems: Problem[]): void {
+  announce(
+    problems.filter(({ code }) => DOUBTS.includes(code)),
+    "measurement",
+  );
 }
 
 /** Empty for the general set, and undefined if the user gave up. */

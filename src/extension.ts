@@ -29,6 +29,7 @@ import { registerShowAssembly } from "./showAssembly";
 import { registerSkidToggle } from "./skidToggle";
 import { paintSources } from "./sourceHeat";
 import { showStatus } from "./statusBar";
+import { registerTargetMending } from "./targets/mending";
 import { TargetPicker } from "./targets/picker";
 import { registerThreadChoice } from "./threadChoice";
 import { registerWalkthrough } from "./walkthrough";
@@ -49,7 +50,8 @@ export function activate(context: vscode.ExtensionContext): void {
     registerProfileFunction(parts),
     registerAnalyzeFunction(context.workspaceState, session, listings, targets),
     registerOpenRecording(session, listings),
-    registerHostCommands(session, listings),
+    registerHostCommands(parts),
+    registerTargetMending(parts),
     registerShowAssembly(session, listings),
     registerHotInstructionCommands(listings),
     registerColdBlockCommands(),

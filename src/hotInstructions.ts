@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { byHeat, type Listings } from "./listings";
 import { command, inform } from "./messages";
 import { moveCursor, visibleListings } from "./panes";
+import { EditorError, PROFILE_FUNCTION } from "./remedies";
 
 export function registerHotInstructionCommands(listings: Listings): vscode.Disposable {
   return vscode.Disposable.from(
@@ -18,7 +19,10 @@ export function requireListing(): vscode.TextEditor {
   const visible = visibleListings();
   const listing = visible.find((editor) => editor === vscode.window.activeTextEditor) ?? visible.at(0);
   if (listing) return listing;
-  throw new Error("No assembly is showing. Choose Profile Function, or pick one from Hot Functions.");
+  throw new EditorError("No assembly is showing. Choose Profile Function, or pick one from Hot Functions.", [
+    { title: "Show Hot Functions", command: "asmheat.hotFunctions.focus" },
+    PROFILE_FUNCTION,
+  ]);
 }
 
 /** `choose` gets the rank of the instruction under the cursor, or -1 if it has no samples. */

@@ -5,6 +5,7 @@ import { isAnalysisListing, type ListedInstruction, type Listing, LISTING_SCHEME
 import { PackedListingRequest, unpack } from "../server/protocol/packedListing";
 import { messageOf } from "./messages";
 import {
+  columnAside,
   isListing,
   listingColumn,
   listingTabs,
@@ -57,13 +58,19 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     );
   }
 
-  /** Opens a listing beside the source, at `address` or else at its hottest instruction. */
-  async show(uri: string, address?: string): Promise<Listing> {
+  /**
+   * Opens a listing beside the source, at `address` or else at its hottest instruction.
+   * The result of a build or a run comes while the user may be typing, so it is shown with `preserveFocus`.
+   */
+  async show(uri: string, address?: string, preserveFocus = false): Promise<Listing> {
     const listing = await this.get(vscode.Uri.parse(uri), true);
     const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
     if (document.getText() !== listing.text) await nextChangeOf(document);
+    const isInUse = preserveFocus && vscode.window.activeTextEditor?.document === document;
     const editor = await vscode.window.showTextDocument(document, {
-      viewColumn: listingColumn(),
+      viewColumn:
+        preserveFocus && visibleListings().length === 0 ? columnAside(listingColumn()) : listingColumn(),
+      preserveFocus,
       // As a preview, an analysis would take the tab of the open profile's listing.
       preview: !isAnalysisListing(document.uri),
     });
@@ -72,10 +79,16 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       byHeat(listing.instructions).at(0);
     const reveal =
       document.lineCount > SHORT_LISTING_LINES ? vscode.TextEditorRevealType.InCenter : undefined;
-    moveCursor(editor, start?.line ?? 0, reveal);
+    if (!isInUse) moveCursor(editor, start?.line ?? 0, reveal);
     this.session.refreshCodeLenses();
     if (listing.isDraft) void this.complete(document.uri);
     return listing;
+  }
+
+  /** The first listing in view that has samples in the open profile. */
+  async hotInView(): Promise<Listing | undefined> {
+    const inView = await Promise.all(visibleListings().map((editor) => this.whenShown(editor)));
+    return inView.find((listing) => listing?.instructions.some(({ share }) => share > 0));
   }
 
   /** Scrolls each listing to its hottest instruction, unless that is in view. */

@@ -5,9 +5,10 @@ import * as vscode from "vscode";
 import type { SourcePosition } from "../server/protocol";
 import { CallsRequest, KeptCallsRequest } from "../server/protocol/calls";
 import type { RunSummary } from "../server/protocol/runs";
-import { DOUBTS } from "./countEvents";
-import { announce, command, requireTrust } from "./messages";
+import { announceDoubts } from "./countEvents";
+import { command, requireTrust } from "./messages";
 import type { Parts } from "./parts";
+import { requireRepeatableInput } from "./runner";
 import { functionAtCursor } from "./showAssembly";
 
 const PAGE_ID = "calls";
@@ -28,9 +29,10 @@ export function registerMeasureCalls(parts: Parts): vscode.Disposable {
 async function measure(parts: Parts, source: SourcePosition & { name: string }): Promise<void> {
   const { session, pages, targets, runner } = parts;
   const scope = vscode.Uri.parse(source.uri);
-  const target = await targets.current(scope);
+  const target = await targets.forRun(scope);
   if (!target) return;
   runner.repeatWith(() => measure(parts, source));
+  requireRepeatableInput(target);
   const labels = { target: target.name, function: source.name };
   const { page, problems } = await runner.run(
     `Measuring calls to ${source.name}`,
@@ -39,6 +41,6 @@ async function measure(parts: Parts, source: SourcePosition & { name: string }):
     ({ params, report, token }) =>
       session.longRequest(CallsRequest, { ...params, source, labels }, report, token),
   );
-  pages.show(PAGE_ID, page);
-  announce(problems.filter(({ code }) => DOUBTS.includes(code)));
+  pages.showAside(PAGE_ID, page);
+  announceDoubts(problems);
 }

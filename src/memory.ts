@@ -4,10 +4,10 @@
 import * as vscode from "vscode";
 import { SharingRequest, TiersRequest } from "../server/protocol/memory";
 import type { RenderedPage } from "../server/protocol/pages";
-import { announce, command, requireTrust } from "./messages";
+import { announce, command, offering, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import { recordRun } from "./profileFunction";
-import type { Target } from "./targets/target";
+import { EditorError, editTarget } from "./remedies";
 
 const SHARING_PAGE = "sharing";
 const TIERS_PAGE = "tiers";
@@ -26,41 +26,45 @@ export function registerMemoryPages(parts: Parts): vscode.Disposable {
 }
 
 async function findFalseSharing(parts: Parts): Promise<void> {
-  if (parts.session.profile && (await showSharing(parts))) return;
+  if (parts.session.profile && (await showSharing(parts, "show"))) return;
   requireTrust();
-  const scope = vscode.window.activeTextEditor?.document.uri;
-  const target = await parts.targets.current(scope);
-  if (target) await recordSharing(parts, target, scope);
+  await recordSharing(parts, vscode.window.activeTextEditor?.document.uri);
 }
 
-async function recordSharing(parts: Parts, target: Target, scope: vscode.Uri | undefined): Promise<void> {
-  const { session, runner } = parts;
-  runner.repeatWith(() => recordSharing(parts, target, scope));
+async function recordSharing(parts: Parts, scope: vscode.Uri | undefined): Promise<void> {
+  const { session, targets, runner } = parts;
+  const target = await targets.forRun(scope);
+  if (!target) return;
+  runner.repeatWith(() => recordSharing(parts, scope));
   await runner.run("Finding false sharing", target, scope, (run) =>
-    recordRun(session, run, { name: target.name, mode: "sharing" }, scope),
+    recordRun(parts, run, { ...target, mode: "sharing", callGraph: undefined }, scope),
   );
-  announce(session.profile?.problems ?? []);
-  if (!(await showSharing(parts)))
-    throw new Error(
+  announce(session.profile?.problems ?? [], "profile");
+  if (!(await showSharing(parts, "showAside")))
+    throw new EditorError(
       "The recording caught no load or store with its data address. Give the program more work.",
+      [editTarget("args")],
     );
 }
 
 /** False if the open profile has no data addresses. */
-async function showSharing({ session, pages }: Parts): Promise<boolean> {
+async function showSharing({ session, pages }: Parts, how: "show" | "showAside"): Promise<boolean> {
   const page = await session.requestWithProgress("Finding false sharing", SharingRequest, {});
   const refresh = async (): Promise<RenderedPage> => {
     const next = await session.request(SharingRequest, {});
     if (next) return next;
     throw new Error("No profile with data addresses is open. Choose Find False Sharing to record one.");
   };
-  if (page) pages.show(SHARING_PAGE, page, refresh);
+  if (page) pages[how](SHARING_PAGE, page, refresh);
   return page !== null;
 }
 
 async function showMemoryTiers({ session, pages }: Parts): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const position = editor && { uri: editor.document.uri.toString(), line: editor.selection.active.line };
-  const page = await session.requestWithProgress("Reading latencies", TiersRequest, { position });
+  const page = await offering(
+    [{ title: "Record Loads", command: "asmheat.findFalseSharing" }],
+    session.requestWithProgress("Reading latencies", TiersRequest, { position }),
+  );
   pages.show(TIERS_PAGE, page, () => session.request(TiersRequest, { position }));
 }

@@ -1,8 +1,9 @@
-// Commands, and how their errors and a profile's problems reach the user.
+// Commands, and how their errors and a profile's problems reach the user, with the actions that mend them.
 
 import * as vscode from "vscode";
 import { LSPErrorCodes } from "vscode-languageserver-protocol";
 import type { Problem } from "../server/protocol";
+import { type Action, actionsOfError, actionsOfProblem, EditorError, type Origin } from "./remedies";
 
 const WORD_JOINER = "\u2060";
 
@@ -37,34 +38,52 @@ export function command<A extends unknown[]>(id: string, run: (...args: A) => un
 }
 
 export function showFailure(error: unknown): void {
-  if (!isCancellation(error)) void vscode.window.showErrorMessage(...notice(messageOf(error)));
+  if (!isCancellation(error)) notify("showErrorMessage", messageOf(error), actionsOfError(error));
+}
+
+/** An error of `work` that brings no action of its own gets these. */
+export async function offering<T>(actions: Action[], work: Thenable<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (isCancellation(error) || actionsOfError(error).length > 0) throw error;
+    throw new EditorError(messageOf(error), actions);
+  }
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function inform(message: string): void {
-  void vscode.window.showInformationMessage(...notice(message));
+/** With the `code` of a problem, it offers what mends that. */
+export function inform(message: string, code = ""): void {
+  notify("showInformationMessage", message, actionsOfProblem(code, "opened"));
 }
 
-/** Raises the first problem of each kind. The Hot Functions view lists all of a profile's. */
-export function announce(problems: Problem[]): void {
+/** Raises the first problem of each kind. The Notes view lists all of a profile's. */
+export function announce(problems: Problem[], origin: Origin = "opened"): void {
   for (const [index, { code, message }] of problems.entries()) {
     if (problems.findIndex((other) => other.code === code) < index || alreadySaid.has(message)) continue;
     if (NEVER_SAID.includes(code)) continue;
-    if (SAID_ONCE.includes(code)) {
-      alreadySaid.add(message);
-      inform(message);
-    } else {
-      void vscode.window.showWarningMessage(...notice(message));
-    }
+    const isFact = SAID_ONCE.includes(code);
+    if (isFact) alreadySaid.add(message);
+    notify(isFact ? "showInformationMessage" : "showWarningMessage", message, actionsOfProblem(code, origin));
   }
 }
 
 /** A notification is cut to one line, and so loses the fix, unless it has a button. */
-function notice(message: string): [string, string] {
-  return [plain(message), "OK"];
+function notify(
+  kind: `show${"Error" | "Warning" | "Information"}Message`,
+  text: string,
+  actions: Action[],
+): void {
+  const titles = actions.length > 0 ? actions.map(({ title }) => title) : ["OK"];
+  const act = async (): Promise<void> => {
+    const chosen = await vscode.window[kind](plain(text), ...titles);
+    const action = actions.find(({ title }) => title === chosen);
+    if (action) await vscode.commands.executeCommand(action.command, ...(action.args ?? []));
+  };
+  act().catch(showFailure);
 }
 
 export function isCancellation(error: unknown): boolean {
@@ -75,8 +94,9 @@ export function isCancellation(error: unknown): boolean {
 /** For commands that run something, which the workspace's settings could choose. */
 export function requireTrust(): void {
   if (vscode.workspace.isTrusted) return;
-  throw new Error(
+  throw new EditorError(
     "This runs programs that the workspace names, and the workspace is not trusted. Trust it with Manage Workspace Trust.",
+    [{ title: "Manage Workspace Trust", command: "workbench.trust.manage" }],
   );
 }
 

@@ -6,12 +6,13 @@ import * as vscode from "vscode";
 import type { RequestType } from "vscode-languageserver-protocol";
 import { CloseRequest, OpenRequest, type ProfileSummary } from "../server/protocol";
 import type { Listings } from "./listings";
-import { announce, command } from "./messages";
+import { announce, command, offering } from "./messages";
+import { OPEN_RECORDING, REOPEN } from "./remedies";
 import type { Session } from "./session";
 import { searchPaths } from "./settings";
 import { SHOW_FUNCTION_COMMAND, showHottest } from "./showAssembly";
 
-const OPEN_COMMAND = "asmheat.openRecording";
+const OPEN_COMMAND = OPEN_RECORDING.command;
 
 export function registerOpenRecording(session: Session, listings: Listings): vscode.Disposable {
   return vscode.Disposable.from(
@@ -20,8 +21,18 @@ export function registerOpenRecording(session: Session, listings: Listings): vsc
       const file = named instanceof vscode.Uri ? named : await askForFile();
       if (!file) return;
       const params = { path: file.fsPath, ...(await searchPaths(file)) };
-      await loadAndShow(session, listings, `Opening ${path.basename(file.fsPath)}`, OpenRequest, params);
+      const title = `Opening ${path.basename(file.fsPath)}`;
+      await offering(
+        [{ ...OPEN_RECORDING, title: "Open Another…" }],
+        loadAndShow(session, listings, title, OpenRequest, params),
+      );
     }),
+    command(REOPEN.command, () =>
+      loadAndShow(session, listings, "Opening the profile again", OpenRequest, {
+        ...session.required.reopen,
+        notes: undefined,
+      }),
+    ),
     command("asmheat.closeProfile", async () => {
       await session.request(CloseRequest, {});
       session.setProfile(undefined);

@@ -6,12 +6,14 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { ExportReportRequest, OverviewRequest } from "../server/protocol/overview";
 import { type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/protocol/pages";
-import { command, plain } from "./messages";
+import { command, offering, plain } from "./messages";
 import type { Parts } from "./parts";
 import { onDidChangeRuns } from "./runs/view";
 import type { Session } from "./session";
+import { saveNotes } from "./unsaved";
 
 const PAGE_ID = "overview";
+const EXPORT_COMMAND = "asmheat.exportReport";
 
 const FORMATS: (vscode.QuickPickItem & { format: ReportFormat })[] = [
   { format: "html", label: "HTML", description: "One page with everything in it. Print it for a PDF" },
@@ -36,7 +38,7 @@ export function registerOverview({ session, pages }: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     command("asmheat.showOverview", async () => pages.show(PAGE_ID, await load(), load)),
     onDidChangeRuns(() => pages.update(PAGE_ID)),
-    command("asmheat.exportReport", () => exportReport(session)),
+    command(EXPORT_COMMAND, () => exportReport(session)),
   );
 }
 
@@ -57,7 +59,11 @@ async function exportReport(session: Session): Promise<void> {
   });
   if (!uri) return;
   const params = { format, output: uri.fsPath, notes };
-  await session.requestWithProgress("Writing the report", ExportReportRequest, params);
+  await saveNotes(session.required.reopen.path);
+  await offering(
+    [{ title: "Export Elsewhere…", command: EXPORT_COMMAND }],
+    session.requestWithProgress("Writing the report", ExportReportRequest, params),
+  );
   void offerToOpen(uri, format);
 }
 

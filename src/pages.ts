@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { escapeHtml, type PageLink, type RenderedPage } from "../server/protocol/pages";
 import type { Listings } from "./listings";
 import { announce, messageOf, showFailure } from "./messages";
-import { moveCursor, PAGE_VIEW_TYPE, visibleEditorOf, visibleListings } from "./panes";
+import { columnAside, moveCursor, PAGE_VIEW_TYPE, visibleEditorOf, visibleListings } from "./panes";
 import type { Session } from "./session";
 
 const MAX_TAB_TITLE_LENGTH = 48;
@@ -34,10 +34,17 @@ export class Pages implements vscode.Disposable {
 
   /** Shows a page in the tab with this id. With `refresh`, it follows the open profile. */
   show(id: string, page: RenderedPage, refresh?: () => Promise<RenderedPage>): void {
-    const tab = this.tabs.get(id) ?? this.open(id);
-    Object.assign(tab, { refresh, isStale: false, turn: tab.turn + 1 });
-    this.fill(tab, page);
+    const tab = this.tabs.get(id) ?? this.open(id, vscode.ViewColumn.One, false);
+    this.replace(tab, page, refresh);
     tab.panel.reveal();
+  }
+
+  /** The same for the result of a run, which comes while the user may be typing: the keyboard stays where it is. */
+  showAside(id: string, page: RenderedPage, refresh?: () => Promise<RenderedPage>): void {
+    const known = this.tabs.get(id);
+    const column = columnAside(known?.panel.viewColumn ?? vscode.ViewColumn.Active);
+    this.replace(known ?? this.open(id, column, true), page, refresh);
+    if (known && !known.panel.visible) known.panel.reveal(column, true);
   }
 
   /** Makes a tab's page again, if it is open and has a `refresh`. A hidden one waits until it is seen. */
@@ -57,8 +64,14 @@ export class Pages implements vscode.Disposable {
     for (const { panel } of [...this.tabs.values()]) panel.dispose();
   }
 
-  private open(id: string): Tab {
-    const panel = vscode.window.createWebviewPanel(PAGE_VIEW_TYPE, "", vscode.ViewColumn.One, {
+  private replace(tab: Tab, page: RenderedPage, refresh: Tab["refresh"]): void {
+    Object.assign(tab, { refresh, isStale: false, turn: tab.turn + 1 });
+    this.fill(tab, page);
+  }
+
+  private open(id: string, viewColumn: vscode.ViewColumn, preserveFocus: boolean): Tab {
+    const place = { viewColumn, preserveFocus };
+    const panel = vscode.window.createWebviewPanel(PAGE_VIEW_TYPE, "", place, {
       enableScripts: true,
       enableForms: false,
       enableFindWidget: true,

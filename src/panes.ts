@@ -35,6 +35,13 @@ export function listingColumn(): vscode.ViewColumn {
   );
 }
 
+/** `column`, unless what opens there would cover the editor that has the keyboard. */
+export function columnAside(column: vscode.ViewColumn): vscode.ViewColumn {
+  const { viewColumn, activeTab } = vscode.window.tabGroups.activeTabGroup;
+  const isActive = column === viewColumn || column === vscode.ViewColumn.Active;
+  return isActive && activeTab ? vscode.ViewColumn.Beside : column;
+}
+
 /** Shows a source line without taking the focus. */
 export async function revealSource({ uri, line }: SourcePosition): Promise<void> {
   const options = { viewColumn: sourceColumn(), preserveFocus: true, preview: true };
@@ -78,7 +85,7 @@ export function placeIn({ selection, visibleRanges }: vscode.TextEditor): Place 
 
 export function restorePlace(editor: vscode.TextEditor, place: Place, moved: (line: number) => number): void {
   const [cursor, middle] = [moved(place.cursor), moved(place.middle)];
-  editor.selection = new vscode.Selection(cursor, 0, cursor, 0);
+  if (cursor !== editor.selection.active.line) editor.selection = new vscode.Selection(cursor, 0, cursor, 0);
   if (middle !== placeIn(editor).middle)
     editor.revealRange(new vscode.Range(middle, 0, middle, 0), vscode.TextEditorRevealType.InCenter);
 }

@@ -1,13 +1,14 @@
 // Profile Function: the user right-clicks in a function, and we build, record, and show that function's heat.
+// The user may go on typing meanwhile, so the end of a run leaves the keyboard and the cursor where they are.
 
 import * as vscode from "vscode";
-import { RecordRequest, type Sampling, type SourcePosition } from "../server/protocol";
+import { RecordRequest, type SourcePosition } from "../server/protocol";
 import { announce, command, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import type { ReadyRun } from "./runner";
-import type { Session } from "./session";
 import { recordSettings } from "./settings";
-import { functionAtCursor, showCodeOf, showHottest } from "./showAssembly";
+import { functionAtCursor, showCodeOf, showHottestListing } from "./showAssembly";
+import type { Target } from "./targets/target";
 
 /** Holds the function that was last profiled, so that Run Again works after a reload. */
 const MEMORY_KEY = "lastFunction.v1";
@@ -31,32 +32,37 @@ export function registerProfileFunction(parts: Parts): vscode.Disposable {
 }
 
 async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = false): Promise<void> {
-  const { context, session, listings, targets, runner } = parts;
+  const { context, session, targets, runner } = parts;
   const source = vscode.Uri.parse(chosen.uri);
-  const target = await targets.current(source);
+  const target = await targets.forRun(source);
   if (!target) return;
   runner.repeatWith(() => profile(parts, chosen, true));
   void context.workspaceState.update(MEMORY_KEY, chosen);
   await runner.run(`Profiling ${chosen.name}`, target, source, (run) =>
-    recordRun(session, run, target, source, chosen.name),
+    recordRun(parts, run, target, source, chosen.name),
   );
-  const editor = vscode.window.activeTextEditor;
-  await showCodeOf(session, listings, chosen, "hottest").catch((error: unknown) => {
-    // The edit that is being measured may have renamed or removed the function.
-    if (isRepeat) return showHottest(session, listings, false);
-    throw error;
-  });
-  // In a listing, the next letters that the user types would be commands.
-  if (isRepeat && editor?.document.uri.scheme === "file")
-    await vscode.window.showTextDocument(editor.document, editor.viewColumn);
-  announce(session.profile?.problems ?? []);
+  try {
+    await (isRepeat ? showAgain(parts, chosen) : showCodeOf(session, parts.listings, chosen, "hottest"));
+  } finally {
+    announce(session.profile?.problems ?? [], "profile");
+  }
+}
+
+/** A listing that is in view has followed the new run already, and keeps its place. */
+async function showAgain({ session, listings }: Parts, chosen: ChosenFunction): Promise<void> {
+  const inView = await listings.hotInView();
+  if (inView) return announce(inView.problems, "profile");
+  // The edit that is being measured may have renamed or removed the function.
+  await showCodeOf(session, listings, chosen, "hottest").catch(() =>
+    showHottestListing(session, listings, true),
+  );
 }
 
 /** Records a target that is ready, and opens the result. */
 export async function recordRun(
-  session: Session,
+  { session, listings }: Parts,
   { params, report, token }: ReadyRun,
-  { name, mode, callGraph }: { name: string } & Pick<Sampling, "mode" | "callGraph">,
+  { name, mode, callGraph, interactive: isInteractive }: Target,
   scope: vscode.Uri | undefined,
   functionName?: string,
 ): Promise<void> {
@@ -64,9 +70,10 @@ export async function recordRun(
   const labels = { target: name, function: functionName };
   await session.load(
     RecordRequest,
-    { ...params, ...recordSettings(scope), output, mode, callGraph, labels },
+    { ...params, ...recordSettings(scope), output, mode, callGraph, labels, isInteractive },
     report,
     token,
+    (show) => listings.keepingPlace(show),
   );
   session.output.appendLine(`The recording is in ${output}`);
 }

@@ -1,20 +1,31 @@
-// Runs a target, for whichever command measures it: the build task first, and one run at a time.
+// Runs a target, for whichever command measures it: the build first, and one run at a time.
 // A notification shows each step, and its Stop button keeps what was measured. Run Again repeats the last.
 // The output panel would take a third of the listing's room, so it opens by itself only when something went wrong.
 
 import * as vscode from "vscode";
 import type { HostChoice, SearchPaths, Workload } from "../server/protocol";
 import { buildHere } from "./buildTask";
-import { command, isCancellation, plain, requireTrust } from "./messages";
+import { command, isCancellation, offering, plain, requireTrust } from "./messages";
+import { ProgramTerminal } from "./programTerminal";
+import {
+  CHECK_HOST,
+  EDIT_TARGET,
+  EditorError,
+  PROFILE_FUNCTION,
+  RUN_AGAIN,
+  RUN_WITH_FILE,
+  SHOW_OUTPUT,
+  STOP,
+} from "./remedies";
 import type { Session } from "./session";
 import { hostSettings, searchPaths } from "./settings";
 import { editorVariables } from "./targets/editorVariables";
 import { DEFAULT_ATTACH_SECONDS, pickProcess } from "./targets/questions";
 import { launchOf, type Target } from "./targets/target";
 
-export const STOP_COMMAND = "asmheat.stop";
-export const RERUN_COMMAND = "asmheat.rerun";
-const OUTPUT_COMMAND = "asmheat.showOutput";
+export const STOP_COMMAND = STOP.command;
+export const RERUN_COMMAND = RUN_AGAIN.command;
+const OUTPUT_COMMAND = SHOW_OUTPUT.command;
 /** The program's own words are likely to explain these. */
 const PROGRAM_PROBLEMS = ["program-failed", "program-crashed"];
 
@@ -25,10 +36,20 @@ export interface ReadyRun {
   token: vscode.CancellationToken;
 }
 
+/** For the measurements that take no typed input. */
+export function requireRepeatableInput({ name, interactive }: Target): void {
+  if (!interactive) return;
+  throw new EditorError(
+    `The target "${name}" takes its input from a terminal, which only a profile can do. Give it a file as its "stdin".`,
+    [RUN_WITH_FILE],
+  );
+}
+
 export class Runner implements vscode.Disposable {
   private running?: vscode.CancellationTokenSource;
   private title?: string;
   private repeat?: () => unknown;
+  private terminal?: ProgramTerminal;
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when a run starts or ends. */
   readonly onDidChange = this.changed.event;
@@ -64,7 +85,7 @@ export class Runner implements vscode.Disposable {
     measure: (run: ReadyRun) => Promise<T>,
   ): Promise<T> {
     if (this.running)
-      throw new Error("A recording is already running. Wait for it, or choose Stop Recording.");
+      throw new EditorError("A recording is already running. Wait for it, or choose Stop Recording.", [STOP]);
     this.title = title;
     const running = this.setRunning(new vscode.CancellationTokenSource());
     const options = { location: vscode.ProgressLocation.Notification, title: plain(title) };
@@ -76,8 +97,11 @@ export class Runner implements vscode.Disposable {
           progress.report({
             message: `[Stop](command:${STOP_COMMAND}) · ${plain(step)} · [Output](command:${OUTPUT_COMMAND})`,
           });
-        const ready = await this.prepare(target, scope, report, running.token);
-        return this.showingOutputOnFailure(() => measure(ready));
+        const ready = await offering([EDIT_TARGET], this.prepare(target, scope, report, running.token));
+        const measuring = target.interactive
+          ? this.inTerminal(target.name, () => measure(ready))
+          : this.showingOutputOnFailure(() => measure(ready));
+        return offering([EDIT_TARGET, CHECK_HOST], measuring);
       });
     } finally {
       running.dispose();
@@ -86,14 +110,16 @@ export class Runner implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.terminal?.dispose();
     vscode.Disposable.from(this.commands, this.changed).dispose();
   }
 
   private runAgain(): unknown {
     requireTrust();
     if (this.repeat) return this.repeat();
-    throw new Error(
+    throw new EditorError(
       "Nothing has been run here yet. Right-click inside a function and choose Profile Function.",
+      [PROFILE_FUNCTION],
     );
   }
 
@@ -119,6 +145,12 @@ export class Runner implements vscode.Disposable {
     const what =
       "pid" in workload ? `process ${workload.pid}` : [workload.program, ...workload.args].join(" ");
     this.session.output.replace(`${host ?? ""}> ${what}\n`);
+  }
+
+  private async inTerminal<T>(name: string, measure: () => Promise<T>): Promise<T> {
+    this.terminal?.dispose();
+    const terminal = (this.terminal = new ProgramTerminal(this.session, name, () => this.running?.cancel()));
+    return measure().finally(() => terminal.finish());
   }
 
   private async showingOutputOnFailure<T>(measure: () => Promise<T>): Promise<T> {

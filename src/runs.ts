@@ -15,9 +15,10 @@ import {
   type RunSummary,
   type UnreadableRun,
 } from "../server/protocol/runs";
-import { command, plain } from "./messages";
+import { command, offering, plain } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";
+import { CHOOSE_BUILD, EditorError } from "./remedies";
 import { pickRun, runLabel, runTitle } from "./runs/pick";
 import { exportRun, importRun } from "./runs/transfer";
 import { OPEN_RUN_COMMAND, type Row, RunsView } from "./runs/view";
@@ -50,7 +51,9 @@ export function registerRuns(parts: Parts): vscode.Disposable {
     session.request(ChangeRunRequest, { run: run.id, ...changes });
   return vscode.Disposable.from(
     view,
-    onRun(OPEN_RUN_COMMAND, "Open Run", (run) => openRun(parts, run)),
+    onRun(OPEN_RUN_COMMAND, "Open Run", (run) =>
+      offering([{ title: "Open Another Run…", command: OPEN_RUN_COMMAND }], openRun(parts, run)),
+    ),
     onRun("asmheat.renameRun", "Rename Run", (run) => rename(session, run)),
     onRun("asmheat.editRunNotes", "Edit Run Notes", (run) => editNotes(session, run)),
     onRun("asmheat.pinRun", "Pin Run", change({ pinned: true }), (run) => !run.pinned),
@@ -112,7 +115,10 @@ async function rename(session: Session, run: RunSummary): Promise<void> {
   const prompt = plain(`A name for ${runTitle(run)}. Empty removes it.`);
   const name = await vscode.window.showInputBox({ title: "Rename Run", prompt, value: run.name ?? "" });
   if (name === undefined) return;
-  await session.request(ChangeRunRequest, { run: run.id, name });
+  await offering(
+    [{ title: "Choose Another Name…", command: "asmheat.renameRun", args: [run] }],
+    session.request(ChangeRunRequest, { run: run.id, name }),
+  );
   const { profile } = session;
   // The other views call the open profile by its name.
   if (profile?.reopen.path === run.path)
@@ -127,7 +133,8 @@ async function editNotes(session: Session, run: RunSummary): Promise<void> {
 /** The workspace's file has no heat on the lines that were edited since. The kept one has it all. */
 async function showSource({ session }: Parts, run: RunSummary): Promise<void> {
   const sources = await session.request(RunSourcesRequest, { run: run.id });
-  if (sources.length === 0) throw new Error("This run keeps no source. Build with -g, and record again.");
+  if (sources.length === 0)
+    throw new EditorError("This run keeps no source. Build with -g, and record again.", [CHOOSE_BUILD]);
   const items = sources.map(({ file, path: copy }) => ({
     label: plain(path.basename(file)),
     description: plain(path.dirname(file)),

@@ -24,6 +24,7 @@ import { EXTENSION_OPTIONS } from "../server/protocol/clients";
 import { heatSwitch } from "./heatStyles";
 import { plain, showFailure, withProgress } from "./messages";
 import { listingTabs } from "./panes";
+import { EditorError, GET_A_PROFILE } from "./remedies";
 import { analysisSettings } from "./settings";
 import { putToUser } from "./sshQuestions";
 
@@ -45,6 +46,8 @@ export class Session {
   readonly output = vscode.window.createOutputChannel("asmheat");
   /** Grows whenever a program or its build prints something. */
   outputCount = 0;
+  private readonly printed = new vscode.EventEmitter<string>();
+  readonly onOutput = this.printed.event;
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when a profile opens or closes, or is to be shown in another way. */
   readonly onDidChange = this.changed.event;
@@ -78,9 +81,11 @@ export class Session {
     context.subscriptions.push(
       this.output,
       this.changed,
+      this.printed,
       this.client.onNotification(OutputNotification, ({ text }) => {
         this.outputCount++;
         this.output.append(text);
+        this.printed.fire(text);
       }),
       this.client.onRequest(QuestionRequest, putToUser),
       vscode.window.tabGroups.onDidChangeTabs(
@@ -97,7 +102,7 @@ export class Session {
 
   get required(): ProfileSummary {
     if (this.current) return this.current;
-    throw new Error("No profile is open. Choose Profile Function, or open a recording.");
+    throw new EditorError("No profile is open. Choose Profile Function, or open a recording.", GET_A_PROFILE);
   }
 
   /** The profile came back after a reload, and the user did not ask for it: nothing should come up by itself. */
@@ -115,6 +120,10 @@ export class Session {
     return this.client.onNotification(type.method, listener);
   }
 
+  async notify<P>(type: NotificationType<P>, params: P): Promise<void> {
+    if (this.client.isRunning()) await this.client.sendNotification(type.method, params);
+  }
+
   async request<P, R>(
     type: RequestType<P, R, void>,
     params: P,
@@ -124,17 +133,18 @@ export class Session {
     return this.client.sendRequest<R>(type.method, params, token ?? CancellationToken.None);
   }
 
-  /** A long request that opens a profile. */
+  /** A long request that opens a profile. `around` is given the step that puts it on show. */
   async load<P>(
     type: RequestType<P, ProfileSummary, void>,
     params: P,
     report: (message: string) => void,
     token: vscode.CancellationToken,
+    around: (show: () => void) => unknown = (show) => show(),
   ): Promise<void> {
     this.restoring?.cancel();
     const profile = await this.longRequest(type, params, report, token);
     heatSwitch.set(true);
-    this.setProfile(profile);
+    await around(() => this.setProfile(profile));
   }
 
   /** Opens a profile with no word of failure. Any other that is opened meanwhile takes its place. */
@@ -209,6 +219,8 @@ export class Session {
     if (this.isStopping) return;
     if (state === State.Stopped) {
       this.lost = this.current?.reopen;
+      // The next server does not know of these, and would never take them back.
+      this.client.diagnostics?.clear();
       this.setProfile(undefined);
     } else if (state === State.Running && this.lost) {
       this.loadWithProgress(
@@ -222,7 +234,6 @@ export class Session {
 
   private async sendTabs(): Promise<void> {
     const uris = new Set(listingTabs().map(({ uri }) => uri.toString()));
-    if (this.client.isRunning())
-      await this.client.sendNotification(ListingTabsNotification, { uris: [...uris] });
+    await this.notify(ListingTabsNotification, { uris: [...uris] });
   }
 }

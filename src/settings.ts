@@ -10,6 +10,7 @@ import {
   type SearchPaths,
   SPE_FILTERS,
 } from "../server/protocol";
+import { EditorError, openSetting } from "./remedies";
 import { editorVariables } from "./targets/editorVariables";
 import type { Target } from "./targets/target";
 import { substitute } from "./targets/variables";
@@ -46,9 +47,10 @@ type RecordSettings = Pick<RecordParams, "frequency" | "spe" | "maxMebibytes">;
 export function recordSettings(scope: vscode.Uri | undefined): RecordSettings {
   const result = v.safeParse(RecordSettingsSchema, JSON.parse(JSON.stringify(configuration(scope))));
   if (!result.success) {
-    throw new Error(
-      `The setting asmheat.${v.getDotPath(result.issues[0])} ${result.issues[0].message}. Correct it in settings.json.`,
-    );
+    const name = `asmheat.${v.getDotPath(result.issues[0])}`;
+    throw new EditorError(`The setting ${name} ${result.issues[0].message}. Correct it in settings.json.`, [
+      openSetting(name.replace(/\.\d+$/, "")),
+    ]);
   }
   const { frequency, spe, maxRecordingSize } = result.output;
   return { frequency, spe, maxMebibytes: maxRecordingSize };

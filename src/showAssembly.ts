@@ -40,6 +40,7 @@ function cursorPosition(): SourcePosition {
   return { uri: editor.document.uri.toString(), line: editor.selection.active.line };
 }
 
+/** "hottest" is for the end of a run: it asks nothing, and leaves the keyboard where it is. */
 export async function showCodeOf(
   session: Session,
   listings: Listings,
@@ -47,22 +48,39 @@ export async function showCodeOf(
   choice: "hottest" | "ask",
 ): Promise<void> {
   const { name, places, message } = await session.request(FindCodeRequest, source);
-  if (message && (choice === "hottest" || places.length === 0)) inform(message);
-  if (places.length === 0) return showHottest(session, listings, false);
+  const isOfRun = choice === "hottest";
+  if (message && (isOfRun || places.length === 0)) inform(message);
+  if (places.length === 0) return showHottestListing(session, listings, isOfRun);
   const place = choice === "ask" && places.length > 1 ? await pickPlace(name, places) : places[0];
   if (!place) return;
-  if (!message && choice === "hottest" && places.length > 1) {
+  if (!message && isOfRun && places.length > 1) {
     inform(
       `${name} has code in ${places.length} functions, and this is the hottest. Its code lens leads to the others.`,
     );
   }
-  announce((await listings.show(place.listing, place.address)).problems);
+  announce(
+    (await listings.show(place.listing, place.address, isOfRun)).problems,
+    isOfRun ? "profile" : "opened",
+  );
 }
 
-/** `withSource` also brings up the function's source, in place of whatever the user was looking at. */
-export async function showHottest(session: Session, listings: Listings, withSource = true): Promise<void> {
-  const uri = session.profile?.functions.find(({ listing }) => listing)?.listing;
-  if (uri) await (withSource ? showWithSource(listings, uri) : listings.show(uri));
+/** It also brings up the function's source, in place of whatever the user was looking at. */
+export async function showHottest(session: Session, listings: Listings): Promise<void> {
+  const uri = hottestListing(session);
+  if (uri) await showWithSource(listings, uri);
+}
+
+export async function showHottestListing(
+  session: Session,
+  listings: Listings,
+  preserveFocus: boolean,
+): Promise<void> {
+  const uri = hottestListing(session);
+  if (uri) await listings.show(uri, undefined, preserveFocus);
+}
+
+function hottestListing({ profile }: Session): string | undefined {
+  return profile?.functions.find(({ listing }) => listing)?.listing;
 }
 
 async function showWithSource(listings: Listings, uri: string): Promise<void> {

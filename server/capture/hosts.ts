@@ -18,6 +18,7 @@ export class Hosts {
       if (process.platform === "linux") return new Host(LOCAL, sudo);
       throw new UserError(
         'Recording needs Linux. Name a Linux host to reach over SSH: --host, or a target\'s "host".',
+        { kind: "edit-target", field: "host" },
       );
     }
     const connection = getOrCreate(

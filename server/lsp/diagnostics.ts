@@ -1,5 +1,6 @@
 // Keeps the editor's diagnostics in step with the profile, the open listings, the settings and the user's edits.
 // The work is done after a pause, and a function at a time, so that requests are answered first.
+// Each run starts from nothing: no finding of the one before it stays, even in a tab that is left open.
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
@@ -8,10 +9,13 @@ import {
   type Connection,
   type Diagnostic,
 } from "vscode-languageserver/node";
-import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND } from "../protocol";
+import { URI } from "vscode-uri";
+import type { Profile } from "../profile/profile";
+import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND, isAnalysisListing } from "../protocol";
 import type { Mark } from "../report/marks";
 import { groupBy } from "../support/collections";
 import { explain, UserError } from "../support/errors";
+import { functionOfListing } from "./listingUri";
 import type { ListingView } from "./listingView";
 import { diagnosticOf, listingNotes, type Note, sourceNotes } from "./notes";
 import { SharingNotes } from "./sharingNotes";
@@ -29,6 +33,9 @@ export class Diagnostics {
     () => this.refresh(),
     (error) => this.log(error),
   );
+  private profile?: Profile;
+  /** The listings that were open when the run came, each with the profile or the analysis that it then showed. */
+  private readonly inherited = new Map<string, Profile>();
   private timer?: NodeJS.Timeout;
   private round = 0;
 
@@ -40,6 +47,7 @@ export class Diagnostics {
   /** Drops the work under way, and starts again after a pause. */
   refresh(): void {
     const round = ++this.round;
+    if (this.profile !== this.workspace.view?.profile) this.startOver();
     clearTimeout(this.timer);
     this.timer = setTimeout(() => void this.update(round).catch((error) => this.log(error)), PAUSE_MS);
   }
@@ -51,6 +59,7 @@ export class Diagnostics {
 
   documentClosed(uri: string): void {
     this.requested.delete(uri);
+    if (!this.tabs) this.inherited.delete(uri);
     this.refresh();
   }
 
@@ -63,6 +72,7 @@ export class Diagnostics {
 
   setTabs(uris: string[]): void {
     this.tabs = uris;
+    for (const uri of this.inherited.keys()) if (!uris.includes(uri)) this.inherited.delete(uri);
     this.refresh();
   }
 
@@ -73,10 +83,48 @@ export class Diagnostics {
     return onLine.map(({ mark }) => mark).filter(({ role }) => role !== "hazard");
   }
 
+  /** Examining the new profile takes a while, and meanwhile the old findings would pass for its own. */
+  private startOver(): void {
+    const [before, now] = [this.profile, this.workspace.view?.profile];
+    this.profile = now;
+    for (const uri of [...this.published.keys()]) this.publish(uri, []);
+    // Narrowing gives another profile of the same run.
+    const isSameRun =
+      now?.recording.path === before?.recording.path &&
+      now?.recording.modifiedMs === before?.recording.modifiedMs;
+    if (!now || isSameRun) return;
+    for (const uri of this.openListings()) {
+      const owner = this.ownerOf(uri);
+      if (owner) this.inherited.set(uri, owner);
+    }
+  }
+
+  private openListings(): string[] {
+    return this.tabs ?? [...this.requested];
+  }
+
+  private ownerOf(uri: string): Profile | undefined {
+    try {
+      return this.workspace.ownerOf(uri).profile;
+    } catch (error) {
+      return void this.log(error);
+    }
+  }
+
+  /** An analysis from before the run is of an older build, and a function that it never sampled is no part of it. */
+  private isLeftOver(uri: string): boolean {
+    const [earlier, owner] = [this.inherited.get(uri), this.ownerOf(uri)];
+    if (!earlier || !owner) return false;
+    return isAnalysisListing(URI.parse(uri))
+      ? owner === earlier
+      : functionOfListing(owner, uri).cost.sampleCount === 0;
+  }
+
   private async update(round: number): Promise<void> {
     const { workspace } = this;
-    const uris = this.tabs ?? [...this.requested];
-    const shown = await this.study(round, uris, (uri) => workspace.listing(uri));
+    const shown = await this.study(round, this.openListings(), async (uri) =>
+      this.isLeftOver(uri) ? undefined : workspace.listing(uri),
+    );
     if (!shown) return;
     const onListings = byDocument(shown.flatMap(listingNotes));
     for (const [uri, notes] of onListings) this.publish(uri, notes);

@@ -19,6 +19,7 @@ import * as protocol from "../protocol";
 import { NO_HEAT, SourceStateRequest } from "../protocol/sourceState";
 import type { EXTENSION_OPTIONS } from "../protocol/clients";
 import { pack, PackedListingRequest } from "../protocol/packedListing";
+import { CopySampleRequest } from "../protocol/sample";
 import { editorHosts, handleCapture } from "./capture";
 import { Diagnostics } from "./diagnostics";
 import { EditorFiles } from "./editorFiles";
@@ -32,6 +33,7 @@ import { handleCallers } from "./callers";
 import { PlainClient } from "./plain/client";
 import { findPrograms } from "./programs";
 import { answering, asTask } from "./requests";
+import { copySample } from "./sample";
 import { functionAt } from "./sourceView";
 import { handleStandardRequests } from "./standardRequests";
 import { Workspace } from "./workspace";
@@ -180,6 +182,7 @@ function handleProfiles(connection: Connection, workspace: Workspace, diagnostic
     protocol.FindProgramsRequest,
     answering(({ folder }) => findPrograms(folder)),
   );
+  connection.onRequest(CopySampleRequest, answering(copySample));
 }
 
 function handleSources(connection: Connection, workspace: Workspace): void {

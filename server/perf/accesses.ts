@@ -35,7 +35,7 @@ export class AccessReader {
     const file = InputFile.tryOpen(path);
     try {
       if (file?.stats.mtimeMs !== modifiedMs)
-        throw new UserError(`${path} has changed since it was opened. Open it again.`);
+        throw new UserError(`${path} has changed since it was opened. Open it again.`, { kind: "reopen" });
       const reader = new AccessReader(file, reading, task);
       await reader.scan("Reading mappings", { visit: reader.sideband.visit });
       return await work(reader);

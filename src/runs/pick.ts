@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { ListRunsRequest, type RunSummary } from "../../server/protocol/runs";
 import { localTime, marksOf, measuredIn } from "../../server/protocol/runText";
 import { plain } from "../messages";
+import { EditorError, PROFILE_FUNCTION } from "../remedies";
 import type { Session } from "../session";
 
 /** Its name, or else what was run. */
@@ -24,7 +25,8 @@ export async function pickRun(
   isWanted: (run: RunSummary) => boolean = () => true,
 ): Promise<RunSummary | undefined> {
   const { runs, open } = await session.request(ListRunsRequest, {});
-  if (runs.length === 0) throw new Error("No runs are kept yet. Each Profile Function makes one.");
+  if (runs.length === 0)
+    throw new EditorError("No runs are kept yet. Each Profile Function makes one.", [PROFILE_FUNCTION]);
   const rank = ({ id, isHere }: (typeof runs)[number]): number => (id === open ? 0 : isHere ? 1 : 2);
   const items = runs
     .filter((run) => isWanted(run))

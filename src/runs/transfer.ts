@@ -10,9 +10,10 @@ import {
   exportFileName,
   exportWarning,
 } from "../../server/protocol/runText";
-import { inform, plain } from "../messages";
+import { inform, offering, plain } from "../messages";
 import type { Session } from "../session";
 import { searchPaths } from "../settings";
+import { saveNotes } from "../unsaved";
 import { runLabel, runTitle } from "./pick";
 
 const WITH_SOURCE = "Export";
@@ -36,7 +37,11 @@ export async function exportRun(session: Session, run: RunSummary): Promise<void
   });
   if (!file) return;
   const params = { run: run.id, output: file.fsPath, omitsSource: choice === WITHOUT_SOURCE };
-  const { bytes } = await session.requestWithProgress(`Exporting ${runLabel(run)}`, ExportRunRequest, params);
+  await saveNotes(run.path);
+  const { bytes } = await offering(
+    [{ title: "Export Elsewhere…", command: "asmheat.exportRun", args: [run] }],
+    session.requestWithProgress(`Exporting ${runLabel(run)}`, ExportRunRequest, params),
+  );
   inform(exportedMessage(file.fsPath, bytes));
 }
 
@@ -45,7 +50,10 @@ export async function importRun(session: Session, given?: unknown): Promise<RunS
   const file = given instanceof vscode.Uri ? given : (await vscode.window.showOpenDialog(options))?.at(0);
   if (!file) return undefined;
   const params = { path: file.fsPath, ...(await searchPaths(file)) };
-  return session.requestWithProgress(`Importing ${path.basename(file.fsPath)}`, ImportRunRequest, params);
+  return offering(
+    [{ title: "Import Another…", command: "asmheat.importRun" }],
+    session.requestWithProgress(`Importing ${path.basename(file.fsPath)}`, ImportRunRequest, params),
+  );
 }
 
 function defaultFolder(): vscode.Uri {

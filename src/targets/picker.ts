@@ -7,10 +7,11 @@ import { FindProgramsRequest } from "../../server/protocol";
 
 import { plain } from "../messages";
 import type { Session } from "../session";
-import { configuration } from "../settings";
+import { saveEdits } from "../unsaved";
 import { folderOf } from "./editorVariables";
 import { askForHostTarget, askForProgram, completeTarget, TITLE } from "./questions";
-import { parseTargets, type Target, targetsFromLaunchJson } from "./target";
+import { addTarget, savedTargets } from "./saved";
+import { type Target, targetsFromLaunchJson } from "./target";
 
 interface Offer extends vscode.QuickPickItem {
   /** Asks whatever is still unknown. Undefined if the user backs out. */
@@ -18,20 +19,35 @@ interface Offer extends vscode.QuickPickItem {
   isSaved?: boolean;
 }
 
+export interface ChosenTarget {
+  target: Target;
+  /** The file whose folder and settings apply. */
+  scope: vscode.Uri | undefined;
+}
+
 const CHOSEN_KEY = "chosenTarget";
 const CONFIRMATION_MS = 5000;
 
 export class TargetPicker {
+  /** The one that was last chosen or run, which is what an error's buttons act on. */
+  last?: ChosenTarget;
+
   constructor(
     private readonly memory: vscode.Memento,
     private readonly session: Session,
   ) {}
 
-  /** The target last chosen, or the only one. Otherwise the user is asked. */
-  async current(file: vscode.Uri | undefined): Promise<Target | undefined> {
+  /**
+   * The target last chosen, or the only one. Otherwise the user is asked.
+   * Unsaved edits are saved first: they may be to the code, or to the target itself.
+   */
+  async forRun(file: vscode.Uri | undefined): Promise<Target | undefined> {
+    await saveEdits();
     const targets = savedTargets(file);
     const chosen = targets.find(({ name }) => name === this.memory.get(CHOSEN_KEY));
-    return chosen ?? (targets.length === 1 ? targets[0] : this.choose(file));
+    const target = chosen ?? (targets.length === 1 ? targets[0] : await this.choose(file));
+    this.last = target && { target, scope: file };
+    return target;
   }
 
   async choose(file: vscode.Uri | undefined): Promise<Target | undefined> {
@@ -43,7 +59,8 @@ export class TargetPicker {
     const offer = await vscode.window.showQuickPick(this.offers(file), options);
     const picked = await offer?.complete?.();
     if (!picked) return undefined;
-    const target = offer?.isSaved ? picked : await save(picked, file);
+    const target = offer?.isSaved ? picked : await addTarget(picked, file);
+    this.last = { target, scope: file };
     await this.memory.update(CHOSEN_KEY, target.name);
     vscode.window.setStatusBarMessage(`asmheat target: ${plain(target.name)}`, CONFIRMATION_MS);
     return target;
@@ -77,23 +94,6 @@ export class TargetPicker {
       ]),
     ];
   }
-}
-
-export function savedTargets(file: vscode.Uri | undefined): Target[] {
-  return parseTargets(configuration(folderOf(file)?.uri).get("targets"));
-}
-
-async function save(target: Target, file: vscode.Uri | undefined): Promise<Target> {
-  const folder = folderOf(file)?.uri;
-  const taken = savedTargets(file).map(({ name }) => name);
-  let { name } = target;
-  for (let number = 2; taken.includes(name); number++) name = `${target.name} ${number}`;
-  const saved = { ...target, name };
-  // The entries are written back as the user typed them, not as they were parsed.
-  const entries = [...configuration(folder).get<unknown[]>("targets", []), saved];
-  const place = folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
-  await configuration(folder).update("targets", entries, place);
-  return saved;
 }
 
 function section(label: string, offers: Offer[]): Offer[] {

@@ -8,10 +8,11 @@ import { plain } from "../messages";
 import type { Session } from "../session";
 import { hostSettings } from "../settings";
 import { guessBuildCommand } from "./buildCommand";
-import { splitArguments, type Target } from "./target";
+import { splitCommandTail, type Target } from "./target";
 
 export const TITLE = "asmheat: what should run?";
 export const DEFAULT_ATTACH_SECONDS = 10;
+const HOST_BUILD_PROMPT = "A command that builds it on the host, if any";
 
 type Folder = vscode.Uri | undefined;
 type Build = Pick<Target, "buildTask" | "buildCommand" | "localBuildCommand">;
@@ -27,9 +28,9 @@ export async function completeTarget(
   isUpload = false,
 ): Promise<Target | undefined> {
   const name = path.basename(program);
-  const args = await askForArguments(name);
-  const build = args && (await askForBuild(program, folder, isUpload));
-  return build && { name, program, args, cwd: "${workspaceFolder}", env: {}, ...build };
+  const tail = await askForArguments(name);
+  const build = tail && (await askForBuild({ program, upload: isUpload }, folder));
+  return build && { name, program, ...tail, cwd: "${workspaceFolder}", env: {}, ...build };
 }
 
 /** `programs` are those in the workspace. */
@@ -107,11 +108,11 @@ async function askForRemoteProgram(): Promise<Target | undefined> {
     cwd === undefined ? undefined : await ask("The program's path on the host, or its name on PATH", "./");
   if (!program) return undefined;
   const name = path.posix.basename(program);
-  const args = await askForArguments(name);
-  const buildCommand = args && (await ask("A command that builds it on the host, if any"));
+  const tail = await askForArguments(name);
+  const buildCommand = tail && (await ask(HOST_BUILD_PROMPT));
   return buildCommand === undefined
     ? undefined
-    : { name, program, args, cwd, env: {}, buildCommand: buildCommand || undefined };
+    : { name, program, ...tail, cwd, env: {}, buildCommand: buildCommand || undefined };
 }
 
 async function askForAttach(): Promise<Target | undefined> {
@@ -126,17 +127,38 @@ function askForLocalPath(folder: Folder): Promise<string | undefined> {
   return ask("The program's path, or its name on PATH", folder ? "${workspaceFolder}/" : "");
 }
 
-async function askForArguments(name: string): Promise<string[] | undefined> {
-  const typed = await ask(`Arguments for ${name}, if any`, "", (text) =>
-    splitArguments(text) ? undefined : "A quote is left open.",
+async function askForArguments(name: string): Promise<Pick<Target, "args" | "stdin"> | undefined> {
+  const typed = await ask(`Arguments for ${name}, if any. End with < FILE to give it input`, "", (text) =>
+    splitCommandTail(text) ? undefined : "A quote is left open.",
   );
-  return typed === undefined ? undefined : splitArguments(typed);
+  return typed === undefined ? undefined : splitCommandTail(typed);
+}
+
+/** As the target's "stdin" would name it. */
+export async function askForInputFile({ host, upload }: Target, folder: Folder): Promise<string | undefined> {
+  if (host !== undefined && !upload) return ask(`The file on ${host} for the program to read as its input`);
+  const options = { title: "The file for the program to read as its input", defaultUri: folder };
+  const file = (await vscode.window.showOpenDialog(options))?.at(0)?.fsPath;
+  const relative = file && folder && path.relative(folder.fsPath, file).replaceAll(path.sep, "/");
+  return relative && !relative.startsWith("../") && !path.isAbsolute(relative)
+    ? `\${workspaceFolder}/${relative}`
+    : file;
 }
 
 /** With no build, Run Again would measure the old code. */
-async function askForBuild(program: string, folder: Folder, isUpload: boolean): Promise<Build | undefined> {
+export async function askForBuild(target: Partial<Target>, folder: Folder): Promise<Build | undefined> {
+  if (target.host !== undefined && !target.upload) {
+    const buildCommand = await ask(HOST_BUILD_PROMPT, target.buildCommand);
+    return buildCommand === undefined
+      ? undefined
+      : {
+          buildTask: target.buildTask,
+          localBuildCommand: target.localBuildCommand,
+          buildCommand: buildCommand || undefined,
+        };
+  }
   const tasks = (await buildTasks(folder)).map(taskLabel);
-  if (tasks.length === 0) return askForBuildCommand(program, folder, isUpload);
+  if (tasks.length === 0) return askForBuildCommand(target, folder);
   const byCommand = { label: "A shell command…", buildTask: undefined };
   const items = [
     ...tasks.map((buildTask) => ({ label: plain(buildTask), buildTask })),
@@ -144,23 +166,25 @@ async function askForBuild(program: string, folder: Folder, isUpload: boolean): 
     { label: "Do not build", buildTask: undefined },
   ];
   const picked = await pick(items, "A task that builds it before each run");
-  if (picked === byCommand) return askForBuildCommand(program, folder, isUpload);
+  if (picked === byCommand) return askForBuildCommand(target, folder);
   return picked && { buildTask: picked.buildTask };
 }
 
-async function askForBuildCommand(
-  program: string,
-  folder: Folder,
-  isUpload: boolean,
-): Promise<Build | undefined> {
-  const guess = folder && guessBuildCommand(folder.fsPath, program.replace("${workspaceFolder}/", ""));
+async function askForBuildCommand(target: Partial<Target>, folder: Folder): Promise<Build | undefined> {
+  const field = target.upload ? "localBuildCommand" : "buildCommand";
   const typed = await ask(
-    `A command that builds it ${isUpload ? "on this machine " : ""}before each run, if any`,
-    guess,
+    `A command that builds it ${target.upload ? "on this machine " : ""}before each run, if any`,
+    target[field] ?? (folder && guessFor(target, folder)),
   );
-  return typed === undefined
-    ? undefined
-    : { [isUpload ? "localBuildCommand" : "buildCommand"]: typed || undefined };
+  return typed === undefined ? undefined : { [field]: typed || undefined };
+}
+
+/** A name on PATH, such as `go`, is not the project's to build. A guess is for a command that runs in its folder. */
+function guessFor({ program = "", cwd, upload }: Partial<Target>, folder: vscode.Uri): string {
+  const file = program.replace(/^\$\{workspaceFolder\}/, ".");
+  const isInFolder = upload || !cwd || /^(\$\{workspaceFolder\}|\.)\/?$/.test(cwd);
+  const isPath = upload || file.includes("/");
+  return isInFolder && isPath && !file.includes("${") ? guessBuildCommand(folder.fsPath, file) : "";
 }
 
 async function ask(

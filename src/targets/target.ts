@@ -4,6 +4,7 @@ import path from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
 import { CALL_GRAPHS, type Launch, MODES } from "../../server/protocol";
+import { EDIT_TARGET, EditorError } from "../remedies";
 import { substitute, type Variables } from "./variables";
 
 /** People write `"args": [1000]` and `"env": { "THREADS": 4 }`. */
@@ -27,6 +28,8 @@ const TargetSchema = v.pipe(
       args: v.optional(Arguments),
       cwd: Optional,
       env: v.optional(Environment),
+      stdin: v.optional(Required),
+      interactive: Switch,
       buildTask: Optional,
       localBuildCommand: Optional,
       host: v.optional(Required),
@@ -54,6 +57,17 @@ const TargetSchema = v.pipe(
     v.check(({ upload, host }) => !upload || host !== undefined, 'needs a "host"'),
     ["upload"],
   ),
+  v.forward(
+    v.check(({ stdin, interactive }) => !(stdin && interactive), 'cannot go with "interactive"'),
+    ["stdin"],
+  ),
+  v.forward(
+    v.check(
+      ({ attach, stdin, interactive }) => !(attach && (stdin ?? interactive)),
+      "takes no input: the process has its own",
+    ),
+    ["attach"],
+  ),
 );
 
 export type Target = v.InferOutput<typeof TargetSchema>;
@@ -70,6 +84,9 @@ const LaunchEntry = v.object({
   env: v.optional(Environment, {}),
   environment: v.optional(v.array(v.object({ name: v.string(), value: Text })), []),
   preLaunchTask: v.optional(v.string()),
+  // Go's debugger and CodeLLDB name the input so. The one for C++ takes "<" among the arguments.
+  stdinFrom: v.optional(v.string()),
+  stdio: v.fallback(v.array(v.nullable(v.string())), []),
 });
 
 /** Debuggers whose `program` is a script, a page or a managed assembly. */
@@ -81,7 +98,9 @@ export function parseTargets(setting: unknown): Target[] {
   if (result.success) return result.output;
   const [{ path = [], message }] = result.issues;
   const place = path.map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
-  throw new Error(`The setting asmheat.targets${place} ${message}. Correct it in settings.json.`);
+  throw new EditorError(`The setting asmheat.targets${place} ${message}. Correct it in settings.json.`, [
+    EDIT_TARGET,
+  ]);
 }
 
 /** The entries of `launch.json` that start a native program. */
@@ -89,17 +108,37 @@ export function targetsFromLaunchJson(configurations: unknown): Target[] {
   return [configurations].flat().flatMap((configuration) => {
     const result = v.safeParse(LaunchEntry, configuration);
     if (!result.success) return [];
-    const { name, type, mode, program, args, cwd, env, environment, preLaunchTask } = result.output;
+    const { name, type, mode, program, args, cwd, env, environment, preLaunchTask, stdinFrom, stdio } =
+      result.output;
     // Go's debugger builds the program itself, and is given a package, unless its mode is "exec".
     if (NOT_NATIVE.test(type) || (type === "go" && mode !== "exec")) return [];
     const variables = { ...Object.fromEntries(environment.map(({ name, value }) => [name, value])), ...env };
-    const words = typeof args === "string" ? splitArguments(args) : args;
-    return words ? [{ name, program, args: words, cwd, env: variables, buildTask: preLaunchTask }] : [];
+    const tail = typeof args === "string" ? splitCommandTail(args) : withoutRedirection(args);
+    const stdin = stdinFrom ?? stdio.at(0);
+    const input = stdin ? { stdin } : {};
+    return tail ? [{ name, program, ...tail, ...input, cwd, env: variables, buildTask: preLaunchTask }] : [];
   });
 }
 
-/** Splits as a shell would, but expands nothing. Undefined if a quote is left open. */
-export function splitArguments(text: string): string[] | undefined {
+type CommandTail = { args: string[]; stdin?: string };
+
+/** What follows a program in a shell: its arguments, and perhaps `< FILE`. Undefined if a quote is left open. */
+export function splitCommandTail(text: string): CommandTail | undefined {
+  const [, before = "", after = ""] = /^(.*\s|)<([^<]*)$/s.exec(text) ?? [];
+  // If the sign is in quotes, neither side can be split.
+  const [args, file] = [splitArguments(before), splitArguments(after)];
+  if (args && file?.length) return { args: [...args, ...file.slice(1)], stdin: file[0] };
+  const words = splitArguments(text);
+  return words && { args: words };
+}
+
+function withoutRedirection(args: string[]): CommandTail {
+  const index = args.slice(0, -1).lastIndexOf("<");
+  return index < 0 ? { args } : { args: args.toSpliced(index, 2), stdin: args[index + 1] };
+}
+
+/** Splits as a shell would, but expands nothing. */
+function splitArguments(text: string): string[] | undefined {
   try {
     return split(text);
   } catch {
@@ -114,6 +153,7 @@ export async function launchOf(target: Target, variables: Variables): Promise<La
   const [program, cwd] = [await fill(target.program), await fill(target.cwd)];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(target.env ?? {})) env[name] = await fill(value);
+  const stdin = target.stdin && (await fill(target.stdin));
   // A bare name is looked up on PATH, as a shell would. A host's paths are left for the host.
   const isLocalPath = upload || (host === undefined && program.includes("/"));
   return {
@@ -122,7 +162,18 @@ export async function launchOf(target: Target, variables: Variables): Promise<La
     cwd: host === undefined ? local(cwd) : cwd,
     env,
     upload,
+    ...(stdin === undefined ? {} : { stdin: upload || host === undefined ? local(stdin) : stdin }),
     // Left as it is, since `${NAME}` in it belongs to the shell.
     buildCommand: target.buildCommand,
   };
+}
+
+/** Where a target's field is in the text of settings.json, or else the target, or else the setting. */
+export function offsetInSettings(text: string, name: string | undefined, field: string | undefined): number {
+  const start = Math.max(0, text.indexOf('"asmheat.targets"'));
+  const names = [...text.matchAll(/"name"\s*:\s*("(?:[^"\\]|\\.)*")/g)].filter(({ index }) => index > start);
+  const own = names.findIndex(([, quoted]) => quoted === JSON.stringify(name));
+  if (own < 0) return start;
+  const offset = field ? text.indexOf(JSON.stringify(field), names[own].index) : -1;
+  return offset >= 0 && offset < (names.at(own + 1)?.index ?? Infinity) ? offset : names[own].index;
 }

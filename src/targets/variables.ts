@@ -1,5 +1,7 @@
 // `${workspaceFolder}` and its kin. VS Code fills them in for its own files, but not for an extension's settings.
 
+import { EDIT_TARGET, EditorError } from "../remedies";
+
 export interface Variables {
   /** The folder that relative paths start from. */
   home: string;
@@ -15,7 +17,9 @@ export async function substitute(text: string, variables: Variables): Promise<st
   for (const [whole, name, argument] of text.matchAll(VARIABLE)) {
     const value = await variables.lookUp(name, argument);
     if (value === undefined)
-      throw new Error(`asmheat cannot fill in ${whole}. Write its value in the setting instead.`);
+      throw new EditorError(`asmheat cannot fill in ${whole}. Write its value in the setting instead.`, [
+        EDIT_TARGET,
+      ]);
     values.push(value);
   }
   return text.replace(VARIABLE, () => values.shift() ?? "");

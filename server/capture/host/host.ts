@@ -78,6 +78,7 @@ export class Host {
     if (said === undefined) return undefined;
     return new UserError(
       `sudo does not work without a password on ${this.name} (${said.trim()}). Allow it with NOPASSWD, or turn sudo off.`,
+      { kind: "edit-target", field: "sudo" },
     );
   }
 }

@@ -42,9 +42,15 @@ export class SshConnection implements Transport {
     private readonly platform = process.platform,
   ) {
     if (!/^[^\s-]\S*$/.test(alias))
-      throw new UserError(`"${alias}" is not a host name. Use a Host from your SSH config, or user@address.`);
+      throw new UserError(
+        `"${alias}" is not a host name. Use a Host from your SSH config, or user@address.`,
+        { kind: "edit-target", field: "host" },
+      );
     if (configFile && !fs.existsSync(configFile))
-      throw new UserError(`The SSH config ${configFile} does not exist. Correct its path.`);
+      throw new UserError(`The SSH config ${configFile} does not exist. Correct its path.`, {
+        kind: "setting",
+        name: "asmheat.sshConfig",
+      });
     this.folder = fs.mkdtempSync(path.join(temporaryFolder(), "asmheat-ssh-"));
     this.prompter = new Prompter(this.folder, ask, platform === "win32");
     const sharing = {
@@ -129,7 +135,10 @@ export class SshConnection implements Transport {
   };
 
   private cannotConnect(cause: string, fix: string): UserError {
-    return new UserError(`Cannot connect to ${this.alias}: ${cause.replace(/\.$/, "")}. ${fix}`);
+    return new UserError(`Cannot connect to ${this.alias}: ${cause.replace(/\.$/, "")}. ${fix}`, {
+      kind: "connect",
+      host: this.alias,
+    });
   }
 }
 
