@@ -81,7 +81,8 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       document.lineCount > SHORT_LISTING_LINES ? vscode.TextEditorRevealType.InCenter : undefined;
     if (!isInUse) moveCursor(editor, start?.line ?? 0, reveal);
     this.session.refreshCodeLenses();
-    if (listing.isDraft) void this.complete(document.uri);
+    if (listing.isDraft)
+      void this.complete(editor, address === undefined && !isInUse ? start?.line : undefined);
     return listing;
   }
 
@@ -143,15 +144,21 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     return unpack(await this.session.request(PackedListingRequest, { uri, allowsDraft }));
   }
 
-  private async complete(uri: vscode.Uri): Promise<void> {
+  /** Skid correction may find another instruction the hottest. A cursor that is still on the draft's goes there. */
+  private async complete(editor: vscode.TextEditor, hottestLine: number | undefined): Promise<void> {
+    const { uri } = editor.document;
     const key = uri.toString();
     const { profile } = this.session;
     const listing = await this.fetch(key, false).catch(() => undefined);
+    const isUnmoved = editor.selection.active.line === hottestLine;
     await this.keepingPlace(() => {
       if (listing && profile === this.session.profile) this.cache.set(key, Promise.resolve(listing));
       else this.cache.delete(key);
       this.changed.fire(uri);
     });
+    const hottest =
+      isUnmoved && profile === this.session.profile && byHeat(listing?.instructions ?? []).at(0);
+    if (hottest) moveCursor(editor, hottest.line);
   }
 }
 

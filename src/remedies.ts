@@ -91,6 +91,7 @@ const FOR_ANY_PROFILE: ActionsByProblem = [
   [["binary-missing", "binary-changed", "damaged-binary"], [openSetting("asmheat.binaryPaths")]],
   [["source-missing"], [openSetting("asmheat.sourcePaths")]],
   [["core-ignored"], [openSetting("asmheat.core")]],
+  [["time-not-shown"], [{ title: "Show Overview", command: "asmheat.showOverview" }]],
   [["unfinished"], [REOPEN]],
   [["narrowed"], [{ title: "Choose Threads…", command: "asmheat.narrow" }]],
 ];
@@ -103,7 +104,7 @@ const FOR_A_RUN: ActionsByProblem = [
     [SHOW_OUTPUT, editTarget("args")],
   ],
   [
-    ["no-samples", "few-samples", "too-few-samples"],
+    ["no-samples", "too-few-samples"],
     [editTarget("args"), openSetting("asmheat.frequency")],
   ],
   [["source-changed", "no-debug-info", "unverified-binary"], [CHOOSE_BUILD]],

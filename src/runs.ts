@@ -168,7 +168,8 @@ async function setLimit(session: Session): Promise<void> {
   const { limitMebibytes } = await session.request(ListRunsRequest, {});
   const text = await vscode.window.showInputBox({
     title: "Limit the Size of Runs",
-    prompt: "The MiB that unpinned runs may take. Past that, a new run removes the oldest.",
+    prompt:
+      "The MiB that runs with no name, notes or pin may take. Past that, a new run removes the oldest of them.",
     value: String(limitMebibytes),
     validateInput: (given) =>
       /^[1-9]\d{0,8}$/.test(given.trim()) ? undefined : "Give a whole number above 0.",

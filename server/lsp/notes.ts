@@ -23,6 +23,8 @@ export interface Note {
   location: Location;
   /** The finding's share of the whole program. Absent where there is no recording. */
   cost?: number;
+  /** Of the ends of a skid flag, only one is drawn as a warning. */
+  isMainEnd: boolean;
   /** The cheaper ones like it, from unrolled or inlined copies of its source line. */
   copies: Note[];
 }
@@ -45,8 +47,8 @@ export function sourceNotes(listings: ListingView[]): Note[] {
 }
 
 export function diagnosticOf(note: Note): Diagnostic {
-  const { mark, location, cost = 0, copies } = note;
-  const isCostly = cost >= WARNING_SHARE && mark.role !== "culprit";
+  const { mark, location, cost = 0, isMainEnd, copies } = note;
+  const isCostly = cost >= WARNING_SHARE && isMainEnd;
   const [headline, ...details] = mark.role === "culprit" ? culpritLines(mark) : messageLines(mark.finding);
   const repeats =
     copies.length > 0
@@ -63,12 +65,24 @@ export function diagnosticOf(note: Note): Diagnostic {
 }
 
 function notesOf(listing: ListingView, placeOf: (mark: Mark) => Location | undefined): Note[] {
-  return marksOf(listing.findings()).flatMap((mark) => {
+  const placed = marksOf(listing.findings()).flatMap((mark) => {
     const location = placeOf(mark);
-    return location
-      ? [{ listing, mark, location, cost: listing.programShareOf(mark.finding), copies: [] }]
-      : [];
+    return location ? [{ mark, location }] : [];
   });
+  const blamed = new Set(placed.filter(({ mark }) => isSureCulprit(mark)).map(({ mark }) => mark.finding));
+  return placed.map(({ mark, location }) => ({
+    listing,
+    mark,
+    location,
+    cost: listing.programShareOf(mark.finding),
+    isMainEnd: blamed.has(mark.finding) ? isSureCulprit(mark) : mark.role !== "culprit",
+    copies: [],
+  }));
+}
+
+/** The eye should go to the slow instruction, and not to the one after it, where the samples land. */
+function isSureCulprit({ finding, op, role }: Mark): boolean {
+  return role === "culprit" && finding.confidence === "high" && finding.related[0] === op;
 }
 
 /** Without a cost, they keep the order that the analysis gave them. */

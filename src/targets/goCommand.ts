@@ -15,7 +15,7 @@ const TEST_SUFFIX = /\.test$/;
 
 /** The settings that need not be given. */
 const DEFAULTS = new Set([
-  ...["-buildmode=exe", "-compiler=gc", "CGO_ENABLED=1", "GOAMD64=v1", "GOARM64=v8.0"],
+  ...["-buildmode=exe", "-compiler=gc", "GOAMD64=v1", "GOARM64=v8.0"],
   `GOOS=${process.platform}`,
   `GOARCH=${process.arch === "x64" ? "amd64" : process.arch}`,
 ]);
@@ -39,13 +39,20 @@ export function goCommand(root: string, program: string): string | undefined {
     (bytes && recordedRecipe(bytes, module)) ??
     (isOlderTest || !fs.existsSync(file) ? recipeByName(root, module, program, isOlderTest) : undefined);
   if (!recipe || !fs.existsSync(path.join(root, recipe.folder))) return undefined;
-  const settings = recipe.settings.filter(([name, value]) => value && !DEFAULTS.has(`${name}=${value}`));
+  const settings = unusual(recipe.settings);
   const flags = settings.filter(([name]) => name.startsWith("-")).map((setting) => setting.join("="));
   const target = recipe.folder ? `./${recipe.folder}` : ".";
   return shellLine(
     ["go", ...(recipe.isTest ? ["test", "-c"] : ["build"]), ...flags, "-o", program, target],
     settings.filter(([name]) => /^C?GO[A-Z\d_]+$/.test(name)),
   );
+}
+
+function unusual(settings: Recipe["settings"]): Recipe["settings"] {
+  const differing = settings.filter(([name, value]) => value && !DEFAULTS.has(`${name}=${value}`));
+  // cgo is off by default in a cross-build, and on in any other.
+  const isCross = differing.some(([name]) => name === "GOOS" || name === "GOARCH");
+  return differing.filter(([name, value]) => name !== "CGO_ENABLED" || (value === "1") === isCross);
 }
 
 /** Undefined if the program is not one of this module's. */

@@ -1,5 +1,11 @@
 import assert from "node:assert/strict";
-import { launchOf, parseTargets, targetsFromLaunchJson } from "../../src/targets/target";
+import {
+  launchOf,
+  offsetInSettings,
+  parseTargets,
+  splitCommandTail,
+  targetsFromLaunchJson,
+} from "../../src/targets/target";
 
 const variables = {
   home: "/my work",
@@ -35,6 +41,45 @@ describe("targets", () => {
     assert.deepEqual(await paths({ ...target, upload: true }), ["/my work/build/app", "~/data"]);
   });
 
+  it("name their input as they name their program", async () => {
+    const inputOf = async (fields) =>
+      (await launchOf(parseTargets([{ name: "t", program: "app", ...fields }])[0], variables)).stdin;
+    assert.equal(await inputOf({ stdin: "data/${env:SET}" }), "/my work/data/<SET>");
+    assert.equal(await inputOf({ stdin: "~/in", host: "arm" }), "~/in");
+    assert.equal(await inputOf({ stdin: "in", host: "arm", upload: true }), "/my work/in");
+  });
+
+  it("take their input from a redirection, unless it is in quotes", () => {
+    assert.deepEqual(splitCommandTail("-n 3 < 'my file'"), { args: ["-n", "3"], stdin: "my file" });
+    assert.deepEqual(splitCommandTail("<in -v"), { args: ["-v"], stdin: "in" });
+    assert.deepEqual(splitCommandTail("'a < b' c\\<d"), { args: ["a < b", "c<d"] });
+    assert.equal(splitCommandTail("< 'in"), undefined);
+    const entries = [
+      { args: ["-v", "<", "in"] },
+      { args: "-v <in" },
+      { args: ["-v"], stdio: ["in", null] },
+      { args: ["-v"], stdinFrom: "in" },
+    ];
+    for (const entry of entries) {
+      const [{ args, stdin }] = targetsFromLaunchJson({
+        name: "t",
+        type: "lldb",
+        request: "launch",
+        program: "app",
+        ...entry,
+      });
+      assert.deepEqual([args, stdin], [["-v"], "in"]);
+    }
+  });
+
+  it("are found in the text of the settings", () => {
+    const text = '{ "name": "b", "asmheat.targets": [{ "name": "a" }, { "name": "b", "cwd": "x" }] }';
+    const from = (name, field?) => text.slice(offsetInSettings(text, name, field));
+    assert.match(from("b", "cwd"), /^"cwd"/);
+    assert.match(from("a", "cwd"), /^"name": "a"/);
+    assert.match(from("gone"), /^"asmheat.targets"/);
+  });
+
   it("refuse a variable that they do not know", () =>
     assert.rejects(
       launchOf({ name: "t", program: "${input:pick}" }, variables),
@@ -48,6 +93,8 @@ describe("targets", () => {
     [[{ name: "t", program: "p", args: "-n 1" }], "asmheat.targets[0].args must be a list"],
     [[{ name: "t", program: "p", env: ["A=1"] }], "asmheat.targets[0].env must be an object"],
     [[{ name: "t", program: "p", arguments: [] }], "asmheat.targets[0].arguments is not a field"],
+    [[{ name: "t", program: "p", stdin: "in", interactive: true }], 'stdin cannot go with "interactive"'],
+    [[{ name: "t", attach: true, stdin: "in" }], "attach takes no input"],
   ]) {
     it(`name the mistake in ${JSON.stringify(setting)}`, () =>
       assert.throws(

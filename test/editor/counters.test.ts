@@ -29,6 +29,7 @@ describe("counters and calls, in VS Code", () => {
     await workbench.rightClick("return spins;", "Measure Calls");
     const page = await workbench.webview("The probes' bias is");
     assert.equal((await cellsOf(page, "All, as measured"))[1], "100");
+    await workbench.source.root.and(workbench.page.locator(".focused")).waitFor();
     await workbench.screenshot("calls");
   });
 

@@ -49,6 +49,8 @@ describe("Profile Function, in VS Code", () => {
         ],
       }),
       ".vscode/launch.json": `// A comment.\n${JSON.stringify({ configurations: [launch] })}`,
+      "reader.sh": '#!/bin/sh\nrounds=$(cat)\necho "read [$rounds]"\necho "$rounds" > read\nexec ./grid 3\n',
+      "input.txt": "from a file",
       "stubborn.sh": "#!/bin/sh\ntrap '' INT TERM\necho $$ > pid\necho started\nexec ./grid 100000\n",
     };
     folder = copyOfExample(files, "my grid é");
@@ -81,6 +83,7 @@ describe("Profile Function, in VS Code", () => {
     await workbench.answer("Arguments for grid", "30");
     await workbench.pick("build grid");
     assert.equal(await workbench.listing.name(), "sum_by_columns.heat");
+    await workbench.source.root.and(workbench.page.locator(".focused")).waitFor();
     assert.deepEqual(JSON.parse(fs.readFileSync(settingsFile, "utf8"))["asmheat.targets"], [
       {
         name: "grid",
@@ -282,10 +285,52 @@ describe("Profile Function, in VS Code", () => {
     await workbench.clearNotifications();
   });
 
-  it("names a missing program", async () => {
-    await editTarget({ program: "${workspaceFolder}/gone", args: [] });
+  it("says that a program's input was empty, and takes it from a terminal", async () => {
+    await editTarget({ program: "./reader.sh", args: [] });
+    await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
+    await workbench.notification(/standard input/);
+    await workbench.screenshot("stdin-empty");
+    await workbench.mend(/standard input/, "Run in a Terminal");
+    const terminal = workbench.page.locator(".terminal-wrapper.active .xterm-rows");
+    await terminal.getByText("Ctrl+D ends it").waitFor();
+    await workbench.page.keyboard.type("typedd");
+    for (const key of ["Backspace", "Enter", "é", "Control+D"])
+      await workbench.page.keyboard[key === "é" ? "insertText" : "press"](key);
+    await terminal.getByText("The run has ended").waitFor();
+    assert.match(await terminal.innerText(), /read.\[typed\s+é\]/);
+    assert.equal(fs.readFileSync(path.join(folder, "read"), "utf8"), "typed\né\n");
+    await workbench.screenshot("stdin-terminal");
+  });
+
+  it("offers a file as the input of runs that cannot be typed to", async () => {
+    await workbench.clearNotifications();
+    await workbench.runCommand("asmheat: Count Events");
+    await workbench.pick("General events");
+    await workbench.mend(/input from a terminal/, "Run with a File");
+    await workbench.pick("input.txt");
+    await workbench.webview("warm-up run");
+    assert.equal(fs.readFileSync(path.join(folder, "read"), "utf8"), "from a file\n");
+    const [{ stdin, interactive }] = JSON.parse(fs.readFileSync(settingsFile, "utf8"))["asmheat.targets"];
+    assert.deepEqual([stdin, interactive], ["${workspaceFolder}/input.txt", undefined]);
+    await workbench.source.line("value *= 0x2c1b3c6dU");
+    await workbench.screenshot("stdin-file");
+    await workbench.tab(/^Count/).click({ button: "middle" });
+    await workbench.closePanel();
+  });
+
+  it("names a missing program, and leads to it in the target or builds it", async () => {
+    await editTarget({ program: "${workspaceFolder}/gone", args: ["2"], stdin: undefined });
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     await workbench.notification(/gone does not exist\. Build it/);
+    await workbench.screenshot("error-actions");
+    await workbench.mend(/gone does not exist/, "Edit Target");
+    await eventually(async () => assert.equal(await workbench.source.name(), "settings.json"));
+    await workbench.runCommand("View: Close Editor");
+    await workbench.runCommand("asmheat: Run Again");
+    await workbench.mend(/gone does not exist/, "Build and Run");
+    await workbench.pick("A shell command");
+    await workbench.answer("A command that builds it", "cp grid gone");
+    await eventually(async () => assert.match(await workbench.listing.root.getAttribute("data-uri"), /gone/));
   });
 
   it("shows assembly heat with no debug info, and names -g", async () => {

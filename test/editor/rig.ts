@@ -31,6 +31,8 @@ const USER_SETTINGS = {
   "editor.minimap.enabled": false,
   "editor.fontFamily": "DejaVu Sans Mono",
   "editor.fontSize": 13,
+  // This draws a terminal as text, which a test can read.
+  "terminal.integrated.gpuAcceleration": "off",
   "files.autoSave": "off",
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",

@@ -90,7 +90,25 @@ describe("kept runs, in VS Code", () => {
     await workbench.assertReadOnly();
   });
 
-  it("exports it, and deletes it once that is confirmed", async () => {
+  it("puts notes that are not saved yet in a report", async () => {
+    await chooseFromMenu("before the fix", "Edit Run Notes");
+    await workbench.source.click("Two rounds.");
+    await workbench.page.keyboard.press("End");
+    await workbench.page.keyboard.type(" Just typed.");
+    await workbench.runCommand("asmheat: Export Report");
+    await workbench.pick("Markdown");
+    await workbench.answer("A note for the reader", "");
+    await workbench.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await workbench.notification(/Wrote .*profile-report\.md/);
+    assert.match(fs.readFileSync(path.join(folder, "profile-report.md"), "utf8"), /Just typed/);
+    await workbench.clearNotifications();
+  });
+
+  it("exports it with the notes as typed, and deletes it once that is confirmed", async () => {
+    await chooseFromMenu("before the fix", "Edit Run Notes");
+    await workbench.source.click("Two rounds.");
+    await workbench.page.keyboard.press("End");
+    await workbench.page.keyboard.type(" Not saved.");
     await chooseFromMenu("before the fix", "Export Run");
     await workbench.page.getByText("holds your source code").waitFor();
     await workbench.screenshot("runs-export");
@@ -98,7 +116,7 @@ describe("kept runs, in VS Code", () => {
     await workbench.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await workbench.notification(/Wrote .*before-the-fix\.asmheat/);
     const files = unzipSync(fs.readFileSync(path.join(folder, "before-the-fix.asmheat")));
-    assert.equal(Buffer.from(files["notes.txt"]).toString(), "Two rounds.");
+    assert.equal(Buffer.from(files["notes.txt"]).toString(), "Two rounds. Just typed. Not saved.");
     await chooseFromMenu("before the fix", "Delete Run");
     await button("Delete").click();
     await workbench.page.getByText("Each recording is kept here").waitFor();

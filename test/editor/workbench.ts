@@ -159,6 +159,15 @@ export class Workbench {
     return message;
   }
 
+  /** Clicks a button of a notification. */
+  async mend(pattern: RegExp, action: string) {
+    await this.page
+      .locator(".notification-list-item", { hasText: pattern })
+      .getByRole("button", { name: action })
+      .first()
+      .click();
+  }
+
   async clearNotifications() {
     await this.runCommand("Notifications: Clear All Notifications");
   }
@@ -263,7 +272,7 @@ class Pane {
     return lines.sort((a, b) => a.top - b.top);
   }
 
-  line(text: string | RegExp) {
+  line(text: string | RegExp, timeoutMs = 10_000) {
     const holdsText = (line) => (typeof text === "string" ? line.text.includes(text) : text.test(line.text));
     return eventually(async () => {
       const lines = await this.lines();
@@ -271,7 +280,7 @@ class Pane {
         lines.find(holdsText) ??
         assert.fail(`no line holds ${text}:\n${lines.map((line) => line.text).join("\n")}`)
       );
-    }, 10_000);
+    }, timeoutMs);
   }
 
   async cursorLine() {

@@ -176,10 +176,9 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
 
     before(async () => {
       const build = "gcc -O2 -g -fno-tree-vectorize grid.c -o grid && printf x >> builds";
-      const tasks = [{ label: "build", type: "shell", command: build, presentation: { reveal: "never" } }];
-      const targets = [{ name: "grid", program: "./grid", args: ["6"], buildTask: "build" }];
+      // The editor saves all files before a task, but knows nothing of a build command.
+      const targets = [{ name: "grid", program: "./grid", args: ["6"], buildCommand: build }];
       folder = copyOfExample({
-        ".vscode/tasks.json": JSON.stringify({ version: "2.0.0", tasks }),
         ".vscode/settings.json": JSON.stringify({ "asmheat.targets": targets }),
       });
       const file = path.join(folder, "grid.c");
@@ -232,6 +231,45 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
       assert.equal(runCount(), before + 1);
       await workbench.source.root.and(workbench.page.locator(".focused")).waitFor();
       await workbench.screenshot("run-again");
+    });
+
+    it("measures the edits that were not saved, and lets the user type on through the end of the run", async () => {
+      await workbench.source.click("mix(cell + 1)");
+      await press("End");
+      await workbench.page.keyboard.type(" /* unsaved */");
+      await press("Control+K", "a");
+      await workbench.statusItem("Profiling").waitFor();
+      await press("Control+Home");
+      await workbench.page.evaluate(() => {
+        const record = (event) => (globalThis.lostFocus ??= event.relatedTarget?.ariaLabel ?? "nothing");
+        globalThis.document.activeElement.addEventListener("blur", record);
+      });
+      await workbench.listing.line("/* unsaved */", 60_000);
+      await workbench.statusItem("Profiling").waitFor({ state: "hidden" });
+      await workbench.page.keyboard.type("/**/", { delay: 250 });
+      assert.equal(await workbench.page.evaluate(() => globalThis.lostFocus), undefined);
+      assert.match((await workbench.source.cursorLine()).text, /^\/\*\*\/.*\/\/ One\./);
+      await workbench.runCommand("File: Revert File");
+    });
+
+    it("leaves both cursors alone when it is run again from the listing", async () => {
+      const before = runCount();
+      await workbench.listing.click(/; grid\.c:\d+ /);
+      const cursors = async () =>
+        [await workbench.listing.cursorLine(), await workbench.source.cursorLine()].map(({ text }) =>
+          text.replace(/[\d.]+%/, ""),
+        );
+      await workbench.page.waitForTimeout(500);
+      const [listingLine, sourceLine] = await cursors();
+      await press("Control+K", "a");
+      await eventually(() => assert.equal(runCount(), before + 1));
+      await workbench.statusItem("Profiling").waitFor({ state: "hidden" });
+      await workbench.page.waitForTimeout(1000);
+      assert.deepEqual(
+        (await cursors()).map((text) => text.trim().slice(-20)),
+        [listingLine, sourceLine].map((text) => text.trim().slice(-20)),
+      );
+      await workbench.listing.root.and(workbench.page.locator(".focused")).waitFor();
     });
 
     it("comes back with no profile, and no complaint, if that has gone", async () => {
