@@ -66,7 +66,7 @@ export async function showCodeOf(
 
 /** It also brings up the function's source, in place of whatever the user was looking at. */
 export async function showHottest(session: Session, listings: Listings): Promise<void> {
-  const uri = hottestListing(session);
+  const uri = session.profile?.hottest;
   if (uri) await showWithSource(listings, uri);
 }
 
@@ -75,12 +75,8 @@ export async function showHottestListing(
   listings: Listings,
   preserveFocus: boolean,
 ): Promise<void> {
-  const uri = hottestListing(session);
+  const uri = session.profile?.hottest;
   if (uri) await listings.show(uri, undefined, preserveFocus);
-}
-
-function hottestListing({ profile }: Session): string | undefined {
-  return profile?.functions.find(({ listing }) => listing)?.listing;
 }
 
 async function showWithSource(listings: Listings, uri: string): Promise<void> {

@@ -53,6 +53,7 @@ describe("the build command on offer", () => {
     ]) {
       it(`makes the same file as ${build}, and no other`, () => {
         const cwd = scratch(goFiles);
+        const env = { ...process.env, GOFLAGS: "-vet=off" };
         run("sh", ["-c", build], { cwd });
         const state = () => [filesIn(cwd), run("go", ["tool", "buildid", "bench"], { cwd })];
         const [before, command] = [state(), guessBuildCommand(cwd, "bench")];
