@@ -52,7 +52,9 @@ export class Workspace {
 
   get required(): ProfileView {
     if (this.current) return this.current;
-    throw new UserError("No profile is open. Choose Profile Function, or open a recording.");
+    throw new UserError("No profile is open. Choose Profile Function, or open a recording.", {
+      kind: "open-profile",
+    });
   }
 
   /** The kept runs. New ones, and the baseline, belong to the first workspace folder. */

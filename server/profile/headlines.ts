@@ -89,7 +89,7 @@ function timeHeadline(profile: Profile): Headline | undefined {
     },
     either && {
       claim: `At least ${shareText(either)} of ${whole} was spent in the kernel or off the CPU`,
-      advice: 'This recording cannot tell which. One made by "asmheat record" can.',
+      advice: `This recording cannot tell which.${ending ? "" : ' One made by "asmheat record" can.'}`,
     },
   ].filter((part) => part !== undefined);
   if (parts.length === 0) return undefined;

@@ -17,6 +17,7 @@ import type { FileOffset } from "../support/address";
 
 import { UserError } from "../support/errors";
 import type { Task } from "../support/task";
+import { checkedOutcome } from "./checkedOutcome";
 import { Cost, formatPart, hottestFirst } from "./cost";
 import { fetchDebugFiles } from "./debugFiles";
 import { chooseMainEvent, describeEvents } from "./events";
@@ -167,7 +168,7 @@ export class Profile {
 
   /** What the run took, and how it ended, as far as that is known. */
   get outcome(): Outcome {
-    return this.run?.manifest.outcome ?? this.recording.outcome;
+    return checkedOutcome(this.run?.manifest.outcome ?? this.recording.outcome, this);
   }
 
   /** Something short to call it by. */

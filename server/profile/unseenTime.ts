@@ -29,23 +29,23 @@ const NOTABLE_WAITING_SHARE = 1 / 3;
 const GAPS = ["lost-samples", "throttled", "truncated", "unfinished", "damaged-samples"];
 /** A running thread must be sampled this often in a slot for an empty one to mean that none ran. */
 const SAMPLES_PER_SLOT = 2;
+/** That of a core which is saving power. */
+const SLOWEST_CLOCK_HERTZ = 0.8e9;
 
 export function unseenTimeOf(profile: Profile): UnseenTime {
   const { wall, user, system } = profile.outcome.time;
   const seesKernel = samplesKernel(profile);
-  const sampled = sampledSeconds(profile);
-  const active = Math.min(sampled ?? Infinity, activeSeconds(profile) ?? Infinity);
+  const active = activeSeconds(profile) ?? Infinity;
+  const beyond = (busy: number): Part | undefined =>
+    wall === null ? undefined : notable(wall - busy, wall, NOTABLE_WAITING_SHARE);
   if (user === null || system === null) {
-    const rest = wall === null ? undefined : notable(wall - active, wall, NOTABLE_WAITING_SHARE);
+    const rest = beyond(Math.min(active, sampledSeconds(profile) ?? Infinity));
     return seesKernel ? { waiting: rest } : { either: rest };
   }
   const unsampled = seesKernel ? 0 : system;
-  // The times leave out the children that nobody waited for, and samples do not.
-  const cpu = Math.max(user + system, (sampled ?? 0) + unsampled);
-  const busy = Math.min(cpu, (activeSeconds(profile) ?? Infinity) + unsampled);
   return {
-    kernel: notable(unsampled, cpu, NOTABLE_KERNEL_SHARE),
-    waiting: wall === null ? undefined : notable(wall - busy, wall, NOTABLE_WAITING_SHARE),
+    kernel: notable(unsampled, user + system, NOTABLE_KERNEL_SHARE),
+    waiting: beyond(Math.min(user + system, active + unsampled)),
   };
 }
 
@@ -74,15 +74,14 @@ function samplesAllTime(profile: Profile): boolean {
   );
 }
 
-/** The CPU time that the samples stand for. */
+/** The most CPU time that the samples can stand for. */
 function sampledSeconds(profile: Profile): number | undefined {
   const { recording, mainEvent, total } = profile;
   const isNarrowed = recording.threads.some(({ isChosen }) => !isChosen);
   if (isNarrowed || !samplesAllTime(profile)) return undefined;
   if (mainEvent.kind === "timer") return total.periods[mainEvent.index] / 1e9;
-  const frequency = settingsOf(profile)?.frequency;
   // Several events may have taken turns on too few counters.
-  return frequency && profile.events.length === 1 ? mainEvent.samples / frequency : undefined;
+  return profile.events.length === 1 ? total.periods[mainEvent.index] / SLOWEST_CLOCK_HERTZ : undefined;
 }
 
 function activeSeconds(profile: Profile): number | undefined {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { PROGRAMS } from "../support/files";
-import { CROSS_COMPILER, LOAD_LINE, plantSkid, plantTwoSuspects } from "../support/plantedSkid";
+import { CROSS_COMPILER, LOAD_LINE, plantSkid, plantUnsureSkid } from "../support/plantedSkid";
 import { asmheat, asmheatJson, assertFails, CLI, codesOf, requires, run, sum } from "../support/tools";
 
 describe("skid, loops and findings on the command line, on a synthetic recording", () => {
@@ -74,8 +74,8 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     );
   });
 
-  it("colours as measured where two loads are as likely, unless --corrected is given", () => {
-    const { recording, pile } = plantTwoSuspects();
+  it("colours as measured where several loads are as likely, unless --corrected is given", () => {
+    const { recording, pile } = plantUnsureSkid();
     const isRed = (...flags) =>
       rowOf(text([recording, ...flags], { FORCE_COLOR: "1", NO_COLOR: "" }), pile).includes("\x1b[31m");
     const { skid, findings } = asmheatJson("annotate", [recording]);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { footerOf } from "../../server/perf/footer";
 import { BUILD, CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";
 import { eventually, requires } from "../support/tools";
 import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
@@ -111,5 +112,22 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
     await workbench.notification(/mix was inlined/);
     await workbench.listing.line("↳ mix");
     await workbench.screenshot("analyzed-inlined");
+  });
+
+  it("says first that a run slept, and opens no code for a run of one sample", async () => {
+    const time = { wall: 2, user: 0.1, system: 0.3 };
+    fs.appendFileSync(planted.record("slept.data"), footerOf({ time }));
+    planted.record("one.data", { scale: 0.003 });
+    await workbench.runCommand("View: Close All Editors");
+    await workbench.openRecording("slept.data");
+    await workbench.listing.line("Time: 2.00 s wall, 100 ms user, 300 ms system");
+    await workbench.screenshot("time-not-shown");
+    await workbench.runCommand("View: Close All Editors");
+    await workbench.openRecording("one.data");
+    await workbench.notification(/Too few samples/);
+    assert.equal(await workbench.listing.root.count(), 0);
+    await workbench.runCommand("asmheat: Show Overview");
+    await workbench.webview("Functions with samples");
+    await workbench.screenshot("too-few-samples");
   });
 });

@@ -52,18 +52,18 @@ export function plantSkid(files: Record<string, string> = {}) {
   return { folder, binary, record, recording: record("perf.data"), ...hot };
 }
 
-/** A loop in which either of two loads could have caused the pile that follows them. */
-export function plantTwoSuspects() {
+/** A loop in which any of three loads could have caused the pile that follows them. */
+export function plantUnsureSkid() {
   const body =
-    "1: ldr x0, [x0]; ldr x1, [x1]; add x3, x3, 1; add x4, x4, 1; add x5, x5, 1; subs x2, x2, 1; b.ne 1b; ret";
+    "1: ldr x0, [x0]; ldr x1, [x1]; ldr x6, [x6]; add x3, x3, 1; add x4, x4, 1; add x5, x5, 1; subs x2, x2, 1; b.ne 1b; ret";
   const folder = scratch({
-    "two.s": `.globl walk; .type walk, %function; walk: ${body}; .size walk, . - walk\n`,
+    "walk.s": `.globl walk; .type walk, %function; walk: ${body}; .size walk, . - walk\n`,
   });
-  const binary = path.join(folder, "two.so");
-  run(CROSS_COMPILER, ["-shared", "-nostdlib", `-Wl,--build-id=0x${BUILD_ID}`, "two.s", "-o", binary], {
+  const binary = path.join(folder, "walk.so");
+  run(CROSS_COMPILER, ["-shared", "-nostdlib", `-Wl,--build-id=0x${BUILD_ID}`, "walk.s", "-o", binary], {
     cwd: folder,
   });
-  const pile = loopOf(binary, "walk").body[3];
+  const pile = loopOf(binary, "walk").body[4];
   const mapping = mmap({ start: BASE, size: fs.statSync(binary).size, path: binary, buildId: BUILD_ID });
   const samples = Array(500).fill(sample({ address: BASE + Number(pile.address), period: 1000 }));
   const recording = path.join(folder, "perf.data");
