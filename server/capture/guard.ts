@@ -1,7 +1,7 @@
 // Ends what we started on this machine if we are killed, when none of our own code can run any more.
 
-import { spawn } from "node:child_process";
 import { followersFunction } from "./host/family";
+import { spawnRaw } from "./spawn";
 
 /** Its standard input closes when we end, however that happens. A line on it means that all is well. */
 const SCRIPT = `${followersFunction()}
@@ -12,11 +12,11 @@ rm -f -- "$2"`;
 
 /** Until the returned function is called, our death kills `leader`, its descendants and its group, and removes `file`. */
 export function guard(leader: number, file: string): () => void {
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "sh", String(leader), file], {
+  const shell = spawnRaw("/bin/sh", ["-c", SCRIPT, "sh", String(leader), file], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
   // A guard that is gone costs the run nothing.
-  for (const emitter of [shell, shell.stdin]) emitter.on("error", () => undefined);
-  return () => void shell.stdin.end("\n");
+  for (const emitter of [shell, shell.stdin]) emitter?.on("error", () => undefined);
+  return () => void shell.stdin?.end("\n");
 }

@@ -12,7 +12,9 @@ import { explain, isSystemError, UserError } from "../support/errors";
 import type { Task } from "../support/task";
 import { bringBack, keepBinaries } from "./binaries";
 import type { Host } from "./host/host";
+import { droppedEventProblems } from "./openedEvents";
 import { keepRuntimeFiles } from "./runtimeFiles";
+import { settleStacks } from "./settleStacks";
 
 /** Where the recording becomes a run, and what that is called. With no `store`, it is only a file. */
 export interface Keeping {
@@ -25,6 +27,8 @@ export interface Recorded extends SearchPaths, Keeping {
   output: string;
   outcome: Outcome;
   workload?: Workload;
+  /** What perf was asked to record. */
+  perfArguments?: string[];
   startedMs?: number;
   wasStopped?: boolean;
 }
@@ -38,26 +42,25 @@ export async function openRecorded(
   { report, signal }: Task,
 ): Promise<Profile> {
   let profile = await Profile.read(file, options, { report });
-  const { hasJitFiles, problems } = await keepRuntimeFiles(host, profile, options.startedMs, { report });
-  if (hasJitFiles) {
+  const dropped = droppedEventProblems(options.perfArguments ?? [], profile.recording.events);
+  const readAgain = async (): Promise<void> => {
     profile.close();
     profile = await Profile.read(file, options, { report });
-  }
+  };
   const fetchDebugFiles = (): Promise<void> =>
     profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
+  const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
+  if (runtime.hasJitFiles) await readAgain();
   report?.("Keeping binaries");
   // A running process's files may be reachable only through /proc, even on this machine.
   const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
+  const brought = isAtHand ? [] : await bringBack(host, profile, options, { report }, fetchDebugFiles);
+  // Only with the binaries can its stacks be unwound.
+  const settled = await settleStacks(profile, { report });
+  if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
-  const kept = isAtHand
-    ? await keepBinaries(profile)
-    : await bringBack(host, profile, options, { report }, fetchDebugFiles);
-  if (!isAtHand && profile.recording.stacks?.needsBinaries) {
-    // Only now can its stacks be unwound.
-    profile.close();
-    profile = await Profile.read(file, options, { report });
-  }
-  profile.note([...notes, ...problems, ...kept]);
+  const kept = isAtHand ? await keepBinaries(profile) : brought;
+  profile.note([...notes, ...dropped, ...runtime.problems, ...kept, ...settled.problems]);
   await keep(host, profile, options, { report });
   return profile;
 }

@@ -1,6 +1,6 @@
 // Starts perf on this machine, and ends it: down to its grandchildren, and nothing else.
 
-import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import { type ChildProcess, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -11,6 +11,7 @@ import { unlessUnreadable } from "../support/inputFile";
 import { within } from "../support/task";
 import { guard } from "./guard";
 import { parseStat, type ProcessStat, workloadTime } from "./procStat";
+import { spawnRaw } from "./spawn";
 
 export interface Exit {
   code: number | null;
@@ -63,7 +64,7 @@ export async function run(
     terminal?.stdout ?? "pipe",
     "pipe",
   ];
-  const child = spawn(command, args, {
+  const child = spawnRaw(command, args, {
     cwd,
     env: { ...process.env, ...options.env },
     stdio,

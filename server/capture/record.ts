@@ -44,7 +44,14 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       );
     }
     recording.accept();
-    const recorded = { ...options, output, outcome, startedMs, wasStopped: exit.wasStopped };
+    const recorded = {
+      ...options,
+      output,
+      outcome,
+      perfArguments: plan.args,
+      startedMs,
+      wasStopped: exit.wasStopped,
+    };
     return openRecorded(host, recording.path, recorded, [...limits.problems(exit), ...plan.problems], task);
   });
 }

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { version } from "../../package.json";
 import { causeOf, explain } from "../support/errors";
+import { restoreRawNames } from "../support/rawNames";
 import { printable } from "../support/text";
 import { type Command, UsageError } from "./arguments";
 import { colorsFor } from "./console";
@@ -11,6 +12,7 @@ const ExitStatus = { noResult: 1, wrongUsage: 2 } as const;
 const HELP_FLAGS = ["--help", "-h"];
 
 export async function dispatch(byName: Record<string, Command>): Promise<void> {
+  restoreRawNames();
   const [name = "", ...args] = process.argv.slice(2);
   const command = Object.hasOwn(byName, name) ? byName[name] : undefined;
   process.stdout.on("error", exitOnBrokenOutput);

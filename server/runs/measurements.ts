@@ -100,7 +100,7 @@ const schemas = lazy((): { counters: v.GenericSchema<StatResult>; calls: v.Gener
       function: text,
       module: text,
       unit: v.picklist(["cycles", "ns"]),
-      returns: v.picklist(["instructions", "uretprobe"]),
+      returns: v.picklist(["instructions", "callers", "uretprobe"]),
       histogram: listOf({ from: number, to: number, calls: number }),
       bias: v.nullable(v.object({ ...spread, perCall: number })),
       corrected: v.nullable(v.object(spread)),

@@ -147,7 +147,7 @@ export class Run {
     return path.join(this.folder, name);
   }
 
-  /** The path of its perf.data. A large one shares its storage with the user's file, and so is checked. */
+  /** The path of its perf.data. It is checked, since the user can reach the folder. */
   requireRecording(): string {
     if (!this.hasRecording) {
       const fix = this.exportedFile ? "Import it to see those." : "Name a run that was recorded.";

@@ -185,6 +185,7 @@ describe("asmheat runs", () => {
     json("runs", "delete", "0000000b");
 
     const store = new RunStore("/", runsFolder);
+    store.change(store.get("0000000a"), { name: "", notes: "" });
     store.setLimit(1);
     const { id } = await store.addResults({}, { counters: "x".repeat(MIB) });
     assert.deepEqual(fs.readdirSync(runsFolder).sort(), ["0000000c", "0000000d", id, "limit.txt"].sort());
