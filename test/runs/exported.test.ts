@@ -64,8 +64,11 @@ describe("an exported run", () => {
     assert.deepEqual([run.isPinned, run.result("example", v.any())], [true, { count: 3 }]);
     const output = path.join(scratch(), "again.asmheat");
     await exportRun(run, { output }, {});
-    const withoutManifest = (files) => ({ ...files, "run.json": undefined });
-    assert.deepEqual(withoutManifest(unzipSync(fs.readFileSync(output))), withoutManifest(fixtureFiles()));
+    const rewritten = { "run.json": undefined, "contents.json": undefined, "perf.data": undefined };
+    assert.deepEqual(
+      { ...unzipSync(fs.readFileSync(output)), ...rewritten },
+      { ...fixtureFiles(), ...rewritten },
+    );
 
     assert.equal((await findRun(output)).notes, "Before the fix.\n");
     run.setNotes("After it.");
@@ -73,8 +76,8 @@ describe("an exported run", () => {
     assert.doesNotMatch(Object.keys(unzipSync(fs.readFileSync(output))).join(), /sources/);
     const profile = await Profile.open(output);
     assert.deepEqual(
-      [profile.run.notes, profile.functions()[0].name, codesOf(profile)],
-      ["After it.", "sum", ["synthetic"]],
+      [profile.run.notes, profile.functions().map(({ name }) => name), codesOf(profile)],
+      ["After it.", ["sum", "twice", "generated"], ["synthetic"]],
     );
     profile.close();
   });

@@ -13,7 +13,7 @@ import { describeAttributes } from "../events";
 import { FIELD_SIZE, RECORD_SIZE, SampleField } from "../format";
 import { RAW_SIZE_BYTES, skipCounters, VariableFields } from "../stacks/fields";
 import { hasStacks, type StackReader } from "../stacks/reader";
-import { Context, type StackTag, TAG_BYTES, writeTag } from "../stacks/stored";
+import { Context, TAG_BYTES, writeTag } from "../stacks/stored";
 import { PlaceKind } from "../stacks/table";
 import type { Sample } from "./input";
 import { MAX_RECORD_SIZE, type OutputEvent, type RecordingOutput } from "./output";
@@ -62,7 +62,7 @@ function rewrittenAttribute(attribute: EventAttribute): Buffer {
 
 /** What takes the place of each address. */
 export interface AddressPolicy {
-  code(address: number, isInKernel: boolean): number;
+  code(address: number, isInKernel: boolean, when: Pick<Sample, "pid" | "time">): number;
   data(address: number): number;
 }
 
@@ -82,7 +82,8 @@ export class SampleWriter {
   ) {}
 
   /** `stacks` has just walked the sample. `callers` are return addresses that lie beyond those frames. */
-  write({ view, start, size, event, address, isInKernel }: Sample, callers = NO_CALLERS): void {
+  write(sample: Sample, callers = NO_CALLERS): void {
+    const { view, start, size, event, address, isInKernel } = sample;
     const { output, policy } = this;
     const attribute = this.attributes[event];
     const { sample: layout, sampleType } = attribute;
@@ -92,13 +93,14 @@ export class SampleWriter {
     output.makeRoom();
     const first = output.at;
     output.copyFields(view, start, countersEnd);
-    if (layout.ip !== ABSENT) this.replace(first + layout.ip, address, policy.code(address, isInKernel));
+    if (layout.ip !== ABSENT)
+      this.replace(first + layout.ip, address, policy.code(address, isInKernel, sample));
     if (layout.dataAddress !== ABSENT) {
       const given = int64At(view, start + layout.dataAddress);
       this.replace(first + layout.dataAddress, given, policy.data(given));
     }
     this.chainLimit = first + MAX_RECORD_SIZE - AFTER_CHAIN_SIZE;
-    if (hasStacks(attribute)) this.writeStack(callers, this.stacks.tag);
+    if (hasStacks(attribute)) this.writeStack(sample, callers);
     const tailSize =
       (Number((sampleType & WEIGHTS) !== 0) + Number((sampleType & dataSource) !== 0)) * FIELD_SIZE;
     const tail = tailSize > 0 ? this.fields.read(view, start, end, attribute) : end;
@@ -112,9 +114,9 @@ export class SampleWriter {
     if (wanted !== given) this.output.setField(at, wanted);
   }
 
-  private writeStack(callers: readonly number[], tag: StackTag): void {
+  private writeStack(sample: Sample, callers: readonly number[]): void {
     const { output, policy } = this;
-    const { builder, kernelDepth, table } = this.stacks;
+    const { builder, kernelDepth, table, tag } = this.stacks;
     const { addresses, depth } = builder;
     const length = output.at;
     output.addField(0);
@@ -123,10 +125,13 @@ export class SampleWriter {
       if (frame === kernelDepth) {
         this.addEntry(Context.user);
         // A chain's first address in user code is where that was stopped. Here that was part of a gap.
-        if (addresses[frame] !== 0 && frame > 0 && table.place(builder.stack[frame]).kind !== PlaceKind.Exact)
+        if (addresses[frame] !== 0 && frame > 0 && table.kindOf(builder.stack[frame]) !== PlaceKind.Exact)
           this.addEntry(0);
       }
-      this.addEntry(addresses[frame] && policy.code(addresses[frame], frame < kernelDepth));
+      // A return address belongs to the call before it, which may be the last instruction of a function or a mapping.
+      const past = frame > 0 && table.kindOf(builder.stack[frame]) !== PlaceKind.Exact ? 1 : 0;
+      const inside = addresses[frame] && policy.code(addresses[frame] - past, frame < kernelDepth, sample);
+      this.addEntry(inside && inside + past);
     }
     for (const address of callers) this.addEntry(address);
     output.setField(length, (output.at - length) / FIELD_SIZE - 1);

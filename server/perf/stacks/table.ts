@@ -102,6 +102,10 @@ export class StackTable {
     return { module: Math.floor(key / PLACE_KINDS), offset, kind: key % PLACE_KINDS };
   }
 
+  kindOf(place: number): PlaceKind {
+    return this.places.firsts[place] % PLACE_KINDS;
+  }
+
   /** The node for the first `depth` of `places`, which are innermost first. `measured` is as in `StackEnd`. */
   nodeOf(places: ArrayLike<number>, depth: number, ending: Ending, measured = 0): number {
     const { nodes, path } = this;

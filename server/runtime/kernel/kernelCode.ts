@@ -7,11 +7,11 @@ import { Binary } from "../../binary/binary";
 import { buildIdPath, isSameBuild } from "../../binary/buildId";
 import { ElfFile, SectionType } from "../../binary/elf";
 import type { BinaryLocator } from "../../binary/locator";
-import { CODE_TYPES, Symbols } from "../../binary/symbols";
+import { CODE_TYPES, type Routine, Symbols } from "../../binary/symbols";
 import { type ElfSymbol, SymbolTable, SymbolType } from "../../binary/symbolTable";
 import { KERNEL_PATH, type RecordedModule } from "../../perf/modules";
 import type { Problem } from "../../protocol";
-import type { ElfAddress, FileOffset } from "../../support/address";
+import { advance, type ElfAddress, type FileOffset } from "../../support/address";
 import { lazy } from "../../support/collections";
 import { unlessDamaged } from "../../support/errors";
 import { baseName } from "../../support/text";
@@ -69,7 +69,8 @@ export class KernelCode {
       "",
       offsets.map((address) => address - slide),
     );
-    return { image: new NamedCode(KERNEL_PATH, routines, NO_BYTES, -slide) };
+    const origin = module.placement?.offset ?? 0;
+    return { image: new NamedCode(KERNEL_PATH, countedFrom(origin - slide, routines), NO_BYTES, -origin) };
   }
 
   /** For a recording with no build id: whether the kernel's release and place show that it was made on this boot. */
@@ -104,7 +105,14 @@ export class KernelCode {
         name,
         offsets.map((offset) => offset + shift),
       );
-      return { image: new NamedCode(baseName(module.path), routines, NO_MODULE_BYTES, shift) };
+      return {
+        image: new NamedCode(
+          baseName(module.path),
+          countedFrom(start, routines),
+          NO_MODULE_BYTES,
+          shift - start,
+        ),
+      };
     }
     const image = this.openModuleFile(module);
     const why =
@@ -184,6 +192,15 @@ class Vmlinux extends Binary {
   }
 }
 
+/** Addresses go into reports, which must not tell where the kernel was loaded. So they count from its start. */
+function countedFrom(origin: number, routines: Routine[]): Routine[] {
+  return routines.map((routine) => ({
+    ...routine,
+    start: advance(routine.start, -origin),
+    end: advance(routine.end, -origin),
+  }));
+}
+
 /** Where Debian, Ubuntu, Fedora and a build from source put it. */
 function vmlinuxPaths(buildId: string, release: string | undefined): string[] {
   const byBuildId = `/usr/lib/debug/${buildIdPath(buildId)}`;
@@ -205,7 +222,7 @@ function symbolsOf(elf: ElfFile): ElfSymbol[] {
 }
 
 /** perf gives a module's file where it finds one, and else its name in brackets. */
-function moduleName(recordedPath: string): string {
+export function moduleName(recordedPath: string): string {
   return path.posix
     .basename(recordedPath)
     .replace(/^\[|\]$|\.ko(\.\w+)?$/g, "")
