@@ -29,7 +29,6 @@ export const DEFAULT_FREQUENCY = 3999;
 /** Each sample then holds 8 KiB of stack, and at the usual rate perf's buffers overflow. */
 const STACK_COPY_FREQUENCY = 999;
 
-const TAKES_COPIES = false as boolean;
 const COUNTERS = ["cycles", "cache-misses", "branch-misses"];
 const TIMER = "cpu-clock";
 /** Every event is user space only, which needs no privilege. `P` asks for the least skid that the CPU offers. */
@@ -101,7 +100,7 @@ export class Planner {
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
     const args = withMethod(plan, method);
-    const withCopies = TAKES_COPIES && callGraph === undefined && (await this.withCopies(args));
+    const withCopies = callGraph === undefined && (await this.withCopies(args));
     if (withCopies) return { ...plan, args: withCopies };
     const { status, errors } = await this.trials.record(args);
     if (status === 0) return { ...plan, args };

@@ -169,8 +169,8 @@ describe("call stacks of code with no frame pointers", () => {
   let program;
   before(() => (program = buildCalls("gcc", ["-fomit-frame-pointer"])));
 
-  it("are said to be cut short, with the flags that mend them", () => {
-    const top = asmheatJson("record", ["-o", "perf.data", "--", program, "10000000"], {
+  it("are said to be cut short when they are followed by frame pointer, with the flags that mend them", () => {
+    const top = asmheatJson("record", ["-o", "perf.data", "--call-graph", "fp", "--", program, "10000000"], {
       cwd: path.dirname(program),
     });
     assert.deepEqual([top.stacks.method, codesOf(top.stacks)], ["fp", ["stacks-cut"]]);
