@@ -4,32 +4,38 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { crc32 } from "node:zlib";
-import { type Inode, isSystemPath, type RecordedModule } from "../perf/modules";
+import { formerPathOf, isNameless, type RecordedModule } from "../perf/modules";
 import type { Recording } from "../perf/recording";
 import type { Problem } from "../protocol";
 import { groupBy, lazy } from "../support/collections";
-import { Cursor, stringAt } from "../support/cursor";
-import { unlessDamaged, UserError } from "../support/errors";
-import { unlessUnreadable } from "../support/inputFile";
+import { UserError } from "../support/errors";
+import { realPath, unlessUnreadable } from "../support/inputFile";
 import { walkFiles } from "../support/walk";
-import { buildIdKey, buildIdPath, isSameBuild, SYSTEM_DEBUG_FOLDER } from "./buildId";
+import { buildIdKey, buildIdPath, isSameBuild } from "./buildId";
+import { renewClaim } from "./claims";
+import { describes, isLinked, linkedDebugPaths, systemDebugPaths } from "./debugFile";
 import { clientCachePaths } from "./debuginfod/settings";
 import { hasDebugInfo } from "./dwarf/sections";
 import { ElfFile } from "./elf";
-import { latenessOf } from "./lateness";
+import { type Evidence, evidenceOf, fitsMappings, isOfThisMachine, isOnDevice } from "./evidence";
 import { LinkedFiles } from "./linkedFiles";
+import * as problems from "./locatorProblems";
+import { isInterchangeable } from "./sameCode";
 import type { BinaryStore } from "./store";
 
 export interface Located {
   code?: ElfFile;
-  /** A separate file with the debug info that `code` lacks. */
+  /** A separate file with the debug info, or at least the names, that `code` lacks. */
   debug?: ElfFile;
   problem?: Problem;
+  /** Why it has no lines, if they are known to have been lost. */
+  debugProblem?: Problem;
 }
 
-const HOW_TO_SUPPLY =
-  "Record again, or name a folder that holds it (--binaries, or the asmheat.binaryPaths setting).";
+/** Every output of BOLT for one input has the same build id. */
+const BOLT_NOTE = ".note.bolt_info";
+/** A command may name thousands of inputs. */
+const MAX_COMMAND_WORDS = 32;
 
 export class BinaryLocator {
   private readonly suppliedFiles = lazy(() => this.folders.flatMap((folder) => [...walkFiles(folder)]));
@@ -41,18 +47,22 @@ export class BinaryLocator {
     private readonly store: BinaryStore,
   ) {
     const missing = folders.find((folder) => !unlessUnreadable(() => fs.statSync(folder).isDirectory()));
-    if (missing !== undefined)
+    if (missing !== undefined) {
       throw new UserError(`${missing} is not a folder. Name the folder that holds the binaries.`, {
         kind: "setting",
         name: "asmheat.binaryPaths",
       });
+    }
   }
 
   locate(module: RecordedModule): Located {
-    const found = module.buildId ? this.byBuildId(module, module.buildId) : this.byName(module);
-    return found.code && !hasDebugInfo(found.code)
-      ? { ...found, debug: this.debugFileFor(module, found.code) }
-      : found;
+    const found =
+      this.kept(module) ?? (module.buildId ? this.byBuildId(module, module.buildId) : this.byName(module));
+    const { code } = found;
+    if (!code || hasDebugInfo(code)) return found;
+    const debug = found.debug ?? this.debugFileFor(module, code);
+    const hasLines = debug !== undefined && hasDebugInfo(debug);
+    return { ...found, debug, debugProblem: hasLines ? undefined : whyNoLines(module, code) };
   }
 
   /** The `.dwo`, `.dwp` and dwz files of a binary that was located. */
@@ -62,7 +72,26 @@ export class BinaryLocator {
       all: this.suppliedFiles,
       withBuildId: (buildId: string) => this.suppliedWith(buildId),
     };
-    return new LinkedFiles(module, [...homes], supplied, this.store);
+    return new LinkedFiles(module, debug ?? code, [...homes], supplied, this.store);
+  }
+
+  /** Whether its paths are those of another machine. */
+  ranElsewhere(module: RecordedModule): boolean {
+    return !isOfThisMachine(this.recording) || this.store.pinOf(module)?.isFromHost === true;
+  }
+
+  /** Where a file with the module's build id may be on this machine. */
+  *candidates(module: RecordedModule): Generator<string> {
+    const { buildId } = module;
+    yield formerPathOf(module);
+    yield this.besideRecording(module);
+    if (isNameless(module)) yield* commandFilesOf(this.recording, path.dirname(this.recording.path));
+    if (!buildId) return;
+    yield* this.suppliedWith(buildId);
+    yield* this.store.copiesOf(buildId);
+    yield this.store.pathOf(module);
+    yield path.join(os.homedir(), ".debug", buildIdPath(buildId), "elf"); // perf's own cache.
+    yield* clientCachePaths(buildId, "executable");
   }
 
   private suppliedWith(buildId: string): string[] {
@@ -70,101 +99,140 @@ export class BinaryLocator {
   }
 
   private besideRecording(module: RecordedModule): string {
-    return path.join(path.dirname(this.recording.path), path.posix.basename(module.path));
+    return path.join(path.dirname(this.recording.path), path.posix.basename(formerPathOf(module)));
+  }
+
+  /** The copy that was made of it when it was recorded. */
+  private kept(module: RecordedModule): Located | undefined {
+    const { store } = this;
+    const isRight = (elf: ElfFile): boolean =>
+      elf.hasCode && (!module.buildId || isSameBuild(elf.buildId, module.buildId));
+    const pin = store.pinOf(module);
+    const inRun = store.isInRun(module) ? ElfFile.find([store.pathOf(module)], isRight) : undefined;
+    if (inRun) return { code: inRun };
+    const code = ElfFile.find([pin ? store.fileAt(pin.code) : []].flat(), isRight);
+    if (!pin || !code) return undefined;
+    if (pin.claim) renewClaim(pin.claim, this.recording.path);
+    const debug = ElfFile.find([pin.debug ? store.fileAt(pin.debug) : []].flat(), hasDebugInfo);
+    for (const elf of [code, debug]) if (elf) elf.builtMs = pin.builtMs;
+    return { code, debug, problem: pin.doubt ? { code: "unverified-binary", message: pin.doubt } : undefined };
   }
 
   private byBuildId(module: RecordedModule, buildId: string): Located {
-    const isRight = (elf: ElfFile): boolean => elf.hasCode && isSameBuild(elf.buildId, buildId);
-    // Stripping leaves the build id as it was, so the first match need not be the best.
-    const code =
-      ElfFile.find(
-        this.candidates(module, buildId),
-        (elf) => isRight(elf) && elf.section(".symtab") !== undefined,
-      ) ?? ElfFile.find(this.candidates(module, buildId), isRight);
-    if (code) return { code };
-    const id = `build id ${buildId}`;
+    const hasId = (elf: ElfFile): boolean => elf.hasCode && isSameBuild(elf.buildId, buildId);
+    const atPath = ElfFile.find([module.path], hasId);
+    const evidence = atPath && this.evidenceOf(atPath, module);
+    if (evidence?.verdict === "same") return { code: atPath };
+    atPath?.close();
+    // perf reads the build ids of its table when it exits, so that of a file that changed before then is the new one's.
+    const isIdLate = atPath && module.inode && atPath.file.stats.mtimeMs <= this.recording.modifiedMs;
+    if (isIdLate && evidence?.verdict === "other" && isOnDevice(atPath.file.stats, module.inode))
+      return { problem: problems.changed(module, evidence.why) };
+
+    const files = [...new Set(this.candidates(module))].flatMap((file) => ElfFile.find([file], hasId) ?? []);
+    const found = this.chooseAmong(files, module);
+    for (const elf of files) if (elf !== found?.code) elf.close();
+    if (found) return found;
+    if (files.length > 0) return { problem: problems.rewritten(module, files[0]) };
+    const other = ElfFile.tryOpen(module.path);
+    other?.close();
+    if (other?.damage) return { problem: problems.damaged(other, "Its samples get no names or code.") };
     return {
       problem: fs.existsSync(module.path)
-        ? changedProblem(module, `it no longer has ${id}`)
-        : missingProblem(module, id),
+        ? problems.otherBuild(module, this.ranElsewhere(module))
+        : problems.missing(module),
     };
   }
 
-  private *candidates(module: RecordedModule, buildId: string): Generator<string> {
-    if (this.store.isInRun(module)) yield this.store.pathOf(module);
-    yield module.path;
-    yield this.store.pathOf(module);
-    yield this.besideRecording(module);
-    yield* this.suppliedWith(buildId);
-    yield path.join(os.homedir(), ".debug", buildIdPath(buildId), "elf"); // perf's own cache.
-    yield* clientCachePaths(buildId, "executable");
+  /** `files` all have the module's build id. It is enough only while they agree on the code. */
+  private chooseAmong(files: ElfFile[], module: RecordedModule): Located | undefined {
+    const hasInode = (elf: ElfFile): boolean =>
+      isOnDevice(elf.file.stats, module.inode) && this.evidenceOf(elf, module).verdict === "same";
+    const original = files.find(hasInode);
+    if (original) return { code: original };
+    const supplied = new Set(this.suppliedWith(module.buildId ?? "").map(realPath));
+    const isSupplied = (elf: ElfFile): boolean => supplied.has(realPath(elf.path));
+    const fitting = preferring(
+      preferring(
+        files.filter((elf) => fitsMappings(elf, module)),
+        isSupplied,
+      ),
+      ({ damage }) => !damage,
+    );
+    const code = fitting.find(hasDebugInfo) ?? fitting.at(0);
+    if (!code) return undefined;
+    const rival = fitting.find((elf) => elf !== code && !isInterchangeable(elf, code));
+    if (rival) return { problem: problems.ambiguous(module, code, rival) };
+    const isRewritten = (elf: ElfFile): boolean =>
+      realPath(elf.path) === realPath(module.path) && this.evidenceOf(elf, module).verdict === "other";
+    if (isSupplied(code) || this.ranElsewhere(module) || !fitting.every(isRewritten)) return { code };
+    return code.section(BOLT_NOTE) ? undefined : { code, problem: problems.writtenLater(module) };
   }
 
   /** With no build id there is only a name to go by, and the file's age and inode as evidence. */
   private byName(module: RecordedModule): Located {
     const kept = ElfFile.tryOpen(this.store.pathOf(module));
     if (kept) return { code: kept };
-    const name = path.posix.basename(module.path);
+    const name = path.posix.basename(formerPathOf(module));
     const namesakes = this.suppliedFiles().filter((file) => path.basename(file) === name);
-    const supplied = ElfFile.find(namesakes, (elf) => elf.hasCode);
-    if (supplied) return { code: supplied, problem: unverifiedProblem(module, supplied) };
+    const supplied = ElfFile.find(namesakes, (elf) => elf.hasCode && fitsMappings(elf, module));
+    if (supplied) return { code: supplied, problem: problems.unverified(module, supplied) };
 
     const code = ElfFile.tryOpen(module.path);
-    if (!code) return { problem: missingProblem(module, "no build id was recorded") };
-    const { stats } = code.file;
-    const isSameInode = stats.ino === module.inode?.number;
-    // Inodes can only be told apart on one device. A system path holds some other build on every machine.
-    const isOtherFile = !isSameInode && (isOnDevice(stats, module.inode) || isSystemPath(module.path));
-    // A rebuild can get the old inode number, and a copy of the recording has a new date.
-    const lateness = isSameInode && this.recording.isCopy ? latenessOf(stats, module) : "before";
-    if (isOtherFile || stats.mtimeMs > this.recording.modifiedMs || lateness === "after") {
-      code.close();
-      return {
-        problem: changedProblem(module, isOtherFile ? "it is another file now" : "it was written later"),
-      };
-    }
-    return isSameInode && lateness === "before"
-      ? { code }
-      : { code, problem: unverifiedProblem(module, code) };
+    if (!code) return { problem: problems.missing(module) };
+    const evidence = this.evidenceOf(code, module);
+    if (evidence.verdict === "same") return { code };
+    // A file that has this path on another machine is no more than a namesake.
+    const isNamesake = this.ranElsewhere(module) && code.file.stats.ino !== module.inode?.number;
+    if (evidence.verdict === "unknown" && !isNamesake && fitsMappings(code, module))
+      return { code, problem: problems.unverified(module, code) };
+    code.close();
+    if (isNamesake) return { problem: problems.otherBuild(module, true) };
+    return { problem: problems.changed(module, "why" in evidence ? evidence.why : "its code lies elsewhere") };
+  }
+
+  private evidenceOf({ file }: ElfFile, module: RecordedModule): Evidence {
+    return evidenceOf(file.stats, module, this.recording);
   }
 
   private debugFileFor(module: RecordedModule, code: ElfFile): ElfFile | undefined {
-    const candidates = [
-      this.store.debugPathOf(module),
-      this.store.pathOf(module),
-      ...(code.buildId ? this.suppliedWith(code.buildId) : []),
-      ...[module.path, code.path].flatMap((home) => debugFileCandidates(home, code)),
-      ...(code.buildId ? clientCachePaths(code.buildId, "debuginfo") : []),
-    ];
-    return ElfFile.find(new Set(candidates), (elf) => hasDebugInfo(elf) && describes(elf, code));
+    const own = this.store.debugPathOf(module);
+    const kept = this.store.isInRun(module) ? ElfFile.find([own], (elf) => hasDebugInfo(elf) && describes(elf, code)) : undefined;
+    const byLink = (): ElfFile | undefined =>
+      ElfFile.find(linkedPathsOf(module, code), (elf) => hasDebugInfo(elf) && isLinked(elf, code));
+    const byId = lazy(() => [
+      ...new Set([
+        own,
+        ...systemDebugPaths(code),
+        ...(code.buildId ? [...this.candidates({ ...module, buildId: code.buildId })] : []),
+        ...(code.buildId ? clientCachePaths(code.buildId, "debuginfo") : []),
+      ]),
+    ]);
+    const having = (part: (elf: ElfFile) => boolean): ElfFile | undefined =>
+      part(code) ? undefined : ElfFile.find(byId(), (elf) => part(elf) && describes(elf, code));
+    return kept ?? byLink() ?? having(hasDebugInfo) ?? having((elf) => elf.section(".symtab") !== undefined);
   }
 }
 
-/** The places where gdb looks for the debug file of the binary at `binaryPath`. */
-export function debugFileCandidates(binaryPath: string, code: ElfFile): string[] {
-  const link = code.section(".gnu_debuglink");
-  const name =
-    link &&
-    unlessDamaged(
-      () => path.basename(stringAt(code.contentsOf(link), 0)),
-      () => "",
-    );
-  const home = path.posix.dirname(binaryPath);
-  const linked = name
-    ? [home, `${home}/.debug`, SYSTEM_DEBUG_FOLDER + home].map((folder) => `${folder}/${name}`)
-    : [];
-  return code.buildId ? [`${SYSTEM_DEBUG_FOLDER}/${buildIdPath(code.buildId)}.debug`, ...linked] : linked;
+/** A launcher is often given the path of the program that it runs from memory. */
+export function commandFilesOf({ setup }: Recording, folder: string): string[] {
+  return (setup?.command ?? []).slice(0, MAX_COMMAND_WORDS).map((word) => path.posix.resolve(folder, word));
 }
 
-export function describes(debug: ElfFile, code: ElfFile): boolean {
-  if (code.buildId) return isSameBuild(debug.buildId, code.buildId);
-  const link = code.section(".gnu_debuglink");
-  if (!link) return false;
-  // The link ends with a checksum of the whole debug file.
-  return unlessDamaged(
-    () => new Cursor(code.contentsOf(link)).fromEnd(4).u32() === crc32(debug.file.read(0, debug.file.size)),
-    () => false,
-  );
+function linkedPathsOf(module: RecordedModule, code: ElfFile): Set<string> {
+  return new Set([formerPathOf(module), code.path].flatMap((home) => linkedDebugPaths(home, code)));
+}
+
+function whyNoLines(module: RecordedModule, code: ElfFile): Problem | undefined {
+  if (code.damage) return problems.damaged(code, "Its names and lines are lost.", module.path);
+  const refused = ElfFile.find(linkedPathsOf(module, code), (elf) => hasDebugInfo(elf) || elf.damage !== undefined);
+  refused?.close();
+  return refused && problems.unusableDebugFile(module, refused);
+}
+
+/** Those that `isBetter`, or all of them if none is. */
+function preferring(files: ElfFile[], isBetter: (elf: ElfFile) => boolean): ElfFile[] {
+  return files.some(isBetter) ? files.filter(isBetter) : files;
 }
 
 function indexByBuildId(files: string[]): Map<string, string[]> {
@@ -173,28 +241,4 @@ function indexByBuildId(files: string[]): Map<string, string[]> {
     elf?.close();
     return elf?.buildId ? buildIdKey(elf.buildId) : "";
   });
-}
-
-/** Linux packs a device's numbers as 12 bits of minor, 12 of major, and the minor's low 8. */
-function isOnDevice({ dev }: fs.Stats, inode: Inode | undefined): boolean {
-  if (!inode) return false;
-  const { deviceMajor, deviceMinor } = inode;
-  return dev === (deviceMinor >>> 8) * 2 ** 20 + deviceMajor * 2 ** 8 + (deviceMinor & 0xff);
-}
-
-function missingProblem(module: RecordedModule, identity: string): Problem {
-  const message = `Cannot find ${module.path} (${identity}), so its samples have no names or code. ${HOW_TO_SUPPLY}`;
-  return { code: "binary-missing", message };
-}
-
-function changedProblem(module: RecordedModule, evidence: string): Problem {
-  const message = `${module.path} has changed since the recording: ${evidence}. Its samples get no names or code. ${HOW_TO_SUPPLY}`;
-  return { code: "binary-changed", message };
-}
-
-function unverifiedProblem(module: RecordedModule, used: ElfFile): Problem {
-  const message =
-    `The recording has no build id for ${module.path}, ` +
-    `so ${used.path} cannot be confirmed as the file that ran. Link with -Wl,--build-id.`;
-  return { code: "unverified-binary", message };
 }

@@ -1,19 +1,37 @@
 // Copies of the binaries that we have recorded, so that a profile outlives a rebuild.
+//
+// A build id is not one file, so a copy is named by its content, and never changes. A pin tells which copy a module of
+// one recording ran. Files named by a build id alone, as debuginfod gives them, are only candidates.
 
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import type { ModuleIdentity } from "../perf/modules";
+import { copyOpenFile, digestOf } from "../support/copyFile";
 import { unlessUnreadable } from "../support/inputFile";
-import { trimFolder } from "../support/trim";
+import { readRecord, writeRecord } from "../support/recordFile";
 import { buildIdKey } from "./buildId";
 import type { Link } from "./dwarf/links";
 import type { ElfFile } from "./elf";
 
-/** The version of the layout: one file per binary, named by `keyOf`, and beside it its debug files. */
+/** The version of the layout. */
 const LAYOUT = "binaries-v1";
-const MAX_BYTES = 8 * 2 ** 30;
+const COPY_NAME = /^[0-9a-f]{64}$/;
+
+export interface Pin {
+  /** The paths of the copies, within the store. */
+  code: string;
+  debug?: string;
+  /** By this machine's clock. */
+  builtMs: number;
+  /** It ran on another machine, whose paths mean nothing here. */
+  isFromHost?: boolean;
+  /** Why it may not be the file that ran. */
+  doubt?: string;
+  /** The name of the recording's claim. */
+  claim?: string;
+}
 
 export function cacheFolder(): string {
   const base = process.env.XDG_CACHE_HOME;
@@ -23,73 +41,123 @@ export function cacheFolder(): string {
 export class BinaryStore {
   constructor(
     readonly folder = path.join(cacheFolder(), LAYOUT),
-    private readonly maxBytes = MAX_BYTES,
     private readonly runFolder?: string,
   ) {}
 
-  /** For reading: a file in a kept run's folder, which has the same layout, stands in for the store's own. */
+  /** For reading: a file in a kept run's folder stands in for the store's own. */
   behind(runFolder: string): BinaryStore {
-    return new BinaryStore(this.folder, this.maxBytes, runFolder);
+    return new BinaryStore(this.folder, runFolder);
   }
 
   /** Whether a kept run has this binary. No build can write over that copy. */
   isInRun(module: ModuleIdentity): boolean {
-    return path.dirname(this.pathOf(module)) === this.runFolder;
+    return this.inRun(module, "") !== undefined;
   }
 
+  /** The file in the run, or else the one that goes by the module's key. */
   pathOf(module: ModuleIdentity): string {
-    return this.fileNamed(keyOf(module));
+    return this.inRun(module, "") ?? this.fileAt(keyOf(module));
   }
 
   debugPathOf(module: ModuleIdentity): string {
-    return this.fileNamed(`${keyOf(module)}.debug`);
+    return this.inRun(module, DEBUG_SUFFIX) ?? this.fileAt(keyOf(module) + DEBUG_SUFFIX);
   }
 
   /** A `.dwo` file belongs to one binary. A dwz file is shared by several, and is kept once. */
-  linkedPathOf(module: ModuleIdentity, { kind, id }: Link): string {
-    return this.fileNamed(kind === "split" ? `${keyOf(module)}.${id}.dwo` : `${id}.dwz`);
+  linkedPathOf(module: ModuleIdentity, link: Link): string {
+    if (link.kind === "split") return this.splitPathOf(module, splitSuffixOf(link));
+    const inRun = this.runFolder && path.join(this.runFolder, sharedNameOf(link));
+    return inRun && fs.existsSync(inRun) ? inRun : this.fileAt(sharedNameOf(link));
   }
 
   packagePathOf(module: ModuleIdentity): string {
-    return this.fileNamed(`${keyOf(module)}.dwp`);
+    return this.splitPathOf(module, PACKAGE_SUFFIX);
   }
 
-  /** Copies a file in, whole or not at all. Its modification time is kept: sources are compared with it. */
-  async keep(elf: ElfFile, destination: string): Promise<void> {
-    const { size, mtime } = elf.file.stats;
-    // A stripped copy has the same build id, and must not replace a full one.
-    if ((unlessUnreadable(() => fs.statSync(destination).size) ?? 0) >= size)
-      return this.markUsed(destination, mtime);
-    await fs.promises.mkdir(this.folder, { recursive: true, mode: 0o700 });
-    const partial = `${destination}.${randomUUID()}.partial`;
-    try {
-      await fs.promises.copyFile(elf.path, partial, fs.constants.COPYFILE_FICLONE);
-      await fs.promises.utimes(partial, new Date(), mtime);
-      await fs.promises.rename(partial, destination);
-    } finally {
-      await fs.promises.rm(partial, { force: true });
-    }
+  fileAt(name: string): string {
+    return path.join(this.folder, name);
   }
 
-  /** Files used since `sinceMs` stay. */
-  trim(sinceMs: number): Promise<void> {
-    return trimFolder(this.folder, this.maxBytes, sinceMs);
+  pinOf(module: ModuleIdentity): Pin | undefined {
+    const pin = module.use && readRecord<Pin>(this.pinPathOf(module));
+    return typeof pin?.code === "string" && typeof pin.builtMs === "number" ? pin : undefined;
   }
 
-  private fileNamed(name: string): string {
-    const inRun = this.runFolder && path.join(this.runFolder, name);
-    return inRun && fs.existsSync(inRun) ? inRun : path.join(this.folder, name);
+  pin(module: ModuleIdentity, pin: Pin): void {
+    writeRecord(this.pinPathOf(module), pin);
   }
 
-  /** A rebuild that gave the same binary shows that the sources, as they were by then, still match it. */
-  private async markUsed(file: string, builtAt: Date): Promise<void> {
-    const { mtime } = await fs.promises.stat(file);
-    await fs.promises.utimes(file, new Date(), builtAt > mtime ? builtAt : mtime);
+  pinPathOf(module: ModuleIdentity): string {
+    return this.fileAt(`pins/${hashOf([keyOf(module), module.path, module.use?.key])}.json`);
   }
+
+  /** Every kept file with this build id. */
+  copiesOf(buildId: string | undefined): string[] {
+    const folder = this.fileAt(copyNameOf(buildId, ""));
+    const names = unlessUnreadable(() => fs.readdirSync(folder)) ?? [];
+    return names.filter((name) => COPY_NAME.test(name)).map((name) => path.join(folder, name));
+  }
+
+  /** Its digest, if the store may have a copy of it. Otherwise it is not worth reading. */
+  digestIfKept({ buildId, file }: ElfFile): string | undefined {
+    const sizes = this.copiesOf(buildId).map((copy) => unlessUnreadable(() => fs.statSync(copy).size));
+    return sizes.includes(file.size) ? digestOf(file) : undefined;
+  }
+
+  /** Copies a file in, unless it is there, and returns the copy's name. */
+  async keep(elf: ElfFile): Promise<string> {
+    const isCopy = elf.path.startsWith(this.folder + path.sep) && COPY_NAME.test(path.basename(elf.path));
+    const name = copyNameOf(elf.buildId, isCopy ? path.basename(elf.path) : digestOf(elf.file));
+    await this.keepAs(elf, this.fileAt(name));
+    return name;
+  }
+
+  /** For a name that only ever means one content. */
+  async keepAs({ file, builtMs }: ElfFile, destination: string): Promise<void> {
+    if (unlessUnreadable(() => fs.statSync(destination).size) === file.size) return;
+    await fs.promises.mkdir(path.dirname(destination), { recursive: true, mode: 0o700 });
+    await copyOpenFile(file, destination, builtMs);
+  }
+
+  private splitPathOf(module: ModuleIdentity, suffix: string): string {
+    const pin = this.pinOf(module);
+    return this.inRun(module, suffix) ?? this.fileAt((pin?.debug ?? pin?.code ?? keyOf(module)) + suffix);
+  }
+
+  private inRun(module: ModuleIdentity, suffix: string): string | undefined {
+    const { runFolder } = this;
+    if (runFolder === undefined) return undefined;
+    const own = path.join(runFolder, ownKeyOf(module));
+    const file = (fs.existsSync(own) ? own : path.join(runFolder, keyOf(module))) + suffix;
+    return fs.existsSync(file) ? file : undefined;
+  }
+}
+
+export const DEBUG_SUFFIX = ".debug";
+export const PACKAGE_SUFFIX = ".dwp";
+
+export function splitSuffixOf({ id }: Link): string {
+  return `.${id}.dwo`;
+}
+
+export function sharedNameOf({ id }: Link): string {
+  return `${id}.dwz`;
+}
+
+export function copyNameOf(buildId: string | undefined, digest: string): string {
+  return `copies/${buildId ? buildIdKey(buildId) : "unidentified"}/${digest}`;
 }
 
 /** A binary with no build id is known only as "the file that this recording saw at this path". */
 export function keyOf({ buildId, path, inode, firstMapped }: ModuleIdentity): string {
-  if (buildId) return buildIdKey(buildId);
-  return `unidentified-${createHash("sha256").update([path, inode?.number, firstMapped].join("\0")).digest("hex")}`;
+  return buildId ? buildIdKey(buildId) : `unidentified-${hashOf([path, inode?.number, firstMapped])}`;
+}
+
+/** For a module that shares its key with another file of the same recording. */
+export function ownKeyOf(module: ModuleIdentity): string {
+  return `${keyOf(module)}-${hashOf([module.path, module.firstMapped]).slice(0, 16)}`;
+}
+
+function hashOf(parts: (string | number | undefined)[]): string {
+  return createHash("sha256").update(parts.join("\0")).digest("hex");
 }

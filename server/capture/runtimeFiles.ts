@@ -12,6 +12,7 @@ import type { KeptFiles } from "../runtime/kept";
 import { MAX_KALLSYMS_BYTES } from "../runtime/kernel/kallsyms";
 import type { Task } from "../support/task";
 import { baseName } from "../support/text";
+import { PartialFile, writeWhole } from "../support/wholeFile";
 import { withStore } from "./binaries";
 import type { Host } from "./host/host";
 import { quote } from "./host/shell";
@@ -101,7 +102,7 @@ async function keepJitFile(
     exists = true;
     if (Number.isNaN(lead)) return kept.jitFile(file, pid, "unconfirmed");
     if (lead <= SLACK_SECONDS) return kept.jitFile(file, pid, "confirmed");
-    fs.writeFileSync(kept.jitFile(file, pid, "stale"), "");
+    writeWhole(kept.jitFile(file, pid, "stale"), "");
     return undefined;
   });
   return exists;
@@ -138,7 +139,7 @@ async function saveOutput(
 ): Promise<void> {
   const script = host.start(`exec </dev/null\n${body}`);
   const reports = new Map<string, string>();
-  let output: { path: string; partial: string; descriptor: number } | undefined;
+  let output: { partial: PartialFile; descriptor: number } | undefined;
   let room = maxBytes + 1;
   try {
     for await (const event of script.events()) {
@@ -149,17 +150,17 @@ async function saveOutput(
       if (!output) {
         const path = destinationOf(reports);
         if (path === undefined) return;
-        const partial = `${path}.${process.pid}.partial`;
-        output = { path, partial, descriptor: fs.openSync(partial, "w", 0o600) };
+        const partial = new PartialFile(path);
+        output = { partial, descriptor: fs.openSync(partial.path, "w") };
       }
       fs.writeFileSync(output.descriptor, event.subarray(0, room));
       if ((room -= event.length) <= 0) break;
     }
-    if (output && (room <= 0 || script.status === 0)) fs.renameSync(output.partial, output.path);
+    if (output && (room <= 0 || script.status === 0)) output.partial.commit();
   } finally {
     if (output) {
       fs.closeSync(output.descriptor);
-      fs.rmSync(output.partial, { force: true });
+      output.partial.discard();
     }
   }
 }

@@ -1,14 +1,19 @@
-// Fetches the sources of code that was built on a host. One that exists only there can then be shown, and
-// one that also exists here can be held against the text that was compiled.
+// Keeps the text that a binary was compiled from, so that an edit, a checkout or a touch later casts no doubt on it.
+// For code that was built on a host, that is the host's text, whatever this machine has at the same path.
 
 import fs from "node:fs";
 import path from "node:path";
 import { isSystemPath } from "../perf/modules";
-import { listedFrames } from "../profile/listedFrames";
-import type { ProfiledFunction } from "../profile/module";
+import { type ListedFrame, listedFrames, listedFunctions } from "../profile/listedFrames";
+import type { ProfiledModule } from "../profile/module";
+import type { Profile } from "../profile/profile";
 import { MAX_SOURCE_BYTES } from "../source/finder";
-import { hostCopyPath, trimHostCopies } from "../source/hostCopies";
+import { hostCopyPath } from "../source/hostCopies";
+import { standingOf } from "../source/standing";
+import { unlessUnreadable } from "../support/inputFile";
 import type { Task } from "../support/task";
+import { splitLines } from "../support/text";
+import { writeWhole } from "../support/wholeFile";
 import type { Host } from "./host/host";
 import { download } from "./host/transfer";
 
@@ -19,28 +24,53 @@ const MAX_FILES = 300;
 const AS_BUILT = new Date(0);
 const EDITED_SINCE = new Date("2100-01-01");
 
+/** A frame of one source file, and the path of that file's copy. */
+export type ListedSource = ListedFrame & { to: string };
+
+/** Of modules that were built on this machine. */
+export function copyLocalSources(profile: Profile, sources: ListedSource[]): void {
+  for (const { to, module, frame } of sources) {
+    const source = profile.sources.findLocal(frame, module.recorded);
+    if (!source || !module.binary || standingOf(source, module.binary, frame.file) !== "compiled") continue;
+    const earlier = isAsBuilt(to) ? fs.readFileSync(to) : undefined;
+    // The same binary cannot come from text whose lines have moved: it was only copied or touched after the edit.
+    const hasMoved = earlier && splitLines(earlier.toString()).length !== source.lines().length;
+    if (earlier?.equals(source.bytes()) === true || hasMoved === true) continue;
+    fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
+    writeWhole(to, source.bytes());
+    fs.utimesSync(to, new Date(), AS_BUILT);
+  }
+}
+
 /** `cwd` is where paths that the compiler left relative are looked for. */
 export async function fetchSources(
   host: Host,
-  hottestFirst: ProfiledFunction[],
+  sources: ListedSource[],
   cwd: string,
   task: Task,
 ): Promise<void> {
   const onHost = (file: string): string =>
     path.posix.isAbsolute(file) ? file : path.posix.join(cwd.replace(/^~\/?/, ""), file);
-  const functions = hottestFirst.filter(({ module }) => !isSystemPath(module.recorded.path));
-  const files = [...listedFrames(functions)].map(({ module: { recorded }, frame: { file } }) => ({
-    from: onHost(file),
-    to: hostCopyPath(recorded, file),
-    compareWith: recorded.path,
-  }));
-  const wanted = [...new Map(files.map((file) => [file.to, file])).values()]
-    .slice(0, MAX_FILES)
-    .filter(({ to }) => fs.statSync(to, { throwIfNoEntry: false })?.mtimeMs !== AS_BUILT.getTime());
-  const startMs = Date.now();
+  const wanted = sources
+    .filter(({ to }) => !isAsBuilt(to))
+    .map(({ to, module, frame }) => ({ from: onHost(frame.file), to, compareWith: module.recorded.path }));
   for (const { to } of wanted) fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
-  for (const { to, isNewer } of await download(host, wanted, task, MAX_SOURCE_BYTES)) {
+  for (const { to, isNewer } of await download(host, wanted, task, MAX_SOURCE_BYTES))
     fs.utimesSync(to, new Date(), isNewer ? EDITED_SINCE : AS_BUILT);
+}
+
+/** Call it once the modules are pinned, which decides where their sources are kept. */
+export function listSources(profile: Profile, modules: ProfiledModule[]): ListedSource[] {
+  const own = modules.filter(({ recorded }) => !isSystemPath(recorded.path));
+  const files = new Map<string, ListedSource>();
+  for (const { module, frame } of listedFrames(listedFunctions(profile, own))) {
+    const key = `${module.recorded.index}\0${frame.file}`;
+    if (!files.has(key)) files.set(key, { module, frame, to: hostCopyPath(module.recorded, frame.file) });
+    if (files.size === MAX_FILES) break;
   }
-  await trimHostCopies(startMs);
+  return [...files.values()];
+}
+
+function isAsBuilt(copy: string): boolean {
+  return unlessUnreadable(() => fs.statSync(copy).mtimeMs) === AS_BUILT.getTime();
 }

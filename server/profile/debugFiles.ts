@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Binary } from "../binary/binary";
 import { isSameBuild, withoutPadding } from "../binary/buildId";
+import { trimBinaries } from "../binary/claims";
 import { DebuginfodClient } from "../binary/debuginfod/client";
 import { readSettings } from "../binary/debuginfod/settings";
 import { hasDebugInfo } from "../binary/dwarf/sections";
@@ -13,6 +14,7 @@ import type { Problem } from "../protocol";
 import { MAX_SOURCE_BYTES } from "../source/finder";
 import { hostCopyPath } from "../source/hostCopies";
 import { groupBy, sumBy } from "../support/collections";
+import { encodeName } from "../support/rawNames";
 import type { Task } from "../support/task";
 import { baseName } from "../support/text";
 import type { ProfiledModule } from "./module";
@@ -34,12 +36,12 @@ export async function fetchDebugFiles(profile: Profile, task: Task): Promise<Pro
     if (isHot && module.recorded.kind === "file") await fetcher.complete(module);
   }
   profile.sources.forget();
-  await fetcher.store.trim(startMs);
+  await trimBinaries(startMs);
   return fetcher.client.problems;
 }
 
 class Fetcher {
-  readonly store = new BinaryStore();
+  private readonly store = new BinaryStore();
 
   constructor(
     private readonly profile: Profile,
@@ -109,7 +111,7 @@ class Fetcher {
 
   private async fetchSources(module: ProfiledModule, buildId: string): Promise<void> {
     for (const file of this.missingSources(module).slice(0, MAX_SOURCE_FILES)) {
-      const resource = `source${path.posix.normalize(file).split("/").map(encodeURIComponent).join("/")}`;
+      const resource = `source${path.posix.normalize(file).split("/").map(encodeSegment).join("/")}`;
       const destination = hostCopyPath(module.recorded, file);
       const request = { buildId, resource, title: baseName(file), destination, maxBytes: MAX_SOURCE_BYTES };
       // It is the text that was compiled, so it must not look newer than the build.
@@ -134,4 +136,10 @@ class Fetcher {
       .sort((a, b) => b.samples - a.samples)
       .map(({ file }) => file);
   }
+}
+
+/** As `encodeURIComponent`, but of bytes: a name need not be UTF-8. */
+function encodeSegment(name: string): string {
+  const escape = (byte: string): string => `%${Buffer.from(byte, "latin1").toString("hex").toUpperCase()}`;
+  return encodeName(name).toString("latin1").replace(/[^\w.~-]/g, escape);
 }

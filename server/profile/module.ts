@@ -8,7 +8,7 @@ import type { BinaryLocator } from "../binary/locator";
 import { nameParts } from "../binary/names";
 import { codeIdOf } from "../binary/sameCode";
 import type { Routine } from "../binary/symbols";
-import type { RecordedModule } from "../perf/modules";
+import { formerPathOf, type RecordedModule } from "../perf/modules";
 import type { Problem } from "../protocol";
 import type { Opened } from "../runtime/namedCode";
 import type { RuntimeOpener } from "../runtime/runtimeCode";
@@ -75,7 +75,7 @@ export class ProfiledModule {
     private readonly locator: BinaryLocator,
     private readonly openRuntime?: RuntimeOpener,
   ) {
-    this.name = baseName(recorded.path);
+    this.name = baseName(formerPathOf(recorded));
     this.cost = new Cost(eventCount);
     for (const cost of costs.values()) this.cost.add(cost);
   }
@@ -93,6 +93,16 @@ export class ProfiledModule {
   /** Whether a problem already tells why it has no lines, so that building with -g is not the answer. */
   get hasLostDebugInfo(): boolean {
     return this.problems.some(({ code }) => code === "damaged-binary" || code === "debug-file-unusable");
+  }
+
+  /** Whether its debug info is in the program itself, whose date is then that of the link. */
+  get hasOwnDebugInfo(): boolean {
+    return this.binary instanceof Binary && this.binary.debug === undefined;
+  }
+
+  /** Whether its paths are those of another machine. */
+  get ranElsewhere(): boolean {
+    return this.locator.ranElsewhere(this.recorded);
   }
 
   /** Any function of the binary, sampled or not. With no `routine`, the entry for all that lies outside them. */
@@ -121,8 +131,8 @@ export class ProfiledModule {
     const report = (problem: Problem): void => this.report(problem);
     if (this.recorded.kind !== "file")
       return this.openRuntime?.(this.recorded, [...this.costs.keys()], report) ?? {};
-    const { code, debug, problem } = this.locator.locate(this.recorded);
-    if (problem) this.report(problem);
+    const { code, debug, problem, debugProblem } = this.locator.locate(this.recorded);
+    for (const each of [problem, debugProblem]) if (each) this.report(each);
     if (!code) return {};
     return {
       image: new Binary(this.name, code, debug, report, this.locator.linkedFiles(this.recorded, code, debug)),

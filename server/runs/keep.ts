@@ -3,21 +3,23 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Binary } from "../binary/binary";
-import { linkedParts, ownParts } from "../binary/parts";
-import { BinaryStore } from "../binary/store";
+import type { ElfFile } from "../binary/elf";
+import { DEBUG_SUFFIX, keyOf, ownKeyOf } from "../binary/store";
+import { linkedParts } from "../binary/storedParts";
 import type { Profile } from "../profile/profile";
+import type { Problem } from "../protocol";
 import { perfMapPath } from "../runtime/jit/processes";
+import { copyOpenFile, hasSameBytes } from "../support/copyFile";
 import { isSystemError, UserError } from "../support/errors";
-import { realPath, unlessUnreadable } from "../support/inputFile";
+import { InputFile, unlessUnreadable } from "../support/inputFile";
 import type { Task } from "../support/task";
+import { fillWhole, writeWhole } from "../support/wholeFile";
 import { type Contents, fingerprintAt, RunFile, toJson } from "./format";
 import { keepSources } from "./keepSources";
 import type { RunFacts } from "./origin";
 import type { Run } from "./run";
 import type { RunMarks, RunStore } from "./store";
 
-/** From here on a second copy costs time and room that the user would notice. */
-const LINK_FROM_BYTES = 64 * 2 ** 20;
 /** How many runs back to look for a binary to share. */
 const MAX_DONORS = 50;
 
@@ -37,11 +39,11 @@ export async function keepRun(
   const run = await store.add(marks, async (folder) => {
     const contents: Contents = {
       fingerprint: await keepRecording(profile, path.join(folder, RunFile.recording)),
-      problems: profile.origin.notes ?? [],
       binaries: await keepCode(profile, folder, donors),
+      problems: lastingProblems(profile),
       sources: await keepSources(profile, folder),
     };
-    await fs.promises.writeFile(path.join(folder, RunFile.contents), toJson(contents));
+    writeWhole(path.join(folder, RunFile.contents), toJson(contents));
     const { label, samples } = profile.mainEvent;
     const recording = { event: label, samples, hottest: profile.functions().at(0)?.name ?? null };
     return { ...facts, recording };
@@ -50,47 +52,63 @@ export async function keepRun(
   return run;
 }
 
-/** Returns its fingerprint. A large one is hard-linked: perf and we replace a recording, and never write over it. */
+/** Once a binary is in the run, nothing else would remember a doubt about it. */
+function lastingProblems({ origin, problems }: Profile): Problem[] {
+  const all = [...(origin.notes ?? []), ...problems.filter(({ code }) => code === "unverified-binary")];
+  return [...new Map(all.map((problem) => [problem.message, problem])).values()];
+}
+
+/** Returns its fingerprint. It is copied, however large: through a hard link, `cp other.data perf.data` would end it. */
 async function keepRecording({ recording }: Profile, destination: string): Promise<string> {
-  const original = realPath(recording.path);
-  const { size, mtimeMs } = await fs.promises.stat(original);
-  if (mtimeMs !== recording.modifiedMs)
-    throw new UserError(`${recording.path} has changed since it was read.`);
-  if (size < LINK_FROM_BYTES || !(await tryLink(original, destination))) await copy(original, destination);
+  const file = InputFile.open(recording.path);
+  try {
+    if (file?.stats.mtimeMs !== recording.modifiedMs)
+      throw new UserError(`${recording.path} has changed since it was read.`);
+    await copyOpenFile(file, destination);
+  } finally {
+    file?.close();
+  }
   return fingerprintAt(destination) ?? "";
 }
 
-/** Runs share a binary by hard links. The cache is never linked to: it changes its files' dates, which readers check. */
+/** Runs share a file by hard links, if it has the same bytes. Nothing outside the runs is ever linked to. */
 async function keepCode(profile: Profile, folder: string, donors: Run[]): Promise<Contents["binaries"]> {
   const kept: Contents["binaries"] = [];
-  await fs.promises.mkdir(path.join(folder, RunFile.binaries));
-  const files = new Map([...binaryFiles(profile), ...runtimeFiles(profile)]);
-  for (const [inCache, file] of files) {
-    const bytes = sizeOf(file);
-    if (bytes === undefined) continue;
-    const name = `${RunFile.binaries}/${path.basename(inCache)}`;
-    const twin = donors.map((run) => run.fileAt(name)).find((other) => sizeOf(other) === bytes);
+  const keep = async (baseName: string, copy: (destination: string) => Promise<void>, same?: InputFile): Promise<void> => {
+    const name = `${RunFile.binaries}/${baseName}`;
     const destination = path.join(folder, name);
-    if (!twin || !(await tryLink(twin, destination))) await copy(file, destination);
+    const twin = same && donors.map((run) => run.fileAt(name)).find((other) => holdsTheSame(other, same));
+    if (!twin || !(await tryLink(twin, destination))) await copy(destination);
     kept.push({ name, bytes: fs.statSync(destination).size });
+  };
+  await fs.promises.mkdir(path.join(folder, RunFile.binaries));
+  for (const [name, { file, builtMs }] of binaryFiles(profile))
+    await keep(name, (destination) => copyOpenFile(file, destination, builtMs), file);
+  for (const [inCache, found] of new Map(runtimeFiles(profile))) {
+    const file = InputFile.tryOpen(found);
+    if (!file) continue;
+    // Only a file of the cache is sure to stay as it is while it is compared.
+    const same = found === inCache ? file : undefined;
+    await keep(path.basename(inCache), (destination) => copyStream(found, destination), same).finally(() => file.close());
   }
   return kept;
 }
 
-/** Each binary and the files of its debug info: its path in the cache, and the file to copy. */
-function binaryFiles({ usedModules }: Profile): [string, string][] {
-  const cache = new BinaryStore();
-  const parts = usedModules.flatMap((module) => {
+/** Each binary and the files of its debug info, as the profile has them open, by their names in the run. */
+function binaryFiles({ usedModules }: Profile): Map<string, ElfFile> {
+  const files = new Map<string, ElfFile>();
+  for (const module of usedModules) {
     const { recorded } = module;
     const binary = recorded.kind === "file" ? module.binary : undefined;
-    if (!(binary instanceof Binary)) return [];
-    return [...ownParts(binary, recorded, cache), ...linkedParts(module.linkedFiles(), recorded, cache)];
-  });
-  // The cache's copy is the safer one, since a build may already be under way.
-  return parts.map(({ elf, destination }) => [
-    destination,
-    sizeOf(destination) === elf.file.size ? destination : elf.path,
-  ]);
+    if (!(binary instanceof Binary)) continue;
+    const namesake = files.get(keyOf(recorded));
+    const isOtherFile = namesake !== undefined && !hasSameBytes(namesake.file, binary.code.file);
+    const key = isOtherFile ? ownKeyOf(recorded) : keyOf(recorded);
+    files.set(key, binary.code);
+    if (binary.debug) files.set(key + DEBUG_SUFFIX, binary.debug);
+    for (const { elf, nameInRun } of linkedParts(module.linkedFiles())) files.set(nameInRun(key), elf);
+  }
+  return files;
 }
 
 /** The perf maps, jitdumps, vDSO and kallsyms that name its code, in the same form. */
@@ -105,8 +123,14 @@ function runtimeFiles({ runtime, usedModules }: Profile): [string, string][] {
   return [...kept.borrowed, ...refusals.map((file): [string, string] => [file, file])];
 }
 
-function sizeOf(file: string): number | undefined {
-  return unlessUnreadable(() => fs.statSync(file).size);
+function holdsTheSame(path: string, file: InputFile): boolean {
+  if (unlessUnreadable(() => fs.statSync(path).size) !== file.size) return false;
+  const other = InputFile.tryOpen(path);
+  try {
+    return other !== undefined && hasSameBytes(other, file);
+  } finally {
+    other?.close();
+  }
 }
 
 /** It fails across file systems, and on those that have no links. */
@@ -120,11 +144,9 @@ async function tryLink(file: string, destination: string): Promise<boolean> {
   }
 }
 
-/** The date is kept: binaries and sources that are not in the run are judged by it. */
-async function copy(file: string, destination: string): Promise<void> {
-  const { mtime, size } = await fs.promises.stat(file);
-  // A file in /proc has no size, and would be copied as empty.
-  if (size === 0) await fs.promises.writeFile(destination, fs.createReadStream(file));
-  else await fs.promises.copyFile(file, destination, fs.constants.COPYFILE_FICLONE);
+/** For a file in /proc, which has no size, and one that a live process may still be adding to. */
+async function copyStream(file: string, destination: string): Promise<void> {
+  const { mtime } = await fs.promises.stat(file);
+  await fillWhole(destination, (partial) => fs.promises.writeFile(partial, fs.createReadStream(file)));
   await fs.promises.utimes(destination, new Date(), mtime);
 }

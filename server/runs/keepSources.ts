@@ -6,8 +6,10 @@ import { isSystemPath } from "../perf/modules";
 import { listedFrames, listedFunctions } from "../profile/listedFrames";
 import type { ProfiledModule } from "../profile/module";
 import type { Profile } from "../profile/profile";
+import type { SourceFile } from "../source/finder";
 import { standingOf } from "../source/standing";
 import { copyNameOf } from "../source/hostCopies";
+import { writeWhole } from "../support/wholeFile";
 import { type Contents, isRunFileName, RunFile } from "./format";
 
 /** Far above a large program's sampled files, with room for a few amalgamations. */
@@ -18,6 +20,7 @@ const MIN_SYSTEM_SHARE = 0.01;
 /** Hottest first. */
 export async function keepSources(profile: Profile, folder: string): Promise<Contents["sources"]> {
   const kept = new Map<string, Contents["sources"][number]>();
+  const sources = new Map<string, SourceFile>();
   let room = MAX_BYTES;
   const isWorthIt = ({ recorded, cost }: ProfiledModule): boolean =>
     !isSystemPath(recorded.path) || cost.sampleCount >= profile.total.sampleCount * MIN_SYSTEM_SHARE;
@@ -28,13 +31,18 @@ export async function keepSources(profile: Profile, folder: string): Promise<Con
     const source = profile.sources.find(frame, recorded);
     if (!source || !binary) continue;
     const name = `${RunFile.sources}/${copyNameOf(recorded, frame.file)}`;
-    if (kept.has(name) || !isRunFileName(name)) continue;
+    const earlier = kept.get(name);
+    // Two files with one build id share the copy, which then serves both or neither.
+    if (earlier && source !== sources.get(name) && !source.bytes().equals(sources.get(name)?.bytes() ?? source.bytes()))
+      earlier.isSuspect = true;
+    if (earlier || !isRunFileName(name)) continue;
+    sources.set(name, source);
     const bytes = source.bytes().length;
     if (bytes === 0 || bytes > room) continue;
     room -= bytes;
     const destination = path.join(folder, name);
     await fs.promises.mkdir(path.dirname(destination), { recursive: true });
-    await fs.promises.writeFile(destination, source.bytes());
+    writeWhole(destination, source.bytes());
     kept.set(name, {
       name,
       bytes,

@@ -21,6 +21,8 @@ export function fingerprintOf(file: InputFile): () => string {
 export class KeptFiles {
   /** The files that were found elsewhere, by the path that each would have in the store. A run takes them along. */
   readonly borrowed = new Map<string, string>();
+  /** Every path that was given out. Those that exist are what the recording needs of the store. */
+  readonly asked = new Set<string>();
 
   constructor(
     private readonly store: BinaryStore,
@@ -44,6 +46,8 @@ export class KeptFiles {
   }
 
   private pathOf(what: string, whose: string): string {
-    return this.store.pathOf({ path: what, firstMapped: whose });
+    const file = this.store.pathOf({ path: what, firstMapped: whose });
+    this.asked.add(file);
+    return file;
   }
 }

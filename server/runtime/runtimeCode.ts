@@ -7,6 +7,7 @@ import { BinaryStore } from "../binary/store";
 import { ABSENT } from "../perf/attribute";
 import { KERNEL_PATH, type RecordedModule, VDSO_PATH } from "../perf/modules";
 import type { FirstPass, Recording } from "../perf/recording";
+import { readRewriteNote } from "../perf/rewrite/note";
 import type { Problem } from "../protocol";
 import { lazy } from "../support/collections";
 import { JitFileFinder } from "./jit/finder";
@@ -39,7 +40,9 @@ export class RuntimeCode {
     folders: string[],
     private readonly store = new BinaryStore(),
   ) {
-    const fingerprint = fingerprintOf(file);
+    // A recording that we rewrote still goes by the fingerprint that its files were kept under.
+    const inherited = readRewriteNote(file)?.fingerprint;
+    const fingerprint = inherited === undefined ? fingerprintOf(file) : (): string => inherited;
     const { hostName, attributes } = metadata;
     const origin = {
       path: file.path,

@@ -1,35 +1,40 @@
-// Where the sources fetched from a host are kept: by build, since another build may have other text.
+// Where the text that was compiled is kept, be it from this machine, a host or debuginfod. It goes by the content of
+// the file that holds the lines, since another build may have other text and the same build id.
 
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import path from "node:path";
-import { cacheFolder, keyOf } from "../binary/store";
+import { trimUnclaimed } from "../binary/claims";
+import { BinaryStore, cacheFolder, keyOf } from "../binary/store";
 import type { RecordedModule } from "../perf/modules";
+import { RAW_BYTES } from "../support/rawNames";
 import { baseName } from "../support/text";
-import { trimFolder } from "../support/trim";
 
 /** The version of the layout. package.json makes the editor open what is below it read-only. */
 const LAYOUT = "host-sources-v1";
 const MAX_BYTES = 2 ** 28;
 
 export function hostCopyPath(module: RecordedModule, recordedFile: string): string {
-  return path.join(cacheFolder(), LAYOUT, copyNameOf(module, recordedFile));
+  const pin = new BinaryStore().pinOf(module);
+  return copyPathFor(pin ? path.basename(pin.debug ?? pin.code) : keyOf(module), recordedFile);
 }
 
-export function hasHostCopies(): boolean {
-  return existsSync(path.join(cacheFolder(), LAYOUT));
+/** `build` is the digest of the file that holds the lines, or failing that the module's key. */
+export function copyPathFor(build: string, recordedFile: string): string {
+  return path.join(cacheFolder(), LAYOUT, nameFor(build, recordedFile));
 }
 
-/** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. Runs use it too. */
+/** What a run calls its copy. */
 export function copyNameOf(module: RecordedModule, recordedFile: string): string {
-  const folder = createHash("sha256")
-    .update(`${keyOf(module)}\0${recordedFile}`)
-    .digest("hex")
-    .slice(0, 24);
-  return `${folder}/${baseName(recordedFile).replace(/^\.*$|[:*?"<>|\0]/g, "_")}`;
+  return nameFor(keyOf(module), recordedFile);
 }
 
 /** Copies used since `sinceMs` stay. */
-export function trimHostCopies(sinceMs: number): Promise<void> {
-  return trimFolder(path.join(cacheFolder(), LAYOUT), MAX_BYTES, sinceMs);
+export function trimSourceCopies(sinceMs: number): Promise<void> {
+  return trimUnclaimed(path.join(cacheFolder(), LAYOUT), MAX_BYTES, sinceMs);
+}
+
+/** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. */
+function nameFor(build: string, recordedFile: string): string {
+  const folder = createHash("sha256").update(`${build}\0${recordedFile}`).digest("hex").slice(0, 24);
+  return `${folder}/${baseName(recordedFile).replace(/^\.*$|[:*?"<>|\0]/g, "_").replace(RAW_BYTES, "_")}`;
 }

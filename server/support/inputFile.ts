@@ -30,6 +30,12 @@ export class InputFile {
     return this.stats.size;
   }
 
+  /** Whether its path still leads to it, as it was when it was opened. */
+  get isStillAtPath(): boolean {
+    const now = unlessUnreadable(() => fs.statSync(this.path));
+    return (["dev", "ino", "size", "mtimeMs"] as const).every((field) => now?.[field] === this.stats[field]);
+  }
+
   read(offset: number, length: number): Buffer {
     if (!(offset >= 0 && length >= 0 && offset + length <= this.size)) {
       throw new DamageError("a section lies past the end of the file");

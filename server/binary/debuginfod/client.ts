@@ -1,12 +1,12 @@
 // Asks the user's debuginfod servers for files. A server may be dead, slow or wrong, and none of that may hold us up for long.
 
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Problem } from "../../protocol";
 import { causeOf, isSystemError } from "../../support/errors";
 import type { Task } from "../../support/task";
 import { formatSize } from "../../support/text";
+import { fillWhole } from "../../support/wholeFile";
 import type { Settings } from "./settings";
 
 export interface Request {
@@ -44,24 +44,17 @@ export class DebuginfodClient {
   async fetch(request: Request): Promise<boolean> {
     for (const server of this.servers) {
       if (this.task.signal?.aborted) break;
-      const partial = `${request.destination}.${randomUUID()}.partial`;
       try {
-        if (!(await this.download(server, request, partial))) continue;
-        if (request.isRight?.(partial) === false)
-          throw new BadAnswer("it sent something else, which was thrown away");
-        await fs.promises.rename(partial, request.destination);
-        return true;
+        if (await this.download(server, request)) return true;
       } catch (error) {
         if (!(error instanceof BadAnswer)) this.servers.delete(server);
         this.problems.push(this.problemOf(server, request, error));
-      } finally {
-        await fs.promises.rm(partial, { force: true }).catch(() => undefined);
       }
     }
     return false;
   }
 
-  private async download(server: string, request: Request, file: string): Promise<boolean> {
+  private async download(server: string, request: Request): Promise<boolean> {
     const watchdog = new Watchdog(this.settings);
     const signal = AbortSignal.any([watchdog.signal, ...(this.task.signal ? [this.task.signal] : [])]);
     try {
@@ -69,7 +62,8 @@ export class DebuginfodClient {
       const response = await fetch(urlOf(server, request), { signal });
       if (response.status === NOT_FOUND) return false;
       if (!response.ok) throw new Error(`it answered with HTTP status ${response.status}`);
-      await this.save(response, request, file, watchdog);
+      await fs.promises.mkdir(path.dirname(request.destination), { recursive: true, mode: 0o700 });
+      await fillWhole(request.destination, (file) => this.save(response, request, file, watchdog));
       return true;
     } finally {
       watchdog.stop();
@@ -86,8 +80,7 @@ export class DebuginfodClient {
     const tooLarge = new BadAnswer(`it is over the limit of ${formatSize(maxBytes)}`);
     const size = Number(headers.get("x-debuginfod-size") ?? headers.get("content-length"));
     if (size > maxBytes) throw tooLarge;
-    await fs.promises.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-    const output = await fs.promises.open(file, "wx");
+    const output = await fs.promises.open(file, "w");
     let received = 0;
     try {
       for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
@@ -101,6 +94,7 @@ export class DebuginfodClient {
       await output.close();
     }
     if (received < size) throw new BadAnswer("it arrived cut short");
+    if (request.isRight?.(file) === false) throw new BadAnswer("it sent something else, which was thrown away");
   }
 
   private problemOf(server: string, { title }: Request, error: unknown): Problem {

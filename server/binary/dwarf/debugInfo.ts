@@ -1,6 +1,5 @@
 // Source lines and inline chains for an address. A unit is decoded when an address in it is first asked for.
 
-import { posix } from "node:path";
 import type { AddressRange, ElfAddress } from "../../support/address";
 import { getOrCreate, lazy } from "../../support/collections";
 import { unlessDamaged } from "../../support/errors";
@@ -10,7 +9,7 @@ import { Attribute } from "./constants";
 import { DwarfFile } from "./file";
 import { readLineHeader } from "./lineHeader";
 import { type LinePlace, LineTable } from "./lineTable";
-import { isSharedFileFor, type Link, sharedLinkOf, splitLinkOf } from "./links";
+import { type Candidate, isSharedFileFor, type Link, sharedLinkOf, splitLinkOf } from "./links";
 import { definitionsIn } from "./records";
 import { type Scope, Scopes } from "./scopes";
 import { UnitSearch } from "./search";
@@ -33,7 +32,9 @@ export interface Frame {
 /** What debug info needs from outside its own file. */
 export interface Surroundings {
   /** The files that a link may mean, likeliest first. */
-  candidatesFor: (link: Link) => Iterable<ElfFile>;
+  candidatesFor: (link: Link) => Iterable<Candidate>;
+  /** The function at an address, by the symbol table. */
+  functionAt?: (address: ElfAddress) => AddressRange | undefined;
   /** Hears why some information is missing. The rest is still given. */
   reportGap: (reason: string) => void;
 }
@@ -43,6 +44,9 @@ export interface LinkedFile {
   link: Link;
   elf?: ElfFile;
 }
+
+/** `refused` is the first file that was there, but could not be used. */
+type Search = LinkedFile & { refused?: ElfFile };
 
 /** The lazily decoded parts of one unit. */
 interface UnitDetails {
@@ -238,27 +242,32 @@ export class DebugInfo {
   /** A skeleton whose split unit is lost still has lines, and clang can leave inlined calls in it too. */
   private fullUnit(unit: Unit): Unit {
     const split = this.findSplit(unit);
-    if (split && !split.unit) this.reportGap(`inlined calls are in ${lostText(split.link, split.isStale)}`);
+    if (split && !split.unit) this.reportGap(`inlined calls are in ${lostText(split)}`);
     return split?.unit ?? unit;
   }
 
-  private findSplit(skeleton: Unit): (LinkedFile & { unit?: Unit; isStale: boolean }) | undefined {
+  private findSplit(skeleton: Unit): (Search & { unit?: Unit }) | undefined {
     const link = this.guard(() => splitLinkOf(skeleton));
     if (!link) return undefined;
-    let isStale = false;
-    for (const elf of this.surroundings.candidatesFor(link)) {
+    let refused: ElfFile | undefined;
+    for (const { elf, isOutdated } of this.surroundings.candidatesFor(link)) {
       const file = getOrCreate(this.splitFiles, elf, () => new SplitFile(elf));
-      const unit = this.wasRecompiled(link, elf) ? undefined : this.guard(() => file.unitFor(skeleton));
-      if (unit) return { link, elf, unit, isStale: false };
-      isStale ||= !file.isPackage;
+      const unit = this.guard(() => file.unitFor(skeleton));
+      if (unit && !isOutdated && this.hasSameFunctions(unit)) return { link, elf, unit };
+      if (unit || !file.isPackage) refused ??= elf;
     }
-    return { link, isStale };
+    return { link, refused };
   }
 
-  /** A unit's id stays the same when only the lengths of code change. A copy's date says nothing, but the original's does. */
-  private wasRecompiled({ folder = "", path }: Link, { file }: ElfFile): boolean {
+  /** A unit's id stays the same when only the lengths of code change, but then its functions end elsewhere. */
+  private hasSameFunctions(unit: Unit): boolean {
+    const { functionAt } = this.surroundings;
     return (
-      file.path === posix.resolve("/", folder, path) && file.stats.mtimeMs > this.elf.file.stats.mtimeMs + 1
+      !functionAt ||
+      new Scopes(unit, this.isLive, this.guard).functionRanges().every(({ start, end }) => {
+        const actual = functionAt(start);
+        return actual?.start !== start || actual.end === end;
+      })
     );
   }
 
@@ -267,21 +276,21 @@ export class DebugInfo {
     if (shared?.elf) return DwarfFile.of(shared.elf);
     this.reportGap(
       shared
-        ? `dwz moved names to ${lostText(shared.link, shared.isStale)}`
+        ? `dwz moved names to ${lostText(shared)}`
         : "it refers to a shared file, but names none",
     );
     return undefined;
   }
 
-  private findShared(): (LinkedFile & { isStale: boolean }) | undefined {
+  private findShared(): Search | undefined {
     const link = sharedLinkOf(this.elf);
     if (!link) return undefined;
-    let isStale = false;
-    for (const elf of this.surroundings.candidatesFor(link)) {
-      if (isSharedFileFor(link, elf)) return { link, elf, isStale: false };
-      isStale = true;
+    let refused: ElfFile | undefined;
+    for (const { elf } of this.surroundings.candidatesFor(link)) {
+      if (!elf.damage && isSharedFileFor(link, elf)) return { link, elf };
+      refused ??= elf;
     }
-    return { link, isStale };
+    return { link, refused };
   }
 
   private nameOf(scope: Scope): string {
@@ -311,8 +320,10 @@ function declaredName({ unit, offset }: EntryPlace, hopsLeft: number): string | 
   return unit.string(entry.get(Attribute.name)) ?? (origin && declaredName(origin, hopsLeft - 1));
 }
 
-function lostText({ path }: Link, isStale: boolean): string {
-  const state = isStale ? "is from another build now" : "cannot be found";
+function lostText({ link, refused }: Search): string {
+  const path = refused?.path ?? link.path;
+  const fault = refused?.damage ? `is damaged (${refused.damage})` : "is from another build now";
+  const state = refused ? fault : "cannot be found";
   return (
     `${path}, which ${state}. Record again, or name a folder that holds ` +
     "the right one (--binaries, or the asmheat.binaryPaths setting)"

@@ -16,6 +16,12 @@ export interface Link {
   id: string;
 }
 
+/** A file that a link may mean. One that `isOutdated` is from another build by its date, whatever its id. */
+export interface Candidate {
+  elf: ElfFile;
+  isOutdated: boolean;
+}
+
 /** As long as any hash in use, and short enough for a file name. */
 const MAX_ID_BYTES = 64;
 

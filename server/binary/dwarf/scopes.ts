@@ -49,6 +49,13 @@ export class Scopes {
     return calls.at(address)?.scope ?? outer;
   }
 
+  /** The code of each function that is not nested in another. */
+  functionRanges(): AddressRange[] {
+    const covered: Covered[] = [];
+    this.guard(() => this.readFunctions(covered, true));
+    return covered;
+  }
+
   private functionAt(address: ElfAddress): Covered | undefined {
     return (
       this.outerFunctions().at(address) ?? (this.hasSkipped ? this.allFunctions().at(address) : undefined)

@@ -10,6 +10,7 @@ import type { BinaryStore } from "../../binary/store";
 import type { RecordedModule } from "../../perf/modules";
 import type { Problem } from "../../protocol";
 import { unlessUnreadable } from "../../support/inputFile";
+import { writeWhole } from "../../support/wholeFile";
 import type { KeptFiles } from "../kept";
 import type { Opened } from "../namedCode";
 import { inPerfCache, ownVdso } from "./thisMachine";
@@ -70,10 +71,8 @@ function ownCopy(store: BinaryStore): string[] {
   const file = store.pathOf({ path: "vdso", firstMapped: createHash("sha256").update(image).digest("hex") });
   unlessUnreadable(() => {
     if (fs.existsSync(file)) return;
-    const partial = `${file}.${process.pid}.partial`;
     fs.mkdirSync(store.folder, { recursive: true, mode: 0o700 });
-    fs.writeFileSync(partial, image);
-    fs.renameSync(partial, file);
+    writeWhole(file, image);
   });
   return [file];
 }
