@@ -147,7 +147,7 @@ export interface ProfileSummary {
   /** The hottest ones, hottest first. */
   functions: FunctionSummary[];
   /** Where the event has call stacks: the functions by total, and what limits those figures. */
-  stacks?: { functions: FunctionSummary[]; problems: Problem[] };
+  stacks?: { functions: FunctionSummary[]; problems: Problem[]; estimateNote?: string };
   /** The busiest ones, whether the profile is narrowed to them or not. */
   threads: ThreadSummary[];
   problems: Problem[];

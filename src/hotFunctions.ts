@@ -24,13 +24,15 @@ export function showHotFunctions(context: vscode.ExtensionContext, session: Sess
   });
   const treeDataProvider = listing(({ functions, stacks }) =>
     isByTotal && stacks
-      ? stacks.functions.map((entry) => functionItem(context, entry, true))
-      : functions.map((entry) => functionItem(context, entry, false)),
+      ? stacks.functions.map((entry) => functionItem(context, entry, true, stacks.estimateNote))
+      : functions.map((entry) => functionItem(context, entry, false, stacks?.estimateNote)),
   );
   const view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider });
   const redraw = (): void => {
     const { profile } = session;
-    view.description = profile?.stacks && (isByTotal ? "by total" : "by self");
+    view.description =
+      profile?.stacks &&
+      (isByTotal ? `by ${profile.stacks.estimateNote ? "estimated " : ""}total` : "by self");
     void vscode.commands.executeCommand("setContext", "asmheat.hasStacks", Boolean(profile?.stacks));
     changed.fire();
   };
@@ -77,9 +79,10 @@ function functionItem(
   context: vscode.ExtensionContext,
   entry: FunctionSummary,
   isByTotal: boolean,
+  estimateNote: string | undefined,
 ): vscode.TreeItem & CallersParams {
   const { name, module, share, total = share, heat, detail, listing, uri } = entry;
-  const other = isByTotal ? `${share} self · ` : `${total} total · `;
+  const other = isByTotal ? `${share} self · ` : `${estimateNote ? "~" : ""}${total} total · `;
   return {
     label: plain(`${alignedShare(isByTotal ? total : share)}  ${name}`),
     description: plain((total === share ? "" : other) + module),
@@ -87,6 +90,7 @@ function functionItem(
       name,
       detail,
       ...(entry.total ? [`${share} in its own code, and ${total} with all that it calls.`] : []),
+      ...(estimateNote ? [estimateNote] : []),
     ].join("\n"),
     accessibilityInformation: {
       label: `${name} in ${module}, ${share}${entry.total ? ` self, ${total} total` : ""}`,
@@ -100,11 +104,11 @@ function functionItem(
   };
 }
 
-function noteItem({ message }: Problem): vscode.TreeItem {
+function noteItem({ message, code }: Problem): vscode.TreeItem {
   return {
     label: plain(message),
     tooltip: message,
     iconPath: new vscode.ThemeIcon("info"),
-    command: { title: "Show", command: SHOW_NOTE_COMMAND, arguments: [message] },
+    command: { title: "Show", command: SHOW_NOTE_COMMAND, arguments: [message, code] },
   };
 }

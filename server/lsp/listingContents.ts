@@ -82,11 +82,14 @@ export function hasCompiledText(
   return file !== undefined && (sourceText.standingOf(frame) === "compiled" || view.editor.hasOriginal(file));
 }
 
+/** Undefined in a file that is known to be another text, where the frame's line number would lead astray. */
 export function positionOf(
   view: ProfileView,
-  { subject }: Annotation,
+  { subject, sourceText }: Annotation,
   frame: Frame,
 ): SourcePosition | undefined {
   const file = frame.line > 0 ? sourceOf(view.profile, subject, frame) : undefined;
-  return file && view.editor.positionIn(file, frame.line);
+  if (!file || (sourceText.standingOf(frame) === "differs" && !view.editor.hasOriginal(file)))
+    return undefined;
+  return view.editor.positionIn(file, frame.line);
 }

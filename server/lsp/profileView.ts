@@ -10,6 +10,7 @@ import type { Profile, ProfileEvent } from "../profile/profile";
 import { type Estimates, type Hit, hitsInFile } from "../profile/sourceCost";
 import { spelledIn } from "../profile/syntax";
 import { type CallGraph, callGraphOf } from "../profile/stacks/callGraph";
+import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
 import type { AnalysisSettings, FunctionSummary, Listing, ProfileSummary } from "../protocol";
 import { figureName, formatFigure, heatBy } from "../report/figures";
@@ -97,6 +98,7 @@ export class ProfileView {
       functions: this.listed(functions, graph),
       stacks: graph && {
         functions: this.byTotal(graph),
+        estimateNote: estimateNote(profile, event),
         problems: isEnough ? stackProblems(profile, event) : [],
       },
       threads: profile.recording.threads

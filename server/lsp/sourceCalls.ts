@@ -11,6 +11,7 @@ import type { Hit } from "../profile/sourceCost";
 import type { Breakdown } from "../profile/stacks/breakdown";
 import { type CallGraph, callGraphOf } from "../profile/stacks/callGraph";
 import { chooseOnStacks, inlinedInto } from "../profile/stacks/choice";
+import { estimateNote, stackEstimate } from "../profile/stacks/estimate";
 import { cutShare } from "../profile/stacks/gaps";
 import { callsByLine, frameHitsInFile, totalsByOwner } from "../profile/stacks/lines";
 import { SHOW_CALLERS_COMMAND } from "../protocol";
@@ -68,6 +69,7 @@ export class SourceCalls {
 
   /** Only an editor that `showsPages` has anywhere for them to lead. */
   codeLenses(showsPages: boolean): CodeLens[] {
+    if (this.edits.isOtherText) return [];
     const lensFor = (line: number, title: string, params: CallersParams): CodeLens =>
       lensAt(line, title, showsPages ? SHOW_CALLERS_COMMAND : "", [params]);
     const { profile, event } = this.view;
@@ -114,11 +116,13 @@ export class SourceCalls {
 
   private uneditedLine(compiled: number): number | undefined {
     const current = this.edits.lineMap()(compiled);
-    return current && !current.isEdited ? current.line : undefined;
+    return current && !current.isEdited && !this.edits.isOtherText ? current.line : undefined;
   }
 
   private figure(cost: Cost): string {
-    const bound = cutShare(this.graph, this.view.event) >= DOUBTFUL_CUT_SHARE ? "at least " : "";
+    const { profile, event } = this.view;
+    const isCut = cutShare(this.graph, event) >= DOUBTFUL_CUT_SHARE;
+    const bound = stackEstimate(profile, event) ? "about " : isCut ? "at least " : "";
     return `${bound}${this.view.shareOf(cost)}${this.edits.doubt ? "?" : ""}`;
   }
 
@@ -150,6 +154,7 @@ function callsSection(
     `${title}, with all that they call:`,
     costTable(profile, cost, [{ title: "program", cost: profile.total }], graph.events),
     callees.length > 0 ? `In ${listSome(callees)}.` : "",
+    estimateNote(profile, event) ?? "",
     cut >= DOUBTFUL_CUT_SHARE
       ? `It may be more: call stacks end early for ${escape(formatShare(cut))} of the program.`
       : "",

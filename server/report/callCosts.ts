@@ -8,6 +8,7 @@ import type { Profile, ProfileEvent } from "../profile/profile";
 import type { Breakdown } from "../profile/stacks/breakdown";
 import { callGraphOf } from "../profile/stacks/callGraph";
 import { callsByInstruction } from "../profile/stacks/calls";
+import { type StackEstimate, stackEstimate } from "../profile/stacks/estimate";
 import { cutShare, stackProblems } from "../profile/stacks/gaps";
 import type { Problem } from "../protocol";
 import { getOrCreate } from "../support/collections";
@@ -30,6 +31,8 @@ export interface StacksJson {
   method: StackMethod;
   /** From 0 to 1: the part of the chosen event whose stacks end early. */
   cutShare: number;
+  /** Null where the callers were measured with each sample. */
+  estimate: StackEstimate | null;
   problems: Problem[];
 }
 
@@ -49,14 +52,13 @@ export function callsIn(annotation: Annotation, event: ProfileEvent): Map<number
 /** A listing's columns are shares of the function's own cost, so a remark says what its share is of. */
 export function callRemarks(annotation: Annotation, event: ProfileEvent): Map<number, string> {
   const remarks = new Map<number, string>();
+  const { profile } = annotation;
   for (const [index, calls] of callsIn(annotation, event)) {
-    const share = calls.cost.shareOf(annotation.profile.total, event.index);
+    const share = calls.cost.shareOf(profile.total, event.index);
     const isCall = annotation.instructions[index].transfer === "call";
-    if (share > (isCall ? 0 : NOTABLE_ENTRY_SHARE))
-      remarks.set(
-        index,
-        `${formatPart(calls.cost, annotation.profile.total, event.index)} of the program in ${calleeNames(calls, event)}`,
-      );
+    if (share <= (isCall ? 0 : NOTABLE_ENTRY_SHARE)) continue;
+    const figure = `${stackEstimate(profile, event) ? "about " : ""}${formatPart(calls.cost, profile.total, event.index)}`;
+    remarks.set(index, `${figure} of the program in ${calleeNames(calls, event)}`);
   }
   return remarks;
 }
@@ -85,9 +87,14 @@ export function stackCostJson(profile: Profile, cost: Cost): StackCostJson {
 export function stacksJson(profile: Profile, event: ProfileEvent): StacksJson | undefined {
   const graph = callGraphOf(profile, event);
   const method = graph?.methodOf(event);
-  return (
-    graph && method && { method, cutShare: cutShare(graph, event), problems: stackProblems(profile, event) }
-  );
+  if (!graph || !method) return undefined;
+  const estimate = stackEstimate(profile, event) ?? null;
+  return {
+    method: estimate ? "dwarf" : method,
+    cutShare: cutShare(graph, event),
+    estimate,
+    problems: stackProblems(profile, event),
+  };
 }
 
 export function totalJson(profile: Profile, subject: ProfiledFunction): StackCostJson | undefined {

@@ -8,6 +8,7 @@ import { headlinesOf } from "../profile/headlines";
 import type { Profile, ProfileEvent } from "../profile/profile";
 import { lineToChange } from "../profile/sourceCost";
 import { callGraphOf } from "../profile/stacks/callGraph";
+import { estimateNote } from "../profile/stacks/estimate";
 import { hexDigits } from "../support/address";
 import { groupBy } from "../support/collections";
 import { baseName, countOf, formatCount, printable, truncate, wrap } from "../support/text";
@@ -57,6 +58,7 @@ export function renderTop(
     ),
     ...operationCaveats(profile.recording).shares,
     ...(graph ? [printable(`A total is a function's ${event.label} with that of all it calls.`)] : []),
+    ...wrap(estimateNote(profile, event) ?? "", MAX_TEXT_WIDTH),
     "",
     colors.bold(headLine),
     ...lines.map((line, index) => paint(line, heatOf(shown[index].cost), colors)),

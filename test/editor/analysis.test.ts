@@ -116,14 +116,14 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
 
   it("says first that a run slept, and opens no code for a run of one sample", async () => {
     const time = { wall: 2, user: 0.1, system: 0.3 };
-    fs.appendFileSync(planted.record("slept.data"), footerOf({ time }));
-    planted.record("one.data", { scale: 0.003 });
+    fs.appendFileSync(planted.record("slept.perf.data"), footerOf({ time }));
+    planted.record("one.perf.data", { scale: 0.003 });
     await workbench.runCommand("View: Close All Editors");
-    await workbench.openRecording("slept.data");
+    await workbench.openRecording("slept.perf.data");
     await workbench.listing.line("Time: 2.00 s wall, 100 ms user, 300 ms system");
     await workbench.screenshot("time-not-shown");
     await workbench.runCommand("View: Close All Editors");
-    await workbench.openRecording("one.data");
+    await workbench.openRecording("one.perf.data");
     await workbench.notification(/Too few samples/);
     assert.equal(await workbench.listing.root.count(), 0);
     await workbench.runCommand("asmheat: Show Overview");

@@ -4,6 +4,7 @@ import { Cost, formatPart } from "../../profile/cost";
 import { withSumsForParts } from "../../profile/events";
 import type { ProfileEvent } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
+import { estimateNote } from "../../profile/stacks/estimate";
 import { stackProblems } from "../../profile/stacks/gaps";
 import { countOf, formatCount, truncate } from "../../support/text";
 import { figureName, formatFigure } from "../figures";
@@ -46,7 +47,9 @@ export function hotFunctionsSection({ profile, event }: Basis, limit: number): S
   const columns = [...figures.map(numeric), { title: "Function" }, { title: "Module" }];
   const rest = functions.slice(limit);
   const restShare = formatPart(Cost.sum(profile.eventCount, rest), total, event.index, 2);
+  const estimate = graph && estimateNote(profile, event);
   const notes = [
+    ...(estimate ? [estimate] : []),
     ...(graph && stackProblems(profile, event).length > 0
       ? ['Some call stacks are incomplete, so "With callees" can be too low.']
       : []),
