@@ -21,8 +21,8 @@ import { formatSize, printable } from "../support/text";
 import {
   analysisChoices,
   type AnalysisChoices,
-  CORRECTED_HELP,
-  CORRECTED_OPTION,
+  HEAT_HELP,
+  HEAT_OPTIONS,
   RULE_HELP,
   RULE_OPTIONS,
   SYNTAX_HELP,
@@ -50,7 +50,7 @@ const OPTIONS = {
   ...THREAD_OPTIONS,
   ...RULE_OPTIONS,
   ...SYNTAX_OPTION,
-  ...CORRECTED_OPTION,
+  ...HEAT_OPTIONS,
   format: { type: "string" },
   output: { type: "string", short: "o" },
   baseline: { type: "string" },
@@ -73,7 +73,7 @@ export const reportCommand: Command = {
   --notes-file FILE    Add the notes in this text file
   -f, --function F     Give this function's listing (repeatable; default: the ${WORKSHEET_LISTINGS} hottest)
   --limit N            How many functions the table has (default: ${WORKSHEET_FUNCTIONS}; CSV has all)
-${CORRECTED_HELP}
+${HEAT_HELP}
 ${RULE_HELP}
 ${SYNTAX_HELP}
 ${THREAD_HELP}
@@ -153,7 +153,7 @@ async function basisOf(
   profile: Profile,
   baseline: Profile | undefined,
   event: ProfileEvent,
-  { core, disabled, isCorrected, syntax }: AnalysisChoices,
+  { core, disabled, heat, isCorrected, syntax }: AnalysisChoices,
 ): Promise<Basis> {
   const studies = new Map<ProfiledFunction, Promise<Study>>();
   const study = (subject: ProfiledFunction): Promise<Study> =>
@@ -168,5 +168,5 @@ async function basisOf(
       { before: [comparedRun(baseline)], after: [comparedRun(profile)] },
       { core, disabledRules: disabled, isCorrected },
     ));
-  return { profile, event, isCorrected, study, comparison: () => Promise.resolve(comparison), task: {} };
+  return { profile, event, heat, study, comparison: () => Promise.resolve(comparison), task: {} };
 }

@@ -5,14 +5,17 @@ import type { Profile } from "./profile";
 
 /** The kernel divides CPU time into user and system time by ticks, and a timer also fires while a hypervisor has the CPU. */
 const TOLERANCE = { factor: 1.5, seconds: 0.05 };
+const FASTEST_CLOCK_HERTZ = 6e9;
 
 /** Without the CPU times if the samples show work that those leave out, such as a daemon's. */
-export function checkedOutcome(outcome: Outcome, { recording, mainEvent }: Profile): Outcome {
+export function checkedOutcome(outcome: Outcome, { recording, mainEvent, total }: Profile): Outcome {
   const { wall, user, system } = outcome.time;
-  const { kind, parts, index, samples } = mainEvent;
-  const { frequency, excludesKernel } = recording.setup?.events.at(parts?.[0] ?? index) ?? {};
-  if (user === null || !frequency || (kind !== "timer" && kind !== "cycles")) return outcome;
+  const { kind, parts, index } = mainEvent;
+  if (user === null || (kind !== "timer" && kind !== "cycles")) return outcome;
+  const { excludesKernel } = recording.setup?.events.at(parts?.[0] ?? index) ?? {};
   const counted = user + (excludesKernel ? 0 : (system ?? 0));
-  const isWhole = samples / frequency <= counted * TOLERANCE.factor + TOLERANCE.seconds;
+  // A count of samples would not do: the kernel shortens the period of user cycles until the frequency is met.
+  const sampled = total.periods[index] / (kind === "timer" ? 1e9 : FASTEST_CLOCK_HERTZ);
+  const isWhole = sampled <= counted * TOLERANCE.factor + TOLERANCE.seconds;
   return isWhole ? outcome : { ...outcome, time: { wall, user: null, system: null } };
 }
