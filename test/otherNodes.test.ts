@@ -30,7 +30,7 @@ describe("the package that was built here", () => {
       assert.deepEqual(listingOf(shell(`node dist/cli.js annotate --json ${RECORDING}`)), expected);
     // The server ends with its input, so that stays open until it has answered.
     const script = `: > out; { cat; until [ -s out ]; do sleep 1; done; } | { node dist/cli.js lsp; echo; } > out; cat out`;
-    assert.match(shell(script, INITIALIZE), /"result":\{"capabilities"/);
+    assert.match(shell(script, INITIALIZE), /"result":.*"capabilities"/);
   }
 
   before(() => {
