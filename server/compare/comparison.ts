@@ -1,6 +1,5 @@
 // Two sides compared, by function, source line, counter and finding. The way in to this folder.
 
-import { ENOUGH_SAMPLES } from "../analysis/evidence";
 import { annotate } from "../profile/annotation";
 import { correctedSites, type Examination, examine } from "../profile/examination";
 import type { ProfiledFunction } from "../profile/module";
@@ -10,7 +9,7 @@ import { getOrCreate, lazy } from "../support/collections";
 import { unlessRefused } from "../support/errors";
 import { caveatsOf } from "./caveats";
 import { isSameCode } from "./code";
-import { type Drift, driftOf, toleranceFor } from "./drift";
+import { type Drift, driftOf, toleranceFor, toleranceOfWhole } from "./drift";
 import type { Figure } from "./figure";
 import { compareFindings, type FindingChanges, type Studied } from "./findings";
 import { type Focus, focusOf, focusOn, inlinedPlaces } from "./focus";
@@ -28,6 +27,7 @@ import {
 } from "./measure";
 import { type Change, isSignificant, judge } from "./noise";
 import { both, mapPair, type Pair, type Sides, shownProfiles } from "./sides";
+import { ownWallOf } from "./times";
 import { compareTotals, type Totals } from "./totals";
 
 /** How many functions of each run get skid correction. */
@@ -83,7 +83,7 @@ export class Comparison {
   ) {
     this.functions = compareFunctions(measure, this.toleranceOf);
     this.total = this.totalOf(measure, 1);
-    this.totals = compareTotals(sides, drift.allowance);
+    this.totals = compareTotals(sides, drift.allowance, toleranceOfWhole(drift).doubt);
     const caveats = [...this.totals.caveats, ...caveatsOf(sides, measure)];
     this.caveats = [...new Map(caveats.map((caveat) => [caveat.message, caveat])).values()];
   }
@@ -97,7 +97,8 @@ export class Comparison {
 
   /** What says whether the run as a whole got better or worse: its times, or else the event that was asked for. */
   get deciding(): Figure[] {
-    const { wall, cpu } = this.totals.times;
+    const { times } = this.totals;
+    const [wall, cpu] = [ownWallOf(times), times.cpu];
     if (this.options.event !== undefined) return [(this.measure.name === TIME && cpu) || this.sampled];
     return [...(wall ? [wall] : []), cpu ?? this.sampled];
   }
@@ -137,7 +138,7 @@ export class Comparison {
   private async compareLines(isWanted?: LineOptions["isWanted"]): Promise<LineChanges> {
     const estimates: Estimates = new Map();
     for (const gauge of this.options.isCorrected ? both(this.measure.gauges).flat() : []) {
-      const hosts = gauge.functions.filter(({ cost }) => cost.samples[gauge.event.index] >= ENOUGH_SAMPLES);
+      const hosts = gauge.functions.filter(({ cost }) => cost.hasEnough(gauge.event.index));
       for (const host of hosts.slice(0, MAX_CORRECTED)) {
         const examination = await this.examine(gauge, host);
         const sites = examination && correctedSites(examination, gauge.event);
@@ -150,7 +151,7 @@ export class Comparison {
   private totalOf(measure: Measure, weight: number): Change {
     return judge(
       readEach(measure, ({ functions }) => functions),
-      { allowance: this.drift.allowance },
+      toleranceOfWhole(this.drift),
       weight,
     );
   }

@@ -6,13 +6,16 @@ import type { ProfiledFunction } from "../profile/module";
 import { isSameCode } from "./code";
 import { compareFunctions, type FunctionChange, hotRows } from "./functions";
 import type { Measure } from "./measure";
-import type { Tolerance } from "./noise";
-import { isSameLaunch } from "./sameness";
+import { isSignificant, type Tolerance } from "./noise";
+import { isSameLaunch, isSameWork } from "./sameness";
 import { both, hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
+import { compareTimes } from "./times";
 
 /** 0.15 is 15%. */
 export const DEFAULT_ALLOWANCE = 0.15;
+/** Single runs of one program were measured to differ by about this much in CPU time, on a shared machine. */
+const SAME_WORK_DOUBT = 0.5;
 /** A cost that has doubled is reported, however busy the machine looks. */
 const MAX_DOUBT = 1;
 /** Unchanged functions needed to estimate noise. */
@@ -24,8 +27,8 @@ const MAD_TO_DEVIATION = 1.4826;
 const DEVIATIONS = 4;
 
 export interface Drift {
-  /** "busy": functions whose code is the same moved by unlike amounts. */
-  basis: "given" | "assumed" | "busy";
+  /** "sameWork": single runs of the same code and command. "busy": functions whose code is the same moved by unlike amounts. */
+  basis: "given" | "assumed" | "sameWork" | "busy";
   allowance: number;
   /** Up to here, a change in unchanged code cannot be told from a busy machine. Otherwise it is `allowance`. */
   ofUnchanged: number;
@@ -41,6 +44,8 @@ export async function driftOf(sides: Sides, measure: Measure, given: number | un
   const hot = hotRows(compareFunctions(measure, () => ({ allowance: DEFAULT_ALLOWANCE })));
   const areSame = await Promise.all(hot.map(hasSameCode));
   const ofUnchanged = Math.min(scatterOf(hot.filter((_, index) => areSame[index])), MAX_DOUBT);
+  if (mayBeChance(sides, measure, Math.max(ofUnchanged, SAME_WORK_DOUBT)))
+    return { ...assumed, basis: "sameWork", ofUnchanged: Math.max(ofUnchanged, SAME_WORK_DOUBT) };
   if (ofUnchanged <= DEFAULT_ALLOWANCE) return assumed;
   const changed = new Set(hot.flatMap(({ members }, index) => (areSame[index] ? [] : members)));
   return { ...assumed, basis: "busy", ofUnchanged, changed };
@@ -48,11 +53,26 @@ export async function driftOf(sides: Sides, measure: Measure, given: number | un
 
 /** For a cost that lies in these compiled functions. */
 export function toleranceFor(
-  { basis, allowance, ofUnchanged, changed }: Drift,
+  { allowance, ofUnchanged, changed }: Drift,
   hosts: ProfiledFunction[],
 ): Tolerance {
-  const isDoubtful = basis === "busy" && !hosts.some((host) => changed.has(host));
+  const isDoubtful = ofUnchanged > allowance && !hosts.some((host) => changed.has(host));
   return isDoubtful ? { allowance, doubt: ofUnchanged } : { allowance };
+}
+
+export function toleranceOfWhole({ basis, allowance }: Drift): Tolerance {
+  return basis === "sameWork" ? { allowance, doubt: SAME_WORK_DOUBT } : { allowance };
+}
+
+/**
+ * Whether nothing is known to differ, and no part of the cost moved by more than `doubt`. A small change is then
+ * either the machine's doing or that of an input that changed unseen, and single runs cannot tell which.
+ */
+function mayBeChance(sides: Sides, measure: Measure, doubt: number): boolean {
+  if (!isSameWork(sides)) return false;
+  const tolerance = { allowance: DEFAULT_ALLOWANCE, doubt };
+  const parts = [...compareFunctions(measure, () => tolerance), compareTimes(sides, tolerance).system];
+  return !parts.some((part) => part && isSignificant(part.change));
 }
 
 function even(basis: Drift["basis"], allowance: number): Drift {

@@ -25,14 +25,16 @@ export interface Series extends Pick<Figure, "name" | "unit"> {
   values: Pair<number[]>;
   /** The runs did not all do the same whole work. */
   isPartial: boolean;
+  /** How much more each side may have cost, in the conditions of the other. */
+  missing?: Pair<number>;
   direction?: Direction;
 }
 
 /** `weight` is this figure's part of the false-alarm rate. */
 export function judgeSeries(series: Series, tolerance: Tolerance, weight: number): Figure {
-  const { name, title = name, unit, values, isPartial, direction = "less" } = series;
-  const readings = mapPair(values, (runs) =>
-    runs.map((amount) => ({ amount, samples: 0, period: 0, isPartial })),
+  const { name, title = name, unit, values, isPartial, missing, direction = "less" } = series;
+  const readings = mapPair(values, (runs, side) =>
+    runs.map((amount) => ({ amount, samples: 0, period: 0, isPartial, missing: missing?.[side] })),
   );
   const change = facing(judge(readings, tolerance, weight), direction);
   return { name, title, unit, runs: mapPair(values, ({ length }) => length), p: welchP(values), change };

@@ -9,6 +9,16 @@ import { both, type ComparedRun, type Sides } from "./sides";
 /** A library with less of the samples may be missing from another run by chance. */
 const NOTABLE_SHARE = 0.02;
 
+/** The same code, command and machine. The input may still have changed. */
+export function isSameWork(sides: Sides): boolean {
+  const [first, ...others] = both(sides).flat();
+  return (
+    [first, ...others].every((run) => argumentsOf(run) !== undefined) &&
+    isSameLaunch(sides) &&
+    others.every(({ profile }) => isSameProgram(first.profile, profile))
+  );
+}
+
 /** Nothing but the code is known to differ. */
 export function isSameLaunch(sides: Sides): boolean {
   const runs = both(sides).flat();

@@ -9,6 +9,7 @@ import type { Focus } from "./focus";
 import type { Subjects } from "./gate";
 import { measureName, TIME } from "./measure";
 import { both, type MeasuredRun, type Pair } from "./sides";
+import { ownWallOf } from "./times";
 import type { Totals } from "./totals";
 
 /** A program that is on a CPU for less of its wall time does little but wait. */
@@ -37,7 +38,7 @@ export function subjectsOfTotals(
 ): Subjects {
   if (event !== undefined) return named(totals, event);
   if (both(sides).every((runs) => runs.every(({ recorded }) => recorded))) {
-    const figures = [totals.times.wall, totals.times.cpu].filter((figure) => figure !== undefined);
+    const figures = [ownWallOf(totals.times), totals.times.cpu].filter((figure) => figure !== undefined);
     return { figures: withoutIdleCpu(figures, totals), obstacles: unknownOutcomes(sides) };
   }
   const [counters, calls] = [defaultCounters(totals), subjectsOfCalls(totals)];
@@ -73,7 +74,8 @@ function defaultCounters(totals: Totals): Subjects {
 }
 
 /** A few ticks of CPU time have no percentage to speak of, and would keep a program that only waits from ever passing. */
-function withoutIdleCpu(figures: Figure[], { times: { wall, cpu } }: Totals): Figure[] {
+function withoutIdleCpu(figures: Figure[], { times }: Totals): Figure[] {
+  const [wall, cpu] = [ownWallOf(times), times.cpu];
   const isIdle =
     wall && cpu && cpu.change.verdict !== "worse" && cpu.change.ceiling <= IDLE_SHARE * wall.change.after;
   return isIdle ? figures.filter((figure) => figure !== cpu) : figures;
@@ -96,7 +98,7 @@ function named(totals: Totals, event: string): Subjects {
 /** Costs only: a ratio can fall while the program gets faster. */
 function namable({ times, counters, calls }: Totals): Figure[] {
   const perCall = calls?.figures.filter(({ unit }) => unit !== "") ?? [];
-  return [times.wall, times.cpu, times.user, times.system, ...counters, ...perCall].filter(
+  return [times.wall, times.unqueued, times.cpu, times.user, times.system, ...counters, ...perCall].filter(
     (figure) => figure !== undefined,
   );
 }

@@ -1,13 +1,22 @@
 // Compares how long the runs took. Samples miss the time that a program sleeps, and most often its time in the kernel.
 
-import type { RunTime } from "../protocol/outcome";
+import { type RunTime, UNKNOWN_TIME } from "../protocol/outcome";
 import { meanOf } from "../support/collections";
 import { type Figure, judgeSeries } from "./figure";
 import { TIME } from "./measure";
+import type { Tolerance } from "./noise";
 import { both, hasRepeats, mapPair, type MeasuredRun, type Pair } from "./sides";
 
-/** Each is absent unless every run knows it. `cpu` is `user` and `system` together. */
-export type Times = Partial<Record<"wall" | "cpu" | "user" | "system", Figure>>;
+/** Each is absent unless every run knows it. */
+export interface Times {
+  wall?: Figure;
+  /** An estimate of the wall time without the waits for a CPU. Absent unless the machine was busy. */
+  unqueued?: Figure;
+  /** `user` and `system` together. */
+  cpu?: Figure;
+  user?: Figure;
+  system?: Figure;
+}
 
 const NANOSECONDS_PER_SECOND = 1e9;
 /** In seconds. Starting a process varies by about this much. */
@@ -15,32 +24,75 @@ const WALL_RESOLUTION = 0.005;
 /** User and system time are each cut down to a whole tick of this many seconds. */
 const TICK = 0.01;
 const DEVIATIONS = 3;
+/** A run that waited for a CPU for more of its wall time was on a busy machine. */
+const BUSY_SHARE = 0.05;
+/** In seconds. The waits at the very end of a run go unseen. */
+const QUEUEING_RESOLUTION = 0.03;
 
-export function compareTimes(sides: Pair<MeasuredRun[]>, allowance: number): Times {
-  const runs = both(sides).flat();
-  const isPartial = runs.some(({ recorded }) => recorded?.cut);
+/** The `doubt` of the `tolerance` is about the speed of the CPU. */
+export function compareTimes(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): Times {
+  const times = mapPair(sides, (runs) => runs.map(({ recorded }) => recorded?.outcome.time ?? UNKNOWN_TIME));
+  const isPartial = both(sides).some((runs) => runs.some(({ recorded }) => recorded?.cut));
   const compare = (
     name: string,
     title: string,
     secondsOf: (time: RunTime) => number | null,
     resolution: number,
+    doubt = tolerance.doubt,
+    missing?: Pair<number>,
   ): Figure | undefined => {
-    const values = mapPair(sides, (list) =>
-      list.map(
-        ({ recorded }) => ((recorded && secondsOf(recorded.outcome.time)) ?? NaN) * NANOSECONDS_PER_SECOND,
-      ),
+    const values = mapPair(times, (list) =>
+      list.map((time) => (secondsOf(time) ?? NaN) * NANOSECONDS_PER_SECOND),
     );
     if (both(values).flat().some(Number.isNaN)) return undefined;
-    const tolerance = { allowance, resolution: resolution * NANOSECONDS_PER_SECOND };
-    return judgeSeries({ name, title, unit: "ns", values, isPartial }, tolerance, 1 / 2);
+    const own = { allowance: tolerance.allowance, doubt, resolution: resolution * NANOSECONDS_PER_SECOND };
+    return judgeSeries({ name, title, unit: "ns", values, isPartial, missing }, own, 1 / 2);
   };
-  const ofSplit = splitResolution(runs.flatMap(({ recorded }) => recorded?.outcome.time ?? []));
+  const all = both(times).flat();
+  const isBusy = all.some(({ wall, queueing }) => queueing && queueing.seconds > BUSY_SHARE * (wall ?? 0));
+  const ofSpeed = doubtOfSpeed(all, tolerance);
+  // What one side lost to the machine's load, the other may lack.
+  const excess = mapPair(excessWaits(times), (seconds) => seconds * NANOSECONDS_PER_SECOND);
+  const waits = { before: excess.after, after: excess.before };
+  const ofSplit = splitResolution(all);
   return {
-    wall: compare("wall", "wall time", ({ wall }) => wall, WALL_RESOLUTION),
+    wall: compare("wall", "wall time", ({ wall }) => wall, WALL_RESOLUTION, ofSpeed, waits),
+    unqueued: isBusy
+      ? compare("unqueued", "wall time less waits for a CPU", unqueuedSeconds, QUEUEING_RESOLUTION, ofSpeed)
+      : undefined,
     cpu: compare(TIME, "CPU time", cpuSeconds, hasRepeats(sides) ? TICK : 2 * TICK),
     user: compare("user", "user time", ({ user }) => user, ofSplit),
     system: compare("system", "kernel time", ({ system }) => system, ofSplit),
   };
+}
+
+/** The wall time that is the program's own doing, as nearly as it is known. */
+export function ownWallOf({ unqueued, wall }: Times): Figure | undefined {
+  return unqueued ?? wall;
+}
+
+/** Null for several threads, whose waits overlap. */
+function unqueuedSeconds({ wall, queueing }: RunTime): number | null {
+  return wall !== null && queueing?.isSerial ? Math.max(0, wall - queueing.seconds) : null;
+}
+
+/** A slower CPU stretches only the part of the wall time that is spent on it. */
+function doubtOfSpeed(times: RunTime[], { allowance, doubt = allowance }: Tolerance): number {
+  const shares = times.map(
+    (time) => (cpuSeconds(time) ?? Infinity) / (unqueuedSeconds(time) ?? time.wall ?? 0),
+  );
+  return allowance + (doubt - allowance) * Math.min(1, meanOf(shares) || 0);
+}
+
+/** The seconds of wall time that each side may owe to having waited longer for a CPU than the other. */
+function excessWaits(times: Pair<RunTime[]>): Pair<number> {
+  const queued = mapPair(times, (list) => meanOf(list.map(({ queueing }) => queueing?.seconds ?? 0)));
+  const least = Math.min(...both(queued));
+  // The waits of several threads overlap, and can add up to more than the wall time.
+  return mapPair(queued, (seconds, side) => {
+    const wall = meanOf(times[side].map((time) => time.wall ?? 0));
+    return seconds > least ? (seconds - least) * Math.min(1, wall / seconds) : 0;
+  });
 }
 
 function cpuSeconds({ user, system }: RunTime): number | null {

@@ -23,7 +23,8 @@ export interface Totals {
   caveats: Problem[];
 }
 
-export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number): Totals {
+/** `doubt` is for the times, as in `Tolerance`. */
+export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, doubt?: number): Totals {
   const counted = resultsIn(sides, ({ counted }) => counted, "counters");
   const called = resultsIn(sides, ({ called }) => called, "calls");
   const counters = counted.sides && compareCounters(counted.sides, allowance);
@@ -37,7 +38,7 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number): To
     ...ofCalls.filter((cut) => cut?.code !== FIXED_DURATION || spoilRates(ofCalls)),
   ].filter((cut) => cut !== undefined);
   return {
-    times: compareTimes(sides, allowance),
+    times: compareTimes(sides, { allowance, doubt }),
     counters: counters?.figures ?? [],
     ratios: ratios?.figures ?? [],
     calls: calls?.changes,

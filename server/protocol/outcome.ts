@@ -8,6 +8,15 @@ export interface RunTime {
   user: number | null;
   /** On a CPU in the kernel, added up in the same way. */
   system: number | null;
+  /** Absent where it was not watched, as on another host. */
+  queueing?: Queueing;
+}
+
+/** An estimate of the time that the program's threads were ready to run, and waited for a CPU. */
+export interface Queueing {
+  seconds: number;
+  /** One thread did the work, so its wall time grew by just that much. */
+  isSerial: boolean;
 }
 
 export const STOP_CAUSES = ["user", "duration", "size-cap", "lost-link"] as const;

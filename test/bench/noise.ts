@@ -15,7 +15,7 @@ import { PROGRAMS, scratch } from "../support/files";
 import { asmheatJson, run } from "../support/tools";
 
 const ROUNDS = 20;
-const TRIALS = 200;
+const TRIALS = 100;
 const REPEATS = [1, 5, 10];
 const THRESHOLDS = [10, 25];
 const COMMANDS = {
@@ -51,7 +51,12 @@ function trialsOf(repeats: number): number[][][] {
     );
 }
 
-function scoreOf(comparisons: Comparison[]) {
+async function score(baseline: ComparedRun[], changed: ComparedRun[], repeats: number) {
+  const comparisons = await Promise.all(
+    trialsOf(repeats).map(([a, b]) =>
+      Comparison.of({ before: a.map((at) => baseline[at]), after: b.map((at) => changed[at]) }),
+    ),
+  );
   const share = (happens: (comparison: Comparison) => boolean) =>
     Math.round((100 * comparisons.filter(happens).length) / comparisons.length);
   const gates = THRESHOLDS.map((threshold) => [
@@ -81,13 +86,13 @@ async function main() {
       wall: range(times.map(({ wall }) => wall)),
       cpu: range(times.map(({ user, system }) => user + system)),
     };
-    for (const repeats of REPEATS) {
-      const comparisons = trialsOf(repeats).map(([a, b]) =>
-        Comparison.of({ before: a.map((at) => baseline[at]), after: b.map((at) => changed[at]) }),
-      );
-      scores[`${kind}, ${repeats} a side`] = scoreOf(await Promise.all(comparisons));
-    }
+    for (const repeats of REPEATS)
+      scores[`${kind}, ${repeats} a side`] = await score(baseline, changed, repeats);
   }
+  // With no command to go by, runs are judged as those of two builds are.
+  for (const { profile } of Object.values(runs).flat()) profile.recording.setup.command = undefined;
+  for (const kind of ["computes", "waits"])
+    scores[`${kind}, 1 a side, as two builds`] = await score(runs[kind], runs[kind], 1);
   console.table(spreads);
   console.log("In percent of the trials. A gate's figures are: passed / cannot tell / regression.");
   console.table(scores);

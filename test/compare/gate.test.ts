@@ -35,6 +35,7 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
     asleep = 0,
     ending = FINISHED as object,
     seen = 1,
+    queueing = undefined,
     more = [],
   } = {}) =>
     plant(
@@ -42,7 +43,10 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
       { "^probe .*div": Math.round(user * seen * 1000) },
       {
         perfArguments: ["./program"],
-        outcome: { time: { wall: user + system + asleep, user, system }, ending },
+        outcome: {
+          time: { wall: user + system + asleep + (queueing?.seconds ?? 0), user, system, queueing },
+          ending,
+        },
         more,
       },
     );
@@ -100,6 +104,25 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
     assert.equal((await judged(side(), side(), 10)).outcome, "passed");
   });
 
+  it("cannot tell of a small change in the same code and command, and passes none", async () => {
+    const { verdict, total, outcome } = await judged(baseline, recorded({ user: 2.7 }), 10);
+    assert.deepEqual([verdict, total.verdict, outcome], ["unknown", "unknown", "inconclusive"]);
+    assert.equal((await judged(baseline, recorded({ user: 4.24 }), 10)).outcome, "regression");
+    assert.equal((await judged(baseline, recorded({ system: 0.9 }), 10)).outcome, "regression");
+  });
+
+  it("takes no wait for a CPU for a change in the program, and lets none hide one", async () => {
+    const busy = (seconds, isSerial, asleep = 0) => recorded({ asleep, queueing: { seconds, isSerial } });
+    const both = async (before, after) => {
+      const { verdict, outcome } = await judged(before, after, 20);
+      return [verdict, outcome];
+    };
+    assert.deepEqual(await both(busy(0, true), busy(3, true)), ["noise", "passed"]);
+    assert.deepEqual(await both(busy(3, true), busy(0, true, 2)), ["worse", "regression"]);
+    assert.deepEqual(await both(busy(0, false), busy(3, false)), ["unknown", "inconclusive"]);
+    assert.deepEqual(await both(busy(3, false), busy(0, false, 2)), ["unknown", "inconclusive"]);
+  });
+
   it("passes a recording with no times only on what the user names, and still fails its regression", async () => {
     const plain = (samples) => plant(program, { "^probe .*div": samples });
     assert.equal((await judged(plain(2000), baseline, 50)).outcome, "inconclusive");
@@ -129,7 +152,7 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
         const rows = [
           result,
           result.total,
-          ...Object.values(result.time),
+          ...Object.values(result.time).filter(Boolean),
           ...result.functions,
           ...result.lines,
         ];

@@ -7,12 +7,15 @@ import type { Focus } from "../../compare/focus";
 import { describeMachine } from "../../compare/machines";
 import { FALSE_ALARM_RATE, isSignificant } from "../../compare/noise";
 import { both, type ComparedRun, hasRepeats } from "../../compare/sides";
+import { ownWallOf } from "../../compare/times";
 import { sumBy } from "../../support/collections";
 import { countOf, listSome } from "../../support/text";
 import { note } from "../page/content";
 import type { Paragraph, Section } from "../page/model";
 import { functionTitle } from "./tables";
 
+const BUSY =
+  "The machine was busy, so the verdict leaves out the time that the program waited for a CPU. That time is an estimate.";
 export const HOW_TO_TELL =
   'To find out, record each side several times, in turns, and compare them all: "asmheat diff A1 A2 A3 --to B1 B2 B3".';
 
@@ -30,7 +33,8 @@ export function basisSection(comparison: Comparison): Section {
 export function doubts(comparison: Comparison, code: CodeChanges, focus?: Focus): Paragraph[] {
   if (comparison.totals.cuts.length > 0) return [];
   const ofSingleRuns = hasRepeats(comparison.sides) ? [] : singleRunDoubts(comparison, code, focus);
-  return [...(focus ? [] : unseen(comparison)), ...ofSingleRuns].map(note);
+  const ofLoad = comparison.totals.times.unqueued && !focus ? [BUSY] : [];
+  return [...(focus ? [] : unseen(comparison)), ...ofLoad, ...ofSingleRuns].map(note);
 }
 
 /** What a recording holds no trace of, unless asmheat noted it at the time. */
@@ -68,18 +72,23 @@ function singleRunDoubts(
     ? []
     : functions.filter((row) => isSignificant(row.change) && isSameCode.get(row));
   const lead = focus?.change ?? leadOf(deciding).change;
+  const wall = ownWallOf(times);
   const isWaiting =
-    times.wall &&
-    times.cpu &&
-    isSignificant(times.wall.change) &&
-    times.cpu.change.verdict !== times.wall.change.verdict;
+    wall && times.cpu && wall.change.verdict !== "noise" && times.cpu.change.verdict === "noise";
+  const isDoubtful = [lead, ...functions.map(({ change }) => change)].some(
+    ({ verdict }) => verdict === "unknown",
+  );
   const found = [
     isWaiting &&
       !focus &&
-      "The wall time changed and the CPU time did not follow: either the program waits or runs in parallel differently, or the machine's load changed.",
+      !times.unqueued &&
+      "The wall time changed and the CPU time did not: either the program waits or runs in parallel differently, or the machine's load changed.",
     moved.length > 0 &&
       `The cost of ${listSome(moved.map(functionTitle))} changed with the same instructions: either the calls or the data changed, or the machine is noisy.`,
-    functions.some(({ change }) => change.verdict === "unknown") &&
+    isDoubtful &&
+      drift.basis === "sameWork" &&
+      "No code or argument is known to differ, so either an input changed or the machine's speed did.",
+    isDoubtful &&
       drift.basis === "busy" &&
       "Functions whose code is the same moved by unlike amounts, as they do on a busy machine or with another input.",
     lead.verdict === "noise" &&
@@ -108,9 +117,9 @@ function noiseText({ sides, drift: { basis, allowance, ofUnchanged } }: Comparis
   const lead =
     `Sampling error, at a ${percent(FALSE_ALARM_RATE)} chance of a false alarm in a table, ` +
     `and ${percent(allowance)} between two runs`;
-  if (basis === "busy") {
+  if (ofUnchanged > allowance) {
     const doubt = percent(Number(ofUnchanged.toPrecision(2)));
-    return `${lead}. The machine looks busy, so up to ${doubt} in code that is the same is called "cannot tell".`;
+    return `${lead}. A change of up to ${doubt} in code that is the same is called "cannot tell".`;
   }
   if (both(sides).some(({ length }) => length > 1))
     return `${lead}, or the spread of the repeats where that is wider.`;

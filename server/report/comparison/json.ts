@@ -56,10 +56,21 @@ export async function comparisonJson(comparison: Comparison, focus?: Focus): Pro
   };
 }
 
-export function totalsJson({ times: { wall, cpu, user, system }, counters, ratios, calls }: Totals): object {
+export function totalsJson({
+  times: { wall, unqueued, cpu, user, system },
+  counters,
+  ratios,
+  calls,
+}: Totals): object {
   const orNull = (figure: Figure | undefined): object | null => (figure ? figureJson(figure) : null);
   return {
-    time: { wall: orNull(wall), cpu: orNull(cpu), user: orNull(user), system: orNull(system) },
+    time: {
+      wall: orNull(wall),
+      unqueued: orNull(unqueued),
+      cpu: orNull(cpu),
+      user: orNull(user),
+      system: orNull(system),
+    },
     counters: counters.map(figureJson),
     ratios: ratios.map(figureJson),
     calls: calls

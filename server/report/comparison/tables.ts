@@ -30,10 +30,10 @@ const FIGURE_COLUMNS: Table["columns"] = [
 
 /** `sampled` are the totals of the events that were sampled. */
 export function totalsTable(
-  { wall, cpu, user, system }: Times,
+  { wall, unqueued, cpu, user, system }: Times,
   sampled: Pick<Figure, "title" | "unit" | "change">[],
 ): Block[] {
-  const rows = [wall, cpu, user, system, ...sampled]
+  const rows = [wall, unqueued, cpu, user, system, ...sampled]
     .filter((figure) => figure !== undefined)
     .map(({ title, unit, change }) => [title, ...figureCells(change, unit)]);
   return rows.length > 0
