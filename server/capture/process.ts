@@ -11,6 +11,7 @@ import { unlessUnreadable } from "../support/inputFile";
 import { within } from "../support/task";
 import { guard } from "./guard";
 import { parseStat, type ProcessStat, workloadTime } from "./procStat";
+import { watchQueueing } from "./queueing";
 import { spawnRaw } from "./spawn";
 
 export interface Exit {
@@ -73,6 +74,7 @@ export async function run(
   await once(child, "spawn");
   const pid = child.pid as number;
   const dismissGuard = guard(pid, output);
+  const withQueueing = watchQueueing(pid);
 
   let errors = "";
   let timeAtEnd: RunTime | undefined;
@@ -95,7 +97,7 @@ export async function run(
     signal: child.signalCode,
     errors,
     wasStopped,
-    time: timeAtStop ?? timeAtEnd,
+    time: withQueueing(timeAtStop ?? timeAtEnd),
   };
 }
 
