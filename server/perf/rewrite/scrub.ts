@@ -21,8 +21,9 @@ import { SpeWriter } from "./spe";
 const PLAIN_RECORDS = new Set([
   ...[RecordType.Comm, RecordType.Fork, RecordType.Exit, RecordType.Switch, RecordType.SwitchCpuWide],
   ...[RecordType.Lost, RecordType.LostSamples, RecordType.Throttle, RecordType.Unthrottle],
-  ...[RecordType.Aux, RecordType.TraceStart, RecordType.TimeConversion, RecordType.FinishedRound],
+  ...[RecordType.Aux, RecordType.TraceStart, RecordType.FinishedRound],
 ]);
+const SPE_RECORDS = [RecordType.AuxTraceInfo, RecordType.AuxTrace, RecordType.TimeConversion];
 const PLAIN_FEATURES: number[] = [
   ...[Feature.buildId, Feature.hostName, Feature.kernelRelease, Feature.perfVersion, Feature.architecture],
   ...[Feature.cpuCounts, Feature.cpuName, Feature.cpuId, Feature.memorySize, Feature.pmuNames],
@@ -91,7 +92,7 @@ function recordWriter(
     const record = Buffer.from(view.buffer, view.byteOffset + offset, size);
     if (PLAIN_RECORDS.has(type)) output.add(record);
     else if (type === RecordType.Mmap || type === RecordType.Mmap2) writeMapping(output, mover, type, record);
-    else if (spe && (type === RecordType.AuxTraceInfo || type === RecordType.AuxTrace)) output.add(record);
+    else if (spe && SPE_RECORDS.includes(type)) output.add(record);
     if (type === RecordType.AuxTrace) spe?.begin(readStretch(recordBody(view, offset, size)));
   };
 }

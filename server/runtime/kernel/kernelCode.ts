@@ -34,6 +34,8 @@ const NO_BUILD_ID =
   "The recording has no build id for it, as happens with perf record -z, a pipe, or a file that was cut short";
 /** A module's first function lies in the first page of its mapping. */
 const PAGE_SIZE = 4096;
+/** Stands for every address in the kernel that has no name. */
+const UNLISTED = 0xfff_ffff as ElfAddress;
 
 /** `slide` is how far the recorded kernel lay past the addresses in `list`. */
 interface Placed {
@@ -70,7 +72,7 @@ export class KernelCode {
       offsets.map((address) => address - slide),
     );
     const origin = module.placement?.offset ?? 0;
-    return { image: new NamedCode(KERNEL_PATH, countedFrom(origin - slide, routines), NO_BYTES, -origin) };
+    return { image: new ListedKernel(KERNEL_PATH, countedFrom(origin - slide, routines), NO_BYTES, -origin) };
   }
 
   /** For a recording with no build id: whether the kernel's release and place show that it was made on this boot. */
@@ -174,6 +176,14 @@ export class KernelCode {
     if (own?.slide === 0) return own;
     if (isSameRelease && !own && os.platform() === "linux") return { why: `${NO_BUILD_ID}. ${HIDDEN}.` };
     return { why: `${NO_BUILD_ID}, and it is from another machine or boot. Record with --buildid-mmap.` };
+  }
+}
+
+/** The kernel's mapping may span its modules, and the distance to one of those would tell where the kernel is. */
+class ListedKernel extends NamedCode {
+  override addressOf(offset: FileOffset): ElfAddress {
+    const address = super.addressOf(offset);
+    return this.routineAt(address) ? address : UNLISTED;
   }
 }
 
