@@ -7,7 +7,8 @@ import { Cursor } from "../support/cursor";
 import { DamageError, unlessDamaged } from "../support/errors";
 import { IntervalIndex } from "../support/intervals";
 import { type ElfFile, Machine } from "./elf";
-import { readUnwindEntries, type UnwindEntry } from "./unwindTable";
+import { findSoleCalls } from "./soleCalls";
+import { readUnwindEntries, readUnwindRanges, type UnwindEntry } from "./unwindTable";
 
 /** Where the caller's value of a register is: in it still, in memory at an offset, nowhere, or where we cannot tell. */
 export type Saved = "unchanged" | "undefined" | "unknown" | { from: "base" | "framePointer"; offset: number };
@@ -72,6 +73,12 @@ const MAX_REMEMBERED = 64;
 
 export class FrameRules {
   private readonly tables: (() => IntervalIndex<UnwindEntry>)[];
+  private readonly soleCalls = lazy(() =>
+    unlessDamaged(
+      () => findSoleCalls(this.code, readUnwindRanges(this.code)),
+      () => new Map<ElfAddress, ElfAddress>(),
+    ),
+  );
 
   /** Go, and code built with no unwind tables, have them only among the debug info. */
   constructor(
@@ -98,6 +105,11 @@ export class FrameRules {
       () => new RuleProgram(entry, registers.framePointer, address).run(),
       () => undefined,
     );
+  }
+
+  /** The return address of the one call by which the function that starts here can be reached, if there is but one. */
+  soleCallOf(start: ElfAddress): ElfAddress | undefined {
+    return this.soleCalls().get(start);
   }
 
   /** That of the function, or of its cold part. */

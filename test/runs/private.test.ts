@@ -36,17 +36,33 @@ const SOURCE = `#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>
 async function reading(given) {
   const profile = await Profile.open(given);
   const heat = profile.functions().map(({ module, label, cost, sites }) => {
-    return JSON.stringify([module.name, label, cost.samples, cost.periods, sites.map(({ address }) => address).sort()]);
+    return JSON.stringify([
+      module.name,
+      label,
+      cost.samples,
+      cost.periods,
+      sites.map(({ address }) => address).sort(),
+    ]);
   });
   const stacks = {};
   const graph = profile.events.map((event) => callGraphOf(profile, event)).find(Boolean);
   for (const { event, frames, ending, samples } of graph?.stacks() ?? []) {
-    const key = [event, ending, ...frames.map(({ host, address }) => `${host.module.name} ${host.label} ${address}`)].join(";");
+    const key = [
+      event,
+      ending,
+      ...frames.map(({ host, address }) => `${host.module.name} ${host.label} ${address}`),
+    ].join(";");
     stacks[key] = (stacks[key] ?? 0) + samples;
   }
   profile.close();
   const { events, outcome, recording } = profile;
-  return { events: events.map(({ name, samples }) => [name, samples]), heat: heat.sort(), stacks, outcome, threads: recording.threads };
+  return {
+    events: events.map(({ name, samples }) => [name, samples]),
+    heat: heat.sort(),
+    stacks,
+    outcome,
+    threads: recording.threads,
+  };
 }
 
 /** Imports a recording, exports it, and checks that it reads the same. Gives the export's path and its files. */
@@ -60,10 +76,13 @@ async function exported(recording: string, paths = {}) {
 }
 
 function filesOf(output: string) {
-  return Object.fromEntries(Object.entries(unzipSync(fs.readFileSync(output))).map(([name, bytes]) => [name, Buffer.from(bytes)]));
+  return Object.fromEntries(
+    Object.entries(unzipSync(fs.readFileSync(output))).map(([name, bytes]) => [name, Buffer.from(bytes)]),
+  );
 }
 
-const holding = (files, needle: string | Buffer) => Object.keys(files).filter((name) => files[name].includes(needle));
+const holding = (files, needle: string | Buffer) =>
+  Object.keys(files).filter((name) => files[name].includes(needle));
 
 /** Words among the events and records that lie in the upper half of memory, other than the markers of a chain and pairs of ids that are -1. */
 function kernelWords(bytes: Buffer) {
@@ -75,7 +94,8 @@ function kernelWords(bytes: Buffer) {
 function assertNoKernelAddress(files) {
   assert.deepEqual(kernelWords(files["perf.data"]), []);
   for (const [name, bytes] of Object.entries<Buffer>(files))
-    if (bytes.toString("latin1", 1, 4) !== "ELF") assert.doesNotMatch(bytes.toString("latin1"), /\b(0x)?ffff[0-9a-f]{12}\b/, name);
+    if (bytes.toString("latin1", 1, 4) !== "ELF")
+      assert.doesNotMatch(bytes.toString("latin1"), /\b(0x)?ffff[0-9a-f]{12}\b/, name);
 }
 
 describe("an export of a recording made here", () => {
@@ -111,7 +131,11 @@ describe("an export of a recording made here", () => {
     it(`has the same heat, stacks and kernel names, from plain perf with ${title}`, async () => {
       const file = path.join(scratch(), "perf.data");
       const args = ["record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", ...flags];
-      const piped = run(perf, [...args, ...(flags.includes("-") ? [] : ["-o", file]), "./p"], { cwd, env, encoding: "buffer" });
+      const piped = run(perf, [...args, ...(flags.includes("-") ? [] : ["-o", file]), "./p"], {
+        cwd,
+        env,
+        encoding: "buffer",
+      });
       if (flags.includes("-")) fs.writeFileSync(file, piped);
       const { original, files, output } = await exported(file);
       assert.match(Object.keys(original.stacks).join("\n"), /do_syscall_64.*;libc.so.6 \w*access/);
@@ -124,7 +148,10 @@ describe("an export of a recording made here", () => {
       assert.equal(count(copy), count(file));
       if (title !== "a pipe") return;
       for (const input of [file, output])
-        for (const view of [["report", input, "--format", "html", "-o", "-"], ["top", input, "--json"]])
+        for (const view of [
+          ["report", input, "--format", "html", "-o", "-"],
+          ["top", input, "--json"],
+        ])
           assert.doesNotMatch(newMachine().text(...view).stdout, /ffff[0-9a-f]{12}|^$/);
     });
   }
@@ -140,14 +167,26 @@ describe("an export of a synthetic recording", () => {
   it("keeps the names in a kernel and a module, and drops all records and fields that it does not know", async () => {
     const id = "ab".repeat(20);
     const list = [
-      [TEXT, "T _text"], [TEXT + 0x100n, "t alias"], [TEXT + 0x100n, "T spin"], [TEXT + 0x200n, "T idle"], [TEXT + 0x300n, "D end"],
-      [MODULE, "t first\t[disk]"], [MODULE + 0x2000n, "t probe\t[disk]"],
+      [TEXT, "T _text"],
+      [TEXT + 0x100n, "t alias"],
+      [TEXT + 0x100n, "T spin"],
+      [TEXT + 0x200n, "T idle"],
+      [TEXT + 0x300n, "D end"],
+      [MODULE, "t first\t[disk]"],
+      [MODULE + 0x2000n, "t probe\t[disk]"],
     ].map(([address, rest]) => `${address.toString(16)} ${rest}\n`);
     const home = scratch({ [`.debug/.build-id/ab/${id.slice(2)}/kallsyms`]: list.join("") });
     const kernelSample = (address, ...callers) =>
-      inKernel(sample({ address, rest: [u64(callers.length + 2, -128, address, ...callers), u32(12, 0), u64(HIDDEN, HIDDEN)] }));
+      inKernel(
+        sample({
+          address,
+          rest: [u64(callers.length + 2, -128, address, ...callers), u32(12, 0), u64(HIDDEN, HIDDEN)],
+        }),
+      );
     const records = [
-      inKernel(mmap({ pid: -1, start: TEXT, size: -TEXT, offset: TEXT, path: `${KERNEL}_text`, buildId: id })),
+      inKernel(
+        mmap({ pid: -1, start: TEXT, size: -TEXT, offset: TEXT, path: `${KERNEL}_text`, buildId: id }),
+      ),
       inKernel(mmap({ pid: -1, start: MODULE, size: 0x3000, path: "/lib/modules/disk.ko" })),
       mmap({ start: 0xffffffffff600000n, size: 0x1000, path: "[vsyscall]" }),
       // A symbol, a BPF program, a patch of the kernel's code, and a kind that is yet to come.
@@ -159,25 +198,44 @@ describe("an export of a synthetic recording", () => {
     const event = { ...CYCLES, moreFields: (1 << 5) | (1 << 10) | (1 << 19), tail: [TEXT] };
     const { HOME } = process.env;
     process.env.HOME = home;
-    const { files, output } = await exported(fileOf(syntheticRecording(records, [event]))).finally(() => (process.env.HOME = HOME));
+    const { files, output } = await exported(fileOf(syntheticRecording(records, [event]))).finally(
+      () => (process.env.HOME = HOME),
+    );
     assertNoKernelAddress(files);
     assert.deepEqual([holding(files, u64(HIDDEN)), holding(files, "idle")], [[], []]);
-    assert.deepEqual(newMachine().json("top", output).functions.map(({ name }) => name).sort(), ["probe", "spin"]);
+    assert.deepEqual(
+      newMachine()
+        .json("top", output)
+        .functions.map(({ name }) => name)
+        .sort(),
+      ["probe", "spin"],
+    );
   });
 
   it("keeps the calls of branch records, and no word of a chain that is not code", async () => {
     const program = buildCalls("gcc");
-    const call = (caller, callee) => BASE + Number(callsIn(program, caller).find((row) => row.callee === callee).address);
+    const call = (caller, callee) =>
+      BASE + Number(callsIn(program, caller).find((row) => row.callee === callee).address);
     const leaf = call("heavy", "work");
     const branches = [call("main", "heavy")].flatMap((from) => [from, TEXT, HIDDEN]);
     const records = [
       mmap({ start: BASE, size: 0x10000, path: program }),
       sample({ address: leaf, rest: [u64(2, -512, leaf), u64(1, ...branches)] }),
-      sample({ address: leaf, event: 1, rest: [u64(4, -512, leaf, 0x334455667788, call("main", "heavy") + 5)] }),
+      sample({
+        address: leaf,
+        event: 1,
+        rest: [u64(4, -512, leaf, 0x334455667788, call("main", "heavy") + 5)],
+      }),
     ];
-    const events = [{ ...CYCLES, moreFields: (1 << 5) | (1 << 11), tail: [0, 0, 1 << 11] }, { type: 0, config: 3, moreFields: 1 << 5 }];
+    const events = [
+      { ...CYCLES, moreFields: (1 << 5) | (1 << 11), tail: [0, 0, 1 << 11] },
+      { type: 0, config: 3, moreFields: 1 << 5 },
+    ];
     const { files, original } = await exported(fileOf(syntheticRecording(records, events)));
-    assert.deepEqual(Object.keys(original.stacks).map((stack) => /heavy.*main/.test(stack)), [true, true]);
+    assert.deepEqual(
+      Object.keys(original.stacks).map((stack) => /heavy.*main/.test(stack)),
+      [true, true],
+    );
     assertNoKernelAddress(files);
     assert.deepEqual(holding(files, u64(HIDDEN).subarray(0, 6)), []);
   });
@@ -185,16 +243,26 @@ describe("an export of a synthetic recording", () => {
   it("keeps SPE's records, wherever its trace is cut, with no kernel or physical address", async () => {
     const [PHYSICAL, DATA] = [0x8877665544, 0xffff800012345678n];
     const trace = Buffer.concat([
-      speRecord({ pc: BASE + 4, operation: "load", virtual: 0x5555_0000_1000, physical: PHYSICAL, total: 90, source: 14 }),
+      speRecord({
+        pc: BASE + 4,
+        operation: "load",
+        virtual: 0x5555_0000_1000,
+        physical: PHYSICAL,
+        total: 90,
+        source: 14,
+      }),
       speRecord({ pc: TEXT + 0x1234n, level: 1, operation: "load", virtual: DATA, total: 7, extended: true }),
       packet([0xb4], TEXT + 0x1234n),
       speRecord({ pc: BASE + 8, operation: "branch", target: TEXT + 0x1234n, total: 3 }),
     ]);
     const property = fc.asyncProperty(fc.array(fc.nat(trace.length), { minLength: 3 }), async (cuts) => {
       const mapping = kernel.mmap({ pid: 1, start: BASE, size: 0x1000, path: "/gone" });
-      const { files, original } = await exported(fileOf(speRecording([mapping, ...stretches(trace, { cuts })])));
+      const { files, original } = await exported(
+        fileOf(speRecording([mapping, ...stretches(trace, { cuts })])),
+      );
       assert.deepEqual(original.events, [["spe", 3]]);
-      for (const address of [PHYSICAL, DATA, TEXT + 0x1234n]) assert.deepEqual(holding(files, u64(address).subarray(0, 4)), []);
+      for (const address of [PHYSICAL, DATA, TEXT + 0x1234n])
+        assert.deepEqual(holding(files, u64(address).subarray(0, 4)), []);
     });
     await fc.assert(property, { ...runs(12), examples: [[[]]] });
   });
@@ -218,10 +286,22 @@ describe("an export of a public recording", () => {
 describe("a command that leaves the machine", () => {
   it("loses what env sets and what is named as a secret, and keeps the rest", () => {
     const hidden = (line: string) => withoutSecrets(line.split("|")).join("|").replaceAll("[hidden]", "#");
-    assert.equal(hidden("/usr/bin/env|-u|X|LD_PRELOAD=a b|N=3|make|CFLAGS=-O2"), "/usr/bin/env|-u|X|LD_PRELOAD=#|N=#|make|CFLAGS=-O2");
-    assert.equal(hidden("a|--password|p|--auth-token=t|--tokens=5|--key|7"), "a|--password|#|--auth-token=#|--tokens=5|--key|7");
-    assert.equal(hidden("sh|-c|API_KEY='a b' ./x --secret s; ./y 2"), "sh|-c|API_KEY=# ./x --secret #; ./y 2");
-    assert.equal(hidden("a|postgres://me:pw@db/x|Authorization: Basic eA=="), "a|postgres://me:#@db/x|Authorization: #");
+    assert.equal(
+      hidden("/usr/bin/env|-u|X|LD_PRELOAD=a b|N=3|make|CFLAGS=-O2"),
+      "/usr/bin/env|-u|X|LD_PRELOAD=#|N=#|make|CFLAGS=-O2",
+    );
+    assert.equal(
+      hidden("a|--password|p|--auth-token=t|--tokens=5|--key|7"),
+      "a|--password|#|--auth-token=#|--tokens=5|--key|7",
+    );
+    assert.equal(
+      hidden("sh|-c|API_KEY='a b' ./x --secret s; ./y 2"),
+      "sh|-c|API_KEY=# ./x --secret #; ./y 2",
+    );
+    assert.equal(
+      hidden("a|postgres://me:pw@db/x|Authorization: Basic eA=="),
+      "a|postgres://me:#@db/x|Authorization: #",
+    );
     assert.equal(hidden("perf|-e|mem:0xffffffff81000000:x"), "perf|-e|mem:0x#:x");
   });
 });

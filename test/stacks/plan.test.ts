@@ -12,6 +12,8 @@ const SERVER = {
   devices: ["software"],
 };
 
+const GRAVITON = { architecture: "aarch64", spe: { device: "arm_spe_0" } };
+
 /** Gives the chosen arguments as one string, or the obstacle. */
 async function plan(facts, sampling, refused = /^$/, capacity: object = { user: 0 }) {
   const reports = Object.entries(capacity).map(([name, value]) => ({ name, value: String(value) }));
@@ -66,8 +68,61 @@ describe("the plan for call stacks", () => {
     assert.match((await plan({}, { callGraph: "lbr" }, /call-graph/)).cause, /Intel/);
   });
 
+  it("copies stacks beside the samples on x86-64, and less often where more threads can run", async () => {
+    const bytesASecond = async (cpus) => {
+      const copies = [
+        ...(await plan({}, {}, undefined, { cpus })).matchAll(
+          /freq=(\d+),call-graph=dwarf,stack-size=(\d+)/g,
+        ),
+      ];
+      return copies.reduce((total, [, rate, size]) => total + rate * size, 0);
+    };
+    const [small, large] = [await bytesASecond(2), await bytesASecond(64)];
+    assert.ok(small > 1e6 && small < 3e6 && large > 0 && large < small / 4, `${small}, ${large}`);
+    assert.match(await plan({}, {}, /intr-regs/), /^--call-graph fp [^/]*$/);
+    for (const args of [await plan({ architecture: "aarch64" }, {}), await plan({}, { callGraph: "fp" })])
+      assert.doesNotMatch(args, /dwarf/);
+  });
+
+  it("takes as large a buffer for them as the user may lock", async () => {
+    const buffer = async (capacity, refused?) => /-m (\S+)/.exec(await plan({}, {}, refused, capacity))?.[1];
+    assert.equal(await buffer({ user: 0, online: 4 }), "4096K");
+    assert.equal(await buffer({ user: 1000, online: 4, own: 8192 }), "1024K");
+    assert.equal(await buffer({ user: 1000, online: 4, own: 64 }), undefined);
+    assert.match(await plan({}, {}, /4096K/), /stack-size=65528[^ ]*$/);
+  });
+
+  it("asks only the time event for registers beside SPE, which the kernel refuses them for with SVE", async () => {
+    const args = await plan(GRAVITON, { callGraph: "dwarf" }, /--call-graph dwarf|arm_spe\S*call-graph/);
+    assert.match(args, /-e cpu-clock\/call-graph=dwarf,freq=999,\S+ -e arm_spe_0\//);
+  });
+
   it("samples less often when each sample holds a copy of the stack", async () => {
     assert.match(await plan({}, { callGraph: "dwarf" }), /dwarf .*-F 999/);
     assert.match(await plan({}, { callGraph: "dwarf", frequency: 2000 }), /-F 2000/);
+  });
+});
+
+describe("the buffers for SPE", () => {
+  const buffers = async (capacity, sampling = {}, refused?) => {
+    const args = await plan(GRAVITON, { mode: "spe", ...sampling }, refused, {
+      user: 1000,
+      online: 64,
+      ...capacity,
+    });
+    return [/-m (\S+)/.exec(args)?.[1], Number(/period=(\d+)/.exec(args)[1])];
+  };
+
+  it("are as large as a user may lock, and perf's own for root", async () => {
+    assert.deepEqual(await buffers({ own: "unlimited", online: 16 }), ["512K,4096K", 16384]);
+    assert.deepEqual(await buffers({ own: 8192 }), ["128K,512K", 16384]);
+    assert.deepEqual(await buffers({ own: 8192 }, { mode: "sharing" }), ["128K,512K", 16384]);
+    assert.deepEqual(await buffers({ user: 0 }), [undefined, 16384]);
+  });
+
+  it("get a longer period where they must be small, unless the user chose one", async () => {
+    assert.deepEqual(await buffers({ own: 64 }), ["256K,256K", 32768]);
+    assert.deepEqual(await buffers({ own: 8192 }, {}, /K,/), [undefined, 65536]);
+    assert.deepEqual(await buffers({ own: 64 }, { spe: { period: 4096 } }), ["256K,256K", 4096]);
   });
 });

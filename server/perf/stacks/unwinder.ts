@@ -12,6 +12,8 @@ export interface PlaceRule extends FrameRule {
   /** How far into its function the place is, in bytes. */
   distance: number;
   lacksFramePointer: boolean;
+  /** From its function's start to the return address of the only call to that. Undefined if there are other ways in. */
+  soleCall: () => number | undefined;
 }
 
 /** The rule at a place. Undefined if its code has no table, and "missing" if its binary cannot be found. */

@@ -106,11 +106,11 @@ export function isEntryPoint({ host }: StackFrame): boolean {
 /** The innermost frame that has no frame pointer, and so hides its caller. */
 function skipper({ frames, linked, measured }: Stack): StackFrame | undefined {
   // Among the frames from stack copies, a gap stands for those that no copy showed.
-  if (measured > 0)
-    return frames.find((_, depth) => frames.at(depth + 1)?.host.module.recorded.path === UNKNOWN_PATH);
+  const isGap = (depth: number): boolean => frames[depth].host.module.recorded.path === UNKNOWN_PATH;
   for (let depth = 0; depth < frames.length - 1 && !isEntryPoint(frames[depth]); depth++) {
     const frame = frames[depth];
-    if (!frame.isInKernel && depth !== linked && frame.lacksFramePointer) return frame;
+    if (measured > 0 ? isGap(depth + 1) : !frame.isInKernel && depth !== linked && frame.lacksFramePointer)
+      return frame;
   }
   return undefined;
 }
@@ -143,8 +143,8 @@ function describeCopies(flaw: Flaw, blame: Blame, part: string, { kind }: Profil
   const cut = `Call stacks end early for ${part}, so totals are too low.`;
   if (flaw === "copyEnded" || flaw === "tooDeep") {
     const message =
-      `${cut} A stack of over 10 KiB needs a run of a second or so. ` +
-      "Beyond 64 KiB, which is the most that the kernel copies, it needs -fno-omit-frame-pointer.";
+      `${cut} A stack of over 10 KiB needs a run of a second or so. The kernel copies 64 KiB at most, ` +
+      "and stops at a page that the program never touched. Past that, callers need -fno-omit-frame-pointer.";
     return { code: "stacks-too-deep", message };
   }
   if ((flaw !== "cut" && flaw !== "skipped") || recorded.kind !== "file" || !binary) return undefined;

@@ -52,5 +52,9 @@ function placeRule(rules: FrameRules, address: ElfAddress): PlaceRule | undefine
     ...rule,
     distance: address - entry.start,
     lacksFramePointer: lacksFramePointer(rule, rules.code.machine, isGo),
+    soleCall() {
+      const call = rules.soleCallOf(entry.start);
+      return call && call - entry.start;
+    },
   };
 }
