@@ -9,6 +9,8 @@ import { INSTRUCTION_SETS } from "./sets";
 /** Capstone copies what it is given, so restarting after each unknown word must not hand it everything. */
 const WINDOW_SIZE = 4096;
 const LONGEST_INSTRUCTION = 15;
+/** Capstone leaves out the operands of this x86 trap, which clang's sanitizers and control-flow checks use. */
+const CUT_SHORT = "ud1";
 
 /** `data` lists, in order, the parts that are not code. */
 export function disassemble(
@@ -51,12 +53,18 @@ export function decodeCode(set: Encoding, decode: Decode, code: Buffer, start: E
   const instructions: Instruction[] = [];
   for (let offset = 0; offset < code.length;) {
     const decoded = decode(code.subarray(offset, offset + WINDOW_SIZE), start + offset);
-    decoded.forEach((spelling) => {
+    // Nothing after an instruction that was cut short is in step.
+    decoded.every((spelling) => {
       const address = advance(start, offset);
-      const { mnemonic, operands, size } = spelling;
+      const { mnemonic, operands } = spelling;
+      const isCut = mnemonic === CUT_SHORT;
+      const size = isCut
+        ? set.unknownLength(code.subarray(offset, offset + LONGEST_INSTRUCTION))
+        : spelling.size;
       const { transfer, target, reference } = set.flowOf(spelling, advance(address, size), address);
       instructions.push({ address, size, mnemonic, operands, transfer, target, reference });
       offset += size;
+      return !isCut;
     });
     if (decoded.length === 0) {
       const rest = code.subarray(offset, offset + LONGEST_INSTRUCTION);
