@@ -20,6 +20,8 @@ import { demangle } from "./demangle";
 import { DebugInfo, type Frame, type LinkedFile } from "./dwarf/debugInfo";
 import { hasDebugInfo } from "./dwarf/sections";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
+import { GoFunctions } from "./go/functions";
+import { hasGoTables, readGoTables } from "./go/tables";
 import type { CodeImage } from "./image";
 import { findStubs, offsetTableOf, readSlots } from "./linkage";
 import type { LinkedFiles } from "./linkedFiles";
@@ -31,7 +33,6 @@ import { VariableIndex } from "./variableIndex";
 const UNNAMED_LABEL = /^sub_([0-9a-f]{1,16})$/;
 
 export class Binary implements CodeImage {
-  readonly hasDebugInfo: boolean;
   private readonly listed = lazy(() => this.readSymbolTable());
   private readonly symbols = lazy(() => this.readSymbols());
   private readonly variables = lazy(() => new VariableIndex(this.listed().table));
@@ -49,6 +50,14 @@ export class Binary implements CodeImage {
       ...ranges.map((range) => ({ ...range, symbols: [] })),
     ]);
   });
+  private readonly go = lazy(() =>
+    this.guard("Go function table", () => {
+      const tables = hasGoTables(this.code)
+        ? readGoTables(this.code, (slot) => this.pointerAt(slot))
+        : undefined;
+      return tables && new GoFunctions(this.code, tables);
+    }),
+  );
   readonly debugInfo?: DebugInfo;
 
   /** `name` is what messages call it. `report` gets the problems that lazy reading meets. */
@@ -59,12 +68,17 @@ export class Binary implements CodeImage {
     private readonly report: (problem: Problem) => void,
     private readonly linked?: LinkedFiles,
   ) {
-    this.hasDebugInfo = hasDebugInfo(debug ?? code);
-    if (!this.hasDebugInfo) return;
+    if (!hasDebugInfo(debug ?? code)) return;
     this.debugInfo = new DebugInfo(debug ?? code, {
       candidatesFor: (link) => linked?.candidatesFor(link) ?? [],
+      functionAt: (address) => this.symbols().routineAt(address),
       reportGap: (gap) => this.reportDebugInfo(gap),
     });
+  }
+
+  /** A Go program has its lines even when it is stripped. */
+  get hasDebugInfo(): boolean {
+    return this.debugInfo !== undefined || this.go() !== undefined;
   }
 
   get machine(): number {
@@ -76,7 +90,7 @@ export class Binary implements CodeImage {
   }
 
   get builtMs(): number {
-    return this.code.file.stats.mtimeMs;
+    return Math.min(this.code.builtMs, this.debug?.builtMs ?? Infinity);
   }
 
   get routines(): Routine[] {
@@ -110,6 +124,10 @@ export class Binary implements CodeImage {
     return this.symbols().labelAt(address);
   }
 
+  routinesWithLabel(name: string): Routine[] {
+    return this.symbols().routinesWithLabel(name);
+  }
+
   stretchesIn(range: AddressRange): Stretch[] {
     return this.symbols().stretchesIn(range);
   }
@@ -135,6 +153,13 @@ export class Binary implements CodeImage {
     return name === undefined ? undefined : { name, address: target };
   }
 
+  /** The slots of the global offset table that get one of these symbols or addresses. */
+  slotsFor(targets: Set<string | ElfAddress>): ElfAddress[] {
+    return [...(this.slots() ?? [])].flatMap(([slot, target]) =>
+      targets.has(typeof target === "number" ? target : target.name) ? [slot] : [],
+    );
+  }
+
   /** An address that is stored in the binary's data. Some linkers leave it to a relocation alone. */
   pointerAt(slot: ElfAddress): number | undefined {
     const { wordSize } = this.code;
@@ -150,12 +175,14 @@ export class Binary implements CodeImage {
   /** The source lines that an instruction came from, innermost inlined function first. */
   framesAt(address: ElfAddress): Frame[] {
     // The symbol table names the copy that ran (`f.constprop.0`), and knows assembly functions too.
-    return this.debugInfo?.framesAt(address, this.symbols().routineAt(address)?.symbols[0].name) ?? [];
+    const symbol = this.symbols().routineAt(address)?.symbols[0].name;
+    if (this.debugInfo) return this.debugInfo.framesAt(address, symbol);
+    return this.guard("Go function table", () => this.go()?.framesAt(address, symbol)) ?? [];
   }
 
   /** A quick test that spares decoding: whether `framesAt(address)` could name a file with this base name. */
   mayComeFrom(address: ElfAddress, baseName: string): boolean {
-    return this.debugInfo?.mayComeFrom(address, baseName) === true;
+    return this.debugInfo?.mayComeFrom(address, baseName) ?? this.hasDebugInfo;
   }
 
   checksumsOf(file: string): string[] {
@@ -178,7 +205,9 @@ export class Binary implements CodeImage {
     const callTargets = (candidates: Set<number>): Set<number> =>
       this.guard("code", () => findCallTargets(this.code, candidates)) ?? new Set();
     const { table, sections } = this.listed();
-    return new Symbols(table.ofTypes(CODE_TYPES), sections, stubs, callTargets);
+    const isStripped = ![this.code, this.debug].some((elf) => elf?.section(".symtab"));
+    const go = isStripped ? this.guard("Go function table", () => this.go()?.routines()) : undefined;
+    return new Symbols(table.ofTypes(CODE_TYPES), sections, stubs, callTargets, go);
   }
 
   /** The fullest one that can be read, with the sections that its rows refer to. */

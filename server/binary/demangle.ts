@@ -8,6 +8,9 @@ const MANGLED = /^_[ZR]/;
 const ABI_TAG = /B([1-9]\d?)(?=[a-z])/g;
 const MAX_IDENTIFIER_LENGTH = 256;
 const FOLDED_ABI_TAG = /\$abi\$(\w+)\$/g;
+const COROUTINE_FRAME = /(\.[Ff]rame)E?(\.(?:actor|destroy)\b.*)/;
+/** How the library spells `operator""_km`. */
+const MISREAD_LITERAL = /\boperator(\w+)::operator ""/;
 /** The function's own name ends within this many closing letters. */
 const MAX_NAME_ENDS = 32;
 
@@ -27,10 +30,18 @@ const blownUp = new Set<string>();
 export function demangle(symbol: string): string {
   if (!MANGLED.test(symbol)) return symbol;
   const [name] = symbol.split("@");
-  const folded = foldAbiTags(name);
+  const folded = foldAbiTags(asCloneOfCoroutine(name));
   const readable = read(folded) ?? (folded === name ? undefined : read(name)) ?? readNameOnly(folded);
   if (readable === undefined) return symbol;
-  return readable.replace(FOLDED_ABI_TAG, "[abi:$1]") + symbol.slice(name.length);
+  const mended = readable.replace(FOLDED_ABI_TAG, "[abi:$1]").replace(MISREAD_LITERAL, 'operator""$1');
+  return mended + symbol.slice(name.length);
+}
+
+/** gcc gives the body of a coroutine its frame as a parameter, and names that type after the coroutine's own symbol. */
+function asCloneOfCoroutine(name: string): string {
+  const frame = COROUTINE_FRAME.exec(name);
+  const type = frame && identifierEnding(name.slice(0, frame.index + frame[1].length));
+  return type?.startsWith("_Z") && frame ? type.slice(0, -frame[1].length) + frame[2] : name;
 }
 
 /** The library takes a function's ABI tag for a parameter, and then names the wrong types. As part of the identifier it does no harm. */

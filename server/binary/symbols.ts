@@ -32,16 +32,20 @@ export class Symbols {
   private readonly markers: ElfSymbol[] = [];
   private readonly markerStarts = lazy(() => this.markers.map(({ address }) => address));
 
-  /** `listed` are the symbols of the `CODE_TYPES`. `stubs` are routines that the symbol table does not list: PLT entries. */
+  /** `listed` are the symbols of the `CODE_TYPES`. `stubs` are routines that the symbol table does not list: PLT entries. `unlisted` are those that a stripped Go program names in a table of its own. */
   constructor(
     listed: ElfSymbol[],
     private readonly sections: Section[],
     stubs: Routine[],
     findCallTargets: (candidates: Set<number>) => Set<number>,
+    unlisted: Routine[] = [],
   ) {
     const symbols = this.codeSymbols(listed);
-    const called = lazy(() => findCallTargets(new Set(symbols.filter(isBare).map(({ address }) => address))));
+    const called = lazy(() =>
+      findCallTargets(new Set(symbols.filter(({ size }) => size === 0).map(({ address }) => address))),
+    );
     this.addRoutines(symbols, (address) => called().has(address));
+    if (unlisted.length > 0) this.merge(unlisted);
     const starts = (this.starts = this.routines.map(({ start }) => start));
     this.enclosing = new IntervalIndex(this.routines.filter(({ end }, index) => end > starts[index + 1]));
     this.stubs = new IntervalIndex(stubs);
@@ -59,6 +63,10 @@ export class Symbols {
   /** The name that the author of an assembly file gave to a place inside a function. */
   labelAt(address: ElfAddress): string | undefined {
     return this.labels.get(address);
+  }
+
+  routinesWithLabel(name: string): Routine[] {
+    return [...this.labels].flatMap(([address, label]) => (label === name && this.routineAt(address)) || []);
   }
 
   /** The parts of a range that are marked as data, such as literal pools, or as A32 or Thumb code. */
@@ -90,6 +98,13 @@ export class Symbols {
         if (MAPPING_SYMBOL.test(symbol.name)) this.markers.push(symbol);
         return this.markers.at(-1) !== symbol && symbol.name !== "";
       });
+  }
+
+  /** Those that are exported have a symbol already. */
+  private merge(unlisted: Routine[]): void {
+    const listed = new Set(this.routines.map(({ start }) => start));
+    for (const routine of unlisted) if (!listed.has(routine.start)) this.routines.push(routine);
+    this.routines.sort((a, b) => a.start - b.start);
   }
 
   private addRoutines(symbols: ElfSymbol[], isCalled: (address: ElfAddress) => boolean): void {
@@ -124,7 +139,9 @@ function isBare({ type, size }: ElfSymbol): boolean {
 
 /** Whether a symbol after the start of `owner` only marks a place in it. */
 function isLabel(symbol: ElfSymbol, owner: ElfSymbol, isCalled: (address: ElfAddress) => boolean): boolean {
-  if (!isBare(symbol) || owner.size > 0) return isBare(symbol);
+  // Inline assembly may give a marker the type of a function. Only a call makes it an entry point.
+  if (owner.size > 0) return isBare(symbol) || (symbol.size === 0 && !isCalled(symbol.address));
+  if (!isBare(symbol)) return false;
   const isFromOtherFile = owner.file !== undefined && owner.file !== symbol.file;
   return symbol.binding === Binding.local && !isFromOtherFile && !isCalled(symbol.address);
 }

@@ -1,9 +1,11 @@
 // Which compiled functions to probe for the one that the user means.
 
-import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
-import { isShortNameFor, nameParts, withoutCloneSuffix } from "../binary/names";
-import { functionsNamed, implementationsBehind, isFrameOf, matchingFunctions } from "../profile/lookup";
+import { isOwnNameFor, withoutCloneSuffix } from "../binary/names";
+import { sharedCodeProblem } from "../profile/aliases";
+import { isResumed, mayBeAsyncBody, withoutWrappers } from "../profile/bodies";
+import { findMatches, functionsNamed, implementationsBehind, isFrameOf } from "../profile/lookup";
+import { type Match, NameQuery } from "../profile/matching";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile } from "../profile/profile";
 import { findCopies } from "../profile/unrecorded";
@@ -22,13 +24,11 @@ export interface FunctionQuery {
 /** These are reached from within the function, and are no calls of their own. */
 const PIECE = /\.(cold|part|_omp_fn|omp_outlined)/;
 const COLD = ".cold";
-/** A wrapper for assembly callers, which goes on to the Go function itself. */
-const GO_WRAPPER = ".abi0";
 const NO_INLINING = "Mark it __attribute__((noinline)), #[inline(never)] or //go:noinline";
 
 /** Empty if this binary has no code under that name. */
 export function copiesOf(profile: Profile, { name, place }: FunctionQuery): ProfiledFunction[] {
-  const found = place ? copiesAt(profile, name, place) : copiesNamed(profile, name);
+  const found = place ? calledAmong(matchesAt(profile, name, place)) : copiesNamed(profile, name);
   const implementations = found.flatMap(implementationsBehind).map(({ label }) => label);
   if (implementations.length > 0)
     throw new UserError(
@@ -36,29 +36,30 @@ export function copiesOf(profile: Profile, { name, place }: FunctionQuery): Prof
     );
   const whole = found.filter(({ label }) => !PIECE.test(label));
   const callable = whole.length > 0 ? whole : found.filter(({ label }) => !label.includes(COLD));
-  const direct = callable.filter(({ label }) => !label.endsWith(GO_WRAPPER));
-  return direct.length > 0 ? direct : callable;
+  return withoutWrappers(callable);
 }
 
-function copiesAt(
-  profile: Profile,
-  name: string,
-  place: NonNullable<FunctionQuery["place"]>,
-): ProfiledFunction[] {
-  const short = nameParts(name);
-  const named = functionsNamed(profile.modules, (symbol) => isShortNameFor(short, demangle(symbol)));
-  const inFile = named.filter((copy) => {
-    const frame = entryFrame(copy);
+/** A closure's calls are not its function's. But a call of a coroutine only sets it up, so its body is measured. */
+function calledAmong(matches: Match[]): ProfiledFunction[] {
+  const all = matches.map(({ subject }) => subject);
+  const own = matches.filter(({ isNested }) => !isNested).map(({ subject }) => subject);
+  return [all.filter(isResumed), own].find(({ length }) => length > 0) ?? all.filter(mayBeAsyncBody);
+}
+
+function matchesAt(profile: Profile, name: string, place: NonNullable<FunctionQuery["place"]>): Match[] {
+  const inFile = new NameQuery(name).matchesIn(profile.modules, false).filter(({ subject }) => {
+    // Folded functions have the lines of only one of them.
+    const frame = sharedCodeProblem(subject) ? undefined : entryFrame(subject);
     return frame === undefined || place.fileNames.includes(baseName(frame.file));
   });
   // The file may have been edited since the build, so lines only choose among several.
-  const onLines = inFile.filter((copy) => place.spans(entryFrame(copy)?.line ?? 0));
+  const onLines = inFile.filter(({ subject }) => place.spans(entryFrame(subject)?.line ?? 0));
   return onLines.length > 0 ? onLines : inFile;
 }
 
 /** A call to `f` may have been compiled as one to `f.constprop.0`. */
 function copiesNamed(profile: Profile, name: string): ProfiledFunction[] {
-  const matches = matchingFunctions(profile, name, profile.mainEvent);
+  const matches = calledAmong(findMatches(profile, name, profile.mainEvent));
   if (matches.length === 0 || /^0x/i.test(name)) return matches;
   const symbols = new Set(matches.flatMap(({ routine }) => routine?.symbols.map(({ name }) => name) ?? []));
   const isClone = (symbol: string): boolean =>
@@ -77,7 +78,7 @@ export function inliners(
   copies: ProfiledFunction[],
 ): string[] {
   const own = new Set(copies.map(({ label }) => withoutCloneSuffix(label)));
-  const isNamed = isFrameOf(name);
+  const isNamed = isFrameOf(name, isOwnNameFor);
   const files = place?.fileNames ?? copies.flatMap((copy) => entryFrame(copy)?.file ?? []).map(baseName);
   const isInlined = (frame: Frame, host: ProfiledFunction): boolean =>
     !own.has(withoutCloneSuffix(host.label)) && isNamed(frame);
@@ -100,6 +101,12 @@ export function copyProblems(name: string, copies: ProfiledFunction[], hosts: st
       code: "inlined",
       message: `Some calls to ${name} are not counted. ${inlinedAdvice(hosts)}`,
     });
+  if (copies.some(isResumed))
+    problems.push({
+      code: "resumptions",
+      message: `${name} is the body of a coroutine. Each call here is one stretch of it, from being resumed or polled until it waits or ends.`,
+    });
+  problems.push(...copies.flatMap((copy) => sharedCodeProblem(copy) ?? []));
   if (copies.length > 1) {
     const list = listSome(
       copies.map(({ label, routine }) => `${label} at ${formatAddress(routine?.start ?? 0)}`),

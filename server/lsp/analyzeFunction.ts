@@ -1,10 +1,10 @@
 // From a place in the source to that function's code, in a binary that has no recording.
 
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
-import { isShortNameFor, nameParts } from "../binary/names";
-import { functionsNamed, mayBeFrom } from "../profile/lookup";
+import { sharedCodeProblem } from "../profile/aliases";
+import { mayBeFrom } from "../profile/lookup";
+import { NameQuery } from "../profile/matching";
 import type { ProfiledFunction } from "../profile/module";
 import { sourceOf } from "../profile/sourceCost";
 import { absenceMessage, copiesMessage, findCopies, mainPartsFirst } from "../profile/unrecorded";
@@ -65,12 +65,15 @@ function ownCopies(
   source: SourceFunction,
   isInside: FrameTest,
 ): ProfiledFunction[] {
-  const short = nameParts(source.name);
   const [fileName] = namesOf(document.uri);
-  const named = functionsNamed(profile.modules, (symbol) => isShortNameFor(short, demangle(symbol)));
-  const own = named.filter((host) => {
-    const frame = host.code?.binary.framesAt(host.code.routine.start).at(-1);
+  const own = new NameQuery(source.name).matchesIn(profile.modules, false).filter(({ subject: host }) => {
+    // Folded functions have the lines of only one of them.
+    const frame = sharedCodeProblem(host)
+      ? undefined
+      : host.code?.binary.framesAt(host.code.routine.start).at(-1);
     return frame ? isInside(frame, host) : mayBeFrom(host.code?.routine.symbols[0].file?.name, fileName);
   });
-  return mainPartsFirst(own);
+  // Where only closures are left, the function was inlined. Its lines then lead to all of its code.
+  const isWhole = own.some(({ subject, isNested }) => !isNested || !subject.module.binary?.hasDebugInfo);
+  return isWhole ? mainPartsFirst(own.map(({ subject }) => subject)) : [];
 }

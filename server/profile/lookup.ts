@@ -2,15 +2,16 @@
 
 import { demangle } from "../binary/demangle";
 import type { Frame } from "../binary/dwarf/debugInfo";
-import { bareNameOf, isShortNameFor, nameParts, withoutCloneSuffix } from "../binary/names";
+import { isShortNameFor, nameParts, ownerOf } from "../binary/names";
 import { implementationsOf } from "../binary/resolvers";
 import type { Routine } from "../binary/symbols";
 import { isSystemPath } from "../perf/modules";
 import type { Problem } from "../protocol";
-import { parseAddress } from "../support/address";
-import { getOrCreate } from "../support/collections";
+import { contains, parseAddress } from "../support/address";
+import { getOrCreate, maxBy } from "../support/collections";
 import { UserError } from "../support/errors";
 import { baseName, listSome } from "../support/text";
+import { sharedCodeProblem } from "./aliases";
 import { hottestFirst } from "./cost";
 import {
   identify,
@@ -20,6 +21,7 @@ import {
   placesText,
   shareText,
 } from "./explanations";
+import { type Match, NameQuery } from "./matching";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 import { whyNoCode } from "./annotation";
 import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
@@ -32,6 +34,8 @@ export interface Choice {
 }
 
 const ADDRESS = /^0x[0-9a-f]{1,16}$|^sub_[0-9a-f]{1,16}$/i;
+/** A function that is named in full gives way to a part of it with this many times its cost. */
+const OUTWEIGHING = 20;
 
 /** The hottest function whose code can be shown. */
 export function chooseHottest(profile: Profile, event: ProfileEvent): Choice {
@@ -65,27 +69,50 @@ function clearlyHottest({ sampledModules }: Profile, { index }: ProfileEvent): P
 
 /** `query` is a mangled name, a demangled one, an unambiguous short one, or an address. */
 export function chooseFunction(profile: Profile, query: string, event: ProfileEvent): Choice {
-  const matches = hottestFirst(matchingFunctions(profile, query, event), event.index);
-  const subject = matches.at(0);
-  const resolved = chooseImplementation(profile, query, matches, event);
-  if (resolved && resolved.subject.cost.sampleCount >= (subject?.cost.sampleCount ?? 0)) return resolved;
-  if (subject && subject.cost.sampleCount > 0)
-    return { subject, problems: otherCopies(profile, subject, matches, event) };
+  const matches = findMatches(profile, query, event);
+  const weightOf = ({ subject, isExact }: Match): number =>
+    (subject.cost.periods[event.index] + Math.sign(subject.cost.sampleCount)) * (isExact ? OUTWEIGHING : 1);
+  const best = maxBy(matches, weightOf);
+  const functions = matches.map(({ subject }) => subject);
+  const resolved = chooseImplementation(profile, query, functions, event);
+  if (resolved && resolved.subject.cost.sampleCount >= (best?.subject.cost.sampleCount ?? 0)) return resolved;
+  const chosen = (match: Match): Choice => ({
+    subject: match.subject,
+    problems: [...aliasProblems(match), ...otherCopies(profile, match.subject, functions, event)],
+  });
+  if (best && hasSamples(best.subject) && !best.isNested) return chosen(best);
 
-  const hits = findHits(profile, isFrameOf(query));
-  const places = hottestFirst(placesOf(hits, profile.eventCount), event.index);
-  if (subject) {
+  // A function may have been inlined though its closures were not.
+  const places = hottestFirst(placesOf(findHits(profile, isFrameOf(query)), profile.eventCount), event.index);
+  const inlinedCost = places.at(0)?.cost.periods[event.index] ?? 0;
+  if (best && hasSamples(best.subject) && best.subject.cost.periods[event.index] >= inlinedCost)
+    return chosen(best);
+  const idle = matches.find((match) => !match.isNested && !hasSamples(match.subject));
+  const unsampled = idle ?? (places.length === 0 ? best : undefined);
+  if (unsampled) {
     const message =
       places.length > 0
         ? `This copy of ${query} got no samples. Its code ran in ${placesText(profile, places, event)}.`
-        : noSamplesMessage(profile, subject.label, event);
-    return { subject, problems: [{ code: "function-not-sampled", message }] };
+        : noSamplesMessage(profile, unsampled.subject.label, event);
+    return {
+      subject: unsampled.subject,
+      problems: [{ code: "function-not-sampled", message }, ...chosen(unsampled).problems],
+    };
   }
   if (places.length === 0) throw new UserError(notFoundMessage(profile, query, event));
   return {
     subject: places[0].host,
     problems: [{ code: "inlined", message: inlinedMessage(profile, query, places, event) }],
   };
+}
+
+/** Says so if the code also goes by other names, unless its module already has. */
+export function aliasProblems({ subject, name }: Match): Problem[] {
+  const isUnasked = name === subject.label && isSystemPath(subject.module.recorded.path);
+  const problem = isUnasked ? undefined : sharedCodeProblem(subject, name);
+  return problem && !subject.module.problems.some(({ message }) => message === problem.message)
+    ? [problem]
+    : [];
 }
 
 /** For an indirect function such as `memcpy`, the implementation that ran. */
@@ -109,14 +136,14 @@ export function implementationsBehind({ code, module }: ProfiledFunction): Profi
     : [];
 }
 
-/** A test for the frames of the function that `query` names. */
-export function isFrameOf(query: string): (frame: Frame) => boolean {
+/** A test for the frames of the function that `query` names, and by default those of its closures too. */
+export function isFrameOf(query: string, isNameFor = isShortNameFor): (frame: Frame) => boolean {
   const short = nameParts(demangle(query));
   const verdicts = new Map<string, boolean>();
   // A function with no linkage, such as a template used with a lambda, has only its bare name in the debug info.
   return ({ symbol }) =>
     getOrCreate(verdicts, symbol, () =>
-      isShortNameFor(/^\w+</.test(symbol) ? short.slice(-1) : short, demangle(symbol)),
+      isNameFor(/^\w+</.test(symbol) ? short.slice(-1) : short, demangle(symbol)),
     );
 }
 
@@ -130,19 +157,22 @@ export function placesOfSource(
   hits: Hit[],
   event: ProfileEvent,
 ): Place[] {
-  const short = nameParts(name);
-  const byName = profile.sampledModules
+  const byLines = placesOf(hits, profile.eventCount);
+  const hosts = profile.sampledModules
     .filter(({ recorded }) => recorded.kind === "file" && !isSystemPath(recorded.path))
-    .flatMap((module) => module.functionsEndingIn(short.at(-1) ?? ""))
-    .filter(
-      ({ label, code }) =>
-        isShortNameFor(short, label) && mayBeFrom(code?.routine.symbols[0].file?.name, fileName),
-    )
-    .filter(({ module, sites }) =>
-      sites.every(({ address }) => module.binary?.framesAt(address).length === 0),
-    )
-    .map((host) => ({ host, isInlined: false, cost: host.cost, sites: host.sites }));
-  return hottestFirst([...placesOf(hits, profile.eventCount), ...byName], event.index);
+    .flatMap((module) => module.functions());
+  const byName = new NameQuery(name)
+    .matchesAmong(hosts)
+    .filter(({ subject: host, name: symbolName }) => {
+      const symbols = host.code?.routine.symbols ?? [];
+      const symbol = symbols.find(({ name }) => demangle(name) === symbolName);
+      if (!symbol || !mayBeFrom(symbol.file?.name, fileName)) return false;
+      // Folded functions have the lines of only one of them.
+      if (sharedCodeProblem(host)) return !byLines.some((place) => place.host === host);
+      return host.sites.every(({ address }) => host.module.binary?.framesAt(address).length === 0);
+    })
+    .map(({ subject: host }) => ({ host, isInlined: false, cost: host.cost, sites: host.sites }));
+  return hottestFirst([...byLines, ...byName], event.index);
 }
 
 /** A static function's symbol names the file that was compiled, which for a header is some other file. */
@@ -151,41 +181,37 @@ export function mayBeFrom(compiledFile: string | undefined, fileName: string): b
   return !areBothCompiled || baseName(compiledFile ?? "") === fileName;
 }
 
+/** All the code of the function that `query` names: its clones, instances and closures. */
 export function matchingFunctions(profile: Profile, query: string, event: ProfileEvent): ProfiledFunction[] {
+  return findMatches(profile, query, event).map(({ subject }) => subject);
+}
+
+export function findMatches(profile: Profile, query: string, event: ProfileEvent): Match[] {
   const unsampled = profile.modules.filter(({ cost }) => cost.sampleCount === 0);
+  const named = new NameQuery(query);
   for (const modules of [profile.sampledModules, unsampled]) {
-    const exact = ADDRESS.test(query)
-      ? functionsAt(modules, query)
-      : functionsNamed(modules, (symbol) => isExactName(query, symbol));
-    if (exact.some(hasSamples) || (ADDRESS.test(query) && exact.length > 0)) return exact;
-    const short = nameParts(query);
-    const matches = functionsNamed(modules, (symbol) => isShortNameFor(short, demangle(symbol)));
-    // An idle wrapper, such as Rust's `main` or what OpenMP leaves of a function, gives way to the code that ran.
-    const isPlain = /^(?!_[ZR])\w+$/.test(query);
-    if (exact.length > 0 && !(isPlain && matches.some(hasSamples))) return exact;
-    // Template arguments or parameters in the query pick among copies and overloads.
-    const spelled = /[(<]/.test(query)
-      ? matches.filter(({ label }) => unspaced(label).includes(unspaced(query)))
-      : [];
-    if (matches.length > 0)
-      return requireUnambiguous(profile, query, spelled.length > 0 ? spelled : matches, event);
+    const atAddress = ADDRESS.test(query) ? functionsAt(modules, query) : [];
+    if (atAddress.length > 0)
+      return atAddress.map((subject) => ({ subject, name: subject.label, isExact: true, isNested: false }));
+    const matches = named.matchesIn(modules, profile.isRecorded);
+    const meanings = named.meanings(matches, ({ subject }) => hasSamples(subject));
+    if (meanings.length > 1) throw ambiguity(profile, query, meanings.flat(), event);
+    if (meanings.length > 0) return meanings[0];
   }
   return [];
 }
 
+/** Those of `functions` that `query` names, or its closures if none is the function itself. Empty if it is ambiguous. */
+export function namedAmong(functions: ProfiledFunction[], query: string): ProfiledFunction[] {
+  const named = new NameQuery(query);
+  const meanings = named.meanings(named.matchesAmong(functions), () => true);
+  const matches = meanings.length === 1 ? meanings[0] : [];
+  const own = matches.filter(({ isNested }) => !isNested);
+  return (own.length > 0 ? own : matches).map(({ subject }) => subject);
+}
+
 function hasSamples({ cost }: ProfiledFunction): boolean {
   return cost.sampleCount > 0;
-}
-
-function unspaced(text: string): string {
-  return text.replace(/\s/g, "");
-}
-
-function isExactName(query: string, symbol: string): boolean {
-  // Demangling every symbol of a large binary is slow, and only a name with these marks can need it.
-  return (
-    symbol === query || bareNameOf(symbol) === query || (/[:(<]/.test(query) && demangle(symbol) === query)
-  );
 }
 
 function functionsAt(modules: ProfiledModule[], query: string): ProfiledFunction[] {
@@ -211,34 +237,30 @@ function hasName(routine: Routine, isWanted: (symbol: string) => boolean): boole
   return routine.symbols.some(({ name }) => isWanted(name));
 }
 
-/** Clones of one function are not ambiguous, and neither is a name that only one sampled function fits. */
-function requireUnambiguous(
-  profile: Profile,
-  query: string,
-  matches: ProfiledFunction[],
-  event: ProfileEvent,
-): ProfiledFunction[] {
-  const sampled = matches.filter(hasSamples);
-  const candidates = sampled.length > 0 ? sampled : matches;
-  if (new Set(candidates.map(({ label }) => withoutCloneSuffix(label))).size === 1) return candidates;
+function ambiguity(profile: Profile, query: string, matches: Match[], event: ProfileEvent): UserError {
+  const functions = matches.map(({ subject }) => subject);
+  const candidates = functions.some(hasSamples) ? functions.filter(hasSamples) : functions;
   const list = hottestFirst(candidates, event.index).map((match) => identify(profile, match, event));
-  throw new UserError(
+  return new UserError(
     `"${query}" fits several functions. Give one's full name or address: ${listSome(list, 10)}.`,
   );
 }
 
+/** The function's other parts, and the entry points within it, whose samples are under their own names. */
 function otherCopies(
   profile: Profile,
   subject: ProfiledFunction,
   matches: ProfiledFunction[],
   event: ProfileEvent,
 ): Problem[] {
-  const name = withoutCloneSuffix(subject.label);
-  const clones = subject.module
-    .functions()
-    .filter(({ code, label }) => code && withoutCloneSuffix(label) === name);
-  const others = [...new Set([...matches, ...clones])].filter(
-    (other) => other !== subject && other.cost.sampleCount > 0,
+  const owner = ownerOf(subject.label);
+  const word = /\w*/.exec(nameParts(owner).at(-1) ?? "")?.[0] ?? "";
+  const isPart = ({ code, label }: ProfiledFunction): boolean =>
+    code !== undefined &&
+    ((subject.routine !== undefined && contains(subject.routine, code.routine.start)) ||
+      (label.includes(word) && ownerOf(label) === owner));
+  const others = [...new Set([...matches, ...subject.module.functions().filter(isPart)])].filter(
+    (other) => other !== subject && hasSamples(other),
   );
   if (others.length === 0) return [];
   const list = hottestFirst(others, event.index).map((other) => identify(profile, other, event));

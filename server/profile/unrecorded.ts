@@ -3,13 +3,15 @@
 import type { CodeImage } from "../binary/image";
 import type { Frame } from "../binary/dwarf/debugInfo";
 import { Machine } from "../binary/elf";
+import { isNested, isOwnNameFor, isShortNameFor, withoutCloneSuffix } from "../binary/names";
 import type { Routine } from "../binary/symbols";
 import { advance, type ElfAddress } from "../support/address";
 import { UserError } from "../support/errors";
 import { listSome } from "../support/text";
 import { MAX_FUNCTION_BYTES } from "./annotation";
+import { isBody, withoutWrappers } from "./bodies";
 import { identify } from "./explanations";
-import { type Choice, implementationsBehind, isFrameOf, matchingFunctions } from "./lookup";
+import { aliasProblems, type Choice, findMatches, implementationsBehind, isFrameOf } from "./lookup";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 
@@ -26,9 +28,14 @@ const SEARCH_BUDGET_MS = 15_000;
 
 /** `query` is as for `chooseFunction`. For a function that was only inlined, the choice is the one with most of its code. */
 export function chooseUnrecorded(profile: Profile, query: string): Choice {
-  const matches = mainPartsFirst(matchingFunctions(profile, query, profile.mainEvent));
-  if (matches.length > 0) {
-    const [subject, ...others] = matches;
+  const matches = findMatches(profile, query, profile.mainEvent);
+  // A function may have been inlined though its closures were not.
+  const isWhole = matches.some(({ subject, isNested }) => !isNested || isBody(subject));
+  const copies = isWhole
+    ? []
+    : findCopies(profile, isFrameOf(query, matches.length > 0 ? isOwnNameFor : isShortNameFor));
+  if (matches.length > 0 && copies.length === 0) {
+    const [subject, ...others] = mainPartsFirst(matches.map((match) => match.subject));
     const implementations = implementationsBehind(subject).map(({ label }) => label);
     if (implementations.length > 0) {
       const message = `This code only picks a version of ${query} for the CPU. Analyze one of them: ${listSome(implementations, 20)}.`;
@@ -36,11 +43,18 @@ export function chooseUnrecorded(profile: Profile, query: string): Choice {
     }
     const list = others.map((other) => identify(profile, other, profile.mainEvent));
     const message = `More code has this name: ${listSome(list)}.`;
-    return { subject, problems: others.length > 0 ? [{ code: "other-copies", message }] : [] };
+    const aliases = matches.filter((match) => match.subject === subject).flatMap(aliasProblems);
+    return {
+      subject,
+      problems: [...aliases, ...(others.length > 0 ? [{ code: "other-copies", message }] : [])],
+    };
   }
-  const copies = findCopies(profile, isFrameOf(query));
   if (copies.length === 0) throw new UserError(absenceMessage(profile, `"${query}"`));
-  return { subject: copies[0].host, problems: [{ code: "inlined", message: copiesMessage(query, copies) }] };
+  const closures = matches.map(({ subject }) => subject.label);
+  const message =
+    copiesMessage(query, copies) +
+    (closures.length > 0 ? ` More code has this name: ${listSome(closures)}.` : "");
+  return { subject: copies[0].host, problems: [{ code: "inlined", message }] };
 }
 
 /** The code with a frame that `isWanted`, largest first. With `fileNames`, units that saw none of those files are not decoded. */
@@ -71,10 +85,17 @@ export function findCopies(
   return copies.sort((a, b) => b.bytes - a.bytes);
 }
 
-/** Puts the parts that the compiler split off as cold last. */
+/** First the code that does a function's work, then its clones and closures, and last what was split off as cold. */
 export function mainPartsFirst(functions: ProfiledFunction[]): ProfiledFunction[] {
-  const isCold = ({ label }: ProfiledFunction): number => Number(label.includes(".cold"));
-  return functions.toSorted((a, b) => isCold(a) - isCold(b));
+  const direct = new Set(withoutWrappers(functions));
+  const rankOf = (subject: ProfiledFunction): number => {
+    const { label } = subject;
+    if (label.includes(".cold") || !direct.has(subject)) return 4;
+    if (isBody(subject)) return 0;
+    return isNested(label) ? 3 : withoutCloneSuffix(label) === label ? 1 : 2;
+  };
+  const ranks = new Map(functions.map((subject) => [subject, rankOf(subject)]));
+  return functions.toSorted((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
 }
 
 export function copiesMessage(name: string, copies: Copy[]): string {

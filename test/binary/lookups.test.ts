@@ -74,7 +74,7 @@ describe("look-ups by address", () => {
     const sections = [{}, { flags: EXECUTABLE, start: 0, end: 24 }];
     const property = fc.property(functions, intervals, values, (list, stubs, asked) => {
       const listed = tableOf(SymbolType.function, list).ofTypes([SymbolType.function]);
-      const symbols = new Symbols(listed, sections, stubs, () => new Set());
+      const symbols = new Symbols(listed, sections, stubs, (candidates) => candidates);
       assert.equal(symbols.routines.length, new Set(list.map(({ start }) => start)).size + stubs.length);
       for (const address of asked)
         assert.equal(symbols.routineAt(address), lastHolding(symbols.routines, address));

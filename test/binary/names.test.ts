@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compactName } from "../../server/binary/compactName";
 import { demangle } from "../../server/binary/demangle";
-import { isShortNameFor, nameParts } from "../../server/binary/names";
+import { caselessPath } from "../../server/binary/manglings";
+import { isOwnNameFor, isShortNameFor, nameParts } from "../../server/binary/names";
 import { runs } from "../support/random";
 import { analysisOf, ASSEMBLER, X86 } from "../analysis/check";
 import { requires } from "../support/tools";
@@ -19,6 +20,11 @@ describe("function names", () => {
     [
       "_ZSt4fillIPddEN9__gnu_cxx11__enable_ifIXsrSt11__is_scalarIT0_E7__valueEvE6__typeET_S8_RKS4_",
       "std::fill<double*, double>(…)",
+    ],
+    ["_ZN3geoli5_spunEy", 'geo::operator""_spun(unsigned long long)'],
+    [
+      "_Z7producePZ7producemE17_Z7producem.Frame.actor.cold",
+      "produce(unsigned long) [clone .actor] [clone .cold]",
     ],
     ["_Znwm@plt", "operator new(unsigned long)@plt"],
     ["_ZN4demo3hot17h0123456789abcdefE.llvm.123", "demo::hot"],
@@ -42,6 +48,27 @@ describe("function names", () => {
     ["runtime.memmove.abi0", "runtime memmove"],
     ["main.partition", "main partition"],
     ["sort.cold_start", "sort cold_start"],
+    ["crc@@zlib_1.2", "crc"],
+    ["{virtual override thunk({offset(-8)}, Foo::bar())}", "Foo bar"],
+    ["demo::m::<impl core::ops::Neg for demo::Disc<T>>::neg", "demo Disc neg"],
+    // Newer than the demangler: a module, a concept, an explicit object parameter, and a vector variant.
+    ["_ZN3geoW3mod3Foo3barEv", "geo Foo bar"],
+    ["_ZN3geo3BoxIiLi3EE3putITk5SmallIT_EEEvS3_", "geo Box put"],
+    ["_ZNH3Foo3barERS_", "Foo bar"],
+    ["_ZGVdN4v__Z3fooi", "foo"],
+    // From gfortran 12, gdc 12 and Zig 0.15.
+    ["__solver_MOD_threaded._omp_fn.0", "solver threaded"],
+    ["inner.0", "inner"],
+    ["_D3app5names4Grid6__ctorMFNciZSQBdQBcQz", "app names Grid this"],
+    ["_D3app5names__T3BoxTSQtQr4GridZQq3putMFNbNiQxZv", "app names Box put"],
+    ["_D3app5names5NamesQmMFSQvQt4GridZv", "app names Names names"],
+    ["_D3app5names5outerFiZ6nestedMFNbNiZv.isra.0", "app names outer nested"],
+    ["names.generic__anon_2996", "names generic"],
+    ["names.Box([]const u8).put", "names Box put"],
+    // Synthetic, after the rules of flang, Swift and OCaml.
+    ["_QMsolverFhostPinner", "solver host inner"],
+    ["$s4demo4GridV4fill5countySi_tF", "demo Grid fill"],
+    ["camlSolver__relax_271", "Solver relax"],
   ]) {
     it(`splits ${name}`, () => assert.equal(nameParts(name).join(" "), parts));
   }
@@ -77,6 +104,29 @@ describe("function names", () => {
     assert.ok(!isShortNameFor(["Vec"], "ns::Vec<int>::push(int)"));
   });
 
+  it("gives nested code to the function around it, but not to one that only takes it as an argument", () => {
+    for (const name of [
+      "a::f::{{closure}}::{{closure}}",
+      "f(int)::$_0::operator()() const",
+      "a.f.func1.2",
+      "a.f-range1",
+    ])
+      assert.deepEqual([isShortNameFor(["f"], name), isOwnNameFor(["f"], name)], [true, false], name);
+    for (const name of [
+      "std::sort<f()::{lambda(int)#1}>(int*)",
+      "core::call::<a::f::{closure#0}>",
+      "f()::Local::g()",
+    ])
+      assert.ok(!isShortNameFor(["f"], name), name);
+  });
+
+  it("reads the symbols of Fortran and Ada only when asked to", () => {
+    assert.deepEqual(
+      [caselessPath("daxpy_", "fortran"), caselessPath("solver__relax__2", "ada"), nameParts("uv__run")],
+      [["daxpy"], ["solver", "relax"], ["uv__run"]],
+    );
+  });
+
   it("leaves a name that blows up as it is, and goes on", () => {
     const pairs = Array.from({ length: 34 }, (_, index) => `S${index.toString(36).toUpperCase()}_`);
     const doubling = `_Z1f1pIiiE${pairs.map((last) => `S_I${last}${last}E`).join("")}`;
@@ -89,6 +139,13 @@ describe("function names", () => {
     const symbol = fc.string({ unit: fc.constantFrom(..."NEIJSTLZvi0139_<>(). "), maxLength: 40 });
     fc.assert(
       fc.property(symbol, (text) => nameParts(demangle(`_Z${text}`)).every(Boolean)),
+      runs(1000),
+    );
+    const other = fc.string({ unit: fc.constantFrom(..."_TQZFSHVAPMaib012379"), maxLength: 40 });
+    fc.assert(
+      fc.property(fc.constantFrom("_D3", "$s", "_ZGV"), other, (start, text) =>
+        Array.isArray(nameParts(start + text)),
+      ),
       runs(1000),
     );
   });
