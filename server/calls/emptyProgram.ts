@@ -16,19 +16,33 @@ const LARGEST_PAGE = 0x10000;
 interface Parts {
   machine: number;
   loop: Buffer;
+  /** Where in the loop the call returns to. */
+  returnSite: number;
   first: Buffer;
   ret: Buffer;
 }
 
 /** Its function starts with the same kind of instruction as the real one, and has the same kind of probes. */
 export function emptyProgram(real: ProbeSites): { bytes: Buffer; sites: ProbeSites } {
-  const { machine, loop, first, ret } = real.architecture === "aarch64" ? aarch64Parts(real) : x86Parts(real);
+  const { machine, loop, returnSite, first, ret } =
+    real.architecture === "aarch64" ? aarch64Parts(real) : x86Parts(real);
   const code = Buffer.concat([loop, first, ret]);
   const entry = (CODE_START + loop.length) as FileOffset;
   const exit = (real.returns === "uretprobe" ? entry : entry + first.length) as FileOffset;
+  const returnProbes =
+    real.returns === "callers"
+      ? { exits: [], returnSites: [(CODE_START + returnSite) as FileOffset] }
+      : { exits: [exit], returnSites: [] };
   return {
     bytes: Buffer.concat([headers(machine, CODE_START + code.length), code]),
-    sites: { ...real, entries: [entry], exits: [exit], isGo: false, loopsAtEntry: false },
+    sites: {
+      ...real,
+      entries: [entry],
+      ...returnProbes,
+      programReturnSites: [],
+      isGo: false,
+      loopsAtEntry: false,
+    },
   };
 }
 
@@ -48,7 +62,13 @@ function x86Parts({ first: { mnemonic, operands, transfer } }: ProbeSites): Part
   if (mnemonic === "endbr64") first = "f30f1efa";
   if (mnemonic === "nop") first = "90";
   if (transfer && transfer !== "return" && /^(0x)?[0-9a-f]+$/.test(operands)) first = "eb00"; // jmp to the next
-  return { machine: Machine.x86_64, loop: Buffer.concat(loop.flat()), first: hex(first), ret: hex("c3") };
+  return {
+    machine: Machine.x86_64,
+    loop: Buffer.concat(loop.flat()),
+    returnSite: 10,
+    first: hex(first),
+    ret: hex("c3"),
+  };
 }
 
 function aarch64Parts({ first: { mnemonic, transfer, reference } }: ProbeSites): Parts {
@@ -65,7 +85,7 @@ function aarch64Parts({ first: { mnemonic, transfer, reference } }: ProbeSites):
   let first = 0xaa0103e0; // mov x0, x1
   if (mnemonic === "nop") first = 0xd503201f;
   if (transfer ?? (reference !== undefined || mnemonic.startsWith("adr"))) first = 0x10000000; // adr x0, here
-  return { machine: Machine.aarch64, loop, first: words(first), ret: words(0xd65f03c0) };
+  return { machine: Machine.aarch64, loop, returnSite: 8, first: words(first), ret: words(0xd65f03c0) };
 }
 
 /** Those of a static 64-bit program with one segment: the whole file, to be read and run. */

@@ -1,5 +1,5 @@
-// Matches each return with its entry, by stack and by place on it. A call that is left by an exception or a
-// longjmp then spoils no other.
+// Matches each return with its entry, by stack, place on it and return address. A call that is left by an exception
+// or a longjmp then spoils no other.
 
 import { getOrCreate } from "../support/collections";
 import { Hit, type Trace } from "./trace";
@@ -25,6 +25,7 @@ export interface PairingOptions {
 
 interface OpenCall {
   position: number;
+  returnAddress: number;
   thread: number;
   start: number;
   hitsBefore: number;
@@ -53,7 +54,11 @@ export function pairCalls(trace: Trace, { loopsAtEntry, isOurs }: PairingOptions
     // The lost hits may hold any open call's return, and the entry of another in the same place.
     if (trace.gaps.has(index)) stacksByProcess.clear();
     if (!isOurs(processes[index])) continue;
-    const [thread, position] = [threads[index], positions[index]];
+    const [thread, position, returnAddress] = [
+      threads[index],
+      positions[index],
+      trace.returnAddresses[index],
+    ];
     const now = isCounted ? (cyclesByThread.get(thread) ?? 0) + cycles[index] : times[index];
     if (isCounted) cyclesByThread.set(thread, now);
     if (kinds[index] === Hit.contextSwitch) continue;
@@ -63,10 +68,11 @@ export function pairCalls(trace: Trace, { loopsAtEntry, isOurs }: PairingOptions
     const { open } = stack;
     stack.hits++;
     while (open.length > 0 && open[open.length - 1].position < position) open.pop();
-    const call = open.at(-1)?.position === position ? open.pop() : undefined;
+    const last = open.at(-1)?.position === position ? open.pop() : undefined;
+    const call = last?.returnAddress === returnAddress ? last : undefined;
     if (kinds[index] === Hit.entry) {
       const isIteration = call !== undefined && loopsAtEntry;
-      open.push(isIteration ? call : { position, thread, start: now, hitsBefore: stack.hits });
+      open.push(isIteration ? call : { position, returnAddress, thread, start: now, hitsBefore: stack.hits });
       if (!isIteration) calls.entered++;
     } else if (!call) {
       calls.strays++;

@@ -37,6 +37,8 @@ export interface Trace {
   stacks: number[];
   /** Where on that stack the call is. Deeper is lower. */
   positions: number[];
+  /** The low half of each, which tells apart the calls that one function makes. */
+  returnAddresses: number[];
   /** The indexes of the hits that follow lost ones. */
   gaps: Set<number>;
   lost: number;
@@ -46,13 +48,27 @@ export interface Trace {
 
 /** A probe's data has its size, a common header, one address (a uretprobe has two), and then what we asked for. */
 const ARGUMENTS_START = HALF_FIELD + 2 * FIELD_SIZE;
-/** On x86, `ret` has popped the return address by the time a uretprobe fires. */
 const X86_RETURN_ADDRESS_SIZE = 8;
 
-/** What each probe fetches: the stack pointer, and in Go the goroutine and the top of its stack. */
-export function probeArguments({ architecture, isGo }: ProbeSites): string {
-  const goroutine = architecture === "aarch64" ? "%x28" : "%r14";
-  return isGo ? `sp=%sp:u64 g=${goroutine}:u64 top=+8(${goroutine}):u64` : "sp=%sp:u64";
+/** Where each of `probeArguments` is in a probe's data. */
+const enum Argument {
+  stackPointer = 0,
+  popped = 8,
+  returnAddress = 16,
+  goroutine = 24,
+  stackTop = 32,
+}
+
+/**
+ * What each probe fetches. On x86, `ret` has popped the return address by the time that a probe at a return site or a
+ * uretprobe fires. A handler of an exception may jump to a return site too, but then the address is no longer there.
+ */
+export function probeArguments({ architecture, isGo }: ProbeSites, hasReturned: boolean): string {
+  const isArm = architecture === "aarch64";
+  const popped = hasReturned && !isArm ? X86_RETURN_ADDRESS_SIZE : 0;
+  const [returnAddress, goroutine] = isArm ? ["%x30", "%x28"] : [`-${popped}(%sp)`, "%r14"];
+  const forAll = `sp=%sp:u64 popped=\\${popped}:u64 back=${returnAddress}:u64`;
+  return isGo ? `${forAll} g=${goroutine}:u64 top=+8(${goroutine}):u64` : forAll;
 }
 
 export async function readTrace(path: string, sites: ProbeSites, hasCounter: boolean): Promise<Trace> {
@@ -71,7 +87,7 @@ export async function readTrace(path: string, sites: ProbeSites, hasCounter: boo
 class TraceReader {
   readonly trace: Trace = {
     ...{ kinds: [], times: [], cycles: [], processes: [], threads: [], stacks: [], positions: [] },
-    ...{ gaps: new Set(), lost: 0, parents: new Map() },
+    ...{ returnAddresses: [], gaps: new Set(), lost: 0, parents: new Map() },
   };
   /** By the id of each CPU's counter. */
   private readonly lastCounts = new Map<number, number>();
@@ -118,24 +134,25 @@ class TraceReader {
     const data = this.hasCounter
       ? this.readCycles(view, offset + sample.read, readFormat)
       : offset + sample.fixedSize;
-    if (kind === Hit.contextSwitch) this.place(thread, 0);
+    if (kind === Hit.contextSwitch) this.place(thread, 0, 0);
     else this.readArguments(view, data + ARGUMENTS_START, kind, thread);
   }
 
   private readArguments(view: DataView, start: number, kind: Hit, thread: number): void {
-    const { architecture, returns, isGo } = this.sites;
-    if (kind === Hit.exit && returns === "uretprobe")
-      return this.place(
-        thread,
-        u64(view, start + FIELD_SIZE) - (architecture === "x86-64" ? X86_RETURN_ADDRESS_SIZE : 0),
-      );
-    if (!isGo) return this.place(thread, u64(view, start));
-    this.place(u64(view, start + FIELD_SIZE), u64(view, start) - u64(view, start + 2 * FIELD_SIZE));
+    const { returns, isGo } = this.sites;
+    const first = kind === Hit.exit && returns === "uretprobe" ? start + FIELD_SIZE : start;
+    const read = (argument: Argument): number => u64(view, first + argument);
+    const position = read(Argument.stackPointer) - read(Argument.popped);
+    // A uretprobe overwrites the return address. On AArch64, its top bits may hold a signature.
+    const returnAddress = returns === "uretprobe" ? 0 : view.getUint32(first + Argument.returnAddress, true);
+    if (isGo) this.place(read(Argument.goroutine), position - read(Argument.stackTop), returnAddress);
+    else this.place(thread, position, returnAddress);
   }
 
-  private place(stack: number, position: number): void {
+  private place(stack: number, position: number, returnAddress: number): void {
     this.trace.stacks.push(stack);
     this.trace.positions.push(position);
+    this.trace.returnAddresses.push(returnAddress);
   }
 
   /** The counter leads its group. Returns where the group's values end. */

@@ -8,7 +8,7 @@ import { copyProblems, inlinedAdvice, inliners } from "../calls/copies";
 import { emptyProgram } from "../calls/emptyProgram";
 import { figuresOf } from "../calls/figures";
 import type { Calls } from "../calls/pairing";
-import { type ProbeSites, probeSites } from "../calls/sites";
+import { NO_JUMPS_ADVICE, type ProbeSites, probeSites } from "../calls/sites";
 import { isSystemPath } from "../perf/modules";
 import type { Problem } from "../protocol";
 import type { CallsResult } from "../protocol/calls";
@@ -38,11 +38,16 @@ const MAX_TRACE_MEBIBYTES = 1024;
 /** A median below this many times the bias is mostly the probes'. */
 const SWAMPED = 2;
 
+const UNSEEN_RETURNS =
+  "It ends in a jump that cannot be followed, so only its returns to the callers that were found can be seen. " +
+  NO_JUMPS_ADVICE;
+
 /** What to probe, once the binary has been read and closed. */
 interface Subject {
   name: string;
   path: string;
   word: string;
+  programWord?: string;
   sites: ProbeSites;
   /** The functions that it was inlined into. */
   hosts: string[];
@@ -111,14 +116,24 @@ class CallMeter {
       copies,
       word,
       path: file,
+      program,
     } = await new FileFinder(this.host, this.options, binaries, this.task).find();
     try {
-      const sites = await probeSites(profile, copies);
+      const sites = await probeSites(profile, copies, program?.profile);
       const hosts = inliners(profile, query, copies);
       const name = copies.length === 1 ? copies[0].label : query.name;
-      return { name, path: file, word, sites, hosts, problems: copyProblems(name, copies, hosts) };
+      return {
+        name,
+        path: file,
+        word,
+        programWord: program?.word,
+        sites,
+        hosts,
+        problems: copyProblems(name, copies, hosts),
+      };
     } finally {
       profile.close();
+      program?.profile.close();
     }
   }
 
@@ -148,7 +163,7 @@ class CallMeter {
     return false;
   }
 
-  private async runWorkload({ name, word, sites }: Subject, countsCycles: boolean): Promise<Probed> {
+  private async runWorkload({ word, programWord, sites }: Subject, countsCycles: boolean): Promise<Probed> {
     const { host, facts, options, task } = this;
     const file = path.join(this.folder, "calls.data");
     const maxBytes = sizeCap(host, facts.freeBytes, file, options.maxMebibytes ?? DEFAULT_TRACE_MEBIBYTES);
@@ -157,7 +172,7 @@ class CallMeter {
     const probed = await runProbed(
       host,
       facts,
-      { ...limits.describe(facts), word, sites, countsCycles, file },
+      { ...limits.describe(facts), word, programWord, sites, countsCycles, file },
       task,
     );
     const capped =
@@ -165,12 +180,6 @@ class CallMeter {
       "so these are only its first calls. Raise the cap with --max-size.";
     for (const { code, message } of limits.problems(probed.exit))
       this.notes.push({ code, message: code === "size-cap" ? capped : message.replace("profile", "result") });
-    if (probed.exit.signal === "SIGABRT" && sites.returns === "uretprobe") {
-      const message =
-        `${name} ends in a jump, so its return address was probed, and an exception or panic cannot pass through that. ` +
-        "If it throws, build with -fno-optimize-sibling-calls.";
-      this.notes.push({ code: "uretprobe", message });
-    }
     return probed;
   }
 
@@ -203,10 +212,12 @@ class CallMeter {
   }
 }
 
-function whyNoCalls({ name, hosts }: Subject, { entered, strays }: Calls): string {
+function whyNoCalls({ name, hosts, sites }: Subject, { entered, strays }: Calls): string {
+  if (entered > 0 && sites.missesReturns)
+    return `${name} was entered ${countOf(entered, "time")}, but no call was seen to return. ${UNSEEN_RETURNS}`;
   if (entered > 0)
     return `${name} was entered ${countOf(entered, "time")}, but no call returned. Choose a function that it calls.`;
-  if (strays > 0)
+  if (strays > 0 && !sites.seesOtherReturns)
     return (
       `${name} returned, but was never seen to start: ` +
       "the kernel may be unable to probe its first instruction. Measure its caller."
@@ -230,15 +241,11 @@ function figureProblems(
     problems.push({ code: "lost-events", message });
   }
   if (unfinished > 0) {
-    const others =
-      sites.returns === "uretprobe"
-        ? ", or over 64 deep, which is the limit for a function that ends in a jump"
-        : sites.isGo
-          ? ", or moved to another thread while cycles were counted"
-          : "";
+    const others = sites.isGo ? ", or moved to another thread while cycles were counted" : "";
     const message =
       `Left out ${countOf(unfinished, "call")} with no return: ` +
-      `still running at the end, or left by an exception or longjmp${others}.`;
+      `still running at the end, or left by an exception or longjmp${others}.` +
+      (sites.missesReturns ? ` Or the return was not seen. ${UNSEEN_RETURNS}` : "");
     problems.push({ code: "unfinished-calls", message });
   }
   if (sites.loopsAtEntry) {

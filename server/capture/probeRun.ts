@@ -26,6 +26,8 @@ export const CALLS_ACTION = "measure calls";
 export interface ProbeRun extends Pick<PerfRun, "workload" | "attachSeconds" | "onOutput"> {
   /** The probed binary on the host, as one shell word. */
   word: string;
+  /** The program, where the probed binary is one of its libraries. */
+  programWord?: string;
   sites: ProbeSites;
   countsCycles: boolean;
   /** Where the recording goes, on this machine. */
@@ -109,14 +111,21 @@ export async function runProbed(host: Host, facts: Facts, run: ProbeRun, task: T
 }
 
 function probeScript(facts: Facts, group: string, run: ProbeRun): string {
-  const { workload, attachSeconds, sites, word, countsCycles } = run;
+  const { workload, attachSeconds, sites, word, programWord = word, countsCycles } = run;
   const { setup, target } = workloadScript(workload, attachSeconds);
   // The kernel splits a definition at spaces, so the binary is named by a descriptor.
-  const define = (kind: string, event: string, offsets: number[]): string => `
+  const define = (
+    kind: string,
+    event: string,
+    offsets: number[],
+    hasReturned: boolean,
+    file = word,
+  ): string => `
 for asmheat_offset in ${offsets.map(formatAddress).join(" ")}; do
-  echo ${kind}:${group}/${event} /proc/self/fd/5:$asmheat_offset ${quote(probeArguments(sites))} 5< ${word} >> ${probesFile(facts)} ||
+  printf '%s %s %s\\n' ${kind}:${group}/${event} /proc/self/fd/5:$asmheat_offset ${quote(probeArguments(sites, hasReturned))} 5< ${file} >> ${probesFile(facts)} ||
     ${refuse("The kernel refused a probe. Measuring calls needs Linux 5.4, and a binary on a local file system.")}
 done`;
+  const isUretprobe = sites.returns === "uretprobe";
   const [entry, exit] = ["entry", "exit"].map((event) => `${group}:${event}`);
   // perf cannot follow new threads with an event that reads a counter, so for cycles it watches every CPU.
   // Each sample (S) reads the whole pinned (D) group. If the leader had S too, perf would silence the others.
@@ -130,8 +139,10 @@ done`;
       : target;
   return `read -r asmheat_perf asmheat_rest < /proc/self/stat; report perf $asmheat_perf
 ${setup}
-${define("p", "entry", sites.entries)}
-${define(sites.returns === "uretprobe" ? "r" : "p", "exit", sites.exits)}
+${define("p", "entry", sites.entries, false)}
+${define(isUretprobe ? "r" : "p", "exit", sites.exits, isUretprobe)}
+${define("p", "exit", sites.returnSites, true)}
+${define("p", "exit", sites.programReturnSites, true, programWord)}
 ${EXEC} ${quote(facts.perf.command)} record ${commandLine([...PERF_OPTIONS, ...events])} -o ${JOB_FOLDER}/${RECORDING_FILE} ${watched}`;
 }
 

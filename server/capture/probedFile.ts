@@ -29,6 +29,8 @@ export interface ProbedFile {
   word: string;
   /** Its usual path, for messages. */
   path: string;
+  /** For a library, the program that uses it. The caller closes that too. */
+  program?: ProbedFile;
 }
 
 /** `from` is where it can be read, which for a running process is through /proc. */
@@ -54,20 +56,34 @@ export class FileFinder {
       ? await this.fetch(candidate)
       : this.open((workload as Launch).program, programPath(workload as Launch));
     if (main.copies.length > 0) return main;
-    const hosts = inliners(main.profile, query, []);
-    const hasDebugInfo = main.profile.modules[0].binary?.hasDebugInfo;
-    main.profile.close();
-    if (hosts.length > 0)
-      throw new UserError(`${query.name} has no code of its own. ${inlinedAdvice(hosts)}`);
-    for (const library of candidate && object === undefined ? await this.libraries(candidate) : []) {
+    let library: ProbedFile | undefined;
+    try {
+      const hosts = inliners(main.profile, query, []);
+      if (hosts.length > 0)
+        throw new UserError(`${query.name} has no code of its own. ${inlinedAdvice(hosts)}`);
+      library = candidate && object === undefined ? await this.findInLibraries(candidate) : undefined;
+      if (library) return { ...library, program: main };
+      throw this.absence(main);
+    } finally {
+      if (!library) main.profile.close();
+    }
+  }
+
+  private async findInLibraries(program: Candidate): Promise<ProbedFile | undefined> {
+    for (const library of await this.libraries(program)) {
       const file = await this.fetch(library);
       if (file.copies.length > 0) return file;
       file.profile.close();
     }
-    const hint = hasDebugInfo
+    return undefined;
+  }
+
+  private absence(main: ProbedFile): UserError {
+    const { query } = this.search;
+    const hint = main.profile.modules[0].binary?.hasDebugInfo
       ? "The compiler drops a function that nothing calls."
       : "It may have been inlined or stripped: build with -g.";
-    throw new UserError(
+    return new UserError(
       `${baseName(main.path)} has no function "${query.name}". ${hint} If it is in another binary, name that with --object.`,
     );
   }
@@ -109,7 +125,7 @@ export class FileFinder {
     // Resolving a path through /proc would lead out of the process's own root.
     const print = isRunning ? "echo" : "readlink -f --";
     const found = await this.lines(
-      `for file in ${commandLine(files)}; do grep -qF -e ${quote(word)} "$file" && ${print} "$file"; done`,
+      `for file in ${commandLine(files)}; do grep -qiF -e ${quote(word)} "$file" && ${print} "$file"; done`,
     );
     return found.map((file) => ({ from: file, path: file.slice(root.length) }));
   }

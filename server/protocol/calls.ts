@@ -27,8 +27,8 @@ export interface CallsResult extends Setting, Spread {
   module: string;
   /** Cycles in user space, or elapsed time. */
   unit: "cycles" | "ns";
-  /** Whether each return instruction was probed, or the return address. */
-  returns: "instructions" | "uretprobe";
+  /** Whether the probes were on return instructions, on the instructions after its calls, or on the return address. */
+  returns: "instructions" | "callers" | "uretprobe";
   /** A bucket holds the calls from `from` up to, but not including, `to`. */
   histogram: { from: number; to: number; calls: number }[];
   /** What the same probes read on an empty function. `perCall` is all that they add to its caller. */

@@ -9,8 +9,10 @@ import { Client, startLink, startSshd } from "../remote/sshd";
 import { ROOT, scratch } from "../support/files";
 import { CALLS_SOURCES, probeGroups } from "../support/probes";
 import {
+  asmheat,
   asmheatJson,
   assertFails,
+  attempt,
   codesOf,
   eventually,
   requires,
@@ -92,10 +94,7 @@ describe("calls", () => {
 
   it("sees the return of a function that ends in a jump", () => {
     const { returns, min, p90, ...result } = calls("ends_in_jump", PROGRAM, "two-speeds");
-    assert.deepEqual(
-      [returns, result.calls, min >= 50_000, p90 >= 1_000_000],
-      ["uretprobe", 100, true, true],
-    );
+    assert.deepEqual([returns, result.calls, min >= 50_000, p90 >= 1_000_000], ["callers", 100, true, true]);
   });
 
   it("follows recursion past the depth of a uretprobe", () => {
@@ -143,6 +142,44 @@ describe("calls", () => {
         ["shop::price(int)", 15, 5, null],
       );
       assert.equal(codesOf(result)[0], "unfinished-calls");
+    });
+
+    describe("for a function that ends in a jump", () => {
+      const measure = (name) =>
+        asmheat(["calls", "--json", "--clock", "time", "-f", name, "--", "./tails"], { cwd });
+      let undisturbed;
+
+      before(() => {
+        const source = path.join(CALLS_SOURCES, "tails.cpp");
+        run("g++", ["-O2", "-shared", "-fPIC", "-DLIBRARY", source, "-o", "libtails.so"], { cwd });
+        run("g++", ["-O2", source, "-L.", "-ltails", `-Wl,-rpath,${cwd}`, "-o", "tails"], { cwd });
+        undisturbed = attempt("./tails", [], { cwd }).stderr;
+      });
+
+      for (const [name, returns] of [
+        ["direct", "callers"],
+        ["pointed_to", "instructions"],
+        ["Relay::run", "callers"],
+        ["in_library", "callers"],
+      ]) {
+        it(`leaves exceptions and backtraces alone, and times ${name} to its end`, () => {
+          const { stdout, stderr } = measure(name);
+          assert.ok(stderr.includes(undisturbed), stderr);
+          const result = JSON.parse(stdout);
+          assert.deepEqual(
+            [result.returns, result.calls, result.unfinished, result.min >= 200_000],
+            [returns, 15, 5, true],
+          );
+        });
+      }
+
+      it("probes the return address only where nothing can unwind, and otherwise says what it cannot see", () => {
+        const result = JSON.parse(measure("compare").stdout);
+        assert.deepEqual([result.returns, result.calls], ["uretprobe", 20]);
+        const { status, stderr } = measure("compare_by_work");
+        assert.deepEqual([status, stderr.includes(undisturbed)], [1, true]);
+        assert.match(stderr, /entered 20 times, but no call was seen to return/);
+      });
     });
 
     it("follows goroutines whose stacks move", () => {

@@ -18,6 +18,7 @@ function traceOf(hits, gaps = []) {
     times,
     threads,
     positions,
+    returnAddresses: hits.map(() => 0),
     stacks,
     cycles: cycles.filter((count) => count !== undefined),
     processes: hits.map(() => 1),
