@@ -74,7 +74,8 @@ function claimedFiles(): Set<string> {
 
 function readClaim(file: string): Claim | undefined {
   const known = readRecord<Claim>(file);
-  const isList = (value: unknown): boolean => Array.isArray(value) && value.every((each) => typeof each === "string");
+  const isList = (value: unknown): boolean =>
+    Array.isArray(value) && value.every((each) => typeof each === "string");
   return known && isList(known.folders) && isList(known.files) ? known : undefined;
 }
 

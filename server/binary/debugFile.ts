@@ -28,7 +28,9 @@ export function linkedDebugPaths(binaryPath: string, code: ElfFile): string[] {
 
 /** `debug` may also be a fuller copy of the program. */
 export function describes(debug: ElfFile, code: ElfFile): boolean {
-  return code.buildId ? isSameBuild(debug.buildId, code.buildId) && hasSameCode(debug, code) : isLinked(debug, code);
+  return code.buildId
+    ? isSameBuild(debug.buildId, code.buildId) && hasSameCode(debug, code)
+    : isLinked(debug, code);
 }
 
 /** Whether it is the very file that the program's link was made from. The link ends with a checksum of all of it. */

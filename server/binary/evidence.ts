@@ -45,7 +45,9 @@ export function successorOf(module: RecordedModule, { modules }: Recording): Rec
 /** Whether its code lies where the recording mapped some. patchelf and BOLT move it, and keep the build id. */
 export function fitsMappings({ codeRanges }: ElfFile, { use }: RecordedModule): boolean {
   if (!use || codeRanges.length === 0) return true;
-  return codeRanges.some(({ offset, size }) => use.offsets.start <= offset && offset + size <= use.offsets.end);
+  return codeRanges.some(
+    ({ offset, size }) => use.offsets.start <= offset && offset + size <= use.offsets.end,
+  );
 }
 
 /** Linux packs a device's numbers as 12 bits of minor, 12 of major, and the minor's low 8. */

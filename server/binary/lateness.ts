@@ -34,7 +34,9 @@ export function latenessOf(stats: Stats, module: RecordedModule, recording: Reco
 
 /** A timestamp counts from the machine's boot. What was mapped before perf attached has none. */
 function mappedByBootClock({ firstMapped }: RecordedModule): { wall: number; sinceBoot: number } | undefined {
-  const sinceBoot = firstMapped ? Number(Buffer.from(firstMapped, "hex").readBigUInt64LE()) / NANOSECONDS_PER_MS : 0;
+  const sinceBoot = firstMapped
+    ? Number(Buffer.from(firstMapped, "hex").readBigUInt64LE()) / NANOSECONDS_PER_MS
+    : 0;
   const bootMs = Date.now() - Number(process.hrtime.bigint()) / NANOSECONDS_PER_MS;
   return sinceBoot === 0 ? undefined : { wall: bootMs + sinceBoot, sinceBoot };
 }

@@ -76,7 +76,10 @@ export class LinkedFiles {
         yield { file: path.resolve(home, "../".repeat(up), link.path), isOutdated: isRecompiled };
       yield { file: path.join(home, baseName(link.path)), isOutdated: isRecompiled };
     }
-    for (const file of [...this.suppliedNamesakes(link), ...this.supplied.all().filter((each) => each.endsWith(".dwp"))])
+    for (const file of [
+      ...this.suppliedNamesakes(link),
+      ...this.supplied.all().filter((each) => each.endsWith(".dwp")),
+    ])
       if (!compiledAs || realPath(file) !== realPath(compiledAs)) yield { file };
   }
 

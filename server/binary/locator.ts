@@ -115,7 +115,11 @@ export class BinaryLocator {
     if (pin.claim) renewClaim(pin.claim, this.recording.path);
     const debug = ElfFile.find([pin.debug ? store.fileAt(pin.debug) : []].flat(), hasDebugInfo);
     for (const elf of [code, debug]) if (elf) elf.builtMs = pin.builtMs;
-    return { code, debug, problem: pin.doubt ? { code: "unverified-binary", message: pin.doubt } : undefined };
+    return {
+      code,
+      debug,
+      problem: pin.doubt ? { code: "unverified-binary", message: pin.doubt } : undefined,
+    };
   }
 
   private byBuildId(module: RecordedModule, buildId: string): Located {
@@ -188,7 +192,9 @@ export class BinaryLocator {
       return { code, problem: problems.unverified(module, code) };
     code.close();
     if (isNamesake) return { problem: problems.otherBuild(module, true) };
-    return { problem: problems.changed(module, "why" in evidence ? evidence.why : "its code lies elsewhere") };
+    return {
+      problem: problems.changed(module, "why" in evidence ? evidence.why : "its code lies elsewhere"),
+    };
   }
 
   private evidenceOf({ file }: ElfFile, module: RecordedModule): Evidence {
@@ -197,7 +203,9 @@ export class BinaryLocator {
 
   private debugFileFor(module: RecordedModule, code: ElfFile): ElfFile | undefined {
     const own = this.store.debugPathOf(module);
-    const kept = this.store.isInRun(module) ? ElfFile.find([own], (elf) => hasDebugInfo(elf) && describes(elf, code)) : undefined;
+    const kept = this.store.isInRun(module)
+      ? ElfFile.find([own], (elf) => hasDebugInfo(elf) && describes(elf, code))
+      : undefined;
     const byLink = (): ElfFile | undefined =>
       ElfFile.find(linkedPathsOf(module, code), (elf) => hasDebugInfo(elf) && isLinked(elf, code));
     const byId = lazy(() => [
@@ -225,7 +233,10 @@ function linkedPathsOf(module: RecordedModule, code: ElfFile): Set<string> {
 
 function whyNoLines(module: RecordedModule, code: ElfFile): Problem | undefined {
   if (code.damage) return problems.damaged(code, "Its names and lines are lost.", module.path);
-  const refused = ElfFile.find(linkedPathsOf(module, code), (elf) => hasDebugInfo(elf) || elf.damage !== undefined);
+  const refused = ElfFile.find(
+    linkedPathsOf(module, code),
+    (elf) => hasDebugInfo(elf) || elf.damage !== undefined,
+  );
   refused?.close();
   return refused && problems.unusableDebugFile(module, refused);
 }

@@ -60,7 +60,10 @@ export function unverified({ path }: RecordedModule, used: ElfFile): Problem {
 }
 
 export function damaged({ path, damage }: ElfFile, effect: string, name = path): Problem {
-  return { code: "damaged-binary", message: `${name} is damaged: ${damage}. ${effect} Rebuild or copy it again.` };
+  return {
+    code: "damaged-binary",
+    message: `${name} is damaged: ${damage}. ${effect} Rebuild or copy it again.`,
+  };
 }
 
 export function unusableDebugFile(module: RecordedModule, { path, damage }: ElfFile): Problem {

@@ -18,8 +18,15 @@ export function linkedParts(files: LinkedFile[]): LinkedPart[] {
   return files.flatMap(({ link, elf }): LinkedPart[] => {
     if (!elf) return [];
     if (new SplitFile(elf).isPackage)
-      return [{ elf, inStore: (store, module) => store.packagePathOf(module), nameInRun: (key) => key + PACKAGE_SUFFIX }];
-    const nameInRun = (key: string): string => (link.kind === "split" ? key + splitSuffixOf(link) : sharedNameOf(link));
+      return [
+        {
+          elf,
+          inStore: (store, module) => store.packagePathOf(module),
+          nameInRun: (key) => key + PACKAGE_SUFFIX,
+        },
+      ];
+    const nameInRun = (key: string): string =>
+      link.kind === "split" ? key + splitSuffixOf(link) : sharedNameOf(link);
     return [{ elf, inStore: (store, module) => store.linkedPathOf(module, link), nameInRun }];
   });
 }

@@ -47,7 +47,10 @@ export function bringBack(
     const isHere = host.alias === undefined;
     const generated = isHere ? [] : profile.sampledModules.filter(({ recorded }) => recorded.kind === "jit");
     const sources = listSources(profile, [...keeper.files, ...generated]);
-    copyLocalSources(profile, sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)));
+    copyLocalSources(
+      profile,
+      sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)),
+    );
     const onHost = sources.filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded));
     await fetchSources(host.asUser, onHost, workload && "cwd" in workload ? workload.cwd : "", task);
     await keeper.claimAll(sources);
@@ -122,12 +125,12 @@ class Keeper {
     const { profile } = this;
     const startMs = Date.now();
     profile.sources.forget();
-    const files = [
-      ...this.needed,
-      ...sources.map(({ to }) => to),
-      ...(profile.runtime?.kept.asked ?? []),
-    ];
-    claim(this.claimName, profile.recording.path, files.filter((file) => fs.existsSync(file)));
+    const files = [...this.needed, ...sources.map(({ to }) => to), ...(profile.runtime?.kept.asked ?? [])];
+    claim(
+      this.claimName,
+      profile.recording.path,
+      files.filter((file) => fs.existsSync(file)),
+    );
     await trimSourceCopies(startMs);
   }
 }

@@ -11,7 +11,13 @@ import { fitsMappings, successorOf } from "../binary/evidence";
 import { commandFilesOf } from "../binary/locator";
 import { writtenLater } from "../binary/locatorProblems";
 import { type BinaryStore, copyNameOf, type Pin } from "../binary/store";
-import { formerPathOf, isNameless, type ModuleIdentity, msSinceMapped, type RecordedModule } from "../perf/modules";
+import {
+  formerPathOf,
+  isNameless,
+  type ModuleIdentity,
+  msSinceMapped,
+  type RecordedModule,
+} from "../perf/modules";
 import type { ProfiledModule } from "../profile/module";
 import type { Profile } from "../profile/profile";
 import type { Workload } from "../protocol";
@@ -50,10 +56,16 @@ export class BinaryFetcher {
   /** Pins each module whose file can be had. */
   async fetch(modules: RecordedModule[]): Promise<void> {
     const places = new Map<RecordedModule, string[]>();
-    for (const module of modules) places.set(module, this.uploadedAs(module) ? [] : await this.placesOf(module));
+    for (const module of modules)
+      places.set(module, this.uploadedAs(module) ? [] : await this.placesOf(module));
     const files = await describeFiles(this.host, [...places.values()].flat(), this.task);
     for (const [module, paths] of places) {
-      const pin = (await this.uploadPinOf(module)) ?? (await this.fetchOne(module, paths.flatMap((each) => files.get(each) ?? [])));
+      const pin =
+        (await this.uploadPinOf(module)) ??
+        (await this.fetchOne(
+          module,
+          paths.flatMap((each) => files.get(each) ?? []),
+        ));
       if (pin) this.store.pin(module, { ...pin, isFromHost: this.host.alias !== undefined });
     }
   }
@@ -78,7 +90,10 @@ export class BinaryFetcher {
     const module = profiled.recorded;
     const isWanted = (file: { elf?: ElfFile }): boolean =>
       !file.elf || (!this.isBuiltHere(module) && !file.elf.path.startsWith(store.folder));
-    const links = profiled.linkedFiles().filter(isWanted).map(({ link }) => link);
+    const links = profiled
+      .linkedFiles()
+      .filter(isWanted)
+      .map(({ link }) => link);
     const files = links.map((link) => ({
       from: path.posix.resolve(path.posix.dirname(module.path), link.folder ?? "", link.path),
       to: store.linkedPathOf(module, link),
@@ -89,14 +104,18 @@ export class BinaryFetcher {
     const isCurrent = ({ isNewer }: { isNewer: boolean }): boolean => !isNewer;
     const hasAll = arrived.filter(isCurrent).length === files.length;
     const bundle = { from: `${module.path}.dwp`, to: store.packagePathOf(module), compareWith: module.path };
-    const bundles = hasAll || !links.some(({ kind }) => kind === "split") ? [] : await download(this.host, [bundle], this.task);
+    const bundles =
+      hasAll || !links.some(({ kind }) => kind === "split")
+        ? []
+        : await download(this.host, [bundle], this.task);
     const isPackageOld = ({ isOlder }: { isOlder: boolean }): boolean => isOlder && profiled.hasOwnDebugInfo;
     for (const { to } of [...arrived.filter((file) => !isCurrent(file)), ...bundles.filter(isPackageOld)])
       await fs.promises.rm(to, { force: true });
     if (arrived.length + bundles.length === 0) return;
     // A binary can name any path. Only what turns out to have the right id stays.
     const used = new Set(profiled.linkedFiles().map(({ elf }) => elf?.path));
-    for (const { to } of [...arrived, ...bundles]) if (!used.has(to)) await fs.promises.rm(to, { force: true });
+    for (const { to } of [...arrived, ...bundles])
+      if (!used.has(to)) await fs.promises.rm(to, { force: true });
   }
 
   /** Its debug file is beside the original, where nothing would look for it later. */
@@ -105,7 +124,13 @@ export class BinaryFetcher {
     const pin = program === undefined ? undefined : this.store.pinOf(uploadIdentityOf(program));
     if (program === undefined || !pin) return undefined;
     this.builtHere.add(module);
-    const { code, debug } = this.profile.locator.locate({ ...module, ...uploadIdentityOf(program), buildId: undefined, inode: undefined, firstMapped: undefined });
+    const { code, debug } = this.profile.locator.locate({
+      ...module,
+      ...uploadIdentityOf(program),
+      buildId: undefined,
+      inode: undefined,
+      firstMapped: undefined,
+    });
     try {
       return { ...pin, debug: debug && hasDebugInfo(debug) ? await this.store.keep(debug) : undefined };
     } finally {
@@ -120,7 +145,8 @@ export class BinaryFetcher {
     // Only a build id that the kernel read as it mapped the file can vouch for one that has changed since.
     const isIdSound = buildId !== undefined && !module.inode;
     const isReplaced = (file: HostFile): boolean =>
-      !file.path.startsWith("/proc/") && (isLate(file) || successorOf(module, this.profile.recording) !== undefined);
+      !file.path.startsWith("/proc/") &&
+      (isLate(file) || successorOf(module, this.profile.recording) !== undefined);
     const isRight = (elf: ElfFile): boolean =>
       elf.hasCode && (!buildId || isSameBuild(elf.buildId, buildId)) && fitsMappings(elf, module);
     const local = [...this.profile.locator.candidates(module)];
@@ -131,7 +157,12 @@ export class BinaryFetcher {
     const hostMs = Date.now() - (file.ageMs ?? 0) + SLACK_MS;
     if (localMs <= hostMs) this.builtHere.add(module);
     const doubt = isLate(file) ? writtenLater(module).message : undefined;
-    return { code: name, debug: await this.fetchDebugFile(module, name), builtMs: Math.min(hostMs, localMs), doubt };
+    return {
+      code: name,
+      debug: await this.fetchDebugFile(module, name),
+      builtMs: Math.min(hostMs, localMs),
+      doubt,
+    };
   }
 
   private async fetchDebugFile(module: RecordedModule, codeName: string): Promise<string | undefined> {
@@ -181,7 +212,8 @@ done`);
     const { store } = this;
     const to = partialPathIn(store.folder);
     for (const file of files) {
-      const isSame = (elf: ElfFile): boolean => elf.file.size === file.size && digestOf(elf.file) === file.digest;
+      const isSame = (elf: ElfFile): boolean =>
+        elf.file.size === file.size && digestOf(elf.file) === file.digest;
       const twin = ElfFile.find(new Set(local.filter((each) => !each.startsWith(store.folder))), isSame);
       const kept = file.digest ? [store.fileAt(copyNameOf(buildId, file.digest))] : [];
       let elf = twin ?? ElfFile.find(kept, (copy) => copy.file.size === file.size);

@@ -141,5 +141,7 @@ class Fetcher {
 /** As `encodeURIComponent`, but of bytes: a name need not be UTF-8. */
 function encodeSegment(name: string): string {
   const escape = (byte: string): string => `%${Buffer.from(byte, "latin1").toString("hex").toUpperCase()}`;
-  return encodeName(name).toString("latin1").replace(/[^\w.~-]/g, escape);
+  return encodeName(name)
+    .toString("latin1")
+    .replace(/[^\w.~-]/g, escape);
 }

@@ -74,7 +74,11 @@ async function keepRecording({ recording }: Profile, destination: string): Promi
 /** Runs share a file by hard links, if it has the same bytes. Nothing outside the runs is ever linked to. */
 async function keepCode(profile: Profile, folder: string, donors: Run[]): Promise<Contents["binaries"]> {
   const kept: Contents["binaries"] = [];
-  const keep = async (baseName: string, copy: (destination: string) => Promise<void>, same?: InputFile): Promise<void> => {
+  const keep = async (
+    baseName: string,
+    copy: (destination: string) => Promise<void>,
+    same?: InputFile,
+  ): Promise<void> => {
     const name = `${RunFile.binaries}/${baseName}`;
     const destination = path.join(folder, name);
     const twin = same && donors.map((run) => run.fileAt(name)).find((other) => holdsTheSame(other, same));
@@ -89,7 +93,9 @@ async function keepCode(profile: Profile, folder: string, donors: Run[]): Promis
     if (!file) continue;
     // Only a file of the cache is sure to stay as it is while it is compared.
     const same = found === inCache ? file : undefined;
-    await keep(path.basename(inCache), (destination) => copyStream(found, destination), same).finally(() => file.close());
+    await keep(path.basename(inCache), (destination) => copyStream(found, destination), same).finally(() =>
+      file.close(),
+    );
   }
   return kept;
 }

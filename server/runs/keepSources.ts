@@ -33,7 +33,11 @@ export async function keepSources(profile: Profile, folder: string): Promise<Con
     const name = `${RunFile.sources}/${copyNameOf(recorded, frame.file)}`;
     const earlier = kept.get(name);
     // Two files with one build id share the copy, which then serves both or neither.
-    if (earlier && source !== sources.get(name) && !source.bytes().equals(sources.get(name)?.bytes() ?? source.bytes()))
+    if (
+      earlier &&
+      source !== sources.get(name) &&
+      !source.bytes().equals(sources.get(name)?.bytes() ?? source.bytes())
+    )
       earlier.isSuspect = true;
     if (earlier || !isRunFileName(name)) continue;
     sources.set(name, source);

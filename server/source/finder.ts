@@ -93,7 +93,9 @@ export class SourceFinder {
     const local = this.findLocal(frame, module);
     const text = this.textOf(frame, module, local, user?.binary);
     const isForeign = user?.ranElsewhere === true;
-    const file = text && this.withText((isForeign ? this.checkoutOf(text, local, frame, module) : undefined) ?? local, text);
+    const file =
+      text &&
+      this.withText((isForeign ? this.checkoutOf(text, local, frame, module) : undefined) ?? local, text);
     // Where there are candidates, a frame of another function may yet match one.
     if (file || this.candidates.get(candidatesKey(frame, module))?.length === 0) found.set(frame.file, file);
     return file;
@@ -112,8 +114,7 @@ export class SourceFinder {
 
   /** Drops what was learned, for when more files have arrived. */
   forget(): void {
-    for (const cache of [this.files, this.shown, this.found, this.candidates, this.folders])
-      cache.clear();
+    for (const cache of [this.files, this.shown, this.found, this.candidates, this.folders]) cache.clear();
   }
 
   open(file: string): SourceFile | undefined {
@@ -141,10 +142,12 @@ export class SourceFinder {
     binary: CodeImage | undefined,
   ): SourceFile | undefined {
     const isCompiled = (file: SourceFile | undefined): boolean =>
-      file !== undefined && (binary ? standingOf(file, binary, frame.file) === "compiled" : file.modifiedMs === 0);
+      file !== undefined &&
+      (binary ? standingOf(file, binary, frame.file) === "compiled" : file.modifiedMs === 0);
     const inRun = this.inRun(frame, module);
     if (isCompiled(inRun)) return inRun;
-    const inCache = this.onDisk(hostCopyPath(module, frame.file)) ?? this.onDisk(copyPathFor(keyOf(module), frame.file));
+    const inCache =
+      this.onDisk(hostCopyPath(module, frame.file)) ?? this.onDisk(copyPathFor(keyOf(module), frame.file));
     if (isCompiled(inCache)) return inCache;
     const copy = inRun ?? inCache;
     // The copy was of the very file that the compiler read, so only a checksum can speak for another.
@@ -163,7 +166,9 @@ export class SourceFinder {
 
   /** Perf alone keeps no text, and nor does `analyze`, but we may have recorded this very binary before. */
   private fromEarlierRecording(frame: Frame, binary: Binary): SourceFile | undefined {
-    const digest = getOrCreate(this.digests, binary, () => new BinaryStore().digestIfKept(binary.debug ?? binary.code));
+    const digest = getOrCreate(this.digests, binary, () =>
+      new BinaryStore().digestIfKept(binary.debug ?? binary.code),
+    );
     return digest === undefined ? undefined : this.onDisk(copyPathFor(digest, frame.file));
   }
 
@@ -171,7 +176,12 @@ export class SourceFinder {
    * For a program that ran on a host, whose path may hold anything here. The file that the user works on is the one in
    * their own folders, if it is a version of the same text.
    */
-  private checkoutOf(text: SourceFile, local: SourceFile | undefined, frame: Frame, module: RecordedModule): SourceFile | undefined {
+  private checkoutOf(
+    text: SourceFile,
+    local: SourceFile | undefined,
+    frame: Frame,
+    module: RecordedModule,
+  ): SourceFile | undefined {
     const isOurs = ({ path: file }: SourceFile): boolean =>
       this.roots.some((root) => file.startsWith(path.join(realPath(root), path.sep)));
     if (!local || isOurs(local) || this.mapped(frame.file)) return undefined;
@@ -181,9 +191,11 @@ export class SourceFinder {
   /** The user may open either. An editor cannot open a path that is not UTF-8, but can open its copy. */
   private withText(local: SourceFile | undefined, text: SourceFile): SourceFile {
     const file =
-      !local || local === text || hasRawBytes(local.path) ? text : new SourceFile(local.path, text.modifiedMs, text.textPath);
+      !local || local === text || hasRawBytes(local.path)
+        ? text
+        : new SourceFile(local.path, text.modifiedMs, text.textPath);
     const known = this.shown.get(file.path);
-    const isKnown = known?.modifiedMs === file.modifiedMs && (known.textPath === file.textPath);
+    const isKnown = known?.modifiedMs === file.modifiedMs && known.textPath === file.textPath;
     if (isKnown) return known;
     this.shown.set(text.path, text).set(file.path, file);
     return file;
@@ -218,7 +230,9 @@ export class SourceFinder {
   }
 
   private candidatesFor(frame: Frame, module: RecordedModule): SourceFile[] {
-    return getOrCreate(this.candidates, candidatesKey(frame, module), () => this.filesEndingLike(frame.file, module.path));
+    return getOrCreate(this.candidates, candidatesKey(frame, module), () =>
+      this.filesEndingLike(frame.file, module.path),
+    );
   }
 
   /** Longest match first. */
@@ -255,7 +269,11 @@ function candidatesKey({ file }: Frame, { index }: RecordedModule): string {
 }
 
 function isVersionOf(file: SourceFile, original: SourceFile): boolean {
-  const wordy = (source: SourceFile): string[] => source.lines().map((line) => line.trim()).filter((line) => /\w/.test(line));
+  const wordy = (source: SourceFile): string[] =>
+    source
+      .lines()
+      .map((line) => line.trim())
+      .filter((line) => /\w/.test(line));
   const [present, wanted] = [new Set(wordy(file)), wordy(original)];
   return wanted.filter((line) => present.has(line)).length >= wanted.length * MIN_SHARED_LINES;
 }

@@ -36,5 +36,7 @@ export function trimSourceCopies(sinceMs: number): Promise<void> {
 /** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. */
 function nameFor(build: string, recordedFile: string): string {
   const folder = createHash("sha256").update(`${build}\0${recordedFile}`).digest("hex").slice(0, 24);
-  return `${folder}/${baseName(recordedFile).replace(/^\.*$|[:*?"<>|\0]/g, "_").replace(RAW_BYTES, "_")}`;
+  return `${folder}/${baseName(recordedFile)
+    .replace(/^\.*$|[:*?"<>|\0]/g, "_")
+    .replace(RAW_BYTES, "_")}`;
 }

@@ -23,7 +23,11 @@ export function hasSameBytes(a: InputFile, b: InputFile): boolean {
 }
 
 /** Whole or not at all. The copy never shares an inode with the file, but shares its blocks where that is possible. */
-export function copyOpenFile(file: InputFile, destination: string, modifiedMs = file.stats.mtimeMs): Promise<void> {
+export function copyOpenFile(
+  file: InputFile,
+  destination: string,
+  modifiedMs = file.stats.mtimeMs,
+): Promise<void> {
   return fillWhole(destination, async (partial) => {
     if (file.isStillAtPath) {
       await fs.promises.copyFile(file.path, partial, fs.constants.COPYFILE_FICLONE);

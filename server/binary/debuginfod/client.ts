@@ -94,7 +94,8 @@ export class DebuginfodClient {
       await output.close();
     }
     if (received < size) throw new BadAnswer("it arrived cut short");
-    if (request.isRight?.(file) === false) throw new BadAnswer("it sent something else, which was thrown away");
+    if (request.isRight?.(file) === false)
+      throw new BadAnswer("it sent something else, which was thrown away");
   }
 
   private problemOf(server: string, { title }: Request, error: unknown): Problem {

@@ -275,9 +275,7 @@ export class DebugInfo {
     const shared = this.findShared();
     if (shared?.elf) return DwarfFile.of(shared.elf);
     this.reportGap(
-      shared
-        ? `dwz moved names to ${lostText(shared)}`
-        : "it refers to a shared file, but names none",
+      shared ? `dwz moved names to ${lostText(shared)}` : "it refers to a shared file, but names none",
     );
     return undefined;
   }

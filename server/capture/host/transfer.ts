@@ -50,7 +50,13 @@ done`);
     const path = unique[index++];
     const [size, age, digest] = event.value.split(" ");
     const ageMs = age === "unknown" ? undefined : Number(age) * 1000;
-    if (size) files.set(path, { path, size: Number(size), ageMs, digest: /^[0-9a-f]{64}$/.test(digest) ? digest : undefined });
+    if (size)
+      files.set(path, {
+        path,
+        size: Number(size),
+        ageMs,
+        digest: /^[0-9a-f]{64}$/.test(digest) ? digest : undefined,
+      });
   }
   return files;
 }
