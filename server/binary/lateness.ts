@@ -26,6 +26,9 @@ export function latenessOf(stats: Stats, module: RecordedModule, recording: Reco
   if (!recording.isCopy && Math.abs(mappedMs.wall - mappedAtLatestMs) > EXIT_MS) return "before";
   const lateMs = stats.mtimeMs - mappedMs.wall;
   if (lateMs <= JITTER_MS) return "before";
+  // A file that was written between two of its mappings was reloaded, under the same inode.
+  const { first = 0, last = 0 } = module.use?.times ?? {};
+  if (!recording.isCopy && lateMs < (last - first) / NANOSECONDS_PER_MS + JITTER_MS) return "after";
   // A time from before the folder was there is of some other clock.
   const isCredible =
     mappedMs.wall > (unlessUnreadable(() => statSync(dirname(module.path)).birthtimeMs) ?? Infinity);

@@ -19,42 +19,72 @@ import type { Host } from "./host/host";
 import { copyLocalSources, fetchSources, type ListedSource, listSources } from "./sources";
 import { LinkLostError } from "./ssh/connection";
 
+/** Fetches the binaries of a recording that was made on a host, or of a process that may have its own files. */
+export class Retrieval {
+  private readonly fetcher: BinaryFetcher;
+
+  constructor(
+    private readonly host: Host,
+    private readonly workload: Workload | undefined,
+    private readonly task: Task,
+  ) {
+    this.fetcher = new BinaryFetcher(host, new BinaryStore(), workload, task);
+  }
+
+  /** Must come before the profile looks for its binaries. A file that is already here, byte for byte, is not moved. */
+  bringBinaries(profile: Profile): Promise<Problem[]> {
+    return withStore(async (store) => {
+      await fs.promises.mkdir(store.folder, { recursive: true, mode: 0o700 });
+      await this.fetcher.fetch(
+        profile,
+        filesOf(profile).map(({ recorded }) => recorded),
+      );
+    });
+  }
+
+  /** As `keepBinaries`. It comes once the stacks are unwound, since callers have sources too. */
+  keep(profile: Profile): Promise<Problem[]> {
+    const { host, workload, fetcher } = this;
+    const isHere = host.alias === undefined;
+    return withStore(async (store) => {
+      const keeper = new Keeper(profile, store, !isHere);
+      for (const module of filesOf(profile)) await keeper.keep(module, () => fetcher.fetchLinked(module));
+      const generated = isHere
+        ? []
+        : profile.sampledModules.filter(({ recorded }) => recorded.kind === "jit");
+      const sources = listSources(profile, [...filesOf(profile), ...generated]);
+      copyLocalSources(
+        profile,
+        sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)),
+      );
+      const onHost = sources.filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded));
+      await fetchSources(host.asUser, onHost, workload && "cwd" in workload ? workload.cwd : "", this.task);
+      await keeper.claimAll(sources);
+    });
+  }
+}
+
 export function keepBinaries(profile: Profile): Promise<Problem[]> {
   return withStore(async (store) => {
     const keeper = new Keeper(profile, store);
-    for (const module of keeper.files) await keeper.keep(module);
-    const sources = listSources(profile, keeper.files);
+    for (const module of filesOf(profile)) await keeper.keep(module);
+    const sources = listSources(profile, filesOf(profile));
     copyLocalSources(profile, sources);
     await keeper.claimAll(sources);
   });
 }
 
-/** Must come before the profile looks for its binaries. A file that is already here, byte for byte, is not moved. */
-export function bringBack(
+export async function bringBack(
   host: Host,
   profile: Profile,
   { workload }: { workload?: Workload },
   task: Task,
   fetchFromElsewhere: () => Promise<void>,
 ): Promise<Problem[]> {
-  return withStore(async (store) => {
-    const fetcher = new BinaryFetcher(host, store, profile, workload, task);
-    const keeper = new Keeper(profile, store, host.alias !== undefined);
-    await fs.promises.mkdir(store.folder, { recursive: true, mode: 0o700 });
-    await fetcher.fetch(keeper.files.map(({ recorded }) => recorded));
-    await fetchFromElsewhere();
-    for (const module of keeper.files) await keeper.keep(module, () => fetcher.fetchLinked(module));
-    const isHere = host.alias === undefined;
-    const generated = isHere ? [] : profile.sampledModules.filter(({ recorded }) => recorded.kind === "jit");
-    const sources = listSources(profile, [...keeper.files, ...generated]);
-    copyLocalSources(
-      profile,
-      sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)),
-    );
-    const onHost = sources.filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded));
-    await fetchSources(host.asUser, onHost, workload && "cwd" in workload ? workload.cwd : "", task);
-    await keeper.claimAll(sources);
-  });
+  const retrieval = new Retrieval(host, workload, task);
+  const problems = await retrieval.bringBinaries(profile);
+  await fetchFromElsewhere();
+  return problems.length > 0 ? problems : retrieval.keep(profile);
 }
 
 /** Comes before the run: the program may be rebuilt while it runs there, or before its recording is fetched. */
@@ -89,9 +119,12 @@ export async function withStore(fill: (store: BinaryStore) => Promise<void>): Pr
   }
 }
 
+function filesOf({ usedModules }: Profile): ProfiledModule[] {
+  return usedModules.filter(({ recorded }) => recorded.kind === "file");
+}
+
 /** Pins each module of one recording to its copy, and claims all that the recording needs. */
 class Keeper {
-  readonly files: ProfiledModule[];
   private readonly claimName = newClaimName();
   private readonly needed = new Set<string>();
 
@@ -99,9 +132,7 @@ class Keeper {
     private readonly profile: Profile,
     private readonly store: BinaryStore,
     private readonly isFromHost?: boolean,
-  ) {
-    this.files = profile.usedModules.filter(({ recorded }) => recorded.kind === "file");
-  }
+  ) {}
 
   async keep(module: ProfiledModule, fetchLinked?: () => Promise<void>): Promise<void> {
     const { store, isFromHost } = this;

@@ -43,26 +43,27 @@ export function uploadIdentityOf(program: string): ModuleIdentity {
 }
 
 export class BinaryFetcher {
-  private readonly builtHere = new Set<RecordedModule>();
+  /** By the key of its use, which stays when the recording is read again. */
+  private readonly builtHere = new Set<string | undefined>();
 
   constructor(
     private readonly host: Host,
     private readonly store: BinaryStore,
-    private readonly profile: Profile,
     private readonly workload: Workload | undefined,
     private readonly task: Task,
   ) {}
 
   /** Pins each module whose file can be had. */
-  async fetch(modules: RecordedModule[]): Promise<void> {
+  async fetch(profile: Profile, modules: RecordedModule[]): Promise<void> {
     const places = new Map<RecordedModule, string[]>();
     for (const module of modules)
-      places.set(module, this.uploadedAs(module) ? [] : await this.placesOf(module));
+      places.set(module, this.uploadedAs(module) ? [] : await this.placesOf(profile, module));
     const files = await describeFiles(this.host, [...places.values()].flat(), this.task);
     for (const [module, paths] of places) {
       const pin =
-        (await this.uploadPinOf(module)) ??
+        (await this.uploadPinOf(profile, module)) ??
         (await this.fetchOne(
+          profile,
           module,
           paths.flatMap((each) => files.get(each) ?? []),
         ));
@@ -72,7 +73,7 @@ export class BinaryFetcher {
 
   /** Whether the file was on this machine before it was on the host, so that the sources here are its own. */
   isBuiltHere(module: RecordedModule): boolean {
-    return this.builtHere.has(module);
+    return this.builtHere.has(module.use?.key);
   }
 
   /** The local path of the program, if this module is the one that we uploaded. */
@@ -119,12 +120,12 @@ export class BinaryFetcher {
   }
 
   /** Its debug file is beside the original, where nothing would look for it later. */
-  private async uploadPinOf(module: RecordedModule): Promise<Pin | undefined> {
+  private async uploadPinOf(profile: Profile, module: RecordedModule): Promise<Pin | undefined> {
     const program = this.uploadedAs(module);
     const pin = program === undefined ? undefined : this.store.pinOf(uploadIdentityOf(program));
     if (program === undefined || !pin) return undefined;
-    this.builtHere.add(module);
-    const { code, debug } = this.profile.locator.locate({
+    this.builtHere.add(module.use?.key);
+    const { code, debug } = profile.locator.locate({
       ...module,
       ...uploadIdentityOf(program),
       buildId: undefined,
@@ -139,23 +140,27 @@ export class BinaryFetcher {
     }
   }
 
-  private async fetchOne(module: RecordedModule, files: HostFile[]): Promise<Pin | undefined> {
+  private async fetchOne(
+    profile: Profile,
+    module: RecordedModule,
+    files: HostFile[],
+  ): Promise<Pin | undefined> {
     const { buildId } = module;
     const isLate = ({ ageMs = Infinity }: HostFile): boolean => ageMs + SLACK_MS < msSinceMapped(module);
     // Only a build id that the kernel read as it mapped the file can vouch for one that has changed since.
     const isIdSound = buildId !== undefined && !module.inode;
     const isReplaced = (file: HostFile): boolean =>
       !file.path.startsWith("/proc/") &&
-      (isLate(file) || successorOf(module, this.profile.recording) !== undefined);
+      (isLate(file) || successorOf(module, profile.recording) !== undefined);
     const isRight = (elf: ElfFile): boolean =>
       elf.hasCode && (!buildId || isSameBuild(elf.buildId, buildId)) && fitsMappings(elf, module);
-    const local = [...this.profile.locator.candidates(module)];
+    const local = [...profile.locator.candidates(module)];
     const usable = files.filter((file) => isIdSound || !isReplaced(file));
     const arrival = await this.firstOf(usable, buildId, local, isRight);
     if (!arrival) return undefined;
     const { name, file, localMs = Infinity } = arrival;
     const hostMs = Date.now() - (file.ageMs ?? 0) + SLACK_MS;
-    if (localMs <= hostMs) this.builtHere.add(module);
+    if (localMs <= hostMs) this.builtHere.add(module.use?.key);
     const doubt = isLate(file) ? writtenLater(module).message : undefined;
     return {
       code: name,
@@ -185,13 +190,13 @@ export class BinaryFetcher {
   }
 
   /** A running process may be in a container, or its program may have been replaced or deleted since it started. */
-  private async placesOf(module: RecordedModule): Promise<string[]> {
+  private async placesOf(profile: Profile, module: RecordedModule): Promise<string[]> {
     const { workload } = this;
     const file = module.path;
     if (!workload || !("pid" in workload)) {
       if (!isNameless(module)) return [file];
       const cwd = workload?.cwd.startsWith("/") ? workload.cwd : "/";
-      return module.buildId ? [formerPathOf(module), ...commandFilesOf(this.profile.recording, cwd)] : [];
+      return module.buildId ? [formerPathOf(module), ...commandFilesOf(profile.recording, cwd)] : [];
     }
     const process = `/proc/${workload.pid}`;
     const others = isNameless(module) ? `${process}/map_files/* ${process}/fd/*` : "";

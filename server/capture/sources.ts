@@ -31,14 +31,15 @@ export type ListedSource = ListedFrame & { to: string };
 export function copyLocalSources(profile: Profile, sources: ListedSource[]): void {
   for (const { to, module, frame } of sources) {
     const source = profile.sources.findLocal(frame, module.recorded);
-    if (!source || !module.binary || standingOf(source, module.binary, frame.file) !== "compiled") continue;
+    if (!source || !module.binary) continue;
+    const isCompiled = standingOf(source, module.binary, frame.file) === "compiled";
     const earlier = isAsBuilt(to) ? fs.readFileSync(to) : undefined;
     // The same binary cannot come from text whose lines have moved: it was only copied or touched after the edit.
-    const hasMoved = earlier && splitLines(earlier.toString()).length !== source.lines().length;
-    if (earlier?.equals(source.bytes()) === true || hasMoved === true) continue;
+    const hasMoved = (text: Buffer): boolean => splitLines(text.toString()).length !== source.lines().length;
+    if (earlier && (!isCompiled || earlier.equals(source.bytes()) || hasMoved(earlier))) continue;
     fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
     writeWhole(to, source.bytes());
-    fs.utimesSync(to, new Date(), AS_BUILT);
+    fs.utimesSync(to, new Date(), isCompiled ? AS_BUILT : EDITED_SINCE);
   }
 }
 

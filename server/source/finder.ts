@@ -47,11 +47,15 @@ export class SourceFile {
   readonly text = lazy(() => new TextDecoder().decode(this.bytes()));
   readonly lines = lazy(() => splitLines(this.text()));
 
-  /** `path` has no symbolic links in it. `copyPath` holds the text that was compiled, where that is elsewhere. */
+  /**
+   * `path` has no symbolic links in it. `copyPath` holds the text that was compiled, where that is elsewhere.
+   * `placedMs` is the ctime of a file that is no copy.
+   */
   constructor(
     readonly path: string,
     public modifiedMs: number,
     private readonly copyPath?: string,
+    readonly placedMs?: number,
   ) {}
 
   get textPath(): string {
@@ -129,7 +133,9 @@ export class SourceFinder {
         // Files in /proc and /sys that wait for data, such as `trace_pipe`, pass for regular but have no size.
         if (!stats?.isFile() || stats.size === 0 || stats.size > MAX_SOURCE_BYTES) return undefined;
         const real = realPath(file);
-        return real === file ? new SourceFile(file, stats.mtimeMs) : this.onDisk(real);
+        return real === file
+          ? new SourceFile(file, stats.mtimeMs, undefined, stats.ctimeMs)
+          : this.onDisk(real);
       }),
     );
   }

@@ -29,8 +29,8 @@ export function copyNameOf(module: RecordedModule, recordedFile: string): string
 }
 
 /** Copies used since `sinceMs` stay. */
-export function trimSourceCopies(sinceMs: number): Promise<void> {
-  return trimUnclaimed(path.join(cacheFolder(), LAYOUT), MAX_BYTES, sinceMs);
+export function trimSourceCopies(sinceMs: number, maxBytes = MAX_BYTES): Promise<void> {
+  return trimUnclaimed(path.join(cacheFolder(), LAYOUT), maxBytes, sinceMs);
 }
 
 /** Only the file's name is kept of its path, which comes from a binary and could lead anywhere. */

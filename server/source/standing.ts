@@ -1,10 +1,13 @@
 // Whether the text that we have of a source file is the text that a binary was compiled from.
 
+import { Binary } from "../binary/binary";
+import type { Declaration } from "../binary/dwarf/declarations";
 import type { CodeImage } from "../binary/image";
+import { realPath } from "../support/inputFile";
 import { hasChecksum } from "./checksum";
 import type { SourceFile } from "./finder";
 
-/** "differs" is certain. "newer" goes by the file's date, which a copy or a checkout also changes. */
+/** "differs" goes by the text, and is certain. "newer" goes by the file's date, which a copy or a checkout also changes. */
 export type Standing = "compiled" | "newer" | "differs";
 
 /** `recordedPath` is the file's path as the compiler saw it. */
@@ -13,5 +16,33 @@ export function standingOf(file: SourceFile, binary: CodeImage, recordedPath: st
   const bytes = file.bytes();
   const checksums = binary.checksumsOf?.(recordedPath) ?? [];
   if (checksums.length > 0) return checksums.every((md5) => hasChecksum(bytes, md5)) ? "compiled" : "differs";
-  return Math.floor(file.modifiedMs) > Math.ceil(binary.builtMs) ? "newer" : "compiled";
+  if (isLater(file.modifiedMs, binary) || wasPutInPlaceLater(file, binary, recordedPath)) return "newer";
+  // An older date proves little: it may be another checkout, or the program may have been copied since the edit.
+  const declarations = binary instanceof Binary ? binary.debugInfo?.declarationsIn(recordedPath) : undefined;
+  return declarations?.some((each) => hasMoved(each, file)) ? "differs" : "compiled";
+}
+
+function isLater(ms: number, { builtMs }: CodeImage): boolean {
+  return Math.floor(ms) > Math.ceil(builtMs);
+}
+
+/**
+ * `mv`, `cp -p` and `rsync -a` give a file an old date, but a new ctime. So does a copy of the whole build folder,
+ * but the program is then a copy too, and was born after its own date.
+ */
+function wasPutInPlaceLater(file: SourceFile, binary: CodeImage, recordedPath: string): boolean {
+  if (!(binary instanceof Binary) || file.placedMs === undefined || !isLater(file.placedMs, binary))
+    return false;
+  const { birthtimeMs, mtimeMs } = binary.code.file.stats;
+  return birthtimeMs > 0 && birthtimeMs <= mtimeMs && realPath(recordedPath) === file.path;
+}
+
+/** A macro can define a function with no mention of its name, so the line must be unlike the head of any function. */
+function hasMoved({ name, line }: Declaration, file: SourceFile): boolean {
+  const word = /^\w+(?=$|<)/.exec(name)?.[0];
+  const text = file.lines().at(line - 1) ?? "";
+  if (word === undefined || text.toLowerCase().includes(word.toLowerCase())) return false;
+  const mayBeHead =
+    /^\s*(#|[A-Z_][A-Z\d_]+\b)/.test(text) || (text.includes("(") && !/^\s*(\/[/*]|\*)|=/.test(text));
+  return !mayBeHead && new RegExp(`\\b${word}\\s*\\(`).test(file.text());
 }

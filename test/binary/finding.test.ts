@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { ElfFile } from "../../server/binary/elf";
-import { BinaryStore } from "../../server/binary/store";
 import { symbolAddresses } from "../oracle/oracles";
 import { copyOfExample, scratch } from "../support/files";
 import { asmheat, asmheatJson, codesOf, perfRecord, requires, run } from "../support/tools";
@@ -29,13 +27,13 @@ describe("finding the binary and its source", () => {
       const before = listing();
       build("-O0");
       assert.deepEqual(listing(), before);
-      assert.deepEqual(before.problems, []);
+      assert.deepEqual(codesOf(before), []);
     });
 
     it(`gives no heat from a rebuilt binary that was not kept (build id ${id})`, () => {
       build("-O2");
       perfRecord(recording, [binary, "2"]);
-      assert.deepEqual(listing().problems, []);
+      assert.deepEqual(codesOf(listing()), []);
       build("-O0");
       const top = asmheatJson("top", [recording], options);
       assert.deepEqual(
@@ -128,7 +126,10 @@ describe("finding the binary and its source", () => {
     sh("gcc -g -O2 grid.c -o grid");
     perfRecord(recording, [binary, "2"]);
     fs.appendFileSync(path.join(folder, "mix.h"), "\n");
-    assert.match(listing().problems[0].message, /^mix\.h changed after grid was built/);
+    assert.match(
+      listing().problems.find(({ code }) => code === "source-changed").message,
+      /^mix\.h is newer than grid/,
+    );
   });
 
   it("prefers a full binary to a kept, stripped one, and trusts a rebuild that changed nothing", () => {
@@ -137,20 +138,6 @@ describe("finding the binary and its source", () => {
     sh("touch grid.c && gcc -g -O2 grid.c -o grid");
     asmheatJson("record", ["-o", recording, "--", binary, "2"], options);
     sh("rm grid");
-    assert.deepEqual(listing().problems, []);
-  });
-
-  it("drops the least recently used binaries when the store is over its cap", async () => {
-    sh("gcc grid.c -o grid");
-    const elf = ElfFile.tryOpen(binary);
-    const store = new BinaryStore(path.join(scratch(), "store"), elf.file.size * 2);
-    for (const [age, name] of ["new", "middle", "old"].entries()) {
-      await store.keep(elf, path.join(store.folder, name));
-      fs.utimesSync(path.join(store.folder, name), 1000 - age, 1000);
-    }
-    await store.keep(elf, path.join(store.folder, "old"));
-    await store.trim(Date.now());
-    assert.deepEqual(fs.readdirSync(store.folder).sort(), ["new", "old"]);
-    elf.close();
+    assert.deepEqual(codesOf(listing()), []);
   });
 });

@@ -12,7 +12,7 @@ const WRITER = `
   const { BinaryStore } = require("./server/binary/store");
   const { ElfFile } = require("./server/binary/elf");
   const store = new BinaryStore(process.argv[1]);
-  store.keep(ElfFile.tryOpen(process.execPath), store.folder + "/kept").then(() => store.trim(Date.now()));`;
+  store.keepAs(ElfFile.tryOpen(process.execPath), store.folder + "/kept");`;
 
 const startWriter = (folder: string) =>
   spawn(process.execPath, ["--require", "tsx/cjs", "-e", WRITER, folder], { cwd: ROOT, stdio: "inherit" });

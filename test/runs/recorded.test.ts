@@ -62,8 +62,8 @@ describe("a recorded run", () => {
   it("shares unchanged binaries, stays doubtful of a source that was already edited, and is optional", () => {
     const { cwd, json, runsFolder, options } = newMachine(copyOfExample());
     build(cwd);
-    json("record", "--", "./grid", "1");
     edit(path.join(cwd, "grid.c"));
+    json("record", "--", "./grid", "1");
     json("record", "-f", "fill", "--", "./grid", "1");
     json("record", "--no-keep", "--", "./grid", "1");
     const { runs } = json("runs");
@@ -77,7 +77,7 @@ describe("a recorded run", () => {
     const [buildId] = /(?<=Build ID: )\w+/.exec(run("readelf", ["-n", "grid"], { cwd }));
     assert.equal(fs.statSync(path.join(runsFolder, runs[0].id, "binaries", buildId)).nlink, 2);
     const isDoubted = (word) => codesOf(json("annotate", word)).includes("source-changed");
-    assert.deepEqual(["last", "last~1"].map(isDoubted), [true, false]);
+    assert.deepEqual(["last", "last~1"].map(isDoubted), [true, true]);
 
     options.env.XDG_DATA_HOME = path.join(cwd, "grid.c");
     const unkept = json("record", "--", "./grid", "1");
@@ -101,21 +101,17 @@ describe("a recorded run", () => {
     assert.equal(json("runs", "import", "baseline").name, "imported baseline");
   });
 
-  it("copies a small recording, and links a large one", async () => {
+  it("shares no inode with its recording, however large that is", async () => {
     const file = path.join(scratch({ "perf.data": Buffer.from(fixtureFiles()["perf.data"]) }), "perf.data");
     const store = new RunStore(scratch(), scratch());
-    const linksAfterKeeping = async () => {
-      const profile = await Profile.open(file);
-      await keepRun(store, profile, {}, factsOf({}), {});
-      profile.close();
-      return fs.statSync(file).nlink;
-    };
-    assert.equal(await linksAfterKeeping(), 1);
     fs.truncateSync(file, 64 * 2 ** 20);
-    assert.equal(await linksAfterKeeping(), 2);
+    const profile = await Profile.open(file);
+    await keepRun(store, profile, {}, factsOf({}), {});
+    profile.close();
     fs.writeFileSync(file, "written over in place");
-    await assert.rejects(Profile.open(store.resolve("last")), /was overwritten/);
-    (await Profile.open(store.resolve("last~1"))).close();
+    const kept = await Profile.open(store.resolve("last"));
+    kept.close();
+    assert.equal(kept.total.sampleCount, profile.total.sampleCount);
   });
 
   it("is made by the language server, which follows the command line's changes", async () => {

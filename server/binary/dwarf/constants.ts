@@ -54,6 +54,7 @@ export const Attribute = {
   abstractOrigin: 0x31,
   count: 0x37,
   memberLocation: 0x38,
+  artificial: 0x34,
   declarationFile: 0x3a,
   declarationLine: 0x3b,
   declaration: 0x3c,

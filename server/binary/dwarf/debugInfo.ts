@@ -6,6 +6,7 @@ import { unlessDamaged } from "../../support/errors";
 import { baseName } from "../../support/text";
 import type { ElfFile } from "../elf";
 import { Attribute } from "./constants";
+import { type Declaration, declarationOf } from "./declarations";
 import { DwarfFile } from "./file";
 import { readLineHeader } from "./lineHeader";
 import { type LinePlace, LineTable } from "./lineTable";
@@ -70,6 +71,9 @@ export class DebugInfo {
   private readonly details = new Map<number, UnitDetails | undefined>();
   private readonly splitFiles = new Map<ElfFile, SplitFile>();
   private readonly names = new Map<Unit, Map<number, string | undefined>>();
+  /** By file and line. Those of the scopes in `unread` are not in it yet. */
+  private readonly declarations = new Map<string, Map<number, Declaration>>();
+  private readonly unread = new Map<Scope, string[]>();
   private readonly gaps = new Set<string>();
   /** Neighbouring instructions mostly come from one line, and then share their frames. */
   private last?: {
@@ -138,6 +142,10 @@ export class DebugInfo {
       place = scope?.call, scope = scope?.call?.caller
     ) {
       const symbol = (!scope?.call && outerSymbol) || (scope ? this.nameOf(scope) : "");
+      if (scope?.isListed === false) {
+        scope.isListed = true;
+        this.unread.set(scope, files);
+      }
       frames.push({ file: files[place.file] ?? "", line: place.line, symbol });
     }
     // `push` leaves room for a dozen more, and a listing keeps thousands of these.
@@ -161,6 +169,17 @@ export class DebugInfo {
   /** The MD5s that the units decoded so far give for a frame's file. Units that were compiled apart can disagree. */
   checksumsOf(file: string): string[] {
     return [...new Set([...this.details.values()].flatMap((details) => details?.checksumOf(file) ?? []))];
+  }
+
+  /** Of the functions that frames have named so far, those that are declared in a frame's file. */
+  declarationsIn(file: string): Declaration[] {
+    for (const [scope, files] of this.unread) {
+      const declared = this.guard(() => declarationOf(scope));
+      const inFile = declared && getOrCreate(this.declarations, files[declared.file], () => new Map());
+      if (declared) inFile?.set(declared.line, declared);
+    }
+    this.unread.clear();
+    return [...(this.declarations.get(file)?.values() ?? [])];
   }
 
   /** The variable that starts at an address. It is first looked for in the units of `users`, which is code that uses it. */

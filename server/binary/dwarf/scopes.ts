@@ -16,6 +16,8 @@ export interface Scope extends EntryPlace {
   call?: { caller: Scope; file: number; line: number };
   /** Looked up from its entry when it is first needed. */
   name?: string;
+  /** Whether a frame has named it yet. */
+  isListed: boolean;
 }
 
 interface Covered extends AddressRange {
@@ -79,7 +81,11 @@ export class Scopes {
         continue;
       }
       const entry = unit.readValues(cursor, shape);
-      this.cover(covered, { unit, offset, call: undefined, name: undefined }, rangesOf(unit, entry));
+      this.cover(
+        covered,
+        { unit, offset, call: undefined, name: undefined, isListed: false },
+        rangesOf(unit, entry),
+      );
       const sibling = skipsBodies ? entry.get(Attribute.sibling) : undefined;
       if (sibling && isReferenceInUnit(sibling.form) && sibling.number > cursor.position) {
         cursor.position = sibling.number;
@@ -112,7 +118,7 @@ export class Scopes {
           entry.get(Attribute.callFile)?.number ?? -1,
           entry.get(Attribute.callLine)?.number ?? 0,
         ];
-        scope = { unit, offset, call: { caller: scope, file, line }, name: undefined };
+        scope = { unit, offset, call: { caller: scope, file, line }, name: undefined, isListed: false };
         this.cover(covered, scope, rangesOf(unit, entry));
       } else unit.skipValues(cursor, shape);
       if (shape.hasChildren && enclosing.push(scope) > MAX_DEPTH)
