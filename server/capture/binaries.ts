@@ -74,19 +74,6 @@ export function keepBinaries(profile: Profile): Promise<Problem[]> {
   });
 }
 
-export async function bringBack(
-  host: Host,
-  profile: Profile,
-  { workload }: { workload?: Workload },
-  task: Task,
-  fetchFromElsewhere: () => Promise<void>,
-): Promise<Problem[]> {
-  const retrieval = new Retrieval(host, workload, task);
-  const problems = await retrieval.bringBinaries(profile);
-  await fetchFromElsewhere();
-  return problems.length > 0 ? problems : retrieval.keep(profile);
-}
-
 /** Comes before the run: the program may be rebuilt while it runs there, or before its recording is fetched. */
 export function keepUpload(program: string): Promise<Problem[]> {
   return withStore(async (store) => {

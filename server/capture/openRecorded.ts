@@ -10,7 +10,7 @@ import { factsOf } from "../runs/origin";
 import type { RunStore } from "../runs/store";
 import { explain, isSystemError, UserError } from "../support/errors";
 import type { Task } from "../support/task";
-import { bringBack, keepBinaries } from "./binaries";
+import { keepBinaries, Retrieval } from "./binaries";
 import type { Host } from "./host/host";
 import { droppedEventProblems } from "./openedEvents";
 import { keepRuntimeFiles } from "./runtimeFiles";
@@ -54,12 +54,14 @@ export async function openRecorded(
   report?.("Keeping binaries");
   // A running process's files may be reachable only through /proc, even on this machine.
   const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
-  const brought = isAtHand ? [] : await bringBack(host, profile, options, { report }, fetchDebugFiles);
+  const retrieval = isAtHand ? undefined : new Retrieval(host, options.workload, { report });
+  const brought = (await retrieval?.bringBinaries(profile)) ?? [];
+  if (retrieval) await fetchDebugFiles();
   // Only with the binaries can its stacks be unwound.
   const settled = await settleStacks(profile, { report });
   if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
-  const kept = isAtHand ? await keepBinaries(profile) : brought;
+  const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));
   profile.note([...notes, ...dropped, ...runtime.problems, ...kept, ...settled.problems]);
   await keep(host, profile, options, { report });
   return profile;

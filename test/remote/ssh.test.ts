@@ -157,7 +157,7 @@ describe("recording over SSH, against a real sshd", () => {
     assert.deepEqual([/mix\.h:6 {2}value \*=/.test(stdout), stderr], [true, ""]);
   });
 
-  it("ties the host's sources to local ones, and says when they differ", async () => {
+  it("ties the host's sources to local ones, and shows the text that was compiled when they differ", async () => {
     await record("plain", "--", "./grid", "2");
     const local = copyOfExample();
     const problems = (...flags) =>
@@ -166,8 +166,8 @@ describe("recording over SSH, against a real sshd", () => {
       );
     assert.deepEqual(problems("--sources", local), []);
     fs.appendFileSync(path.join(local, "mix.h"), "// Edited here.\n");
-    assert.deepEqual(problems("--sources", local), ["source-changed"]);
-    assert.deepEqual(problems("--source-map", `${there}=${local}`), ["source-changed"]);
+    assert.deepEqual(problems("--sources", local), []);
+    assert.deepEqual(problems("--source-map", `${there}=${local}`), []);
   });
 
   it("says when the host's source was edited after the build, until it is rebuilt", async () => {
@@ -182,7 +182,7 @@ describe("recording over SSH, against a real sshd", () => {
     assert.ok(!(await problems(`cp grid.c edited.c && ${build}`)).includes("source-changed"));
   });
 
-  it("replaces a stripped binary in the cache with a full one of the same build", async () => {
+  it("tells a stripped binary in the cache from a full one of the same build", async () => {
     const hottest = async (step) =>
       (await record("plain", "--build", `cp grid twin && ${step} twin`, "--", "./twin", "2")).functions[0]
         .name;
