@@ -5,7 +5,6 @@ import { compactName } from "../binary/compactName";
 import type { LinkedFile } from "../binary/dwarf/debugInfo";
 import type { CodeImage } from "../binary/image";
 import type { BinaryLocator } from "../binary/locator";
-import { nameParts } from "../binary/names";
 import { codeIdOf } from "../binary/sameCode";
 import type { Routine } from "../binary/symbols";
 import { formerPathOf, type RecordedModule } from "../perf/modules";
@@ -13,8 +12,9 @@ import type { Problem } from "../protocol";
 import type { Opened } from "../runtime/namedCode";
 import type { RuntimeOpener } from "../runtime/runtimeCode";
 import type { ElfAddress, FileOffset } from "../support/address";
-import { getOrCreate, groupBy, lazy } from "../support/collections";
+import { getOrCreate, lazy } from "../support/collections";
 import { baseName } from "../support/text";
+import { sharedCodeProblems } from "./aliases";
 import { Cost } from "./cost";
 
 /** A sampled address. */
@@ -62,9 +62,6 @@ export class ProfiledModule {
   readonly functions = lazy(() => this.groupSites());
   /** Equal for two modules only if they load the same code and data, which a build id does not prove. */
   readonly codeId = lazy(() => (this.binary instanceof Binary ? codeIdOf(this.binary.code) : undefined));
-  private readonly byLastName = lazy(() =>
-    groupBy(this.functions(), ({ name }) => nameParts(name ?? "").at(-1)),
-  );
   private opened?: Opened;
   private readonly byRoutine = new Map<Routine | undefined, ProfiledFunction>();
 
@@ -111,11 +108,6 @@ export class ProfiledModule {
     return this.entryFor(routine);
   }
 
-  /** The sampled functions whose name, without its scopes, is `name`. */
-  functionsEndingIn(name: string): ProfiledFunction[] {
-    return this.byLastName().get(name) ?? [];
-  }
-
   /** The other files that hold debug info for its samples. */
   linkedFiles(): LinkedFile[] {
     const { binary } = this;
@@ -152,7 +144,9 @@ export class ProfiledModule {
       entry.cost.add(cost);
       if (address !== undefined) entry.sites.push({ address, cost });
     }
-    return [...this.byRoutine.values()];
+    const functions = [...this.byRoutine.values()];
+    for (const problem of sharedCodeProblems(this, functions)) this.report(problem);
+    return functions;
   }
 
   private entryFor(routine: Routine | undefined): ProfiledFunction {
