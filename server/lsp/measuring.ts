@@ -2,6 +2,7 @@
 
 import type { CancellationToken, Connection } from "vscode-languageserver/node";
 import { ElfFile } from "../binary/elf";
+import { codeIdOf } from "../binary/sameCode";
 import type { Host } from "../capture/host/host";
 import type { Hosts } from "../capture/hosts";
 import { OutputNotification, type Problem } from "../protocol";
@@ -61,10 +62,13 @@ export class Measurer<R extends { problems: Problem[] }> {
     if ("pid" in workload || (host !== undefined && !workload.upload)) return undefined;
     const now = factsOf({ host, workload });
     const elf = ElfFile.tryOpen(workload.program);
+    const codeId = elf && codeIdOf(elf);
     elf?.close();
     const isSameBuild =
-      elf?.buildId !== undefined &&
-      view?.profile.modules.some(({ recorded }) => recorded.buildId === elf.buildId);
+      codeId !== undefined &&
+      view?.profile.modules.some(
+        (module) => module.recorded.buildId === elf?.buildId && module.codeId() === codeId,
+      );
     const isSameCommand =
       now.launch?.environment === run.manifest.launch?.environment &&
       now.host === run.manifest.host &&
