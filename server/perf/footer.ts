@@ -14,8 +14,12 @@ const MAX_JSON_BYTES = 2 ** 16;
 
 export const outcomeSchema = lazy((): v.GenericSchema<Outcome> => {
   const seconds = v.nullable(v.pipe(v.number(), v.finite(), v.minValue(0)));
+  const queueing = v.object({
+    seconds: v.pipe(v.number(), v.finite(), v.minValue(0)),
+    isSerial: v.boolean(),
+  });
   return v.object({
-    time: v.object({ wall: seconds, user: seconds, system: seconds }),
+    time: v.object({ wall: seconds, user: seconds, system: seconds, queueing: v.optional(queueing) }),
     ending: v.optional(
       v.variant("kind", [
         v.object({ kind: v.literal("exited"), status: v.number() }),
