@@ -6,12 +6,13 @@ import { lazy } from "../support/collections";
 import { Cursor } from "../support/cursor";
 import { DamageError, unlessDamaged } from "../support/errors";
 import { IntervalIndex } from "../support/intervals";
+import { type DirectCalls, findDirectCalls } from "./directCalls";
 import { type ElfFile, Machine } from "./elf";
-import { findSoleCalls } from "./soleCalls";
 import { readUnwindEntries, readUnwindRanges, type UnwindEntry } from "./unwindTable";
 
 /** Where the caller's value of a register is: in it still, in memory at an offset, nowhere, or where we cannot tell. */
-export type Saved = "unchanged" | "undefined" | "unknown" | { from: "base" | "framePointer"; offset: number };
+export type Saved =
+  "unchanged" | "undefined" | "unknown" | { from: "base" | "framePointer" | "stackPointer"; offset: number };
 
 export interface FrameRule {
   /** The base is the caller's stack pointer: a register plus `offset`, or with `isIndirect` the word stored there. */
@@ -73,10 +74,10 @@ const MAX_REMEMBERED = 64;
 
 export class FrameRules {
   private readonly tables: (() => IntervalIndex<UnwindEntry>)[];
-  private readonly soleCalls = lazy(() =>
+  private readonly directCalls = lazy(() =>
     unlessDamaged(
-      () => findSoleCalls(this.code, readUnwindRanges(this.code)),
-      () => new Map<ElfAddress, ElfAddress>(),
+      () => findDirectCalls(this.code, readUnwindRanges(this.code)),
+      () => new Map<number, DirectCalls>(),
     ),
   );
 
@@ -102,14 +103,13 @@ export class FrameRules {
     const entry = registers && this.entryAt(address);
     if (!entry) return undefined;
     return unlessDamaged<FrameRule | undefined>(
-      () => new RuleProgram(entry, registers.framePointer, address).run(),
+      () => new RuleProgram(entry, registers.framePointer, registers.stackPointer, address).run(),
       () => undefined,
     );
   }
 
-  /** The return address of the one call by which the function that starts here can be reached, if there is but one. */
-  soleCallOf(start: ElfAddress): ElfAddress | undefined {
-    return this.soleCalls().get(start);
+  callsTo(start: ElfAddress): DirectCalls | undefined {
+    return this.directCalls().get(start);
   }
 
   /** That of the function, or of its cold part. */
@@ -143,6 +143,7 @@ class RuleProgram {
   constructor(
     private readonly entry: UnwindEntry,
     private readonly framePointer: number,
+    private readonly stackPointer: number,
     private readonly address: ElfAddress,
   ) {
     this.location = entry.start;
@@ -236,9 +237,11 @@ class RuleProgram {
     this.save(register, { from: "base", offset: units * this.entry.common.dataAlignment });
   }
 
+  /** The frame of a signal has its registers at offsets from the stack pointer. */
   private saveBy(register: number, place: FrameRule["base"]): void {
-    const isPlain = place?.register === this.framePointer && !place.isIndirect;
-    this.save(register, isPlain ? { from: "framePointer", offset: place.offset } : "unknown");
+    const from = place?.register === this.framePointer ? "framePointer" : "stackPointer";
+    const isPlain = place?.register === this[from] && !place.isIndirect;
+    this.save(register, isPlain ? { from, offset: place.offset } : "unknown");
   }
 
   private restore(register: number): void {

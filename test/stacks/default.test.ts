@@ -31,6 +31,8 @@ describe("the default call stacks of code with no frame pointers", () => {
   /** Four standard deviations of the split, by the number of stacks that the product says it rests on. */
   function assertWhole({ top, totals }, ...outer: string[]) {
     assert.deepEqual(codesOf(top.stacks), []);
+    const gap = top.functions.find(({ module }) => module === "[unknown]");
+    assert.ok(!gap || only(gap.total.samples) < 0.03 * top.events[0].samples);
     for (const name of [...outer, "mixed"]) assert.ok(totals[name] > 0.95, `${name}: ${totals[name]}`);
     assert.ok(
       Math.abs(totals.most - 0.75) < 2 / Math.sqrt(top.stacks.estimate.copies),
@@ -68,6 +70,11 @@ describe("the default call stacks of code with no frame pointers", () => {
 
   it("are whole past a frame that is larger than any copy, and was never touched", () => {
     assertWhole(record(["./shapes", "huge", ROUNDS]), "main", "huge");
+  });
+
+  it("are whole in a signal handler, and in assembly that has no unwind table", () => {
+    assertWhole(record(["./shapes", "signal", ROUNDS]), "main", "on_signal");
+    assert.ok(record(["./shapes", "assembly", ROUNDS]).totals.calls_assembly > 0.9);
   });
 
   it("keep sixteen threads apart", () => {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import fc from "fast-check";
 import { ElfFile } from "../../server/binary/elf";
-import { findSoleCalls } from "../../server/binary/soleCalls";
+import { findDirectCalls } from "../../server/binary/directCalls";
 import { readUnwindRanges } from "../../server/binary/unwindTable";
 import { StackEstimator, withoutRepeats } from "../../server/perf/stacks/estimator";
 import { Ending } from "../../server/perf/stacks/table";
@@ -16,8 +16,8 @@ import { requires, run } from "../support/tools";
 const [LEAF, A, B, OUTER, MAIN, RARE] = [100, 200, 300, 400, 500, 600];
 
 /** `functions` are innermost first, and the first has its frame at `base`. */
-const copy = (time, functions, { base = 1000, ending = Ending.Complete, pid = 1 } = {}) => ({
-  ...{ pid, tid: pid, time, ending },
+const copy = (time, functions, { base = 1000, ending = Ending.Complete, pid = 1, size = 1 } = {}) => ({
+  ...{ pid, tid: pid, time, ending, size },
   addresses: Float64Array.from(functions, (start: number) => start + 1),
   starts: Float64Array.from(functions),
   bases: Float64Array.from(functions, (_, depth) => base + 16 * depth),
@@ -29,8 +29,15 @@ function estimatorOf(copies, maxFrames?) {
   estimator.finish();
   const ask =
     (method) =>
-    (time, { start = LEAF, base = 1000, pid = 1 } = {}) => {
-      const callers = estimator[method]({ pid, tid: pid, time, start, base, returnAddress: NaN });
+    (time, { start = LEAF, base = 1000, pid = 1, possible = [] } = {}) => {
+      const frame = { pid, tid: pid, time, start, base, returnAddress: NaN };
+      const callerFrames = possible.map((start) => ({
+        ...frame,
+        start,
+        returnAddress: start + 1,
+        base: base + 16,
+      }));
+      const callers = estimator[method](frame, () => callerFrames);
       return callers === undefined
         ? undefined
         : estimator.expand(callers).addresses.map((address) => address && address - 1);
@@ -64,10 +71,27 @@ describe("callers that are estimated from stack copies", () => {
     assert.deepEqual(estimatorOf([copy(10, [LEAF, A, OUTER, MAIN]), small]).likeliest(50), [B, OUTER, MAIN]);
   });
 
+  it("go on through a copy that is larger, but ends early too", () => {
+    const [middle, small] = [
+      copy(40, [LEAF, B, A], { base: 9, ending: Ending.CopyEnded, size: 2 }),
+      copy(50, [RARE, B], { base: 9, ending: Ending.CopyEnded }),
+    ];
+    assert.deepEqual(estimatorOf([BOTH[0], middle, small]).likeliest(50, { start: RARE }), [B, A, MAIN]);
+  });
+
+  it("lead through a function that calls it, if a copy has that one at the right base", () => {
+    assert.deepEqual(estimatorOf(BOTH).likeliest(11, { start: RARE, possible: [OUTER, B] }), [B, MAIN]);
+  });
+
   it("have a gap for a function that no copy shows, and never come from another process", () => {
     const { likeliest } = estimatorOf(BOTH);
     assert.deepEqual(likeliest(15, { start: RARE }), [0, MAIN]);
     assert.deepEqual([likeliest(5, { start: RARE }), likeliest(15, { pid: 2 })], [undefined, undefined]);
+  });
+
+  it("never go on past the outermost frame into frames that lie within it", () => {
+    const cut = (time, size) => copy(time, [LEAF, A, MAIN], { ending: Ending.CopyEnded, size });
+    assert.deepEqual(estimatorOf([cut(10, 2), cut(20, 1), cut(30, 2)]).likeliest(20), [A, MAIN]);
   });
 
   it("cover the whole run when the copies are too many to keep", () => {
@@ -116,12 +140,13 @@ describe("the functions that only one call can reach", () => {
       const cwd = scratch({ "p.c": SOURCE });
       run("gcc", ["-O2", ...flags, "p.c", "-o", "p"], { cwd });
       const elf = ElfFile.tryOpen(path.join(cwd, "p"));
-      const found = findSoleCalls(elf, readUnwindRanges(elf));
+      const found = findDirectCalls(elf, readUnwindRanges(elf));
       elf.close();
       const symbols = symbolAddresses(path.join(cwd, "p"));
+      const isSole = (calls) => calls.returns.length === 1 && !calls.hasOtherUse;
       const names = ["once", "twice", "in_table", "passed", "jumped_to", "jumps", "main"];
       assert.deepEqual(
-        names.filter((name) => found.has(symbols.get(name))),
+        names.filter((name) => isSole(found.get(symbols.get(name)))),
         ["once", "jumps"],
       );
     });

@@ -45,7 +45,7 @@ export class Completer {
     const addresses = builder.addresses.slice(0, builder.depth);
     const starts = addresses.map((_, depth) => this.startOf(depth));
     const bases = builder.bases.slice(0, builder.depth);
-    this.estimator.add({ pid, tid, time, addresses, starts, bases, ending: tag.ending });
+    this.estimator.add({ pid, tid, time, addresses, starts, bases, ending: tag.ending, size: sample.size });
   }
 
   /**
@@ -59,7 +59,9 @@ export class Completer {
     const last = sample.isInKernel ? undefined : this.lastSoundFrame();
     if (last === undefined || last >= MAX_MEASURED) return undefined;
     const frame = this.activationOf(sample, last);
-    const callers = this.measuresTime[sample.event] ? estimator.likeliest(frame) : estimator.certain(frame);
+    const callers = this.measuresTime[sample.event]
+      ? estimator.likeliest(frame, () => this.possibleCallers(frame))
+      : estimator.certain(frame);
     if (callers === undefined) return undefined;
     if (this.expanded.size > MAX_EXPANDED) this.expanded.clear();
     const { addresses, ending } = getOrCreate(this.expanded, callers, () => {
@@ -80,11 +82,31 @@ export class Completer {
     for (let added = 0; added < MAX_SOLE_CALLERS; added++) {
       const callee = builder.depth - 1;
       const rule = unwinder.ruleAt(builder.outermost);
-      const distance = typeof rule === "object" ? rule.soleCall() : undefined;
-      if (distance === undefined || !builder.addUser(this.startOf(callee) + distance, PlaceKind.Return))
-        return;
+      const calls = typeof rule === "object" ? rule.calls() : undefined;
+      if (calls?.distances.length !== 1 || calls.hasOtherUse) return;
+      if (!builder.addUser(this.startOf(callee) + calls.distances[0], PlaceKind.Return)) return;
       builder.bases[callee + 1] = builder.bases[callee] + this.frameSizeAt(callee + 1);
     }
+  }
+
+  /** The frames that could have called the sampled function directly, each where it would then lie on the stack. */
+  private possibleCallers(callee: Activation): Activation[] {
+    const { builder, unwinder } = this.input.stacks;
+    const { depth } = builder;
+    const rule = unwinder.ruleAt(builder.stack[0]);
+    if (typeof rule !== "object" || Number.isNaN(callee.base)) return [];
+    return rule.calls().distances.flatMap((distance) => {
+      const returnAddress = callee.start + distance;
+      if (!builder.addUser(returnAddress, PlaceKind.Return)) return [];
+      const caller = {
+        ...callee,
+        returnAddress,
+        start: this.startOf(depth),
+        base: callee.base + this.frameSizeAt(depth),
+      };
+      builder.depth = depth;
+      return caller;
+    });
   }
 
   /** From the stack pointer to the base. NaN where that is not fixed. */
@@ -103,7 +125,7 @@ export class Completer {
       const rule = unwinder.ruleAt(builder.stack[depth]);
       if (typeof rule === "object" && rule.lacksFramePointer) return depth;
     }
-    return tag.ending === Ending.TooDeep ? builder.depth - 1 : undefined;
+    return tag.ending === Ending.TooDeep || builder.depth === 1 ? builder.depth - 1 : undefined;
   }
 
   private activationOf(sample: Sample, depth: number): Activation {

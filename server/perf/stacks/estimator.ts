@@ -4,7 +4,7 @@
 // the same base was nearly always reached by the same calls. Where several paths lead there, the copy that is nearest in
 // time decides, so each path gets its share. A small copy that ends early is continued from a larger one in the same way.
 
-import { getOrCreate, lastIndexAtMost } from "../../support/collections";
+import { getOrCreate, groupBy, lastIndexAtMost, maxBy } from "../../support/collections";
 import { PairTable } from "./pairTable";
 import { Ending } from "./table";
 
@@ -27,6 +27,10 @@ export interface Copy extends Pick<Activation, "pid" | "tid" | "time"> {
   starts: Float64Array;
   bases: Float64Array;
   ending: Ending;
+  /** Of the sample that held it. Copies of one event have one size. */
+  size: number;
+  /** Set once a sample has drawn on it. */
+  isUsed?: boolean;
 }
 
 /** A list of return addresses: a node of the tree, or with none the complement of an `Ending`. */
@@ -37,28 +41,31 @@ const GAP = 0;
 const ANY_BASE = -1;
 /** Beyond this many frames, copies are thinned out evenly. That leaves thousands, and bounds time and memory. */
 const MAX_FRAMES = 2 ** 20;
+/** More than `record` asks for. Each size takes a round of indexing. */
+const MAX_SIZES = 8;
 /** A caller that is on this many copies in a row, before and after a sample, is taken to be on its stack too. */
-const NEIGHBOURS = 16;
+const NEIGHBOURS = 4;
 
 /** The callers that one kind of frame had, in order of time. */
 class Sightings {
   readonly times: number[] = [];
   readonly callers: Callers[] = [];
-  /** How many samples have drawn on these. */
-  uses = 0;
+  readonly copies: Copy[] = [];
   shared?: Callers;
 
-  add(time: number, callers: Callers): void {
-    this.times.push(time);
+  add(copy: Copy, callers: Callers): void {
+    this.times.push(copy.time);
     this.callers.push(callers);
+    this.copies.push(copy);
   }
 
-  nearest(time: number): Callers {
+  /** Gives an index. */
+  nearest(time: number): number {
     const { times } = this;
     const before = lastIndexAtMost(times, time);
     const isAfter =
       before < 0 || (before + 1 < times.length && times[before + 1] - time < time - times[before]);
-    return this.callers[isAfter ? before + 1 : before];
+    return isAfter ? before + 1 : before;
   }
 }
 
@@ -67,18 +74,18 @@ class Index {
   readonly byThread = new Map<number, Sightings>();
   private readonly byFrame = new Map<number, Map<number, Sightings>>();
 
-  add(frame: Activation, callers: Callers): void {
+  add(copy: Copy, depth: number, callers: Callers): void {
+    const frame = frameOf(copy, depth);
     for (const key of [roleOf(frame), functionOf(frame)]) {
       const byBase = getOrCreate(this.byFrame, key, () => new Map<number, Sightings>());
       for (const base of Number.isNaN(frame.base) ? [ANY_BASE] : [frame.base, ANY_BASE])
-        getOrCreate(byBase, base, () => new Sightings()).add(frame.time, callers);
+        getOrCreate(byBase, base, () => new Sightings()).add(copy, callers);
     }
   }
 
-  /** The same base matters most. Next, a running function is matched with copies in which it ran, as they have its odds. */
-  find(frame: Activation): Sightings | undefined {
-    const [inRole, inAny] = [this.byFrame.get(roleOf(frame)), this.byFrame.get(functionOf(frame))];
-    return inRole?.get(frame.base) ?? inAny?.get(frame.base) ?? inRole?.get(ANY_BASE) ?? inAny?.get(ANY_BASE);
+  /** A running function is matched first with copies in which it ran, as those have its odds. */
+  find(frame: Activation, base: number): Sightings | undefined {
+    return this.byFrame.get(roleOf(frame))?.get(base) ?? this.byFrame.get(functionOf(frame))?.get(base);
   }
 }
 
@@ -116,27 +123,50 @@ export class StackEstimator {
     this.frameCount = this.copies.reduce((sum, { addresses }) => sum + addresses.length, 0);
   }
 
-  /** Call it after the last copy. */
+  /** Call it after the last copy. Those that end early are continued, the largest first, each from all before it. */
   finish(): void {
     const copies = this.copies.splice(0).sort((a, b) => a.time - b.time || 0);
-    const isWhole = ({ ending }: Copy): boolean => ending === Ending.Complete;
-    this.indexes = this.indexOf(copies.filter(isWhole), () => ~Ending.Complete);
-    if (copies.every(isWhole)) return;
-    this.indexes = this.indexOf(copies, (copy) => {
-      const rest = isWhole(copy) ? undefined : this.likeliest(frameOf(copy, copy.addresses.length - 1));
-      return rest ?? ~copy.ending;
-    });
+    const rests = new Map<Copy, Callers>();
+    for (const copy of copies) if (copy.ending === Ending.Complete) rests.set(copy, ~Ending.Complete);
+    const cutBySize = [
+      ...groupBy(
+        copies.filter((copy) => !rests.has(copy)),
+        ({ size }) => size,
+      ),
+    ];
+    for (const [, cut] of cutBySize.sort(([a], [b]) => b - a).slice(0, MAX_SIZES)) {
+      this.indexes = this.indexOf(copies, rests);
+      for (const copy of cut)
+        rests.set(copy, this.likeliest(frameOf(copy, copy.addresses.length - 1)) ?? ~copy.ending);
+    }
+    this.indexes = this.indexOf(copies, rests);
+    for (const copy of copies) copy.isUsed = false;
   }
 
-  /** For a sample of time, which is what copies are taken by. Undefined if no copy tells. */
-  likeliest(frame: Activation): Callers | undefined {
-    return this.sightingsOf(frame)?.nearest(frame.time) ?? this.fromNeighbours(frame);
+  /**
+   * For a sample of time, which is what copies are taken by. Undefined if no copy tells. `possibleCallers` is asked only
+   * if no copy has the function at that base.
+   */
+  likeliest(frame: Activation, possibleCallers = (): Activation[] => []): Callers | undefined {
+    this.isFirstUse = false;
+    const index = this.indexes.get(frame.pid);
+    return (
+      index &&
+      (this.drawOn(index.find(frame, frame.base), frame.time) ??
+        this.throughCaller(index, possibleCallers()) ??
+        this.drawOn(index.find(frame, ANY_BASE), frame.time) ??
+        this.fromNeighbours(frame))
+    );
   }
 
   /** For any other event. Time says nothing of which path had the cache misses, so only what all paths share is given. */
   certain(frame: Activation): Callers | undefined {
-    const sightings = this.sightingsOf(frame);
+    this.isFirstUse = false;
+    const sightings = this.indexes
+      .get(frame.pid)
+      ?.find(frame, Number.isNaN(frame.base) ? ANY_BASE : frame.base);
     if (!sightings) return this.fromNeighbours(frame);
+    this.drawOn(sightings, frame.time);
     const shared = (sightings.shared ??= sightings.callers.reduce((a, b) => this.sharedBy(a, b)));
     return shared === sightings.callers[0] ? shared : this.withGap(shared);
   }
@@ -149,18 +179,44 @@ export class StackEstimator {
     return { addresses, ending: ~node };
   }
 
-  private sightingsOf(frame: Activation): Sightings | undefined {
-    const sightings = this.indexes.get(frame.pid)?.find(frame);
-    this.isFirstUse = sightings !== undefined && sightings.uses++ < sightings.times.length;
-    return sightings;
+  private drawOn(sightings: Sightings | undefined, time: number): Callers | undefined {
+    if (!sightings) return undefined;
+    const nearest = sightings.nearest(time);
+    const copy = sightings.copies[nearest];
+    this.isFirstUse = !copy.isUsed;
+    copy.isUsed = true;
+    return sightings.callers[nearest];
   }
 
-  private fromNeighbours({ pid, tid, time }: Activation): Callers | undefined {
-    const { times = [], callers = [] } = this.indexes.get(pid)?.byThread.get(tid) ?? {};
-    const after = lastIndexAtMost(times, time) + 1;
-    if (after === 0 || after === times.length) return undefined;
-    const around = callers.slice(Math.max(0, after - NEIGHBOURS), after + NEIGHBOURS);
-    return this.withGap(around.reduce((a, b) => this.sharedBy(a, b)));
+  /** Of the callers that some copy shows at just the right base, the one that was seen nearest in time. */
+  private throughCaller(index: Index, possible: Activation[]): Callers | undefined {
+    const seen = possible.flatMap((caller) => {
+      const sightings = index.find(caller, caller.base);
+      if (!sightings) return [];
+      return {
+        caller,
+        sightings,
+        apart: Math.abs(sightings.times[sightings.nearest(caller.time)] - caller.time),
+      };
+    });
+    const best = maxBy(seen, ({ apart }) => -apart);
+    const rest = best && this.drawOn(best.sightings, best.caller.time);
+    return best && rest !== undefined ? this.link(best.caller.returnAddress, rest) : undefined;
+  }
+
+  /** The callers that its thread had both before and after, as far as they lie beyond its own frame. */
+  private fromNeighbours(frame: Activation): Callers | undefined {
+    const thread = this.indexes.get(frame.pid)?.byThread.get(frame.tid);
+    const after = thread ? lastIndexAtMost(thread.times, frame.time) + 1 : 0;
+    if (!thread || after === 0 || after === thread.times.length) return undefined;
+    const { starts, bases } = thread.copies[after];
+    const within = starts.findLastIndex(
+      (start, depth) => start === frame.start || bases[depth] <= frame.base,
+    );
+    let beyond = thread.callers[after];
+    for (let depth = 0; depth < within; depth++) beyond = this.tree.firsts[beyond];
+    const around = thread.callers.slice(Math.max(0, after - NEIGHBOURS), after + NEIGHBOURS);
+    return this.withGap(around.reduce((a, b) => this.sharedBy(a, b), beyond));
   }
 
   private withGap(callers: Callers): Callers | undefined {
@@ -168,18 +224,19 @@ export class StackEstimator {
     return this.tree.seconds[callers] === GAP ? callers : this.link(GAP, callers);
   }
 
-  /** `restOf` gives the callers of a copy's outermost frame. */
-  private indexOf(copies: Copy[], restOf: (copy: Copy) => Callers): Map<number, Index> {
+  /** Of the copies that are in `rests`, which has the callers of each one's outermost frame. */
+  private indexOf(copies: Copy[], rests: Map<Copy, Callers>): Map<number, Index> {
     const indexes = new Map<number, Index>();
     for (const copy of copies) {
+      let callers = rests.get(copy);
+      if (callers === undefined) continue;
       const index = getOrCreate(indexes, copy.pid, () => new Index());
-      let callers = restOf(copy);
       for (let depth = copy.addresses.length - 1; ; depth--) {
-        if (callers >= 0 || copy.ending === Ending.Complete) index.add(frameOf(copy, depth), callers);
+        if (callers >= 0 || copy.ending === Ending.Complete) index.add(copy, depth, callers);
         if (depth === 0) break;
         callers = this.link(copy.addresses[depth], callers);
       }
-      getOrCreate(index.byThread, copy.tid, () => new Sightings()).add(copy.time, callers);
+      getOrCreate(index.byThread, copy.tid, () => new Sightings()).add(copy, callers);
     }
     return indexes;
   }

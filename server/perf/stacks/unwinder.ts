@@ -12,8 +12,8 @@ export interface PlaceRule extends FrameRule {
   /** How far into its function the place is, in bytes. */
   distance: number;
   lacksFramePointer: boolean;
-  /** From its function's start to the return address of the only call to that. Undefined if there are other ways in. */
-  soleCall: () => number | undefined;
+  /** The direct calls to its function: how far each one's return address is from the function's start. */
+  calls: () => { distances: number[]; hasOtherUse: boolean };
 }
 
 /** The rule at a place. Undefined if its code has no table, and "missing" if its binary cannot be found. */
@@ -98,7 +98,7 @@ export class Unwinder {
     // A precise sample names an earlier instruction than the one that the registers belong to.
     let place = builder.outermost;
     if (hasLeaf) builder.depth = depth;
-    for (; ; place = builder.outermost, link = NaN) {
+    for (let isInnermost = true; ; place = builder.outermost, link = NaN, isInnermost = false) {
       const rule = this.ruleAt(place);
       builder.bases[builder.depth - 1] = NaN;
       if (rule === "missing") return Ending.NoTable;
@@ -106,9 +106,25 @@ export class Unwinder {
       this.isPastCopy = false;
       const address = this.step(rule, layout.machine, link);
       if (address === 0 && rule) return Ending.Complete;
-      if (Number.isNaN(address) || !builder.addUser(address, PlaceKind.Return))
+      if (!Number.isNaN(address) && builder.addUser(address, PlaceKind.Return)) continue;
+      if (rule || !isInnermost || !this.returnFromLeaf(layout))
         return this.isPastCopy ? Ending.CopyEnded : Ending.NoTable;
     }
+  }
+
+  /**
+   * For x86 code with neither a table nor a frame, such as a linker's stub or a loop in assembly. Its return address is on
+   * top of the stack, unless it has pushed something. That is believed only if it leads to code that has a table.
+   */
+  private returnFromLeaf(layout: RegisterLayout): boolean {
+    const { builder, fields } = this;
+    if (layout.machine !== Machine.x86_64 || !builder.addUser(this.wordAt(this.top) || 0, PlaceKind.Return))
+      return false;
+    this.stackPointer = builder.bases[builder.depth - 2] = this.top + FIELD_SIZE;
+    this.framePointer = readUserAddress(this.view, fields.registers + layout.framePointer);
+    if (typeof this.ruleAt(builder.outermost) === "object") return true;
+    builder.depth--;
+    return false;
   }
 
   /** Moves to the caller's frame, and gives the return address, or NaN. */
@@ -135,7 +151,7 @@ export class Unwinder {
 
   private restore(saved: Saved, base: number, current: number): number {
     if (typeof saved === "string") return saved === "unchanged" ? current : NaN;
-    const address = (saved.from === "base" ? base : this.framePointer) + saved.offset;
+    const address = (saved.from === "base" ? base : this[saved.from]) + saved.offset;
     // Tables for x86 still name the slot after an epilogue has popped it.
     return address < this.top ? current : this.wordAt(address);
   }

@@ -10,6 +10,9 @@ import type { PlaceRule, RuleFinder } from "../../perf/stacks/unwinder";
 import type { ElfAddress } from "../../support/address";
 import { getOrCreate, lazy } from "../../support/collections";
 
+/** Of the calls to one function. Each may be tried for each of its samples. */
+const MAX_CALLS = 256;
+
 export class UnwindTables {
   private readonly byModule = new Map<RecordedModule, FrameRules | undefined>();
   private readonly files: (ElfFile | undefined)[] = [];
@@ -52,9 +55,9 @@ function placeRule(rules: FrameRules, address: ElfAddress): PlaceRule | undefine
     ...rule,
     distance: address - entry.start,
     lacksFramePointer: lacksFramePointer(rule, rules.code.machine, isGo),
-    soleCall() {
-      const call = rules.soleCallOf(entry.start);
-      return call && call - entry.start;
-    },
+    calls: lazy(() => {
+      const { returns = [], hasOtherUse = true } = rules.callsTo(entry.start) ?? {};
+      return { distances: returns.slice(0, MAX_CALLS).map((call) => call - entry.start), hasOtherUse };
+    }),
   };
 }

@@ -1,9 +1,10 @@
-// Finds the x86-64 functions that can be reached in only one way: by one direct call, with their address used nowhere
-// else. Such a function's caller is known with no look at the stack.
+// Finds the direct calls to each function of an x86-64 binary, and whether anything else refers to it. A function that
+// only one call can reach has a caller that is known with no look at the stack.
 //
 // Nothing is disassembled. Any bytes that could refer to a function count as a use, so an error only loses an answer.
 
 import type { AddressRange, ElfAddress } from "../support/address";
+import { getOrCreate } from "../support/collections";
 import { type ElfFile, isCodeSection, isLoadedSection, Machine, type Section, SectionType } from "./elf";
 
 const Opcode = { call: 0xe8, jump: 0xe9, shortJump: 0xeb, shortBranch: 0x70, conditionMask: 0x0f } as const;
@@ -13,10 +14,16 @@ const POINTER_SIZE = 8;
 const LOWEST_FIXED_ADDRESS = 2 ** 21;
 /** It takes about a second to go through this much. */
 const MAX_BYTES = 2 ** 27;
-const MANY = -1;
 
-/** The return address of each one's call, by its start. A function's calls to itself do not count. */
-export function findSoleCalls(elf: ElfFile, functions: readonly AddressRange[]): Map<ElfAddress, ElfAddress> {
+export interface DirectCalls {
+  /** Their return addresses. A function's calls to itself are left out. */
+  returns: ElfAddress[];
+  /** It is also jumped to or exported, or has its address taken. */
+  hasOtherUse: boolean;
+}
+
+/** By the start of each function that anything refers to. */
+export function findDirectCalls(elf: ElfFile, functions: readonly AddressRange[]): Map<number, DirectCalls> {
   const loaded = elf.sections.filter(
     (section) => isLoadedSection(section) && section.type !== SectionType.noBits,
   );
@@ -29,11 +36,11 @@ export function findSoleCalls(elf: ElfFile, functions: readonly AddressRange[]):
     if (isCodeSection(section)) uses.readCode(view, section);
     else uses.readData(view);
   }
-  return new Map([...uses.calls].filter(([, call]) => call !== MANY)) as Map<ElfAddress, ElfAddress>;
+  return uses.calls;
 }
 
 class Uses {
-  readonly calls = new Map<number, number>();
+  readonly calls = new Map<number, DirectCalls>();
   private readonly ends: Map<number, number>;
   private readonly lowest: number;
   private readonly highest: number;
@@ -70,6 +77,8 @@ class Uses {
   private add(target: number, after: number, isCall: boolean): void {
     const end = target >= this.lowest && target <= this.highest ? this.ends.get(target) : undefined;
     if (end === undefined || (isCall && after > target && after <= end)) return;
-    this.calls.set(target, isCall && !this.calls.has(target) ? after : MANY);
+    const calls = getOrCreate(this.calls, target, (): DirectCalls => ({ returns: [], hasOtherUse: false }));
+    if (isCall) calls.returns.push(after as ElfAddress);
+    else calls.hasOtherUse = true;
   }
 }
