@@ -15,6 +15,7 @@ import { commandLine } from "./host/shell";
 import { supervise } from "./host/supervise";
 import { END_STRAGGLERS, EXEC, JOB_FOLDER } from "./host/supervisor";
 import { asError } from "./obstacles";
+import { inputProblems } from "./outcome";
 import { getReady, settingOf, type WorkloadOptions } from "./readiness";
 import { withTracefs } from "./tracefs";
 import { checked, uploader, workloadScript } from "./workloadJob";
@@ -73,7 +74,13 @@ export async function countEvents(plainHost: Host, options: CountOptions, task: 
     ...summary,
     failure: log.failure,
     stoppedEarly: log.hasTimedOut || "pid" in workload,
-    problems: [...log.problems(result), ...wishes.problems, ...plan.problems, ...summary.problems],
+    problems: [
+      ...log.problems(result),
+      ...inputProblems(result),
+      ...wishes.problems,
+      ...plan.problems,
+      ...summary.problems,
+    ],
   };
 }
 

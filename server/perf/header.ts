@@ -5,12 +5,14 @@ import { Cursor } from "../support/cursor";
 import { DamageError, unlessDamaged, UserError } from "../support/errors";
 import type { InputFile } from "../support/inputFile";
 import { readAttribute, readIds } from "./attribute";
+import { READ_AGAIN } from "./damage";
 import { Feature } from "./format";
 import { Metadata } from "./metadata";
+import { RecordCheck } from "./recordCheck";
+import type { DataSection } from "./records";
 
 export interface Header {
-  /** Where the records lie. */
-  data: Section;
+  data: DataSection;
   metadata: Metadata;
   problems: Problem[];
 }
@@ -27,6 +29,8 @@ const PIPE_HEADER_SIZE = 16;
 const FILE_HEADER_SIZE = 104;
 const SECTION_SIZE = 16;
 const FEATURE_BITMAP_SIZE = 32;
+/** Android's simpleperf writes one or both. perf has no feature so high. */
+const SIMPLEPERF_FEATURES = [128, 129];
 const FEATURES_WE_READ: number[] = [
   Feature.buildId,
   Feature.hostName,
@@ -44,7 +48,10 @@ export function readHeader(file: InputFile): Header {
   return unlessDamaged(
     () => {
       cursor.skip(MAGIC.length);
-      return cursor.i64() === PIPE_HEADER_SIZE ? pipeHeader(file) : readFileHeader(file, cursor);
+      const size = cursor.i64();
+      if (size === PIPE_HEADER_SIZE) return pipeHeader(file);
+      if (size !== FILE_HEADER_SIZE) throw new DamageError(`it claims to be ${size} bytes long`);
+      return readFileHeader(file, cursor);
     },
     (cause) => {
       throw new UserError(
@@ -70,8 +77,13 @@ function checkMagic(file: InputFile, magic: string): void {
 }
 
 function pipeHeader(file: InputFile): Header {
-  const data = { offset: PIPE_HEADER_SIZE, size: file.size - PIPE_HEADER_SIZE };
-  return { data, metadata: new Metadata(), problems: [] };
+  const metadata = new Metadata();
+  const check = new RecordCheck(metadata, "pipe");
+  return {
+    data: { offset: PIPE_HEADER_SIZE, size: file.size - PIPE_HEADER_SIZE, check },
+    metadata,
+    problems: [],
+  };
 }
 
 function readFileHeader(file: InputFile, cursor: Cursor): Header {
@@ -88,10 +100,18 @@ function readFileHeader(file: InputFile, cursor: Cursor): Header {
   const metadata = new Metadata();
   readEvents(file, load(file, attributes), entrySize, metadata);
   const available = file.size - data.offset;
+  const isSimpleperfs = features.some((feature) => SIMPLEPERF_FEATURES.includes(feature));
+  const check = new RecordCheck(metadata, isSimpleperfs ? "simpleperf" : "file");
   if (data.size === 0 || data.size > available) {
-    return { data: { ...data, size: available }, metadata, problems: [incompleteProblem(data, available)] };
+    const problems = [incompleteProblem(data, available)];
+    return { data: { ...data, size: available, check }, metadata, problems };
   }
-  return { data, metadata, problems: readFeatures(file, data.offset + data.size, features, metadata) };
+  const problems = readFeatures(file, data.offset + data.size, features, metadata);
+  if (metadata.isContradicted) {
+    const message = `The recording is damaged: its two descriptions of the events disagree, so names and counts may be wrong. ${READ_AGAIN}`;
+    problems.push({ code: "damaged-header", message });
+  }
+  return { data: { ...data, check }, metadata, problems };
 }
 
 export function folderRecordingError(path: string): UserError {
@@ -115,6 +135,8 @@ function readFeatures(file: InputFile, offset: number, features: number[], metad
       const table = load(file, { offset, size: features.length * SECTION_SIZE });
       for (const feature of features) {
         const section = readSection(table);
+        if (!(section.offset >= offset && section.size >= 0 && section.offset + section.size <= file.size))
+          throw new DamageError("a section lies outside it");
         if (FEATURES_WE_READ.includes(feature)) metadata.readFeature(feature, load(file, section));
       }
       return [];
@@ -124,7 +146,7 @@ function readFeatures(file: InputFile, offset: number, features: number[], metad
         code: "truncated",
         message:
           `The end of the recording is damaged or cut short (${cause}). ` +
-          "Its samples are whole, but event names and build ids may be missing.",
+          `Event names and build ids may be missing. ${READ_AGAIN}`,
       },
     ],
   );

@@ -10,11 +10,16 @@ export class WorkloadLifetime {
   private lastExit = -Infinity;
   private hasMainExited = false;
 
-  /** Null if perf started nothing, or stopped before the program did. */
+  /** Undefined if perf started nothing, or stopped before the program did. */
+  get span(): { start: number; end: number } | undefined {
+    return this.hasMainExited && this.start < Infinity
+      ? { start: this.start, end: this.lastExit }
+      : undefined;
+  }
+
   get seconds(): number | null {
-    return this.hasMainExited && this.lastExit >= this.start
-      ? (this.lastExit - this.start) / NANOSECONDS
-      : null;
+    const { span } = this;
+    return span && span.end >= span.start ? (span.end - span.start) / NANOSECONDS : null;
   }
 
   noteName(pid: number, name: string): void {

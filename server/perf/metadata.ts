@@ -23,6 +23,8 @@ export class Metadata {
   cpuName?: string;
   /** perf's own command line. */
   perfArguments?: string[];
+  /** A file describes its events twice, at its head and at its tail. This is set if the two differ. */
+  isContradicted = false;
   private readonly eventsById = new Map<number, number>();
 
   addEvent(attribute: EventAttribute): void {
@@ -68,11 +70,13 @@ export class Metadata {
   private readEventNames(cursor: Cursor): void {
     const eventCount = cursor.u32();
     const attributeSize = cursor.u32();
+    this.isContradicted ||= eventCount !== this.attributes.length;
     for (let index = 0; index < eventCount; index++) {
-      cursor.skip(attributeSize);
+      const copy = readAttribute(new Cursor(cursor.take(attributeSize)));
       const idCount = cursor.u32();
       const name = cursor.paddedString(cursor.u32());
       const ids = readIds(cursor, idCount);
+      this.isContradicted ||= !isSameEvent({ ...copy, ids }, this.attributes.at(index));
       this.nameEvent(idCount > 0 ? this.eventsById.get(ids[0]) : index, name);
     }
   }
@@ -96,4 +100,11 @@ export class Metadata {
     const path = body.paddedString(body.remaining);
     if (field.subarray(0, size).some(Boolean)) this.buildIdsByPath.set(path, field.toString("hex", 0, size));
   }
+}
+
+function isSameEvent(copy: EventAttribute, original: EventAttribute | undefined): boolean {
+  const fields = ["type", "config", "fixedPeriod", "frequency", "sampleType", "readFormat", "flags"] as const;
+  return (
+    fields.every((field) => copy[field] === original?.[field]) && copy.ids.join() === original?.ids.join()
+  );
 }

@@ -5,6 +5,7 @@ import { AddressSpaces, type GeneratedCode, type Resolution } from "./addressSpa
 import type { Sideband } from "./sideband";
 
 const NO_OFFSET = 0 as FileOffset;
+const RECENT_COUNT = 4;
 
 export class PlaceFinder {
   /** The answer to the last `find`. */
@@ -18,20 +19,16 @@ export class PlaceFinder {
   recordsPassed = 0;
 
   private readonly spaces: AddressSpaces;
-  /** Neighbouring samples nearly always share a mapping, so the last one is kept. */
-  private readonly last: Resolution = {
-    pid: 0,
-    start: Infinity as RuntimeAddress,
-    end: -Infinity as RuntimeAddress,
-    from: Infinity,
-    until: -Infinity,
-    shift: NaN,
-    module: 0,
-  };
+  /** Neighbouring samples mostly share a mapping, or go back and forth between a few, so the last ones are kept. */
+  private readonly recent = Array.from({ length: RECENT_COUNT }, emptyResolution);
+  private last = this.recent[0];
+  private oldest = 0;
 
+  /** Unless `keepsUnmapped`, all addresses in no mapping are one place, since there is no code to show at any. */
   constructor(
     private readonly sideband: Sideband,
     generated?: GeneratedCode,
+    private readonly keepsUnmapped = false,
   ) {
     this.spaces = new AddressSpaces(sideband.changes, generated);
   }
@@ -44,7 +41,9 @@ export class PlaceFinder {
     // The kernel is not mapped from a file, so its samples keep their addresses.
     else
       this.offset =
-        this.module === this.sideband.kernel?.module ? (address as number as FileOffset) : NO_OFFSET;
+        this.keepsUnmapped || this.module === this.sideband.kernel?.module
+          ? (address as number as FileOffset)
+          : NO_OFFSET;
   }
 
   /** A time for a sample that has none. Where mappings have times, the latest ones are the best guess. */
@@ -53,18 +52,20 @@ export class PlaceFinder {
   }
 
   private resolve(pid: number, time: number, address: RuntimeAddress): boolean {
-    const { last } = this;
-    const isCached =
-      pid === last.pid &&
-      address >= last.start &&
-      address < last.end &&
-      time >= last.from &&
-      time < last.until;
-    if (isCached) return true;
-    const isMapped = this.spaces.resolve(pid, time, address, last);
+    return holds(this.last, pid, time, address) || this.resolveAnew(pid, time, address);
+  }
+
+  private resolveAnew(pid: number, time: number, address: RuntimeAddress): boolean {
+    const { recent } = this;
+    let index = 0;
+    while (index < RECENT_COUNT && !holds(recent[index], pid, time, address)) index++;
+    const isKnown = index < RECENT_COUNT;
+    const last = (this.last = recent[isKnown ? index : this.oldest]);
+    const isMapped = isKnown || this.spaces.resolve(pid, time, address, last);
     this.from = last.from;
     this.until = last.until;
     if (!isMapped) last.until = -Infinity;
+    else if (!isKnown) this.oldest = (this.oldest + 1) % RECENT_COUNT;
     return isMapped;
   }
 
@@ -76,4 +77,19 @@ export class PlaceFinder {
     const isInside = start < end ? address >= start && address < end : address >= start || address < end;
     return isInside ? kernel.module : modules.unknown.index;
   }
+}
+
+function holds(known: Resolution, pid: number, time: number, address: RuntimeAddress): boolean {
+  return (
+    pid === known.pid &&
+    address >= known.start &&
+    address < known.end &&
+    time >= known.from &&
+    time < known.until
+  );
+}
+
+function emptyResolution(): Resolution {
+  const [start, end] = [Infinity as RuntimeAddress, -Infinity as RuntimeAddress];
+  return { pid: 0, start, end, from: Infinity, until: -Infinity, shift: NaN, module: 0 };
 }

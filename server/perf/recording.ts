@@ -6,8 +6,8 @@ import { type Outcome, UNKNOWN_TIME } from "../protocol/outcome";
 import { causeOf, isSystemError, UserError } from "../support/errors";
 import { InputFile } from "../support/inputFile";
 import type { Task } from "../support/task";
-import { countOf } from "../support/text";
 import type { GeneratedCode } from "./addressSpaces";
+import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes, type EventKind } from "./events";
 import { readFooter } from "./footer";
 import { folderRecordingError, readHeader } from "./header";
@@ -15,7 +15,8 @@ import { keepsOnlySlowLoads } from "./memorySamples";
 import type { Metadata } from "./metadata";
 import type { RecordedModule } from "./modules";
 import { PlaceFinder } from "./places";
-import { type RecordVisitor, scanRecords, type Visitors } from "./records";
+import { type Break, type RecordVisitor, scanRecords, type Visitors } from "./records";
+import { readRewriteNote } from "./rewrite/note";
 import { SampleReader, type SampleSink } from "./samples";
 import { type Setup, setupOf } from "./setup";
 import { Sideband } from "./sideband";
@@ -25,6 +26,7 @@ import { hasStacks, StackReader } from "./stacks/reader";
 import type { StackTable } from "./stacks/table";
 import type { RuleFinder } from "./stacks/unwinder";
 import { type Thread, Threads } from "./threads";
+import type { TimeWindow } from "./timeWindow";
 
 export interface Recording {
   path: string;
@@ -40,6 +42,8 @@ export interface Recording {
   outcome: Outcome;
   /** For how long any thread was getting samples. */
   activeSeconds?: number;
+  /** How many samples the kernel says that it lost. */
+  lostSamples?: number;
   /** Those with samples, busiest first. */
   threads: Thread[];
   /** Set if samples describe their operations: by Arm SPE, or as memory samples from PEBS or IBS. */
@@ -90,14 +94,16 @@ async function readPasses(
   openRules?: RuleOpener,
 ): Promise<Recording> {
   const { data, metadata, problems } = readHeader(file);
-  const scan = (visitors: Visitors, from: number, to: number): Promise<string | undefined> =>
+  const scan = (visitors: Visitors, from: number, to: number): Promise<Break | undefined> =>
     scanRecords(file, data, visitors, (fraction) => {
       task.signal?.throwIfAborted();
       task.report?.("Reading samples", from + (to - from) * fraction);
     });
 
   const sideband = new Sideband(metadata, threads);
-  const damage = await scan({ visit: sideband.visit }, 0, FIRST_PASS_SHARE);
+  const flawed = new DamageTally("record");
+  const visitFlawed = flawed.add.bind(flawed);
+  const firstBreak = await scan({ visit: sideband.visit, visitFlawed }, 0, FIRST_PASS_SHARE);
   if (metadata.attributes.length === 0) {
     throw new UserError(
       `${file.path} describes no events: it is damaged or cut short. Copy or record it again.`,
@@ -114,35 +120,60 @@ async function readPasses(
     places.recordsPassed++;
     spe?.visit(view, offset, type, size);
   };
-  await scan({ visit, visitSamples: samples.visit, visitTrace: spe?.push }, FIRST_PASS_SHARE, 1);
+  const secondBreak = await scan(
+    { visit, visitSamples: samples.visit, visitTrace: spe?.push },
+    FIRST_PASS_SHARE,
+    1,
+  );
   samples.finish();
 
-  if (damage && problems.length === 0) {
-    const message = `The recording is damaged: ${damage}. The samples before that are shown.`;
-    problems.push({ code: "truncated", message });
-  }
-  if (samples.unreadable > 0) {
-    const message = `Left out ${countOf(samples.unreadable, "damaged sample")}.`;
-    problems.push({ code: "damaged-samples", message });
-  }
+  // The header has already told of a file that ends within its data.
+  const isCutShort = problems.length > 0 && data.offset + data.size === file.size;
+  problems.push(
+    ...(isCutShort && firstBreak?.isAtEnd ? [] : breakProblems(firstBreak, secondBreak)),
+    ...flawed.problems(),
+    ...samples.damage.problems(),
+    ...samples.window.problems(),
+  );
   return {
     ...filesOf(known),
     events: describeAttributes(metadata.attributes, spe?.event),
     cpuId: metadata.cpuId,
     setup: setupOf(metadata),
-    outcome: outcomeOf(known),
+    outcome: outcomeOf(known, samples.window),
+    lostSamples: sideband.lost,
     activeSeconds: samples.activity.seconds,
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
-    problems: [...problems, ...sideband.problems(), ...finishSpe(spe, metadata, sideband)],
+    problems: [
+      ...(readRewriteNote(file)?.problems ?? []),
+      ...problems,
+      ...sideband.problems(),
+      ...finishSpe(spe, metadata, sideband),
+    ],
   };
 }
 
+/** The first pass also ends at a record that it cannot understand, which the second steps over. */
+function breakProblems(first: Break | undefined, second: Break | undefined): Problem[] {
+  const earliest = first ?? second;
+  if (!earliest) return [];
+  const percent = Math.floor(100 * earliest.fraction);
+  const effect =
+    second?.fraction === earliest.fraction
+      ? `Only the ${percent}% of its data before that is shown.`
+      : `Samples after the first ${percent}% of its data may be charged to the wrong binary, or to none.`;
+  return [
+    { code: "truncated", message: `The recording is damaged: ${earliest.cause}. ${effect} ${READ_AGAIN}` },
+  ];
+}
+
 /** The kernel's timestamps are finer than the recorder's clock, and a file that perf alone made has them too. */
-function outcomeOf({ file, sideband }: FirstPass): Outcome {
+function outcomeOf({ file, sideband }: FirstPass, { strayRecords }: TimeWindow): Outcome {
   const { time, ending } = readFooter(file) ?? { time: UNKNOWN_TIME };
-  return { time: { ...time, wall: sideband.lifetime.seconds ?? time.wall }, ending };
+  const lifetime = strayRecords > 0 ? null : sideband.lifetime.seconds;
+  return { time: { ...time, wall: lifetime ?? time.wall }, ending };
 }
 
 function filesOf({

@@ -5,8 +5,10 @@ import { Decompress } from "fzstd";
 import { Cursor } from "../support/cursor";
 import { causeOf, DamageError, unlessDamaged, UserError } from "../support/errors";
 import type { InputFile } from "../support/inputFile";
+import type { Flaw } from "./damage";
 import { RECORD_HEADER_SIZE, RECORD_SIZE, RecordType } from "./format";
 import type { Section } from "./header";
+import type { RecordCheck } from "./recordCheck";
 
 /** Gets each record but the samples, in file order. The view is only valid during the call. */
 export type RecordVisitor = (view: DataView, offset: number, type: RecordType, size: number) => void;
@@ -21,6 +23,22 @@ export interface Visitors {
   visit: RecordVisitor;
   visitSamples?: SampleVisitor;
   visitTrace?: TraceVisitor;
+  /** Hears of each record that `visit` does not get. */
+  visitFlawed?: (flaw: Flaw, size: number) => void;
+}
+
+/** Where the records lie. Every pass applies the same check, so all of them see the same records. */
+export interface DataSection extends Section {
+  check: RecordCheck;
+}
+
+/** Damage that ends the stream early. */
+export interface Break {
+  cause: string;
+  /** How much of the data comes before it. */
+  fraction: number;
+  /** The data ends within a record. */
+  isAtEnd: boolean;
 }
 
 /** Small enough to be still in the core's own cache when it is parsed. Reading ahead on another thread gains nothing. */
@@ -36,12 +54,17 @@ const WINDOW_BYTES_PER_BYTE = 2 ** 13;
 /** Visits every record. If damage ends the stream early, returns what the damage was. */
 export async function scanRecords(
   file: InputFile,
-  data: Section,
+  data: DataSection,
   visitors: Visitors,
   onProgress: (fractionDone: number) => void,
-): Promise<string | undefined> {
-  const unpacked = new RecordSplitter(visitors);
-  const splitter = new RecordSplitter(visitors, decompressInto(unpacked));
+): Promise<Break | undefined> {
+  const unpacked = new RecordSplitter(visitors, data.check);
+  const splitter = new RecordSplitter(visitors, data.check, decompressInto(unpacked));
+  const breakBy = (cause: string, isAtEnd = false): Break => ({
+    cause,
+    isAtEnd,
+    fraction: splitter.passed / data.size,
+  });
   const buffer = Buffer.allocUnsafe(CHUNK_SIZE);
   let turnEnd = 0;
   for (let done = 0, skipped = 0; done < data.size;) {
@@ -49,7 +72,7 @@ export async function scanRecords(
     const chunk = file.readInto(buffer.subarray(0, size), data.offset + done);
     if (chunk.length === 0) break;
     const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
-    if (damage) return damage;
+    if (damage) return breakBy(damage);
     skipped = splitter.skipUnwanted(data.size - done - chunk.length);
     done += chunk.length + skipped;
     if (process.uptime() < turnEnd) continue;
@@ -57,7 +80,9 @@ export async function scanRecords(
     onProgress(done / data.size);
     turnEnd = process.uptime() + TURN_SECONDS;
   }
-  return splitter.isMidRecord || unpacked.isMidRecord ? "the last record is cut short" : undefined;
+  return splitter.isMidRecord || unpacked.isMidRecord
+    ? breakBy("the last record is cut short", true)
+    : undefined;
 }
 
 /** A cursor on what follows a record's header. For the rare records; samples are read in place. */
@@ -90,6 +115,8 @@ function decompressInto(splitter: RecordSplitter): (compressed: Buffer) => void 
 
 /** Cuts a stream of bytes, which arrives in pieces of any size, into records. */
 class RecordSplitter {
+  /** The bytes up to the last record that was reached. */
+  passed = 0;
   private partial: Buffer = Buffer.alloc(0);
   /** Bytes still to pass over: trace data follows its record without being counted in the record's size. */
   private toSkip = 0;
@@ -97,6 +124,7 @@ class RecordSplitter {
 
   constructor(
     private readonly visitors: Visitors,
+    private readonly check: RecordCheck,
     private readonly decompress?: (compressed: Buffer) => void,
   ) {}
 
@@ -108,6 +136,7 @@ class RecordSplitter {
   skipUnwanted(most: number): number {
     const size = this.isInTrace && this.visitors.visitTrace ? 0 : Math.min(this.toSkip, most);
     this.toSkip -= size;
+    this.passed += size;
     return size;
   }
 
@@ -133,16 +162,23 @@ class RecordSplitter {
   /** Visits the whole records in `bytes`, and returns where they end. */
   private split(bytes: Uint8Array): number {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    const { visit, visitSamples = skipSamples } = this.visitors;
-    const end = bytes.length;
+    const { visit, visitSamples = skipSamples, visitFlawed } = this.visitors;
+    const [before, end] = [this.passed, bytes.length];
     let offset = this.passPayload(bytes, 0, this.toSkip);
     for (;;) {
       offset = visitSamples(view, offset, end);
+      this.passed = before + Math.min(offset, end);
       if (offset + RECORD_HEADER_SIZE > end) break;
       const size = view.getUint16(offset + RECORD_SIZE, true);
       if (size < RECORD_HEADER_SIZE) throw new DamageError(`a record claims to be ${size} bytes long`);
       if (offset + size > end) break;
       const type: RecordType = view.getUint32(offset, true);
+      const flaw = this.check.flawOf(view, offset, type, size);
+      if (flaw) {
+        visitFlawed?.(flaw, size);
+        offset += size;
+        continue;
+      }
       visit(view, offset, type, size);
       this.isInTrace = type === RecordType.AuxTrace;
       offset = this.passPayload(bytes, offset + size, this.readPayload(view, offset, type, size));

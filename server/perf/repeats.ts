@@ -3,15 +3,15 @@
 // needs its place. This is the hottest loop that we have.
 
 import type { FileOffset } from "../support/address";
-import { TWO_TO_32 } from "../support/bits";
 import type { Activity } from "./activity";
 import { ABSENT, type EventAttribute, type SampleLayout } from "./attribute";
 import type { Clock } from "./clock";
-import { HALF_FIELD, Misc, RECORD_MISC } from "./format";
+import { HALF_FIELD, Misc, RECORD_MISC, RecordType } from "./format";
 import type { PlaceFinder } from "./places";
-import { sampleSizeAt } from "./records";
+import type { SampleCheck } from "./sampleCheck";
 import type { SampleSink } from "./samples";
 import type { Thread } from "./threads";
+import type { TimeWindow } from "./timeWindow";
 
 const enum Table {
   /** Enough for the hot code of a large program. */
@@ -27,7 +27,11 @@ const enum Key {
   Pid,
   Tid,
   Id,
-  Misc,
+  /** The record's `misc`, and in the high half its size. */
+  Header,
+  /** The last two, after the values. */
+  LeastPeriod = 14,
+  MostPeriod,
 }
 const enum Value {
   From = 3,
@@ -46,6 +50,9 @@ interface Owner {
   fixedPeriod: number;
 }
 
+/** A larger period takes the slow way. */
+const MAX_INTEGER = 2 ** 31 - 1;
+
 export class Repeats {
   private readonly values = new Float64Array(Table.Doubles << Table.Bits);
   private readonly keys = new Int32Array(this.values.buffer);
@@ -56,6 +63,7 @@ export class Repeats {
     attributes: EventAttribute[],
     clock: Clock,
     activity: Activity,
+    window: TimeWindow,
     sink: SampleSink,
   ): Repeats | undefined {
     const layout = attributes[0].sample;
@@ -64,13 +72,14 @@ export class Repeats {
       fields.every((field) => sample[field] === layout[field]),
     );
     const isComplete = ![layout.ip, layout.pid, layout.time].includes(ABSENT);
-    return isUniform && isComplete ? new Repeats(layout, clock, activity, sink) : undefined;
+    return isUniform && isComplete ? new Repeats(layout, clock, activity, window, sink) : undefined;
   }
 
   private constructor(
     private readonly layout: SampleLayout,
     private readonly clock: Clock,
     private readonly activity: Activity,
+    private readonly window: TimeWindow,
     private readonly sink: SampleSink,
   ) {}
 
@@ -78,9 +87,12 @@ export class Repeats {
   countRun(view: DataView, start: number, end: number): number {
     const { keys, values, clock, activity } = this;
     const { id, ip, pid, time, period, fixedSize } = this.layout;
-    const [hasId, hasPeriod] = [id !== ABSENT, period !== ABSENT];
+    const hasId = id !== ABSENT;
+    const hasPeriod = period !== ABSENT;
     let at = start;
-    for (let size; (size = sampleSizeAt(view, at, end)) >= fixedSize; at += size) {
+    while (at + fixedSize <= end && view.getInt32(at, true) === (RecordType.Sample as number)) {
+      const header = view.getInt32(at + RECORD_MISC, true);
+      const next = at + (header >>> 16);
       const address = view.getInt32(at + ip, true);
       const tid = view.getInt32(at + pid + HALF_FIELD, true);
       const source = hasId ? view.getInt32(at + id, true) : 0;
@@ -93,25 +105,29 @@ export class Repeats {
         (keys[key + Key.Pid] ^ view.getInt32(at + pid, true)) |
         (keys[key + Key.Tid] ^ tid) |
         (keys[key + Key.Id] ^ source) |
-        (keys[key + Key.Misc] ^ view.getUint16(at + RECORD_MISC, true));
+        (keys[key + Key.Header] ^ header) |
+        (hasId ? view.getInt32(at + id + HALF_FIELD, true) : 0) |
+        (hasPeriod ? view.getInt32(at + period + HALF_FIELD, true) : 0);
+      const weight = hasPeriod ? view.getInt32(at + period, true) : 0;
+      // The sign bit is set if the period lies beyond either end of its range.
+      const outside = weight | (weight - keys[key + Key.LeastPeriod]) | (keys[key + Key.MostPeriod] - weight);
+      if ((differences | (outside >> 31)) !== 0 || next > end) break;
       const value = place * Table.Doubles;
       const now = clock.read(view, at + time);
       // An empty entry holds at no time.
-      if (differences !== 0 || !(now >= values[value + Value.From] && now < values[value + Value.Until]))
-        break;
+      if (!(now >= values[value + Value.From] && now < values[value + Value.Until])) break;
       activity.note(now);
       values[value + Value.Samples]++;
-      if (hasPeriod)
-        values[value + Value.Period] +=
-          view.getUint32(at + period, true) + view.getInt32(at + period + HALF_FIELD, true) * TWO_TO_32;
+      values[value + Value.Period] += weight;
+      at = next;
     }
     return at;
   }
 
-  /** Makes an entry for later repeats of a sample. `found` has just been asked for its address. */
-  expect(view: DataView, at: number, owner: Owner, found: PlaceFinder): void {
+  /** Makes an entry for later repeats of a sound sample. `found` has just been asked for its address. */
+  expect(view: DataView, at: number, owner: Owner, found: PlaceFinder, check: SampleCheck): void {
     const { keys, values } = this;
-    const { id, ip } = this.layout;
+    const { id, ip, period } = this.layout;
     const address = view.getInt32(at + ip, true);
     const source = id === ABSENT ? 0 : view.getInt32(at + id, true);
     const home = homeOf(address, owner.thread.tid, source);
@@ -125,9 +141,11 @@ export class Repeats {
     keys[key + Key.Pid] = owner.thread.pid;
     keys[key + Key.Tid] = owner.thread.tid;
     keys[key + Key.Id] = source;
-    keys[key + Key.Misc] = view.getUint16(at + RECORD_MISC, true);
-    values[value + Value.From] = found.from;
-    values[value + Value.Until] = found.until;
+    keys[key + Key.Header] = view.getInt32(at + RECORD_MISC, true);
+    keys[key + Key.LeastPeriod] = period === ABSENT ? 0 : check.leastPeriod;
+    keys[key + Key.MostPeriod] = Math.min(check.mostPeriod, MAX_INTEGER);
+    values[value + Value.From] = Math.max(found.from, this.window.from);
+    values[value + Value.Until] = Math.min(found.until, this.window.until);
     values[value + Value.Samples] = values[value + Value.Period] = 0;
     this.owners[place] = owner;
   }
@@ -146,7 +164,7 @@ export class Repeats {
       this.layout.period === ABSENT
         ? samples * fixedPeriod
         : this.values[place * Table.Doubles + Value.Period];
-    const isExact = (this.keys[place * Table.Integers + Key.Misc] & Misc.exactIp) !== 0;
+    const isExact = (this.keys[place * Table.Integers + Key.Header] & Misc.exactIp) !== 0;
     if (thread.isChosen) this.sink.add(event, module, offset, period, isExact, samples);
   }
 }

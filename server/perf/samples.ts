@@ -6,16 +6,19 @@ import { int64At } from "../support/bits";
 import { Activity } from "./activity";
 import { KERNEL_PID } from "./addressSpaces";
 import { ABSENT, AttributeFlag, type EventAttribute, type SampleLayout } from "./attribute";
+import { DamageTally } from "./damage";
 import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, ReadFormat, RECORD_MISC, SampleField } from "./format";
 import { MemorySampleReader } from "./memorySamples";
 import type { Metadata } from "./metadata";
 import type { PlaceFinder } from "./places";
 import { sampleSizeAt, type SampleVisitor } from "./records";
 import { Repeats } from "./repeats";
+import { MAX_PERIOD, SampleCheck } from "./sampleCheck";
 import type { Sideband } from "./sideband";
 import type { SpeRecord } from "./spe/record";
 import type { StackReader } from "./stacks/reader";
 import { NO_ID, type Thread } from "./threads";
+import { TimeWindow } from "./timeWindow";
 
 export interface SampleSink {
   /**
@@ -47,12 +50,13 @@ const NO_EVENT = -1;
 const DETAILS = SampleField.read | SampleField.dataSource;
 
 export class SampleReader {
-  /** Samples that were too short for their layout, or named an event that the file does not describe. */
-  unreadable = 0;
+  readonly damage = new DamageTally("sample");
+  readonly window: TimeWindow;
   readonly activity = new Activity();
   readonly memory = new MemorySampleReader();
 
   private readonly attributes: EventAttribute[];
+  private readonly checks: SampleCheck[];
   private readonly repeats?: Repeats;
   /** Neighbouring samples nearly always share an event, so the last one is kept. */
   private lastId = 0;
@@ -68,9 +72,11 @@ export class SampleReader {
     private readonly stacks?: StackReader,
   ) {
     this.attributes = metadata.attributes;
+    this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
+    this.window = new TimeWindow(sideband);
     // Samples at one address are no repeats if their stacks may differ.
     if (sideband.isTimed && !stacks)
-      this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, sink);
+      this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, this.window, sink);
   }
 
   readonly visit: SampleVisitor = (view, start, end) => {
@@ -90,13 +96,11 @@ export class SampleReader {
 
   private read(view: DataView, start: number, size: number): void {
     const event = this.attributes.length === 1 ? 0 : this.eventOf(view, start, size);
-    if (event === NO_EVENT || size < this.attributes[event].sample.fixedSize) {
-      this.unreadable++;
-      return;
-    }
+    const flaw = event === NO_EVENT ? "event id" : this.checks[event].flawOf(view, start, size);
+    if (flaw) return this.damage.add(flaw, size);
     const attribute = this.attributes[event];
     const { sample: layout, sampleType, readFormat, fixedPeriod } = attribute;
-    const thread = this.locate(view, start, layout);
+    const thread = this.locate(view, start, layout, this.checks[event]);
     const { module, offset } = this.places;
     const before = thread.samples;
     if (thread.isChosen) this.stacks?.read(view, start, size, event, thread.pid, this.places);
@@ -109,7 +113,13 @@ export class SampleReader {
     }
     const wasAdded = thread.isChosen && thread.samples > before;
     if (!(sampleType & DETAILS))
-      this.repeats?.expect(view, start, { event, thread, module, offset, fixedPeriod }, this.places);
+      this.repeats?.expect(
+        view,
+        start,
+        { event, thread, module, offset, fixedPeriod },
+        this.places,
+        this.checks[event],
+      );
     else if (
       sampleType & SampleField.dataSource &&
       wasAdded &&
@@ -132,7 +142,7 @@ export class SampleReader {
   }
 
   /** Leaves the sample's place in `places`. */
-  private locate(view: DataView, start: number, layout: SampleLayout): Thread {
+  private locate(view: DataView, start: number, layout: SampleLayout, check: SampleCheck): Thread {
     const { sideband, places } = this;
     const isKernel = (view.getUint16(start + RECORD_MISC, true) & Misc.cpuModeMask) === CpuMode.kernel;
     const address = (layout.ip === ABSENT ? 0 : int64At(view, start + layout.ip)) as RuntimeAddress;
@@ -140,7 +150,8 @@ export class SampleReader {
     const tid = layout.pid === ABSENT ? NO_ID : view.getInt32(start + layout.pid + HALF_FIELD, true);
     const isTimed = sideband.isTimed && layout.time !== ABSENT;
     const time = isTimed ? sideband.clock.read(view, start + layout.time) : places.untimed();
-    if (isTimed) this.activity.note(time);
+    if (isTimed && time >= this.window.from && time < this.window.until) this.activity.note(time);
+    else if (isTimed && check.hasTrueTimes) this.window.straySamples++;
     places.find(isKernel ? KERNEL_PID : pid, time, address, isKernel);
     return sideband.threads.get(pid, tid);
   }
@@ -166,19 +177,18 @@ export class SampleReader {
     const first = sample.read + (isGroup ? FIELD_SIZE + timesSize : 0);
     const idOffset = FIELD_SIZE + (isGroup ? 0 : timesSize);
     const stride = idOffset + FIELD_SIZE + fieldSize(readFormat, ReadFormat.lost);
-    if (first + count * stride > size) {
-      this.unreadable++;
-      return;
-    }
+    if (count < 0 || first + count * stride > size) return this.damage.add("size", size);
     // An inherited counter has one id, but a value for each thread.
     const owner = flags & AttributeFlag.inherit ? thread.tid : 0;
 
     for (let index = 0, entry = start + first; index < count; index++, entry += stride) {
       const id = int64At(view, entry + idOffset);
       const event = this.metadata.eventOf(id);
-      if (event === undefined) continue;
-      const increase = this.increaseOf(id, owner, int64At(view, entry));
-      if (increase <= 0) continue;
+      const increase = event === undefined ? NaN : this.increaseOf(id, owner, int64At(view, entry));
+      // A thread's id may be used again, and its counter then starts anew.
+      const isPossible = increase <= MAX_PERIOD && (increase >= 0 || owner !== 0);
+      if (!isPossible) this.damage.add(event === undefined ? "event id" : "count", stride);
+      if (event === undefined || !isPossible || increase <= 0) continue;
       thread.samples++;
       if (thread.isChosen) this.add(event, increase, event === leader && isExact(view, start));
     }
@@ -188,7 +198,7 @@ export class SampleReader {
     let values = this.counterValues.get(id);
     if (!values) this.counterValues.set(id, (values = new Map<number, number>()));
     const increase = value - (values.get(thread) ?? 0);
-    values.set(thread, value);
+    if (value >= 0 && increase <= MAX_PERIOD) values.set(thread, value);
     return increase;
   }
 }

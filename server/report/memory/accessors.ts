@@ -10,6 +10,7 @@ import { sourceSpan } from "../page/content";
 import type { Cell, Table } from "../page/model";
 
 const MAX_NAME_LENGTH = 40;
+const PAGE_DIGITS = 3;
 
 export const ACCESSOR_COLUMNS: Table["columns"] = [
   { title: "Source" },
@@ -30,12 +31,17 @@ export function accessorCells({
   return [
     frame ? sourceSpan(frame.file, frame.line, source?.file?.path) : "",
     {
-      text: `${hexDigits(address ?? fileOffset)} ${text}`.trimEnd(),
+      text: `${fileOffset < 0 ? inPage(fileOffset) : hexDigits(address ?? fileOffset)} ${text}`.trimEnd(),
       style: "code",
       link: subject && { subject, address },
     },
     truncate(subject?.label ?? module.name, MAX_NAME_LENGTH),
   ];
+}
+
+/** Pages end up in reports, and a whole address would tell where the kernel lies in memory. */
+export function inPage(kernelAddress: number): string {
+  return `…${hexDigits(kernelAddress).slice(-PAGE_DIGITS)}`;
 }
 
 export function accessorJson({ module, address, fileOffset, subject, text, frames }: Accessor): object {

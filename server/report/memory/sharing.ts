@@ -16,7 +16,7 @@ import { baseName, countOf, formatCount, listSome } from "../../support/text";
 import { note, numeric, prose, shareCell, sourceSpan } from "../page/content";
 import type { Block, ByteMap, Cell, Facts, Section, Table } from "../page/model";
 import { byteRange } from "../page/plotTables";
-import { ACCESSOR_COLUMNS, accessorCells, meanCyclesText } from "./accessors";
+import { ACCESSOR_COLUMNS, accessorCells, inPage, meanCyclesText } from "./accessors";
 import { adviceFor, summaryOf } from "./advice";
 
 export const DEFAULT_LINES_SHOWN = 10;
@@ -100,7 +100,7 @@ function lineBlocks(line: SharedLine, lineSize: number): Block[] {
 
 function factsOf({ address, pid, home, fields }: SharedLine): Facts {
   const inBinary = home ? `, ${formatAddress(home.address)} in ${home.module.name}` : "";
-  const place = `${formatAddress(address)} in ${address < 0 ? "the kernel" : `process ${pid}`}${inBinary}`;
+  const place = address < 0 ? kernelPlace(address) : `${formatAddress(address)} in process ${pid}${inBinary}`;
   const variables = new Map(fields.map(({ path: [variable] }) => [variable.name, variable.declared]));
   const declarations = [...variables].flatMap(([name, declared]) =>
     declared
@@ -172,10 +172,15 @@ function instructionTable({ accesses, fields }: SharedLine): Table {
   return { kind: "table", columns, rows };
 }
 
+function kernelPlace(address: number): string {
+  return `kernel memory ${inPage(address)}`;
+}
+
 /** Its variables, or else the kind of memory that it is in. */
 function nameOf({ fields, home, region, address }: SharedLine): string {
   const variables = [...new Set(fields.map(({ path }) => path[0].name))];
   if (variables.length > 0) return listSome(variables, 3);
+  if (address < 0) return kernelPlace(address);
   if (home) return `${formatAddress(home.address)} in ${home.module.name}`;
   const isAnonymous = region && /^(\/\/anon|\/dev\/zero|\/anon_hugepage)/.test(region.name);
   const name = isAnonymous ? "anonymous memory" : region && baseName(region.name);
