@@ -18,8 +18,6 @@ export interface Evidence {
   total: Cost;
 }
 
-export { ENOUGH_SAMPLES } from "../profile/cost";
-
 /** A rough figure, for weighing misses against a timer. */
 const CYCLES_PER_NANOSECOND = 3;
 

@@ -21,12 +21,9 @@ export const SYNTAX_OPTION = { syntax: { type: "string" } } as const;
 export const SYNTAX_HELP = "  --syntax intel|att   How to write x86 code (default: intel)";
 
 export const CORRECTED_OPTION = { corrected: { type: "boolean" } } as const;
-export const CORRECTED_HELP =
-  "  --corrected          Colour by the estimate after skid correction, even where it is unsure";
-
 export const HEAT_OPTIONS = { ...CORRECTED_OPTION, measured: { type: "boolean" } } as const;
 export const HEAT_HELP = `  --measured           Colour and rank as measured (default: by the skid estimate where it is confident)
-${CORRECTED_HELP}`;
+  --corrected          Colour by the estimate after skid correction, even where it is unsure`;
 
 /** For a listing on the terminal. */
 export const LISTING_OPTIONS = {

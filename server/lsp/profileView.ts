@@ -163,7 +163,7 @@ export class ProfileView {
   correctedHits(uri: string): Promise<CorrectedHits> {
     return getOrCreate(this.corrected, uri, async () => {
       const names = namesOf(uri);
-      const estimates: Estimates = this.display.isCorrected ? await this.estimatesFor(names) : new Map();
+      const estimates = await this.estimatesFor(names);
       if (estimates.size === 0) return { hits: this.hitsIn(uri), estimates };
       return { hits: hitsInFile(this.profile, realPathOf(uri), names, estimates), estimates };
     });
@@ -221,7 +221,7 @@ export class ProfileView {
   private async estimatesFor(fileNames: string[]): Promise<Estimates> {
     const { profile, event } = this;
     const estimates: Estimates = new Map();
-    for (const host of event.isMostlyPrecise ? [] : profile.functions(event)) {
+    for (const host of event.isMostlyPrecise || this.heat === "measured" ? [] : profile.functions(event)) {
       const { code, cost } = host;
       // No skid can be told from too few, so such a function need not be disassembled to find that out.
       if (!code || !cost.hasEnough(event.index)) continue;

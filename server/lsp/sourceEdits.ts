@@ -15,8 +15,7 @@ import type { EditorFiles } from "./editorFiles";
 const DOUBTS = {
   newer:
     "This file is newer than the program, and may not be what was compiled, so heat may be on the wrong lines.",
-  differs:
-    "This file is not the one that was compiled (its checksum differs), so its lines have no heat. Rebuild and record again.",
+  differs: "This file is not the one that was compiled, so its lines have no heat. Rebuild and record again.",
 };
 
 /** Lines count from 1. */
@@ -83,7 +82,7 @@ export class SourceEdits {
     // An undo or a checkout can bring the compiled text back.
     const text = Buffer.from(this.document.getText());
     const checksums = uses.flatMap(({ binary, path }) => binary.checksumsOf?.(path) ?? []);
-    if (!checksums.every((md5) => hasChecksum(text, md5))) return DOUBTS.differs;
+    if (checksums.length === 0 || !checksums.every((md5) => hasChecksum(text, md5))) return DOUBTS.differs;
     this.editor.setOriginal(file, this.document);
     return undefined;
   }

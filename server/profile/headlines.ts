@@ -79,8 +79,7 @@ function timeHeadline(profile: Profile): Headline | undefined {
   const parts = [
     waiting && {
       claim: `At least ${shareText(waiting)} of ${whole} was spent off the CPU`,
-      advice:
-        "Look for sleeps, locks and waits for input or output (strace -f -c -w), or for other load on the machine.",
+      advice: waitingAdvice(waiting, time),
     },
     kernel && {
       claim: `${shareText(kernel)} of the CPU time was spent in the kernel`,
@@ -102,6 +101,12 @@ function timeHeadline(profile: Profile): Headline | undefined {
     ...parts.map(({ advice }) => advice),
   ].join(" ");
   return { code: "time-not-shown", brief, message };
+}
+
+function waitingAdvice({ seconds }: Part, { queueing }: RunTime): string {
+  return queueing?.isSerial && queueing.seconds > seconds / 2
+    ? "It mostly waited for a free CPU: record when the machine has less other load."
+    : "Look for sleeps, locks and waits for input or output (strace -f -c -w), or for other load on the machine.";
 }
 
 /** Rounded down, so that a run with any user time never reads as having none. */

@@ -64,7 +64,7 @@ async function listAll(open: () => Profile | Promise<Profile>, choose) {
     for (const subject of choose(profile)) {
       const examination = await examine(await annotate(profile, subject));
       const findings = examination.analysis.findings(profile.mainEvent);
-      layOut(examination, { event: profile.mainEvent, findings, isCorrected: true, isReport: true });
+      layOut(examination, { event: profile.mainEvent, findings, heat: "corrected", isReport: true });
       listings++;
     }
   } catch (error) {

@@ -79,7 +79,7 @@ describe("headlines, of synthetic runs", () => {
   /** `threads` are all busy for the first `busy` seconds. */
   async function briefs(
     time,
-    { threads = 1, busy = time.user, ending = undefined, excludesKernel = true } = {},
+    { threads = 1, busy = time.user, ending = undefined, excludesKernel = true, part = "brief" } = {},
   ) {
     const samples = Array.from({ length: threads * busy * 1000 }, (_, index) =>
       sample({
@@ -96,7 +96,7 @@ describe("headlines, of synthetic runs", () => {
     const folder = scratch({ "perf.data": Buffer.concat([recording, footerOf({ time, ending })]) });
     const profile = await Profile.open(path.join(folder, "perf.data"));
     Object.assign(profile.recording.setup.events[0], { frequency: 1000, excludesKernel });
-    return headlinesOf(profile).map(({ brief }) => brief);
+    return headlinesOf(profile).map((headline) => headline[part]);
   }
 
   it("has none for a busy program, whatever its threads, or for a few ticks in the kernel", async () => {
@@ -109,6 +109,14 @@ describe("headlines, of synthetic runs", () => {
     assert.deepEqual(await briefs({ wall: 4, user: 4, system: 0 }, { threads: 4, busy: 1 }), [
       "At least 74% of the run was spent off the CPU",
     ]);
+  });
+
+  it("tells a busy machine from a program that sleeps", async () => {
+    const time = { wall: 2, user: 0.5, system: 0 };
+    const adviceFor = async (seconds) =>
+      (await briefs({ ...time, queueing: { seconds, isSerial: true } }, { part: "message" }))[0];
+    assert.match(await adviceFor(1.4), /waited for a free CPU/);
+    assert.match(await adviceFor(0.1), /Look for sleeps/);
   });
 
   it("does not call the kernel's time unseen where it was sampled", async () => {

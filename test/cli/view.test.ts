@@ -119,13 +119,11 @@ describe("asmheat top and annotate", () => {
     assert.equal(annotate(shapes, "Square::area").function.name, "geometry::Square::area() const");
   });
 
-  it("tells template copies apart by their arguments, and lists them when the name fits several", () => {
+  it("tells template copies apart by their arguments, and otherwise shows the hottest and lists the rest", () => {
     assert.match(annotate(shapes, "total<unsigned int>").function.name, /^geometry::total<unsigned int>/);
-    assertFails(
-      ["annotate", shapes, "-f", "total"],
-      1,
-      /fits several functions(?=.*total<unsigned int>)(?=.*total<geometry::Point>)/,
-    );
+    const { function: shown, problems } = annotate(shapes, "total");
+    const others = problems.find(({ code }) => code === "other-copies").message;
+    assert.match(shown.name + others, /^(?=.*total<unsigned int>)(?=.*total<geometry::Point>)/);
   });
 
   it("shows where an inlined function went", () => {

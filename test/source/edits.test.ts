@@ -184,7 +184,7 @@ for (const compile of ["clang-19 -gdwarf-5", "clang-19 -gdwarf-5 -fno-integrated
     it("catches an older file with other text, until the compiled text is back", async () => {
       save(`\n${state.original}`, LONG_AGO);
       await open();
-      assert.match((await source()).doubt, /checksum differs/);
+      assert.match((await source()).doubt, /not the one that was compiled/);
       assert.deepEqual((await source()).lines, []);
       assert.ok(problems().includes("source-changed"));
       await type(state.original);

@@ -12,8 +12,7 @@ import type { Span } from "../page/model";
 export interface Basis {
   profile: Profile;
   event: ProfileEvent;
-  isCorrected?: boolean;
-  heat?: HeatChoice;
+  heat: HeatChoice;
   /** It keeps its results, since several sections ask. */
   study(subject: ProfiledFunction): Promise<Study>;
   /** With a baseline, if there is one. */

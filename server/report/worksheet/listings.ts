@@ -27,7 +27,7 @@ export async function listingSection(basis: Basis, subject: ProfiledFunction): P
 }
 
 async function listingBlocks(basis: Basis, subject: ProfiledFunction): Promise<Block[]> {
-  const { event, heat = "confident" } = basis;
+  const { event, heat } = basis;
   const study = await orRefusal(() => basis.study(subject));
   if (study instanceof UserError) return [warning(study.message)];
   const { examination, findings } = study;

@@ -5,6 +5,7 @@ import { coreOf, parseMidr } from "../../isa/cores/ids";
 import { headlinesOf, timesText } from "../../profile/headlines";
 import { narrowingProblems } from "../../profile/narrowing";
 import type { Profile, ProfileEvent } from "../../profile/profile";
+import { withoutSecrets } from "../../support/secrets";
 import { baseName, countOf, formatCount } from "../../support/text";
 import { warning } from "../page/content";
 import type { Section, Text } from "../page/model";
@@ -42,7 +43,7 @@ export function recordedSection(profile: Profile): Section {
 function commandOf({ run, recording: { setup } }: Profile): Text | undefined {
   const words = run?.manifest.command.length ? run.manifest.command : setup?.command;
   const command = words?.length
-    ? { text: join(words).replaceAll("\n", "↵"), style: "code" as const }
+    ? { text: join(withoutSecrets(words)).replaceAll("\n", "↵"), style: "code" as const }
     : undefined;
   if (!setup?.isAttached) return command;
   return command
