@@ -1,11 +1,12 @@
 // `diff`: two runs compared, and a gate for CI.
 
+import { isSameFunction } from "../compare/calls";
 import { Comparison } from "../compare/comparison";
 import { leftOutProblems } from "../compare/counters";
-import { DEFAULT_ALLOWANCE } from "../compare/drift";
 import { leadOf } from "../compare/figure";
 import { type Gate, gateOf, type GateOutcome, type Subjects } from "../compare/gate";
 import { isSampled } from "../compare/measure";
+import { DEFAULT_ALLOWANCE } from "../compare/noise";
 import { both, mapPair, type MeasuredRun, type Pair, type Sides } from "../compare/sides";
 import {
   isTotal,
@@ -134,7 +135,10 @@ async function diffRecordings(sides: Sides, values: Values, choices: Choices): P
 function diffTotals(sides: Pair<MeasuredRun[]>, values: Values, choices: Choices): void {
   const totals = compareTotals(sides, choices.allowance ?? DEFAULT_ALLOWANCE);
   requireShared(sides, totals);
-  if (values.function !== undefined && totals.calls?.function !== values.function.trim())
+  if (
+    values.function !== undefined &&
+    !(totals.calls && isSameFunction(totals.calls.function, values.function.trim()))
+  )
     throw new UserError(
       `These runs have no samples or calls of "${values.function}". For one function, compare two recordings, or two results of "calls".`,
     );

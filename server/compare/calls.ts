@@ -91,10 +91,14 @@ export function compareCalls(
   };
 }
 
+/** A C++ function is still the same one after a change to its parameters, and users leave those out. */
+export function isSameFunction(a: string, b: string): boolean {
+  return !differ([a, b].map((name) => stableName(name).replace(/\([^()]*\)( const)?$/, "")));
+}
+
 function whyNotCompared(runs: Called[]): string | undefined {
   const names = [...new Set(runs.map((run) => run.function))];
-  // A C++ function is still the same one after a change to its parameters.
-  if (differ(names.map((name) => stableName(name).replace(/\([^()]*\)( const)?$/, ""))))
+  if (!names.every((name) => isSameFunction(name, names[0])))
     return `of different functions: ${names.join(", ")}`;
   if (differ(runs.map(({ unit }) => unit)))
     return "some in cycles and some in time: measure all with the same --clock";

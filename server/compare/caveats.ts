@@ -1,6 +1,7 @@
 // The ways in which two sides may not be comparable.
 
 import type { Problem } from "../protocol";
+import { withoutSecrets } from "../support/secrets";
 import { truncate } from "../support/text";
 import { isUndercount } from "./completeness";
 import { architectureOf, describeMachine, differ, machineGap } from "./machines";
@@ -29,7 +30,7 @@ export function caveatsOf(sides: Sides, measure: Measure): Problem[] {
 /** Of results of one kind, from `stat` or from `calls`. */
 export function caveatsOfResults(runs: Result[]): Problem[] {
   const problems: Problem[] = [];
-  if (differ(runs.map(({ command }) => command && JSON.stringify(command.slice(1)))))
+  if (differ(runs.map(({ command }) => command && JSON.stringify(withoutSecrets(command).slice(1)))))
     problems.push({ code: "different-commands", message: `${DIFFERENT_COMMANDS}.` });
   if (differ(runs.map(({ architecture }) => architecture))) {
     const message = "The runs are from different architectures, so hardware events are not compared.";
@@ -53,7 +54,7 @@ export function commandOf({ profile }: ComparedRun): string | undefined {
   const command = profile.run?.manifest.command.length ? profile.run.manifest.command : recorded;
   return isAttached
     ? "attached to what was running"
-    : command && truncate(command.join(" "), MAX_COMMAND_LENGTH);
+    : command && truncate(withoutSecrets(command).join(" "), MAX_COMMAND_LENGTH);
 }
 
 function runCaveats(label: string, problems: Problem[]): Problem[] {

@@ -9,8 +9,9 @@ const INCOMPLETE_RUN = "incomplete-run";
 export const FIXED_DURATION = "fixed-duration";
 const FAILURES = ["program-crashed", "program-failed"];
 const LOST_ENDS = ["truncated", "unfinished", "size-cap"];
-const LOST = "lost-samples";
-const UNDERCOUNTS = [LOST, "throttled", "damaged-samples", "narrowed"];
+const UNDERCOUNTS = ["lost-samples", "throttled", "narrowed"];
+/** Damage to a binary or a JIT file costs names, and no samples. */
+const DAMAGE = /^damaged-(?!binary|jit)/;
 const STOPS = {
   user: "It was stopped before the program ended.",
   "size-cap": "It was stopped at its size cap.",
@@ -42,7 +43,7 @@ export function spoilRates(cuts: (Problem | undefined)[]): boolean {
 }
 
 export function isUndercount(code: string): boolean {
-  return UNDERCOUNTS.includes(code);
+  return UNDERCOUNTS.includes(code) || DAMAGE.test(code);
 }
 
 /** The samples that a run may lack, over those that it has. Infinite if nothing sets a limit. */

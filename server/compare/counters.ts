@@ -15,6 +15,8 @@ export const SMALL_COUNT = 10;
 /** These count the work itself, which a busy machine hardly changes. */
 const STEADY = /^(instructions|inst_retired|branches|branch-instructions|br_retired|(page|minor)-faults)\b/i;
 const STEADY_ALLOWANCE = 0.02;
+/** Wall and CPU time decide the verdict, so other counters must not blunt their test. */
+const CLOCK_WEIGHT = 1 / 2;
 const CLOCK = /^(elapsed|wall|duration|user_time|system_time)/;
 /** The kernel counts these, so they mean the same on any CPU. */
 const PORTABLE = /^((page|minor|major)-faults|context-switches|cpu-migrations)/;
@@ -47,7 +49,7 @@ export function compareCounters(
         allowance: STEADY.test(series.name) ? Math.min(allowance, STEADY_ALLOWANCE) : allowance,
         resolution: series.unit === "" ? SMALL_COUNT : 0,
       };
-      return judgeSeries(series, tolerance, 1 / shared.length);
+      return judgeSeries(series, tolerance, isClock(series.name) ? CLOCK_WEIGHT : 1 / shared.length);
     }),
     leftOut: found.flatMap(({ name, why }) => (why === undefined ? [] : { name, why })),
   };
@@ -106,6 +108,8 @@ function counterIn({ counters }: Counted, name: string): Counter | undefined {
 /** Empty if it was not counted: what the machine lacks is no zero. */
 function valuesOf(counter: Counter | undefined): number[] {
   if (!counter || (counter.status ?? "counted") !== "counted") return [];
+  // Some versions of perf print the time that passed as zero.
+  if (counter.name === WALL_COUNTER && counter.mean === 0) return [];
   return counter.runs.length === 0 && typeof counter.mean === "number" ? [counter.mean] : counter.runs;
 }
 

@@ -6,14 +6,12 @@ import type { ProfiledFunction } from "../profile/module";
 import { isSameCode } from "./code";
 import { compareFunctions, type FunctionChange, hotRows } from "./functions";
 import type { Measure } from "./measure";
-import { isSignificant, type Tolerance } from "./noise";
+import { DEFAULT_ALLOWANCE, isSignificant, type Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
 import { both, hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
 import { compareTimes } from "./times";
 
-/** 0.15 is 15%. */
-export const DEFAULT_ALLOWANCE = 0.15;
 /** Single runs of one program were measured to differ by about this much in CPU time, on a shared machine. */
 const SAME_WORK_DOUBT = 0.5;
 /** A cost that has doubled is reported, however busy the machine looks. */

@@ -5,6 +5,8 @@ import { meanOf, sumBy } from "../support/collections";
 import { both, mapPair, type Pair } from "./sides";
 import { statistics } from "./statistics";
 
+/** How much two runs of the same work may differ, unless the user says. 0.15 is 15%. */
+export const DEFAULT_ALLOWANCE = 0.15;
 /** The chance of any false alarm in one table, however many rows it has. */
 export const FALSE_ALARM_RATE = 0.01;
 /** Two or three runs say so little of their spread that Welch's own figure would hide even a tenfold change. */
@@ -58,11 +60,30 @@ export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 
     return { ...figures, ceiling: Infinity, verdict: "unknown" };
   const ceiling = after + missing.after + marginOf(readings, tolerance, 1 - MISS_RATE);
   const difference = Math.abs(after - before);
-  if (difference <= margin) return { ...figures, ceiling, verdict: "noise" };
+  if (difference <= margin) {
+    const isBlurred =
+      difference > slightDifference(readings, tolerance, quantile) || Math.max(...both(missing)) > margin;
+    return { ...figures, ceiling, verdict: isBlurred ? "unknown" : "noise" };
+  }
   const { doubt } = tolerance;
   const doubtful = doubt ? marginOf(readings, { ...tolerance, allowance: doubt }, quantile) : margin;
   const isSure = difference > doubtful + (after > before ? missing.before : missing.after);
   return { ...figures, ceiling, verdict: !isSure ? "unknown" : after > before ? "worse" : "better" };
+}
+
+/** The most that is called noise. Repeats that scatter more widely than this show only that they cannot tell. */
+function slightDifference(readings: Pair<Reading[]>, tolerance: Tolerance, quantile: number): number {
+  const averaged = mapPair(readings, (runs) => [meanReading(runs)]);
+  return marginOf(
+    averaged,
+    { ...tolerance, allowance: Math.max(tolerance.allowance, DEFAULT_ALLOWANCE) },
+    quantile,
+  );
+}
+
+function meanReading(runs: Reading[]): Reading {
+  const mean = (key: "amount" | "samples" | "period"): number => meanOf(runs.map((run) => run[key]));
+  return { amount: mean("amount"), samples: mean("samples"), period: mean("period") };
 }
 
 function marginOf(

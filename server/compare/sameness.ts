@@ -3,6 +3,7 @@
 import path from "node:path";
 import type { ProfiledModule } from "../profile/module";
 import type { Profile } from "../profile/profile";
+import { withoutSecrets } from "../support/secrets";
 import { differ, machineGap } from "./machines";
 import { both, type ComparedRun, type Sides } from "./sides";
 
@@ -31,10 +32,10 @@ export function isSameLaunch(sides: Sides): boolean {
   );
 }
 
-/** The command without its program, which a rebuild may rename. */
+/** The command without its program, which a rebuild may rename, and without secrets, which an export lacks. */
 export function argumentsOf({ profile }: ComparedRun): string | undefined {
   const { command, isAttached } = profile.recording.setup ?? {};
-  return command && !isAttached ? JSON.stringify(command.slice(1)) : undefined;
+  return command && !isAttached ? JSON.stringify(withoutSecrets(command).slice(1)) : undefined;
 }
 
 /** False if one is known to have run code that the other had not loaded. */

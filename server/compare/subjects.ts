@@ -117,7 +117,7 @@ function unknownOutcomes(sides: Pair<MeasuredRun[]>): string[] {
   const labels = (runs: { label: string }[]): string => listSome(runs.map(({ label }) => label));
   return [
     unnoted.length > 0 &&
-      `Nothing tells the kernel time or the ending of ${labels(unnoted)}, so a regression there or a crash could go unseen. ` +
+      `No times or ending were noted with ${labels(unnoted)}, so time in the kernel or a crash could go unseen. ` +
         'Record again with "asmheat record", or judge the samples alone with --event time or --function.',
     untimed.length > 0 &&
       `The times of ${labels(untimed)} are not all known, as when the program leaves a process running. ` +

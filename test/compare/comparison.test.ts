@@ -247,6 +247,14 @@ describe("comparing synthetic recordings of real binaries", () => {
     assert.deepEqual(await worse(130, 131, 129, 133, 128), names);
   });
 
+  it("prints no secret of a command", async () => {
+    const file = plant(slow, COSTS, { perfArguments: ["./slow", "--token", "hunter2"] });
+    assert.doesNotMatch(
+      JSON.stringify(await diff(file, plant(slow, COSTS, { perfArguments: ["./slow"] }))),
+      /hunter2/,
+    );
+  });
+
   it("warns of runs that are not comparable", async () => {
     const before = plant(slow, COSTS, { perfArguments: ["./slow", "1"] });
     const codes = async (options) => codesOf(await diff(before, plant(slow, COSTS, options)));
@@ -262,7 +270,8 @@ describe("comparing synthetic recordings of real binaries", () => {
     const side = (...counts) => counts.map((count) => plant(slow, { "^probe": count }));
     const after = side(5150, 5200, 5250);
     assert.deepEqual(inMs((await diff(side(3950, 4000, 4050), after)).total), [4000, 5200, "worse"]);
-    assert.deepEqual(inMs((await diff(side(3000, 4000, 5000), after)).total), [4000, 5200, "noise"]);
+    assert.deepEqual(inMs((await diff(side(3000, 4000, 5000), after)).total), [4000, 5200, "unknown"]);
+    assert.deepEqual(inMs((await diff(side(4000, 5000, 6000), after)).total), [5000, 5200, "noise"]);
   });
 });
 

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { DEFAULT_ALLOWANCE } from "../../server/compare/drift";
 import { gateOf } from "../../server/compare/gate";
 import { stableName } from "../../server/compare/names";
-import { isSignificant, judge, judgeAll, welchP } from "../../server/compare/noise";
+import { DEFAULT_ALLOWANCE, isSignificant, judge, judgeAll, welchP } from "../../server/compare/noise";
 import { stretchesOf } from "../../server/compare/stretches";
 import { workloadOf } from "../../server/perf/setup";
 import { runs } from "../support/random";
@@ -110,7 +109,10 @@ describe("telling a change from noise, on simulated runs", () => {
         judge({ before: after, after: before }, tolerance),
       ];
       assert.ok(Number.isFinite(forth.margin));
-      assert.equal(back.verdict, { better: "worse", worse: "better", noise: "noise" }[forth.verdict]);
+      assert.equal(
+        back.verdict,
+        { better: "worse", worse: "better", noise: "noise", unknown: "unknown" }[forth.verdict],
+      );
     });
     fc.assert(property, runs(300));
   });

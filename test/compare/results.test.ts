@@ -95,6 +95,7 @@ describe("comparing synthetic results of stat", () => {
     ]);
     assert.equal(compare(before, after, "cycles").outcome, "inconclusive");
     assert.equal(compare(stat(), stat({ cpu: null })).outcome, "inconclusive");
+    assert.equal(compare(stat({ wall: 0 }), stat({ wall: 0 })).outcome, "inconclusive");
     const withoutMean = {
       counters: [{ name: "task-clock", unit: "msec", mean: null, runs: [300, 301, 302] }],
     };

@@ -56,7 +56,7 @@ describe("Compare with Baseline, in VS Code", () => {
   watchEditor(() => workbench);
   after(() => editor?.stop());
 
-  it("shows no significant change when the same binary is run twice", async () => {
+  it("claims no change when the same binary is run twice", async () => {
     await workbench.source.click("% buckets");
     await workbench.runCommand("asmheat: Profile Function");
     await workbench.listing.root.waitFor();
@@ -68,16 +68,16 @@ describe("Compare with Baseline, in VS Code", () => {
     await eventually(async () => assert.match((await workbench.offered())[0], /previous run/));
     await workbench.screenshot("comparison-picker");
     await workbench.page.keyboard.press("Enter");
-    const page = await workbench.webview("No significant change");
-    assert.match(await rowOf(page, "probe"), /within noise/);
+    const page = await workbench.webview("Whole run");
+    assert.match(await rowOf(page, "probe"), /within noise|cannot tell/);
     await workbench.screenshot("comparison-same");
-    await workbench.statusItem(/≈ .* since run/).waitFor();
+    await workbench.statusItem(/[≈?] .* since run/).waitFor();
   });
 
   it("follows the next run, and shows the gain once the loop is fixed", async () => {
     build(FIXED);
     await runAgain(3);
-    await workbench.statusItem(/▼ -\d+% since run/).click();
+    await workbench.statusItem(/▼ -\d+%.* since run/).click();
     const page = await workbench.webview("Beyond noise: probe -");
     await workbench.screenshot("comparison-page");
     assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[5-9]\d% .* better/);
@@ -119,7 +119,7 @@ describe("Compare with Baseline, in VS Code", () => {
     await eventually(async () => assert.deepEqual(await changes(), {}));
     await workbench.runCommand("asmheat: Set as Baseline");
     await workbench.page.locator(".quick-input-list .monaco-list-row", { hasText: "samples" }).nth(2).click();
-    await workbench.statusItem(/▼ -\d+% since run/).waitFor();
+    await workbench.statusItem(/▼ -\d+%.* since run/).waitFor();
     await eventually(async () => assert.match(Object.values(await changes()).join(), /▼/));
   });
 });

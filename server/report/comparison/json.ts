@@ -12,6 +12,7 @@ import { type Change, isSignificant, relativeChange } from "../../compare/noise"
 import { mapPair } from "../../compare/sides";
 import type { Totals } from "../../compare/totals";
 import { formatAddress } from "../../support/address";
+import { withoutSecrets } from "../../support/secrets";
 import { findingsIn } from "./sections";
 
 export async function comparisonJson(comparison: Comparison, focus?: Focus): Promise<object> {
@@ -32,7 +33,7 @@ export async function comparisonJson(comparison: Comparison, focus?: Focus): Pro
     runs: mapPair(comparison.sides, (runs) =>
       runs.map(({ label, profile }) => ({
         label,
-        command: profile.recording.setup?.command ?? null,
+        command: profile.recording.setup?.command ? withoutSecrets(profile.recording.setup.command) : null,
         architecture: architectureOf(profile) ?? null,
         ending: profile.outcome.ending ?? null,
       })),
