@@ -9,7 +9,8 @@ const INCOMPLETE_RUN = "incomplete-run";
 export const FIXED_DURATION = "fixed-duration";
 const FAILURES = ["program-crashed", "program-failed"];
 const LOST_ENDS = ["truncated", "unfinished", "size-cap"];
-const UNDERCOUNTS = ["lost-samples", "throttled", "narrowed"];
+const LOST = "lost-samples";
+const UNDERCOUNTS = [LOST, "throttled", "narrowed"];
 /** Damage to a binary or a JIT file costs names, and no samples. */
 const DAMAGE = /^damaged-(?!binary|jit)/;
 const STOPS = {
@@ -50,10 +51,14 @@ export function isUndercount(code: string): boolean {
 export function missingShare(profile: Profile): number {
   const causes = profile.problems.map(({ code }) => code).filter(isUndercount);
   if (causes.length === 0) return 0;
+  const { recording, total } = profile;
+  if (causes.every((code) => code === LOST) && recording.lostSamples)
+    return recording.lostSamples / total.sampleCount;
+  // Nothing counts the other losses, but the run's CPU time says how many samples there should be.
   const { user, system } = profile.outcome.time;
   const sampled = sampledSeconds(profile);
   if (user === null || system === null || !sampled) return Infinity;
-  const excludesKernel = profile.recording.setup?.events.at(profile.mainEvent.index)?.excludesKernel;
+  const excludesKernel = recording.setup?.events.at(profile.mainEvent.index)?.excludesKernel;
   return Math.max(0, (excludesKernel ? user : user + system) / sampled - 1);
 }
 

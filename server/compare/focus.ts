@@ -1,5 +1,6 @@
 // One function of the source, wherever the compiler put it: in its own code, in clones, or inlined in callers.
 
+import { isNested } from "../binary/names";
 import { hottestFirst } from "../profile/cost";
 import { isFrameOf, matchingFunctions } from "../profile/lookup";
 import type { ProfiledFunction } from "../profile/module";
@@ -27,7 +28,9 @@ export function focusOn(
   const named = new Set(searched.flatMap(({ profile, event }) => matchingFunctions(profile, query, event)));
   const rows = functions.filter(({ members }) => members.some((member) => named.has(member)));
   const members = new Set(rows.flatMap((row) => row.members));
-  const name = rows.at(0)?.name ?? query;
+  // Instances and closures have rows of their own, and only the query names them all.
+  const isSpread = rows.some(({ name }) => name !== rows[0].name || isNested(name ?? ""));
+  const name = isSpread && !/^(0x|sub_)/.test(query) ? query : (rows.at(0)?.name ?? query);
   const focus = focusOf(
     { name, formerName: rows.at(0)?.formerName, members: [...members] },
     measure,

@@ -170,6 +170,9 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
     );
     const faster = await judged(baseline, recorded({ user: 1, seen: 0.99, more: [lost(10)] }), 20);
     assert.deepEqual([faster.functions[0].verdict, faster.outcome], ["better", "passed"]);
+    const plain = (samples, more = []) => plant(program, { "^probe .*div": samples }, { more });
+    assert.equal((await judged(plain(2000), plain(1000, [lost(10)]), 20)).total.verdict, "better");
+    assert.equal((await judged(plain(2000), plain(1000, [lost(1000)]), 20)).total.verdict, "unknown");
     const hidden = recorded({ user: 4, seen: 0.5, more: [lost(2000)] });
     assert.equal(asmheat(["diff", baseline, hidden, "-f", "probe", "--threshold", "30"]).status, 1);
   });
