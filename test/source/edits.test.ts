@@ -50,7 +50,8 @@ function project(compile: string) {
     state.file = path.join(state.folder, "grid.c");
     state.uri = URI.file(state.file).toString();
     state.original = fs.readFileSync(state.file, "utf8");
-    run("sh", ["-c", `${compile} -O2 grid.c -o grid`], { cwd: state.folder });
+    // Beside a program that is a copy, a source file is judged by the date that these tests give it.
+    run("sh", ["-c", `${compile} -O2 grid.c -o built && cp -p built grid`], { cwd: state.folder });
     perfRecord(path.join(state.folder, "perf.data"), [path.join(state.folder, "grid"), "3"]);
     state.server = await startServer(state.folder);
     await self.open();
@@ -146,9 +147,9 @@ describe("edited source, built by gcc, which gives no checksums", () => {
   });
 
   describe("in a run, which keeps its sources", () => {
-    const record = () =>
+    const record = (program = "./grid") =>
       ask("asmheat/record", {
-        workload: { program: "./grid", args: ["3"], cwd: state.folder, env: {} },
+        workload: { program, args: ["3"], cwd: state.folder, env: {} },
         output: path.join(state.folder, "run.data"),
       });
 
@@ -162,8 +163,10 @@ describe("edited source, built by gcc, which gives no checksums", () => {
     });
 
     it("doubts an edit between the build and the recording, also when opened again", async () => {
+      // An earlier recording of the same build would have kept its text.
+      run("gcc", ["-g", "-O1", "grid.c", "-o", "unrecorded"], { cwd: state.folder });
       save(`\n${state.original}`);
-      await ask("asmheat/open", (await record()).reopen);
+      await ask("asmheat/open", (await record("./unrecorded")).reopen);
       assert.match((await source()).doubt, /newer than the program/);
     });
   });
