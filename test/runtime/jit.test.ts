@@ -94,7 +94,7 @@ describe("synthetic jitdumps", () => {
       recordingWith({ [DUMP]: REUSED }, OVER_TIME, { isMonotonic: false }),
     );
     assert.deepEqual(counts, { first: 2, "[anonymous]": 5 });
-    assert.match(text, /Record with -k mono/);
+    assert.match(text, /perf record -k mono/);
   });
 
   it("give a child the code that its parent had at the fork, and another process none", async () => {

@@ -68,7 +68,7 @@ export class JitCode implements GeneratedCode {
       if (!(source instanceof DumpSource && source.lacksTimes)) return [];
       return (
         `${source.path} has several functions at some addresses, ` +
-        "and its clock is not the recording's. Record with -k mono, and without SPE."
+        `and its clock is not the recording's. Use "asmheat record --mode counters", or "perf record -k mono" without SPE.`
       );
     });
     const causes = [...this.refusals, ...untimed].slice(0, MAX_REFUSALS_SHOWN);
