@@ -57,7 +57,9 @@ export class Retrieval {
         profile,
         sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)),
       );
-      const onHost = sources.filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded));
+      const onHost = sources
+        .filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded))
+        .map((source) => ({ ...source, program: fetcher.hostPathOf(source.module.recorded) }));
       await fetchSources(host.asUser, onHost, workload && "cwd" in workload ? workload.cwd : "", this.task);
       await keeper.claimAll(sources);
     });

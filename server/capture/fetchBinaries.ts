@@ -45,6 +45,7 @@ export function uploadIdentityOf(program: string): ModuleIdentity {
 export class BinaryFetcher {
   /** By the key of its use, which stays when the recording is read again. */
   private readonly builtHere = new Set<string | undefined>();
+  private readonly hostPaths = new Map<string | undefined, string>();
 
   constructor(
     private readonly host: Host,
@@ -76,6 +77,11 @@ export class BinaryFetcher {
     return this.builtHere.has(module.use?.key);
   }
 
+  /** Where the host still has the very file that ran. Its own path may hold a later build. */
+  hostPathOf(module: RecordedModule): string | undefined {
+    return module.kind === "file" ? this.hostPaths.get(module.use?.key) : module.path;
+  }
+
   /** The local path of the program, if this module is the one that we uploaded. */
   uploadedAs({ path: remote }: RecordedModule): string | undefined {
     const { workload } = this;
@@ -89,6 +95,8 @@ export class BinaryFetcher {
   async fetchLinked(profiled: ProfiledModule): Promise<void> {
     const { store } = this;
     const module = profiled.recorded;
+    const program = this.hostPathOf(module);
+    if (program === undefined) return;
     const isWanted = (file: { elf?: ElfFile }): boolean =>
       !file.elf || (!this.isBuiltHere(module) && !file.elf.path.startsWith(store.folder));
     const links = profiled
@@ -98,13 +106,13 @@ export class BinaryFetcher {
     const files = links.map((link) => ({
       from: path.posix.resolve(path.posix.dirname(module.path), link.folder ?? "", link.path),
       to: store.linkedPathOf(module, link),
-      compareWith: link.kind === "split" ? module.path : undefined,
+      compareWith: link.kind === "split" ? program : undefined,
     }));
     const arrived = await download(this.host, files, this.task);
     // A unit that was compiled again can keep its id. A package is made after its program.
     const isCurrent = ({ isNewer }: { isNewer: boolean }): boolean => !isNewer;
     const hasAll = arrived.filter(isCurrent).length === files.length;
-    const bundle = { from: `${module.path}.dwp`, to: store.packagePathOf(module), compareWith: module.path };
+    const bundle = { from: `${module.path}.dwp`, to: store.packagePathOf(module), compareWith: program };
     const bundles =
       hasAll || !links.some(({ kind }) => kind === "split")
         ? []
@@ -159,6 +167,7 @@ export class BinaryFetcher {
     const arrival = await this.firstOf(usable, buildId, local, isRight);
     if (!arrival) return undefined;
     const { name, file, localMs = Infinity } = arrival;
+    this.hostPaths.set(module.use?.key, file.path);
     const hostMs = Date.now() - (file.ageMs ?? 0) + SLACK_MS;
     if (localMs <= hostMs) this.builtHere.add(module.use?.key);
     const doubt = isLate(file) ? writtenLater(module).message : undefined;

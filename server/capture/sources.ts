@@ -43,10 +43,10 @@ export function copyLocalSources(profile: Profile, sources: ListedSource[]): voi
   }
 }
 
-/** `cwd` is where paths that the compiler left relative are looked for. */
+/** `cwd` is where paths that the compiler left relative are looked for. `program` is the file to compare dates with. */
 export async function fetchSources(
   host: Host,
-  sources: ListedSource[],
+  sources: (ListedSource & { program?: string })[],
   cwd: string,
   task: Task,
 ): Promise<void> {
@@ -54,10 +54,10 @@ export async function fetchSources(
     path.posix.isAbsolute(file) ? file : path.posix.join(cwd.replace(/^~\/?/, ""), file);
   const wanted = sources
     .filter(({ to }) => !isAsBuilt(to))
-    .map(({ to, module, frame }) => ({ from: onHost(frame.file), to, compareWith: module.recorded.path }));
+    .map(({ to, program, frame }) => ({ from: onHost(frame.file), to, compareWith: program }));
   for (const { to } of wanted) fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
-  for (const { to, isNewer } of await download(host, wanted, task, MAX_SOURCE_BYTES))
-    fs.utimesSync(to, new Date(), isNewer ? EDITED_SINCE : AS_BUILT);
+  for (const { to, isNewer, compareWith } of await download(host, wanted, task, MAX_SOURCE_BYTES))
+    fs.utimesSync(to, new Date(), isNewer || compareWith === undefined ? EDITED_SINCE : AS_BUILT);
 }
 
 /** Call it once the modules are pinned, which decides where their sources are kept. */

@@ -7,7 +7,7 @@ import { unlessUnreadable } from "./inputFile";
 import { walkFiles } from "./walk";
 import { removeAbandoned } from "./wholeFile";
 
-const UNFINISHED = /\.part(ial)?$/;
+const UNFINISHED = /\.asmheat-[^/\\]*\.partial$/;
 
 /**
  * Removes abandoned files, and then the least recently used until the rest fits. Files used since `sinceMs` stay.

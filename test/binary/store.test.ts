@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { trimFolder } from "../../server/support/trim";
+import { partialPathIn } from "../../server/support/wholeFile";
 import { ROOT, scratch } from "../support/files";
 
 const DAY_MS = 86_400_000;
@@ -42,7 +43,9 @@ describe("the cache", () => {
   });
 
   it("trims folders within folders, and spares a file that is being written", async () => {
-    const folder = scratch({ "a/old.c": "1234", "b/new.c": "1234", "c/other.c.7.part": "1234" });
+    const folder = scratch({ "a/old.c": "1234", "b/new.c": "1234" });
+    fs.mkdirSync(path.join(folder, "c"));
+    fs.writeFileSync(partialPathIn(path.join(folder, "c")), "1234");
     fs.utimesSync(path.join(folder, "a/old.c"), 1, 1);
     await trimFolder(folder, 5, Date.now() + 1000);
     assert.deepEqual(fs.readdirSync(folder), ["b", "c"]);

@@ -70,6 +70,18 @@ describe("the file that ran on a host", () => {
     assertQuotesHotLine();
   });
 
+  it("does not have the source of a later build, when it is attached to after a rebuild", () => {
+    const pid = there(`${build("churn", "-DROUNDS=1e12")}; ./app >/dev/null 2>&1 & echo $!`).trim();
+    try {
+      there(`sleep 0.05; sed -i s/33/35/ app.c; ${build("churn")}`);
+      const flags = [...client.flags("host"), "--pid", pid, "--duration", "1"];
+      assert.equal(hottest(machine.json("record", ...flags)), "churn");
+      assert.doesNotMatch(machine.text("annotate", "perf.data").stdout, /x \* 35/);
+    } finally {
+      process.kill(Number(pid), "SIGKILL");
+    }
+  });
+
   it("takes no .dwo file that was compiled after it", () => {
     const compile = "clang-19 -g -O2 -DNAME=churn -gsplit-dwarf -c app.c";
     there(`${compile} && gcc app.o -o app && sed -i '1i // New.' app.c && ${compile}`);
