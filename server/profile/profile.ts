@@ -198,8 +198,6 @@ export class Profile {
     const headlines = headlinesOf(this).map(({ code, message }) => ({ code, message }));
     return [
       ...this.notes,
-      // The recorder's notes may have said how the run ended.
-      ...headlines.filter(({ code }) => !this.notes.some((note) => note.code === code)),
       ...narrowingProblems(this.recording.threads),
       ...this.recording.problems,
       ...empty,
@@ -207,6 +205,8 @@ export class Profile {
       ...this.unmappedProblems(),
       ...this.unnamedProblems(),
       ...this.sampledModules.flatMap(({ problems }) => problems),
+      // The recorder's notes may have said how the run ended.
+      ...headlines.filter(({ code }) => !this.notes.some((note) => note.code === code)),
     ];
   }
 

@@ -44,7 +44,7 @@ describe("time that samples do not show, in real runs", () => {
       time.system > 2 * time.user && time.user + time.system > 0.35 && time.wall > 0.35,
       JSON.stringify(time),
     );
-    assert.deepEqual([ending, problems[0].code], [{ kind: "exited", status: 0 }, "time-not-shown"]);
+    assert.deepEqual([ending, problems.at(-1).code], [{ kind: "exited", status: 0 }, "time-not-shown"]);
   });
 
   it("says that a program slept, or that it cannot tell which where perf alone recorded", () => {
