@@ -78,7 +78,7 @@ export const recordCommand: Command = {
 
   --mode MODE          auto (the best that the host has), counters (never SPE), spe (SPE alone) or
                        sharing (loads and stores with their data addresses)
-  --call-graph METHOD  Call stacks by fp (frame pointers, the default), dwarf (needs none), lbr or none
+  --call-graph METHOD  Stacks only by fp (frame pointers), dwarf, lbr or none. The default needs no rebuild
   -p, --pid N          Attach to a running process
   --duration SECONDS   Stop after this long. Ctrl-C also stops, and keeps what was recorded
   --upload             COMMAND is a program on this machine: copy it to the host for the run
