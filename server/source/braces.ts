@@ -1,4 +1,4 @@
-// Walks the braces of C, C++, Rust or Go, and asks the language what each one opens.
+// Walks the braces of a source file, and asks the language what each one opens.
 
 import type { SourceFunction } from "./functions";
 

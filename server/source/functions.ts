@@ -5,10 +5,14 @@
 
 import path from "node:path";
 import { assemblyFunctions } from "./assembly";
-import { bracedFunctions } from "./braces";
+import { bracedFunctions, type Language } from "./braces";
 import { cFamily } from "./cFamily";
+import { d } from "./d";
+import { fortranFunctions } from "./fortran";
 import { go } from "./go";
 import { rust } from "./rust";
+import { swift } from "./swift";
+import { zig } from "./zig";
 
 /** Lines count from 1, and `lastLine` is part of the function. */
 export interface SourceFunction {
@@ -19,12 +23,16 @@ export interface SourceFunction {
 }
 
 const ASSEMBLY_EXTENSIONS = [".s", ".sx", ".asm", ".nasm"];
+const FIXED_FORM_EXTENSIONS = [".f", ".for"];
+const FORTRAN_EXTENSIONS = [...FIXED_FORM_EXTENSIONS, ".f90", ".f95", ".f03", ".f08"];
+const LANGUAGES: Partial<Record<string, Language>> = { ".rs": rust, ".go": go, ".zig": zig, ".d": d, ".swift": swift };
 
 export function findFunctions(fileName: string, text: string): SourceFunction[] {
   const extension = path.extname(fileName).toLowerCase();
   const lines = text.replace(/\r\n?/g, "\n");
   if (ASSEMBLY_EXTENSIONS.includes(extension)) return assemblyFunctions(lines, path.basename(fileName));
-  return bracedFunctions(lines, extension === ".rs" ? rust : extension === ".go" ? go : cFamily);
+  if (FORTRAN_EXTENSIONS.includes(extension)) return fortranFunctions(lines, FIXED_FORM_EXTENSIONS.includes(extension));
+  return bracedFunctions(lines, LANGUAGES[extension] ?? cFamily);
 }
 
 export function spansLine({ firstLine, lastLine }: SourceFunction, line: number): boolean {

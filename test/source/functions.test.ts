@@ -33,6 +33,60 @@ int old_style(a, b)
       ["größe 5-7", "make 8-8", "handler 9-9", "old_style 11-13"],
     ));
 
+  it("reads Fortran", () => {
+    check(
+      "a.F90",
+      `module solver ! subroutine no
+  interface
+    subroutine declared()
+    end subroutine
+  end interface
+contains
+  pure real(kind=8) function Norm(x) result(y)
+    if (x > 0) then; print *, "end function"
+    end if
+  contains
+    subroutine inner
+    end subroutine inner
+  end function Norm
+end module`,
+      ["norm 7-10", "inner 11-12"],
+    );
+    check("a.f", "C     SUBROUTINE NO\n      SUBROUTINE DAXPY(N)\n   10 CONTINUE\n      END\n", ["daxpy 2-4"]);
+  });
+
+  it("reads Zig, D and Swift", () => {
+    check(
+      "a.zig",
+      `fn Box(comptime T: type) type { return struct {
+  item: T,
+  pub fn put(self: @This()) error{Full}!void { _ = "}"; }
+}; }
+pub fn main() void {
+}`,
+      ["put 3-3", "main 5-6"],
+    );
+    check(
+      "a.d",
+      `/+ { +/ struct Box(T) {
+  void put(T item) const if (is(T)) { auto s = \`}\`; }
+}
+version (linux) { int twice(T)(T x) { } }`,
+      ["Box::put 2-2", "twice 4-4"],
+    );
+    check(
+      "a.swift",
+      `struct Grid {
+  let size = 3
+  init() { }
+  @inline(never) func fill<T>(count: Int) -> T {
+    for _ in 0..<count { } }
+  var area: Int { size * size }
+}`,
+      ["init 3-3", "fill 4-5", "area 6-6"],
+    );
+  });
+
   it("follows each branch of an #if", () =>
     check(
       "a.c",
