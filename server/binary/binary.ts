@@ -182,7 +182,8 @@ export class Binary implements CodeImage {
 
   /** A quick test that spares decoding: whether `framesAt(address)` could name a file with this base name. */
   mayComeFrom(address: ElfAddress, baseName: string): boolean {
-    return this.debugInfo?.mayComeFrom(address, baseName) ?? this.hasDebugInfo;
+    if (this.debugInfo) return this.debugInfo.mayComeFrom(address, baseName);
+    return this.guard("Go function table", () => this.go()?.mayComeFrom(address, baseName)) === true;
   }
 
   checksumsOf(file: string): string[] {

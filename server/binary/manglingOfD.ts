@@ -3,7 +3,7 @@
 
 import { DamageError, unlessDamaged } from "../support/errors";
 
-const SPECIAL_NAMES: Partial<Record<string, string>> = { __ctor: "this", __dtor: "~this" };
+const SPECIAL_NAME = /^__([cd])tor$/;
 /** Code with no name of its own, which goes by that of the function around it. */
 const UNNAMED = /^__(lambda|foreachbody|dgliteral|funcliteral)/;
 /** Real symbols are far shorter, and each character can cost a level of recursion. */
@@ -16,7 +16,9 @@ export function pathInD(symbol: string): string[] | undefined {
     () => new Reader(symbol.slice(0, MAX_LENGTH), "_D".length).qualifiedName(),
     () => undefined,
   );
-  return path?.filter((name) => !UNNAMED.test(name)).map((name) => SPECIAL_NAMES[name] ?? name);
+  return path
+    ?.filter((name) => !UNNAMED.test(name))
+    .map((name) => name.replace(SPECIAL_NAME, (_, kind) => (kind === "d" ? "~this" : "this")));
 }
 
 class Reader {

@@ -16,7 +16,7 @@ const VECTOR_VARIANT = /^_ZGV[a-z][MN](?:\d+|x)[a-zA-Z\d]*_(.+)/;
 const SWIFT_CONTEXTS = "CVOPE";
 /** In a C++ symbol: what holds digits that are no length, then a length, an operator or any other letter. */
 const ITANIUM_TOKEN =
-  /L[a-z]n?[\da-f]*E|[ST][\dA-Z]*_|(?:A|Dv|DF|fp|fL\d+p|TL\d+_)\d*_|[CD]\d|\d+(?=E)|(\d+)|[DST][a-z]|./y;
+  /L[a-z]n?[\da-f]*E|[ST][\dA-Z]*_|(?:A|Dv|DF|fp|fL\d+p|TL\d+_)\d*_|[CD]\d|\d+(?=E[^a-z_])|(\d+)|[DST][a-z]|./y;
 const ITANIUM_OPENING = /^([INXLJFZ]|Dt)$/;
 
 /** Undefined unless the symbol is certain to be mangled. */
@@ -52,6 +52,8 @@ function pathInItanium(symbol: string): string[] | undefined {
     at += token.length + Number(length);
     if (at > symbol.length) return undefined;
     if (depth === 0 && token === "E") return path;
+    // Only a function's own template arguments have constraints, and those are hard to step over.
+    if (depth === 1 && /^(Q|Tk)$/.test(token)) return path;
     // A module's name and an ABI tag are no scopes.
     if (depth === 0 && Number(length) > 0 && !/^[WPB]$/.test(last))
       path.push(symbol.slice(at - Number(length), at));

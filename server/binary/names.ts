@@ -13,8 +13,8 @@ const CLONE_SUFFIX = new RegExp(
   String.raw`( \[clone [^\]]*\]|\.(cold|abi0|localalias|argprom|argelim|omp_outlined\w*|${CPU_VERSIONS})(\.\d+)?` +
     String.raw`|\.(${NUMBERED_CLONES}|__uniq|__part)\.\d+|__anon_\d+)+$`,
 );
-/** A nested function, or a static one that met a namesake at link time. Go's numbers follow a longer path. */
-const RENUMBERED = /^([\w$]+)\.\d+$/;
+/** A nested function, a static one that met a namesake at link time, or one of a Go package's `init` functions. */
+const RENUMBERED = /^([\w$]+|.*\.init)\.\d+$/;
 const SYMBOL_VERSION = /@@?(?!plt$)[\w.]+$/;
 /** A C++ thunk, which adjusts `this` and goes on to the function. */
 const THUNK = /^\{virtual override thunk\(\{[^}]*\}, (.*)\)\}$/;

@@ -67,7 +67,7 @@ export async function findExits(
       exits.isSelfContained &&= next !== undefined || goesToPureFunction(op);
     }
   }
-  exits.areShared = [...subjects].slice(copies.length).some(({ label }) => !/\.(cold|part)\b/.test(label));
+  exits.areShared = [...subjects].slice(copies.length).some(({ label }) => !label.includes(".cold"));
   return exits;
 }
 

@@ -41,7 +41,8 @@ export class CallerSearch {
       targets = [...new Set(jumpers)].filter((start) => !seen.has(start));
       for (const start of targets) seen.add(start);
     }
-    const areAll = !this.isAddressTaken && !this.hasGaps && targets.length === 0;
+    // Go's tables of methods hold offsets, which the search does not see.
+    const areAll = !this.isAddressTaken && !this.hasGaps && targets.length === 0 && !this.binary.isGo;
     return { addresses: [...this.sites], areAll };
   }
 

@@ -43,7 +43,7 @@ export class NameQuery {
   private readonly word: string;
 
   constructor(readonly text: string) {
-    this.short = nameParts(text);
+    this.short = nameParts(demangle(text));
     this.word = this.short.findLast((part) => !NOT_SPELLED_OUT.test(part)) ?? "";
   }
 
@@ -75,10 +75,12 @@ export class NameQuery {
   /** Sorts matches into the functions of the source that the query may mean. More than one is an ambiguity. */
   meanings(matches: Match[], hasRun: (match: Match) => boolean): Match[][] {
     const exact = matches.filter(({ isExact }) => isExact);
-    const isOneSymbol = MANGLED.test(this.text) || withoutCloneSuffix(this.text) !== this.text;
+    const isMangled = MANGLED.test(this.text);
+    const isOneSymbol = isMangled || withoutCloneSuffix(this.text) !== this.text;
     if (exact.length > 0 && isOneSymbol) return [exact];
-    const owners = new Set(exact.map(({ name }) => ownerOf(name)));
+    const owners = new Set([demangle(this.text), ...exact.map(({ name }) => name)].map(ownerOf));
     const family = matches.filter(({ name }) => owners.has(ownerOf(name)));
+    if (isMangled) return family.length > 0 ? [family] : [];
     // An idle wrapper, such as Rust's `main`, gives way to the code that ran.
     const givesWay = /^\w+$/.test(this.text) && !family.some(hasRun) && matches.some(hasRun);
     if (exact.length > 0 && !givesWay) return [family];
@@ -105,7 +107,8 @@ export class NameQuery {
       const name = demangle(symbol);
       if (name === this.text || bareNameOf(name) === this.text)
         return { name, isExact: true, isNested: false };
-      if (best || !(symbol.includes(this.word) || name !== symbol || /^_D|%2e/.test(symbol))) continue;
+      if (best || symbol.endsWith("@plt") !== this.text.endsWith("@plt")) continue;
+      if (!(symbol.includes(this.word) || name !== symbol || /^_D|%2e/.test(symbol))) continue;
       if (isShortNameFor(this.short, name))
         best = { name, isExact: false, isNested: !isOwnNameFor(this.short, name) };
       else if (withoutCloneSuffix(name) !== name && binary.isGo && isGoNameFor(this.short, name))

@@ -8,7 +8,8 @@ const CONTAINER_KEYWORDS = ["class", "struct", "union", "interface", "template"]
 const ATTRIBUTE = /^(version|debug|extern|align|deprecated|pragma|package|foreach)$/;
 
 export const d: Language = {
-  opaque: /\/\/.*|\/\*[^]*?(?:\*\/|$(?![^]))|\/\+[^]*?(?:\+\/|$(?![^]))|`[^`]*`|r"[^"]*"|"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\\n])*'/,
+  opaque:
+    /\/\/.*|\/\*[^]*?(?:\*\/|$(?![^]))|\/\+[^]*?(?:\+\/|$(?![^]))|`[^`]*`|r"[^"]*"|"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\\n])*'/,
 
   classify(header) {
     const keyword = header.findIndex(({ text, depth }) => depth === 0 && CONTAINER_KEYWORDS.includes(text));

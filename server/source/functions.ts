@@ -25,13 +25,20 @@ export interface SourceFunction {
 const ASSEMBLY_EXTENSIONS = [".s", ".sx", ".asm", ".nasm"];
 const FIXED_FORM_EXTENSIONS = [".f", ".for"];
 const FORTRAN_EXTENSIONS = [...FIXED_FORM_EXTENSIONS, ".f90", ".f95", ".f03", ".f08"];
-const LANGUAGES: Partial<Record<string, Language>> = { ".rs": rust, ".go": go, ".zig": zig, ".d": d, ".swift": swift };
+const LANGUAGES: Partial<Record<string, Language>> = {
+  ".rs": rust,
+  ".go": go,
+  ".zig": zig,
+  ".d": d,
+  ".swift": swift,
+};
 
 export function findFunctions(fileName: string, text: string): SourceFunction[] {
   const extension = path.extname(fileName).toLowerCase();
   const lines = text.replace(/\r\n?/g, "\n");
   if (ASSEMBLY_EXTENSIONS.includes(extension)) return assemblyFunctions(lines, path.basename(fileName));
-  if (FORTRAN_EXTENSIONS.includes(extension)) return fortranFunctions(lines, FIXED_FORM_EXTENSIONS.includes(extension));
+  if (FORTRAN_EXTENSIONS.includes(extension))
+    return fortranFunctions(lines, FIXED_FORM_EXTENSIONS.includes(extension));
   return bracedFunctions(lines, LANGUAGES[extension] ?? cFamily);
 }
 

@@ -16,7 +16,9 @@ export const swift: Language = {
   classify([keyword, name]) {
     if (!isIdentifier(keyword)) return { kind: "block" };
     if (TYPE_KEYWORDS.includes(keyword.text)) return { kind: "container" };
-    const named = UNNAMED_KEYWORDS.includes(keyword.text) ? keyword : NAMED_KEYWORDS.includes(keyword.text) && name;
+    const named = UNNAMED_KEYWORDS.includes(keyword.text)
+      ? keyword
+      : NAMED_KEYWORDS.includes(keyword.text) && name;
     return named ? { kind: "function", name: named.text, line: named.line } : { kind: "block" };
   },
 };

@@ -15,7 +15,7 @@ function open(file: string, report = (problem) => assert.fail(problem.message)) 
 }
 
 /** Holds a stripped copy against what LLVM reads from the symbols and DWARF of the whole program. */
-export function compareStripped(whole: string) {
+function compareStripped(whole: string) {
   run("objcopy", ["--strip-all", whole, `${whole}.stripped`]);
   const binary = open(`${whole}.stripped`);
   const symbols = [
@@ -46,6 +46,8 @@ export function compareStripped(whole: string) {
       .map(({ symbol, file, line }) => [plain(symbol), path.basename(file), line]);
     return ours.join(" ") === expected ? [] : `${ours.join(" ")} for ${expected}`;
   });
+  for (const address of addresses)
+    assert.ok(binary.framesAt(address).every(({ file }) => binary.mayComeFrom(address, path.basename(file))));
   binary.close();
   return { inlined: chains.filter(({ length }) => length > 1).length, total: chains.length, wrong };
 }

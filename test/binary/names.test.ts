@@ -54,6 +54,8 @@ describe("function names", () => {
     // Newer than the demangler: a module, a concept, an explicit object parameter, and a vector variant.
     ["_ZN3geoW3mod3Foo3barEv", "geo Foo bar"],
     ["_ZN3geo3BoxIiLi3EE3putITk5SmallIT_EEEvS3_", "geo Box put"],
+    ["_ZN6EngineIiE4takeIdQsr3stdE8copyableITL0__EEEvT_", "Engine take"],
+    ["main.init.0", "main init"],
     ["_ZNH3Foo3barERS_", "Foo bar"],
     ["_ZGVdN4v__Z3fooi", "foo"],
     // From gfortran 12, gdc 12 and Zig 0.15.
@@ -63,6 +65,7 @@ describe("function names", () => {
     ["_D3app5names__T3BoxTSQtQr4GridZQq3putMFNbNiQxZv", "app names Box put"],
     ["_D3app5names5NamesQmMFSQvQt4GridZv", "app names Names names"],
     ["_D3app5names5outerFiZ6nestedMFNbNiZv.isra.0", "app names outer nested"],
+    ["_D3app4Grid8toStringMFZAya", "app Grid toString"],
     ["names.generic__anon_2996", "names generic"],
     ["names.Box([]const u8).put", "names Box put"],
     // Synthetic, after the rules of flang, Swift and OCaml.

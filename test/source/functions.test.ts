@@ -52,7 +52,9 @@ contains
 end module`,
       ["norm 7-10", "inner 11-12"],
     );
-    check("a.f", "C     SUBROUTINE NO\n      SUBROUTINE DAXPY(N)\n   10 CONTINUE\n      END\n", ["daxpy 2-4"]);
+    check("a.f", "C     SUBROUTINE NO\n      SUBROUTINE DAXPY(N)\n   10 CONTINUE\n      END\n", [
+      "daxpy 2-4",
+    ]);
   });
 
   it("reads Zig, D and Swift", () => {

@@ -4,6 +4,7 @@ import { advance, type ElfAddress } from "../../support/address";
 import { getOrCreate, lastIndexAtMost, lazy } from "../../support/collections";
 import { alignUp, Cursor, nameAt } from "../../support/cursor";
 import { DamageError } from "../../support/errors";
+import { baseName } from "../../support/text";
 import type { Frame } from "../dwarf/debugInfo";
 import type { ElfFile } from "../elf";
 import type { Routine } from "../symbols";
@@ -19,11 +20,13 @@ interface Steps {
 interface Details {
   unit: number;
   files: Steps;
+  baseNames: () => Set<string>;
   lines: Steps;
   /** Indexes into the array at `inlinedCalls`, or -1 in the function's own code. */
   inlined: Steps;
   inlinedCalls?: ElfAddress;
-  frames: Map<number, Frame[]>;
+  /** Neighbouring instructions mostly come from one line, and then share their frames. */
+  last?: { place: string; frames: Frame[] };
 }
 
 const MAX_NAME_BYTES = 16 * 1024;
@@ -80,12 +83,26 @@ export class GoFunctions {
   /** Innermost first. `outerSymbol` names the last, if it is known. */
   framesAt(address: ElfAddress, outerSymbol?: string): Frame[] {
     const index = lastIndexAtMost(this.starts, address);
-    if (index < 0 || index >= this.records.length) return [];
-    const details = getOrCreate(this.details, index, () => this.readDetails(index));
-    const symbol = outerSymbol ?? this.nameAt(this.field(index, Field.name));
-    return getOrCreate(details.frames, address - this.starts[index], (at) =>
-      this.chainFrom(at, details, symbol),
-    );
+    const details = this.detailsOf(index);
+    if (!details) return [];
+    const offset = address - this.starts[index];
+    const place = [details.inlined, details.files, details.lines]
+      .map((steps) => valueAt(steps, offset))
+      .join();
+    if (details.last?.place !== place) {
+      const symbol = outerSymbol ?? this.nameAt(this.field(index, Field.name));
+      details.last = { place, frames: this.chainFrom(offset, details, symbol) };
+    }
+    return details.last.frames;
+  }
+
+  mayComeFrom(address: ElfAddress, fileBaseName: string): boolean {
+    return this.detailsOf(lastIndexAtMost(this.starts, address))?.baseNames().has(fileBaseName) === true;
+  }
+
+  private detailsOf(index: number): Details | undefined {
+    const isFunction = index >= 0 && index < this.records.length;
+    return isFunction ? getOrCreate(this.details, index, () => this.readDetails(index)) : undefined;
   }
 
   /** Go compiles for 32-bit Arm in this encoding only. */
@@ -130,14 +147,17 @@ export class GoFunctions {
     const tables = new Cursor(rest.take(4 * tableCount), 4 * INLINED_TABLE);
     rest.position = alignUp(rest.position, this.addressSize) + INLINED_DATA * this.addressSize;
     const data = dataCount > INLINED_DATA ? rest.word(this.addressSize) : NO_OFFSET;
+    const [unit, files] = [this.field(index, Field.unit), this.steps(this.field(index, Field.files), index)];
     return {
-      unit: this.field(index, Field.unit),
-      files: this.steps(this.field(index, Field.files), index),
+      unit,
+      files,
+      baseNames: lazy(
+        () => new Set([...new Set(files.values)].map((file) => baseName(this.fileOf(unit + file)))),
+      ),
       lines: this.steps(this.field(index, Field.lines), index),
       inlined: this.steps(tableCount > INLINED_TABLE ? tables.u32() : 0, index),
       inlinedCalls:
         data === NO_OFFSET || dataStart === undefined ? undefined : ((dataStart + data) as ElfAddress),
-      frames: new Map(),
     };
   }
 
