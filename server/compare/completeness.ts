@@ -10,9 +10,9 @@ export const FIXED_DURATION = "fixed-duration";
 const FAILURES = ["program-crashed", "program-failed"];
 const LOST_ENDS = ["truncated", "unfinished", "size-cap"];
 const LOST = "lost-samples";
-const UNDERCOUNTS = [LOST, "throttled", "narrowed"];
-/** Damage to a binary or a JIT file costs names, and no samples. */
-const DAMAGE = /^damaged-(?!binary|jit)/;
+const UNDERCOUNTS = [LOST, "throttled", "damaged-samples", "narrowed"];
+/** Any figure of such a recording may be wrong. */
+const DAMAGES = ["damaged-header", "damaged-times"];
 const STOPS = {
   user: "It was stopped before the program ended.",
   "size-cap": "It was stopped at its size cap.",
@@ -22,7 +22,7 @@ const STOPS = {
 /** Why a recording is not of the whole work. Undefined if it is, as far as anything tells. */
 export function cutOfRecording(label: string, profile: Profile): Problem | undefined {
   const { problems, outcome, run, recording } = profile;
-  const problem = problems.find(({ code }) => FAILURES.includes(code) || LOST_ENDS.includes(code));
+  const problem = problems.find(({ code }) => [...FAILURES, ...LOST_ENDS, ...DAMAGES].includes(code));
   if (problem) return incomplete(label, problem.message);
   if (outcome.ending) return cutOfEnding(label, outcome.ending);
   return run?.manifest.launch?.isTimed || recording.setup?.isAttached ? timed(label) : undefined;
@@ -44,7 +44,7 @@ export function spoilRates(cuts: (Problem | undefined)[]): boolean {
 }
 
 export function isUndercount(code: string): boolean {
-  return UNDERCOUNTS.includes(code) || DAMAGE.test(code);
+  return UNDERCOUNTS.includes(code);
 }
 
 /** The samples that a run may lack, over those that it has. Infinite if nothing sets a limit. */

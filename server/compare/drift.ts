@@ -10,7 +10,7 @@ import { DEFAULT_ALLOWANCE, isSignificant, type Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
 import { both, hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
-import { compareTimes } from "./times";
+import { compareTimes, wasBusy } from "./times";
 
 /** Single runs of one program were measured to differ by about this much in CPU time, on a shared machine. */
 const SAME_WORK_DOUBT = 0.5;
@@ -42,8 +42,9 @@ export async function driftOf(sides: Sides, measure: Measure, given: number | un
   const hot = hotRows(compareFunctions(measure, () => ({ allowance: DEFAULT_ALLOWANCE })));
   const areSame = await Promise.all(hot.map(hasSameCode));
   const ofUnchanged = Math.min(scatterOf(hot.filter((_, index) => areSame[index])), MAX_DOUBT);
-  if (mayBeChance(sides, measure, Math.max(ofUnchanged, SAME_WORK_DOUBT)))
-    return { ...assumed, basis: "sameWork", ofUnchanged: Math.max(ofUnchanged, SAME_WORK_DOUBT) };
+  // Other work that shares a core or a cache slows some kinds of code far more than the whole.
+  const ofParts = wasBusy(sides) ? MAX_DOUBT : Math.max(ofUnchanged, SAME_WORK_DOUBT);
+  if (mayBeChance(sides, measure, ofParts)) return { ...assumed, basis: "sameWork", ofUnchanged: ofParts };
   if (ofUnchanged <= DEFAULT_ALLOWANCE) return assumed;
   const changed = new Set(hot.flatMap(({ members }, index) => (areSame[index] ? [] : members)));
   return { ...assumed, basis: "busy", ofUnchanged, changed };

@@ -49,7 +49,6 @@ export function compareTimes(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): 
     return judgeSeries({ name, title, unit: "ns", values, isPartial, missing }, own, 1 / 2);
   };
   const all = both(times).flat();
-  const isBusy = all.some(({ wall, queueing }) => queueing && queueing.seconds > BUSY_SHARE * (wall ?? 0));
   const ofSpeed = doubtOfSpeed(all, tolerance);
   // What one side lost to the machine's load, the other may lack.
   const excess = mapPair(excessWaits(times), (seconds) => seconds * NANOSECONDS_PER_SECOND);
@@ -57,13 +56,19 @@ export function compareTimes(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): 
   const ofSplit = splitResolution(all);
   return {
     wall: compare("wall", "wall time", ({ wall }) => wall, WALL_RESOLUTION, ofSpeed, waits),
-    unqueued: isBusy
+    unqueued: wasBusy(sides)
       ? compare("unqueued", "wall time less waits for a CPU", unqueuedSeconds, QUEUEING_RESOLUTION, ofSpeed)
       : undefined,
     cpu: compare(TIME, "CPU time", cpuSeconds, hasRepeats(sides) ? TICK : 2 * TICK),
     user: compare("user", "user time", ({ user }) => user, ofSplit),
     system: compare("system", "kernel time", ({ system }) => system, ofSplit),
   };
+}
+
+/** Whether other work kept any of the runs waiting for a CPU. */
+export function wasBusy(sides: Pair<MeasuredRun[]>): boolean {
+  const times = both(sides).flatMap((runs) => runs.flatMap(({ recorded }) => recorded?.outcome.time ?? []));
+  return times.some(({ wall, queueing }) => queueing && queueing.seconds > BUSY_SHARE * (wall ?? 0));
 }
 
 /** The wall time that is the program's own doing, as nearly as it is known. */

@@ -118,6 +118,12 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
       return [verdict, outcome];
     };
     assert.deepEqual(await both(busy(0, true), busy(3, true)), ["noise", "passed"]);
+    const slowed = await judged(
+      busy(0, true),
+      recorded({ user: 3.8, queueing: { seconds: 3, isSerial: true } }),
+      20,
+    );
+    assert.deepEqual([slowed.functions[0].verdict, slowed.outcome], ["unknown", "regression"]);
     assert.deepEqual(await both(busy(3, true), busy(0, true, 2)), ["worse", "regression"]);
     assert.deepEqual(await both(busy(0, false), busy(3, false)), ["unknown", "inconclusive"]);
     assert.deepEqual(await both(busy(3, false), busy(0, false, 2)), ["unknown", "inconclusive"]);
