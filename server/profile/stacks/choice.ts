@@ -1,9 +1,9 @@
 // Finds the function that the user means among those on stacks, which may have no samples of their own.
 
-import { isShortNameFor, nameParts, withoutCloneSuffix } from "../../binary/names";
+import { isShortNameFor, nameParts } from "../../binary/names";
 import { maxBy } from "../../support/collections";
 import { UserError } from "../../support/errors";
-import { type Choice, chooseFunction, isFrameOf } from "../lookup";
+import { type Choice, chooseFunction, isFrameOf, namedAmong } from "../lookup";
 import type { ProfiledFunction } from "../module";
 import { NO_SAMPLES, type Profile, type ProfileEvent } from "../profile";
 import { type CallGraph, callGraphOf } from "./callGraph";
@@ -39,12 +39,5 @@ export function inlinedInto(subject: ProfiledFunction, name: string): Choice {
 /** Undefined unless the name fits one function, or clones of one. */
 function namedOnStacks(graph: CallGraph, query: string, event: ProfileEvent): ProfiledFunction | undefined {
   const all = [...graph.totals().keys()].filter(({ routine }) => routine);
-  const exact = all.filter(
-    ({ label, routine }) => label === query || routine?.symbols.some(({ name }) => name === query),
-  );
-  const short = nameParts(query);
-  const matches = exact.length > 0 ? exact : all.filter(({ label }) => isShortNameFor(short, label));
-  if (exact.length === 0 && new Set(matches.map(({ label }) => withoutCloneSuffix(label))).size > 1)
-    return undefined;
-  return maxBy(matches, (match) => graph.totalOf(match).periods[event.index]);
+  return maxBy(namedAmong(all, query), (match) => graph.totalOf(match).periods[event.index]);
 }
