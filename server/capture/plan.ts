@@ -91,8 +91,8 @@ export class Planner {
     return plan;
   }
 
-  /** Frame pointers are the default: the kernel follows them as it takes a sample, which changes no heat. */
-  private async withStacks(plan: Plan, { mode, callGraph }: Sampling): Promise<Plan | Obstacle> {
+  /** By default the kernel follows frame pointers as it takes a sample, and copies of the stack make up for those missing. */
+  private async withStacks(plan: Plan, { mode, callGraph, frequency }: Sampling): Promise<Plan | Obstacle> {
     const method = callGraph ?? (mode === "sharing" || mode === "spe" ? "none" : "fp");
     if (method === "none") return plan;
     if (mode === "spe" || (mode === "sharing" && plan.kind === "spe")) {
@@ -100,7 +100,7 @@ export class Planner {
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
     const args = withMethod(plan, method);
-    const withCopies = callGraph === undefined && (await this.withCopies(args));
+    const withCopies = callGraph === undefined && (await this.withCopies(args, frequency));
     if (withCopies) return { ...plan, args: withCopies };
     const { status, errors } = await this.trials.record(args);
     if (status === 0) return { ...plan, args };
@@ -115,10 +115,11 @@ export class Planner {
   }
 
   /** Most x86-64 code keeps no frame pointer. AArch64's calling convention asks for one. */
-  private async withCopies(args: string[]): Promise<string[] | undefined> {
+  private async withCopies(args: string[], frequency = DEFAULT_FREQUENCY): Promise<string[] | undefined> {
     const { architecture, maxFrequency = Infinity } = this.facts;
     if (architecture !== "x86_64") return undefined;
-    for (const copies of stackCopyChoices(await this.capacity(), maxFrequency))
+    const share = Math.min(frequency, maxFrequency, DEFAULT_FREQUENCY) / DEFAULT_FREQUENCY;
+    for (const copies of stackCopyChoices(await this.capacity(), share))
       if ((await this.trials.record([...args, ...copies])).status === 0) return [...args, ...copies];
     return undefined;
   }

@@ -20,19 +20,22 @@ const FULL_RATE_CPUS = 2;
 /** For each CPU, largest first. perf's default of 512 KiB lasts a tenth of a second, and then heat is lost too. */
 const BUFFER_KIBIBYTES = [4096, 2048, 1024];
 
-/** The arguments to add after the other events, best first. Root in a container may not lock a large buffer. */
-export function stackCopyChoices({ cpus, ownKibibytes }: Capacity, maxFrequency: number): string[][] {
-  const args = ["--intr-regs=sp", ...copyEvents(cpus, maxFrequency).flatMap((event) => ["-e", event])];
+/**
+ * The arguments to add after the other events, best first: root in a container may not lock a large buffer. `share` is the
+ * part of the usual rates to take, since someone who samples less often wants a smaller file.
+ */
+export function stackCopyChoices({ cpus, ownKibibytes }: Capacity, share: number): string[][] {
+  const args = ["--intr-regs=sp", ...copyEvents(cpus, share).flatMap((event) => ["-e", event])];
   // Another recording may take the shared allowance between the trial and the run, so it is not counted on.
   const buffer = BUFFER_KIBIBYTES.find((size) => size + PAGE_KIBIBYTES <= ownKibibytes);
   return buffer ? [[...args, "-m", `${buffer}K`], args] : [args];
 }
 
 /** By the square root, one thread on a large machine still gets enough copies, and all together not too many. */
-function copyEvents(cpus: number, maxFrequency: number): string[] {
-  const scale = Math.min(1, Math.sqrt(FULL_RATE_CPUS / cpus));
+function copyEvents(cpus: number, share: number): string[] {
+  const scale = share * Math.min(1, Math.sqrt(FULL_RATE_CPUS / cpus));
   return COPIES.map(({ bytes, frequency }) => {
-    const rate = Math.min(Math.ceil(frequency * scale), maxFrequency);
+    const rate = Math.ceil(frequency * scale);
     return `cpu-clock/freq=${rate},call-graph=dwarf,stack-size=${bytes},name='${COPY_EVENT_PREFIX}${bytes}'/u`;
   });
 }

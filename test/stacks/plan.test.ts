@@ -79,6 +79,7 @@ describe("the plan for call stacks", () => {
     };
     const [small, large] = [await bytesASecond(2), await bytesASecond(64)];
     assert.ok(small > 1e6 && small < 3e6 && large > 0 && large < small / 4, `${small}, ${large}`);
+    assert.match(await plan({}, { frequency: 400 }), /freq=50,call-graph/);
     assert.match(await plan({}, {}, /intr-regs/), /^--call-graph fp [^/]*$/);
     for (const args of [await plan({ architecture: "aarch64" }, {}), await plan({}, { callGraph: "fp" })])
       assert.doesNotMatch(args, /dwarf/);
