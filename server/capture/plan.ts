@@ -42,6 +42,8 @@ const OPTION_SETS = [["--no-bpf-event", "--buildid-mmap"], ["--no-bpf-event"], [
 /** The clock of jitdumps (perf and Linux 4.1). SPE's timestamps convert only to perf's own, so it goes without. */
 const MONOTONIC_CLOCK = ["-k", "mono"];
 const CLOCKED_OPTION_SETS = [...OPTION_SETS.map((options) => [...options, ...MONOTONIC_CLOCK]), []];
+/** A new kernel refuses a user any chain that could hold its own frames. perf can leave those out from 5.3 on. */
+const CHAIN_SCOPES = [["--user-callchains"], []];
 /** `-d` also records the mappings of data, which tell whose variable an address is. */
 const DATA_ADDRESSES = ["-d", "--sample-cpu"];
 const WEIGHTS = "-W";
@@ -99,13 +101,20 @@ export class Planner {
       const message = 'Arm SPE has no call stacks. The mode "auto" takes them with cycles, beside SPE.';
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
-    const args = withMethod(plan, method);
-    const withCopies = callGraph === undefined && (await this.withCopies(args, frequency));
-    if (withCopies) return { ...plan, args: withCopies };
-    const { status, errors } = await this.trials.record(args);
-    if (status === 0) return { ...plan, args };
-    if (callGraph === undefined) return plan;
-    const { cause } = perfFailure({ code: status, signal: null, errors }, this.facts);
+    const copyChoices = callGraph === undefined ? await this.copyChoices(frequency) : [];
+    let failure = { status: 0, errors: "" };
+    for (const copies of [...copyChoices, []]) {
+      for (const scope of CHAIN_SCOPES) {
+        const args = [...withMethod(plan, method), ...scope, ...copies];
+        failure = await this.trials.record(args);
+        if (failure.status === 0) return { ...plan, args };
+      }
+    }
+    const { cause } = perfFailure({ code: failure.status, signal: null, errors: failure.errors }, this.facts);
+    if (callGraph === undefined) {
+      const message = `perf cannot take call stacks here, so there are no callers or totals. ${cause}`;
+      return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
+    }
     const why = method === "lbr" ? "That takes the PMU of an Intel CPU, from Haswell on." : cause;
     return {
       code: "call-graph-refused",
@@ -115,13 +124,11 @@ export class Planner {
   }
 
   /** Most x86-64 code keeps no frame pointer. AArch64's calling convention asks for one. */
-  private async withCopies(args: string[], frequency = DEFAULT_FREQUENCY): Promise<string[] | undefined> {
+  private async copyChoices(frequency = DEFAULT_FREQUENCY): Promise<string[][]> {
     const { architecture, maxFrequency = Infinity } = this.facts;
-    if (architecture !== "x86_64") return undefined;
+    if (architecture !== "x86_64") return [];
     const share = Math.min(frequency, maxFrequency, DEFAULT_FREQUENCY) / DEFAULT_FREQUENCY;
-    for (const copies of stackCopyChoices(await this.capacity(), share))
-      if ((await this.trials.record([...args, ...copies])).status === 0) return [...args, ...copies];
-    return undefined;
+    return stackCopyChoices(await this.capacity(), share);
   }
 
   /** Loads and stores, each with its data address, thread and CPU. */

@@ -15,7 +15,9 @@ const median = (values: number[]): number => values.toSorted((a, b) => a - b)[va
 
 async function main(): Promise<void> {
   const cwd = scratch();
-  run("gcc", ["-O2", "-g", "-pthread", path.join(ROOT, "test/fixtures/stacks/shapes.c"), "-o", "shapes"], { cwd });
+  run("gcc", ["-O2", "-g", "-pthread", path.join(ROOT, "test/fixtures/stacks/shapes.c"), "-o", "shapes"], {
+    cwd,
+  });
   const host = new Host(LOCAL);
   const planner = new Planner(host, await gatherFacts(host, "perf"));
   const perf = async (sampling: object): Promise<string[]> => {
@@ -33,7 +35,8 @@ async function main(): Promise<void> {
         return Number(run(command, args, { cwd }));
       }),
     );
-    const added = (way: number): string => `${(100 * median(turns.map((turn) => turn[way] / turn[0] - 1))).toFixed(1)}%`;
+    const added = (way: number): string =>
+      `${(100 * median(turns.map((turn) => turn[way] / turn[0] - 1))).toFixed(1)}%`;
     const seconds = median(turns.map((turn) => turn[2]));
     asmheatJson("record", ["--no-keep", "--", ...program.slice(0, -1)], { cwd });
     const rates = ["raw.data", "perf.data"].map((name) => (megabytes(name) / seconds).toFixed(1));

@@ -6,7 +6,7 @@ import path from "node:path";
 import { Client, startSshd } from "../remote/sshd";
 import { newMachine } from "../runs/machine";
 import { ROOT, scratch } from "../support/files";
-import { asmheatJson, codesOf, CURRENT_PERF, requires, run } from "../support/tools";
+import { asmheatJson, CLI, codesOf, CURRENT_PERF, requires, run } from "../support/tools";
 import { buildCalls, folded, FRAME_POINTERS, ourStacks, perfStacks } from "./support";
 
 const SHAPES = path.join(ROOT, "test/fixtures/stacks/shapes.c");
@@ -100,6 +100,26 @@ describe("the default call stacks of code with no frame pointers", () => {
   it("are each sample's own, and no estimate, where the code keeps frame pointers", () => {
     const { top, totals } = record([buildCalls("gcc", [...FRAME_POINTERS, "-O0"]), "10000000"]);
     assert.deepEqual([top.stacks.method, top.stacks.estimate, totals.main > 0.95], ["fp", null, true]);
+  });
+
+  describe("of a user who is not root", () => {
+    requires("root", "setpriv");
+    // Other users cannot enter the usual scratch folders.
+    let home;
+    before(() => (home = fs.mkdtempSync("/tmp/asmheat-nobody-")));
+    after(() => home && fs.rmSync(home, { recursive: true }));
+
+    it("are whole too", () => {
+      for (const file of [path.join(cwd, "shapes"), path.dirname(CLI)])
+        fs.cpSync(file, path.join(home, path.basename(file)), { recursive: true });
+      run("chown", ["-R", "nobody", home]);
+      const nobody = ["--reuid", "nobody", "--clear-groups", process.execPath, "dist/cli.js"];
+      const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home } };
+      const top = JSON.parse(
+        run("setpriv", [...nobody, "record", "--json", "--", "./shapes", "mixed", ROUNDS], options),
+      );
+      assert.ok(top.stacks.cutShare < 0.05 && top.stacks.estimate.copies > 20);
+    });
   });
 
   describe("over SSH", () => {

@@ -64,6 +64,7 @@ describe("the plan for the mode sharing", () => {
 describe("the plan for call stacks", () => {
   it("goes without them only if they were not asked for", async () => {
     assert.match(await plan({}, {}), /^--call-graph fp .*-F 3999/);
+    assert.match(await plan({}, {}, /user-callchains/), /stack-size/);
     assert.doesNotMatch(await plan({}, {}, /call-graph/), /call-graph/);
     assert.match((await plan({}, { callGraph: "lbr" }, /call-graph/)).cause, /Intel/);
   });
