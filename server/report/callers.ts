@@ -3,7 +3,7 @@
 import { compactName } from "../binary/compactName";
 import { SHOW_CALLERS_COMMAND } from "../constants";
 import type { Frame } from "../binary/dwarf/debugInfo";
-import type { Cost } from "../profile/cost";
+import { type Cost, formatPart } from "../profile/cost";
 import type { Choice } from "../profile/lookup";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile, ProfileEvent } from "../profile/profile";
@@ -14,7 +14,7 @@ import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
 import type { Problem } from "../protocol";
 import { formatAddress, hexDigits } from "../support/address";
-import { countOf, formatCount, formatShare } from "../support/text";
+import { countOf, formatCount } from "../support/text";
 import { briefLabel, type StackCostJson, stackCostJson, type StacksJson, stacksJson } from "./callCosts";
 import { placedLabel } from "./flame";
 import { type FunctionJson, functionJson, type SourceJson, sourceJson } from "./json";
@@ -97,7 +97,7 @@ export function callersPage(report: CallersReport, limit: number): Page {
   const total = graph.totalOf(subject);
   const title = `Calls of ${briefLabel(subject)}`;
   const figure = (cost: Cost): string =>
-    `${formatShare(cost.shareOf(graph.profile.total, event.index))} of ${event.label}, ` +
+    `${formatPart(cost, graph.profile.total, event.index)} of ${event.label}, ` +
     `${countOf(cost.samples[event.index], "sample")}`;
   const rows = [
     {
@@ -125,11 +125,15 @@ export function callersPage(report: CallersReport, limit: number): Page {
         blocks: neighbourBlocks(report, callers, limit, "(no caller on the stack)", uncalled),
       },
       { title: "Callees", blocks: neighbourBlocks(report, callees, limit, "(its own code)", subject.cost) },
-      ...(report.paths.some(({ hosts }) => hosts.length > 1)
+      ...(total.hasEnough(event.index) && report.paths.some(({ hosts }) => hosts.length > 1)
         ? [{ title: "Costliest paths to it", blocks: [pathTable(report)] }]
         : []),
     ],
   };
+}
+
+function partCell(part: Cost, whole: Cost, event: number): Cell {
+  return whole.hasEnough(event) ? shareCell(part.shareOf(whole, event)) : formatPart(part, whole, event);
 }
 
 /** `rest` is the part of the total that belongs to none of them. */
@@ -143,9 +147,8 @@ function neighbourBlocks(
   const { graph, event, subject } = report;
   const { index } = event;
   const figures = (cost: Cost): Cell[] => {
-    const part = cost.shareOf(graph.totalOf(subject), index);
-    const share = cost.shareOf(graph.profile.total, index);
-    return [shareCell(part), formatShare(share), formatCount(cost.samples[index])];
+    const part = partCell(cost, graph.totalOf(subject), index);
+    return [part, formatPart(cost, graph.profile.total, index), formatCount(cost.samples[index])];
   };
   const sampled = all.filter(({ cost }) => cost.samples[index] > 0);
   const rows = sampled.slice(0, limit).flatMap(({ host, cost, sites: allSites }): Cell[][] => {
