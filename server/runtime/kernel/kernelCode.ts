@@ -175,7 +175,9 @@ export class KernelCode {
     const own = isSameRelease ? placeOwn() : undefined;
     if (own?.slide === 0) return own;
     if (isSameRelease && !own && os.platform() === "linux") return { why: `${NO_BUILD_ID}. ${HIDDEN}.` };
-    return { why: `${NO_BUILD_ID}, and it is from another machine or boot. Record with --buildid-mmap.` };
+    return {
+      why: `${NO_BUILD_ID}, and it is from another machine or boot. Use "asmheat record", or "perf record --buildid-mmap".`,
+    };
   }
 }
 
