@@ -141,10 +141,10 @@ export async function printAnnotation(
   choices: AnalysisChoices,
 ): Promise<void> {
   const event = chosenEvent(profile, values);
-  if (name === undefined && !values.json) requireHottest(profile, event);
   tuneForBriefWork();
   const choice =
     name === undefined ? chooseHottest(profile, event) : chooseFunction(profile, name.trim(), event);
+  if (name === undefined && !values.json) requireHottest(profile, event);
   const { routine } = choice.subject;
   if (routine) tuneForFunctionOf(routine.end - routine.start);
   await printFunction(profile, choice, values, choices);

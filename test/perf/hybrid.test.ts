@@ -6,8 +6,9 @@ import { withEventNames } from "../support/syntheticFile";
 import { asmheat, asmheatJson } from "../support/tools";
 
 /** Synthetic: `/a` ran mostly on the first kind of core, and `/b`, which is hotter in all, on the second. */
-function recordingOf(names: string[] | undefined, onSecond = 5) {
-  const samples = (count, address, event) => Array(count).fill(sample({ address, event, period: 10 }));
+function recordingOf(names: string[] | undefined, onSecond = 5, scale = 1) {
+  const samples = (count, address, event) =>
+    Array(count * scale).fill(sample({ address, event, period: 10 }));
   const records = [
     mmap({ start: 0x1000, size: 0x1000, path: "/a" }),
     mmap({ start: 0x2000, size: 0x1000, path: "/b" }),
@@ -53,8 +54,8 @@ describe("a hybrid CPU", () => {
   });
 
   it("has a column for the sum", () => {
-    const { stdout } = asmheat(["top", recordingOf(["cpu_core/cycles/", "cpu_atom/cycles/"])]);
-    assert.match(stdout, /33\.33% +2 +100\.00% +5 +63\.64% +7 +b /);
+    const { stdout } = asmheat(["top", recordingOf(["cpu_core/cycles/", "cpu_atom/cycles/"], 5, 10)]);
+    assert.match(stdout, /33\.33% +20 +100\.00% +50 +63\.64% +70 +b /);
   });
 
   it("adds nothing up where one kind of core was idle, or the events differ", () => {
