@@ -10,6 +10,14 @@ import type { SourceFile } from "./finder";
 /** "differs" goes by the text, and is certain. "newer" goes by the file's date, which a copy or a checkout also changes. */
 export type Standing = "compiled" | "newer" | "differs";
 
+const STARTS_NO_FUNCTION = [
+  /^[{}]*$/,
+  /^(\/\/|\/\*(?!.*\*\/.)|\*( |\/?$))/,
+  /^#\s*(include|if|else|endif)/,
+  /^(return|if|else|for|while)\b/,
+  /^[^(!]*=.*;$/,
+];
+
 /** `recordedPath` is the file's path as the compiler saw it. */
 export function standingOf(file: SourceFile, binary: CodeImage, recordedPath: string): Standing {
   // Reading the text also brings its date up to date.
@@ -37,12 +45,12 @@ function wasPutInPlaceLater(file: SourceFile, binary: CodeImage, recordedPath: s
   return birthtimeMs > 0 && birthtimeMs <= mtimeMs && realPath(recordedPath) === file.path;
 }
 
-/** A macro can define a function with no mention of its name, so the line must be unlike the head of any function. */
+/** A macro, or a long qualified name, can put a function on a line without its name. So only some lines are proof. */
 function hasMoved({ name, line }: Declaration, file: SourceFile): boolean {
   const word = /^\w+(?=$|<)/.exec(name)?.[0];
-  const text = file.lines().at(line - 1) ?? "";
+  const text = (file.lines().at(line - 1) ?? "").trim();
   if (word === undefined || text.toLowerCase().includes(word.toLowerCase())) return false;
-  const mayBeHead =
-    /^\s*(#|[A-Z_][A-Z\d_]+\b)/.test(text) || (text.includes("(") && !/^\s*(\/[/*]|\*)|=/.test(text));
-  return !mayBeHead && new RegExp(`\\b${word}\\s*\\(`).test(file.text());
+  return (
+    STARTS_NO_FUNCTION.some((form) => form.test(text)) && new RegExp(`\\b${word}\\s*[(<]`).test(file.text())
+  );
 }

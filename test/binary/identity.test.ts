@@ -34,7 +34,7 @@ int main(int c, char **v) {
 }`;
 
 describe("the file that ran", () => {
-  requires("x86-64", "perf", "gcc", "objcopy", "clang-19", "llvm-dwp-19");
+  requires("x86-64", "perf", "gcc", "g++", "objcopy", "clang-19", "llvm-dwp-19");
   let machine;
   const sh = (script: string) =>
     run("sh", ["-ec", `asmheat() { "${process.execPath}" "${CLI}" "$@"; }\n${script}`], machine.options);
@@ -207,6 +207,21 @@ describe("the file that ran", () => {
         );
     });
 
+    it("a file whose functions are made by macros, or are named over several lines", () => {
+      const source = `#define define(name) static int name##_impl(int x)
+        define(triple)
+        { return x * 3; }
+        template <class T> struct Box { T get(T); };
+        template <class T> T
+        Box<T>::
+        get(T x) { return triple_impl(x); }
+        int main(int count, char **) { return Box<int>().get(count); }`;
+      fs.writeFileSync(path.join(machine.cwd, "box.cpp"), source);
+      sh("g++ -g box.cpp -o box");
+      for (const name of ["triple_impl", "get"])
+        assert.ok(!codesOf(machine.json("analyze", "box", "-f", name)).includes("source-changed"), name);
+    });
+
     for (const change of [
       "mv older.c app.c",
       "sed -i '1i // New.' app.c && cp app copy && mv copy app",
@@ -264,7 +279,7 @@ describe("the file that ran", () => {
     it("whose functions have other lengths, whatever its date", () => {
       const gcc = "gcc -g -O2 -DNAME=churn -gsplit-dwarf -c app.c";
       sh(
-        `${gcc} && gcc app.o -o app && ${PERF} ./app && sed -i 's/>> 7/>> 1/' app.c && ${gcc} && touch -r app app.dwo`,
+        `${gcc} && gcc app.o -o app && ${PERF} ./app && sed -i s/33/1000003/ app.c && ${gcc} && touch -r app app.dwo`,
       );
       assert.match(gap(), /app\.dwo, which is from another build/);
     });
