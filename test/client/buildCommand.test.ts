@@ -54,11 +54,11 @@ describe("the build command on offer", () => {
       it(`makes the same file as ${build}, and no other`, () => {
         const cwd = scratch(goFiles);
         const env = { ...process.env, GOFLAGS: "-vet=off" };
-        run("sh", ["-c", build], { cwd });
+        run("sh", ["-c", build], { cwd, env });
         const state = () => [filesIn(cwd), run("go", ["tool", "buildid", "bench"], { cwd })];
         const [before, command] = [state(), guessBuildCommand(cwd, "bench")];
         fs.rmSync(path.join(cwd, "bench"));
-        run("sh", ["-c", command], { cwd });
+        run("sh", ["-c", command], { cwd, env });
         assert.deepEqual(state(), before, command);
       });
     }

@@ -104,13 +104,16 @@ describe("Profile Function, in VS Code", () => {
   });
 
   it("shows perf's numbers on the assembly, with a gutter bar on each sampled instruction", async () => {
+    assert.equal((await workbench.listing.cursorLine()).icon, "5");
+    // From here on the heat is as perf would show it.
+    await workbench.runCommand("asmheat: Toggle Skid Correction");
+    await workbench.statusItem("Heat: measured").waitFor();
     const counts = samplesByAddress(
       await workbench.recordingPath(),
       path.join(folder, "grid"),
       "sum_by_columns",
     );
     await workbench.listing.assertPainted(Object.fromEntries(counts));
-    assert.equal((await workbench.listing.cursorLine()).icon, "5");
   });
 
   it("highlights the listing, and shows source lines, inline frames and labels in it", async () => {

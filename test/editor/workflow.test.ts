@@ -50,8 +50,10 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
       await workbench.page.locator(".gettingStartedContainer").getByText("Open Sample Profile").click();
       await workbench.listing.line(/▲ skid from/);
       await workbench.listing.line(/; grid\.c:\d+ +sum \+= mix\(cell\);/);
-      await measuredGutter(HOT_LINE);
       await workbench.source.root.locator(".squiggly-warning").first().waitFor();
+      await workbench.statusItem("Heat: cpu-clock, skid-corrected").waitFor();
+      await workbench.runCommand("asmheat: Toggle Skid Correction");
+      await measuredGutter(HOT_LINE);
       await workbench.statusItem("Heat: measured cpu-clock").waitFor();
       await workbench.tab(/Walkthrough|Welcome/).waitFor();
       assert.deepEqual(await workbench.page.locator(".notification-list-item").allInnerTexts(), []);
@@ -122,10 +124,8 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
       await workbench.page.locator(".tab.dirty").waitFor({ state: "detached" });
       await workbench.reload();
       await workbench.statusItem("grid.c may not match the profile").waitFor({ timeout: 60_000 });
-      await eventually(async () => {
-        const gutters = (await workbench.source.lines()).flatMap(({ gutter }) => gutter ?? []);
-        assert.ok(gutters.length > 0 && gutters.every((gutter) => gutter.startsWith("?")));
-      });
+      // The sample's program has the checksums of its sources, so this one is known to be another text.
+      assert.deepEqual((await workbench.source.lines()).flatMap(({ gutter }) => gutter ?? []), []);
       await workbench.screenshot("doubtful");
     });
 
@@ -200,24 +200,23 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
       await workbench.rightClick(HOT_LINE, "Profile Function");
       await workbench.listing.root.waitFor({ timeout: 60_000 });
       await workbench.closePanel();
+      await workbench.statusItem("skid-corrected").click();
+      await workbench.pick("Toggle Skid Correction");
+      await workbench.statusItem("Heat: measured").waitFor();
       gutter = (await measuredGutter(HOT_LINE)).replace(/^↳?/, "✎");
       git("checkout", "-q", "other");
       await expectGutter("mix(cell + 1)", gutter);
     });
 
     it("brings back the profile after a reload, with its listing, its kind of heat and its stale line", async () => {
-      await workbench.statusItem("Heat: measured").click();
-      await workbench.pick("Toggle Skid Correction");
-      await workbench.statusItem("skid-corrected").waitFor();
       await workbench.runCommand("View: Show Explorer");
       await workbench.reload();
-      await workbench.statusItem("skid-corrected").waitFor({ timeout: 60_000 });
+      await workbench.statusItem("Heat: measured").waitFor({ timeout: 60_000 });
       await eventually(async () =>
         assert.ok((await workbench.listing.lines()).some(({ icon }) => icon === "5")),
       );
       await expectGutter("mix(cell + 1)", gutter);
       assert.ok(await workbench.page.locator(".explorer-folders-view").isVisible());
-      await workbench.runCommand("asmheat: Toggle Skid Correction");
     });
 
     it("builds and runs again on a key, and leaves the cursor in the source", async () => {
