@@ -2,7 +2,7 @@
 // The user may go on typing meanwhile, so the end of a run leaves the keyboard and the cursor where they are.
 
 import * as vscode from "vscode";
-import { RecordRequest, type SourcePosition } from "../server/protocol";
+import { type Problem, RecordRequest, type SourcePosition } from "../server/protocol";
 import { announce, command, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import type { ReadyRun } from "./runner";
@@ -38,19 +38,27 @@ async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = false): 
   if (!target) return;
   runner.repeatWith(() => profile(parts, chosen, true));
   void context.workspaceState.update(MEMORY_KEY, chosen);
+  const known = isRepeat ? session.profile?.problems : undefined;
   await runner.run(`Profiling ${chosen.name}`, target, source, (run) =>
     recordRun(parts, run, target, source, chosen.name),
   );
   try {
     await (isRepeat ? showAgain(parts, chosen) : showCodeOf(session, parts.listings, chosen, "hottest"));
   } finally {
-    announce(session.profile?.problems ?? [], "profile");
+    announce(withoutRepeats(session.profile?.problems ?? [], known), "profile");
   }
+}
+
+/** The listing and the status bar tell each run's times. As warnings, they would pile up, each with other figures. */
+function withoutRepeats(problems: Problem[], known: Problem[] = []): Problem[] {
+  const isOfTime = ({ code }: Problem): boolean => code === "time-not-shown";
+  return known.some(isOfTime) ? problems.filter((problem) => !isOfTime(problem)) : problems;
 }
 
 /** A listing that is in view has followed the new run already, and keeps its place. */
 async function showAgain({ session, listings }: Parts, chosen: ChosenFunction): Promise<void> {
   const inView = await listings.hotInView();
+  session.refreshCodeLenses();
   if (inView) return announce(inView.problems, "profile");
   // The edit that is being measured may have renamed or removed the function.
   await showCodeOf(session, listings, chosen, "hottest").catch(() =>

@@ -108,13 +108,13 @@ const FOR_A_RUN: ActionsByProblem = [
     [editTarget("args"), openSetting("asmheat.frequency")],
   ],
   [["source-changed", "no-debug-info", "unverified-binary"], [CHOOSE_BUILD]],
-  [["binaries-not-kept", "binary-changed", "run-not-kept", "runs-missing", "truncated"], [RUN_AGAIN]],
-  [["timer-only", "events-missing", "spe-unusable", "no-pmu", "event-refused"], [CHECK_HOST]],
+  [["binaries-not-kept", "binary-changed", "run-not-kept", "runs-missing", "link-lost", "truncated"], [RUN_AGAIN]],
+  [["timer-only", "events-missing", "events-dropped", "spe-unusable", "no-pmu", "event-refused"], [CHECK_HOST]],
   [["unknown-event"], [{ title: "Choose Events…", command: "asmheat.countEvents" }]],
   [["size-cap"], [openSetting("asmheat.maxRecordingSize")]],
   [["lost-samples", "throttled"], [openSetting("asmheat.frequency")]],
   [["lost-events"], [editTarget("args")]],
-  [["no-stacks", "stacks-cut", "stacks-too-deep"], [editTarget("callGraph")]],
+  [["no-stacks", "stacks-cut", "stacks-skip-callers", "stacks-too-deep"], [editTarget("callGraph")]],
   [["kernel-symbols-missing"], [editTarget("sudo")]],
 ];
 

@@ -306,9 +306,10 @@ describe("Profile Function, in VS Code", () => {
   });
 
   it("offers a file as the input of runs that cannot be typed to", async () => {
-    await workbench.clearNotifications();
+    await editTarget({ perfPath: "perf" });
     await workbench.runCommand("asmheat: Count Events");
-    await workbench.pick("General events");
+    await workbench.pick("Name events");
+    await workbench.answer("raw codes", "page-faults");
     await workbench.mend(/input from a terminal/, "Run with a File");
     await workbench.pick("input.txt");
     await workbench.webview("warm-up run");
@@ -317,12 +318,12 @@ describe("Profile Function, in VS Code", () => {
     assert.deepEqual([stdin, interactive], ["${workspaceFolder}/input.txt", undefined]);
     await workbench.source.line("value *= 0x2c1b3c6dU");
     await workbench.screenshot("stdin-file");
-    await workbench.tab(/^Count/).click({ button: "middle" });
+    await workbench.tab(/count/i).click({ button: "middle" });
     await workbench.closePanel();
   });
 
   it("names a missing program, and leads to it in the target or builds it", async () => {
-    await editTarget({ program: "${workspaceFolder}/gone", args: ["2"], stdin: undefined });
+    await editTarget({ program: "${workspaceFolder}/gone", args: ["2"], stdin: undefined, perfPath: undefined });
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     await workbench.notification(/gone does not exist\. Build it/);
     await workbench.screenshot("error-actions");
@@ -338,7 +339,7 @@ describe("Profile Function, in VS Code", () => {
 
   it("shows assembly heat with no debug info, and names -g", async () => {
     run("gcc", ["-O2", "grid.c", "-o", "plain"], { cwd: folder });
-    await editTarget({ program: "${workspaceFolder}/plain" });
+    await editTarget({ program: "${workspaceFolder}/plain", args: ["30"], buildCommand: undefined });
     await workbench.source.click(/./);
     await workbench.openFromExplorer("grid.c");
     await workbench.rightClick("sum += grid[row][column];", "Profile Function");
