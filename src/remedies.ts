@@ -108,8 +108,14 @@ const FOR_A_RUN: ActionsByProblem = [
     [editTarget("args"), openSetting("asmheat.frequency")],
   ],
   [["source-changed", "no-debug-info", "unverified-binary"], [CHOOSE_BUILD]],
-  [["binaries-not-kept", "binary-changed", "run-not-kept", "runs-missing", "link-lost", "truncated"], [RUN_AGAIN]],
-  [["timer-only", "events-missing", "events-dropped", "spe-unusable", "no-pmu", "event-refused"], [CHECK_HOST]],
+  [
+    ["binaries-not-kept", "binary-changed", "run-not-kept", "runs-missing", "link-lost", "truncated"],
+    [RUN_AGAIN],
+  ],
+  [
+    ["timer-only", "events-missing", "events-dropped", "spe-unusable", "no-pmu", "event-refused"],
+    [CHECK_HOST],
+  ],
   [["unknown-event"], [{ title: "Choose Events…", command: "asmheat.countEvents" }]],
   [["size-cap"], [openSetting("asmheat.maxRecordingSize")]],
   [["lost-samples", "throttled"], [openSetting("asmheat.frequency")]],

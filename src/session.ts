@@ -28,13 +28,16 @@ import { EditorError, GET_A_PROFILE } from "./remedies";
 import { analysisSettings } from "./settings";
 import { putToUser } from "./sshQuestions";
 
-/** Assembly has no language of its own unless another extension adds one, so it goes by file name. */
+/** Assembly and some languages have no id unless another extension adds one, so they go by file name. */
 export const SOURCE_SELECTOR = [
   ...["c", "cpp", "rust", "go", "javascript", "java", "csharp"].map((language) => ({
     scheme: "file",
     language,
   })),
-  { scheme: "file", pattern: "**/*.{s,S,sx,asm,nasm,inc,inl,tcc,ipp}" },
+  {
+    scheme: "file",
+    pattern: "**/*.{s,S,sx,asm,nasm,inc,inl,tcc,ipp,f,F,for,f90,F90,f95,F95,f03,F03,f08,F08,zig,d,swift}",
+  },
 ];
 
 export function isSource(document: vscode.TextDocument): boolean {

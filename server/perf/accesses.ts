@@ -70,7 +70,8 @@ export class AccessReader {
           visitAccess(module, offset, record, thread);
       },
     };
-    const places = new PlaceFinder(sideband, this.reading.generated);
+    // Each access is put down to an instruction, even where no mapping says which code that is.
+    const places = new PlaceFinder(sideband, this.reading.generated, true);
     const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
     const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
     const visit: RecordVisitor = (view, offset, type, size) => {

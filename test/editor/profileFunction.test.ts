@@ -323,7 +323,12 @@ describe("Profile Function, in VS Code", () => {
   });
 
   it("names a missing program, and leads to it in the target or builds it", async () => {
-    await editTarget({ program: "${workspaceFolder}/gone", args: ["2"], stdin: undefined, perfPath: undefined });
+    await editTarget({
+      program: "${workspaceFolder}/gone",
+      args: ["2"],
+      stdin: undefined,
+      perfPath: undefined,
+    });
     await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
     await workbench.notification(/gone does not exist\. Build it/);
     await workbench.screenshot("error-actions");

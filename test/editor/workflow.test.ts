@@ -125,7 +125,10 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
       await workbench.reload();
       await workbench.statusItem("grid.c may not match the profile").waitFor({ timeout: 60_000 });
       // The sample's program has the checksums of its sources, so this one is known to be another text.
-      assert.deepEqual((await workbench.source.lines()).flatMap(({ gutter }) => gutter ?? []), []);
+      assert.deepEqual(
+        (await workbench.source.lines()).flatMap(({ gutter }) => gutter ?? []),
+        [],
+      );
       await workbench.screenshot("doubtful");
     });
 
@@ -235,20 +238,20 @@ describe("the first minutes and the tuning loop, in VS Code", () => {
     it("measures the edits that were not saved, and lets the user type on through the end of the run", async () => {
       await workbench.source.click("mix(cell + 1)");
       await press("End");
-      await workbench.page.keyboard.type(" /* unsaved */");
+      await workbench.page.keyboard.type(" // unsaved");
       await press("Control+K", "a");
       await workbench.statusItem("Profiling").waitFor();
       await press("Control+Home");
-      await workbench.page.evaluate(() => {
-        const record = (event) => (globalThis.lostFocus ??= event.relatedTarget?.ariaLabel ?? "nothing");
-        globalThis.document.activeElement.addEventListener("blur", record);
-      });
-      await workbench.listing.line("/* unsaved */", 60_000);
+      await workbench.page.evaluate(
+        "document.activeElement.addEventListener('blur', () => (lostFocus = true))",
+      );
+      await workbench.listing.line("// unsaved", 60_000);
       await workbench.statusItem("Profiling").waitFor({ state: "hidden" });
-      await workbench.page.keyboard.type("/**/", { delay: 250 });
+      await workbench.page.keyboard.type("typed", { delay: 250 });
       assert.equal(await workbench.page.evaluate(() => globalThis.lostFocus), undefined);
-      assert.match((await workbench.source.cursorLine()).text, /^\/\*\*\/.*\/\/ One\./);
+      assert.match((await workbench.source.cursorLine()).text, /^typed\/\/ One\./);
       await workbench.runCommand("File: Revert File");
+      await workbench.clearNotifications();
     });
 
     it("leaves both cursors alone when it is run again from the listing", async () => {
