@@ -71,7 +71,7 @@ export function permissionObstacle(said: string, facts: Facts): Obstacle | undef
   return {
     code: "permission-denied",
     cause: "Permission denied: the kernel refused perf_event_open.",
-    fix: "Check that the process is your own. In a container, add --cap-add PERFMON.",
+    fix: "Check that the process is your own. A container needs the capability PERFMON (docker run --cap-add PERFMON).",
   };
 }
 

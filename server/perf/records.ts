@@ -98,7 +98,7 @@ function decompressInto(splitter: RecordSplitter): (compressed: Buffer) => void 
     allowance +=
       block.length * WINDOW_BYTES_PER_BYTE - ((stream as unknown as { s?: { e: number } }).s?.e ?? 0);
     if (allowance < 0)
-      throw new DamageError("its zstd window is too large to read; record with a lower level of -z");
+      throw new DamageError("its zstd window is too large to read; it takes a lower level of perf record -z");
     splitter.push(block);
   });
   return (compressed) => {

@@ -1,6 +1,7 @@
 // The result of counting events, as sections of a page.
 
 import type { Counter, CounterRatio, Setting, StatResult, TopDown } from "../protocol/counters";
+import { withoutSecrets } from "../support/secrets";
 import { countOf, formatCount } from "../support/text";
 import { muted, numeric } from "./page/content";
 import type { Block, Cell, Facts, Section } from "./page/model";
@@ -32,7 +33,7 @@ export function statSections(result: StatResult): Section[] {
 
 export function settingFacts({ command, host, cpu, architecture }: Setting): Facts {
   const rows: Facts["rows"] = [
-    { name: "Command", value: { text: command.join(" "), style: "code" } },
+    { name: "Command", value: { text: withoutSecrets(command).join(" "), style: "code" } },
     { name: "Host", value: `${host ?? "this machine"} (${cpu ? `${cpu}, ` : ""}${architecture})` },
   ];
   return { kind: "facts", rows };

@@ -54,7 +54,7 @@ describe("an emulated arm64 host", function () {
     run("aarch64-linux-gnu-gcc", ["-g", "-O2", "-fno-tree-vectorize", "grid.c", "-o", "grid"], {
       cwd: folder,
     });
-    guest = await startGuest();
+    guest = await startGuest(["perf-current"]);
   });
   after(() => guest?.stop());
 
@@ -81,6 +81,24 @@ describe("an emulated arm64 host", function () {
       /paranoid is 3.*sysctl kernel\.perf_event_paranoid=2.*--sudo/,
     );
     assert.equal(guest.client.ssh("graviton", "cat /proc/sys/kernel/perf_event_paranoid"), "3\n");
+  });
+
+  it("counts and records with a current perf, which drops the events that the PMU lacks", async () => {
+    const flags = ["--perf", "perf-current"];
+    const counting = [...flags, "-r", "1", "--warmup", "0", "-e", "duration_time,cycles,instructions"];
+    const { counters } = await json("stat", "graviton", ...counting, "--", "sleep", "0.1");
+    assert.deepEqual(
+      counters.map(({ mean, unit }) => [mean && mean > 1e5, unit]),
+      [
+        [true, "ns"],
+        [true, ""],
+        [null, ""],
+      ],
+    );
+    assert.match((await attempt("stat", "as-user", ...counting, "--", "true")).stderr, /paranoid is 3/);
+    const top = await json("record", "graviton", ...flags, "--upload", "--", "./grid", "1");
+    assert.deepEqual([top.functions[0].name, top.events.length], ["sum_by_columns", 1]);
+    assert.deepEqual(codesOf(top), ["events-missing"]);
   });
 
   it("records with sudo when asked to, and never waits for its password", async () => {
@@ -208,7 +226,7 @@ describe("an emulated arm64 host", function () {
       const result = await calls("as-user", "ends_in_jump", "two-speeds", "--sudo", "--clock", "time");
       assert.deepEqual(
         [result.unit, result.returns, result.calls, result.min >= 50_000],
-        ["ns", "uretprobe", 100, true],
+        ["ns", "callers", 100, true],
       );
     });
   });

@@ -115,6 +115,7 @@ describe("an export of a recording made here", () => {
     assert.equal(fs.statSync(output).mode & 0o777, 0o600);
     assert.deepEqual(holding(filesOf(output), SECRET.slice(0, 8)), []);
     assertNoKernelAddress(filesOf(output));
+    assert.doesNotMatch(machine.text("report", "last", "--format", "html", "-o", "-").stdout, /hunter2|^$/);
     const other = newMachine();
     const opened = other.json("top", output);
     assert.deepEqual([opened.functions, opened.stacks], [top.functions, top.stacks]);

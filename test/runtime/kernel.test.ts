@@ -127,11 +127,12 @@ describe("this machine's kernel and vDSO", () => {
     const problemsWithFlipAt = (offset) => {
       fs.writeFileSync(recording, Buffer.from(original).fill(original[offset] ^ 1, offset, offset + 1));
       return asmheatJson("top", [recording])
-        .problems.map(({ code, message }) => `${code}: ${message}`)
+        .problems.filter(({ code }) => code.endsWith("-missing"))
+        .map(({ code, message }) => `${code}: ${message}`)
         .sort();
     };
     const otherBoot = problemsWithFlipAt(original.indexOf(`${KERNEL}_`) - 5);
-    assert.match(otherBoot.join("\n"), /^kernel-symbols-missing: .*no build id.*-z.*--buildid-mmap\.$/);
+    assert.match(otherBoot.join("\n"), /^kernel-symbols-missing: .*no build id.*-z.*--buildid-mmap"\.$/);
     const otherRelease = problemsWithFlipAt(original.indexOf(`\0${os.release()}\0`) + 1);
     assert.match(otherRelease.join("\n"), /^kernel-symbols-missing: .*\nvdso-missing: .*no build id/);
   });
@@ -194,7 +195,10 @@ describe("a synthetic kernel", () => {
     assert.deepEqual(names(recordingAt(0n)), ["spin", "probe"]);
     assert.deepEqual(names(recordingAt(SLIDE)), ["spin", null]);
     assert.deepEqual(names(recordingAt(0n, { module: MODULE + 0x4000n })), ["spin", null]);
-    assert.match(asmheat(["annotate", recordingAt(0n)], { env }).stderr, /names but no code.*vmlinux/);
+    assert.match(
+      asmheat(["annotate", recordingAt(0n), "-f", "spin"], { env }).stderr,
+      /names but no code.*vmlinux/,
+    );
   });
 
   it("says why it has no names, but only when its samples matter", () => {

@@ -6,7 +6,7 @@ import path from "node:path";
 import { Client, startSshd } from "../remote/sshd";
 import { newMachine } from "../runs/machine";
 import { ROOT, scratch } from "../support/files";
-import { asmheatJson, CLI, codesOf, CURRENT_PERF, requires, run } from "../support/tools";
+import { asmheat, asmheatJson, CLI, codesOf, CURRENT_PERF, requires, run } from "../support/tools";
 import { buildCalls, folded, FRAME_POINTERS, ourStacks, perfStacks } from "./support";
 
 const SHAPES = path.join(ROOT, "test/fixtures/stacks/shapes.c");
@@ -95,6 +95,43 @@ describe("the default call stacks of code with no frame pointers", () => {
       "ends_in_call;finish;work",
     ])
       assert.ok(stacks[`main;${calls}`] > 0, calls);
+  });
+
+  it("are whole, with no copy left, in a recording that perf did not finish", () => {
+    const script = `./shapes mixed ${ROUNDS}00 & until [ -n "$(find "$0" -size +1M)" ]; do sleep 0.1; done; kill -9 $PPID $!`;
+    const folder = scratch();
+    const file = path.join(folder, "perf.data");
+    asmheat(["record", "-o", file, "--no-keep", "--", "sh", "-c", script, folder], { cwd });
+    const top = asmheatJson("top", [file]);
+    assert.deepEqual(
+      [top.events.length, codesOf(top).includes("unfinished"), top.stacks.cutShare < 0.2],
+      [1, true, true],
+    );
+  });
+
+  it("claim no caller for another event than time, where several could have had it", () => {
+    // No PMU is at hand, so page faults stand in for its further events.
+    const source = `#define APART __attribute__((noipa))
+      char pages[4096 * 400];
+      APART void touch(char *page) { for (volatile int i = 0; i < 100000; i++) *page = 1; }
+      APART void fresh(int page) { touch(pages + 4096 * page); asm(""); }
+      APART void again(int page) { touch(pages + 4096 * page); asm("nop"); }
+      int main(void) { for (int page = 0; page < 400; page++) fresh(page), again(page); }`;
+    const folder = scratch({
+      "p.c": source,
+      perf: '#!/bin/sh\n[ "$1" = record ] && shift && set -- record -e page-faults/period=1/u "$@"\nexec perf "$@"',
+    });
+    fs.chmodSync(path.join(folder, "perf"), 0o755);
+    run("gcc", ["-O2", "p.c", "-o", "p"], { cwd: folder });
+    const file = path.join(folder, "perf.data");
+    asmheatJson("record", ["-o", file, "--no-keep", "--perf", "./perf", "--", "./p"], { cwd: folder });
+    const { functions, events } = asmheatJson("top", [file, "--sort", "total"]);
+    const totalsOf = (name) =>
+      events.map((event) => functions.find((row) => row.name === name).total.samples[event.name]);
+    const [[faults, time], [, timeAgain]] = [totalsOf("main"), totalsOf("again")];
+    assert.ok(faults > 390 && timeAgain > time / 10, `${faults}, ${time}, ${timeAgain}`);
+    assert.equal(totalsOf("again")[0], 0);
+    assert.equal(run("perf", ["evlist", "-i", file]).trim().split("\n").length, 2);
   });
 
   it("are each sample's own, and no estimate, where the code keeps frame pointers", () => {

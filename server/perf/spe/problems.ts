@@ -12,6 +12,8 @@ import type { SpeTrace } from "./trace";
 const OPERATION_FILTERS = ["branches", "loads", "stores"];
 const MIN_LATENCY_MASK = 0xffff;
 
+const LONGER_PERIOD = "Record with a longer period (--spe-period, or the asmheat.spe.period setting).";
+
 export function speProblems(
   attribute: EventAttribute,
   trace: SpeTrace,
@@ -61,11 +63,11 @@ function bufferMessages({ reports }: SpeTrace): Record<string, string | false> {
     "spe-collisions":
       reports.collisions > 0 &&
       `SPE had collisions in ${some(reports.collisions)}: it dropped samples that fell due while it still followed an earlier one. ` +
-        "Code just after slow operations is under-counted. Record with a longer period.",
+        `Code just after slow operations is under-counted. ${LONGER_PERIOD}`,
     "spe-truncated":
       reports.truncations > 0 &&
       `SPE data was truncated in ${some(reports.truncations)}, so parts of the run have no records. ` +
-        "Record with a longer period, or a larger AUX buffer.",
+        LONGER_PERIOD,
   };
 }
 
@@ -85,7 +87,7 @@ function flawMessages(flaws: SpeFlaws): Record<string, string | false> {
     "spe-no-process":
       orphans > 0 &&
       `Cannot tell which process ${countOf(orphans, "SPE record")} came from, so they count as unknown code. ` +
-        "Record with ts_enable=1 and --switch-events, or as root.",
+        'Use "asmheat record", or give the event ts_enable=1 and use "perf record --switch-events".',
     "spe-unnamed-sources":
       unnamedSources > 0 &&
       "The recording does not name a core whose data source codes asmheat knows, " +
