@@ -5,8 +5,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { chromium } from "playwright-core";
-import manifest from "../../package.json";
-import { ROOT, scratch } from "../support/files";
+import { scratch } from "../support/files";
+import { packagedExtension } from "../support/package";
 import { attempt, eventually, findTool, run } from "../support/tools";
 import { START_TIMEOUT_MS, Workbench } from "./workbench";
 
@@ -42,13 +42,11 @@ const USER_SETTINGS = {
 
 let extensions: string | undefined;
 
-/** Packages dist/ as it was last built, and installs it, once. */
+/** Installs the package, once. */
 function installedExtensions(codeServer: string, env) {
   if (extensions) return extensions;
   const folder = scratch({}, "extensions");
-  const vsix = path.join(scratch(), "asmheat.vsix");
-  const [, flags] = / vsce (.*) --out /.exec(manifest.scripts.package);
-  run(path.join(ROOT, "node_modules/.bin/vsce"), [...flags.split(" "), "--out", vsix], { cwd: ROOT });
+  const vsix = packagedExtension();
   run(codeServer, ["--user-data-dir", scratch(), "--extensions-dir", folder, "--install-extension", vsix], {
     env,
   });
