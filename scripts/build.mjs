@@ -6,7 +6,10 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-const COMMAND_BUNDLES = { commands: "server/cli/main.ts", viewing: "server/cli/viewing.ts" };
+const COMMAND_BUNDLES = {
+  commands: "server/frontends/cli/main.ts",
+  viewing: "server/frontends/cli/viewing.ts",
+};
 const WASM_FILES = ["@alexaltea/capstone-js/dist/capstone.wasm", "gecko-profiler-demangle/index_bg.wasm"];
 
 /** Points `require.resolve("….wasm")` at the copy beside the bundle. */
@@ -82,7 +85,7 @@ export async function bundle({ write }) {
     write,
   };
   return Promise.all([
-    build({ ...common, entryPoints: ["server/capture/ssh/askpass.ts"], outfile: "dist/askpass.js" }),
+    build({ ...common, entryPoints: ["server/measure/capture/ssh/askpass.ts"], outfile: "dist/askpass.js" }),
     build({
       ...common,
       entryPoints: ["src/extension.ts"],
@@ -109,7 +112,7 @@ export async function bundle({ write }) {
     }),
     build({
       ...common,
-      entryPoints: ["server/cli/launch.ts"],
+      entryPoints: ["server/frontends/cli/launch.ts"],
       outfile: "dist/cli.js",
       banner: { js: "#!/usr/bin/env node" },
       plugins: [lazyBuiltins, sharedBuiltins],
@@ -125,7 +128,7 @@ export async function bundle({ write }) {
     }),
     build({
       ...common,
-      entryPoints: ["server/lsp/server.ts"],
+      entryPoints: ["server/frontends/lsp/server.ts"],
       outfile: "dist/server.js",
       plugins: [wasmBesideBundle, withoutCapstoneNames],
     }),

@@ -2,8 +2,8 @@
 // A click on a name there moves the page to that function.
 
 import * as vscode from "vscode";
-import { isAnalysisListing, LISTING_SCHEME, SHOW_CALLERS_COMMAND } from "../server/protocol";
-import { type CallersParams, CallersRequest } from "../server/protocol/callers";
+import { type CallersParams, CallersRequest } from "../server/api/callers";
+import { isAnalysisListing, LISTING_SCHEME, SHOW_CALLERS_COMMAND } from "../server/api/protocol";
 import { command } from "./messages";
 import type { Parts } from "./parts";
 

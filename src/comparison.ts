@@ -3,11 +3,11 @@
 // Set as Baseline applies without being asked for, to runs of the same target, function or program.
 
 import * as vscode from "vscode";
-import { isAnalysisListing, LISTING_SCHEME } from "../server/protocol";
-import * as protocol from "../server/protocol/comparison";
-import type { RenderedPage } from "../server/protocol/pages";
-import type { RunSummary } from "../server/protocol/runs";
-import { localTime, marksOf, measuredIn } from "../server/protocol/runText";
+import * as protocol from "../server/api/comparison";
+import type { RenderedPage } from "../server/api/pages";
+import { isAnalysisListing, LISTING_SCHEME } from "../server/api/protocol";
+import type { RunSummary } from "../server/api/runs";
+import { localTime, marksOf, measuredIn } from "../server/api/runText";
 import { ChangeGutter } from "./comparisonGutter";
 import { command, messageOf, plain } from "./messages";
 import type { Parts } from "./parts";

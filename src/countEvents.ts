@@ -2,9 +2,9 @@
 // counters, ratios and top-down.
 
 import * as vscode from "vscode";
-import type { Problem } from "../server/protocol";
-import { CountRequest, KeptCountersRequest } from "../server/protocol/counters";
-import type { RunSummary } from "../server/protocol/runs";
+import { CountRequest, KeptCountersRequest } from "../server/api/counters";
+import type { Problem } from "../server/api/protocol";
+import type { RunSummary } from "../server/api/runs";
 import { announce, command, plain, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import { EditorError, openSetting } from "./remedies";

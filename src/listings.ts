@@ -1,8 +1,13 @@
 // A function's assembly, as a read-only document. Open listings follow the profile from run to run.
 
 import * as vscode from "vscode";
-import { isAnalysisListing, type ListedInstruction, type Listing, LISTING_SCHEME } from "../server/protocol";
-import { PackedListingRequest, unpack } from "../server/protocol/packedListing";
+import { PackedListingRequest, unpack } from "../server/api/packedListing";
+import {
+  isAnalysisListing,
+  type ListedInstruction,
+  type Listing,
+  LISTING_SCHEME,
+} from "../server/api/protocol";
 import { messageOf } from "./messages";
 import {
   columnAside,

@@ -2,9 +2,9 @@
 // function's entry and returns, and show a page with the cost of its calls.
 
 import * as vscode from "vscode";
-import type { SourcePosition } from "../server/protocol";
-import { CallsRequest, KeptCallsRequest } from "../server/protocol/calls";
-import type { RunSummary } from "../server/protocol/runs";
+import { CallsRequest, KeptCallsRequest } from "../server/api/calls";
+import type { SourcePosition } from "../server/api/protocol";
+import type { RunSummary } from "../server/api/runs";
 import { announceDoubts } from "./countEvents";
 import { command, requireTrust } from "./messages";
 import type { Parts } from "./parts";

@@ -4,8 +4,8 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { ExportReportRequest, OverviewRequest } from "../server/protocol/overview";
-import { type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/protocol/pages";
+import { ExportReportRequest, OverviewRequest } from "../server/api/overview";
+import { type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/api/pages";
 import { command, offering, plain } from "./messages";
 import type { Parts } from "./parts";
 import { onDidChangeRuns } from "./runs/view";

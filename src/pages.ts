@@ -2,7 +2,7 @@
 // A page loads only our own style sheet and script, and can ask only for one of the links that came with it.
 
 import * as vscode from "vscode";
-import { escapeHtml, type PageLink, type RenderedPage } from "../server/protocol/pages";
+import { escapeHtml, type PageLink, type RenderedPage } from "../server/api/pages";
 import type { Listings } from "./listings";
 import { announce, messageOf, showFailure } from "./messages";
 import { columnAside, moveCursor, PAGE_VIEW_TYPE, visibleEditorOf, visibleListings } from "./panes";

@@ -1,6 +1,6 @@
 // The buttons on errors and warnings. Each runs a command, and only when it is clicked.
 
-import type { Remedy } from "../server/protocol/remedy";
+import type { Remedy } from "../server/api/protocol";
 
 export interface Action {
   title: string;

@@ -3,7 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type OpenParams, OpenRequest, SelectEventRequest } from "../server/protocol";
+import { type OpenParams, OpenRequest, SelectEventRequest } from "../server/api/protocol";
 import {
   ChangeRunRequest,
   DeleteRunRequest,
@@ -14,7 +14,7 @@ import {
   RunSourcesRequest,
   type RunSummary,
   type UnreadableRun,
-} from "../server/protocol/runs";
+} from "../server/api/runs";
 import { command, offering, plain } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";

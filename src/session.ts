@@ -11,6 +11,7 @@ import {
   type RequestType,
   WorkDoneProgress,
 } from "vscode-languageserver-protocol";
+import { EXTENSION_OPTIONS } from "../server/api/clients";
 import {
   LISTING_SCHEME,
   ListingTabsNotification,
@@ -19,8 +20,7 @@ import {
   OutputNotification,
   type ProfileSummary,
   QuestionRequest,
-} from "../server/protocol";
-import { EXTENSION_OPTIONS } from "../server/protocol/clients";
+} from "../server/api/protocol";
 import { heatSwitch } from "./heatStyles";
 import { plain, showFailure, withProgress } from "./messages";
 import { listingTabs } from "./panes";

@@ -9,7 +9,7 @@ import {
   type RecordParams,
   type SearchPaths,
   SPE_FILTERS,
-} from "../server/protocol";
+} from "../server/api/protocol";
 import { EditorError, openSetting } from "./remedies";
 import { editorVariables } from "./targets/editorVariables";
 import type { Target } from "./targets/target";

@@ -1,7 +1,7 @@
 // Narrow to Process or Thread lists who has samples, busiest first. All heat is then of the ones picked.
 
 import * as vscode from "vscode";
-import { NarrowRequest, type ThreadChoice, type ThreadSummary } from "../server/protocol";
+import { NarrowRequest, type ThreadChoice, type ThreadSummary } from "../server/api/protocol";
 import { command, plain } from "./messages";
 import type { Session } from "./session";
 

@@ -3,8 +3,8 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { OpenRequest } from "../server/protocol";
-import { CopySampleRequest } from "../server/protocol/sample";
+import { OpenRequest } from "../server/api/protocol";
+import { CopySampleRequest } from "../server/api/sample";
 import { command } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";

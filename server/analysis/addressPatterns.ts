@@ -1,8 +1,8 @@
 // How the address of a load or store behaves from one trip round its loop to the next, which is what decides
 // whether it is likely to miss the cache.
 
+import { getOrCreate, lazy } from "../base/collections";
 import type { Access, Register } from "../isa/effects";
-import { getOrCreate, lazy } from "../support/collections";
 import type { Op } from "./code";
 import { addressRegisters, feedersOf, producersIn } from "./feeders";
 import type { Block } from "./flow/blocks";

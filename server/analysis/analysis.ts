@@ -1,9 +1,10 @@
 // Everything that we can tell about one function: its loops, its skid and its hazards. The way in to this folder.
 
+import { getOrCreate, lazy } from "../base/collections";
 import type { CoreChoice } from "../isa/cores/model";
-import type { ProfileEvent } from "../profile/profile";
-import { getOrCreate, lazy } from "../support/collections";
-import { Code, type CodeSource, type Op } from "./code";
+import type { ProfileEvent } from "../model/event";
+import type { FunctionCode } from "../model/functionCode";
+import { Code, type Op } from "./code";
 import type { Evidence } from "./evidence";
 import { type Finding, hazardFinding, SHARING_RULE, SKID_RULE, skidFinding } from "./findings";
 import type { Loop } from "./flow/loops";
@@ -29,7 +30,7 @@ export class Analysis {
   private readonly hazards = new Map<Rule, Finding[]>();
 
   constructor(
-    source: CodeSource,
+    source: FunctionCode,
     readonly core: CoreChoice,
     evidence?: Evidence,
   ) {

@@ -1,5 +1,5 @@
-import { formatAddress } from "../support/address";
-import { printable, truncate } from "../support/text";
+import { formatAddress } from "../base/address";
+import { printable, truncate } from "../base/text";
 import type { Op } from "./code";
 
 const MAX_NAME_LENGTH = 60;

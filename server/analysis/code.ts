@@ -1,41 +1,17 @@
 // One function as a graph: its instructions, their blocks and their loops. The rest of this folder works on it.
 
+import type { ElfAddress } from "../base/address";
+import { getOrCreate, lastIndexAtMost } from "../base/collections";
 import { arm } from "../isa/arm/set";
 import type { Effects } from "../isa/effects";
-import type {
-  Architecture,
-  Convention,
-  Instruction,
-  ListedArchitecture,
-  Semantics,
-  Transfer,
-} from "../isa/instruction";
+import type { Architecture, Convention, Semantics, Transfer } from "../isa/instruction";
 import { INSTRUCTION_SETS } from "../isa/sets";
-import type { ElfAddress } from "../support/address";
-import { getOrCreate, lastIndexAtMost } from "../support/collections";
+import type { FunctionCode, Image } from "../model/functionCode";
+import type { Language } from "../model/language";
 import { AddressPatterns } from "./addressPatterns";
 import { type Block, findBlocks } from "./flow/blocks";
 import { findLoops, type Loop } from "./flow/loops";
-import { IDIOMS, type Idioms, type Language } from "./hazards/idioms";
-
-export interface CodeSource {
-  architecture: ListedArchitecture;
-  instructions: (Instruction & { destination?: { name: string } })[];
-  convention: keyof Semantics["conventions"];
-  /** What it was written in. Default: C. */
-  language?: Language;
-  /** Where code elsewhere, such as the function's `.cold` part, jumps into it. */
-  sideEntries: ElfAddress[];
-  image: Image;
-}
-
-/** The binary's data, as it is when the program starts. */
-export interface Image {
-  /** Fewer bytes than asked for, or none, where the file does not hold them. */
-  read(address: number, bytes: number): Buffer;
-  /** A stored address, once the loader has relocated it. */
-  pointerAt(address: number): number | undefined;
-}
+import { type Idioms, IDIOMS } from "./hazards/idioms";
 
 const SYSTEM_CALLS = new Set(["svc", "hvc", "smc", "syscall", "int"]);
 
@@ -55,7 +31,7 @@ export class Code {
   private readonly addresses: number[];
   private readonly effectsByText = new Map<string, Effects | undefined>();
 
-  constructor({ architecture, instructions, convention, language = "c", sideEntries, image }: CodeSource) {
+  constructor({ architecture, instructions, convention, language = "c", sideEntries, image }: FunctionCode) {
     this.architecture = architecture === "arm" ? "aarch64" : architecture;
     this.set = architecture === "arm" ? arm : INSTRUCTION_SETS[architecture];
     this.convention = this.set.conventions[convention];
@@ -94,7 +70,7 @@ export class Op {
   constructor(
     readonly code: Code,
     readonly index: number,
-    readonly instruction: CodeSource["instructions"][number],
+    readonly instruction: FunctionCode["instructions"][number],
   ) {
     this.address = instruction.address;
     this.mnemonic = instruction.mnemonic;

@@ -1,6 +1,6 @@
 // Latencies in cycles, counted by value so that quantiles need no list of samples.
 
-import { sumBy } from "../support/collections";
+import { sumBy } from "../base/collections";
 
 /** Smaller values are kept exactly. Larger ones keep this many leading bits, which bounds the memory. */
 const EXACT_BITS = 12;

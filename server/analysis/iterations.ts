@@ -1,7 +1,7 @@
 // One trip round each innermost loop, and what it is estimated to cost.
 
+import { sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
-import { sumBy } from "../support/collections";
 import type { Op } from "./code";
 import { type Estimate, estimateLoop } from "./estimate";
 import type { Block } from "./flow/blocks";

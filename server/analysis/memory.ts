@@ -1,8 +1,8 @@
 // Dataflow through memory. Addresses along one path are worked out as formulas of unknown values, so that two
 // accesses can be compared though they are written differently: `[x0, #8]`, and `[x1]` after `add x1, x0, #8`.
 
+import { getOrCreate } from "../base/collections";
 import type { Access, Effects, Register, Sum } from "../isa/effects";
-import { getOrCreate } from "../support/collections";
 import type { Op } from "./code";
 import { add, constantOf, type Formula, keyOf, unknownOf } from "./formula";
 import { constantIn } from "./registers";

@@ -1,8 +1,8 @@
 // Dataflow through registers and flags. Each question is a short search from the instruction that asks, so only hot
 // code pays. Where a search cannot be sure, it gives the answer that forbids a rewrite.
 
+import { getOrCreate } from "../base/collections";
 import type { Register } from "../isa/effects";
-import { getOrCreate } from "../support/collections";
 import type { Op } from "./code";
 import type { Block } from "./flow/blocks";
 

@@ -4,7 +4,7 @@
 // eslint-disable-next-line no-restricted-imports -- It reads only capstone's own code.
 import { readFileSync } from "node:fs";
 import type { CapstoneHandle, CapstoneModule } from "@alexaltea/capstone-js";
-import { lazy } from "../support/collections";
+import { lazy } from "../base/collections";
 import type { Mode } from "./arm/set";
 import type { Architecture, Spelling } from "./instruction";
 

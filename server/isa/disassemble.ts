@@ -1,6 +1,6 @@
 // Turns the bytes of a function into instructions. Every byte ends up in exactly one of them.
 
-import { type AddressRange, advance, type ElfAddress } from "../support/address";
+import { type AddressRange, advance, type ElfAddress } from "../base/address";
 import { WORD_SIZE } from "./aarch64/set";
 import { type Decode, withDecoder } from "./capstone";
 import type { Architecture, Encoding, Instruction, Spelling } from "./instruction";

@@ -1,4 +1,4 @@
-import type { AddressRange, ElfAddress } from "../support/address";
+import type { AddressRange, ElfAddress } from "../base/address";
 import type { Effects, Register } from "./effects";
 
 /** Those whose instructions we have tables for. */

@@ -1,11 +1,11 @@
 // One piece of code can have several names: its author's aliases, and functions that the compiler or linker folded
 // into one because their code was identical. The name that is shown may then be of a function that never ran.
 
-import { demangle } from "../binary/demangle";
-import { nameParts } from "../binary/names";
-import { isSystemPath } from "../perf/modules";
-import type { Problem } from "../protocol";
-import { listSome } from "../support/text";
+import type { Problem } from "../base/problem";
+import { listSome } from "../base/text";
+import { demangle } from "../read/binary/demangle";
+import { nameParts } from "../read/binary/names";
+import { isSystemPath } from "../read/perf/modules";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 
 /** Of a module's samples. */

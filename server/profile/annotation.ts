@@ -1,19 +1,19 @@
 // One function, instruction by instruction: code, counts, source lines, and names for what it refers to.
 
-import type { CodeImage } from "../binary/image";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { Machine } from "../binary/elf";
-import type { Routine } from "../binary/symbols";
+import { contains, type ElfAddress } from "../base/address";
+import { getOrCreate, lastIndexAtMost } from "../base/collections";
+import { unlessDamaged, unlessRefused, UserError } from "../base/errors";
+import type { Problem } from "../base/problem";
+import { baseName, countOf, listSome } from "../base/text";
 import { disassembleArm } from "../isa/arm/disassemble";
 import { disassemble } from "../isa/disassemble";
 import type { Instruction, ListedArchitecture } from "../isa/instruction";
-import type { Problem } from "../protocol";
-import { contains, type ElfAddress } from "../support/address";
-import { getOrCreate, lastIndexAtMost } from "../support/collections";
-import { unlessDamaged, unlessRefused, UserError } from "../support/errors";
-import { baseName, countOf, listSome } from "../support/text";
+import { Cost } from "../model/cost";
+import type { Frame } from "../model/frame";
+import { Machine } from "../read/binary/elf";
+import type { CodeImage } from "../read/binary/image";
+import type { Routine } from "../read/binary/symbols";
 import { CompiledText } from "./compiledText";
-import { Cost } from "./cost";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 import { sourceOf } from "./sourceCost";

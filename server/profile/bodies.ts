@@ -1,6 +1,6 @@
 // Some functions only set their work up. The statements that their author wrote are in another symbol: the body.
 
-import { Binary } from "../binary/binary";
+import { Binary } from "../read/binary/binary";
 import type { ProfiledFunction } from "./module";
 
 const OPENMP_REGION = /\.(_omp_fn|omp_outlined)/;

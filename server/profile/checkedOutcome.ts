@@ -1,6 +1,6 @@
 // A run's CPU time comes from the kernel, which adds a child's time to its parent's only when the parent waits for it.
 
-import type { Outcome } from "../protocol/outcome";
+import type { Outcome } from "../api/outcome";
 import type { Profile } from "./profile";
 
 /** The kernel divides CPU time into user and system time by ticks, and a timer also fires while a hypervisor has the CPU. */

@@ -1,10 +1,10 @@
 // Source text that is known to be what was compiled. A file that has changed since is never quoted: its lines would
 // stand beside instructions that they did not make.
 
-import type { Frame } from "../binary/dwarf/debugInfo";
-import type { SourceFile } from "../source/finder";
-import { type Standing, standingOf } from "../source/standing";
-import { getOrCreate } from "../support/collections";
+import { getOrCreate } from "../base/collections";
+import type { Frame } from "../model/frame";
+import type { SourceFile } from "../read/locate/source/finder";
+import { type Standing, standingOf } from "../read/locate/source/standing";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 import { sourceOf } from "./sourceCost";

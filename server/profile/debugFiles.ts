@@ -2,21 +2,21 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { Binary } from "../binary/binary";
-import { isSameBuild, withoutPadding } from "../binary/buildId";
-import { trimBinaries } from "../binary/claims";
-import { DebuginfodClient } from "../binary/debuginfod/client";
-import { readSettings } from "../binary/debuginfod/settings";
-import { hasDebugInfo } from "../binary/dwarf/sections";
-import { ElfFile } from "../binary/elf";
-import { BinaryStore } from "../binary/store";
-import type { Problem } from "../protocol";
-import { MAX_SOURCE_BYTES } from "../source/finder";
-import { hostCopyPath } from "../source/hostCopies";
-import { groupBy, sumBy } from "../support/collections";
-import { encodeName } from "../support/rawNames";
-import type { Task } from "../support/task";
-import { baseName } from "../support/text";
+import { groupBy, sumBy } from "../base/collections";
+import type { Problem } from "../base/problem";
+import { encodeName } from "../base/rawNames";
+import type { Task } from "../base/task";
+import { baseName } from "../base/text";
+import { Binary } from "../read/binary/binary";
+import { isSameBuild, withoutPadding } from "../read/binary/buildId";
+import { hasDebugInfo } from "../read/binary/dwarf/sections";
+import { ElfFile } from "../read/binary/elf";
+import { trimBinaries } from "../read/locate/binaries/claims";
+import { BinaryStore } from "../read/locate/binaries/store";
+import { DebuginfodClient } from "../read/locate/debuginfod/client";
+import { readSettings } from "../read/locate/debuginfod/settings";
+import { MAX_SOURCE_BYTES } from "../read/locate/source/finder";
+import { hostCopyPath } from "../read/locate/source/hostCopies";
 import type { ProfiledModule } from "./module";
 import type { Profile } from "./profile";
 

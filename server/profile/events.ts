@@ -1,11 +1,11 @@
 // The events of an open recording: those that were recorded, and their sums.
 
-import { type EventKind, eventLabels } from "../perf/events";
-import type { Recording } from "../perf/recording";
-import { maxBy, sumBy } from "../support/collections";
-import type { Cost } from "./cost";
+import { maxBy, sumBy } from "../base/collections";
+import type { Cost } from "../model/cost";
+import type { EventKind, ProfileEvent } from "../model/event";
+import { eventLabels } from "../read/perf/events";
+import type { Recording } from "../read/perf/recording";
 import type { EventSum } from "./eventSums";
-import type { ProfileEvent } from "./profile";
 
 /** `exactSamples` is by recorded event. */
 export function describeEvents(

@@ -1,11 +1,12 @@
 // What we tell the user when a function's samples are not where they looked for them.
 
-import { formatAddress } from "../support/address";
-import { listSome } from "../support/text";
-import { type Cost, formatPart } from "./cost";
+import { formatAddress } from "../base/address";
+import { listSome } from "../base/text";
+import { type Cost, formatPart } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
 import { tooFewSamples } from "./headlines";
 import type { ProfiledFunction } from "./module";
-import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
+import { NO_SAMPLES, type Profile } from "./profile";
 import type { Place } from "./sourceCost";
 
 export function inlinedMessage(profile: Profile, name: string, places: Place[], event: ProfileEvent): string {

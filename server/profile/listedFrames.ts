@@ -1,8 +1,8 @@
 // Which source files the listings of some functions will show, found without disassembling them.
 
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { Machine } from "../binary/elf";
-import { advance, type ElfAddress } from "../support/address";
+import { advance, type ElfAddress } from "../base/address";
+import type { Frame } from "../model/frame";
+import { Machine } from "../read/binary/elf";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 import type { Profile } from "./profile";
 

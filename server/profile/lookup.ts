@@ -1,18 +1,20 @@
 // Finds the function that the user means: by a typed name, or from a place in the source.
 
-import { demangle } from "../binary/demangle";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { isShortNameFor, nameParts, ownerOf } from "../binary/names";
-import { implementationsOf } from "../binary/resolvers";
-import type { Routine } from "../binary/symbols";
-import { isSystemPath } from "../perf/modules";
-import type { Problem } from "../protocol";
-import { contains, parseAddress } from "../support/address";
-import { getOrCreate, maxBy } from "../support/collections";
-import { UserError } from "../support/errors";
-import { baseName, listSome } from "../support/text";
+import { contains, parseAddress } from "../base/address";
+import { getOrCreate, maxBy } from "../base/collections";
+import { UserError } from "../base/errors";
+import type { Problem } from "../base/problem";
+import { baseName, listSome } from "../base/text";
+import { hottestFirst } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
+import type { Frame } from "../model/frame";
+import { demangle } from "../read/binary/demangle";
+import { isShortNameFor, nameParts, ownerOf } from "../read/binary/names";
+import { implementationsOf } from "../read/binary/resolvers";
+import type { Routine } from "../read/binary/symbols";
+import { isSystemPath } from "../read/perf/modules";
 import { sharedCodeProblem } from "./aliases";
-import { hottestFirst } from "./cost";
+import { whyNoCode } from "./annotation";
 import {
   identify,
   inlinedMessage,
@@ -23,8 +25,7 @@ import {
 } from "./explanations";
 import { type Match, NameQuery } from "./matching";
 import type { ProfiledFunction, ProfiledModule } from "./module";
-import { whyNoCode } from "./annotation";
-import { NO_SAMPLES, type Profile, type ProfileEvent } from "./profile";
+import { NO_SAMPLES, type Profile } from "./profile";
 import { findHits, type Hit, type Place, placesOf } from "./sourceCost";
 
 export interface Choice {

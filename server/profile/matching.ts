@@ -1,9 +1,10 @@
 // Which compiled functions a typed name stands for.
 
-import { Binary } from "../binary/binary";
-import { demangle } from "../binary/demangle";
-import type { CodeImage } from "../binary/image";
-import { caselessPath } from "../binary/manglings";
+import { groupBy } from "../base/collections";
+import { Binary } from "../read/binary/binary";
+import { demangle } from "../read/binary/demangle";
+import type { CodeImage } from "../read/binary/image";
+import { caselessPath } from "../read/binary/manglings";
 import {
   bareNameOf,
   endsInPath,
@@ -14,9 +15,8 @@ import {
   ownerOf,
   sourceFunctionOf,
   withoutCloneSuffix,
-} from "../binary/names";
-import type { Routine } from "../binary/symbols";
-import { groupBy } from "../support/collections";
+} from "../read/binary/names";
+import type { Routine } from "../read/binary/symbols";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 
 export interface Match {

@@ -1,21 +1,21 @@
 // A module of a profile: its sampled addresses, grouped into functions once its binary has been found.
 
-import { Binary, routineLabel, routineName } from "../binary/binary";
-import { compactName } from "../binary/compactName";
-import type { LinkedFile } from "../binary/dwarf/debugInfo";
-import type { CodeImage } from "../binary/image";
-import type { BinaryLocator } from "../binary/locator";
-import { codeIdOf } from "../binary/sameCode";
-import type { Routine } from "../binary/symbols";
-import { formerPathOf, type RecordedModule } from "../perf/modules";
-import type { Problem } from "../protocol";
-import type { Opened } from "../runtime/namedCode";
-import type { RuntimeOpener } from "../runtime/runtimeCode";
-import type { ElfAddress, FileOffset } from "../support/address";
-import { getOrCreate, lazy } from "../support/collections";
-import { baseName } from "../support/text";
+import type { ElfAddress, FileOffset } from "../base/address";
+import { getOrCreate, lazy } from "../base/collections";
+import type { Problem } from "../base/problem";
+import { baseName } from "../base/text";
+import { Cost } from "../model/cost";
+import { Binary, routineLabel, routineName } from "../read/binary/binary";
+import { compactName } from "../read/binary/compactName";
+import type { LinkedFile } from "../read/binary/dwarf/debugInfo";
+import type { CodeImage } from "../read/binary/image";
+import { codeIdOf } from "../read/binary/sameCode";
+import type { Routine } from "../read/binary/symbols";
+import type { BinaryLocator } from "../read/locate/binaries/locator";
+import type { Opened } from "../read/locate/runtime/namedCode";
+import type { RuntimeOpener } from "../read/locate/runtime/runtimeCode";
+import { formerPathOf, type RecordedModule } from "../read/perf/modules";
 import { sharedCodeProblems } from "./aliases";
-import { Cost } from "./cost";
 
 /** A sampled address. */
 export interface Site {

@@ -1,10 +1,11 @@
 // Narrowing a profile to some of its processes or threads, in words.
 
-import { isAmong, type Thread } from "../perf/threads";
-import type { Problem, ThreadChoice } from "../protocol";
-import { sumBy } from "../support/collections";
-import { UserError } from "../support/errors";
-import { countOf, formatShare, listSome } from "../support/text";
+import type { ThreadChoice } from "../api/protocol";
+import { sumBy } from "../base/collections";
+import { UserError } from "../base/errors";
+import type { Problem } from "../base/problem";
+import { countOf, formatShare, listSome } from "../base/text";
+import { isAmong, type Thread } from "../read/perf/threads";
 
 const THREADS_LISTED = 8;
 

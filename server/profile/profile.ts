@@ -1,24 +1,22 @@
 // An open recording: its events, and their counts by module and function.
 
 import path from "node:path";
-import { BinaryLocator } from "../binary/locator";
-import { BinaryStore } from "../binary/store";
-import type { GeneratedCode } from "../perf/addressSpaces";
-import type { EventKind } from "../perf/events";
-import { UNKNOWN_PATH } from "../perf/modules";
-import { type FirstPass, readRecording, type Recording } from "../perf/recording";
-import type { OpenParams, Problem, SearchPaths, ThreadChoice } from "../protocol";
-import type { Outcome } from "../protocol/outcome";
-import { findRun } from "../runs/find";
-import type { Run } from "../runs/run";
-import { RuntimeCode } from "../runtime/runtimeCode";
-import { SourceFinder } from "../source/finder";
-import type { FileOffset } from "../support/address";
-
-import { UserError } from "../support/errors";
-import type { Task } from "../support/task";
+import type { Outcome } from "../api/outcome";
+import type { OpenParams, SearchPaths } from "../api/protocol";
+import type { FileOffset } from "../base/address";
+import { UserError } from "../base/errors";
+import type { Problem } from "../base/problem";
+import type { Task } from "../base/task";
+import { Cost, formatPart, hottestFirst } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
+import { BinaryLocator } from "../read/locate/binaries/locator";
+import { BinaryStore } from "../read/locate/binaries/store";
+import { RuntimeCode } from "../read/locate/runtime/runtimeCode";
+import { type KeptSources, SourceFinder } from "../read/locate/source/finder";
+import type { GeneratedCode } from "../read/perf/addressSpaces";
+import { UNKNOWN_PATH } from "../read/perf/modules";
+import { type FirstPass, readRecording, type Recording } from "../read/perf/recording";
 import { checkedOutcome } from "./checkedOutcome";
-import { Cost, formatPart, hottestFirst } from "./cost";
 import { fetchDebugFiles } from "./debugFiles";
 import { chooseMainEvent, describeEvents } from "./events";
 import { findSums, nameOnAnyCore } from "./eventSums";
@@ -27,29 +25,19 @@ import { type ProfiledFunction, ProfiledModule } from "./module";
 import { narrowingProblems, requireChosen } from "./narrowing";
 import { emptyRecordingOf } from "./program";
 import { SiteCounter } from "./siteCounter";
-import { describeSpeEvents, type Ratio, SPE_COLUMN_COUNT } from "./speEvents";
+import { describeSpeEvents, SPE_COLUMN_COUNT } from "./speEvents";
 import { UnwindTables } from "./stacks/unwindTables";
 
-export interface ProfileEvent {
-  /** Its place in every `Cost`. */
-  index: number;
-  /** As perf prints it. */
-  name: string;
-  /** Short, for column heads. */
-  label: string;
-  kind: EventKind;
-  samples: number;
-  /** Only the flag on the samples counts: `:p` is accepted where it does nothing. */
-  isPrecise: boolean;
-  /** PEBS and IBS leave the flag off a few samples, which is no reason to correct the rest for skid. */
-  isMostlyPrecise: boolean;
-  /** Set for a rate or mean. Its `index` and `label` are those of the count or sum that it is made from. */
-  ratio?: Ratio;
-  /** Set for the sum of one event over a hybrid CPU's kinds of core: the indexes of what it adds up. */
-  parts?: number[];
+/** What a profile knows of the run that it is kept as. */
+export interface KeptRun {
+  title: string;
+  /** What `openProfile` takes to open it. */
+  path: string;
+  manifest: { outcome?: Outcome };
+  sources(): KeptSources;
 }
 
-type OpenOptions = Pick<OpenParams, keyof SearchPaths | "choice" | "notes">;
+export type OpenOptions = Pick<OpenParams, keyof SearchPaths | "choice" | "notes">;
 
 /** A few samples always skid out of user space and into the kernel. */
 const NOTABLE_UNMAPPED_SHARE = 0.05;
@@ -70,20 +58,7 @@ export class Profile {
   readonly locator: BinaryLocator;
   private readonly notes: Problem[];
   private fetchProblems: Problem[] = [];
-  private keptAs?: Run;
-
-  /** `given` is a run, or what `findRun` takes: a perf.data, an exported file, or a run's id, name or folder. */
-  static async open(given: string | Run, options: OpenOptions = {}, task: Task = {}): Promise<Profile> {
-    const source =
-      typeof given === "string" ? ((await findRun(given, { needsRecording: true }, task)) ?? given) : given;
-    const profile = await (typeof source === "string"
-      ? Profile.read(source, options, task)
-      : Profile.readRun(source, options, task));
-    await profile.fetchDebugFiles(task);
-    if (task.signal?.aborted) profile.close();
-    task.signal?.throwIfAborted();
-    return profile;
-  }
+  private keptAs?: KeptRun;
 
   /** Keeps no binaries open yet, so that the recorder can bring them first. */
   static async read(
@@ -108,14 +83,6 @@ export class Profile {
     ).finally(() => tables.close());
     requireChosen(recording.threads, options.choice);
     return new Profile(recording, counter, options, store, true, runtime);
-  }
-
-  private static async readRun(run: Run, options: OpenOptions, task: Task): Promise<Profile> {
-    const file = run.requireRecording();
-    const notes = [...run.contents().problems, ...run.lossProblems()];
-    const profile = await Profile.read(file, { ...options, notes }, task, run.binaries());
-    profile.belongTo(run);
-    return profile;
   }
 
   /** A program or library on its own, to be analysed with no recording. */
@@ -162,7 +129,7 @@ export class Profile {
   }
 
   /** Undefined for a plain perf.data. */
-  get run(): Run | undefined {
+  get run(): KeptRun | undefined {
     return this.keptAs;
   }
 
@@ -210,7 +177,7 @@ export class Profile {
     ];
   }
 
-  /** What `open` needs to give this profile again. */
+  /** What `openProfile` needs to give this profile again. */
   get origin(): OpenParams {
     const { binaryPaths, sourcePaths, sourceMap, choice } = this.options;
     return {
@@ -223,22 +190,13 @@ export class Profile {
     };
   }
 
-  /** Reads the recording again: keeping every thread's counts apart would cost memory that few runs need. */
-  async narrowedTo(choice: ThreadChoice, task: Task): Promise<Profile> {
-    const narrowed = await Profile.open(this.run ?? this.recording.path, { ...this.origin, choice }, task);
-    if (this.run || narrowed.recording.modifiedMs === this.recording.modifiedMs) return narrowed;
-    throw new UserError(`${this.recording.path} has changed since it was opened. Open it again.`, {
-      kind: "reopen",
-    });
-  }
-
   /** Asks debuginfod for what the hot modules lack, if the user has configured it. */
   async fetchDebugFiles(task: Task): Promise<void> {
     this.fetchProblems = await fetchDebugFiles(this, task);
   }
 
   /** From now on its sources are the run's, and it is opened again from there. */
-  belongTo(run: Run): void {
+  belongTo(run: KeptRun): void {
     this.sources.useKept(run.sources());
     this.keptAs = run;
   }

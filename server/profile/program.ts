@@ -2,11 +2,11 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { ElfFile, Machine } from "../binary/elf";
-import type { Recording } from "../perf/recording";
-import { UNKNOWN_TIME } from "../protocol/outcome";
-import { causeOf, UserError } from "../support/errors";
-import { InputFile } from "../support/inputFile";
+import { UNKNOWN_TIME } from "../api/outcome";
+import { causeOf, UserError } from "../base/errors";
+import { InputFile } from "../base/inputFile";
+import { ElfFile, Machine } from "../read/binary/elf";
+import type { Recording } from "../read/perf/recording";
 
 const WHAT_TO_NAME = "Name a program or a shared library.";
 const MAGIC_BYTES = 8;

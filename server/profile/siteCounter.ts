@@ -1,15 +1,15 @@
 // Adds up samples by (module, file offset, event). Memory follows distinct addresses, not samples.
 // An open-addressed table in one typed array takes samples several times faster than a Map.
 
-import { MAX_EVENTS } from "../perf/metadata";
-import type { SampleSink } from "../perf/samples";
-import type { FileOffset } from "../support/address";
-import { getOrCreate } from "../support/collections";
-import { UserError } from "../support/errors";
-import { Cost } from "./cost";
+import type { FileOffset } from "../base/address";
+import { getOrCreate } from "../base/collections";
+import { UserError } from "../base/errors";
+import { Cost } from "../model/cost";
+import { MAX_EVENTS } from "../read/perf/metadata";
+import type { SampleSink } from "../read/perf/samples";
 import type { EventSum } from "./eventSums";
 import { attachTally } from "./speEvents";
-import { TallyRows } from "./speTally";
+import { TallyRows } from "./tallyRows";
 
 /** The fields of a slot. A key of 0 marks a free one. */
 const enum Slot {

@@ -1,10 +1,10 @@
 // From source to cost: which samples came from a file, a line, or a function that may have been inlined.
 
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { type SourceFile, TOOLCHAIN_SOURCE } from "../source/finder";
-import { getOrCreate, groupBy, memoized } from "../support/collections";
-import { baseName } from "../support/text";
-import { Cost } from "./cost";
+import { getOrCreate, groupBy, memoized } from "../base/collections";
+import { baseName } from "../base/text";
+import { Cost } from "../model/cost";
+import type { Frame } from "../model/frame";
+import { type SourceFile, TOOLCHAIN_SOURCE } from "../read/locate/source/finder";
 import type { ProfiledFunction, Site } from "./module";
 import type { Profile } from "./profile";
 

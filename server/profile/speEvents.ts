@@ -3,16 +3,10 @@
 // Counts and sums add up, so each has a column in every `Cost`, after the recorded events. A rate or a mean does
 // not: it shares the column of its count or sum, which ranks code, and works out its own figure from the tally.
 
-import { DATA_SOURCES } from "../perf/spe/cores";
-import type { Cost } from "./cost";
-import type { ProfileEvent } from "./profile";
-import { type Fraction, LATENCIES, type Latency, type Miss, MISSES, type SpeTally } from "./speTally";
-
-export interface Ratio {
-  name: string;
-  unit: "rate" | "cycles";
-  of(tally: SpeTally): Fraction;
-}
+import type { Cost } from "../model/cost";
+import { DATA_SOURCES } from "../model/dataSource";
+import type { ProfileEvent, Ratio } from "../model/event";
+import { type Fraction, LATENCIES, type Latency, type Miss, MISSES, type SpeTally } from "../model/speTally";
 
 interface Column {
   name: string;

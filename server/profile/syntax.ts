@@ -1,9 +1,9 @@
 // x86 code in AT&T syntax. The analysis reads Intel syntax only, so this is a second spelling, made just for showing.
 
-import type { SYNTAXES } from "../constants";
+import type { SYNTAXES } from "../api/constants";
+import { advance } from "../base/address";
+import { getOrCreate } from "../base/collections";
 import { attSpellings } from "../isa/disassemble";
-import { advance } from "../support/address";
-import { getOrCreate } from "../support/collections";
 import type { Annotation } from "./annotation";
 
 export type Syntax = (typeof SYNTAXES)[number];

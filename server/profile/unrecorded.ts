@@ -1,13 +1,13 @@
 // Finds a function's code where there are no samples to lead to it.
 
-import type { CodeImage } from "../binary/image";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { Machine } from "../binary/elf";
-import { isNested, isOwnNameFor, isShortNameFor, withoutCloneSuffix } from "../binary/names";
-import type { Routine } from "../binary/symbols";
-import { advance, type ElfAddress } from "../support/address";
-import { UserError } from "../support/errors";
-import { listSome } from "../support/text";
+import { advance, type ElfAddress } from "../base/address";
+import { UserError } from "../base/errors";
+import { listSome } from "../base/text";
+import type { Frame } from "../model/frame";
+import { Machine } from "../read/binary/elf";
+import type { CodeImage } from "../read/binary/image";
+import { isNested, isOwnNameFor, isShortNameFor, withoutCloneSuffix } from "../read/binary/names";
+import type { Routine } from "../read/binary/symbols";
 import { MAX_FUNCTION_BYTES } from "./annotation";
 import { isBody, withoutWrappers } from "./bodies";
 import { identify } from "./explanations";

@@ -1,8 +1,8 @@
 // The time of a run that its samples do not show. Samples are taken only on a CPU, and as a rule only in user code,
 // so a program that sleeps or lives in the kernel would otherwise pass its small user part off as the whole.
 
-import { MAX_ACTIVITY_SECONDS, SLOT_SECONDS } from "../perf/activity";
-import type { EventSetup } from "../perf/setup";
+import { MAX_ACTIVITY_SECONDS, SLOT_SECONDS } from "../read/perf/activity";
+import type { EventSetup } from "../read/perf/setup";
 import type { Profile } from "./profile";
 
 /** In seconds. A part that is absent is too small to matter, or cannot be told. */

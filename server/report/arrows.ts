@@ -3,8 +3,8 @@
 
 import type { Code } from "../analysis/code";
 import { isInLoop } from "../analysis/flow/loops";
+import { groupBy } from "../base/collections";
 import type { Instruction } from "../isa/instruction";
-import { groupBy } from "../support/collections";
 
 /** What stands in the gutter around one instruction. All are equally wide. */
 export interface Gutter {

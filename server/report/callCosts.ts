@@ -1,18 +1,19 @@
 // What calls cost, as remarks in a listing and as fields that are added to the JSON of `top` and `annotate`.
 
-import type { StackMethod } from "../perf/stacks/table";
+import { getOrCreate } from "../base/collections";
+import type { Problem } from "../base/problem";
+import { listSome, truncate } from "../base/text";
+import { type Cost, formatPart, hottestFirst } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
 import type { Annotation } from "../profile/annotation";
-import { type Cost, formatPart, hottestFirst } from "../profile/cost";
 import type { ProfiledFunction } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import type { Breakdown } from "../profile/stacks/breakdown";
 import { callGraphOf } from "../profile/stacks/callGraph";
 import { callsByInstruction } from "../profile/stacks/calls";
 import { type StackEstimate, stackEstimate } from "../profile/stacks/estimate";
 import { cutShare, stackProblems } from "../profile/stacks/gaps";
-import type { Problem } from "../protocol";
-import { getOrCreate } from "../support/collections";
-import { listSome, truncate } from "../support/text";
+import type { StackMethod } from "../read/perf/stacks/table";
 import { placedLabel } from "./flame";
 import { shortName } from "./listingParts";
 

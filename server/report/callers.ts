@@ -1,20 +1,21 @@
 // A function's callers and callees, as a page and as JSON.
 
-import { compactName } from "../binary/compactName";
-import { SHOW_CALLERS_COMMAND } from "../constants";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { type Cost, formatPart } from "../profile/cost";
+import { SHOW_CALLERS_COMMAND } from "../api/constants";
+import { formatAddress, hexDigits } from "../base/address";
+import type { Problem } from "../base/problem";
+import { countOf, formatCount } from "../base/text";
+import { type Cost, formatPart } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
+import type { Frame } from "../model/frame";
 import type { Choice } from "../profile/lookup";
 import type { ProfiledFunction } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import { ownFrames, sourceOf } from "../profile/sourceCost";
 import type { CallGraph } from "../profile/stacks/callGraph";
 import { type CallSite, type Neighbour, type Neighbours, neighboursOf } from "../profile/stacks/calls";
 import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
-import type { Problem } from "../protocol";
-import { formatAddress, hexDigits } from "../support/address";
-import { countOf, formatCount } from "../support/text";
+import { compactName } from "../read/binary/compactName";
 import { briefLabel, type StackCostJson, stackCostJson, type StacksJson, stacksJson } from "./callCosts";
 import { placedLabel } from "./flame";
 import { type FunctionJson, functionJson, type SourceJson, sourceJson } from "./json";

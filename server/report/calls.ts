@@ -1,7 +1,7 @@
 // The cost of a function's calls, as sections of a page.
 
-import type { CallsResult, Spread } from "../protocol/calls";
-import { countOf, formatCount } from "../support/text";
+import type { CallsResult, Spread } from "../api/calls";
+import { countOf, formatCount } from "../base/text";
 import { formatAmount, settingFacts } from "./counters";
 import { numeric } from "./page/content";
 import type { Block, Cell, Section } from "./page/model";

@@ -1,4 +1,4 @@
-import type { Checkup } from "../protocol";
+import type { Checkup } from "../api/protocol";
 
 /** The doctor's report as text. `emphasise` marks what needs attention. */
 export function renderCheckup(

@@ -1,11 +1,11 @@
 // The result of counting events, as sections of a page.
 
-import type { Counter, CounterRatio, Setting, StatResult, TopDown } from "../protocol/counters";
-import { withoutSecrets } from "../support/secrets";
-import { countOf, formatCount } from "../support/text";
+import type { Counter, CounterRatio, Setting, StatResult, TopDown } from "../api/counters";
+import { withoutSecrets } from "../base/secrets";
+import { countOf, formatCount } from "../base/text";
+import { NANOSECONDS, TIME_UNITS } from "../base/timeUnits";
 import { muted, numeric } from "./page/content";
 import type { Block, Cell, Facts, Section } from "./page/model";
-import { NANOSECONDS, TIME_UNITS } from "./timeUnits";
 
 /** Runs that differ by more than this, in percent, are marked. */
 const NOISY_RSD = 5;

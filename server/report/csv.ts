@@ -1,9 +1,10 @@
 // Functions as CSV that a spreadsheet opens with every name kept as text.
 
 import { stringify } from "csv-stringify/sync";
-import type { Profile, ProfileEvent } from "../profile/profile";
-import { lazy } from "../support/collections";
-import { printable, truncate } from "../support/text";
+import { lazy } from "../base/collections";
+import { printable, truncate } from "../base/text";
+import type { ProfileEvent } from "../model/event";
+import type { Profile } from "../profile/profile";
 
 /** Excel's limit is 32,767. */
 const MAX_CELL_LENGTH = 32_000;

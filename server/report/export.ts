@@ -2,10 +2,10 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { ReportFormat } from "../protocol/pages";
-import { causeOf, isSystemError, UserError } from "../support/errors";
-import { hasMagic, unlessUnreadable } from "../support/inputFile";
-import { SHAREABLE, writeWhole } from "../support/wholeFile";
+import type { ReportFormat } from "../api/pages";
+import { causeOf, isSystemError, UserError } from "../base/errors";
+import { hasMagic, unlessUnreadable } from "../base/inputFile";
+import { SHAREABLE, writeWhole } from "../base/wholeFile";
 import { functionsCsv } from "./csv";
 import { readPageAssets, renderDocument } from "./page/document";
 import { renderMarkdown } from "./page/markdown";

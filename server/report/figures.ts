@@ -1,10 +1,10 @@
 // What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
 
-import { type Cost, ENOUGH_SAMPLES, formatPart } from "../profile/cost";
-import type { ProfileEvent } from "../profile/profile";
-import { quotientOf } from "../profile/speTally";
-import { sumBy } from "../support/collections";
-import { formatShare } from "../support/text";
+import { sumBy } from "../base/collections";
+import { formatShare } from "../base/text";
+import { type Cost, ENOUGH_SAMPLES, formatPart } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
+import { quotientOf } from "../model/speTally";
 import { heatScale } from "./heat";
 
 /** A function that gives the heat level of each of `items`' costs. Among a handful of samples, none is hot. */

@@ -1,10 +1,10 @@
 // The ranked findings that end a listing in a terminal.
 
 import { type Finding, messageLines, SKID_RULE } from "../analysis/findings";
-import type { Examination } from "../profile/examination";
+import { hexDigits } from "../base/address";
+import { baseName, countOf, formatShare, printable, wrap } from "../base/text";
+import type { Examination } from "../engine/examination";
 import { lineToChange } from "../profile/sourceCost";
-import { hexDigits } from "../support/address";
-import { baseName, countOf, formatShare, printable, wrap } from "../support/text";
 import type { Colors } from "./terminal";
 
 const INDENT = "    ";

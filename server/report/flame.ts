@@ -1,11 +1,12 @@
 // A profile as the tree of a flame graph: by call stack, or where there are none, by module and function.
 
-import { PairTable } from "../perf/stacks/pairTable";
+import { groupBy, sumBy } from "../base/collections";
+import type { ProfileEvent } from "../model/event";
 import type { ProfiledFunction } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import { type CallGraph, callGraphOf } from "../profile/stacks/callGraph";
 import { whyCut } from "../profile/stacks/gaps";
-import { groupBy, sumBy } from "../support/collections";
+import { PairTable } from "../read/perf/stacks/pairTable";
 import type { FlameNode } from "./page/model";
 
 const ROOT = "all";

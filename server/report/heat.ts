@@ -1,4 +1,4 @@
-import { HEAT_LEVELS } from "../constants";
+import { HEAT_LEVELS } from "../api/constants";
 
 /**
  * How strongly to colour a cost, next to the hottest one in view. The square root keeps the runners-up

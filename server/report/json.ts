@@ -1,19 +1,20 @@
 // The shapes that `--json` prints. Scripts depend on them: add fields, but never rename or remove one.
 
 import type { Finding } from "../analysis/findings";
-import { demangle } from "../binary/demangle";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { DATA_SOURCES } from "../perf/spe/cores";
+import type { Ending, RunTime } from "../api/outcome";
+import { formatAddress } from "../base/address";
+import { memoized } from "../base/collections";
+import type { Problem } from "../base/problem";
+import type { Examination } from "../engine/examination";
+import type { Cost } from "../model/cost";
+import { DATA_SOURCES } from "../model/dataSource";
+import type { ProfileEvent } from "../model/event";
+import type { Frame } from "../model/frame";
+import { quotientOf, SpeTally } from "../model/speTally";
 import type { AnnotatedInstruction } from "../profile/annotation";
-import type { Cost } from "../profile/cost";
-import type { Examination } from "../profile/examination";
 import type { ProfiledFunction } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
-import { quotientOf, SpeTally } from "../profile/speTally";
-import type { Problem } from "../protocol";
-import type { Ending, RunTime } from "../protocol/outcome";
-import { formatAddress } from "../support/address";
-import { memoized } from "../support/collections";
+import type { Profile } from "../profile/profile";
+import { demangle } from "../read/binary/demangle";
 import { type AnalysisJson, analysisJson } from "./analysisJson";
 import {
   callsIn,

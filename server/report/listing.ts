@@ -2,14 +2,15 @@
 
 import type { Finding } from "../analysis/findings";
 import type { Loop } from "../analysis/flow/loops";
-import type { Frame } from "../binary/dwarf/debugInfo";
+import { countOf, printable } from "../base/text";
+import { correctedSites, type Draft, followsEstimate, type HeatChoice, skidOf } from "../engine/examination";
+import type { Cost } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
+import type { Frame } from "../model/frame";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
-import type { Cost } from "../profile/cost";
-import { correctedSites, type Draft, followsEstimate, type HeatChoice, skidOf } from "../profile/examination";
 import type { Site } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import { isAtt } from "../profile/syntax";
-import { countOf, printable } from "../support/text";
 import { callRemarks } from "./callCosts";
 import { type ColdRun, coldRuns } from "./coldRuns";
 import { figureName, formatFigure, heatBy } from "./figures";

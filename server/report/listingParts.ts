@@ -1,16 +1,16 @@
 // The text of a listing that no event changes. It is made once for a function, so that switching events is quick.
 
 import type { Loop } from "../analysis/flow/loops";
-import { compactName } from "../binary/compactName";
-import { demangle } from "../binary/demangle";
-import type { Frame } from "../binary/dwarf/debugInfo";
-import { nameParts } from "../binary/names";
+import { hexDigits } from "../base/address";
+import { getOrCreate, groupBy, lazy } from "../base/collections";
+import { baseName, printable, truncate, wrap } from "../base/text";
+import type { Draft } from "../engine/examination";
+import type { Frame } from "../model/frame";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
-import type { Draft } from "../profile/examination";
 import { ownFrames } from "../profile/sourceCost";
-import { hexDigits } from "../support/address";
-import { getOrCreate, groupBy, lazy } from "../support/collections";
-import { baseName, printable, truncate, wrap } from "../support/text";
+import { compactName } from "../read/binary/compactName";
+import { demangle } from "../read/binary/demangle";
+import { nameParts } from "../read/binary/names";
 import { type Gutter, guttersOf, plainGutter } from "./arrows";
 import type { InstructionRow, Row } from "./listing";
 import { loopLines } from "./loops";

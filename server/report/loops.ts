@@ -4,8 +4,8 @@ import type { Analysis } from "../analysis/analysis";
 import type { Op } from "../analysis/code";
 import type { Loop } from "../analysis/flow/loops";
 import type { Iteration } from "../analysis/iterations";
-import { hexDigits } from "../support/address";
-import { countOf } from "../support/text";
+import { hexDigits } from "../base/address";
+import { countOf } from "../base/text";
 
 const MAX_CHAIN_SHOWN = 8;
 

@@ -2,8 +2,8 @@
 
 import type { Op } from "../analysis/code";
 import { type Finding, SKID_RULE } from "../analysis/findings";
-import { hexDigits } from "../support/address";
-import { groupBy } from "../support/collections";
+import { hexDigits } from "../base/address";
+import { groupBy } from "../base/collections";
 
 /** One end of a finding. */
 export interface Mark {

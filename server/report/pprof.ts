@@ -3,14 +3,15 @@
 
 import { gzipSync } from "node:zlib";
 import * as pprof from "pprof-format";
-import { demangle } from "../binary/demangle";
+import type { ElfAddress } from "../base/address";
+import { getOrCreate, sumBy } from "../base/collections";
+import type { ProfileEvent } from "../model/event";
 import type { ProfiledFunction, ProfiledModule } from "../profile/module";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import { callGraphOf } from "../profile/stacks/callGraph";
 import { estimateNote } from "../profile/stacks/estimate";
 import { stackProblems } from "../profile/stacks/gaps";
-import type { ElfAddress } from "../support/address";
-import { getOrCreate, sumBy } from "../support/collections";
+import { demangle } from "../read/binary/demangle";
 import { placedLabel } from "./flame";
 
 const VALUES_PER_EVENT = 2;

@@ -1,8 +1,8 @@
 // Kept runs, as a table and one by one.
 
-import type { RunSummary } from "../protocol/runs";
-import { factsOfRun, localTime, marksOf, measuredIn } from "../protocol/runText";
-import { baseName, splitLines, truncate } from "../support/text";
+import type { RunSummary } from "../api/runs";
+import { factsOfRun, localTime, marksOf, measuredIn } from "../api/runText";
+import { baseName, splitLines, truncate } from "../base/text";
 import type { Block, Section } from "./page/model";
 
 const MAX_CELL_LENGTH = 40;

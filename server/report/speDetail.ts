@@ -1,9 +1,9 @@
 // An SPE tally in words, the same in a hover and in the terminal.
 
-import type { Recording } from "../perf/recording";
-import { DATA_SOURCES, type DataSource } from "../perf/spe/cores";
-import { LATENCIES, type Miss, MISSES, quotientOf, type SpeTally } from "../profile/speTally";
-import { formatCount, formatShare } from "../support/text";
+import { formatCount, formatShare } from "../base/text";
+import { DATA_SOURCES, type DataSource } from "../model/dataSource";
+import { LATENCIES, type Miss, MISSES, quotientOf, type SpeTally } from "../model/speTally";
+import type { Recording } from "../read/perf/recording";
 import { formatCycles } from "./figures";
 
 export interface Detail {

@@ -1,17 +1,18 @@
 // Reports for a terminal.
 
 import type picocolors from "picocolors";
+import { hexDigits } from "../base/address";
+import { groupBy } from "../base/collections";
+import { baseName, countOf, formatCount, printable, truncate, wrap } from "../base/text";
+import { correctedSites, type Examination, followsEstimate } from "../engine/examination";
+import { Cost, hottestFirst } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
 import type { Annotation } from "../profile/annotation";
-import { Cost, hottestFirst } from "../profile/cost";
-import { correctedSites, type Examination, followsEstimate } from "../profile/examination";
 import { headlinesOf } from "../profile/headlines";
-import type { Profile, ProfileEvent } from "../profile/profile";
+import type { Profile } from "../profile/profile";
 import { lineToChange } from "../profile/sourceCost";
 import { callGraphOf } from "../profile/stacks/callGraph";
 import { estimateNote } from "../profile/stacks/estimate";
-import { hexDigits } from "../support/address";
-import { groupBy } from "../support/collections";
-import { baseName, countOf, formatCount, printable, truncate, wrap } from "../support/text";
 import { figureName, formatFigure, heatBy } from "./figures";
 import { findingList } from "./findingList";
 import { codeText, ESTIMATE_HEAD, forEachRow, type ListingOptions, type Row } from "./listing";

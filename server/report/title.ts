@@ -1,11 +1,11 @@
 // The rows at the top of a listing: what it is of, and how far its figures can be trusted.
 
-import { ENOUGH_SAMPLES, formatPart } from "../profile/cost";
-import { type Draft, followsEstimate, type HeatChoice, skidOf } from "../profile/examination";
+import { countOf, printable, wrap } from "../base/text";
+import { type Draft, followsEstimate, type HeatChoice, skidOf } from "../engine/examination";
+import { ENOUGH_SAMPLES, formatPart } from "../model/cost";
+import type { ProfileEvent } from "../model/event";
 import { headlinesOf } from "../profile/headlines";
 import { narrowingProblems } from "../profile/narrowing";
-import type { ProfileEvent } from "../profile/profile";
-import { countOf, printable, wrap } from "../support/text";
 import { operationCaveats } from "./speDetail";
 
 /** What fits in a half-width pane, after a comment's "; ". */

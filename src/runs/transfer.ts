@@ -3,13 +3,8 @@
 import os from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { ExportRunRequest, ImportRunRequest, type RunSummary } from "../../server/protocol/runs";
-import {
-  EXPORT_EXTENSION,
-  exportedMessage,
-  exportFileName,
-  exportWarning,
-} from "../../server/protocol/runText";
+import { ExportRunRequest, ImportRunRequest, type RunSummary } from "../../server/api/runs";
+import { EXPORT_EXTENSION, exportedMessage, exportFileName, exportWarning } from "../../server/api/runText";
 import { inform, offering, plain } from "../messages";
 import type { Session } from "../session";
 import { searchPaths } from "../settings";

@@ -7,8 +7,8 @@ import {
   RunsChangedNotification,
   type RunSummary,
   type UnreadableRun,
-} from "../../server/protocol/runs";
-import { factsOfRun, localTime, marksOf } from "../../server/protocol/runText";
+} from "../../server/api/runs";
+import { factsOfRun, localTime, marksOf } from "../../server/api/runText";
 import { plain } from "../messages";
 import type { Session } from "../session";
 import { joined, runLabel } from "./pick";

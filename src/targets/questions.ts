@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type HostChoice, ListHostsRequest, ListProcessesRequest } from "../../server/protocol";
+import { type HostChoice, ListHostsRequest, ListProcessesRequest } from "../../server/api/protocol";
 import { buildTasks, taskLabel } from "../buildTask";
 import { plain } from "../messages";
 import type { Session } from "../session";

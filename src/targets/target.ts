@@ -3,7 +3,7 @@
 import path from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
-import { CALL_GRAPHS, type Launch, MODES } from "../../server/protocol";
+import { CALL_GRAPHS, type Launch, MODES } from "../../server/api/protocol";
 import { EDIT_TARGET, EditorError } from "../remedies";
 import { substitute, type Variables } from "./variables";
 

@@ -2,7 +2,7 @@
 
 import flamegraph, { type FlameNode } from "d3-flame-graph";
 import { select } from "d3-selection";
-import type { FlameFrame } from "../../server/protocol/pages";
+import type { FlameFrame } from "../../server/api/pages";
 
 type Frame = FlameNode<FlameFrame>;
 

@@ -7,7 +7,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { analyze } from "../../server/profile/analyzed";
+import { analyze } from "../../server/engine/analyzed";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
 import { scratch } from "../support/files";
@@ -56,7 +57,7 @@ export async function analysisOf(
       counts: lines[frames[0]?.line - 1]?.[1] ?? "",
     }));
     annotation = await annotateFunction(
-      await Profile.open(writeRecording(binary, samples, { exact, cyclesPeriod })),
+      await openProfile(writeRecording(binary, samples, { exact, cyclesPeriod })),
       "f",
     );
     program.close();

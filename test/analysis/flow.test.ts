@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { Code } from "../../server/analysis/code";
 import { isIndirectJump } from "../../server/analysis/flow/blocks";
 import { heaviestPath } from "../../server/analysis/flow/loops";
-import { analyze } from "../../server/profile/analyzed";
+import { analyze } from "../../server/engine/analyzed";
 import { Profile } from "../../server/profile/profile";
 import { PROGRAMS, scratch } from "../support/files";
 import { runs } from "../support/random";

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { ElfFile } from "../../server/binary/elf";
+import { ElfFile } from "../../server/read/binary/elf";
 import { EXAMPLE, PROGRAMS } from "../support/files";
 import { run } from "../support/tools";
 

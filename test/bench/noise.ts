@@ -4,13 +4,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { Comparison } from "../../server/compare/comparison";
-import { gateOf } from "../../server/compare/gate";
-import { isSignificant } from "../../server/compare/noise";
-import { comparedRun } from "../../server/compare/runs";
-import type { ComparedRun } from "../../server/compare/sides";
-import { subjectsOfRecordings } from "../../server/compare/subjects";
-import { Profile } from "../../server/profile/profile";
+import { Comparison } from "../../server/engine/compare/comparison";
+import { gateOf } from "../../server/engine/compare/gate";
+import { isSignificant } from "../../server/engine/compare/noise";
+import { comparedRun } from "../../server/engine/compare/runs";
+import type { ComparedRun } from "../../server/engine/compare/sides";
+import { subjectsOfRecordings } from "../../server/engine/compare/subjects";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { PROGRAMS, scratch } from "../support/files";
 import { asmheatJson, run } from "../support/tools";
 
@@ -35,7 +35,7 @@ async function recordAll(folder: string) {
       const [program, file] = [name, `${index}-${round}.data`].map((each) => path.join(folder, each));
       if (!fs.existsSync(program)) run("gcc", ["-O2", "-g", path.join(PROGRAMS, `${name}.c`), "-o", program]);
       if (!fs.existsSync(file)) asmheatJson("record", ["-o", file, "--", program, ...args], { env });
-      (runs[kind] ??= []).push(comparedRun(await Profile.open(file)));
+      (runs[kind] ??= []).push(comparedRun(await openProfile(file)));
     }
   }
   return runs;

@@ -3,9 +3,9 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { gatherFacts } from "../../server/capture/facts";
-import { Host, LOCAL } from "../../server/capture/host/host";
-import { Planner } from "../../server/capture/plan";
+import { gatherFacts } from "../../server/measure/capture/facts";
+import { Host, LOCAL } from "../../server/measure/capture/host/host";
+import { Planner } from "../../server/measure/capture/plan";
 import { ROOT, scratch } from "../support/files";
 import { asmheatJson, run } from "../support/tools";
 

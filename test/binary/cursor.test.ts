@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { formatAddress } from "../../server/support/address";
-import { Cursor } from "../../server/support/cursor";
+import { formatAddress } from "../../server/base/address";
+import { Cursor } from "../../server/base/cursor";
 import { runs } from "../support/random";
 import { u64 } from "../support/synthetic";
 

@@ -2,13 +2,14 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { ElfFile } from "../../server/binary/elf";
+import { UserError } from "../../server/base/errors";
+import { examine } from "../../server/engine/examination";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
-import { examine } from "../../server/profile/examination";
 import { Profile } from "../../server/profile/profile";
 import { chooseUnrecorded } from "../../server/profile/unrecorded";
+import { ElfFile } from "../../server/read/binary/elf";
 import { layOut } from "../../server/report/listing";
-import { UserError } from "../../server/support/errors";
 import { copyOfExample } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
@@ -100,7 +101,7 @@ describe("a damaged binary", () => {
         fs.writeFileSync(victim, copy());
         // A .dwo file that is newer than its program would be passed over unread.
         if (victim !== binary) fs.utimesSync(victim, 0, 0);
-        listings += await listAll(() => Profile.open(recording), sampledFunctions);
+        listings += await listAll(() => openProfile(recording), sampledFunctions);
         listings += await listAll(
           () => Profile.ofProgram(binary),
           (profile) => [chooseUnrecorded(profile, "mix").subject],

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
-import { ElfFile } from "../../server/binary/elf";
-import { Profile } from "../../server/profile/profile";
-import { walkFiles } from "../../server/support/walk";
+import { walkFiles } from "../../server/base/walk";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { ElfFile } from "../../server/read/binary/elf";
 import { copyOfExample, scratch } from "../support/files";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
 import { codesOf, requires, run, startAsmheat } from "../support/tools";
@@ -128,7 +128,7 @@ describe("debuginfod, against a server on loopback", () => {
       if (message === "Fetching grid" && fractions.push(fraction)) stop.abort();
     };
     Object.assign(process.env, { XDG_CACHE_HOME: cache, DEBUGINFOD_URLS: url });
-    const opening = Profile.open(recording, {}, { signal: stop.signal, report });
+    const opening = openProfile(recording, {}, { signal: stop.signal, report });
     await assert.rejects(
       opening.finally(() => Object.assign(process.env, saved)),
       { name: "AbortError" },

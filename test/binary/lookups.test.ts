@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { Symbols } from "../../server/binary/symbols";
-import { SymbolTable, SymbolType } from "../../server/binary/symbolTable";
-import { VariableIndex } from "../../server/binary/variableIndex";
-import { IntervalIndex, Partition } from "../../server/support/intervals";
+import { IntervalIndex, Partition } from "../../server/base/intervals";
+import { Symbols } from "../../server/read/binary/symbols";
+import { SymbolTable, SymbolType } from "../../server/read/binary/symbolTable";
+import { VariableIndex } from "../../server/read/binary/variableIndex";
 import { runs } from "../support/random";
 
 const ROW_BYTES = 24;

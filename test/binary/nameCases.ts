@@ -2,11 +2,12 @@
 // number that it multiplies by, so the verdict does not depend on any name.
 
 import fs from "node:fs";
+import { UserError } from "../../server/base/errors";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { chooseFunction, matchingFunctions } from "../../server/profile/lookup";
 import { Profile } from "../../server/profile/profile";
 import { chooseOnStacks, requireCallGraph } from "../../server/profile/stacks/choice";
 import { chooseUnrecorded } from "../../server/profile/unrecorded";
-import { UserError } from "../../server/support/errors";
 import { perfRecord } from "../support/tools";
 
 const FIRST_FACTOR = 0x51ab0000;
@@ -25,7 +26,7 @@ function holds({ code }, factor: number) {
 /** Each miss is "COMMAND NAME: what came instead". */
 export async function scoreNames(source: string, program: string) {
   const recording = perfRecord(`${program}.data`, [program], ["-g", "-F", "5000"]);
-  const [profile, unrecorded] = [await Profile.open(recording), Profile.ofProgram(program)];
+  const [profile, unrecorded] = [await openProfile(recording), Profile.ofProgram(program)];
   const event = profile.mainEvent;
   const sampled = (found) => found.filter(({ cost }) => cost.sampleCount > 0);
   const commands = {

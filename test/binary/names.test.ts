@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { compactName } from "../../server/binary/compactName";
-import { demangle } from "../../server/binary/demangle";
-import { caselessPath } from "../../server/binary/manglings";
-import { isOwnNameFor, isShortNameFor, nameParts } from "../../server/binary/names";
-import { runs } from "../support/random";
+import { compactName } from "../../server/read/binary/compactName";
+import { demangle } from "../../server/read/binary/demangle";
+import { caselessPath } from "../../server/read/binary/manglings";
+import { isOwnNameFor, isShortNameFor, nameParts } from "../../server/read/binary/names";
 import { analysisOf, ASSEMBLER, X86 } from "../analysis/check";
+import { runs } from "../support/random";
 import { requires } from "../support/tools";
 
 describe("function names", () => {

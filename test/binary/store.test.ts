@@ -3,15 +3,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { trimFolder } from "../../server/support/trim";
-import { partialPathIn } from "../../server/support/wholeFile";
+import { trimFolder } from "../../server/base/trim";
+import { partialPathIn } from "../../server/base/wholeFile";
 import { ROOT, scratch } from "../support/files";
 
 const DAY_MS = 86_400_000;
 /** Keeps Node.js itself, which is large enough to be caught halfway. */
 const WRITER = `
-  const { BinaryStore } = require("./server/binary/store");
-  const { ElfFile } = require("./server/binary/elf");
+  const { BinaryStore } = require("./server/read/locate/binaries/store");
+  const { ElfFile } = require("./server/read/binary/elf");
   const store = new BinaryStore(process.argv[1]);
   store.keepAs(ElfFile.tryOpen(process.execPath), store.folder + "/kept");`;
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { copiesOf } from "../../server/calls/copies";
+import { copiesOf } from "../../server/measure/calls/copies";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { placesOfSource } from "../../server/profile/lookup";
 import { Profile } from "../../server/profile/profile";
 import { chooseUnrecorded } from "../../server/profile/unrecorded";
@@ -95,7 +96,7 @@ describe("finding a function by the name that its author wrote", () => {
       assert.equal(notes.length, 1, codesOf(result).join());
       assert.match(notes[0].message, /^never_called shares its code with really_hot/);
     }
-    const profile = await Profile.open(recording);
+    const profile = await openProfile(recording);
     const [place] = placesOfSource(
       profile,
       { name: "really_hot", fileName: "folded.c" },

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { droppedEventProblems } from "../../server/capture/openedEvents";
+import { droppedEventProblems } from "../../server/measure/capture/openedEvents";
 import { Profile } from "../../server/profile/profile";
 import { scratch } from "../support/files";
 import {

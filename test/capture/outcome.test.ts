@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import path from "node:path";
-import { parseStat, workloadTime } from "../../server/capture/procStat";
-import { Profile } from "../../server/profile/profile";
+import { parseStat, workloadTime } from "../../server/measure/capture/procStat";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { newMachine } from "../runs/machine";
 import { PROGRAMS, scratch } from "../support/files";
 import { assertTimesAsPrinted } from "../support/spend";
@@ -26,7 +26,7 @@ describe("what a recorded run took, and how it ended", () => {
     const { time, ending, stderr } = record("--", "sh", "-c", "./spend 100 200 300; exit 3");
     assertTimesAsPrinted(time, stderr);
     assert.ok(time.wall >= 0.6);
-    const profile = await Profile.open(path.join(machine.cwd, "perf.data"));
+    const profile = await openProfile(path.join(machine.cwd, "perf.data"));
     profile.close();
     assert.deepEqual(profile.outcome, { time, ending });
     assert.deepEqual(ending, { kind: "exited", status: 3 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { watchQueueing } from "../../server/capture/queueing";
+import { watchQueueing } from "../../server/measure/capture/queueing";
 import { eventually, requires } from "../support/tools";
 
 describe("the time that a program waited for a CPU", () => {

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import { footerOf } from "../../server/perf/footer";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { headlinesOf } from "../../server/profile/headlines";
-import { Profile } from "../../server/profile/profile";
+import { footerOf } from "../../server/read/perf/footer";
 import { PROGRAMS, scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
 import { CROSS_COMPILER, plantSkid } from "../support/plantedSkid";
@@ -94,7 +94,7 @@ describe("headlines, of synthetic runs", () => {
       [TIMER],
     );
     const folder = scratch({ "perf.data": Buffer.concat([recording, footerOf({ time, ending })]) });
-    const profile = await Profile.open(path.join(folder, "perf.data"));
+    const profile = await openProfile(path.join(folder, "perf.data"));
     Object.assign(profile.recording.setup.events[0], { frequency: 1000, excludesKernel });
     return headlinesOf(profile).map((headline) => headline[part]);
   }

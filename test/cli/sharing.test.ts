@@ -4,12 +4,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { findSharing } from "../../server/profile/memory/sharing";
-import { Profile } from "../../server/profile/profile";
+import { UserError } from "../../server/base/errors";
+import { findSharing } from "../../server/engine/memory/sharing";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { sharingJson } from "../../server/report/memory/json";
 import { sharingOverview } from "../../server/report/memory/sharing";
 import { tiersOverview } from "../../server/report/memory/tiers";
-import { UserError } from "../../server/support/errors";
 import { EXAMPLE, lineOf } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { kernel, MIDR, stretches } from "../support/syntheticSpe";
@@ -38,7 +38,7 @@ describe("loads and stores, in synthetic SPE", () => {
   requires(...CROSS_TOOLS);
   let program, code, at, mixed;
   const sharingIn = async (all, { lineSize = 64, built = program, ...options } = {}) => {
-    const profile = await Profile.open(writeAccesses(built, all, options));
+    const profile = await openProfile(writeAccesses(built, all, options));
     const sharing = await findSharing(profile, lineSize, {});
     profile.close();
     return JSON.parse(JSON.stringify(sharingJson(sharing, sharing.problems)));
@@ -302,7 +302,7 @@ describe("loads and stores, in synthetic SPE", () => {
         fs.writeFileSync(file, copy());
         let profile;
         try {
-          profile = await Profile.open(file);
+          profile = await openProfile(file);
           await sharingOverview(profile);
           await tiersOverview(profile);
         } catch (error) {
@@ -317,7 +317,7 @@ describe("loads and stores, in synthetic SPE", () => {
     it("gives the overview its sections, unless the file has changed", async () => {
       const file = writeAccesses(program, mixedWorkload(program));
       const [profile, stale, timed] = await Promise.all(
-        [file, file, path.join(EXAMPLE, "recorded/perf.data")].map((name) => Profile.open(name)),
+        [file, file, path.join(EXAMPLE, "recorded/perf.data")].map((name) => openProfile(name)),
       );
       const titles = async (shown) =>
         [...(await sharingOverview(shown)), ...(await tiersOverview(shown))].map(({ title }) => title);

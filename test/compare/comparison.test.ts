@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Comparison } from "../../server/compare/comparison";
-import { comparedRun } from "../../server/compare/runs";
-import { Profile } from "../../server/profile/profile";
+import { Comparison } from "../../server/engine/compare/comparison";
+import { comparedRun } from "../../server/engine/compare/runs";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { comparisonJson } from "../../server/report/comparison/json";
 import { PROGRAMS } from "../support/files";
 import { CACHE_MISSES, CYCLES, lost } from "../support/synthetic";
@@ -17,7 +17,7 @@ const COSTS = { "^probe \\S+:7 ": 2000, "^steady \\S+:14 ": 1000 };
 
 async function diff(before, after, { focus = undefined, ...options } = {}) {
   const open = (files) =>
-    Promise.all([files].flat().map(async (file) => comparedRun(await Profile.open(file))));
+    Promise.all([files].flat().map(async (file) => comparedRun(await openProfile(file))));
   const comparison = await Comparison.of({ before: await open(before), after: await open(after) }, options);
   return comparisonJson(comparison, focus && comparison.focus(focus));
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import type { Change } from "../../server/compare/noise";
+import type { Change } from "../../server/engine/compare/noise";
 import { percentText } from "../../server/report/comparison/figures";
 import { perfSamples } from "../oracle/oracles";
 import { PROGRAMS, scratch } from "../support/files";

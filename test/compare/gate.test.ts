@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Comparison } from "../../server/compare/comparison";
-import { gateOf } from "../../server/compare/gate";
-import { comparedRun } from "../../server/compare/runs";
-import { subjectsOfRecordings } from "../../server/compare/subjects";
-import { Profile } from "../../server/profile/profile";
+import { Comparison } from "../../server/engine/compare/comparison";
+import { gateOf } from "../../server/engine/compare/gate";
+import { comparedRun } from "../../server/engine/compare/runs";
+import { subjectsOfRecordings } from "../../server/engine/compare/subjects";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { comparisonJson } from "../../server/report/comparison/json";
 import { PROGRAMS } from "../support/files";
 import { lost } from "../support/synthetic";
@@ -18,7 +18,7 @@ const FINISHED = { kind: "exited", status: 0 };
 /** The JSON of `diff`, and what its gate decides. */
 async function judged(before, after, threshold, event = undefined) {
   const open = (files) =>
-    Promise.all([files].flat().map(async (file) => comparedRun(await Profile.open(file))));
+    Promise.all([files].flat().map(async (file) => comparedRun(await openProfile(file))));
   const comparison = await Comparison.of({ before: await open(before), after: await open(after) }, { event });
   const { outcome } = gateOf(subjectsOfRecordings(comparison, event), threshold);
   return { ...JSON.parse(JSON.stringify(await comparisonJson(comparison))), outcome };

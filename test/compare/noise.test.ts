@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { gateOf } from "../../server/compare/gate";
-import { stableName } from "../../server/compare/names";
-import { DEFAULT_ALLOWANCE, isSignificant, judge, judgeAll, welchP } from "../../server/compare/noise";
-import { stretchesOf } from "../../server/compare/stretches";
-import { workloadOf } from "../../server/perf/setup";
+import { gateOf } from "../../server/engine/compare/gate";
+import { stableName } from "../../server/engine/compare/names";
+import { DEFAULT_ALLOWANCE, isSignificant, judge, judgeAll, welchP } from "../../server/engine/compare/noise";
+import { stretchesOf } from "../../server/engine/compare/stretches";
+import { workloadOf } from "../../server/read/perf/setup";
 import { runs } from "../support/random";
 
 /** Seeded draws, so that the rates below are the same every time. */

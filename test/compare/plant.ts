@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { footerOf } from "../../server/perf/footer";
+import { footerOf } from "../../server/read/perf/footer";
 import { scratch } from "../support/files";
 import { mmap, sample, syntheticRecording, u32 } from "../support/synthetic";
 import { headerString, joinFile, splitFile } from "../support/syntheticFile";

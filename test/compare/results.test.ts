@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { gateOf } from "../../server/compare/gate";
-import { resultsInJson } from "../../server/compare/runs";
-import { subjectsOfTotals } from "../../server/compare/subjects";
-import { compareTotals } from "../../server/compare/totals";
+import { gateOf } from "../../server/engine/compare/gate";
+import { resultsInJson } from "../../server/engine/compare/runs";
+import { subjectsOfTotals } from "../../server/engine/compare/subjects";
+import { compareTotals } from "../../server/engine/compare/totals";
 import { scratch } from "../support/files";
 import { asmheat, assertFails } from "../support/tools";
 

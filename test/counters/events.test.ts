@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { describeEvent, splitEvents } from "../../server/counters/events";
-import { planGroups } from "../../server/counters/groups";
-import { parseRow, readingOf } from "../../server/counters/rows";
-import { parseTable } from "../../server/counters/table";
-import { wishesOf } from "../../server/counters/wishes";
-import { UserError } from "../../server/support/errors";
+import { UserError } from "../../server/base/errors";
+import { describeEvent, splitEvents } from "../../server/measure/counters/events";
+import { planGroups } from "../../server/measure/counters/groups";
+import { parseRow, readingOf } from "../../server/measure/counters/rows";
+import { parseTable } from "../../server/measure/counters/table";
+import { wishesOf } from "../../server/measure/counters/wishes";
 import { runs } from "../support/random";
 
 describe("the events of stat", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { histogramOf, spreadOf } from "../../server/calls/figures";
-import { familyOf, pairCalls } from "../../server/calls/pairing";
+import { histogramOf, spreadOf } from "../../server/measure/calls/figures";
+import { familyOf, pairCalls } from "../../server/measure/calls/pairing";
 import { runs } from "../support/random";
 import { sum } from "../support/tools";
 

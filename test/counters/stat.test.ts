@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { countEvents } from "../../server/capture/count";
-import { Host, LOCAL } from "../../server/capture/host/host";
+import { countEvents } from "../../server/measure/capture/count";
+import { Host, LOCAL } from "../../server/measure/capture/host/host";
+import { countersOf } from "../../server/measure/runs/measurements";
+import { RunStore } from "../../server/measure/runs/store";
 import { statSections } from "../../server/report/counters";
-import { countersOf } from "../../server/runs/measurements";
-import { RunStore } from "../../server/runs/store";
 import { ROOT, scratch } from "../support/files";
 import {
   asmheat,

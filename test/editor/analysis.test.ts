@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { footerOf } from "../../server/perf/footer";
+import { footerOf } from "../../server/read/perf/footer";
 import { BUILD, CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";
 import { eventually, requires } from "../support/tools";
 import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
+import { UserError } from "../../server/base/errors";
 import { CORE_NAMES, coreNamed, coreOfRecording } from "../../server/isa/cores/choose";
 import { coreOf } from "../../server/isa/cores/ids";
 import { STAND_INS } from "../../server/isa/cores/standIns";
 import { TABLES } from "../../server/isa/cores/tables/list";
-import { UserError } from "../../server/support/errors";
 
 const recorded = (midr?: string) => coreOfRecording("aarch64", midr);
 

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { groupBy, lazy } from "../../server/base/collections";
 import { attSpellings, disassemble } from "../../server/isa/disassemble";
 import { meaningOf } from "../../server/isa/meanings/meaning";
-import { groupBy, lazy } from "../../server/support/collections";
 import { distinctInstructions } from "../oracle/llvmEffects";
 import { scratch } from "../support/files";
 import { requires, run, sum } from "../support/tools";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import type { ElfAddress } from "../../server/base/address";
 import { disassemble } from "../../server/isa/disassemble";
 import type { Effects } from "../../server/isa/effects";
 import { x86 } from "../../server/isa/x86/set";
-import type { ElfAddress } from "../../server/support/address";
 import { distinctInstructions, LLVM_TOOLS } from "../oracle/llvmEffects";
 import { scratch } from "../support/files";
 import { requires, run, sum } from "../support/tools";

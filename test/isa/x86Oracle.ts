@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import path from "node:path";
+import type { ElfAddress } from "../../server/base/address";
 import { withDecoder } from "../../server/isa/capstone";
 import type { Effects } from "../../server/isa/effects";
 import { x86 } from "../../server/isa/x86/set";
-import type { ElfAddress } from "../../server/support/address";
 import { type Encoding, llvmEffects, type LlvmEffects } from "../oracle/llvmEffects";
 import { scratch } from "../support/files";
 import { run } from "../support/tools";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import { skidSection } from "../../server/lsp/markdown";
+import { skidSection } from "../../server/frontends/lsp/markdown";
 import { lineOf } from "../support/files";
 import { startServer } from "../support/languageServer";
 import { CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";

@@ -1,12 +1,13 @@
 // Holds a profile against the oracles.
 
 import assert from "node:assert/strict";
-import type { Frame } from "../../server/binary/dwarf/debugInfo";
+import { advance, formatAddress } from "../../server/base/address";
+import { examine } from "../../server/engine/examination";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import type { Frame } from "../../server/model/frame";
 import { annotate } from "../../server/profile/annotation";
-import { examine } from "../../server/profile/examination";
 import { Profile } from "../../server/profile/profile";
 import { annotateJson, topJson } from "../../server/report/json";
-import { advance, formatAddress } from "../../server/support/address";
 import { sum } from "../support/tools";
 import { objdumpInstructions, perfSamples, symbolAddresses, symbolizerFrames } from "./oracles";
 
@@ -16,7 +17,7 @@ export async function listingsOf(
   binary: string,
   isWanted = (subject) => subject.cost.sampleCount > 0,
 ) {
-  const profile = await Profile.open(recording);
+  const profile = await openProfile(recording);
   const module = profile.modules.find(({ recorded }) => recorded.path === binary);
   const listings = [];
   for (const subject of module.binary.routines

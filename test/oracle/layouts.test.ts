@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { ElfFile } from "../../server/binary/elf";
+import { ElfFile } from "../../server/read/binary/elf";
 import { copyOfExample, PROGRAMS } from "../support/files";
 import { asmheatJson, codesOf, perfRecord, requires, run } from "../support/tools";
 import {

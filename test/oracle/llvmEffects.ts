@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import path from "node:path";
-import { ElfFile } from "../../server/binary/elf";
+import { getOrCreate, lazy } from "../../server/base/collections";
 import { disassemble } from "../../server/isa/disassemble";
 import type { Architecture, Instruction } from "../../server/isa/instruction";
-import { getOrCreate, lazy } from "../../server/support/collections";
+import { ElfFile } from "../../server/read/binary/elf";
 import { ROOT, scratch } from "../support/files";
 import { run } from "../support/tools";
 

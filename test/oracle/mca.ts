@@ -4,11 +4,11 @@ import assert from "node:assert/strict";
 import type { Analysis } from "../../server/analysis/analysis";
 import type { Op } from "../../server/analysis/code";
 import { estimateLoop } from "../../server/analysis/estimate";
+import { advance } from "../../server/base/address";
+import { analyze } from "../../server/engine/analyzed";
 import { coreNamed } from "../../server/isa/cores/choose";
-import { analyze } from "../../server/profile/analyzed";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
-import { advance } from "../../server/support/address";
 import { run } from "../support/tools";
 
 /** Enough that filling the pipeline once hardly counts. */

@@ -2,10 +2,10 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { analyze } from "../../server/profile/analyzed";
+import { maxBy } from "../../server/base/collections";
+import { analyze } from "../../server/engine/analyzed";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
-import { Profile } from "../../server/profile/profile";
-import { maxBy } from "../../server/support/collections";
 import { ROOT, scratch } from "../support/files";
 import { perfRecord, run } from "../support/tools";
 
@@ -22,7 +22,7 @@ export async function gradeLoops(builds = BUILDS) {
     const program = path.join(scratch(), "loops");
     const files = [source, "driver.c"].map((name) => path.resolve(LOOPS, name));
     run(compiler, [level, "-g", "-fno-math-errno", `-I${LOOPS}`, ...files, "-o", program, "-lm"]);
-    const profile = await Profile.open(perfRecord(`${program}.data`, [program], ["-F", "8000"]));
+    const profile = await openProfile(perfRecord(`${program}.data`, [program], ["-F", "8000"]));
     const lines = fs.readFileSync(files[0], "utf8").split("\n");
     for (const name of lines.flatMap((line) => /^LOOP\((\w+)\)/.exec(line)?.[1] ?? [])) {
       const subject = profile.functions().find(({ label }) => label === name);

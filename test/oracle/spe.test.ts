@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { readRecording } from "../../server/perf/recording";
+import { readRecording } from "../../server/read/perf/recording";
 import { copyOfExample } from "../support/files";
 import { SYNTHETIC_LOAD, withSyntheticSpe } from "../support/syntheticSpe";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";

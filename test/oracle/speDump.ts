@@ -1,7 +1,7 @@
 // SPE records as `perf report -D` prints them, and ours in the same form.
 
-import { SpeDecoder } from "../../server/perf/spe/decoder";
-import { MISSING, Operation, type SpeRecord } from "../../server/perf/spe/record";
+import { SpeDecoder } from "../../server/read/perf/spe/decoder";
+import { MISSING, Operation, type SpeRecord } from "../../server/read/perf/spe/record";
 
 /** perf's names for the bits of the events packet, from bit 0 up. */
 const EVENT_NAMES = [

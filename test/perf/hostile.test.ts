@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { Profile } from "../../server/profile/profile";
+import { UserError } from "../../server/base/errors";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { topJson } from "../../server/report/json";
-import { UserError } from "../../server/support/errors";
 import { scratch, SHARED } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { fork, mmap, record, sample, syntheticRecording } from "../support/synthetic";
@@ -16,7 +16,7 @@ const file = path.join(scratch(), "perf.data");
 
 async function top(bytes: Buffer) {
   fs.writeFileSync(file, bytes);
-  const profile = await Profile.open(file);
+  const profile = await openProfile(file);
   try {
     return topJson(profile, profile.mainEvent);
   } finally {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import fc from "fast-check";
-import { Profile } from "../../server/profile/profile";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { topJson } from "../../server/report/json";
 import { scratch, SHARED } from "../support/files";
 import { runs } from "../support/random";
@@ -30,7 +30,7 @@ function write(event, rests: Buffer[][]) {
 }
 
 async function rowsOf(file: string) {
-  const profile = await Profile.open(file);
+  const profile = await openProfile(file);
   return topJson(profile, profile.mainEvent).functions;
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Profile } from "../../server/profile/profile";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { tally } from "../oracle/compare";
 import { SHARED } from "../support/files";
 import { requires } from "../support/tools";
@@ -15,7 +15,7 @@ describe("public recordings from other machines and versions of perf", () => {
     const merged = ([module]) => (module === "[unknown]" ? "[kernel.kallsyms]" : module);
     assert.ok(Object.keys(expectations).length > 40);
     for (const [name, { events, modules }] of Object.entries(expectations)) {
-      const profile = await Profile.open(path.join(SHARED, "recordings", name));
+      const profile = await openProfile(path.join(SHARED, "recordings", name));
       const ours = profile.functions().map(({ module, cost }) => [module.recorded.path, cost.sampleCount]);
       profile.close();
       if (!events) continue;

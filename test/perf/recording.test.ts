@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { readRecording } from "../../server/perf/recording";
-import { Profile } from "../../server/profile/profile";
-import { UserError } from "../../server/support/errors";
+import { UserError } from "../../server/base/errors";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { readRecording } from "../../server/read/perf/recording";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
 import {
@@ -42,7 +42,7 @@ async function check(records: Buffer[], expected: string[]) {
 
 function open(records: Buffer[], events = undefined) {
   fs.writeFileSync(file, syntheticRecording(records, events));
-  return Profile.open(file);
+  return openProfile(file);
 }
 
 describe("reading synthetic recordings", () => {

@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { Clock } from "../../server/perf/clock";
-import { readRecording } from "../../server/perf/recording";
-import { CounterClock } from "../../server/perf/spe/counterClock";
-import { SpeRecord } from "../../server/perf/spe/record";
-import { readUsualRecord, USUAL_REACH } from "../../server/perf/spe/usualRecord";
-import { Profile } from "../../server/profile/profile";
+import { UserError } from "../../server/base/errors";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { Clock } from "../../server/read/perf/clock";
+import { readRecording } from "../../server/read/perf/recording";
+import { CounterClock } from "../../server/read/perf/spe/counterClock";
+import { SpeRecord } from "../../server/read/perf/spe/record";
+import { readUsualRecord, USUAL_REACH } from "../../server/read/perf/spe/usualRecord";
 import { topJson } from "../../server/report/json";
-import { UserError } from "../../server/support/errors";
 import { decode, parseDump } from "../oracle/speDump";
 import { scratch, SHARED } from "../support/files";
 import { damaged, runs } from "../support/random";
@@ -35,7 +35,7 @@ async function read(records: Buffer[], options = {}) {
 
 async function top(records: Buffer[], options = {}) {
   fs.writeFileSync(file, speRecording([mapped(1, "[a]"), ...records], options));
-  const profile = await Profile.open(file);
+  const profile = await openProfile(file);
   return topJson(profile, profile.mainEvent);
 }
 
@@ -324,7 +324,7 @@ describe("reading synthetic SPE recordings", () => {
     const operation = fc.record({ pc: fc.constant(0x1004), total: cycles, issue: cycles });
     const property = fc.asyncProperty(fc.array(operation, { minLength: 1 }), async (operations) => {
       fs.writeFileSync(file, speRecording([mapped(1, "[a]"), ...stretches(trace(...operations))]));
-      const { spe } = (await Profile.open(file)).total;
+      const { spe } = (await openProfile(file)).total;
       const expected = {
         total: operations.map(({ total }) => total),
         issue: operations.map(({ issue }) => issue),
@@ -386,7 +386,7 @@ describe("reading synthetic SPE recordings", () => {
   it("gives what is there of a file that is cut short within a stretch", async () => {
     const bytes = speRecording([a, ...stretches(trace(LOAD, LOAD))]);
     fs.writeFileSync(file, bytes.subarray(0, bytes.lastIndexOf(trace(LOAD)) + 12));
-    const { total, recording } = await Profile.open(file);
+    const { total, recording } = await openProfile(file);
     assert.deepEqual([total.sampleCount, codesOf(recording).slice(0, 2)], [1, ["truncated", "spe-damaged"]]);
   });
 
@@ -398,7 +398,7 @@ describe("reading synthetic SPE recordings", () => {
     );
     const property = fc.asyncProperty(damaged(whole), async (copy) => {
       fs.writeFileSync(file, copy());
-      await Profile.open(file).catch((error) => assert.ok(error instanceof UserError, error));
+      await openProfile(file).catch((error) => assert.ok(error instanceof UserError, error));
     });
     return fc.assert(property, runs(1000));
   });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Profile } from "../../server/profile/profile";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { hitsInFile } from "../../server/profile/sourceCost";
 import { APP, FIXED_ID, HOT_LINE, hottest, RAW } from "../binary/identityRig";
 import { newMachine } from "../runs/machine";
@@ -56,7 +56,7 @@ describe("the file that ran on a host", () => {
     const own = process.env.XDG_CACHE_HOME;
     process.env.XDG_CACHE_HOME = machine.cache;
     try {
-      const profile = await Profile.open(path.join(machine.cwd, "perf.data"), { sourcePaths: [machine.cwd] });
+      const profile = await openProfile(path.join(machine.cwd, "perf.data"), { sourcePaths: [machine.cwd] });
       assert.ok(hitsInFile(profile, path.join(machine.cwd, "app.c"), ["app.c"]).length > 0);
       profile.close();
     } finally {

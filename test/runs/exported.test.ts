@@ -4,15 +4,15 @@ import path from "node:path";
 import fc from "fast-check";
 import { unzipSync, zipSync } from "fflate";
 import * as v from "valibot";
-import { cacheFolder } from "../../server/binary/store";
-import { Profile } from "../../server/profile/profile";
-import { exportRun } from "../../server/runs/export";
-import { findRun } from "../../server/runs/find";
-import { importRun } from "../../server/runs/import";
-import { RunStore } from "../../server/runs/store";
-import { unpack } from "../../server/runs/unpack";
-import { UserError } from "../../server/support/errors";
-import { walkFiles } from "../../server/support/walk";
+import { cacheFolder } from "../../server/base/cacheFolder";
+import { UserError } from "../../server/base/errors";
+import { walkFiles } from "../../server/base/walk";
+import { exportRun } from "../../server/measure/runs/export";
+import { findRun } from "../../server/measure/runs/find";
+import { importRun } from "../../server/measure/runs/import";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { RunStore } from "../../server/measure/runs/store";
+import { unpack } from "../../server/measure/runs/unpack";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { codesOf } from "../support/tools";
@@ -74,7 +74,7 @@ describe("an exported run", () => {
     run.setNotes("After it.");
     await exportRun(run, { output, omitsSource: true }, {});
     assert.doesNotMatch(Object.keys(unzipSync(fs.readFileSync(output))).join(), /sources/);
-    const profile = await Profile.open(output);
+    const profile = await openProfile(output);
     assert.deepEqual(
       [profile.run.notes, profile.functions().map(({ name }) => name), codesOf(profile)],
       ["After it.", ["sum", "twice", "generated"], ["synthetic"]],
@@ -159,7 +159,7 @@ describe("an exported run", () => {
     const unpacked = () => [...walkFiles(path.join(cacheFolder(), "exports-v1"))].length;
     const before = unpacked();
     for (const [bytes, message] of cases)
-      await assert.rejects(Profile.open(fileOf(bytes)), (error: Error) => {
+      await assert.rejects(openProfile(fileOf(bytes)), (error: Error) => {
         assert.match(error.message, message);
         return error instanceof UserError;
       });
@@ -168,7 +168,7 @@ describe("an exported run", () => {
 
   it("gives its true counts or a refusal, however it is damaged", async () => {
     const property = fc.asyncProperty(damaged(fs.readFileSync(FIXTURE)), async (bytes) => {
-      const profile = await Profile.open(fileOf(bytes())).catch((error) =>
+      const profile = await openProfile(fileOf(bytes())).catch((error) =>
         assert.ok(error instanceof UserError, error),
       );
       if (!profile) return;

@@ -5,12 +5,12 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { unzipSync } from "fflate";
-import { Profile } from "../../server/profile/profile";
+import { withoutSecrets } from "../../server/base/secrets";
+import { exportRun } from "../../server/measure/runs/export";
+import { importRun } from "../../server/measure/runs/import";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { RunStore } from "../../server/measure/runs/store";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
-import { exportRun } from "../../server/runs/export";
-import { importRun } from "../../server/runs/import";
-import { RunStore } from "../../server/runs/store";
-import { withoutSecrets } from "../../server/support/secrets";
 import { buildCalls, callsIn } from "../stacks/support";
 import { scratch, SHARED } from "../support/files";
 import { runs } from "../support/random";
@@ -34,7 +34,7 @@ const SOURCE = `#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>
 
 /** All that the views are made from: each function's and each address's counts, and every stack. */
 async function reading(given) {
-  const profile = await Profile.open(given);
+  const profile = await openProfile(given);
   const heat = profile.functions().map(({ module, label, cost, sites }) => {
     return JSON.stringify([
       module.name,

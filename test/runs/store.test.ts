@@ -4,9 +4,9 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import * as v from "valibot";
-import { findRun } from "../../server/runs/find";
-import { factsOf } from "../../server/runs/origin";
-import { RunStore } from "../../server/runs/store";
+import { findRun } from "../../server/measure/runs/find";
+import { factsOf } from "../../server/measure/runs/origin";
+import { RunStore } from "../../server/measure/runs/store";
 import { ROOT, scratch } from "../support/files";
 import { newMachine, plantFixture } from "./machine";
 
@@ -111,7 +111,7 @@ describe("the store of runs", () => {
         process.execPath,
         [
           ...["--require", "tsx/cjs", "-e"],
-          `const store = new (require("./server/runs/store").RunStore)("/", process.argv[1]); (async () => { ${body} })()`,
+          `const store = new (require("./server/measure/runs/store").RunStore)("/", process.argv[1]); (async () => { ${body} })()`,
           store.folder,
         ],
         { cwd: ROOT, stdio: ["ignore", "pipe", "inherit"] },

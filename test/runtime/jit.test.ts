@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { UserError } from "../../server/base/errors";
+import { examine } from "../../server/engine/examination";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
-import { examine } from "../../server/profile/examination";
-import { Profile } from "../../server/profile/profile";
-import { Placements } from "../../server/runtime/jit/placements";
-import { UserError } from "../../server/support/errors";
+import { Placements } from "../../server/read/locate/runtime/jit/placements";
 import { tally } from "../oracle/compare";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
@@ -33,7 +33,7 @@ function recordingWith(files, records: Buffer[], { isMonotonic = true, dumpPath 
 }
 
 async function summary(recording: string, options = {}) {
-  const profile = await Profile.open(recording, options);
+  const profile = await openProfile(recording, options);
   const counts = tally(
     profile.functions(),
     ({ name, module }) => name ?? module.name,
@@ -44,7 +44,7 @@ async function summary(recording: string, options = {}) {
 }
 
 async function listing(recording: string, name: string) {
-  const profile = await Profile.open(recording);
+  const profile = await openProfile(recording);
   const { instructions } = await annotate(
     profile,
     profile.functions().find((entry) => entry.name === name),
@@ -213,7 +213,7 @@ describe("JIT files under fuzzing", () => {
       const recording = recordingWith({}, OVER_TIME);
       const property = fc.asyncProperty(damaged(bytes), async (make) => {
         fs.writeFileSync(path.join(path.dirname(recording), name), make());
-        const profile = await Profile.open(recording);
+        const profile = await openProfile(recording);
         assert.equal(sum(profile.functions().map(({ cost }) => cost.sampleCount)), 7);
         for (const subject of profile.functions())
           await annotate(profile, subject).then(examine, (error) =>

@@ -3,11 +3,11 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
-import { keepRuntimeFiles } from "../../server/capture/runtimeFiles";
-import { Host, LOCAL } from "../../server/capture/host/host";
-import { Profile } from "../../server/profile/profile";
-import { Kallsyms } from "../../server/runtime/kernel/kallsyms";
-import { ownVdso } from "../../server/runtime/kernel/thisMachine";
+import { Host, LOCAL } from "../../server/measure/capture/host/host";
+import { keepRuntimeFiles } from "../../server/measure/capture/runtimeFiles";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { Kallsyms } from "../../server/read/locate/runtime/kernel/kallsyms";
+import { ownVdso } from "../../server/read/locate/runtime/kernel/thisMachine";
 import { tally } from "../oracle/compare";
 import { objdumpInstructions, perfSamples } from "../oracle/oracles";
 import { scratch } from "../support/files";
@@ -105,7 +105,7 @@ describe("this machine's kernel and vDSO", () => {
       "vdso-missing",
     ]);
 
-    const profile = await Profile.open(recording);
+    const profile = await openProfile(recording);
     await keepRuntimeFiles(new Host(LOCAL), profile, Date.now(), {});
     profile.close();
     assert.deepEqual(asmheatJson("top", [recording]).functions, expected);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { findFunctions } from "../../server/source/functions";
+import { findFunctions } from "../../server/read/locate/source/functions";
 import { runs } from "../support/random";
 
 /** `expected` is "name first-last" for each function, however the file's lines end. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { findFunctions } from "../../server/source/functions";
-import { mapLines } from "../../server/source/lineMap";
+import { findFunctions } from "../../server/read/locate/source/functions";
+import { mapLines } from "../../server/read/locate/source/lineMap";
 import { runs } from "../support/random";
 
 const functionsIn = (lines) => findFunctions("a.cpp", lines.join("\n"));

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import fc from "fast-check";
-import { ElfFile } from "../../server/binary/elf";
-import { findDirectCalls } from "../../server/binary/directCalls";
-import { readUnwindRanges } from "../../server/binary/unwindTable";
-import { StackEstimator, withoutRepeats } from "../../server/perf/stacks/estimator";
-import { Ending } from "../../server/perf/stacks/table";
+import { findDirectCalls } from "../../server/read/binary/directCalls";
+import { ElfFile } from "../../server/read/binary/elf";
+import { readUnwindRanges } from "../../server/read/binary/unwindTable";
+import { StackEstimator, withoutRepeats } from "../../server/read/perf/stacks/estimator";
+import { Ending } from "../../server/read/perf/stacks/table";
 import { symbolAddresses } from "../oracle/oracles";
 import { scratch } from "../support/files";
 import { runs } from "../support/random";

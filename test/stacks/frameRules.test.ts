@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ElfFile } from "../../server/binary/elf";
-import { FrameRules } from "../../server/binary/frameRules";
+import { ElfFile } from "../../server/read/binary/elf";
+import { FrameRules } from "../../server/read/binary/frameRules";
 import { requires, run } from "../support/tools";
 import { buildCalls } from "./support";
 

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { importRun } from "../../server/measure/runs/import";
+import { openProfile } from "../../server/measure/runs/openProfile";
+import { RunStore } from "../../server/measure/runs/store";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { frameHitsInFile } from "../../server/profile/stacks/lines";
-import { Profile } from "../../server/profile/profile";
-import { importRun } from "../../server/runs/import";
-import { RunStore } from "../../server/runs/store";
 import { EXAMPLE, scratch } from "../support/files";
 
 describe("the source that a run keeps", () => {
@@ -13,7 +13,7 @@ describe("the source that a run keeps", () => {
     const paths = { sourcePaths: [EXAMPLE] };
     const store = new RunStore(scratch(), scratch());
     const run = await importRun(store, path.join(EXAMPLE, "recorded/perf.data"), paths, {});
-    const profile = await Profile.open(run, paths);
+    const profile = await openProfile(run, paths);
     const graph = callGraphOf(profile, profile.mainEvent);
     const framesIn = (file) => frameHitsInFile(graph, fs.realpathSync(file), ["grid.c"]).size;
     const copy = run.sourceFiles().find(({ file }) => file.endsWith("grid.c")).path;

@@ -1,7 +1,7 @@
 // No machine here has PEBS, IBS or SPE, so perf's verdict on each command line is faked.
 
 import assert from "node:assert/strict";
-import { Planner } from "../../server/capture/plan";
+import { Planner } from "../../server/measure/capture/plan";
 
 const SERVER = {
   system: "Linux",

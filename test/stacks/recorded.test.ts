@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Profile } from "../../server/profile/profile";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { flameTree } from "../../server/report/flame";
 import { writePprof } from "../../server/report/pprof";
 import { lineOf, scratch, SHARED } from "../support/files";
@@ -138,7 +138,7 @@ describe("call stacks by frame pointer", () => {
     requires("pprof");
 
     it("has perf's numbers, lines and inlined frames in go tool pprof", async () => {
-      const profile = await Profile.open(recording);
+      const profile = await openProfile(recording);
       const file = path.join(scratch(), "profile.pb.gz");
       fs.writeFileSync(file, writePprof(profile));
       const top = (...flags) =>
@@ -210,7 +210,7 @@ describe("call stacks of code with no frame pointers", () => {
     assert.deepEqual([top.stacks, top.functions[0].total], [undefined, undefined]);
     assertFails(["callers", recording], 1, /has no call stacks\. Record again/);
     assertFails(["top", recording, "--sort", "total"], 1, /has no call stacks/);
-    const profile = await Profile.open(recording);
+    const profile = await openProfile(recording);
     const [module] = flameTree(profile, profile.mainEvent).children;
     const hottest = top.functions[0];
     assert.deepEqual(

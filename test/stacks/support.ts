@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { Profile } from "../../server/profile/profile";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { ROOT, scratch } from "../support/files";
 import { run } from "../support/tools";
@@ -39,7 +39,7 @@ export function perfStacks(recording: string) {
 
 /** Our stacks in the same form. */
 export async function ourStacks(recording: string, options = {}) {
-  const profile = await Profile.open(recording, options);
+  const profile = await openProfile(recording, options);
   const stacks = [...callGraphOf(profile, profile.mainEvent).stacks(profile.mainEvent)].flatMap(
     ({ frames, samples }) => Array(samples).fill(frames.map(({ host }) => host.label)),
   );

@@ -4,15 +4,15 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { ElfFile } from "../../server/binary/elf";
-import { Ending, PlaceKind, StackTable } from "../../server/perf/stacks/table";
-import { Profile } from "../../server/profile/profile";
+import { UserError } from "../../server/base/errors";
+import { openProfile } from "../../server/measure/runs/openProfile";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { neighboursOf } from "../../server/profile/stacks/calls";
 import { stackProblems } from "../../server/profile/stacks/gaps";
+import { ElfFile } from "../../server/read/binary/elf";
+import { Ending, PlaceKind, StackTable } from "../../server/read/perf/stacks/table";
 import { flameTree } from "../../server/report/flame";
 import { writePprof } from "../../server/report/pprof";
-import { UserError } from "../../server/support/errors";
 import { symbolAddresses } from "../oracle/oracles";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
@@ -48,7 +48,7 @@ function mapped(program: string, objdump: string, callSize: number) {
 }
 
 async function problemsOf(file) {
-  const profile = await Profile.open(file);
+  const profile = await openProfile(file);
   return stackProblems(profile, profile.mainEvent).map(({ code }) => code);
 }
 
@@ -119,7 +119,7 @@ describe("synthetic stacks on 32-bit Arm", () => {
         code.after("ends_in_call", "finish") + thumbBit,
         code.after("main", "ends_in_call") + thumbBit,
       ];
-      const profile = await Profile.open(
+      const profile = await openProfile(
         code.write([sample({ address, rest: [chain(USER, address, ...returns)] })]),
       );
       const graph = callGraphOf(profile, profile.mainEvent);
@@ -207,7 +207,7 @@ describe("synthetic stacks on x86-64", () => {
       const samples = list.map(([picks, period]) =>
         sample({ address, period, rest: [chain(USER, address, ...picks.map((pick) => addresses[pick]))] }),
       );
-      const profile = await Profile.open(code.write(samples));
+      const profile = await openProfile(code.write(samples));
       for (const [{ name }, { periods }] of callGraphOf(profile, profile.mainEvent).totals()) {
         const holding = list.filter(
           ([picks]) => name === "work" || picks.some((pick) => frames[pick][0] === name),
@@ -237,7 +237,7 @@ describe("synthetic stacks on x86-64", () => {
       const property = fc.asyncProperty(damaged(bytes, [data]), tables, async (recording, binary) => {
         fs.writeFileSync(original, recording());
         fs.writeFileSync(program, binary());
-        const profile = await Profile.open(original).catch((error) =>
+        const profile = await openProfile(original).catch((error) =>
           assert.ok(error instanceof UserError, error),
         );
         if (!profile) return;

@@ -1,7 +1,7 @@
 // Basic blocks, and the edges between them.
 
+import type { ElfAddress } from "../../base/address";
 import type { Register } from "../../isa/effects";
-import type { ElfAddress } from "../../support/address";
 import type { Code, Op } from "../code";
 import type { Producers } from "../registers";
 import { tableTargets } from "./jumpTables";

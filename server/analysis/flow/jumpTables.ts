@@ -1,8 +1,8 @@
 // Where a `switch` or a computed `goto` can go. Every compiler's sequence comes down to
 // `origin + scale * table[index]`, so the jump's register is traced back into that form.
 
+import { sumBy } from "../../base/collections";
 import type { Access, Register, Sum } from "../../isa/effects";
-import { sumBy } from "../../support/collections";
 import type { Op } from "../code";
 import { addressRegisters } from "../feeders";
 import { largestResultOf } from "../masks";

@@ -1,7 +1,7 @@
 // Loops are the strongly connected parts of the graph. Cutting the edges into a loop's entries uncovers the loops
 // inside it. Unlike a search for back edges, this also copes with a loop that has several entries.
 
-import { lazy } from "../../support/collections";
+import { lazy } from "../../base/collections";
 import type { Op } from "../code";
 import type { Block } from "./blocks";
 import { ComponentFinder } from "./components";

@@ -1,8 +1,8 @@
 // The parts of a fix that depend on the language. C's flags and builtins are no help to someone who writes Rust or Go.
 
-/** "c" stands for C++ too, and for code whose language is not known. */
-export type Language = "c" | "rust" | "go" | "assembly";
+import type { Language } from "../../model/language";
 
+/** "c" stands for C++ too, and for code whose language is not known. */
 export interface Idioms {
   /** Follows "Carry the earlier element in a local variable". */
   orNoAliasing: string;

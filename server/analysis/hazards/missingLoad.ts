@@ -1,6 +1,6 @@
 // A load or store that misses the cache or the TLB, though its address is known early enough to do better.
 
-import { formatCount, formatShare } from "../../support/text";
+import { formatCount, formatShare } from "../../base/text";
 import { type AddressPattern, CACHE_LINE_BYTES, isStream, strideOf } from "../addressPatterns";
 import { cite } from "../cite";
 import type { Op } from "../code";

@@ -1,6 +1,6 @@
 // A loop in which each load's address is the result of the last one, so that their latencies add up.
 
-import { groupBy, maxBy } from "../../support/collections";
+import { groupBy, maxBy } from "../../base/collections";
 import { cite } from "../cite";
 import type { Op } from "../code";
 import type { Loop } from "../flow/loops";

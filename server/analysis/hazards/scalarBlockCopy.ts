@@ -1,6 +1,6 @@
 // Memory copied or zeroed eight bytes to a register, where vector registers would move twice as much.
 
-import { countOf } from "../../support/text";
+import { countOf } from "../../base/text";
 import { cite } from "../cite";
 import type { Op } from "../code";
 import type { Iteration } from "../iterations";

@@ -1,8 +1,8 @@
 // Finds registers that a rewrite may use for its own ends.
 
+import { numbered } from "../../base/collections";
 import type { Register } from "../../isa/effects";
 import type { Architecture } from "../../isa/instruction";
-import { numbered } from "../../support/collections";
 import type { Code, Op } from "../code";
 import { fateAfter } from "../registers";
 

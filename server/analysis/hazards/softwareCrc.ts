@@ -1,7 +1,7 @@
 // A CRC computed from a table, on a core with instructions for it.
 
-import { getOrCreate, groupBy } from "../../support/collections";
-import { formatAddress } from "../../support/address";
+import { formatAddress } from "../../base/address";
+import { getOrCreate, groupBy } from "../../base/collections";
 import { cite } from "../cite";
 import type { Code, Op } from "../code";
 import { identifyTable, type Polynomial } from "./crc/tables";

@@ -1,8 +1,8 @@
 // A load that needs more than a store just before it wrote, so that it waits for the store to reach the cache.
 
+import { groupBy } from "../../base/collections";
+import { countOf } from "../../base/text";
 import type { CoreModel } from "../../isa/cores/model";
-import { groupBy } from "../../support/collections";
-import { countOf } from "../../support/text";
 import { cite } from "../cite";
 import type { Op } from "../code";
 import { type Overlap, overlapsIn, type Place, placesAlong } from "../memory";

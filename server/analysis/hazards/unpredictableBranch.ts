@@ -1,9 +1,8 @@
 // A branch that is often mispredicted: as measured, or as inferred from where the time falls after it.
 
-import { formatShare } from "../../support/text";
+import { formatShare } from "../../base/text";
 import { cite } from "../cite";
 import type { Op } from "../code";
-
 import type { Block } from "../flow/blocks";
 import { isInLoop } from "../flow/loops";
 import type { Measurements } from "../measurements";

@@ -3,7 +3,7 @@
 // Given a pace, start times are pushed later until every dependency is met. They settle if the loop can keep that
 // pace. If not, the dependencies that did the pushing close a slower cycle, whose pace is tried next.
 
-import { maxBy, sumBy } from "../../support/collections";
+import { maxBy, sumBy } from "../../base/collections";
 import type { Op } from "../code";
 import type { Dependency, Task } from "./dependencies";
 

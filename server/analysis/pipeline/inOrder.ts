@@ -1,8 +1,8 @@
 // Runs a loop through an in-order core, where an instruction that waits holds up all those behind it.
 
+import { getOrCreate, maxBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Register } from "../../isa/effects";
-import { getOrCreate, maxBy } from "../../support/collections";
 import type { Op } from "../code";
 import type { Task } from "./dependencies";
 

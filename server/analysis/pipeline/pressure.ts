@@ -1,7 +1,7 @@
 // How long a trip keeps each part of the core busy, if nothing ever waits for a result.
 
+import { getOrCreate, maxBy, sumBy } from "../../base/collections";
 import type { CoreModel, PipeSet } from "../../isa/cores/model";
-import { getOrCreate, maxBy, sumBy } from "../../support/collections";
 import type { Task } from "./dependencies";
 
 export interface Pressure {

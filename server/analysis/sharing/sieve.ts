@@ -4,7 +4,7 @@
 // Space-Saving summary: a newcomer takes over the slot of least weight, and that weight too. So a line that has more
 // than its set's mean weight per slot is never lost, in whatever order its accesses come.
 
-import { TWO_TO_32 } from "../../support/bits";
+import { TWO_TO_32 } from "../../base/bits";
 
 export interface Candidate {
   space: number;

@@ -1,6 +1,6 @@
 // Whether the threads that use a cache line contend for it, and whether they need the same bytes.
 
-import { groupBy, sumBy } from "../../support/collections";
+import { groupBy, sumBy } from "../../base/collections";
 
 /** Some samples of one thread, on one CPU, at the same bytes. */
 export interface Use {

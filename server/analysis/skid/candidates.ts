@@ -1,9 +1,8 @@
 // Weighs the instructions that could have caused a pile: could each stall or raise this event, would its samples land
 // here, and do the samples around it and the recording's other events agree?
 
+import { getOrCreate, sumBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
-import { getOrCreate, sumBy } from "../../support/collections";
-
 import type { Op } from "../code";
 import type { Cause } from "../evidence";
 import type { Block } from "../flow/blocks";

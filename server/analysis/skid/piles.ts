@@ -1,6 +1,6 @@
 // Piles are samples above the level of the code around them. Only they are moved, so a flat loop stays as measured.
 
-import { sumBy } from "../../support/collections";
+import { sumBy } from "../../base/collections";
 import type { Code, Op } from "../code";
 import type { Block } from "../flow/blocks";
 

@@ -1,7 +1,7 @@
 // What can have run shortly before a sampled instruction, and how likely a sample is to land that far on.
 
+import { sumBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
-import { sumBy } from "../../support/collections";
 import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 

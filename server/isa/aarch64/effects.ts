@@ -1,6 +1,6 @@
 // What an AArch64 instruction reads and writes: its form from the tables, applied to its operands.
 
-import { lazy, sumBy } from "../../support/collections";
+import { lazy, sumBy } from "../../base/collections";
 import type { Access, Effects, Operand, Operation, Register, RegisterOperand } from "../effects";
 import type { Spelling } from "../instruction";
 import { addressAmong, addressIn, isScattered, partsOf } from "./addressing";

@@ -1,6 +1,6 @@
 // Turns the bytes of a 32-bit Arm function into instructions, each stretch in its own mode.
 
-import { advance, type ElfAddress } from "../../support/address";
+import { advance, type ElfAddress } from "../../base/address";
 import { WORD_SIZE } from "../aarch64/set";
 import { withDecoder } from "../capstone";
 import { decodeCode } from "../disassemble";

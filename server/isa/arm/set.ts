@@ -1,6 +1,6 @@
 // 32-bit Arm, in its two encodings. There is no table of effects for it: only the flow of control is known.
 
-import { advance, type ElfAddress, parseAddress } from "../../support/address";
+import { advance, type ElfAddress, parseAddress } from "../../base/address";
 import { WORD_SIZE } from "../aarch64/set";
 import type { Convention, Encoding, Flow, Semantics, Spelling, Transfer } from "../instruction";
 

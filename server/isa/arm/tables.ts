@@ -1,7 +1,7 @@
 // The table of a `switch`, which on 32-bit Arm lies in the code, just after the jump that uses it.
 
-import { type AddressRange, advance, type ElfAddress } from "../../support/address";
-import { alignUp } from "../../support/cursor";
+import { type AddressRange, advance, type ElfAddress } from "../../base/address";
+import { alignUp } from "../../base/cursor";
 import { WORD_SIZE } from "../aarch64/set";
 import type { Instruction } from "../instruction";
 import { HALFWORD_SIZE, PC_LEAD } from "./set";

@@ -1,6 +1,6 @@
 // Tells code from data, and A32 from Thumb, in a function whose mapping symbols have been stripped.
 
-import { type AddressRange, advance, type ElfAddress } from "../../support/address";
+import { type AddressRange, advance, type ElfAddress } from "../../base/address";
 import { WORD_SIZE } from "../aarch64/set";
 import type { Instruction, Stretch } from "../instruction";
 import type { Mode } from "./set";

@@ -1,7 +1,7 @@
 // Picks the table for the core that a recording or the user names.
 
-import { UserError } from "../../support/errors";
-import { printable } from "../../support/text";
+import { UserError } from "../../base/errors";
+import { printable } from "../../base/text";
 import type { Architecture } from "../instruction";
 import { coreOf, parseMidr, partOf } from "./ids";
 import type { CoreChoice, CoreModel } from "./model";

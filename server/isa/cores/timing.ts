@@ -1,6 +1,6 @@
 // What one instruction costs on a core, from the core's table.
 
-import { getOrCreate } from "../../support/collections";
+import { getOrCreate } from "../../base/collections";
 import type { Effects, Register } from "../effects";
 import type { Spelling } from "../instruction";
 import type { CoreModel, Timing } from "./model";

@@ -1,6 +1,6 @@
 // The notation that the meanings of instructions are written in.
 
-import { lazy } from "../../support/collections";
+import { lazy } from "../../base/collections";
 
 /** For each `<name>`: the spellings that it stands for in a mnemonic, and what each reads as in a sentence. */
 export type Terms = Record<string, Record<string, string>>;

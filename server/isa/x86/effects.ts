@@ -1,6 +1,6 @@
 // What an x86-64 instruction reads and writes, from its text and the tables beside this file.
 
-import { lazy, memoized } from "../../support/collections";
+import { lazy, memoized } from "../../base/collections";
 import type { Access, Effects, Operand, Operation, Register } from "../effects";
 import type { Instruction } from "../instruction";
 import { expand, type Form, type Row } from "./form";

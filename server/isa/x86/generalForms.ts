@@ -1,6 +1,6 @@
 // Instructions on general registers, system instructions, and the x87.
 
-import { numbered } from "../../support/collections";
+import { numbered } from "../../base/collections";
 import type { Access, Register } from "../effects";
 import { FLAGS, type Form, type Row, row } from "./form";
 

@@ -1,6 +1,6 @@
 // Reads the operands of capstone's Intel syntax.
 
-import { numbered } from "../../support/collections";
+import { numbered } from "../../base/collections";
 import type { Access, ImmediateOperand, Register, RegisterOperand } from "../effects";
 import type { Instruction } from "../instruction";
 

@@ -1,5 +1,5 @@
-import { advance, type ElfAddress, parseAddress } from "../../support/address";
-import { memoized, numbered } from "../../support/collections";
+import { advance, type ElfAddress, parseAddress } from "../../base/address";
+import { memoized, numbered } from "../../base/collections";
 import type { InstructionSet, Transfer } from "../instruction";
 import { effectsOf } from "./effects";
 import { instructionLength } from "./length";

@@ -1,6 +1,6 @@
 // MMX, SSE, AVX and AVX-512.
 
-import { numbered } from "../../support/collections";
+import { numbered } from "../../base/collections";
 import { expand, FLAGS, type Form, type Role, type Row, row } from "./form";
 
 const COPIES = { copies: true };

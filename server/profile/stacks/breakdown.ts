@@ -1,7 +1,7 @@
 // A cost, and its parts by function. With recursion a sample can be in several parts, so they may add up to more.
 
-import { getOrCreate } from "../../support/collections";
-import { Cost } from "../cost";
+import { getOrCreate } from "../../base/collections";
+import { Cost } from "../../model/cost";
 import type { ProfiledFunction } from "../module";
 import type { CallGraph } from "./callGraph";
 import type { StackFrame } from "./frames";

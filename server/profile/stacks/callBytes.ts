@@ -1,6 +1,6 @@
 // Whether code ends with a call, from its bytes alone. It is asked of every return address, so it decodes nothing.
 
-import { Machine } from "../../binary/elf";
+import { Machine } from "../../read/binary/elf";
 
 /** In bytes, without prefixes: x86's call through a base, an index and a displacement. */
 export const LONGEST_CALL = 7;

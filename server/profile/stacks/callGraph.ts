@@ -1,11 +1,12 @@
 // Cost by call stack: the way in to this folder. A sample counts once toward anything on its stack, however often
 // recursion puts it there.
 
-import type { StackCount, StackMethod, StackTable } from "../../perf/stacks/table";
-import { getOrCreate, lazy, sumBy } from "../../support/collections";
-import { Cost } from "../cost";
+import { getOrCreate, lazy, sumBy } from "../../base/collections";
+import { Cost } from "../../model/cost";
+import type { ProfileEvent } from "../../model/event";
+import type { StackCount, StackMethod, StackTable } from "../../read/perf/stacks/table";
 import type { ProfiledFunction } from "../module";
-import type { Profile, ProfileEvent } from "../profile";
+import type { Profile } from "../profile";
 import { FrameResolver, type Stack, type StackFrame } from "./frames";
 
 /** Names, through `charge`, all that a stack's samples count toward. */

@@ -1,14 +1,14 @@
 // Who calls a function and whom it calls, with the instructions that make those calls.
 
-import { routineLabel } from "../../binary/binary";
-import { withoutCloneSuffix } from "../../binary/names";
+import type { ElfAddress } from "../../base/address";
+import { getOrCreate, lastIndexAtMost } from "../../base/collections";
 import type { Instruction } from "../../isa/instruction";
-import type { ElfAddress } from "../../support/address";
-import { getOrCreate, lastIndexAtMost } from "../../support/collections";
+import { type Cost, hottestFirst } from "../../model/cost";
+import type { ProfileEvent } from "../../model/event";
+import { routineLabel } from "../../read/binary/binary";
+import { withoutCloneSuffix } from "../../read/binary/names";
 import { type Annotation, bareInstructions } from "../annotation";
-import { type Cost, hottestFirst } from "../cost";
 import type { ProfiledFunction } from "../module";
-import type { ProfileEvent } from "../profile";
 import { breakDown, type Breakdown, Pairs } from "./breakdown";
 import type { CallGraph } from "./callGraph";
 import type { StackFrame } from "./frames";

@@ -1,11 +1,12 @@
 // Finds the function that the user means among those on stacks, which may have no samples of their own.
 
-import { isShortNameFor, nameParts } from "../../binary/names";
-import { maxBy } from "../../support/collections";
-import { UserError } from "../../support/errors";
+import { maxBy } from "../../base/collections";
+import { UserError } from "../../base/errors";
+import type { ProfileEvent } from "../../model/event";
+import { isShortNameFor, nameParts } from "../../read/binary/names";
 import { type Choice, chooseFunction, isFrameOf, namedAmong } from "../lookup";
 import type { ProfiledFunction } from "../module";
-import { NO_SAMPLES, type Profile, type ProfileEvent } from "../profile";
+import { NO_SAMPLES, type Profile } from "../profile";
 import { type CallGraph, callGraphOf } from "./callGraph";
 import { whyNoStacks } from "./gaps";
 import { findFrameHits, totalsByOwner } from "./lines";

@@ -1,10 +1,11 @@
 // How much of what stacks say is an estimate. In a default recording of code with no frame pointers, each sample is
 // measured, but its callers come from stack copies that were taken less often.
 
-import { Ending } from "../../perf/stacks/table";
-import { getOrCreate, sumBy } from "../../support/collections";
-import { countOf, formatShare } from "../../support/text";
-import type { Profile, ProfileEvent } from "../profile";
+import { getOrCreate, sumBy } from "../../base/collections";
+import { countOf, formatShare } from "../../base/text";
+import type { ProfileEvent } from "../../model/event";
+import { Ending } from "../../read/perf/stacks/table";
+import type { Profile } from "../profile";
 import { type CallGraph, callGraphOf } from "./callGraph";
 import type { Stack } from "./frames";
 import { isEntryPoint } from "./gaps";

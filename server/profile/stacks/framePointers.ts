@@ -1,7 +1,7 @@
 // How to get frame pointers, in the words of the language that the code was written in.
 
-import { Machine } from "../../binary/elf";
-import { isSystemPath } from "../../perf/modules";
+import { Machine } from "../../read/binary/elf";
+import { isSystemPath } from "../../read/perf/modules";
 import type { ProfiledFunction, ProfiledModule } from "../module";
 
 export const USE_DWARF = `--call-graph dwarf (a target's "callGraph": "dwarf")`;

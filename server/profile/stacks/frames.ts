@@ -1,15 +1,15 @@
 // Turns the places on a recorded stack into frames of functions, and leaves out those that were never frames.
 
-import { Binary } from "../../binary/binary";
-import { Machine } from "../../binary/elf";
-import { type FrameRule, FrameRules, lacksFramePointer } from "../../binary/frameRules";
-import type { CodeImage } from "../../binary/image";
-import { withoutCloneSuffix } from "../../binary/names";
-import { UNKNOWN_PATH } from "../../perf/modules";
-import { type Place, PlaceKind, type StackEnd, type StackTable } from "../../perf/stacks/table";
-import { advance, type ElfAddress } from "../../support/address";
-import { getOrCreate, lazy } from "../../support/collections";
-import { unlessDamaged } from "../../support/errors";
+import { advance, type ElfAddress } from "../../base/address";
+import { getOrCreate, lazy } from "../../base/collections";
+import { unlessDamaged } from "../../base/errors";
+import { Binary } from "../../read/binary/binary";
+import { Machine } from "../../read/binary/elf";
+import { type FrameRule, FrameRules, lacksFramePointer } from "../../read/binary/frameRules";
+import type { CodeImage } from "../../read/binary/image";
+import { withoutCloneSuffix } from "../../read/binary/names";
+import { UNKNOWN_PATH } from "../../read/perf/modules";
+import { type Place, PlaceKind, type StackEnd, type StackTable } from "../../read/perf/stacks/table";
 import type { ProfiledFunction, ProfiledModule } from "../module";
 import type { Profile } from "../profile";
 import { endsWithCall, LONGEST_CALL } from "./callBytes";

@@ -1,16 +1,17 @@
 // How far stacks can be trusted: which of them end early or miss a caller, why, and how to get whole ones.
 
-import { Machine } from "../../binary/elf";
-import { isSystemPath, UNKNOWN_PATH } from "../../perf/modules";
-import { Ending, MAX_NODES } from "../../perf/stacks/table";
-import type { Problem } from "../../protocol";
-import { getOrCreate, maxBy, sumBy } from "../../support/collections";
-import { formatCount, formatShare, listSome } from "../../support/text";
+import { getOrCreate, maxBy, sumBy } from "../../base/collections";
+import type { Problem } from "../../base/problem";
+import { formatCount, formatShare, listSome } from "../../base/text";
+import type { ProfileEvent } from "../../model/event";
+import { Machine } from "../../read/binary/elf";
+import { isSystemPath, UNKNOWN_PATH } from "../../read/perf/modules";
+import { Ending, MAX_NODES } from "../../read/perf/stacks/table";
 import type { ProfiledFunction, ProfiledModule } from "../module";
-import type { Profile, ProfileEvent } from "../profile";
+import type { Profile } from "../profile";
 import { type CallGraph, callGraphOf } from "./callGraph";
-import type { Stack, StackFrame } from "./frames";
 import { framePointerAdvice, USE_DWARF } from "./framePointers";
+import type { Stack, StackFrame } from "./frames";
 
 /** What is wrong with a stack. With any but "skipped", its outer frames are missing. */
 type Flaw = "cut" | "skipped" | "tooDeep" | "copyEnded" | "noTable" | "notUnwound" | "overLimit";

@@ -1,7 +1,7 @@
 // From stacks to source: what the calls on each line cost, and what a source function costs with its callees.
 
-import type { Frame } from "../../binary/dwarf/debugInfo";
-import { Cost } from "../cost";
+import { Cost } from "../../model/cost";
+import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../module";
 import { type Hit, isFrameIn } from "../sourceCost";
 import { breakDown, type Breakdown } from "./breakdown";

@@ -1,14 +1,14 @@
 // The unwind tables of a recording's binaries, for as long as its samples are being read.
 
-import type { ElfFile } from "../../binary/elf";
-import { FrameRules, lacksFramePointer } from "../../binary/frameRules";
-import { BinaryLocator } from "../../binary/locator";
-import type { BinaryStore } from "../../binary/store";
-import type { RecordedModule } from "../../perf/modules";
-import type { Recording } from "../../perf/recording";
-import type { PlaceRule, RuleFinder } from "../../perf/stacks/unwinder";
-import type { ElfAddress } from "../../support/address";
-import { getOrCreate, lazy } from "../../support/collections";
+import type { ElfAddress } from "../../base/address";
+import { getOrCreate, lazy } from "../../base/collections";
+import type { ElfFile } from "../../read/binary/elf";
+import { FrameRules, lacksFramePointer } from "../../read/binary/frameRules";
+import { BinaryLocator } from "../../read/locate/binaries/locator";
+import type { BinaryStore } from "../../read/locate/binaries/store";
+import type { RecordedModule } from "../../read/perf/modules";
+import type { Recording } from "../../read/perf/recording";
+import type { PlaceRule, RuleFinder } from "../../read/perf/stacks/unwinder";
 
 /** Of the calls to one function. Each may be tried for each of its samples. */
 const MAX_CALLS = 256;

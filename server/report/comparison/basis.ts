@@ -1,15 +1,16 @@
 // What a comparison rests on: the two sides, and how a change is told from noise.
 
-import { commandOf } from "../../compare/caveats";
-import type { CodeChanges, Comparison } from "../../compare/comparison";
-import { leadOf } from "../../compare/figure";
-import type { Focus } from "../../compare/focus";
-import { describeMachine } from "../../compare/machines";
-import { FALSE_ALARM_RATE, isSignificant } from "../../compare/noise";
-import { both, type ComparedRun, hasRepeats } from "../../compare/sides";
-import { ownWallOf } from "../../compare/times";
-import { sumBy } from "../../support/collections";
-import { countOf, listSome } from "../../support/text";
+import { sumBy } from "../../base/collections";
+import { countOf, listSome } from "../../base/text";
+import { commandOf } from "../../engine/compare/caveats";
+import type { CodeChanges, Comparison } from "../../engine/compare/comparison";
+import { leadOf } from "../../engine/compare/figure";
+import type { Focus } from "../../engine/compare/focus";
+import { describeMachine } from "../../engine/compare/machines";
+import { FALSE_ALARM_RATE, isSignificant } from "../../engine/compare/noise";
+import { both, type ComparedRun, hasRepeats } from "../../engine/compare/sides";
+import { ownWallOf } from "../../engine/compare/times";
+import { runOf } from "../../measure/runs/openProfile";
 import { note } from "../page/content";
 import type { Paragraph, Section } from "../page/model";
 import { functionTitle } from "./tables";
@@ -101,7 +102,7 @@ function singleRunDoubts(
 function sideText(runs: ComparedRun[]): string {
   const [first] = runs;
   const samples = sumBy(runs, ({ profile }) => profile.mainEvent.samples);
-  const host = first.profile.run?.manifest.host;
+  const host = runOf(first.profile)?.manifest.host;
   return [
     first.label + (runs.length > 1 ? ` and ${countOf(runs.length - 1, "repeat")}, averaged` : ""),
     commandOf(first),

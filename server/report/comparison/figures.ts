@@ -1,10 +1,10 @@
 // How amounts and their changes are written. A change always has a sign or a word, and never colour alone.
 
-import { type Change, relativeChange } from "../../compare/noise";
-import type { Pair } from "../../compare/sides";
-import type { Verdict } from "../../protocol/comparison";
+import type { Verdict } from "../../api/comparison";
+import { NANOSECONDS, TIME_UNITS } from "../../base/timeUnits";
+import { type Change, relativeChange } from "../../engine/compare/noise";
+import type { Pair } from "../../engine/compare/sides";
 import type { Span } from "../page/model";
-import { NANOSECONDS, TIME_UNITS } from "../timeUnits";
 
 const COUNT_UNITS: typeof TIME_UNITS = [
   [1e12, "T"],

@@ -1,10 +1,10 @@
 // What a gate found, in words. Where it cannot tell, they say why, and how to find out.
 
-import { isUndercount } from "../../compare/completeness";
-import type { Check, Gate } from "../../compare/gate";
-import { both } from "../../compare/sides";
-import type { Totals } from "../../compare/totals";
-import type { Problem } from "../../protocol";
+import type { Problem } from "../../base/problem";
+import { isUndercount } from "../../engine/compare/completeness";
+import type { Check, Gate } from "../../engine/compare/gate";
+import { both } from "../../engine/compare/sides";
+import type { Totals } from "../../engine/compare/totals";
 import { HOW_TO_TELL } from "./basis";
 import { percentText } from "./figures";
 

@@ -1,11 +1,11 @@
 // The verdict of a comparison, in a sentence or two.
 
-import type { Comparison } from "../../compare/comparison";
-import { type Figure, leadOf } from "../../compare/figure";
-import type { Focus } from "../../compare/focus";
-import { isSignificant } from "../../compare/noise";
-import type { Totals } from "../../compare/totals";
-import { listSome } from "../../support/text";
+import { listSome } from "../../base/text";
+import type { Comparison } from "../../engine/compare/comparison";
+import { type Figure, leadOf } from "../../engine/compare/figure";
+import type { Focus } from "../../engine/compare/focus";
+import { isSignificant } from "../../engine/compare/noise";
+import type { Totals } from "../../engine/compare/totals";
 import type { Paragraph, Span } from "../page/model";
 import { movementText, percentText, tinted, verdictText } from "./figures";
 import { functionTitle } from "./tables";

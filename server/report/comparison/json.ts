@@ -1,18 +1,18 @@
 // A comparison as the JSON of `asmheat diff`.
 
-import type { Comparison } from "../../compare/comparison";
-import { type Figure, leadOf } from "../../compare/figure";
-import type { PlacedFinding } from "../../compare/findings";
-import type { Focus } from "../../compare/focus";
-import type { FunctionChange } from "../../compare/functions";
-import type { Gate } from "../../compare/gate";
-import { architectureOf } from "../../compare/machines";
-import { type Measure, unitOf } from "../../compare/measure";
-import { type Change, isSignificant, relativeChange } from "../../compare/noise";
-import { mapPair } from "../../compare/sides";
-import type { Totals } from "../../compare/totals";
-import { formatAddress } from "../../support/address";
-import { withoutSecrets } from "../../support/secrets";
+import { formatAddress } from "../../base/address";
+import { withoutSecrets } from "../../base/secrets";
+import type { Comparison } from "../../engine/compare/comparison";
+import { type Figure, leadOf } from "../../engine/compare/figure";
+import type { PlacedFinding } from "../../engine/compare/findings";
+import type { Focus } from "../../engine/compare/focus";
+import type { FunctionChange } from "../../engine/compare/functions";
+import type { Gate } from "../../engine/compare/gate";
+import { architectureOf } from "../../engine/compare/machines";
+import { type Measure, unitOf } from "../../engine/compare/measure";
+import { type Change, isSignificant, relativeChange } from "../../engine/compare/noise";
+import { mapPair } from "../../engine/compare/sides";
+import type { Totals } from "../../engine/compare/totals";
 import { findingsIn } from "./sections";
 
 export async function comparisonJson(comparison: Comparison, focus?: Focus): Promise<object> {

@@ -1,15 +1,15 @@
 // A function's two listings side by side, with matching instructions level and each one's absolute cost.
 
-import { type AlignedRow, alignCode } from "../../compare/code";
-import type { Comparison } from "../../compare/comparison";
-import type { FunctionChange } from "../../compare/functions";
-import { measureTitle, unitOf } from "../../compare/measure";
-import { both, mapPair, type Pair } from "../../compare/sides";
+import { hexDigits } from "../../base/address";
+import { groupBy, sumBy } from "../../base/collections";
+import { baseName, countOf, truncate } from "../../base/text";
+import { type AlignedRow, alignCode } from "../../engine/compare/code";
+import type { Comparison } from "../../engine/compare/comparison";
+import type { FunctionChange } from "../../engine/compare/functions";
+import { measureTitle, unitOf } from "../../engine/compare/measure";
+import { both, mapPair, type Pair } from "../../engine/compare/sides";
 import type { AnnotatedInstruction, Annotation } from "../../profile/annotation";
 import { ownFrames } from "../../profile/sourceCost";
-import { hexDigits } from "../../support/address";
-import { groupBy, sumBy } from "../../support/collections";
-import { baseName, countOf, truncate } from "../../support/text";
 import { rowsAroundHeaviest } from "../excerpt";
 import { heatScale } from "../heat";
 import { codeText, shortName } from "../listing";

@@ -1,9 +1,9 @@
 // The sections of a comparison that need no samples: times, counters, ratios and calls.
 
-import { compactName } from "../../binary/compactName";
-import type { Figure } from "../../compare/figure";
-import type { MeasuredRun, Pair } from "../../compare/sides";
-import type { Totals } from "../../compare/totals";
+import type { Figure } from "../../engine/compare/figure";
+import type { MeasuredRun, Pair } from "../../engine/compare/sides";
+import type { Totals } from "../../engine/compare/totals";
+import { compactName } from "../../read/binary/compactName";
 import { note } from "../page/content";
 import type { Section } from "../page/model";
 import { totalsHeadline } from "./headline";

@@ -1,13 +1,13 @@
 // A comparison as sections of a page, for the terminal, the editor and reports.
 
-import type { CodeChanges, Comparison } from "../../compare/comparison";
-import type { FindingChanges, PlacedFinding } from "../../compare/findings";
-import type { Focus } from "../../compare/focus";
-import type { FunctionChange } from "../../compare/functions";
-import { measureTitle, unitOf } from "../../compare/measure";
-import { isSignificant } from "../../compare/noise";
-import { both } from "../../compare/sides";
-import { baseName, listSome } from "../../support/text";
+import { baseName, listSome } from "../../base/text";
+import type { CodeChanges, Comparison } from "../../engine/compare/comparison";
+import type { FindingChanges, PlacedFinding } from "../../engine/compare/findings";
+import type { Focus } from "../../engine/compare/focus";
+import type { FunctionChange } from "../../engine/compare/functions";
+import { measureTitle, unitOf } from "../../engine/compare/measure";
+import { isSignificant } from "../../engine/compare/noise";
+import { both } from "../../engine/compare/sides";
 import { note, prose, warning } from "../page/content";
 import type { Block, Section, Span, Text } from "../page/model";
 import { basisSection, doubts } from "./basis";

@@ -1,14 +1,14 @@
 // The tables of a comparison. All have the same columns of figures.
 
-import { compactName } from "../../binary/compactName";
-import type { CodeChanges, Comparison } from "../../compare/comparison";
-import type { Figure } from "../../compare/figure";
-import type { FunctionChange } from "../../compare/functions";
-import type { LineChange } from "../../compare/lines";
-import { unitOf } from "../../compare/measure";
-import { type Change, isSignificant } from "../../compare/noise";
-import type { Times } from "../../compare/times";
-import { baseName, countOf, truncate } from "../../support/text";
+import { baseName, countOf, truncate } from "../../base/text";
+import type { CodeChanges, Comparison } from "../../engine/compare/comparison";
+import type { Figure } from "../../engine/compare/figure";
+import type { FunctionChange } from "../../engine/compare/functions";
+import type { LineChange } from "../../engine/compare/lines";
+import { unitOf } from "../../engine/compare/measure";
+import { type Change, isSignificant } from "../../engine/compare/noise";
+import type { Times } from "../../engine/compare/times";
+import { compactName } from "../../read/binary/compactName";
 import { shortName } from "../listing";
 import { note, numeric } from "../page/content";
 import type { Block, Cell, Span, Table } from "../page/model";

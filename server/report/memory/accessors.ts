@@ -1,10 +1,10 @@
 // An instruction that accesses memory, as cells of a table and as JSON.
 
-import { demangle } from "../../binary/demangle";
-import type { Accessor } from "../../profile/memory/accessors";
-import { formatAddress, hexDigits } from "../../support/address";
-import { sumBy } from "../../support/collections";
-import { truncate } from "../../support/text";
+import { formatAddress, hexDigits } from "../../base/address";
+import { sumBy } from "../../base/collections";
+import { truncate } from "../../base/text";
+import type { Accessor } from "../../engine/memory/accessors";
+import { demangle } from "../../read/binary/demangle";
 import { formatCycles } from "../figures";
 import { sourceSpan } from "../page/content";
 import type { Cell, Table } from "../page/model";

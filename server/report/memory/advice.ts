@@ -1,11 +1,11 @@
 // A contended line in words: who uses what, and the change that would stop it. `Backticks` mark code.
 
 import { samplesOf } from "../../analysis/sharing/verdict";
-import type { Field } from "../../profile/memory/fields";
-import { fieldsIn, type LineAccess, type SharedLine } from "../../profile/memory/sharing";
-import { alignUp } from "../../support/cursor";
-import { groupBy, maxBy } from "../../support/collections";
-import { countOf, formatShare, listSome } from "../../support/text";
+import { groupBy, maxBy } from "../../base/collections";
+import { alignUp } from "../../base/cursor";
+import { countOf, formatShare, listSome } from "../../base/text";
+import type { Field } from "../../engine/memory/fields";
+import { fieldsIn, type LineAccess, type SharedLine } from "../../engine/memory/sharing";
 import { byteRange } from "../page/plotTables";
 
 /** The accesses to one field or, where fields do not tell them apart, at one offset. */

@@ -1,10 +1,10 @@
 // What `sharing --json` and `tiers --json` print.
 
 import { bucketsFor } from "../../analysis/distribution";
-import { fieldsIn, type LineAccess, type SharedLine, type Sharing } from "../../profile/memory/sharing";
-import type { Tiers } from "../../profile/memory/tiers";
-import type { Problem } from "../../protocol";
-import { formatAddress } from "../../support/address";
+import { formatAddress } from "../../base/address";
+import type { Problem } from "../../base/problem";
+import { fieldsIn, type LineAccess, type SharedLine, type Sharing } from "../../engine/memory/sharing";
+import type { Tiers } from "../../engine/memory/tiers";
 import { accessorJson, meanCycles } from "./accessors";
 import { adviceFor, summaryOf } from "./advice";
 import { MEDIAN, TAIL } from "./tiers";

@@ -1,18 +1,18 @@
 // Contended cache lines as the sections of a page.
 
 import { samplesOf } from "../../analysis/sharing/verdict";
+import { formatAddress } from "../../base/address";
+import { groupBy, sumBy } from "../../base/collections";
+import type { Task } from "../../base/task";
+import { baseName, countOf, formatCount, listSome } from "../../base/text";
 import {
   fieldsIn,
   type LineAccess,
   type SharedLine,
   type Sharing,
   sharingOf,
-} from "../../profile/memory/sharing";
+} from "../../engine/memory/sharing";
 import type { Profile } from "../../profile/profile";
-import { formatAddress } from "../../support/address";
-import { groupBy, sumBy } from "../../support/collections";
-import type { Task } from "../../support/task";
-import { baseName, countOf, formatCount, listSome } from "../../support/text";
 import { note, numeric, prose, shareCell, sourceSpan } from "../page/content";
 import type { Block, ByteMap, Cell, Facts, Section, Table } from "../page/model";
 import { byteRange } from "../page/plotTables";

@@ -1,11 +1,11 @@
 // Memory tiers as the sections of a page.
 
 import { bucketsFor } from "../../analysis/distribution";
-import { findTiers, type Tier, type TierName, type Tiers, WHOLE_RECORDING } from "../../profile/memory/tiers";
+import { sumBy } from "../../base/collections";
+import type { Task } from "../../base/task";
+import { countOf, formatCount, formatShare } from "../../base/text";
+import { findTiers, type Tier, type TierName, type Tiers, WHOLE_RECORDING } from "../../engine/memory/tiers";
 import type { Profile } from "../../profile/profile";
-import { sumBy } from "../../support/collections";
-import type { Task } from "../../support/task";
-import { countOf, formatCount, formatShare } from "../../support/text";
 import { note, numeric, shareCell } from "../page/content";
 import type { Block, Cell, Histogram, Section, Table } from "../page/model";
 import { ACCESSOR_COLUMNS, accessorCells, meanCyclesText } from "./accessors";

@@ -1,6 +1,6 @@
 // A page's text and cells: how renderers read them, and how features make the common ones.
 
-import { baseName, formatShare, printable, truncate } from "../../support/text";
+import { baseName, formatShare, printable, truncate } from "../../base/text";
 import type { Cell, Paragraph, Span, Table, Text } from "./model";
 
 /** Above any sentence of ours. Only the names of heavily templated functions are longer. */

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { escapeHtml } from "../../protocol/pages";
+import { escapeHtml } from "../../api/pages";
 import { clean } from "./content";
 import { renderHtml } from "./html";
 import type { Page } from "./model";

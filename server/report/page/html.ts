@@ -1,8 +1,8 @@
 // A page's body as HTML, for the editor and for reports. src/webview/page.css styles it. It has no inline style
 // or script, so a strict content policy can forbid both.
 
-import { HEAT_LEVELS } from "../../constants";
-import type { FlameFrame } from "../../protocol/pages";
+import { HEAT_LEVELS } from "../../api/constants";
+import type { FlameFrame } from "../../api/pages";
 import { clamp, clean, fullCell, spansOf } from "./content";
 import { byteMapFigure, histogramFigure } from "./htmlPlots";
 import { withinLimits } from "./limits";

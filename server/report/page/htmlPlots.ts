@@ -1,7 +1,7 @@
 // Histograms and byte maps as HTML.
 
-import { sumBy } from "../../support/collections";
-import { formatCount, formatShare } from "../../support/text";
+import { sumBy } from "../../base/collections";
+import { formatCount, formatShare } from "../../base/text";
 import { clean } from "./content";
 import { type Content, element, Markup } from "./markup";
 import type { ByteMap, Histogram } from "./model";

@@ -1,6 +1,6 @@
 // Keeps a page small enough to draw, whatever it was built from. What is left out is said.
 
-import { countOf } from "../../support/text";
+import { countOf } from "../../base/text";
 import { note } from "./content";
 import type { Block, FlameNode, Paragraph } from "./model";
 

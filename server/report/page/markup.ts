@@ -1,6 +1,6 @@
 // HTML built so that text cannot become markup: whatever is not already `Markup` is escaped.
 
-import { escapeHtml } from "../../protocol/pages";
+import { escapeHtml } from "../../api/pages";
 
 export class Markup {
   constructor(readonly source: string) {}

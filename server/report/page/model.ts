@@ -1,8 +1,8 @@
 // What a page says, apart from how it looks. Each feature builds sections once, and they are rendered for the
 // editor, as a report in HTML or Markdown, and for the terminal. All strings are plain text: renderers escape them.
 
+import type { ElfAddress } from "../../base/address";
 import type { ProfiledFunction } from "../../profile/module";
-import type { ElfAddress } from "../../support/address";
 
 export interface Page {
   title: string;

@@ -1,7 +1,7 @@
 // The plots as tables: for the terminal and Markdown, and for whoever wants the numbers behind a picture.
 
-import { sumBy } from "../../support/collections";
-import { formatCount, formatShare } from "../../support/text";
+import { sumBy } from "../../base/collections";
+import { formatCount, formatShare } from "../../base/text";
 import { numeric } from "./content";
 import type { ByteMap, Cell, Flame, FlameNode, Histogram, Table } from "./model";
 

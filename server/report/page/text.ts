@@ -1,6 +1,6 @@
 // A page for the terminal.
 
-import { wrap } from "../../support/text";
+import { wrap } from "../../base/text";
 import { type Colors, paint } from "../terminal";
 import { clean, type FullCell, fullCell, plainText, spansOf } from "./content";
 import { withinLimits } from "./limits";

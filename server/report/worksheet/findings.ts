@@ -1,15 +1,16 @@
 // Findings, ranked across functions by how much of the program they touch.
 
 import { type Finding, fixesOf, SKID_RULE } from "../../analysis/findings";
-import type { Frame } from "../../binary/dwarf/debugInfo";
-import type { Examination } from "../../profile/examination";
-import { type SharedLine, sharingOf } from "../../profile/memory/sharing";
+import { maxBy, sumBy } from "../../base/collections";
+import { orRefusal, unlessRefused, UserError } from "../../base/errors";
+import { formatShare } from "../../base/text";
+import type { Examination } from "../../engine/examination";
+import { type SharedLine, sharingOf } from "../../engine/memory/sharing";
+import type { ProfileEvent } from "../../model/event";
+import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
-import type { Profile, ProfileEvent } from "../../profile/profile";
+import type { Profile } from "../../profile/profile";
 import { ownFrames, sourceOf } from "../../profile/sourceCost";
-import { maxBy, sumBy } from "../../support/collections";
-import { orRefusal, unlessRefused, UserError } from "../../support/errors";
-import { formatShare } from "../../support/text";
 import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
 import { addressSpan, type Basis, functionSpan, HOT_SHARE, hotFunctions } from "./basis";

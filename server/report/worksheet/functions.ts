@@ -1,12 +1,12 @@
 // The table of hot functions.
 
-import { Cost, formatPart } from "../../profile/cost";
+import { countOf, formatCount, truncate } from "../../base/text";
+import { Cost, formatPart } from "../../model/cost";
+import type { ProfileEvent } from "../../model/event";
 import { withSumsForParts } from "../../profile/events";
-import type { ProfileEvent } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import { estimateNote } from "../../profile/stacks/estimate";
 import { stackProblems } from "../../profile/stacks/gaps";
-import { countOf, formatCount, truncate } from "../../support/text";
 import { figureName, formatFigure } from "../figures";
 import { note, numeric } from "../page/content";
 import type { Block, Cell, Section } from "../page/model";

@@ -1,8 +1,8 @@
 // A function's listing and findings, for a report.
 
+import { orRefusal, UserError } from "../../base/errors";
+import { countOf, truncate } from "../../base/text";
 import type { ProfiledFunction } from "../../profile/module";
-import { orRefusal, UserError } from "../../support/errors";
-import { countOf, truncate } from "../../support/text";
 import { rowsAroundHeaviest } from "../excerpt";
 import { shareOfFunction } from "../findingList";
 import { layOut, shortName } from "../listing";

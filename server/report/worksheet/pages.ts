@@ -1,10 +1,11 @@
 // The overview and the worksheet: the same sections, the one to click through and the other to hand on.
 
+import { orRefusal, UserError } from "../../base/errors";
+import type { Problem } from "../../base/problem";
+import { splitLines } from "../../base/text";
+import { callsOf, countersOf } from "../../measure/runs/measurements";
+import { runOf } from "../../measure/runs/openProfile";
 import type { ProfiledFunction } from "../../profile/module";
-import type { Problem } from "../../protocol";
-import { callsOf, countersOf } from "../../runs/measurements";
-import { orRefusal, UserError } from "../../support/errors";
-import { splitLines } from "../../support/text";
 import { callsSections } from "../calls";
 import { briefComparisonSection, comparisonSections } from "../comparison/sections";
 import { statSections } from "../counters";
@@ -64,7 +65,7 @@ function overviewOf({ profile, event }: Basis, results: Section[], trust: Sectio
     headlineSection(profile, event),
     { title: "", blocks: [actions] },
     recordedSection(profile),
-    notesSection(profile.run?.notes ?? ""),
+    notesSection(runOf(profile)?.notes ?? ""),
     trust,
     ...results,
   ];
@@ -85,7 +86,7 @@ export async function worksheetPage(basis: Basis, options: WorksheetOptions): Pr
   return pageOf(`Profile of ${titleOf(profile)}`, [
     headlineSection(profile, event),
     recordedSection(profile),
-    notesSection(`${profile.run?.notes ?? ""}\n${notes}`),
+    notesSection(`${runOf(profile)?.notes ?? ""}\n${notes}`),
     await trustSection(basis),
     ...results,
     ...compared,
@@ -95,7 +96,7 @@ export async function worksheetPage(basis: Basis, options: WorksheetOptions): Pr
 
 async function resultSections(basis: Basis, limit: number): Promise<Section[]> {
   const { profile, task } = basis;
-  const { run } = profile;
+  const run = runOf(profile);
   return [
     await costliestFindings(basis),
     hotFunctionsSection(basis, limit),

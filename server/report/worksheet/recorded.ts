@@ -1,17 +1,20 @@
 // What was recorded, and where.
 
 import { join } from "shlex";
+import { withoutSecrets } from "../../base/secrets";
+import { baseName, countOf, formatCount } from "../../base/text";
 import { coreOf, parseMidr } from "../../isa/cores/ids";
+import { runOf } from "../../measure/runs/openProfile";
+import type { ProfileEvent } from "../../model/event";
 import { headlinesOf, timesText } from "../../profile/headlines";
 import { narrowingProblems } from "../../profile/narrowing";
-import type { Profile, ProfileEvent } from "../../profile/profile";
-import { withoutSecrets } from "../../support/secrets";
-import { baseName, countOf, formatCount } from "../../support/text";
+import type { Profile } from "../../profile/profile";
 import { warning } from "../page/content";
 import type { Section, Text } from "../page/model";
 
 /** The run's name, or else the program's. A recording of a whole machine has only its file's. */
-export function titleOf({ recording: { setup, threads, path }, run }: Profile): string {
+export function titleOf(profile: Profile): string {
+  const [run, { setup, threads, path }] = [runOf(profile), profile.recording];
   const started = setup?.isAttached ? undefined : (run?.manifest.command.at(0) ?? setup?.command?.at(0));
   const [name, other] = new Set(threads.map(({ processName }) => processName));
   return run?.name ?? baseName(started || (other === undefined && name) || path);
@@ -23,7 +26,8 @@ export function headlineSection(profile: Profile, event: ProfileEvent): Section 
 }
 
 export function recordedSection(profile: Profile): Section {
-  const { recording, run } = profile;
+  const { recording } = profile;
+  const run = runOf(profile);
   const facts: Record<string, Text | undefined> = {
     Command: commandOf(profile),
     Time: timesText(profile.outcome.time),
@@ -40,7 +44,8 @@ export function recordedSection(profile: Profile): Section {
   return { title: "What was recorded", blocks: [{ kind: "facts", rows }, ...narrowing] };
 }
 
-function commandOf({ run, recording: { setup } }: Profile): Text | undefined {
+function commandOf(profile: Profile): Text | undefined {
+  const [run, { setup }] = [runOf(profile), profile.recording];
   const words = run?.manifest.command.length ? run.manifest.command : setup?.command;
   const command = words?.length
     ? { text: join(withoutSecrets(words)).replaceAll("\n", "↵"), style: "code" as const }
@@ -51,7 +56,8 @@ function commandOf({ run, recording: { setup } }: Profile): Text | undefined {
     : "None: perf watched what was already running.";
 }
 
-function hostOf({ run, recording: { setup, cpuId } }: Profile): string {
+function hostOf(profile: Profile): string {
+  const [run, { setup, cpuId }] = [runOf(profile), profile.recording];
   const midr = parseMidr(cpuId);
   const core = midr === undefined ? setup?.cpuName : coreOf(midr).name;
   const parts = [run?.manifest.host, setup?.hostName, core, setup?.architecture];

@@ -1,13 +1,13 @@
 // How far a profile can be trusted: its samples, its losses, its symbols and its skid.
 
 import { SKID_RULE } from "../../analysis/findings";
-import { skidOf } from "../../profile/examination";
+import { sumBy } from "../../base/collections";
+import { unlessRefused } from "../../base/errors";
+import type { Problem } from "../../base/problem";
+import { countOf, formatShare, listSome } from "../../base/text";
+import { skidOf } from "../../engine/examination";
+import type { ProfileEvent } from "../../model/event";
 import { headlinesOf, withoutHeadlines } from "../../profile/headlines";
-import type { ProfileEvent } from "../../profile/profile";
-import type { Problem } from "../../protocol";
-import { sumBy } from "../../support/collections";
-import { unlessRefused } from "../../support/errors";
-import { countOf, formatShare, listSome } from "../../support/text";
 import type { Block, Section, Span } from "../page/model";
 import { operationCaveats } from "../speDetail";
 import { addressSpan, type Basis, functionSpan, hotFunctions, type Study } from "./basis";

@@ -1,8 +1,8 @@
 // Finds stretches of memory that are copied or zeroed through general registers.
 
+import { getOrCreate, groupBy, sumBy } from "../../../base/collections";
 import { isRegister } from "../../../isa/aarch64/operands";
 import type { Register } from "../../../isa/effects";
-import { getOrCreate, groupBy, sumBy } from "../../../support/collections";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { type Place, placesAlong } from "../../memory";

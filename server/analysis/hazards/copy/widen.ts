@@ -1,7 +1,7 @@
 // Rewrites a run of word moves with vector registers. The new code stands where the run's last store did.
 
+import { sumBy } from "../../../base/collections";
 import type { Register } from "../../../isa/effects";
-import { sumBy } from "../../../support/collections";
 import type { Op } from "../../code";
 import type { Place } from "../../memory";
 import { fateAfter } from "../../registers";

@@ -1,6 +1,6 @@
 // Tells a CRC's polynomial from its table.
 
-import type { Image } from "../../code";
+import type { Image } from "../../../model/functionCode";
 
 /** With the bits reversed, as the instructions of both architectures have them. */
 const POLYNOMIALS = { "CRC-32": 0xedb88320, "CRC-32C": 0x82f63b78 };

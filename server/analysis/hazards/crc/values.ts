@@ -1,9 +1,9 @@
 // What a register holds, as a tree of the few operations that a table-driven CRC is made of. Equal values are one
 // object. The tree is for recognising code, not for rewriting it: it overlooks overflow and widths over 32 bits.
 
+import { getOrCreate } from "../../../base/collections";
 import { isRegister } from "../../../isa/aarch64/operands";
 import type { Access, Operand, Register, Sum } from "../../../isa/effects";
-import { getOrCreate } from "../../../support/collections";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { constantIn, producersOf } from "../../registers";

@@ -1,8 +1,8 @@
 // What the rules about a loop's estimate share: when the estimate can be trusted, and how to word it.
 
+import { sumBy } from "../../../base/collections";
 import type { CoreModel } from "../../../isa/cores/model";
 import type { Operation } from "../../../isa/effects";
-import { sumBy } from "../../../support/collections";
 import { type AddressPattern, isStream } from "../../addressPatterns";
 import type { Op } from "../../code";
 import { causeOfEvent } from "../../evidence";

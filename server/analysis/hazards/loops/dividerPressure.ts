@@ -1,7 +1,7 @@
 // Divides and square roots that queue for a unit which takes one at a time.
 
-import { sumBy } from "../../../support/collections";
-import { countOf } from "../../../support/text";
+import { sumBy } from "../../../base/collections";
+import { countOf } from "../../../base/text";
 import type { Iteration } from "../../iterations";
 import type { Task } from "../../pipeline/dependencies";
 import { busiestPart } from "../../pipeline/pressure";

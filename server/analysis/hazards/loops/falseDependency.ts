@@ -1,9 +1,9 @@
 // A wait for a value that is not needed, of a kind that this core does not rename away.
 
+import { maxBy } from "../../../base/collections";
 import type { CoreModel } from "../../../isa/cores/model";
 import type { RegisterOperand } from "../../../isa/effects";
 import { generalName } from "../../../isa/x86/operands";
-import { maxBy } from "../../../support/collections";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";

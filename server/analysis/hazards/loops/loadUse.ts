@@ -1,7 +1,7 @@
 // On an in-order core, a loaded value that is used before it has arrived.
 
+import { maxBy, sumBy } from "../../../base/collections";
 import { latencyOf } from "../../../isa/cores/timing";
-import { maxBy, sumBy } from "../../../support/collections";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";

@@ -1,7 +1,7 @@
 // A short loop that would fit in one fetch block but lies across two, and is quick enough for that to matter.
 
-import { formatAddress } from "../../../support/address";
-import { sumBy } from "../../../support/collections";
+import { formatAddress } from "../../../base/address";
+import { sumBy } from "../../../base/collections";
 import type { Iteration } from "../../iterations";
 import type { Hazard, Rule, Scope } from "../rule";
 import { estimatedLoops, floorOf, inCycles, timeGoesElsewhere } from "./bounds";

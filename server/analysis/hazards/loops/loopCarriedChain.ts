@@ -1,8 +1,8 @@
 // A chain of results from each trip into the next, slower than the rest of the loop.
 
+import { sumBy } from "../../../base/collections";
+import { listSome } from "../../../base/text";
 import type { CoreModel } from "../../../isa/cores/model";
-import { sumBy } from "../../../support/collections";
-import { listSome } from "../../../support/text";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";

@@ -1,8 +1,8 @@
 // A constant or an address that is built anew in each trip, where it could be built once before the loop.
 
+import { numbered, sumBy } from "../../../base/collections";
+import { listSome } from "../../../base/text";
 import type { Register } from "../../../isa/effects";
-import { numbered, sumBy } from "../../../support/collections";
-import { listSome } from "../../../support/text";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";

@@ -1,8 +1,8 @@
 // Tells what a chain between trips computes, which decides what can be done about it.
 
+import { groupBy, lazy } from "../../../base/collections";
 import { addendOf } from "../../../isa/cores/timing";
 import type { Register } from "../../../isa/effects";
-import { groupBy, lazy } from "../../../support/collections";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";
 import { stridesAlong } from "../../memory";

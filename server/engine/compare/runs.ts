@@ -1,0 +1,64 @@
+// A profile, a kept run, or the JSON of `stat` or `calls`, as one run of a comparison.
+
+import * as v from "valibot";
+import { runOf } from "../../measure/runs/openProfile";
+import type { Run } from "../../measure/runs/run";
+import type { Profile } from "../../profile/profile";
+import { cutOfRecording, cutOfResult } from "./completeness";
+import { type Result, resultSchemas } from "./results";
+import type { ComparedRun, MeasuredRun } from "./sides";
+
+/** How a result names the running process that it watched. */
+const WATCHED = /^\(process \d+\)$/;
+
+/** `name` is for a plain perf.data; a kept run has a title of its own. */
+export function comparedRun(profile: Profile, name = profile.title): ComparedRun {
+  const { outcome } = profile;
+  const run = runOf(profile);
+  const label = run?.title ?? name;
+  const recorded = { outcome, cut: cutOfRecording(label, profile) };
+  if (!run) return { profile, label, recorded };
+  const { launch, project } = run.manifest;
+  return {
+    ...resultsOf(run),
+    profile,
+    recorded,
+    launch: launch && { ...launch, cwd: launch.cwd ?? project },
+  };
+}
+
+export function resultsOf(run: Run): MeasuredRun {
+  const label = run.title;
+  // With a recording, the manifest tells of that, and the results were added later.
+  const isTimed = !run.hasRecording && run.manifest.launch?.isTimed === true;
+  const counted = run.result("counters", resultSchemas().counters);
+  const called = run.result("calls", resultSchemas().calls);
+  return {
+    label,
+    counted: counted && withOrigin(counted, label, isTimed),
+    called: called && withOrigin(called, label, isTimed),
+  };
+}
+
+/** Undefined if the text is no result. */
+export function resultsInJson(text: string, label: string): MeasuredRun | undefined {
+  const { counters, calls } = resultSchemas();
+  const { success, output } = v.safeParse(
+    v.pipe(v.string(), v.parseJson(), v.union([counters, calls])),
+    text,
+  );
+  if (!success) return undefined;
+  return "counters" in output
+    ? { label, counted: withOrigin(output, label, false) }
+    : { label, called: withOrigin(output, label, false) };
+}
+
+function withOrigin<T extends Pick<Result, "command" | "problems" | "stoppedEarly">>(
+  result: T,
+  label: string,
+  hadDuration: boolean,
+): T & Pick<Result, "label" | "cut"> {
+  const { command = [], problems = [], stoppedEarly = hadDuration } = result;
+  const isTimed = stoppedEarly || WATCHED.test(command.at(0) ?? "");
+  return { ...result, label, cut: cutOfResult(label, problems, isTimed) };
+}

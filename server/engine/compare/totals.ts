@@ -1,0 +1,66 @@
+// Compares all that was measured for whole runs, and not sampled: times, counters, ratios and calls.
+
+import type { Problem } from "../../base/problem";
+import { type CallChanges, compareCalls } from "./calls";
+import { caveatsOfResults } from "./caveats";
+import { FIXED_DURATION, spoilRates } from "./completeness";
+import { compareCounters, type LeftOut, leftOutProblems } from "./counters";
+import type { Figure } from "./figure";
+import { compareRatios } from "./ratios";
+import type { Result } from "./results";
+import { both, mapPair, type MeasuredRun, type Pair } from "./sides";
+import { compareTimes, type Times } from "./times";
+
+export interface Totals {
+  times: Times;
+  counters: Figure[];
+  ratios: Figure[];
+  calls?: CallChanges;
+  /** What some run has, and cannot be compared. */
+  leftOut: LeftOut[];
+  /** Why some runs are not of the program's whole work. They are among the `caveats` too. */
+  cuts: Problem[];
+  caveats: Problem[];
+}
+
+/** `doubt` is for the times, as in `Tolerance`. */
+export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, doubt?: number): Totals {
+  const counted = resultsIn(sides, ({ counted }) => counted, "counters");
+  const called = resultsIn(sides, ({ called }) => called, "calls");
+  const counters = counted.sides && compareCounters(counted.sides, allowance);
+  const ratios = counted.sides && compareRatios(counted.sides, allowance);
+  const calls = called.sides && compareCalls(called.sides, allowance);
+  const leftOut = [counted, counters, ratios, called, calls].flatMap((part) => part?.leftOut ?? []);
+  const ofCalls = called.all.map(({ cut }) => cut);
+  const cuts = [
+    ...both(sides).flatMap((runs) => runs.map(({ recorded }) => recorded?.cut)),
+    ...counted.all.map(({ cut }) => cut),
+    ...ofCalls.filter((cut) => cut?.code !== FIXED_DURATION || spoilRates(ofCalls)),
+  ].filter((cut) => cut !== undefined);
+  return {
+    times: compareTimes(sides, { allowance, doubt }),
+    counters: counters?.figures ?? [],
+    ratios: ratios?.figures ?? [],
+    calls: calls?.changes,
+    leftOut,
+    cuts,
+    caveats: [
+      ...cuts,
+      ...caveatsOfResults(counted.all),
+      ...caveatsOfResults(called.all),
+      ...leftOutProblems(leftOut),
+    ],
+  };
+}
+
+/** The results of one kind. There are `sides` only if both have some. */
+function resultsIn<T extends Result>(
+  runs: Pair<MeasuredRun[]>,
+  resultOf: (run: MeasuredRun) => T | undefined,
+  name: string,
+): { sides?: Pair<T[]>; all: T[]; leftOut: LeftOut[] } {
+  const sides = mapPair(runs, (list) => list.flatMap((run) => resultOf(run) ?? []));
+  const all = both(sides).flat();
+  if (both(sides).every(({ length }) => length > 0)) return { sides, all, leftOut: [] };
+  return { all: [], leftOut: all.length > 0 ? [{ name, why: `only ${all[0].label} has them` }] : [] };
+}

@@ -1,0 +1,131 @@
+// Names the bytes of a cache line: the variable from the symbol table, and the field from DWARF's types.
+
+import { advance, type ElfAddress } from "../../base/address";
+import type { ProfiledModule } from "../../profile/module";
+import type { Profile } from "../../profile/profile";
+import { ownFrames } from "../../profile/sourceCost";
+import { Binary } from "../../read/binary/binary";
+import { demangle } from "../../read/binary/demangle";
+import type { Declaration, Part, VariableLayout } from "../../read/binary/dwarf/types";
+import { isCodeSection, isLoadedSection } from "../../read/binary/elf";
+import type { ElfSymbol } from "../../read/binary/symbolTable";
+import type { SourceFile } from "../../read/locate/source/finder";
+import type { Mapping } from "../../read/perf/addressSpaces";
+import type { Accessor } from "./accessors";
+
+/** A variable, or a member or element of one. `start` and `end` count from the start of the line, and may lie outside it. */
+export interface Level {
+  /** As the source would write it: `buf.slots[2]`. */
+  name: string;
+  kind: "variable" | "member" | "element";
+  start: number;
+  end: number;
+  declared?: { line: number; path: string; file: SourceFile | undefined };
+}
+
+export interface Field extends Level {
+  /** From the variable down to the field itself. */
+  path: Level[];
+  /** False where there is only a symbol, so that the field is the whole variable. */
+  isTyped: boolean;
+}
+
+/** A line's place in a binary. */
+export interface Home {
+  module: ProfiledModule;
+  binary: Binary;
+  address: ElfAddress;
+}
+
+/** Atomics, locks and cells of Rust and Go, whose debug info does not say where a member is declared. */
+const LIBRARY_TYPE =
+  /^(Atomic\w*|(Sync)?UnsafeCell|Cell|MaybeUninit|ManuallyDrop)(<|$)|^(sync|internal\/\S+)[./]/;
+const TUPLE_MEMBER = /^__(\d+)$/;
+
+/** `mappings` are those of the code around the line. A binary's data moves with its code, and `.bss` is in no file. */
+export function homeOf(
+  address: number,
+  lineSize: number,
+  mappings: Mapping[],
+  modules: Map<number, ProfiledModule>,
+): Home | undefined {
+  for (const { start, end, shift, module: index } of mappings) {
+    const module = modules.get(index);
+    const binary = module?.recorded.kind === "file" ? module.binary : undefined;
+    if (!module || !(binary instanceof Binary)) continue;
+    const { sections } = binary.code;
+    // A mapping starts at a page's edge, which may be in another segment. Its code tells the distance for sure.
+    const code = sections.find(
+      (section) =>
+        isCodeSection(section) &&
+        section.offset < end + shift &&
+        start + shift < section.offset + section.size,
+    );
+    if (!code) continue;
+    const own = (address + shift - code.offset + code.start) as ElfAddress;
+    if (sections.some((part) => isLoadedSection(part) && part.start < own + lineSize && own < part.end))
+      return { module, binary, address: own };
+  }
+  return undefined;
+}
+
+/** The fields that hold the given bytes of a line, in order. */
+export function fieldsAt(profile: Profile, home: Home, bytes: number[], accessors: Accessor[]): Field[] {
+  const { binary, module } = home;
+  const users = accessors.flatMap((accessor) => (accessor.module === module ? (accessor.address ?? []) : []));
+  const fields: Field[] = [];
+  for (const byte of bytes) {
+    if (byte < (fields.at(-1)?.end ?? 0)) continue;
+    const symbol = binary.variableAt(advance(home.address, byte));
+    if (symbol)
+      fields.push(fieldOf(profile, home, symbol, binary.debugInfo?.variableAt(symbol.address, users), byte));
+  }
+  return fields;
+}
+
+function fieldOf(
+  profile: Profile,
+  { module, address }: Home,
+  symbol: ElfSymbol,
+  layout: VariableLayout | undefined,
+  byte: number,
+): Field {
+  const base = symbol.address - address;
+  const levelOf = (name: string, kind: Level["kind"], part: Omit<Part, "key">, word: string): Level => ({
+    name,
+    kind,
+    start: base + part.start,
+    end: base + Math.min(part.start + part.size, Math.max(symbol.size, 1)),
+    declared: part.declared && {
+      line: part.declared.line,
+      path: part.declared.file,
+      file: profile.sources.find({ ...part.declared, symbol: word }, module.recorded),
+    },
+  });
+  const whole = { start: 0, size: Infinity, declared: layout?.declared };
+  const path = [levelOf(variableName(symbol, layout), "variable", whole, layout?.name ?? "")];
+  for (const part of layout?.partsAt(byte - base) ?? []) {
+    const { key } = part;
+    const outer = path[path.length - 1];
+    if (typeof key === "number") path.push(levelOf(`${outer.name}[${key}]`, "element", part, ""));
+    // What a library wraps is looked through, as the elements of a `std::array` are. Its other insides are not shown.
+    else if (isInternal(part) && part.size < outer.end - outer.start) break;
+    else if (key && !isInternal(part))
+      path.push(levelOf(`${outer.name}.${key.replace(TUPLE_MEMBER, "$1")}`, "member", part, key));
+  }
+  return { ...path[path.length - 1], path, isTyped: layout !== undefined };
+}
+
+/** A mangled name has the scopes. A plain one may have a compiler's suffix, as in `count.0`. */
+function variableName({ name }: ElfSymbol, layout: VariableLayout | undefined): string {
+  const readable = demangle(name);
+  return readable === name ? (layout?.name ?? name.split("@")[0]) : readable;
+}
+
+function isInternal({ key, owner = "", declared }: Part): boolean {
+  return LIBRARY_TYPE.test(owner) || (String(key).startsWith("_") && isInToolchain(declared));
+}
+
+function isInToolchain(declared: Declaration | undefined): boolean {
+  return declared !== undefined && ownFrames([{ ...declared, symbol: "" }]).length === 0;
+}

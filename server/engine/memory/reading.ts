@@ -1,0 +1,20 @@
+// What the passes over a profile's accesses share.
+
+import type { Task } from "../../base/task";
+import type { ProfiledModule } from "../../profile/module";
+import type { Profile } from "../../profile/profile";
+import { AccessReader } from "../../read/perf/accesses";
+
+export function readAccesses<T>(
+  profile: Profile,
+  task: Task,
+  work: (reader: AccessReader) => Promise<T>,
+): Promise<T> {
+  const { recording, origin, runtime } = profile;
+  return AccessReader.use({ recording, choice: origin.choice, generated: runtime?.jit }, task, work);
+}
+
+/** By the index that the recording gives them. */
+export function modulesByIndex({ modules }: Profile): Map<number, ProfiledModule> {
+  return new Map(modules.map((module) => [module.recorded.index, module]));
+}

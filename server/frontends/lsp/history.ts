@@ -1,0 +1,92 @@
+// The requests about kept runs.
+
+import fs from "node:fs";
+import path from "node:path";
+import type { Connection } from "vscode-languageserver/node";
+import * as protocol from "../../api/runs";
+import { lazy } from "../../base/collections";
+import { realPath, unlessUnreadable } from "../../base/inputFile";
+import { exportRun } from "../../measure/runs/export";
+import { importRun } from "../../measure/runs/import";
+import { answering, asTask } from "./requests";
+import type { Workspace } from "./workspace";
+
+/** One change is several events. */
+const SETTLE_MS = 100;
+
+export function handleHistory(connection: Connection, workspace: Workspace): void {
+  const watch = lazy(() => watchRuns(connection, workspace.runs.folder));
+  connection.onRequest(
+    protocol.ListRunsRequest,
+    answering(() => {
+      watch();
+      return listRuns(workspace);
+    }),
+  );
+  connection.onRequest(
+    protocol.ChangeRunRequest,
+    answering(({ run, ...changes }) => {
+      workspace.runs.change(workspace.runs.get(run), changes);
+      return null;
+    }),
+  );
+  connection.onRequest(
+    protocol.DeleteRunRequest,
+    answering(({ run }) => workspace.runs.delete(run).then(() => null)),
+  );
+  connection.onRequest(
+    protocol.LimitRunsRequest,
+    answering(({ mebibytes }) => {
+      workspace.runs.setLimit(mebibytes);
+      return null;
+    }),
+  );
+  connection.onRequest(
+    protocol.RunSourcesRequest,
+    answering(({ run }) => workspace.runs.get(run).sourceFiles()),
+  );
+  connection.onRequest(
+    protocol.RunNotesRequest,
+    answering(({ run }) => workspace.runs.get(run).notesFile()),
+  );
+  connection.onRequest(protocol.ExportRunRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, (task) =>
+      exportRun(workspace.runs.get(params.run), params, task),
+    ),
+  );
+  connection.onRequest(protocol.ImportRunRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, async (task) =>
+      (await importRun(workspace.runs, params.path, workspace.searchPaths(params), task)).summary(),
+    ),
+  );
+}
+
+function listRuns({ runs: store, run: open, editor }: Workspace): protocol.RunList {
+  const { runs, unreadable } = store.list();
+  const folders = editor.workspaceFolders.map(realPath);
+  const isHere = ({ project }: protocol.RunSummary): boolean =>
+    folders.length === 0 ||
+    folders.some((folder) => (realPath(project) + path.sep).startsWith(path.join(folder, path.sep)));
+  return {
+    runs: store.summaries(runs).map((summary) => ({ ...summary, isHere: isHere(summary) })),
+    unreadable,
+    open: open && open.exportedFile === undefined ? open.id : null,
+    limitMebibytes: store.limitMebibytes,
+  };
+}
+
+/** Every change passes through the store's own folder, so the command line's are seen too. */
+function watchRuns(connection: Connection, folder: string): void {
+  let timer: NodeJS.Timeout | undefined;
+  const announce = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(
+      () => void connection.sendNotification(protocol.RunsChangedNotification, {}),
+      SETTLE_MS,
+    );
+  };
+  unlessUnreadable(() => {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs.watch(folder, { persistent: false }, announce).on("error", announce);
+  });
+}

@@ -1,0 +1,42 @@
+// Heat as inlay hints. A hint has no colour, so a bar's length stands for the level.
+
+import { type InlayHint, Position, type Range } from "vscode-languageserver/node";
+import type { HotLine } from "../../../api/protocol";
+import { NO_HEAT, type SourceState } from "../../../api/sourceState";
+import { splitLines } from "../../../base/text";
+import type { Workspace } from "../workspace";
+
+/** They stand at the ends of lines, where they move no code. A listing has its shares in its text already. */
+export async function heatHints(
+  workspace: Workspace,
+  uri: string,
+  { start, end }: Range,
+): Promise<InlayHint[]> {
+  const listing = await workspace.listing(uri);
+  const labels = listing
+    ? listing.contents().instructions.map(({ line, heat }) => ({ line, label: bar(heat) }))
+    : sourceLabels((await workspace.source(uri)?.state()) ?? NO_HEAT);
+  const lines = splitLines(workspace.editor.document(uri).getText());
+  return labels
+    .filter(({ line, label }) => label && start.line <= line && line <= end.line && line < lines.length)
+    .map(({ line, label }) => ({
+      position: Position.create(line, lines[line].length),
+      label,
+      paddingLeft: true,
+    }));
+}
+
+function sourceLabels({ lines, staleLines, doubt }: SourceState): { line: number; label: string }[] {
+  return [
+    ...lines.map((hot) => ({ line: hot.line, label: `${labelOf(hot)}${doubt ? " ?" : ""}` })),
+    ...staleLines.map(({ line, share }) => ({ line, label: `✎ was ${share}` })),
+  ];
+}
+
+function labelOf({ heat, share, measured, isInlined }: HotLine): string {
+  return `${bar(heat)} ${share}${isInlined ? " ↳" : ""}${measured ? ` (measured ${measured})` : ""}`.trim();
+}
+
+function bar(heat: number): string {
+  return "■".repeat(heat);
+}

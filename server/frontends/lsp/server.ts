@@ -1,0 +1,203 @@
+// The language server: routes requests to the open profile.
+
+import { TextDocument } from "vscode-languageserver-textdocument";
+import {
+  CodeActionKind,
+  type Connection,
+  createConnection,
+  DocumentHighlightRequest,
+  DocumentSymbolRequest,
+  Message,
+  type MessageStrategy,
+  type PublishDiagnosticsParams,
+  TextDocuments,
+} from "vscode-languageserver/node";
+import { version } from "../../../package.json";
+import type { EXTENSION_OPTIONS } from "../../api/clients";
+import { pack, PackedListingRequest } from "../../api/packedListing";
+import * as protocol from "../../api/protocol";
+import { CopySampleRequest } from "../../api/sample";
+import { NO_HEAT, SourceStateRequest } from "../../api/sourceState";
+import { openNarrowed, openProfile } from "../../measure/runs/openProfile";
+import { handleCallers } from "./callers";
+import { handleCalls } from "./calls";
+import { editorHosts, handleCapture } from "./capture";
+import { handleComparison } from "./comparison";
+import { handleCounters } from "./counters";
+import { Diagnostics } from "./diagnostics";
+import { EditorFiles } from "./editorFiles";
+import { handleHistory } from "./history";
+import { handleMemory } from "./memory";
+import { handleOverview } from "./overview";
+import { PlainClient } from "./plain/client";
+import { findPrograms } from "./programs";
+import { answering, asTask } from "./requests";
+import { copySample } from "./sample";
+import { functionAt } from "./sourceView";
+import { handleStandardRequests } from "./standardRequests";
+import { Workspace } from "./workspace";
+
+export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
+  // The editor sets this to run us, and a profiled program must not inherit it.
+  delete process.env.ELECTRON_RUN_AS_NODE;
+  let plain: PlainClient | undefined;
+  /** A client that sends our own requests knows listings by their URIs, and needs no files for them. */
+  let knowsListings = false;
+  const needingFiles = (): PlainClient | undefined => (knowsListings ? undefined : plain);
+  const handleMessage: MessageStrategy["handleMessage"] = (message, next) => {
+    knowsListings ||= Message.isRequest(message) && message.method.startsWith("asmheat/");
+    return next(plain?.files.inServer(message) ?? message);
+  };
+  const connection = createConnection(input, output, { messageStrategy: { handleMessage } });
+  const documents = new TextDocuments(TextDocument);
+  const workspace = new Workspace(new EditorFiles(documents));
+  const publisher = {
+    console: connection.console,
+    sendDiagnostics: (params: PublishDiagnosticsParams) =>
+      needingFiles()?.publish(params) ?? connection.sendDiagnostics(params),
+  };
+  const diagnostics = new Diagnostics(publisher, workspace);
+
+  connection.onInitialize((params) => {
+    const { workspaceFolders, rootUri, capabilities } = params;
+    const options = params.initializationOptions as Partial<typeof EXTENSION_OPTIONS> | undefined;
+    workspace.editor.setFolders(workspaceFolders ?? (rootUri ? [{ uri: rootUri }] : []));
+    if (options?.isExtension) workspace.configure(options);
+    else plain = new PlainClient(connection, workspace, params);
+    connection.onInitialized(() => {
+      if (capabilities.workspace?.workspaceFolders) followFolders(connection, workspace);
+      if (plain) plain.start();
+      else offerForListings(connection);
+    });
+    if (capabilities.workspace?.codeLens?.refreshSupport) {
+      workspace.onChange(
+        () => void connection.sendRequest("workspace/codeLens/refresh").catch(() => undefined),
+      );
+    }
+    return {
+      serverInfo: { name: "asmheat", version },
+      capabilities: {
+        hoverProvider: true,
+        definitionProvider: true,
+        codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
+        codeLensProvider: {},
+        foldingRangeProvider: true,
+        ...plain?.capabilities,
+      },
+    };
+  });
+  const hosts = editorHosts(connection);
+  handleCapture(connection, workspace, hosts);
+  handleProfiles(connection, workspace, diagnostics);
+  handleSources(connection, workspace);
+  handleMemory(connection, workspace);
+  handleCounters(connection, workspace, hosts);
+  handleCalls(connection, workspace, hosts);
+  handleHistory(connection, workspace);
+  handleComparison(connection, workspace);
+  handleOverview(connection, workspace);
+  handleCallers(connection, workspace);
+  handleStandardRequests(connection, workspace, diagnostics, needingFiles);
+  followChanges(connection, workspace, documents, diagnostics);
+  connection.onDidChangeConfiguration(({ settings }) => {
+    const ours = (settings as { asmheat?: unknown } | null)?.asmheat;
+    if (ours !== undefined) (plain ?? workspace).configure(ours);
+  });
+  // Another editor opens a listing as a file, without asking for it.
+  documents.onDidOpen(({ document: { uri } }) => {
+    if (plain && uri.startsWith(`${protocol.LISTING_SCHEME}:`)) diagnostics.listingRequested(uri);
+  });
+
+  // Exiting, unlike dying of a signal, also ends a recording that is under way.
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit());
+  documents.listen(connection);
+  connection.listen();
+}
+
+/** In source files, these are left to the language's own server. */
+function offerForListings(connection: Connection): void {
+  const documentSelector = [{ scheme: protocol.LISTING_SCHEME }];
+  void connection.client.register(DocumentHighlightRequest.type, { documentSelector });
+  void connection.client.register(DocumentSymbolRequest.type, { documentSelector });
+}
+
+function followFolders(connection: Connection, workspace: Workspace): void {
+  connection.workspace.onDidChangeWorkspaceFolders(async () => {
+    workspace.editor.setFolders((await connection.workspace.getWorkspaceFolders()) ?? []);
+  });
+}
+
+function followChanges(
+  connection: Connection,
+  workspace: Workspace,
+  documents: TextDocuments<TextDocument>,
+  diagnostics: Diagnostics,
+): void {
+  workspace.onChange(() => diagnostics.refresh());
+  documents.onDidChangeContent(({ document }) => diagnostics.documentChanged(document.uri));
+  documents.onDidClose(({ document }) => diagnostics.documentClosed(document.uri));
+  connection.onNotification(protocol.ListingTabsNotification, ({ uris }) => diagnostics.setTabs(uris));
+}
+
+function handleProfiles(connection: Connection, workspace: Workspace, diagnostics: Diagnostics): void {
+  connection.onRequest(protocol.OpenRequest, (params, cancellation) =>
+    asTask(connection, params.workDoneToken, cancellation, (task) =>
+      workspace.show(openProfile(params.path, { ...params, ...workspace.searchPaths(params) }, task), params),
+    ),
+  );
+  connection.onRequest(protocol.NarrowRequest, ({ workDoneToken, ...choice }, cancellation) =>
+    asTask(connection, workDoneToken, cancellation, (task) =>
+      workspace.show(openNarrowed(workspace.required.profile, choice, task)),
+    ),
+  );
+  connection.onRequest(protocol.CloseRequest, () => {
+    workspace.close();
+    return null;
+  });
+  connection.onRequest(
+    protocol.SelectEventRequest,
+    answering(({ event }) => workspace.selectEvent(event)),
+  );
+  const listing = answering(async ({ uri, allowsDraft }: { uri: string; allowsDraft?: boolean }) => {
+    const view = workspace.ownerOf(uri);
+    const contents = (allowsDraft && (await view.draft(uri))) || (await view.listing(uri)).contents();
+    diagnostics.listingRequested(uri);
+    return contents;
+  });
+  connection.onRequest(protocol.ListingRequest, listing);
+  connection.onRequest(PackedListingRequest, async (params) => pack(await listing(params)));
+  connection.onRequest(
+    protocol.SelectHeatRequest,
+    answering(({ isCorrected }) => workspace.selectHeat(isCorrected)),
+  );
+  connection.onRequest(
+    protocol.AnalyzeRequest,
+    answering((params) => workspace.analyze(params)),
+  );
+  connection.onRequest(
+    protocol.FindProgramsRequest,
+    answering(({ folder }) => findPrograms(folder)),
+  );
+  connection.onRequest(CopySampleRequest, answering(copySample));
+}
+
+function handleSources(connection: Connection, workspace: Workspace): void {
+  connection.onRequest(
+    protocol.FunctionAtRequest,
+    answering(({ uri, line }) => functionAt(workspace.editor.document(uri), line)),
+  );
+  connection.onRequest(
+    protocol.SourceHeatRequest,
+    answering(({ uri }) => workspace.source(uri)?.hotLines() ?? []),
+  );
+  connection.onRequest(
+    SourceStateRequest,
+    answering(({ uri }) => workspace.source(uri)?.state() ?? NO_HEAT),
+  );
+  connection.onRequest(
+    protocol.FindCodeRequest,
+    answering(({ uri, line, name }) =>
+      workspace.required.source(workspace.editor.document(uri)).findCode(line, name),
+    ),
+  );
+}

@@ -1,0 +1,91 @@
+// What follows a recording: bringing and keeping the files that it needs, and making it a run.
+
+import type { Outcome } from "../../api/outcome";
+import type { SearchPaths, Workload } from "../../api/protocol";
+import type { RunLabels } from "../../api/runs";
+import { explain, isSystemError, UserError } from "../../base/errors";
+import type { Problem } from "../../base/problem";
+import type { Task } from "../../base/task";
+import { checkedOutcome } from "../../profile/checkedOutcome";
+import { Profile } from "../../profile/profile";
+import { keepRun } from "../runs/keep";
+import { factsOf } from "../runs/origin";
+import type { RunStore } from "../runs/store";
+import { keepBinaries, Retrieval } from "./binaries";
+import type { Host } from "./host/host";
+import { droppedEventProblems } from "./openedEvents";
+import { keepRuntimeFiles } from "./runtimeFiles";
+import { settleStacks } from "./settleStacks";
+
+/** Where the recording becomes a run, and what that is called. With no `store`, it is only a file. */
+export interface Keeping {
+  store?: RunStore;
+  labels?: RunLabels;
+}
+
+export interface Recorded extends SearchPaths, Keeping {
+  /** The name that the recording will get. */
+  output: string;
+  outcome: Outcome;
+  workload?: Workload;
+  /** What perf was asked to record. */
+  perfArguments?: string[];
+  startedMs?: number;
+  wasStopped?: boolean;
+}
+
+/** Opens a recording that has just arrived, with the binaries that it needs. Stop now ends only the wait for debuginfod. */
+export async function openRecorded(
+  host: Host,
+  file: string,
+  options: Recorded,
+  notes: Problem[],
+  { report, signal }: Task,
+): Promise<Profile> {
+  let profile = await Profile.read(file, options, { report });
+  const dropped = droppedEventProblems(options.perfArguments ?? [], profile.recording.events);
+  const readAgain = async (): Promise<void> => {
+    profile.close();
+    profile = await Profile.read(file, options, { report });
+  };
+  const fetchDebugFiles = (): Promise<void> =>
+    profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
+  const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
+  if (runtime.hasJitFiles) await readAgain();
+  report?.("Keeping binaries");
+  // A running process's files may be reachable only through /proc, even on this machine.
+  const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
+  const retrieval = isAtHand ? undefined : new Retrieval(host, options.workload, { report });
+  const brought = (await retrieval?.bringBinaries(profile)) ?? [];
+  if (retrieval) await fetchDebugFiles();
+  // Only with the binaries can its stacks be unwound.
+  const settled = await settleStacks(profile, { report });
+  if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
+  if (isAtHand) await fetchDebugFiles();
+  const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));
+  profile.note([...notes, ...dropped, ...runtime.problems, ...kept, ...settled.problems]);
+  await keep(host, profile, options, { report });
+  return profile;
+}
+
+async function keep(host: Host, profile: Profile, options: Recorded, task: Task): Promise<void> {
+  const { store, labels = {}, workload, wasStopped, output } = options;
+  if (!store) return;
+  // A file that perf did not finish has no footer. Its timestamps are finer than our clock all the same.
+  const { time, ending } = options.outcome;
+  const outcome = { time: { ...time, wall: profile.recording.outcome.time.wall ?? time.wall }, ending };
+  const facts = {
+    ...factsOf({ ...labels, host: host.alias, workload, wasStopped }),
+    outcome: checkedOutcome(outcome, profile),
+  };
+  await keepRun(store, profile, labels, facts, task).catch((error: unknown) =>
+    profile.note([notKeptProblem(error, output)]),
+  );
+}
+
+/** A full disk must not cost the user the recording that was just made. */
+function notKeptProblem(error: unknown, file: string): Problem {
+  if (!isSystemError(error) && !(error instanceof UserError)) throw error;
+  const message = `The run was not kept, and is only in ${file}. ${explain(error)} Make room there, or set XDG_DATA_HOME.`;
+  return { code: "run-not-kept", message };
+}

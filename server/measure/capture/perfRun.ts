@@ -1,0 +1,42 @@
+// One run of `perf record`: what the user asked for, and what is then started, here or on a host.
+
+import type { Readable } from "node:stream";
+import type { Launch, Sampling, SearchPaths, Workload } from "../../api/protocol";
+import type { RunOptions } from "./process";
+
+export interface RecordOptions
+  extends SearchPaths, Sampling, Pick<PerfRun, "terminal" | "onOutput" | "input"> {
+  workload: Workload;
+  output: string;
+  perfPath?: string;
+  durationSeconds?: number;
+  maxMebibytes?: number;
+}
+
+export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
+  perf: string;
+  /** From the plan. */
+  args: string[];
+  workload: Workload;
+  attachSeconds?: number;
+  /** The program's standard input, as the user types it. */
+  input?: Readable;
+  onSize: (bytes: number) => void;
+  stop: AbortSignal;
+}
+
+/** perf records the process for as long as the `sleep` runs, and only ever signals the `sleep`. */
+export function attachArguments(pid: number, seconds: number | undefined): string[] {
+  return ["-p", String(pid), ...(seconds === undefined ? [] : ["--", "sleep", String(seconds)])];
+}
+
+/** The program inherits `env` through perf. The loader's variables could break perf, so a `prefix` sets those. */
+export function splitEnvironment(launch: Launch): { env: Launch["env"]; prefix: string[] } {
+  const variables = Object.entries(launch.env);
+  // `env` would take a program with "=" in its path for one more variable.
+  const forLoader = launch.program.includes("=") ? [] : variables.filter(([name]) => name.startsWith("LD_"));
+  return {
+    env: Object.fromEntries(variables.filter((variable) => !forLoader.includes(variable))),
+    prefix: forLoader.length > 0 ? ["/usr/bin/env", ...forLoader.map((variable) => variable.join("="))] : [],
+  };
+}

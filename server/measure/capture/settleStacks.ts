@@ -1,0 +1,49 @@
+// The last step of taking whole stacks: the copies are unwound, and the recording is replaced by one without them.
+
+import { explain, isSystemError } from "../../base/errors";
+import { InputFile } from "../../base/inputFile";
+import type { Problem } from "../../base/problem";
+import type { Task } from "../../base/task";
+import { fillWhole } from "../../base/wholeFile";
+import type { Profile } from "../../profile/profile";
+import { UnwindTables } from "../../profile/stacks/unwindTables";
+import { BinaryStore } from "../../read/locate/binaries/store";
+import { readHeader } from "../../read/perf/header";
+import { rewriteRecording } from "../../read/perf/rewrite/rewrite";
+import { settle, takesCopies } from "../../read/perf/rewrite/settle";
+import { COPY_EVENT_PREFIX } from "./stackCopies";
+
+/**
+ * The binaries must be on this machine by now. `isRewritten` tells that the profile must be read again. Where the
+ * new file cannot be written, the recording stays as it is.
+ */
+export async function settleStacks(
+  profile: Profile,
+  task: Task,
+): Promise<{ isRewritten: boolean; problems: Problem[] }> {
+  const { recording } = profile;
+  if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
+  const tables = new UnwindTables(profile.origin.binaryPaths ?? [], new BinaryStore());
+  const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write: settle };
+  try {
+    await fillWhole(recording.path, (file) => rewriteRecording(recording, file, rewriting, task));
+    return { isRewritten: true, problems: [] };
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    const message =
+      `The call stacks were not unwound. ${explain(error)} The recording still holds copies of the ` +
+      `program's stack, as the events ${COPY_EVENT_PREFIX}*. Make room, and record again.`;
+    return { isRewritten: false, problems: [{ code: "stacks-not-settled", message }] };
+  } finally {
+    tables.close();
+  }
+}
+
+function hasCopies(recording: string): boolean {
+  const file = InputFile.tryOpen(recording);
+  try {
+    return file !== undefined && readHeader(file).metadata.attributes.some(takesCopies);
+  } finally {
+    file?.close();
+  }
+}

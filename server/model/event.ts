@@ -1,0 +1,31 @@
+// An event of a profile: one that was recorded, a sum of such events, or a figure within SPE records.
+
+import type { Fraction, SpeTally } from "./speTally";
+
+export type EventKind = "cycles" | "timer" | "tracking" | "spe" | "other";
+
+export interface ProfileEvent {
+  /** Its place in every `Cost`. */
+  index: number;
+  /** As perf prints it. */
+  name: string;
+  /** Short, for column heads. */
+  label: string;
+  kind: EventKind;
+  samples: number;
+  /** Only the flag on the samples counts: `:p` is accepted where it does nothing. */
+  isPrecise: boolean;
+  /** PEBS and IBS leave the flag off a few samples, which is no reason to correct the rest for skid. */
+  isMostlyPrecise: boolean;
+  /** Set for a rate or mean. Its `index` and `label` are those of the count or sum that it is made from. */
+  ratio?: Ratio;
+  /** Set for the sum of one event over a hybrid CPU's kinds of core: the indexes of what it adds up. */
+  parts?: number[];
+}
+
+/** A rate or a mean, which does not add up as counts do. */
+export interface Ratio {
+  name: string;
+  unit: "rate" | "cycles";
+  of(tally: SpeTally): Fraction;
+}

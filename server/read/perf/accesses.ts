@@ -1,0 +1,91 @@
+// Goes over a recording again for its loads and stores, one at a time. A profile keeps only their sums by instruction.
+
+import type { ThreadChoice } from "../../api/protocol";
+import { UserError } from "../../base/errors";
+import { InputFile } from "../../base/inputFile";
+import type { Task } from "../../base/task";
+import type { GeneratedCode } from "./addressSpaces";
+import { DataSpaces } from "./dataSpaces";
+import { readHeader } from "./header";
+import { PlaceFinder } from "./places";
+import type { Recording } from "./recording";
+import { type RecordVisitor, scanRecords, type Visitors } from "./records";
+import { SampleReader, type SampleSink } from "./samples";
+import { Sideband } from "./sideband";
+import { SpeReader } from "./spe/reader";
+import { Operation } from "./spe/record";
+import { Threads } from "./threads";
+
+export type AccessVisitor = NonNullable<SampleSink["addSpe"]>;
+
+/** How the recording was first read. With the same again, modules get the same indexes. */
+export interface Reading {
+  recording: Recording;
+  choice?: ThreadChoice;
+  generated?: GeneratedCode;
+}
+
+/** Damage ends each pass where it ended the first reading, which reported it. */
+export class AccessReader {
+  private readonly header: ReturnType<typeof readHeader>;
+  private readonly sideband: Sideband;
+
+  static async use<T>(reading: Reading, task: Task, work: (reader: AccessReader) => Promise<T>): Promise<T> {
+    const { path, modifiedMs } = reading.recording;
+    const file = InputFile.tryOpen(path);
+    try {
+      if (file?.stats.mtimeMs !== modifiedMs)
+        throw new UserError(`${path} has changed since it was opened. Open it again.`, { kind: "reopen" });
+      const reader = new AccessReader(file, reading, task);
+      await reader.scan("Reading mappings", { visit: reader.sideband.visit });
+      return await work(reader);
+    } finally {
+      file?.close();
+    }
+  }
+
+  private constructor(
+    private readonly file: InputFile,
+    private readonly reading: Reading,
+    private readonly task: Task,
+  ) {
+    this.header = readHeader(file);
+    this.sideband = new Sideband(this.header.metadata, new Threads(reading.choice));
+  }
+
+  async dataSpaces(): Promise<DataSpaces> {
+    const spaces = new DataSpaces(this.sideband);
+    await this.scan("Reading mappings", { visit: spaces.visit });
+    return spaces;
+  }
+
+  /** `step` is what progress calls this pass. */
+  async forEach(step: string, visitAccess: AccessVisitor): Promise<void> {
+    const { sideband } = this;
+    const { metadata } = this.header;
+    const sink: SampleSink = {
+      add: () => undefined,
+      addSpe(module, offset, record, thread) {
+        if (record.operation === Operation.Load || record.operation === Operation.Store)
+          visitAccess(module, offset, record, thread);
+      },
+    };
+    // Each access is put down to an instruction, even where no mapping says which code that is.
+    const places = new PlaceFinder(sideband, this.reading.generated, true);
+    const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
+    const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
+    const visit: RecordVisitor = (view, offset, type, size) => {
+      places.recordsPassed++;
+      spe?.visit(view, offset, type, size);
+    };
+    const samples = new SampleReader(metadata, sideband, places, sink);
+    await this.scan(step, { visit, visitSamples: samples.visit, visitTrace: spe?.push });
+  }
+
+  private async scan(step: string, visitors: Visitors): Promise<void> {
+    await scanRecords(this.file, this.header.data, visitors, (fraction) => {
+      this.task.signal?.throwIfAborted();
+      this.task.report?.(step, fraction);
+    });
+  }
+}

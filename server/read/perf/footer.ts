@@ -1,0 +1,52 @@
+// What `asmheat record` adds after the last byte that perf wrote: the run's time and ending, so that they travel
+// with the file. perf finds every part of a recording by its offset, and never reads this far.
+//
+// The footer is JSON, then that text's length as 4 bytes, little-endian, and then a mark that ends in its version.
+
+import * as v from "valibot";
+import { type Outcome, STOP_CAUSES } from "../../api/outcome";
+import { lazy } from "../../base/collections";
+import type { InputFile } from "../../base/inputFile";
+
+const MARK = "ASMHEAT1";
+const LENGTH_SIZE = 4;
+const MAX_JSON_BYTES = 2 ** 16;
+
+export const outcomeSchema = lazy((): v.GenericSchema<Outcome> => {
+  const seconds = v.nullable(v.pipe(v.number(), v.finite(), v.minValue(0)));
+  const queueing = v.object({
+    seconds: v.pipe(v.number(), v.finite(), v.minValue(0)),
+    isSerial: v.boolean(),
+  });
+  return v.object({
+    time: v.object({ wall: seconds, user: seconds, system: seconds, queueing: v.optional(queueing) }),
+    ending: v.optional(
+      v.variant("kind", [
+        v.object({ kind: v.literal("exited"), status: v.number() }),
+        v.object({ kind: v.literal("killed"), signal: v.string() }),
+        v.object({ kind: v.literal("stopped"), by: v.picklist(STOP_CAUSES) }),
+        v.object({ kind: v.literal("attached") }),
+      ]),
+    ),
+  });
+});
+
+/** Only for a file that perf finished: an unfinished one is read to its very end. */
+export function footerOf(outcome: Outcome): Buffer {
+  const json = Buffer.from(JSON.stringify(outcome));
+  const length = Buffer.alloc(LENGTH_SIZE);
+  length.writeUInt32LE(json.length);
+  return Buffer.concat([json, length, Buffer.from(MARK)]);
+}
+
+/** Undefined if the file has none, or one that is damaged: the times are then unknown. */
+export function readFooter(file: InputFile): Outcome | undefined {
+  const end = file.size - LENGTH_SIZE - MARK.length;
+  const tail = end > 0 ? file.read(end, file.size - end) : undefined;
+  if (tail?.toString("latin1", LENGTH_SIZE) !== MARK) return undefined;
+  const length = tail.readUInt32LE();
+  if (length > Math.min(end, MAX_JSON_BYTES)) return undefined;
+  const text = file.read(end - length, length).toString();
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), outcomeSchema()), text);
+  return parsed.success ? parsed.output : undefined;
+}
