@@ -3,7 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type AnalyzedCode, AnalyzeRequest, type SourcePosition } from "../server/api/protocol";
+import { type AnalyzedCode, AnalyzeRequest, type SourcePosition } from "../server/api/requests/protocol";
 import { buildHere } from "./buildTask";
 import type { Listings } from "./listings";
 import { announce, command, messageOf, plain, withProgress } from "./messages";

@@ -2,8 +2,9 @@
 // A click on a name there moves the page to that function.
 
 import * as vscode from "vscode";
-import { type CallersParams, CallersRequest } from "../server/api/callers";
-import { isAnalysisListing, LISTING_SCHEME, SHOW_CALLERS_COMMAND } from "../server/api/protocol";
+import { SHOW_CALLERS_COMMAND } from "../server/api/constants";
+import { type CallersParams, CallersRequest } from "../server/api/requests/callers";
+import { isAnalysisListing, LISTING_SCHEME } from "../server/api/requests/protocol";
 import { command } from "./messages";
 import type { Parts } from "./parts";
 

@@ -3,9 +3,9 @@
 // Set as Baseline applies without being asked for, to runs of the same target, function or program.
 
 import * as vscode from "vscode";
-import * as protocol from "../server/api/comparison";
 import type { RenderedPage } from "../server/api/pages";
-import { isAnalysisListing, LISTING_SCHEME } from "../server/api/protocol";
+import * as protocol from "../server/api/requests/comparison";
+import { isAnalysisListing, LISTING_SCHEME } from "../server/api/requests/protocol";
 import type { RunSummary } from "../server/api/runs";
 import { localTime, marksOf, measuredIn } from "../server/api/runText";
 import { ChangeGutter } from "./comparisonGutter";

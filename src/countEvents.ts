@@ -2,8 +2,8 @@
 // counters, ratios and top-down.
 
 import * as vscode from "vscode";
-import { CountRequest, KeptCountersRequest } from "../server/api/counters";
-import type { Problem } from "../server/api/protocol";
+import type { Problem } from "../server/api/problems";
+import { CountRequest, KeptCountersRequest } from "../server/api/requests/measuring";
 import type { RunSummary } from "../server/api/runs";
 import { announce, command, plain, requireTrust } from "./messages";
 import type { Parts } from "./parts";

@@ -2,7 +2,7 @@
 // hottest of them. On an instruction, every line of its inline chain lights up, and the source follows.
 
 import * as vscode from "vscode";
-import type { ListedInstruction, SourcePosition } from "../server/api/protocol";
+import type { ListedInstruction, SourcePosition } from "../server/api/requests/protocol";
 import { lineRange } from "./heatStyles";
 import { byHeat, type Listings } from "./listings";
 import {

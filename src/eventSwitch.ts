@@ -1,7 +1,7 @@
 // Switch Heat Event: chooses the event that colours the heat and orders the hot functions.
 
 import * as vscode from "vscode";
-import { SelectEventRequest } from "../server/api/protocol";
+import { SelectEventRequest } from "../server/api/requests/protocol";
 import type { Listings } from "./listings";
 import { command, plain } from "./messages";
 import type { Session } from "./session";

@@ -1,7 +1,7 @@
 // How each level of heat looks. The colours are contributed, so themes and users can change them.
 
 import * as vscode from "vscode";
-import { HEAT_LEVELS } from "../server/api/protocol";
+import { HEAT_LEVELS } from "../server/api/constants";
 
 /** Fainter heat is left off the overview ruler, which would otherwise be solid. */
 const RULER_FROM_LEVEL = 2;

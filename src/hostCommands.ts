@@ -3,7 +3,7 @@
 
 import { join } from "shlex";
 import * as vscode from "vscode";
-import { CheckHostRequest, FetchRequest } from "../server/api/protocol";
+import { CheckHostRequest, FetchRequest } from "../server/api/requests/protocol";
 import { command, requireTrust, withProgress } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";

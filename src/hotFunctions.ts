@@ -2,9 +2,9 @@
 // can also list them by total. Below them, Notes holds whatever limits how far the profile can be trusted.
 
 import * as vscode from "vscode";
-import type { CallersParams } from "../server/api/callers";
-import type { FunctionSummary, ProfileSummary } from "../server/api/protocol";
-import type { Problem } from "../server/api/protocol";
+import type { Problem } from "../server/api/problems";
+import type { CallersParams } from "../server/api/requests/callers";
+import type { FunctionSummary, ProfileSummary } from "../server/api/requests/protocol";
 import { alignedShare, heatIcon } from "./heatStyles";
 import { command, inform, plain } from "./messages";
 import type { Session } from "./session";

@@ -2,7 +2,7 @@
 // keyboard, and for screen readers, which cannot read decorations.
 
 import * as vscode from "vscode";
-import { SourceStateRequest } from "../server/api/sourceState";
+import { SourceStateRequest } from "../server/api/requests/sourceState";
 import { command, inform, plain } from "./messages";
 import { moveCursor } from "./panes";
 import type { Session } from "./session";

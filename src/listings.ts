@@ -1,13 +1,13 @@
 // A function's assembly, as a read-only document. Open listings follow the profile from run to run.
 
 import * as vscode from "vscode";
-import { PackedListingRequest, unpack } from "../server/api/packedListing";
+import { PackedListingRequest, unpack } from "../server/api/requests/packedListing";
 import {
   isAnalysisListing,
   type ListedInstruction,
   type Listing,
   LISTING_SCHEME,
-} from "../server/api/protocol";
+} from "../server/api/requests/protocol";
 import { messageOf } from "./messages";
 import {
   columnAside,

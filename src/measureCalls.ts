@@ -2,8 +2,8 @@
 // function's entry and returns, and show a page with the cost of its calls.
 
 import * as vscode from "vscode";
-import { CallsRequest, KeptCallsRequest } from "../server/api/calls";
-import type { SourcePosition } from "../server/api/protocol";
+import { CallsRequest, KeptCallsRequest } from "../server/api/requests/measuring";
+import type { SourcePosition } from "../server/api/requests/protocol";
 import type { RunSummary } from "../server/api/runs";
 import { announceDoubts } from "./countEvents";
 import { command, requireTrust } from "./messages";

@@ -2,8 +2,8 @@
 // addresses, and else records the target. Show Memory Tiers plots the latency of the loads at the cursor.
 
 import * as vscode from "vscode";
-import { SharingRequest, TiersRequest } from "../server/api/memory";
 import type { RenderedPage } from "../server/api/pages";
+import { SharingRequest, TiersRequest } from "../server/api/requests/memory";
 import { announce, command, offering, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import { recordRun } from "./profileFunction";

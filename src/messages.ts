@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes } from "vscode-languageserver-protocol";
-import type { Problem } from "../server/api/protocol";
+import type { Problem } from "../server/api/problems";
 import { type Action, actionsOfError, actionsOfProblem, EditorError, type Origin } from "./remedies";
 
 const WORD_JOINER = "\u2060";

@@ -4,7 +4,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { RequestType } from "vscode-languageserver-protocol";
-import { CloseRequest, OpenRequest, type ProfileSummary } from "../server/api/protocol";
+import { CloseRequest, OpenRequest, type ProfileSummary } from "../server/api/requests/protocol";
 import type { Listings } from "./listings";
 import { announce, command, offering } from "./messages";
 import { OPEN_RECORDING, REOPEN } from "./remedies";

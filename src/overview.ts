@@ -4,8 +4,8 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { ExportReportRequest, OverviewRequest } from "../server/api/overview";
 import { type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/api/pages";
+import { ExportReportRequest, OverviewRequest } from "../server/api/requests/overview";
 import { command, offering, plain } from "./messages";
 import type { Parts } from "./parts";
 import { onDidChangeRuns } from "./runs/view";

@@ -1,7 +1,7 @@
 // Keeps source on one side and assembly on the other.
 
 import * as vscode from "vscode";
-import { LISTING_SCHEME, type SourcePosition } from "../server/api/protocol";
+import { LISTING_SCHEME, type SourcePosition } from "../server/api/requests/protocol";
 
 export const PAGE_VIEW_TYPE = "asmheat.page";
 

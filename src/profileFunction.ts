@@ -2,8 +2,8 @@
 // The user may go on typing meanwhile, so the end of a run leaves the keyboard and the cursor where they are.
 
 import * as vscode from "vscode";
-import { RecordRequest, type SourcePosition } from "../server/api/protocol";
-import type { Problem } from "../server/api/protocol";
+import type { Problem } from "../server/api/problems";
+import { RecordRequest, type SourcePosition } from "../server/api/requests/protocol";
 import { announce, command, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import type { ReadyRun } from "./runner";

@@ -2,7 +2,7 @@
 // Ctrl+D, or closing the terminal, ends the input. Ctrl+C stops the recording.
 
 import * as vscode from "vscode";
-import { InputNotification } from "../server/api/protocol";
+import { InputNotification } from "../server/api/requests/protocol";
 import { LineInput } from "./lineInput";
 import type { Session } from "./session";
 

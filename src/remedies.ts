@@ -1,6 +1,6 @@
 // The buttons on errors and warnings. Each runs a command, and only when it is clicked.
 
-import type { Remedy } from "../server/api/protocol";
+import type { Remedy } from "../server/api/problems";
 
 export interface Action {
   title: string;

@@ -4,7 +4,7 @@
 import fs from "node:fs";
 import * as v from "valibot";
 import * as vscode from "vscode";
-import { isAnalysisListing, type OpenParams } from "../server/api/protocol";
+import { isAnalysisListing, type OpenParams } from "../server/api/requests/protocol";
 import { byHeat, type Listings } from "./listings";
 import { listingTabs, moveCursor } from "./panes";
 import type { Parts } from "./parts";

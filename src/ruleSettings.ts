@@ -2,7 +2,7 @@
 // A finding's quick fix turns its rule off.
 
 import * as vscode from "vscode";
-import { DISABLE_RULE_COMMAND } from "../server/api/protocol";
+import { DISABLE_RULE_COMMAND } from "../server/api/requests/protocol";
 import type { Listings } from "./listings";
 import { command } from "./messages";
 import type { Session } from "./session";

@@ -3,7 +3,8 @@
 // The output panel would take a third of the listing's room, so it opens by itself only when something went wrong.
 
 import * as vscode from "vscode";
-import type { HostChoice, SearchPaths, Workload } from "../server/api/protocol";
+import type { HostChoice, Workload } from "../server/api/measuring";
+import type { SearchPaths } from "../server/api/opening";
 import { buildHere } from "./buildTask";
 import { command, isCancellation, offering, plain, requireTrust } from "./messages";
 import { ProgramTerminal } from "./programTerminal";

@@ -3,18 +3,16 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type OpenParams, OpenRequest, SelectEventRequest } from "../server/api/protocol";
+import { type OpenParams, OpenRequest, SelectEventRequest } from "../server/api/requests/protocol";
 import {
   ChangeRunRequest,
   DeleteRunRequest,
   LimitRunsRequest,
   ListRunsRequest,
-  type RunChanges,
   RunNotesRequest,
   RunSourcesRequest,
-  type RunSummary,
-  type UnreadableRun,
-} from "../server/api/runs";
+} from "../server/api/requests/runs";
+import type { RunChanges, RunSummary, UnreadableRun } from "../server/api/runs";
 import { command, offering, plain } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";

@@ -11,7 +11,7 @@ import {
   type RequestType,
   WorkDoneProgress,
 } from "vscode-languageserver-protocol";
-import { EXTENSION_OPTIONS } from "../server/api/clients";
+import { EXTENSION_OPTIONS } from "../server/api/requests/clients";
 import {
   LISTING_SCHEME,
   ListingTabsNotification,
@@ -20,7 +20,7 @@ import {
   OutputNotification,
   type ProfileSummary,
   QuestionRequest,
-} from "../server/api/protocol";
+} from "../server/api/requests/protocol";
 import { heatSwitch } from "./heatStyles";
 import { plain, showFailure, withProgress } from "./messages";
 import { listingTabs } from "./panes";

@@ -3,13 +3,10 @@
 import path from "node:path";
 import * as v from "valibot";
 import * as vscode from "vscode";
-import {
-  type AnalysisSettings,
-  type HostChoice,
-  type RecordParams,
-  type SearchPaths,
-  SPE_FILTERS,
-} from "../server/api/protocol";
+import { SPE_FILTERS } from "../server/api/constants";
+import type { HostChoice } from "../server/api/measuring";
+import type { SearchPaths } from "../server/api/opening";
+import type { AnalysisSettings, RecordParams } from "../server/api/requests/protocol";
 import { EditorError, openSetting } from "./remedies";
 import { editorVariables } from "./targets/editorVariables";
 import type { Target } from "./targets/target";

@@ -8,7 +8,7 @@ import {
   FunctionAtRequest,
   SHOW_ASSEMBLY_COMMAND,
   type SourcePosition,
-} from "../server/api/protocol";
+} from "../server/api/requests/protocol";
 import type { Listings } from "./listings";
 import { announce, command, inform, plain } from "./messages";
 import { revealSource } from "./panes";

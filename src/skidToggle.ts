@@ -2,7 +2,7 @@
 // listings and in the source gutter. The status bar says which one is showing.
 
 import type * as vscode from "vscode";
-import { SelectHeatRequest } from "../server/api/protocol";
+import { SelectHeatRequest } from "../server/api/requests/protocol";
 import type { Listings } from "./listings";
 import { command } from "./messages";
 import type { Session } from "./session";

@@ -7,8 +7,8 @@
 // question mark. The status bar says either of the file in front.
 
 import * as vscode from "vscode";
-import type { HotLine } from "../server/api/protocol";
-import { NO_HEAT, type SourceState, SourceStateRequest } from "../server/api/sourceState";
+import type { HotLine } from "../server/api/requests/protocol";
+import { NO_HEAT, type SourceState, SourceStateRequest } from "../server/api/requests/sourceState";
 import {
   alignedShare,
   FIGURE_SPACE,

@@ -3,7 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import type { SourceState } from "../server/api/sourceState";
+import type { SourceState } from "../server/api/requests/sourceState";
 import { plain } from "./messages";
 import { RERUN_COMMAND } from "./runner";
 import { statusItem } from "./statusBar";

@@ -2,7 +2,7 @@
 // or one-time code as a masked box. Closing either declines.
 
 import * as vscode from "vscode";
-import type { Question } from "../server/api/protocol";
+import type { Question } from "../server/api/measuring";
 import { plain } from "./messages";
 
 const TRUST = "Trust and Connect";

@@ -2,7 +2,7 @@
 // it says so instead, and a click stops it.
 
 import * as vscode from "vscode";
-import type { ProfileSummary } from "../server/api/protocol";
+import type { ProfileSummary } from "../server/api/requests/protocol";
 import { heatSwitch } from "./heatStyles";
 import { command, plain } from "./messages";
 import type { Parts } from "./parts";

@@ -1,7 +1,8 @@
 // Narrow to Process or Thread lists who has samples, busiest first. All heat is then of the ones picked.
 
 import * as vscode from "vscode";
-import { NarrowRequest, type ThreadChoice, type ThreadSummary } from "../server/api/protocol";
+import type { ThreadChoice } from "../server/api/opening";
+import { NarrowRequest, type ThreadSummary } from "../server/api/requests/protocol";
 import { command, plain } from "./messages";
 import type { Session } from "./session";
 

@@ -3,8 +3,8 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { OpenRequest } from "../server/api/protocol";
-import { CopySampleRequest } from "../server/api/sample";
+import { OpenRequest } from "../server/api/requests/protocol";
+import { CopySampleRequest } from "../server/api/requests/sample";
 import { command } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";

@@ -1,49 +1,42 @@
-// Measure Calls: what is asked for, and the result, which is also the JSON of `asmheat calls` and is kept with runs.
+// The result of Measure Calls, which is also the JSON of `asmheat calls` and is kept with runs.
 
-import { RequestType } from "vscode-languageserver-protocol";
-import type { Measured, MeasureParams, Setting } from "./counters";
-import type { RenderedPage } from "./pages";
-import type { Problem, SearchPaths, SourcePosition } from "./protocol";
-
-export interface CallsParams extends MeasureParams, SearchPaths {
-  /** A place inside the function. Its name finds it again if an edit has moved it. */
-  source: SourcePosition & { name?: string };
-}
+import * as v from "valibot";
+import { ProblemSchema, SettingSchema } from "./results";
 
 /** Every figure but a count is in the result's `unit`. */
-export interface Spread {
-  calls: number;
-  min: number;
-  median: number;
-  mean: number;
-  p90: number;
-  p99: number;
-  max: number;
-}
+const SpreadSchema = v.object({
+  calls: v.number(),
+  min: v.number(),
+  median: v.number(),
+  mean: v.number(),
+  p90: v.number(),
+  p99: v.number(),
+  max: v.number(),
+});
+export type Spread = v.InferOutput<typeof SpreadSchema>;
 
 /** The spread is of all finished calls, as measured: callees and the probes' bias are included. */
-export interface CallsResult extends Setting, Spread {
-  function: string;
-  module: string;
+export const CallsResultSchema = v.object({
+  ...SettingSchema.entries,
+  ...SpreadSchema.entries,
+  function: v.string(),
+  module: v.string(),
   /** Cycles in user space, or elapsed time. */
-  unit: "cycles" | "ns";
+  unit: v.picklist(["cycles", "ns"]),
   /** Whether the probes were on return instructions, on the instructions after its calls, or on the return address. */
-  returns: "instructions" | "callers" | "uretprobe";
+  returns: v.picklist(["instructions", "callers", "uretprobe"]),
   /** A bucket holds the calls from `from` up to, but not including, `to`. */
-  histogram: { from: number; to: number; calls: number }[];
+  histogram: v.array(v.object({ from: v.number(), to: v.number(), calls: v.number() })),
   /** What the same probes read on an empty function. `perCall` is all that they add to its caller. */
-  bias: (Spread & { perCall: number }) | null;
+  bias: v.nullable(v.object({ ...SpreadSchema.entries, perCall: v.number() })),
   /** An estimate: the spread with the bias, and the probes of nested calls, taken off each call. */
-  corrected: Spread | null;
+  corrected: v.nullable(SpreadSchema),
   /** Set if it called itself. `outermost` is null if no such call returned. */
-  recursion: { maxDepth: number; outermost: Spread | null } | null;
+  recursion: v.nullable(v.object({ maxDepth: v.number(), outermost: v.nullable(SpreadSchema) })),
   /** Those with most calls first. */
-  threads: (Spread & { id: number })[];
+  threads: v.array(v.object({ ...SpreadSchema.entries, id: v.number() })),
   /** Calls that were entered, but are in no figure. */
-  unfinished: number;
-  problems: Problem[];
-}
-
-export const CallsRequest = new RequestType<CallsParams, Measured, void>("asmheat/measureCalls");
-/** The page of a kept run's calls. */
-export const KeptCallsRequest = new RequestType<{ run: string }, RenderedPage, void>("asmheat/keptCalls");
+  unfinished: v.number(),
+  problems: v.array(ProblemSchema),
+});
+export type CallsResult = v.InferOutput<typeof CallsResultSchema>;

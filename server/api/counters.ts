@@ -1,10 +1,7 @@
 // Count Events: what is asked for, and the result, which is also the JSON of `asmheat stat` and is kept with runs.
 
-import { RequestType } from "vscode-languageserver-protocol";
-import type { Ending } from "./outcome";
-import type { RenderedPage } from "./pages";
-import type { HostChoice, Problem, Workload } from "./protocol";
-import type { RunLabels } from "./runs";
+import * as v from "valibot";
+import { ProblemSchema, SettingSchema } from "./results";
 
 export interface CountChoices {
   /** Lists of events, as perf's `-e` takes them. With none, a general set and top-down. */
@@ -20,100 +17,79 @@ export interface CountChoices {
   counters?: number;
 }
 
-/** What every request that measures a target is told. */
-export interface MeasureParams extends HostChoice {
-  workload: Workload;
-  perfPath?: string;
-  /** Ends each run after this long. */
-  durationSeconds?: number;
-  labels?: RunLabels;
-  workDoneToken?: string;
-}
+const Figure = v.nullable(v.number());
 
-export interface Measured {
-  page: RenderedPage;
-  problems: Problem[];
-}
-
-/** Where, and on what, something was measured. */
-export interface Setting {
-  /** The SSH alias, or null for this machine. */
-  host: string | null;
-  architecture: string;
-  cpu: string | null;
-  command: string[];
-}
-
-export interface StatResult extends Setting {
-  warmUps: number;
-  /** The events of each group. A group has runs of its own. */
-  groups: string[][];
-  counters: Counter[];
-  ratios: CounterRatio[];
-  topDown: TopDown | null;
-  /** The worst ending of any run, warm-ups included, or null if all went well. Both are absent in older results. */
-  failure?: Failure | null;
-  /** A counted run lasted until the duration was over, or the process was only watched. */
-  stoppedEarly?: boolean;
-  problems: Problem[];
-}
-
-export type Failure = Extract<Ending, { kind: "exited" | "killed" }>;
-
-/** "unconfirmed": it read zero, and so does an event that the core does not have. */
-export type CounterStatus = "counted" | "not-supported" | "not-counted" | "unconfirmed";
-
-export interface Counter {
+const CounterSchema = v.object({
   /** As it was asked for. */
-  name: string;
-  status: CounterStatus;
+  name: v.string(),
+  /** "unconfirmed": it read zero, and so does an event that the core does not have. */
+  status: v.picklist(["counted", "not-supported", "not-counted", "unconfirmed"]),
   /** These three are null unless it was counted. `rsd` is the sample deviation in % of the mean, and needs two runs. */
-  mean: number | null;
-  rsd: number | null;
-  min: number | null;
-  runs: number[];
+  mean: Figure,
+  rsd: Figure,
+  min: Figure,
+  runs: v.array(v.number()),
   /** "msec" for the clocks, "ns" for the times of a run, and otherwise perf's, which is empty for a count. */
-  unit: string;
+  unit: v.string(),
   /** The least share of a run, from 0 to 1, that it was counted for. Below 1, perf has scaled it up. */
-  coverage: number | null;
-}
+  coverage: Figure,
+});
+export type Counter = v.InferOutput<typeof CounterSchema>;
+export type CounterStatus = Counter["status"];
 
-export interface CounterRatio {
+const CounterRatioSchema = v.object({
   /** Such as "IPC", or "% of branches". */
-  name: string;
+  name: v.string(),
   /** The two counters. They were counted in the same runs. */
-  numerator: string;
-  denominator: string;
-  unit: "" | "%" | "MPKI" | "GHz";
+  numerator: v.string(),
+  denominator: v.string(),
+  unit: v.picklist(["", "%", "MPKI", "GHz"]),
   /** The ratio of the sums over all runs, in `unit`. */
-  value: number;
-  rsd: number | null;
-  runs: number[];
-}
+  value: v.number(),
+  rsd: Figure,
+  runs: v.array(v.number()),
+});
+export type CounterRatio = v.InferOutput<typeof CounterRatioSchema>;
 
-export interface TopDown {
-  core: string;
-  /** Each is followed by its parts. */
-  metrics: TopDownMetric[];
-  /** What bounds the program, and which recording to take next. */
-  verdict: string;
-}
-
-export interface TopDownMetric {
+const TopDownMetricSchema = v.object({
   /** Arm's name for it, such as "backend_bound". */
-  name: string;
-  title: string;
+  name: v.string(),
+  title: v.string(),
   /** 0 for a share of all slots or cycles. */
-  depth: number;
-  percent: number | null;
+  depth: v.number(),
+  percent: Figure,
   /** What it is a share of. */
-  of: string;
-}
+  of: v.string(),
+});
+export type TopDownMetric = v.InferOutput<typeof TopDownMetricSchema>;
 
-export const CountRequest = new RequestType<MeasureParams & CountChoices, Measured, void>(
-  "asmheat/countEvents",
-);
-/** The page of a kept run's counters. */
-export const KeptCountersRequest = new RequestType<{ run: string }, RenderedPage, void>(
-  "asmheat/keptCounters",
-);
+const TopDownSchema = v.object({
+  core: v.string(),
+  /** Each is followed by its parts. */
+  metrics: v.array(TopDownMetricSchema),
+  /** What bounds the program, and which recording to take next. */
+  verdict: v.string(),
+});
+export type TopDown = v.InferOutput<typeof TopDownSchema>;
+
+const FailureSchema = v.variant("kind", [
+  v.object({ kind: v.literal("exited"), status: v.number() }),
+  v.object({ kind: v.literal("killed"), signal: v.string() }),
+]);
+export type Failure = v.InferOutput<typeof FailureSchema>;
+
+export const StatResultSchema = v.object({
+  ...SettingSchema.entries,
+  warmUps: v.number(),
+  /** The events of each group. A group has runs of its own. */
+  groups: v.array(v.array(v.string())),
+  counters: v.array(CounterSchema),
+  ratios: v.array(CounterRatioSchema),
+  topDown: v.nullable(TopDownSchema),
+  /** The worst ending of any run, warm-ups included, or null if all went well. A stored result may lack it. */
+  failure: v.optional(v.nullable(FailureSchema)),
+  /** A counted run lasted until the duration was over, or the process was only watched. A stored result may lack it. */
+  stoppedEarly: v.optional(v.boolean()),
+  problems: v.array(ProblemSchema),
+});
+export type StatResult = v.InferOutput<typeof StatResultSchema>;

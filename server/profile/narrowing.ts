@@ -1,6 +1,6 @@
 // Narrowing a profile to some of its processes or threads, in words.
 
-import type { ThreadChoice } from "../api/protocol";
+import type { ThreadChoice } from "../api/opening";
 import { sumBy } from "../base/collections";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";

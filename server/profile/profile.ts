@@ -1,8 +1,8 @@
 // An open recording: its events, and their counts by module and function.
 
 import path from "node:path";
+import type { OpenOptions, Origin, SearchPaths } from "../api/opening";
 import type { Outcome } from "../api/outcome";
-import type { OpenParams, SearchPaths } from "../api/protocol";
 import type { FileOffset } from "../base/address";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
@@ -36,8 +36,6 @@ export interface KeptRun {
   manifest: { outcome?: Outcome };
   sources(): KeptSources;
 }
-
-export type OpenOptions = Pick<OpenParams, keyof SearchPaths | "choice" | "notes">;
 
 /** A few samples always skid out of user space and into the kernel. */
 const NOTABLE_UNMAPPED_SHARE = 0.05;
@@ -178,7 +176,7 @@ export class Profile {
   }
 
   /** What `openProfile` needs to give this profile again. */
-  get origin(): OpenParams {
+  get origin(): Origin {
     const { binaryPaths, sourcePaths, sourceMap, choice } = this.options;
     return {
       path: this.run?.path ?? this.recording.path,

@@ -1,4 +1,4 @@
-import type { Checkup } from "../api/protocol";
+import type { Checkup } from "../api/measuring";
 
 /** The doctor's report as text. `emphasise` marks what needs attention. */
 export function renderCheckup(

@@ -1,6 +1,7 @@
 // The result of counting events, as sections of a page.
 
-import type { Counter, CounterRatio, Setting, StatResult, TopDown } from "../api/counters";
+import type { Counter, CounterRatio, StatResult, TopDown } from "../api/counters";
+import type { Setting } from "../api/results";
 import { withoutSecrets } from "../base/secrets";
 import { countOf, formatCount } from "../base/text";
 import { NANOSECONDS, TIME_UNITS } from "../base/timeUnits";

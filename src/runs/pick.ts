@@ -1,7 +1,8 @@
 // How a run is shown in a list, and asking for one.
 
 import * as vscode from "vscode";
-import { ListRunsRequest, type RunSummary } from "../../server/api/runs";
+import { ListRunsRequest } from "../../server/api/requests/runs";
+import type { RunSummary } from "../../server/api/runs";
 import { localTime, marksOf, measuredIn } from "../../server/api/runText";
 import { plain } from "../messages";
 import { EditorError, PROFILE_FUNCTION } from "../remedies";

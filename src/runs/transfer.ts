@@ -3,7 +3,8 @@
 import os from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { ExportRunRequest, ImportRunRequest, type RunSummary } from "../../server/api/runs";
+import { ExportRunRequest, ImportRunRequest } from "../../server/api/requests/runs";
+import type { RunSummary } from "../../server/api/runs";
 import { EXPORT_EXTENSION, exportedMessage, exportFileName, exportWarning } from "../../server/api/runText";
 import { inform, offering, plain } from "../messages";
 import type { Session } from "../session";

@@ -1,13 +1,8 @@
 // The Runs view: this workspace's runs, newest first, and below them those of other folders.
 
 import * as vscode from "vscode";
-import {
-  ListRunsRequest,
-  type RunList,
-  RunsChangedNotification,
-  type RunSummary,
-  type UnreadableRun,
-} from "../../server/api/runs";
+import { ListRunsRequest, type RunList, RunsChangedNotification } from "../../server/api/requests/runs";
+import type { RunSummary, UnreadableRun } from "../../server/api/runs";
 import { factsOfRun, localTime, marksOf } from "../../server/api/runText";
 import { plain } from "../messages";
 import type { Session } from "../session";

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as vscode from "vscode";
-import { FindProgramsRequest } from "../../server/api/protocol";
+import { FindProgramsRequest } from "../../server/api/requests/protocol";
 import { plain } from "../messages";
 import type { Session } from "../session";
 import { editorVariables, folderOf } from "./editorVariables";

@@ -3,7 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { FindProgramsRequest } from "../../server/api/protocol";
+import { FindProgramsRequest } from "../../server/api/requests/protocol";
 import { plain } from "../messages";
 import type { Session } from "../session";
 import { saveEdits } from "../unsaved";

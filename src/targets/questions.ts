@@ -2,7 +2,8 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type HostChoice, ListHostsRequest, ListProcessesRequest } from "../../server/api/protocol";
+import type { HostChoice } from "../../server/api/measuring";
+import { ListHostsRequest, ListProcessesRequest } from "../../server/api/requests/protocol";
 import { buildTasks, taskLabel } from "../buildTask";
 import { plain } from "../messages";
 import type { Session } from "../session";

@@ -3,7 +3,8 @@
 import path from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
-import { CALL_GRAPHS, type Launch, MODES } from "../../server/api/protocol";
+import { CALL_GRAPHS, MODES } from "../../server/api/constants";
+import type { Launch } from "../../server/api/measuring";
 import { EDIT_TARGET, EditorError } from "../remedies";
 import { substitute, type Variables } from "./variables";
 

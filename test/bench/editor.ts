@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { unpack } from "../../server/api/packedListing";
+import { unpack } from "../../server/api/requests/packedListing";
 import { startServer } from "../support/languageServer";
 import { withSyntheticSpe } from "../support/syntheticSpe";
 import { writeRepeated } from "./recordings";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { InputNotification, OutputNotification, RecordRequest } from "../../server/api/protocol";
+import { InputNotification, OutputNotification, RecordRequest } from "../../server/api/requests/protocol";
 import { newMachine } from "../runs/machine";
 import { scratch } from "../support/files";
 import { startServer } from "../support/languageServer";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import { unpack } from "../../server/api/packedListing";
+import { unpack } from "../../server/api/requests/packedListing";
 import { scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
 import { CROSS_COMPILER } from "../support/plantedSkid";

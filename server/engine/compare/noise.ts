@@ -1,6 +1,6 @@
 // Whether a difference is more than noise: sampling error, and what changes from run to run on its own.
 
-import type { Verdict } from "../../api/comparison";
+import type { Verdict } from "../../api/requests/comparison";
 import { meanOf, sumBy } from "../../base/collections";
 import { both, mapPair, type Pair } from "./sides";
 import { statistics } from "./statistics";

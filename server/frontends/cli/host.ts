@@ -2,7 +2,7 @@
 
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
-import type { Question } from "../../api/protocol";
+import type { Question } from "../../api/measuring";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable, splitLines } from "../../base/text";

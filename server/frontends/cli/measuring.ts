@@ -1,10 +1,11 @@
 // What `stat` and `calls` share: the workload's options, its output, and keeping and printing the result.
 
+import type { ResultKind } from "../../api/results";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import type { Host } from "../../measure/capture/host/host";
 import type { WorkloadOptions } from "../../measure/capture/readiness";
-import { keepResult, type ResultKind } from "../../measure/runs/measurements";
+import { keepResult } from "../../measure/runs/measurements";
 import { checkedName } from "../../measure/runs/run";
 import { RunStore } from "../../measure/runs/store";
 import type { Section } from "../../report/page/model";

@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import { CALL_GRAPHS, MODES, SPE_FILTERS } from "../../api/constants";
-import type { Sampling, Workload } from "../../api/protocol";
+import type { Sampling, Workload } from "../../api/measuring";
 import { UserError } from "../../base/errors";
 import { DEFAULT_MAX_MEBIBYTES } from "../../measure/capture/limits";
 import type { Keeping } from "../../measure/capture/openRecorded";

@@ -1,6 +1,6 @@
 // `top`, `annotate` and `analyze`: the commands that show a recording or a binary.
 
-import type { SearchPaths } from "../../api/protocol";
+import type { SearchPaths } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import { examine } from "../../engine/examination";

@@ -1,7 +1,7 @@
 // From a place in the source to that function's code, in a binary that has no recording.
 
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import type { AnalyzedCode } from "../../api/protocol";
+import type { AnalyzedCode } from "../../api/requests/protocol";
 import { formatAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
 import { printable } from "../../base/text";

@@ -1,6 +1,6 @@
 // Which run the open profile is compared with: the one that the user chose, or else the project's baseline.
 
-import type { BaselineChoice } from "../../api/comparison";
+import type { BaselineChoice } from "../../api/requests/comparison";
 import { getOrCreate } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";

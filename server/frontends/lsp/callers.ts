@@ -2,8 +2,8 @@
 
 import type { Connection } from "vscode-languageserver/node";
 import { URI } from "vscode-uri";
-import { type Callers, type CallersParams, CallersRequest } from "../../api/callers";
-import { LISTING_SCHEME } from "../../api/protocol";
+import { type Callers, type CallersParams, CallersRequest } from "../../api/requests/callers";
+import { LISTING_SCHEME } from "../../api/requests/protocol";
 import type { Choice } from "../../profile/lookup";
 import type { CallGraph } from "../../profile/stacks/callGraph";
 import { chooseOnStacks, requireCallGraph } from "../../profile/stacks/choice";

@@ -1,7 +1,8 @@
 // The requests of Measure Calls.
 
 import type { Connection } from "vscode-languageserver/node";
-import { type CallsParams, CallsRequest, type CallsResult, KeptCallsRequest } from "../../api/calls";
+import type { CallsResult } from "../../api/calls";
+import { type CallsParams, CallsRequest, KeptCallsRequest } from "../../api/requests/measuring";
 import type { FunctionQuery } from "../../measure/calls/copies";
 import { measureCalls } from "../../measure/capture/calls";
 import type { Hosts } from "../../measure/capture/hosts";

@@ -2,7 +2,7 @@
 
 import { PassThrough } from "node:stream";
 import type { Connection } from "vscode-languageserver/node";
-import * as protocol from "../../api/protocol";
+import * as protocol from "../../api/requests/protocol";
 import { checkHost } from "../../measure/capture/doctor";
 import { listProcesses } from "../../measure/capture/host/processes";
 import { Hosts } from "../../measure/capture/hosts";

@@ -1,7 +1,7 @@
 // The open profile against its baseline: a summary, pages, and the change on each source line.
 
 import type { Connection } from "vscode-languageserver/node";
-import * as protocol from "../../api/comparison";
+import * as protocol from "../../api/requests/comparison";
 import { groupBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { printable } from "../../base/text";

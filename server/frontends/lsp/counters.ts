@@ -1,7 +1,8 @@
 // The requests of Count Events.
 
 import type { Connection } from "vscode-languageserver/node";
-import { CountRequest, KeptCountersRequest, type StatResult } from "../../api/counters";
+import type { StatResult } from "../../api/counters";
+import { CountRequest, KeptCountersRequest } from "../../api/requests/measuring";
 import { baseName } from "../../base/text";
 import { countEvents } from "../../measure/capture/count";
 import type { Hosts } from "../../measure/capture/hosts";

@@ -10,7 +10,7 @@ import {
   type Diagnostic,
 } from "vscode-languageserver/node";
 import { URI } from "vscode-uri";
-import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND, isAnalysisListing } from "../../api/protocol";
+import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND, isAnalysisListing } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { explain, UserError } from "../../base/errors";
 import type { Profile } from "../../profile/profile";

@@ -5,7 +5,7 @@ import path from "node:path";
 import { Location, Range, type TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import type { SourcePosition } from "../../api/protocol";
+import type { SourcePosition } from "../../api/requests/protocol";
 import { getOrCreate } from "../../base/collections";
 import { realPath } from "../../base/inputFile";
 import { baseName, splitLines } from "../../base/text";

@@ -3,7 +3,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Connection } from "vscode-languageserver/node";
-import * as protocol from "../../api/runs";
+import * as protocol from "../../api/requests/runs";
+import type { RunSummary } from "../../api/runs";
 import { lazy } from "../../base/collections";
 import { realPath, unlessUnreadable } from "../../base/inputFile";
 import { exportRun } from "../../measure/runs/export";
@@ -64,7 +65,7 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
 function listRuns({ runs: store, run: open, editor }: Workspace): protocol.RunList {
   const { runs, unreadable } = store.list();
   const folders = editor.workspaceFolders.map(realPath);
-  const isHere = ({ project }: protocol.RunSummary): boolean =>
+  const isHere = ({ project }: RunSummary): boolean =>
     folders.length === 0 ||
     folders.some((folder) => (realPath(project) + path.sep).startsWith(path.join(folder, path.sep)));
   return {

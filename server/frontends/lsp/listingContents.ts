@@ -1,6 +1,6 @@
 // A listing's rows as the editor takes them: the text, and each instruction's line, heat and sources.
 
-import type { ListedInstruction, Listing, SourcePosition } from "../../api/protocol";
+import type { ListedInstruction, Listing, SourcePosition } from "../../api/requests/protocol";
 import { formatAddress } from "../../base/address";
 import { getOrCreate, maxBy } from "../../base/collections";
 import type { Frame } from "../../model/frame";

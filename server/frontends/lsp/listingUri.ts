@@ -1,7 +1,7 @@
 // A listing's URI names its function by symbol, not by address, so an open tab follows it into the next run.
 
 import { URI } from "vscode-uri";
-import { ANALYSIS_KEY, LISTING_SCHEME } from "../../api/protocol";
+import { ANALYSIS_KEY, LISTING_SCHEME } from "../../api/requests/protocol";
 import { getOrCreate } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { printable, truncate } from "../../base/text";

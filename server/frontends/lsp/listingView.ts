@@ -11,7 +11,7 @@ import {
 import type { Op } from "../../analysis/code";
 import { type Finding, SKID_RULE } from "../../analysis/findings";
 import type { Loop } from "../../analysis/flow/loops";
-import type { Listing } from "../../api/protocol";
+import type { Listing } from "../../api/requests/protocol";
 import { type ElfAddress, hexDigits } from "../../base/address";
 import { lazy } from "../../base/collections";
 import { baseName, listSome } from "../../base/text";

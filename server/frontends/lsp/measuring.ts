@@ -1,15 +1,16 @@
 // What Count Events and Measure Calls share: running on a host, keeping the result, and its page.
 
 import type { CancellationToken, Connection } from "vscode-languageserver/node";
-import type { Measured, MeasureParams } from "../../api/counters";
 import type { RenderedPage } from "../../api/pages";
-import { OutputNotification } from "../../api/protocol";
+import type { Measured, MeasureParams } from "../../api/requests/measuring";
+import { OutputNotification } from "../../api/requests/protocol";
+import type { ResultKind } from "../../api/results";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import type { Host } from "../../measure/capture/host/host";
 import type { Hosts } from "../../measure/capture/hosts";
-import { keepResult, type ResultKind } from "../../measure/runs/measurements";
+import { keepResult } from "../../measure/runs/measurements";
 import { factsOf } from "../../measure/runs/origin";
 import type { Run } from "../../measure/runs/run";
 import { ElfFile } from "../../read/binary/elf";

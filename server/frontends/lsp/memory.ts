@@ -3,8 +3,8 @@
 import type { Connection } from "vscode-languageserver/node";
 import { URI } from "vscode-uri";
 import type { Op } from "../../analysis/code";
-import { SharingRequest, TiersRequest } from "../../api/memory";
-import { isAnalysisListing, LISTING_SCHEME, type SourcePosition } from "../../api/protocol";
+import { SharingRequest, TiersRequest } from "../../api/requests/memory";
+import { isAnalysisListing, LISTING_SCHEME, type SourcePosition } from "../../api/requests/protocol";
 import { parseAddress } from "../../base/address";
 import { maxBy } from "../../base/collections";
 import { baseName } from "../../base/text";

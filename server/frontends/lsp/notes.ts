@@ -10,7 +10,7 @@ import { cite } from "../../analysis/cite";
 import type { Op } from "../../analysis/code";
 import { causeOfEvent } from "../../analysis/evidence";
 import { messageLines } from "../../analysis/findings";
-import { DIAGNOSTIC_SOURCE } from "../../api/protocol";
+import { DIAGNOSTIC_SOURCE } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { countOf, formatShare, printable } from "../../base/text";
 import { likelihoodOf, type Mark, marksOf } from "../../report/marks";

@@ -2,7 +2,7 @@
 
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { type Connection, LSPErrorCodes, ResponseError } from "vscode-languageserver/node";
-import { ExportReportRequest, OverviewRequest } from "../../api/overview";
+import { ExportReportRequest, OverviewRequest } from "../../api/requests/overview";
 import type { Task } from "../../base/task";
 import { printable } from "../../base/text";
 import { spelledIn } from "../../profile/syntax";

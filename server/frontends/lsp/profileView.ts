@@ -1,7 +1,7 @@
 // A profile as the editor sees it, with its heat coloured by one event.
 
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import type { AnalysisSettings, FunctionSummary, Listing, ProfileSummary } from "../../api/protocol";
+import type { AnalysisSettings, FunctionSummary, Listing, ProfileSummary } from "../../api/requests/protocol";
 import { getOrCreate } from "../../base/collections";
 import { countOf, printable } from "../../base/text";
 import { correctedSites, type Examination, followsEstimate, type HeatChoice } from "../../engine/examination";

@@ -13,11 +13,11 @@ import {
   TextDocuments,
 } from "vscode-languageserver/node";
 import { version } from "../../../package.json";
-import type { EXTENSION_OPTIONS } from "../../api/clients";
-import { pack, PackedListingRequest } from "../../api/packedListing";
-import * as protocol from "../../api/protocol";
-import { CopySampleRequest } from "../../api/sample";
-import { NO_HEAT, SourceStateRequest } from "../../api/sourceState";
+import type { EXTENSION_OPTIONS } from "../../api/requests/clients";
+import { pack, PackedListingRequest } from "../../api/requests/packedListing";
+import * as protocol from "../../api/requests/protocol";
+import { CopySampleRequest } from "../../api/requests/sample";
+import { NO_HEAT, SourceStateRequest } from "../../api/requests/sourceState";
 import { openNarrowed, openProfile } from "../../measure/runs/openProfile";
 import { handleCallers } from "./callers";
 import { handleCalls } from "./calls";

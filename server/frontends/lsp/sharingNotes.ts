@@ -8,7 +8,7 @@ import {
 } from "vscode-languageserver/node";
 import { SHARING_RULE } from "../../analysis/findings";
 import { samplesOf } from "../../analysis/sharing/verdict";
-import { DIAGNOSTIC_SOURCE } from "../../api/protocol";
+import { DIAGNOSTIC_SOURCE } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { countOf, formatShare, listSome, printable } from "../../base/text";
 import { fieldsIn, type SharedLine, type Sharing, sharingOf } from "../../engine/memory/sharing";

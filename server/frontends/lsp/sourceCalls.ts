@@ -3,8 +3,8 @@
 import type { CodeLens } from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import type { CallersParams } from "../../api/callers";
-import { SHOW_CALLERS_COMMAND } from "../../api/protocol";
+import { SHOW_CALLERS_COMMAND } from "../../api/constants";
+import type { CallersParams } from "../../api/requests/callers";
 import { countOf, formatShare, listSome } from "../../base/text";
 import { type Cost, hottestFirst } from "../../model/cost";
 import type { Annotation } from "../../profile/annotation";

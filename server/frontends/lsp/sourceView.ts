@@ -3,8 +3,8 @@
 import { type CodeLens, Range } from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import { type FoundCode, type HotLine, SHOW_ASSEMBLY_COMMAND } from "../../api/protocol";
-import type { SourceState } from "../../api/sourceState";
+import { type FoundCode, type HotLine, SHOW_ASSEMBLY_COMMAND } from "../../api/requests/protocol";
+import type { SourceState } from "../../api/requests/sourceState";
 import { formatAddress } from "../../base/address";
 import { groupBy, lazy } from "../../base/collections";
 import { UserError } from "../../base/errors";

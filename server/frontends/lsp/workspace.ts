@@ -2,6 +2,8 @@
 
 import * as v from "valibot";
 import { URI } from "vscode-uri";
+import { SYNTAXES } from "../../api/constants";
+import type { SearchPaths } from "../../api/opening";
 import {
   type AnalysisSettings,
   type AnalyzedCode,
@@ -10,9 +12,7 @@ import {
   LISTING_SCHEME,
   type OpenParams,
   type ProfileSummary,
-  type SearchPaths,
-  SYNTAXES,
-} from "../../api/protocol";
+} from "../../api/requests/protocol";
 import { UserError } from "../../base/errors";
 import { runOf } from "../../measure/runs/openProfile";
 import type { Run } from "../../measure/runs/run";

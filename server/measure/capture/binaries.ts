@@ -2,7 +2,7 @@
 // from a host.
 
 import fs from "node:fs";
-import type { Workload } from "../../api/protocol";
+import type { Workload } from "../../api/measuring";
 import { causeOf, isSystemError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { Launch, Workload } from "../../api/protocol";
+import type { Launch, Workload } from "../../api/measuring";
 import { causeOf, UserError } from "../../base/errors";
 import { unlessUnreadable } from "../../base/inputFile";
 import type { Remedy } from "../../base/remedy";

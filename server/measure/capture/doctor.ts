@@ -1,6 +1,6 @@
 // What a host can record, and how to get the rest.
 
-import type { Checkup, CheckupItem } from "../../api/protocol";
+import type { Checkup, CheckupItem } from "../../api/measuring";
 import { formatSize, printable } from "../../base/text";
 import { type Facts, gatherFacts } from "./facts";
 import type { Host } from "./host/host";

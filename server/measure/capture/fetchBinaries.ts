@@ -3,7 +3,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { Workload } from "../../api/protocol";
+import type { Workload } from "../../api/measuring";
 import { digestOf } from "../../base/copyFile";
 import type { Task } from "../../base/task";
 import { baseName } from "../../base/text";

@@ -1,4 +1,4 @@
-import type { HostChoice } from "../../api/protocol";
+import type { HostChoice } from "../../api/measuring";
 import { getOrCreate } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";

@@ -1,7 +1,8 @@
 // What follows a recording: bringing and keeping the files that it needs, and making it a run.
 
+import type { Workload } from "../../api/measuring";
+import type { SearchPaths } from "../../api/opening";
 import type { Outcome } from "../../api/outcome";
-import type { SearchPaths, Workload } from "../../api/protocol";
 import type { RunLabels } from "../../api/runs";
 import { explain, isSystemError, UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";

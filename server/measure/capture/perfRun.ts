@@ -1,7 +1,8 @@
 // One run of `perf record`: what the user asked for, and what is then started, here or on a host.
 
 import type { Readable } from "node:stream";
-import type { Launch, Sampling, SearchPaths, Workload } from "../../api/protocol";
+import type { Launch, Sampling, Workload } from "../../api/measuring";
+import type { SearchPaths } from "../../api/opening";
 import type { RunOptions } from "./process";
 
 export interface RecordOptions

@@ -1,7 +1,7 @@
 // Decides what to ask perf for, by trying it: neither perf's version nor the CPU's name tells what a kernel,
 // a hypervisor or a container will allow.
 
-import type { Sampling, SpeSettings } from "../../api/protocol";
+import type { Sampling, SpeSettings } from "../../api/measuring";
 import { lazy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import { askCapacity } from "./capacity";

@@ -1,7 +1,8 @@
 // Finds the binary that holds a function, on the host, and opens it here.
 
 import path from "node:path";
-import type { Launch, SearchPaths, Workload } from "../../api/protocol";
+import type { Launch, Workload } from "../../api/measuring";
+import type { SearchPaths } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { baseName } from "../../base/text";

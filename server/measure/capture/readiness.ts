@@ -1,7 +1,7 @@
 // What counting events and measuring calls both do first: learn about the host, and build the workload.
 
-import type { Setting } from "../../api/counters";
-import type { Workload } from "../../api/protocol";
+import type { Workload } from "../../api/measuring";
+import type { Setting } from "../../api/results";
 import type { Task } from "../../base/task";
 import { checkUpload, checkWorkload } from "./checks";
 import { type Facts, gatherFacts } from "./facts";

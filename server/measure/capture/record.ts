@@ -1,7 +1,7 @@
 // Records a workload with perf, here or on a host, and opens the result.
 
 import path from "node:path";
-import type { SearchPaths } from "../../api/protocol";
+import type { SearchPaths } from "../../api/opening";
 import { unlessRefused } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable } from "../../base/text";

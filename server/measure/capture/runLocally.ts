@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { Launch } from "../../api/protocol";
+import type { Launch } from "../../api/measuring";
 import { unlessUnreadable } from "../../base/inputFile";
 import { partialPathIn } from "../../base/wholeFile";
 import { attachArguments, type PerfRun, splitEnvironment } from "./perfRun";

@@ -1,6 +1,6 @@
 // Runs a build and perf under a supervising script, over SSH or through sudo, and fetches the recording.
 
-import type { Workload } from "../../api/protocol";
+import type { Workload } from "../../api/measuring";
 import { explain, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import type { Host } from "./host/host";

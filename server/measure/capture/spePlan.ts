@@ -1,6 +1,6 @@
 // The arguments for Arm SPE: its event, and a buffer that is large enough for it.
 
-import type { SpeSettings } from "../../api/protocol";
+import type { SpeSettings } from "../../api/measuring";
 import { type Capacity, PAGE_KIBIBYTES } from "./capacity";
 
 /** One operation in this many. The hardware's minimum, which is perf's default, makes huge files and collisions. */

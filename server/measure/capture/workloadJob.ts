@@ -1,7 +1,7 @@
 // The parts of a supervised job that start the user's workload, whichever perf command measures it.
 
 import { Readable } from "node:stream";
-import type { Launch, Workload } from "../../api/protocol";
+import type { Launch, Workload } from "../../api/measuring";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { baseName, printable } from "../../base/text";

@@ -1,6 +1,6 @@
 // Makes a run of a file: an exported run, or a perf.data that was recorded some other way.
 
-import type { SearchPaths } from "../../api/protocol";
+import type { SearchPaths } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { baseName, printable, truncate } from "../../base/text";

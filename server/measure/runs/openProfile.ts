@@ -1,9 +1,9 @@
 // Opens whatever a user may name as a recording.
 
-import type { ThreadChoice } from "../../api/protocol";
+import type { OpenOptions, ThreadChoice } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
-import { type OpenOptions, Profile } from "../../profile/profile";
+import { Profile } from "../../profile/profile";
 import { findRun } from "./find";
 import { Run } from "./run";
 

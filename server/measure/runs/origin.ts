@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import os from "node:os";
-import type { Launch, Workload } from "../../api/protocol";
+import type { Launch, Workload } from "../../api/measuring";
 import type { RunLabels } from "../../api/runs";
 import type { Manifest } from "./format";
 

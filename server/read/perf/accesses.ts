@@ -1,6 +1,6 @@
 // Goes over a recording again for its loads and stores, one at a time. A profile keeps only their sums by instruction.
 
-import type { ThreadChoice } from "../../api/protocol";
+import type { ThreadChoice } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Task } from "../../base/task";

@@ -1,8 +1,8 @@
 // Reads a perf.data file: the way in to this folder.
 
 import { statSync } from "node:fs";
+import type { ThreadChoice } from "../../api/opening";
 import { type Outcome, UNKNOWN_TIME } from "../../api/outcome";
-import type { ThreadChoice } from "../../api/protocol";
 import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";

@@ -1,6 +1,6 @@
 // The threads of a recording: their names, how many samples each has, and which of them the user chose.
 
-import type { ThreadChoice } from "../../api/protocol";
+import type { ThreadChoice } from "../../api/opening";
 import { TWO_TO_32 } from "../../base/bits";
 import { getOrCreate } from "../../base/collections";
 

@@ -1,6 +1,6 @@
 // How amounts and their changes are written. A change always has a sign or a word, and never colour alone.
 
-import type { Verdict } from "../../api/comparison";
+import type { Verdict } from "../../api/requests/comparison";
 import { NANOSECONDS, TIME_UNITS } from "../../base/timeUnits";
 import { type Change, relativeChange } from "../../engine/compare/noise";
 import type { Pair } from "../../engine/compare/sides";

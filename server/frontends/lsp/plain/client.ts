@@ -10,7 +10,7 @@ import {
   type PublishDiagnosticsParams,
   type ServerCapabilities,
 } from "vscode-languageserver/node";
-import { SHOW_ASSEMBLY_COMMAND } from "../../../api/protocol";
+import { SHOW_ASSEMBLY_COMMAND } from "../../../api/requests/protocol";
 import { UserError } from "../../../base/errors";
 import type { Problem } from "../../../base/problem";
 import { printable } from "../../../base/text";

@@ -2,7 +2,11 @@
 
 import * as v from "valibot";
 import { type Location, Range } from "vscode-languageserver/node";
-import { DISABLE_RULE_COMMAND, type FunctionSummary, SHOW_ASSEMBLY_COMMAND } from "../../../api/protocol";
+import {
+  DISABLE_RULE_COMMAND,
+  type FunctionSummary,
+  SHOW_ASSEMBLY_COMMAND,
+} from "../../../api/requests/protocol";
 import { maxBy } from "../../../base/collections";
 import { UserError } from "../../../base/errors";
 import { chooseFunction } from "../../../profile/lookup";

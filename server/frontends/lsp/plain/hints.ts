@@ -1,8 +1,8 @@
 // Heat as inlay hints. A hint has no colour, so a bar's length stands for the level.
 
 import { type InlayHint, Position, type Range } from "vscode-languageserver/node";
-import type { HotLine } from "../../../api/protocol";
-import { NO_HEAT, type SourceState } from "../../../api/sourceState";
+import type { HotLine } from "../../../api/requests/protocol";
+import { NO_HEAT, type SourceState } from "../../../api/requests/sourceState";
 import { splitLines } from "../../../base/text";
 import type { Workspace } from "../workspace";
 

@@ -6,7 +6,7 @@ import os from "node:os";
 import path from "node:path";
 import type { Diagnostic, Location, Message } from "vscode-languageserver/node";
 import { URI } from "vscode-uri";
-import { LISTING_SCHEME } from "../../../api/protocol";
+import { LISTING_SCHEME } from "../../../api/requests/protocol";
 import { getOrCreate, lazy } from "../../../base/collections";
 import { explain } from "../../../base/errors";
 import { printable } from "../../../base/text";

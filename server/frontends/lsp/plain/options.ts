@@ -3,7 +3,7 @@
 import os from "node:os";
 import path from "node:path";
 import * as v from "valibot";
-import type { OpenParams } from "../../../api/protocol";
+import type { OpenParams } from "../../../api/requests/protocol";
 import { UserError } from "../../../base/errors";
 
 const DEFAULT_RECORDING = "perf.data";

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Connection, MessageType, ShowMessageNotification } from "vscode-languageserver/node";
-import type { OpenParams } from "../../../api/protocol";
+import type { OpenParams } from "../../../api/requests/protocol";
 import { explain } from "../../../base/errors";
 import { printable } from "../../../base/text";
 import { openProfile } from "../../../measure/runs/openProfile";

@@ -1,6 +1,6 @@
 // The processes that could be attached to.
 
-import type { RunningProcess } from "../../../api/protocol";
+import type { RunningProcess } from "../../../api/measuring";
 import { printable, truncate } from "../../../base/text";
 import { parseStat } from "../procStat";
 import type { Host } from "./host";

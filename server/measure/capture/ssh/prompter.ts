@@ -5,7 +5,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { createInterface } from "node:readline";
-import type { Question } from "../../../api/protocol";
+import type { Question } from "../../../api/measuring";
 import { commandLine } from "../host/shell";
 
 /** Undefined if the user declines. We never answer in their place. */

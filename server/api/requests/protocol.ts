@@ -1,13 +1,12 @@
-// What the editor and the server say to each other, beyond standard LSP. Everything is plain JSON: no raw
-// samples, and addresses only as hex strings. Lines count from 0, as in LSP. Released names must keep working.
+// What the editor and the server say to each other, beyond standard LSP. The two ship together, so these requests
+// are private. Everything is plain JSON, with addresses as hex strings. Lines count from 0, as in LSP.
 
 import { NotificationType, type Range, RequestType } from "vscode-languageserver-protocol";
-import type { Problem } from "../base/problem";
-import type { CALL_GRAPHS, MODES, SPE_FILTERS, SYNTAXES } from "./constants";
-
-export type { Problem } from "../base/problem";
-export type { Remedy } from "../base/remedy";
-export * from "./constants";
+import type { Problem } from "../../base/problem";
+import type { SYNTAXES } from "../constants";
+import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../measuring";
+import type { Origin, SearchPaths, ThreadChoice } from "../opening";
+import type { RunLabels } from "../runs";
 
 /** The URI scheme of assembly listings. */
 export const LISTING_SCHEME = "asmheat";
@@ -29,103 +28,6 @@ export interface AnalysisSettings {
   core: string;
   /** Of x86 listings. */
   syntax: (typeof SYNTAXES)[number];
-}
-
-export interface SearchPaths {
-  /** Searched by build id. */
-  binaryPaths?: string[];
-  /** Searched for sources that are not where the compiler saw them, as the workspace folders are. */
-  sourcePaths?: string[];
-  /** From the start of a recorded source path to a local folder. */
-  sourceMap?: Record<string, string>;
-}
-
-/** Each entry is an id or a name. With none, everything is chosen. */
-export interface ThreadChoice {
-  processes?: string[];
-  threads?: string[];
-}
-
-/** Where to run. With no `host`, on the server's own machine. */
-export interface HostChoice {
-  /** As it would be given to ssh. */
-  host?: string;
-  sshConfig?: string;
-  sudo?: boolean;
-}
-
-/** A program to run, with every variable filled in. Its paths are the host's, unless it is uploaded. */
-export interface Launch {
-  program: string;
-  args: string[];
-  /** Empty for the default: the login folder on a host. */
-  cwd: string;
-  env: Record<string, string>;
-  /** `program` is on this machine, and is copied to the host for the run. */
-  upload?: boolean;
-  /** A shell command to run first, on the host and in `cwd`. */
-  buildCommand?: string;
-  /** A file for the program's standard input. Like `program`, it is copied to the host with `upload`. */
-  stdin?: string;
-}
-
-/** A program to start, or a running process, which is never signalled. */
-export type Workload = Launch | { pid: number };
-
-export interface Sampling {
-  mode?: (typeof MODES)[number];
-  /** By default "fp", where perf takes it. */
-  callGraph?: (typeof CALL_GRAPHS)[number];
-  frequency?: number;
-  spe?: SpeSettings;
-}
-
-export interface SpeSettings {
-  period?: number;
-  /** Keep only these kinds of operation. */
-  filters?: (typeof SPE_FILTERS)[number][];
-  /** Keep only operations that took at least this many cycles. */
-  minLatency?: number;
-}
-
-export interface RunningProcess {
-  pid: number;
-  name: string;
-  command: string;
-  cpuSeconds: number;
-  isBusy: boolean;
-}
-
-/** The doctor's report. */
-export interface Checkup {
-  host: string;
-  core: string | null;
-  kernel: string;
-  perf: string | null;
-  /** The hardware events that count. */
-  events: string[];
-  counters: number | null;
-  spe: boolean;
-  /** What the mode "auto" would take. */
-  mode: "spe" | "counters" | "timer" | null;
-  summary: string;
-  items: CheckupItem[];
-  problems: Problem[];
-}
-
-/** One with something missing has a code, a cause and a fix. */
-export interface CheckupItem {
-  topic: string;
-  value: string;
-  code?: string;
-  cause?: string;
-  fix?: string;
-}
-
-/** Something that ssh needs the user to answer. */
-export interface Question {
-  text: string;
-  isSecret: boolean;
 }
 
 export interface ProfileSummary {
@@ -247,7 +149,7 @@ export interface AnalyzedCode {
 export interface FetchParams extends HostChoice, SearchPaths {
   output: string;
   /** For the run that the recording becomes. */
-  labels?: { name?: string; target?: string; function?: string };
+  labels?: RunLabels;
   workDoneToken?: string;
 }
 
@@ -260,13 +162,9 @@ export interface RecordParams extends FetchParams, Sampling {
   isInteractive?: boolean;
 }
 
-export interface OpenParams extends SearchPaths {
-  path: string;
-  choice?: ThreadChoice;
+export interface OpenParams extends Origin {
   event?: string;
   isCorrected?: boolean;
-  /** What the recorder had to say, which the file does not tell. */
-  notes?: Problem[];
   workDoneToken?: string;
 }
 

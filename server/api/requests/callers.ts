@@ -1,7 +1,7 @@
 // The request for a function's callers and callees.
 
 import { RequestType } from "vscode-languageserver-protocol";
-import type { RenderedPage } from "./pages";
+import type { RenderedPage } from "../pages";
 
 /** A listing stands for its function, and a source file needs a `line`. With neither, the hottest function is meant. */
 export interface CallersParams {

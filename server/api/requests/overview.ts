@@ -1,7 +1,7 @@
 // The overview of the open profile, and reports of it.
 
 import { RequestType } from "vscode-languageserver-protocol";
-import type { RenderedPage, ReportFormat } from "./pages";
+import type { RenderedPage, ReportFormat } from "../pages";
 
 export interface ExportParams {
   format: ReportFormat;

@@ -1,7 +1,7 @@
 // The pages about memory: contended cache lines, and memory tiers.
 
 import { RequestType } from "vscode-languageserver-protocol";
-import type { RenderedPage } from "./pages";
+import type { RenderedPage } from "../pages";
 import type { SourcePosition } from "./protocol";
 
 /** Null if no profile is open, or it has no data addresses. */

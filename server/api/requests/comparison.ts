@@ -1,8 +1,8 @@
 // The requests that compare the open profile with a baseline.
 
 import { RequestType } from "vscode-languageserver-protocol";
-import type { RenderedPage } from "./pages";
-import type { RunSummary } from "./runs";
+import type { RenderedPage } from "../pages";
+import type { RunSummary } from "../runs";
 
 /**
  * "unknown": the runs cannot tell, as when one of them crashed.

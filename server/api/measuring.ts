@@ -1,0 +1,86 @@
+// What to run and where, how to sample it, and what a host can do.
+
+import type { Problem } from "../base/problem";
+import type { CALL_GRAPHS, MODES, SPE_FILTERS } from "./constants";
+
+/** Where to run. With no `host`, on the server's own machine. */
+export interface HostChoice {
+  /** As it would be given to ssh. */
+  host?: string;
+  sshConfig?: string;
+  sudo?: boolean;
+}
+
+/** A program to run, with every variable filled in. Its paths are the host's, unless it is uploaded. */
+export interface Launch {
+  program: string;
+  args: string[];
+  /** Empty for the default: the login folder on a host. */
+  cwd: string;
+  env: Record<string, string>;
+  /** `program` is on this machine, and is copied to the host for the run. */
+  upload?: boolean;
+  /** A shell command to run first, on the host and in `cwd`. */
+  buildCommand?: string;
+  /** A file for the program's standard input. Like `program`, it is copied to the host with `upload`. */
+  stdin?: string;
+}
+
+/** A program to start, or a running process, which is never signalled. */
+export type Workload = Launch | { pid: number };
+
+export interface Sampling {
+  mode?: (typeof MODES)[number];
+  /** By default, whole stacks with no rebuild. */
+  callGraph?: (typeof CALL_GRAPHS)[number];
+  frequency?: number;
+  spe?: SpeSettings;
+}
+
+export interface SpeSettings {
+  period?: number;
+  /** Keep only these kinds of operation. */
+  filters?: (typeof SPE_FILTERS)[number][];
+  /** Keep only operations that took at least this many cycles. */
+  minLatency?: number;
+}
+
+export interface RunningProcess {
+  pid: number;
+  name: string;
+  command: string;
+  cpuSeconds: number;
+  isBusy: boolean;
+}
+
+/** The doctor's report. */
+export interface Checkup {
+  host: string;
+  core: string | null;
+  kernel: string;
+  perf: string | null;
+  /** The hardware events that count. */
+  events: string[];
+  counters: number | null;
+  spe: boolean;
+  /** What the mode "auto" would take. */
+  mode: "spe" | "counters" | "timer" | null;
+  summary: string;
+  items: CheckupItem[];
+  problems: Problem[];
+}
+
+/** One with something missing has a code, a cause and a fix. */
+export interface CheckupItem {
+  topic: string;
+  value: string;
+  code?: string;
+  cause?: string;
+  fix?: string;
+}
+
+/** Something that ssh needs the user to answer. */
+export interface Question {
+  text: string;
+  isSecret: boolean;
+}
