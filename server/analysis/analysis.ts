@@ -1,8 +1,8 @@
 // Everything that we can tell about one function: its loops, its skid and its hazards. The way in to this folder.
 
+import type { ProfileEvent } from "../api/event";
 import { getOrCreate, lazy } from "../base/collections";
 import type { CoreChoice } from "../isa/cores/model";
-import type { ProfileEvent } from "../model/event";
 import type { FunctionCode } from "../model/functionCode";
 import { Code, type Op } from "./code";
 import type { Evidence } from "./evidence";

@@ -8,7 +8,7 @@ import type {
   LoopEstimate,
   SkidSummary,
 } from "../api/analysis";
-import type { ProfileEvent } from "../model/event";
+import type { ProfileEvent } from "../api/event";
 import type { Analysis } from "./analysis";
 import { quote } from "./cite";
 import type { Op } from "./code";

@@ -1,7 +1,7 @@
 // What a recording measured in one function, in the terms that skid and the rules ask in.
 
+import type { ProfileEvent } from "../api/event";
 import type { Cost } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 
 /** What makes an event count. "work" is anything that flows on steadily, such as retired instructions. */
 export type Cause = "time" | "cacheMiss" | "tlbMiss" | "branchMiss" | "access" | "fetch" | "work";

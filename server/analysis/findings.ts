@@ -1,7 +1,7 @@
 // Skid flags and hazards in the one shape that every front end shows.
 
+import type { ProfileEvent } from "../api/event";
 import { countOf, formatShare } from "../base/text";
-import type { ProfileEvent } from "../model/event";
 import type { Op } from "./code";
 import type { Hazard } from "./hazards/rule";
 import type { Measurements } from "./measurements";

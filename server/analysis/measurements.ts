@@ -1,9 +1,9 @@
 // A function's samples, as measured and after skid correction.
 
+import { ENOUGH_SAMPLES } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import { getOrCreate, sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
-import { ENOUGH_SAMPLES } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Code, Op } from "./code";
 import type { Evidence } from "./evidence";
 import { correctSkid, type Skid } from "./skid/correct";

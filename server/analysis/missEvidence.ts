@@ -1,10 +1,10 @@
 // What a recording measured of one instruction's cache misses, TLB misses or mispredictions.
 
+import { ENOUGH_SAMPLES } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
+import { type Miss, quotientOf } from "../api/spe";
 import { maxBy } from "../base/collections";
 import { countOf, formatCount, formatShare } from "../base/text";
-import { ENOUGH_SAMPLES } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
-import { type Miss, quotientOf } from "../model/speTally";
 import type { Op } from "./code";
 import { causeOfEvent, cyclesIn } from "./evidence";
 import type { Measurements } from "./measurements";

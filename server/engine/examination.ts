@@ -2,9 +2,9 @@
 
 import type { Analysis } from "../analysis/analysis";
 import type { Skid } from "../analysis/skid/correct";
+import type { ProfileEvent } from "../api/event";
 import { getOrCreate } from "../base/collections";
 import { Cost } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Annotation } from "../profile/annotation";
 import type { Site } from "../profile/module";
 import { analyze } from "./analyzed";

@@ -1,8 +1,5 @@
-import { formatShare } from "../base/text";
+import { type Counts, hasEnough, shareOf } from "../api/counts";
 import { SpeTally } from "./speTally";
-
-/** Fewer samples than this say little about how they are spread, so no share of them is shown. */
-export const ENOUGH_SAMPLES = 20;
 
 /** What something cost, by event index. Counts are as measured, and never rewritten. */
 export class Cost {
@@ -34,22 +31,23 @@ export class Cost {
     }
   }
 
-  /** Whether the parts of this can be given as shares. */
   hasEnough(event: number): boolean {
-    return this.samples[event] >= ENOUGH_SAMPLES;
+    return hasEnough(this, event);
   }
 
-  /** From 0 to 1, weighted by period as in perf. */
   shareOf(whole: Cost, event: number): number {
-    return whole.periods[event] > 0 ? this.periods[event] / whole.periods[event] : 0;
+    return shareOf(this, whole, event);
   }
-}
 
-/** A percentage. Of too few samples it would claim more than is known, so it is their count: "3/7". */
-export function formatPart(part: Cost, whole: Cost, event: number, decimals?: number): string {
-  return whole.hasEnough(event)
-    ? formatShare(part.shareOf(whole, event), decimals)
-    : `${part.samples[event]}/${whole.samples[event]}`;
+  /** As a plain value, which shares this one's arrays. */
+  counts(): Counts {
+    return {
+      samples: this.samples,
+      periods: this.periods,
+      sampleCount: this.sampleCount,
+      spe: this.spe?.counts(),
+    };
+  }
 }
 
 /** Sorts by one event; what ties is sorted by its samples of any event. */

@@ -1,26 +1,16 @@
 // The sums of the SPE records, or memory samples, of one instruction, or of any larger piece of code.
 
-import { DATA_SOURCES, type DataSource } from "./dataSource";
-
-export const MISSES = ["l1Miss", "llcMiss", "tlbMiss", "mispredict"] as const;
-export type Miss = (typeof MISSES)[number];
-
-/** "execution" is the total less the wait to issue: the part that the operation itself is to blame for. */
-export const LATENCIES = ["total", "issue", "execution", "translation"] as const;
-export type Latency = (typeof LATENCIES)[number];
-
-/** An amount, and the number of records that could have added to it. Their quotient is a rate or a mean. */
-export interface Fraction {
-  amount: number;
-  records: number;
-}
-
-/** The records whose total latency lies between two numbers of cycles, both included. */
-export interface LatencyBucket {
-  from: number;
-  to: number;
-  records: number;
-}
+import {
+  DATA_SOURCES,
+  type DataSource,
+  type Fraction,
+  LATENCIES,
+  type Latency,
+  type LatencyBucket,
+  type Miss,
+  MISSES,
+  type SpeCounts,
+} from "../api/spe";
 
 /** Where each figure lies among the sums. Fractions take two places, in the order of the lists above. */
 export const enum Place {
@@ -73,11 +63,20 @@ export class SpeTally {
     return buckets.slice(buckets.findIndex(isUsed), buckets.findLastIndex(isUsed) + 1);
   }
 
+  counts(): SpeCounts {
+    const byKind = <K extends string>(kinds: readonly K[], of: (kind: K) => Fraction): Record<K, Fraction> =>
+      Object.fromEntries(kinds.map((kind) => [kind, of(kind)])) as Record<K, Fraction>;
+    return {
+      misses: byKind(MISSES, (kind) => this.misses(kind)),
+      latencies: byKind(LATENCIES, (kind) => this.latency(kind)),
+      sources: DATA_SOURCES.map((source) => ({ source, loads: this.loadsFrom(source) })).filter(
+        ({ loads }) => loads > 0,
+      ),
+      histogram: this.histogram(),
+    };
+  }
+
   private fractionAt(place: number): Fraction {
     return { amount: this.sums[place], records: this.sums[place + 1] };
   }
-}
-
-export function quotientOf({ amount, records }: Fraction): number {
-  return records > 0 ? amount / records : 0;
 }

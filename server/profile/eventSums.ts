@@ -1,7 +1,7 @@
 // On a hybrid CPU, one event is recorded once for each kind of core. Their sum is what the program cost.
 
+import type { EventKind } from "../api/event";
 import { groupBy } from "../base/collections";
-import type { EventKind } from "../model/event";
 
 export interface EventSum {
   /** Its place in every `Cost`: after the recorded events. */

@@ -1,8 +1,8 @@
 // The events of an open recording: those that were recorded, and their sums.
 
+import type { EventKind, ProfileEvent } from "../api/event";
 import { maxBy, sumBy } from "../base/collections";
 import type { Cost } from "../model/cost";
-import type { EventKind, ProfileEvent } from "../model/event";
 import { eventLabels } from "../read/perf/events";
 import type { Recording } from "../read/perf/recording";
 import type { EventSum } from "./eventSums";

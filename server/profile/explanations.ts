@@ -1,9 +1,10 @@
 // What we tell the user when a function's samples are not where they looked for them.
 
+import { formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import { formatAddress } from "../base/address";
 import { listSome } from "../base/text";
-import { type Cost, formatPart } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
+import type { Cost } from "../model/cost";
 import { tooFewSamples } from "./headlines";
 import type { ProfiledFunction } from "./module";
 import { NO_SAMPLES, type Profile } from "./profile";

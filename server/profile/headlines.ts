@@ -1,11 +1,11 @@
 // What every screen says before any share: that the run was cut short, that much of its time is in no sample, or
 // that the samples are too few.
 
+import { ENOUGH_SAMPLES } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import type { Ending, RunTime } from "../api/outcome";
 import type { Problem } from "../base/problem";
 import { countOf, formatShare } from "../base/text";
-import { ENOUGH_SAMPLES } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Profile } from "./profile";
 import { type Part, samplesKernel, unseenTimeOf } from "./unseenTime";
 

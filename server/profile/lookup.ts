@@ -1,12 +1,12 @@
 // Finds the function that the user means: by a typed name, or from a place in the source.
 
+import type { ProfileEvent } from "../api/event";
 import { contains, parseAddress } from "../base/address";
 import { getOrCreate, maxBy } from "../base/collections";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import { baseName, listSome } from "../base/text";
 import { hottestFirst } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Frame } from "../model/frame";
 import { demangle } from "../read/binary/demangle";
 import { isShortNameFor, nameParts, ownerOf } from "../read/binary/names";

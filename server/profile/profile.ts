@@ -1,14 +1,15 @@
 // An open recording: its events, and their counts by module and function.
 
 import path from "node:path";
+import { formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import type { OpenOptions, Origin, SearchPaths } from "../api/opening";
 import type { Outcome } from "../api/outcome";
 import type { FileOffset } from "../base/address";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
-import { Cost, formatPart, hottestFirst } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
+import { Cost, hottestFirst } from "../model/cost";
 import { BinaryLocator } from "../read/locate/binaries/locator";
 import { BinaryStore } from "../read/locate/binaries/store";
 import { RuntimeCode } from "../read/locate/runtime/runtimeCode";

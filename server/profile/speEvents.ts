@@ -3,10 +3,18 @@
 // Counts and sums add up, so each has a column in every `Cost`, after the recorded events. A rate or a mean does
 // not: it shares the column of its count or sum, which ranks code, and works out its own figure from the tally.
 
+import type { ProfileEvent } from "../api/event";
+import {
+  DATA_SOURCES,
+  type Fraction,
+  LATENCIES,
+  type Latency,
+  type Miss,
+  MISSES,
+  type Ratio,
+} from "../api/spe";
 import type { Cost } from "../model/cost";
-import { DATA_SOURCES } from "../model/dataSource";
-import type { ProfileEvent, Ratio } from "../model/event";
-import { type Fraction, LATENCIES, type Latency, type Miss, MISSES, type SpeTally } from "../model/speTally";
+import type { SpeTally } from "../model/speTally";
 
 interface Column {
   name: string;
@@ -72,7 +80,7 @@ function missColumn(kind: Miss): Column {
   return {
     name,
     measure: (tally) => counted(tally.misses(kind).amount),
-    ratio: { name: `${name}-rate`, unit: "rate", of: (tally) => tally.misses(kind) },
+    ratio: { name: `${name}-rate`, unit: "rate", of: kind },
   };
 }
 
@@ -80,7 +88,7 @@ function latencyColumn(kind: Latency): Column {
   const measure = (tally: SpeTally): Fraction => tally.latency(kind);
   const [name, meanName] =
     kind === "total" ? ["latency", "mean-latency"] : [`${kind}-latency`, `mean-${kind}`];
-  return { name, measure, ratio: { name: meanName, unit: "cycles", of: measure } };
+  return { name, measure, ratio: { name: meanName, unit: "cycles", of: kind } };
 }
 
 function counted(records: number): Fraction {

@@ -7,8 +7,8 @@ import { type Finding, messageLines } from "../analysis/findings";
 import type { Loop } from "../analysis/flow/loops";
 import type { Iteration } from "../analysis/iterations";
 import type { Skid } from "../analysis/skid/correct";
+import type { ProfileEvent } from "../api/event";
 import { formatAddress } from "../base/address";
-import type { ProfileEvent } from "../model/event";
 import { leavesOutCalls } from "./loops";
 
 export interface AnalysisJson {

@@ -1,10 +1,11 @@
 // What calls cost, as remarks in a listing and as fields that are added to the JSON of `top` and `annotate`.
 
+import { formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import { getOrCreate } from "../base/collections";
 import type { Problem } from "../base/problem";
 import { listSome, truncate } from "../base/text";
-import { type Cost, formatPart, hottestFirst } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
+import { type Cost, hottestFirst } from "../model/cost";
 import type { Annotation } from "../profile/annotation";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile } from "../profile/profile";

@@ -1,11 +1,12 @@
 // A function's callers and callees, as a page and as JSON.
 
 import { SHOW_CALLERS_COMMAND } from "../api/constants";
+import { formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import { formatAddress, hexDigits } from "../base/address";
 import type { Problem } from "../base/problem";
 import { countOf, formatCount } from "../base/text";
-import { type Cost, formatPart } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
+import type { Cost } from "../model/cost";
 import type { Frame } from "../model/frame";
 import type { Choice } from "../profile/lookup";
 import type { ProfiledFunction } from "../profile/module";

@@ -1,8 +1,8 @@
 // The stretches of a function that a reader can pass over.
 
 import type { Block } from "../analysis/flow/blocks";
+import type { ProfileEvent } from "../api/event";
 import { type Draft, skidOf } from "../engine/examination";
-import type { ProfileEvent } from "../model/event";
 
 /** Indexes of instructions. */
 export interface ColdRun {

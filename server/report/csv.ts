@@ -1,9 +1,9 @@
 // Functions as CSV that a spreadsheet opens with every name kept as text.
 
 import { stringify } from "csv-stringify/sync";
+import type { ProfileEvent } from "../api/event";
 import { lazy } from "../base/collections";
 import { printable, truncate } from "../base/text";
-import type { ProfileEvent } from "../model/event";
 import type { Profile } from "../profile/profile";
 
 /** Excel's limit is 32,767. */

@@ -1,10 +1,11 @@
 // What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
 
+import { ENOUGH_SAMPLES, formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
+import { fractionOf, quotientOf } from "../api/spe";
 import { sumBy } from "../base/collections";
 import { formatShare } from "../base/text";
-import { type Cost, ENOUGH_SAMPLES, formatPart } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
-import { quotientOf } from "../model/speTally";
+import type { Cost } from "../model/cost";
 import { heatScale } from "./heat";
 
 /** A function that gives the heat level of each of `items`' costs. Among a handful of samples, none is hot. */
@@ -33,5 +34,5 @@ export function formatCycles(mean: number): string {
 
 function weightOf({ ratio, index }: ProfileEvent, cost: Cost): number {
   if (!ratio) return cost.periods[index];
-  return cost.spe ? quotientOf(ratio.of(cost.spe)) : 0;
+  return cost.spe ? quotientOf(fractionOf(ratio, cost.spe.counts())) : 0;
 }

@@ -1,7 +1,7 @@
 // A profile as the tree of a flame graph: by call stack, or where there are none, by module and function.
 
+import type { ProfileEvent } from "../api/event";
 import { groupBy, sumBy } from "../base/collections";
-import type { ProfileEvent } from "../model/event";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile } from "../profile/profile";
 import { type CallGraph, callGraphOf } from "../profile/stacks/callGraph";

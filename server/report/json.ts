@@ -1,16 +1,16 @@
 // The shapes that `--json` prints. Scripts depend on them: add fields, but never rename or remove one.
 
 import type { Finding } from "../analysis/findings";
+import type { ProfileEvent } from "../api/event";
 import type { Ending, RunTime } from "../api/outcome";
+import { DATA_SOURCES, fractionOf, quotientOf } from "../api/spe";
 import { formatAddress } from "../base/address";
 import { memoized } from "../base/collections";
 import type { Problem } from "../base/problem";
 import type { Examination } from "../engine/examination";
 import type { Cost } from "../model/cost";
-import { DATA_SOURCES } from "../model/dataSource";
-import type { ProfileEvent } from "../model/event";
 import type { Frame } from "../model/frame";
-import { quotientOf, SpeTally } from "../model/speTally";
+import { SpeTally } from "../model/speTally";
 import type { AnnotatedInstruction } from "../profile/annotation";
 import type { ProfiledFunction } from "../profile/module";
 import type { Profile } from "../profile/profile";
@@ -214,8 +214,12 @@ function speJson(tally: SpeTally): SpeJson {
 }
 
 function ratiosJson(events: ProfileEvent[], tally: SpeTally): PerEvent {
-  const ratios = events.flatMap(({ ratio }) => (ratio && ratio.of(tally).records > 0 ? [ratio] : []));
-  return Object.fromEntries(ratios.map((ratio) => [ratio.name, quotientOf(ratio.of(tally))]));
+  const ratios = events.flatMap(({ ratio }) =>
+    ratio && fractionOf(ratio, tally.counts()).records > 0 ? [ratio] : [],
+  );
+  return Object.fromEntries(
+    ratios.map((ratio) => [ratio.name, quotientOf(fractionOf(ratio, tally.counts()))]),
+  );
 }
 
 /** In objdump's manner: the operands as they are, then the name of what they point to. */

@@ -2,10 +2,10 @@
 
 import type { Finding } from "../analysis/findings";
 import type { Loop } from "../analysis/flow/loops";
+import type { ProfileEvent } from "../api/event";
 import { countOf, printable } from "../base/text";
 import { correctedSites, type Draft, followsEstimate, type HeatChoice, skidOf } from "../engine/examination";
 import type { Cost } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Frame } from "../model/frame";
 import type { AnnotatedInstruction, Annotation } from "../profile/annotation";
 import type { Site } from "../profile/module";

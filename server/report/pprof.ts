@@ -3,9 +3,9 @@
 
 import { gzipSync } from "node:zlib";
 import * as pprof from "pprof-format";
+import type { ProfileEvent } from "../api/event";
 import type { ElfAddress } from "../base/address";
 import { getOrCreate, sumBy } from "../base/collections";
-import type { ProfileEvent } from "../model/event";
 import type { ProfiledFunction, ProfiledModule } from "../profile/module";
 import type { Profile } from "../profile/profile";
 import { callGraphOf } from "../profile/stacks/callGraph";

@@ -1,8 +1,8 @@
 // An SPE tally in words, the same in a hover and in the terminal.
 
+import { DATA_SOURCES, type DataSource, LATENCIES, type Miss, MISSES, quotientOf } from "../api/spe";
 import { formatCount, formatShare } from "../base/text";
-import { DATA_SOURCES, type DataSource } from "../model/dataSource";
-import { LATENCIES, type Miss, MISSES, quotientOf, type SpeTally } from "../model/speTally";
+import type { SpeTally } from "../model/speTally";
 import type { Recording } from "../read/perf/recording";
 import { formatCycles } from "./figures";
 

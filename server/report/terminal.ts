@@ -1,12 +1,12 @@
 // Reports for a terminal.
 
 import type picocolors from "picocolors";
+import type { ProfileEvent } from "../api/event";
 import { hexDigits } from "../base/address";
 import { groupBy } from "../base/collections";
 import { baseName, countOf, formatCount, printable, truncate, wrap } from "../base/text";
 import { correctedSites, type Examination, followsEstimate } from "../engine/examination";
 import { Cost, hottestFirst } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import type { Annotation } from "../profile/annotation";
 import { headlinesOf } from "../profile/headlines";
 import type { Profile } from "../profile/profile";

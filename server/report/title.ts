@@ -1,9 +1,9 @@
 // The rows at the top of a listing: what it is of, and how far its figures can be trusted.
 
+import { ENOUGH_SAMPLES, formatPart } from "../api/counts";
+import type { ProfileEvent } from "../api/event";
 import { countOf, printable, wrap } from "../base/text";
 import { type Draft, followsEstimate, type HeatChoice, skidOf } from "../engine/examination";
-import { ENOUGH_SAMPLES, formatPart } from "../model/cost";
-import type { ProfileEvent } from "../model/event";
 import { headlinesOf } from "../profile/headlines";
 import { narrowingProblems } from "../profile/narrowing";
 import { operationCaveats } from "./speDetail";

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { DEFAULT_ALLOWANCE } from "../../server/api/constants";
 import { gateOf } from "../../server/engine/compare/gate";
 import { stableName } from "../../server/engine/compare/names";
-import { DEFAULT_ALLOWANCE, isSignificant, judge, judgeAll, welchP } from "../../server/engine/compare/noise";
+import { isSignificant, judge, judgeAll, welchP } from "../../server/engine/compare/noise";
 import { stretchesOf } from "../../server/engine/compare/stretches";
 import { workloadOf } from "../../server/read/perf/setup";
 import { runs } from "../support/random";

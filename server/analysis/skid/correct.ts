@@ -1,10 +1,10 @@
 // Skid correction. An interrupt names the instruction that was next to run, not the one that was slow. Each pile of
 // samples is shared out among the instructions that could have caused it, by their odds. docs/skid.md has the method.
 
+import { ENOUGH_SAMPLES } from "../../api/counts";
+import type { ProfileEvent } from "../../api/event";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { countOf, formatShare } from "../../base/text";
-import { ENOUGH_SAMPLES } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
 import type { Op } from "../code";
 import { conditionOf } from "../conditions";
 import { type Cause, causeOfEvent } from "../evidence";

@@ -1,8 +1,8 @@
 // Which corrections are worth a flag, and how each is put into words.
 
+import type { ProfileEvent } from "../../api/event";
 import { getOrCreate, groupBy, sumBy } from "../../base/collections";
 import { countOf, formatShare } from "../../base/text";
-import type { ProfileEvent } from "../../model/event";
 import { cite, quote } from "../cite";
 import type { Op } from "../code";
 import { causeOfEvent } from "../evidence";

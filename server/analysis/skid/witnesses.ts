@@ -1,8 +1,8 @@
 // What the recording's other events say about who took the time: a load that misses often is a likelier culprit than
 // one that never does.
 
+import type { ProfileEvent } from "../../api/event";
 import { formatShare } from "../../base/text";
-import type { ProfileEvent } from "../../model/event";
 import type { Op } from "../code";
 import { causeOfEvent, cyclesIn } from "../evidence";
 import type { Measurements } from "../measurements";

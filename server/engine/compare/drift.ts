@@ -1,12 +1,13 @@
 // How much two runs of the same work may differ. One run a side cannot measure that, so it is judged from what
 // is known not to have changed.
 
+import { DEFAULT_ALLOWANCE } from "../../api/constants";
 import { bareInstructions } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import { isSameCode } from "./code";
 import { compareFunctions, type FunctionChange, hotRows } from "./functions";
 import type { Measure } from "./measure";
-import { DEFAULT_ALLOWANCE, isSignificant, type Tolerance } from "./noise";
+import { isSignificant, type Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
 import { both, hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";

@@ -1,9 +1,9 @@
 // What two runs can both be measured in. Amounts are events or time, never samples, so the sampling rate drops out.
 
+import type { ProfileEvent } from "../../api/event";
 import { lazy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Cost } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
 import { withSumsForParts } from "../../profile/events";
 import { nameOnAnyCore } from "../../profile/eventSums";
 import type { ProfiledFunction } from "../../profile/module";

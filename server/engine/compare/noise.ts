@@ -1,14 +1,11 @@
 // Whether a difference is more than noise: sampling error, and what changes from run to run on its own.
 
+import { DEFAULT_ALLOWANCE, FALSE_ALARM_RATE } from "../../api/constants";
 import type { Verdict } from "../../api/requests/comparison";
 import { meanOf, sumBy } from "../../base/collections";
 import { both, mapPair, type Pair } from "./sides";
 import { statistics } from "./statistics";
 
-/** How much two runs of the same work may differ, unless the user says. 0.15 is 15%. */
-export const DEFAULT_ALLOWANCE = 0.15;
-/** The chance of any false alarm in one table, however many rows it has. */
-export const FALSE_ALARM_RATE = 0.01;
 /** Two or three runs say so little of their spread that Welch's own figure would hide even a tenfold change. */
 const MIN_DEGREES_OF_FREEDOM = 4;
 /** Smaller chances are past the precision of the inverse distributions. */

@@ -3,9 +3,9 @@
 
 import { type Candidate, LineSieve } from "../../analysis/sharing/sieve";
 import { MIN_SAMPLES } from "../../analysis/sharing/verdict";
+import { DATA_SOURCES } from "../../api/spe";
 import type { FileOffset } from "../../base/address";
 import { getOrCreate } from "../../base/collections";
-import { DATA_SOURCES } from "../../model/dataSource";
 import type { AccessReader, AccessVisitor } from "../../read/perf/accesses";
 import type { DataSpaces } from "../../read/perf/dataSpaces";
 import { MISSING, Operation, Snoop, SpeEvent, type SpeRecord } from "../../read/perf/spe/record";

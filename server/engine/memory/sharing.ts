@@ -8,6 +8,7 @@ import {
   type Use,
   type Verdict,
 } from "../../analysis/sharing/verdict";
+import { DEFAULT_LINE_SIZE } from "../../api/constants";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
@@ -48,8 +49,6 @@ export interface LineAccess extends Cell, Use {
   /** Undefined where the instruction does not tell. Only the first byte then counts. */
   bytes: number | undefined;
 }
-
-export const DEFAULT_LINE_SIZE = 64;
 
 export const NO_DATA_ADDRESSES =
   'The recording has no loads or stores with data addresses. Make one with "asmheat record --mode sharing" or "perf c2c record". ' +

@@ -2,11 +2,11 @@
 
 import { Distribution } from "../../analysis/distribution";
 import type { Loop } from "../../analysis/flow/loops";
+import { DATA_SOURCES, type DataSource } from "../../api/spe";
 import { type ElfAddress, type FileOffset, hexDigits } from "../../base/address";
 import { getOrCreate, maxBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
-import { DATA_SOURCES, type DataSource } from "../../model/dataSource";
 import type { ProfiledFunction, ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { UNNAMED_SOURCE } from "../../read/perf/spe/cores";

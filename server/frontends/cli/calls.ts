@@ -1,4 +1,5 @@
-import { DEFAULT_TRACE_MEBIBYTES, measureCalls } from "../../measure/capture/calls";
+import { DEFAULT_TRACE_MEBIBYTES } from "../../api/constants";
+import { measureCalls } from "../../measure/capture/calls";
 import { callsSections } from "../../report/calls";
 import { type Command, oneOf, parse, PROGRAM_OPTIONS, UsageError, wholeNumber } from "./arguments";
 import { measureAndPrint, MEASURING_HELP, MEASURING_OPTIONS } from "./measuring";

@@ -1,5 +1,6 @@
 // `diff`: two runs compared, and a gate for CI.
 
+import { DEFAULT_ALLOWANCE } from "../../api/constants";
 import { UserError } from "../../base/errors";
 import { printable } from "../../base/text";
 import { isSameFunction } from "../../engine/compare/calls";
@@ -8,7 +9,6 @@ import { leftOutProblems } from "../../engine/compare/counters";
 import { leadOf } from "../../engine/compare/figure";
 import { type Gate, gateOf, type GateOutcome, type Subjects } from "../../engine/compare/gate";
 import { isSampled } from "../../engine/compare/measure";
-import { DEFAULT_ALLOWANCE } from "../../engine/compare/noise";
 import { both, mapPair, type MeasuredRun, type Pair, type Sides } from "../../engine/compare/sides";
 import {
   isTotal,

@@ -1,12 +1,17 @@
 // `record` and `fetch`: the commands that make a recording, and show what it found.
 
 import path from "node:path";
-import { CALL_GRAPHS, MODES, SPE_FILTERS } from "../../api/constants";
+import {
+  CALL_GRAPHS,
+  DEFAULT_FREQUENCY,
+  DEFAULT_MAX_MEBIBYTES,
+  DEFAULT_SPE_PERIOD,
+  MODES,
+  SPE_FILTERS,
+} from "../../api/constants";
 import type { Sampling, Workload } from "../../api/measuring";
 import { UserError } from "../../base/errors";
-import { DEFAULT_MAX_MEBIBYTES } from "../../measure/capture/limits";
 import type { Keeping } from "../../measure/capture/openRecorded";
-import { DEFAULT_FREQUENCY, DEFAULT_SPE_PERIOD } from "../../measure/capture/plan";
 import { fetchRecording, record } from "../../measure/capture/record";
 import { runOf } from "../../measure/runs/openProfile";
 import { checkedName } from "../../measure/runs/run";

@@ -2,6 +2,8 @@
 
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
+import { MAX_NOTES_BYTES } from "../../api/constants";
+import type { ProfileEvent } from "../../api/event";
 import { REPORT_ENDINGS, type ReportFormat } from "../../api/pages";
 import { getOrCreate } from "../../base/collections";
 import { UserError } from "../../base/errors";
@@ -9,8 +11,6 @@ import { formatSize, printable } from "../../base/text";
 import { Comparison } from "../../engine/compare/comparison";
 import { comparedRun } from "../../engine/compare/runs";
 import { examine } from "../../engine/examination";
-import { MAX_NOTES_BYTES } from "../../measure/runs/run";
-import type { ProfileEvent } from "../../model/event";
 import { annotate } from "../../profile/annotation";
 import { chooseFunction } from "../../profile/lookup";
 import type { ProfiledFunction } from "../../profile/module";

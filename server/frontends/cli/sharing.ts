@@ -1,11 +1,12 @@
 // `sharing` and `tiers`: the commands that look at a recording's loads and stores.
 
+import { DEFAULT_LINE_SIZE } from "../../api/constants";
 import { type ElfAddress, formatAddress, parseAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import { listSome } from "../../base/text";
 import { examine } from "../../engine/examination";
-import { DEFAULT_LINE_SIZE, findSharing, NO_DATA_ADDRESSES } from "../../engine/memory/sharing";
+import { findSharing, NO_DATA_ADDRESSES } from "../../engine/memory/sharing";
 import {
   findTiers,
   functionScope,

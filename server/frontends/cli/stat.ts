@@ -1,4 +1,5 @@
-import { countEvents, DEFAULT_RUNS, DEFAULT_WARM_UPS } from "../../measure/capture/count";
+import { DEFAULT_RUNS, DEFAULT_WARM_UPS } from "../../api/constants";
+import { countEvents } from "../../measure/capture/count";
 import { statSections } from "../../report/counters";
 import { type Command, parse, wholeNumber } from "./arguments";
 import { measureAndPrint, MEASURING_HELP, MEASURING_OPTIONS } from "./measuring";

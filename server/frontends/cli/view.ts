@@ -1,12 +1,12 @@
 // `top`, `annotate` and `analyze`: the commands that show a recording or a binary.
 
+import type { ProfileEvent } from "../../api/event";
 import type { SearchPaths } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import { examine } from "../../engine/examination";
 import { preloadCapstone } from "../../isa/capstone";
 import { openProfile } from "../../measure/runs/openProfile";
-import type { ProfileEvent } from "../../model/event";
 import { annotate } from "../../profile/annotation";
 import { headlinesOf, tooFewSamples, withoutHeadlines } from "../../profile/headlines";
 import { type Choice, chooseFunction, chooseHottest } from "../../profile/lookup";

@@ -8,10 +8,10 @@ import {
   SymbolKind,
 } from "vscode-languageserver/node";
 import type { Loop } from "../../analysis/flow/loops";
+import type { ProfileEvent } from "../../api/event";
 import { groupBy, sumBy } from "../../base/collections";
 import { baseName, countOf, printable } from "../../base/text";
 import { Cost } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
 import { formatFigure } from "../../report/figures";
 import { cyclesText, loopName } from "../../report/loops";
 import type { ListingRows } from "./listingRows";

@@ -11,12 +11,12 @@ import {
 import type { Op } from "../../analysis/code";
 import { type Finding, SKID_RULE } from "../../analysis/findings";
 import type { Loop } from "../../analysis/flow/loops";
+import type { ProfileEvent } from "../../api/event";
 import type { Listing } from "../../api/requests/protocol";
 import { type ElfAddress, hexDigits } from "../../base/address";
 import { lazy } from "../../base/collections";
 import { baseName, listSome } from "../../base/text";
 import { correctedSites, type Examination } from "../../engine/examination";
-import type { ProfileEvent } from "../../model/event";
 import type { Frame } from "../../model/frame";
 import { ownFrames, sourceOf } from "../../profile/sourceCost";
 import { demangle } from "../../read/binary/demangle";

@@ -1,9 +1,10 @@
 // The pieces that hovers are made of.
 
 import { cite } from "../../analysis/cite";
+import { formatPart } from "../../api/counts";
+import type { ProfileEvent } from "../../api/event";
 import { formatCount, printable, truncate } from "../../base/text";
-import { type Cost, formatPart } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
+import type { Cost } from "../../model/cost";
 import type { Profile } from "../../profile/profile";
 import { likelihoodOf, type Mark } from "../../report/marks";
 import { histogramRows, operationCaveats, speDetails } from "../../report/speDetail";

@@ -1,13 +1,14 @@
 // A profile as the editor sees it, with its heat coloured by one event.
 
 import type { TextDocument } from "vscode-languageserver-textdocument";
+import { formatPart } from "../../api/counts";
+import type { ProfileEvent } from "../../api/event";
 import type { AnalysisSettings, FunctionSummary, Listing, ProfileSummary } from "../../api/requests/protocol";
 import { getOrCreate } from "../../base/collections";
 import { countOf, printable } from "../../base/text";
 import { correctedSites, type Examination, followsEstimate, type HeatChoice } from "../../engine/examination";
 import { runOf } from "../../measure/runs/openProfile";
-import { type Cost, formatPart } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
+import type { Cost } from "../../model/cost";
 import { whyNoCode } from "../../profile/annotation";
 import { headlinesOf } from "../../profile/headlines";
 import type { ProfiledFunction } from "../../profile/module";

@@ -2,10 +2,10 @@
 
 import { RULE_IDS } from "../../analysis/analysis";
 import { type Finding, SKID_RULE } from "../../analysis/findings";
+import type { ProfileEvent } from "../../api/event";
 import { getOrCreate } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { type Examination, examine } from "../../engine/examination";
-import type { ProfileEvent } from "../../model/event";
 import { annotate, type Annotation } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import type { CallsResult } from "../../api/calls";
+import { DEFAULT_TRACE_MEBIBYTES } from "../../api/constants";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
@@ -31,8 +32,6 @@ export interface CallsOptions extends WorkloadOptions, FileSearch {
   maxMebibytes?: number;
 }
 
-/** Some hundred thousand calls. */
-export const DEFAULT_TRACE_MEBIBYTES = 64;
 /** Every hit is held in memory. */
 const MAX_TRACE_MEBIBYTES = 1024;
 /** A median below this many times the bias is mostly the probes'. */

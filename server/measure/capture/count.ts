@@ -1,5 +1,6 @@
 // Counts a workload's events with `perf stat`, here or on a host: warm-up runs, and then each group in turn.
 
+import { DEFAULT_RUNS, DEFAULT_WARM_UPS } from "../../api/constants";
 import type { CountChoices, StatResult } from "../../api/counters";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
@@ -22,8 +23,6 @@ import { checked, uploader, workloadScript } from "./workloadJob";
 
 export type CountOptions = WorkloadOptions & CountChoices;
 
-export const DEFAULT_RUNS = 5;
-export const DEFAULT_WARM_UPS = 1;
 export const MAX_RUNS = 10_000;
 /** Arm's architecture allows 31. */
 export const MAX_COUNTERS = 32;

@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { DEFAULT_MAX_MEBIBYTES } from "../../api/constants";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
@@ -14,7 +15,6 @@ import type { PerfRun, RecordOptions } from "./perfRun";
 import type { Plan } from "./plan";
 import type { Exit } from "./process";
 
-export const DEFAULT_MAX_MEBIBYTES = 4096;
 const MEBIBYTE = 2 ** 20;
 /** A recording may take this much of the free space, and no more. */
 const FREE_SPACE_SHARE = 0.5;

@@ -1,6 +1,7 @@
 // Decides what to ask perf for, by trying it: neither perf's version nor the CPU's name tells what a kernel,
 // a hypervisor or a container will allow.
 
+import { DEFAULT_FREQUENCY } from "../../api/constants";
 import type { Sampling, SpeSettings } from "../../api/measuring";
 import { lazy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
@@ -14,8 +15,6 @@ import { speChoices } from "./spePlan";
 import { stackCopyChoices } from "./stackCopies";
 import { PerfTrials } from "./trials";
 
-export { DEFAULT_SPE_PERIOD } from "./spePlan";
-
 export interface Plan {
   kind: "spe" | "counters" | "timer";
   /** The arguments after `perf record`, all but the output and what to record. */
@@ -25,8 +24,6 @@ export interface Plan {
   problems: Problem[];
 }
 
-/** Just off a round number, so that sampling does not fall in step with periodic work. */
-export const DEFAULT_FREQUENCY = 3999;
 /** Each sample then holds 8 KiB of stack, and at the usual rate perf's buffers overflow. */
 const STACK_COPY_FREQUENCY = 999;
 

@@ -1,10 +1,9 @@
 // The arguments for Arm SPE: its event, and a buffer that is large enough for it.
 
+import { DEFAULT_SPE_PERIOD } from "../../api/constants";
 import type { SpeSettings } from "../../api/measuring";
 import { type Capacity, PAGE_KIBIBYTES } from "./capacity";
 
-/** One operation in this many. The hardware's minimum, which is perf's default, makes huge files and collisions. */
-export const DEFAULT_SPE_PERIOD = 16384;
 /** The hardware ignores the low 8 bits of the period, which jitter fills in. */
 const SPE_PERIOD_STEP = 256;
 

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type * as v from "valibot";
+import { MAX_NOTES_BYTES } from "../../api/constants";
 import type { RunSummary } from "../../api/runs";
 import { lazy } from "../../base/collections";
 import { UserError } from "../../base/errors";
@@ -27,7 +28,6 @@ import {
 } from "./format";
 
 export const MAX_NAME_LENGTH = 100;
-export const MAX_NOTES_BYTES = 2 ** 20;
 export const PINNED_TEXT = "pinned\n";
 /** The words that already mean a run. */
 export const RESERVED_NAME = /^(?:baseline|last(?:~(\d+))?)$/;

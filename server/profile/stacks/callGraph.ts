@@ -1,9 +1,9 @@
 // Cost by call stack: the way in to this folder. A sample counts once toward anything on its stack, however often
 // recursion puts it there.
 
+import type { ProfileEvent } from "../../api/event";
 import { getOrCreate, lazy, sumBy } from "../../base/collections";
 import { Cost } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
 import type { StackCount, StackMethod, StackTable } from "../../read/perf/stacks/table";
 import type { ProfiledFunction } from "../module";
 import type { Profile } from "../profile";

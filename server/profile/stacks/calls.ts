@@ -1,10 +1,10 @@
 // Who calls a function and whom it calls, with the instructions that make those calls.
 
+import type { ProfileEvent } from "../../api/event";
 import type { ElfAddress } from "../../base/address";
 import { getOrCreate, lastIndexAtMost } from "../../base/collections";
 import type { Instruction } from "../../isa/instruction";
 import { type Cost, hottestFirst } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
 import { routineLabel } from "../../read/binary/binary";
 import { withoutCloneSuffix } from "../../read/binary/names";
 import { type Annotation, bareInstructions } from "../annotation";

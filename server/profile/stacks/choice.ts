@@ -1,8 +1,8 @@
 // Finds the function that the user means among those on stacks, which may have no samples of their own.
 
+import type { ProfileEvent } from "../../api/event";
 import { maxBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
-import type { ProfileEvent } from "../../model/event";
 import { isShortNameFor, nameParts } from "../../read/binary/names";
 import { type Choice, chooseFunction, isFrameOf, namedAmong } from "../lookup";
 import type { ProfiledFunction } from "../module";

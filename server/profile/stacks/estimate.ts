@@ -1,9 +1,9 @@
 // How much of what stacks say is an estimate. In a default recording of code with no frame pointers, each sample is
 // measured, but its callers come from stack copies that were taken less often.
 
+import type { ProfileEvent } from "../../api/event";
 import { getOrCreate, sumBy } from "../../base/collections";
 import { countOf, formatShare } from "../../base/text";
-import type { ProfileEvent } from "../../model/event";
 import { Ending } from "../../read/perf/stacks/table";
 import type { Profile } from "../profile";
 import { type CallGraph, callGraphOf } from "./callGraph";

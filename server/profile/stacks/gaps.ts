@@ -1,9 +1,9 @@
 // How far stacks can be trusted: which of them end early or miss a caller, why, and how to get whole ones.
 
+import type { ProfileEvent } from "../../api/event";
 import { getOrCreate, maxBy, sumBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import { formatCount, formatShare, listSome } from "../../base/text";
-import type { ProfileEvent } from "../../model/event";
 import { Machine } from "../../read/binary/elf";
 import { isSystemPath, UNKNOWN_PATH } from "../../read/perf/modules";
 import { Ending, MAX_NODES } from "../../read/perf/stacks/table";

@@ -1,8 +1,8 @@
 // What a recording's events are called, and what they measure. Both come from the file, never from the
 // request: asked for cycles on a machine with no PMU, perf silently records the timer.
 
+import type { EventKind } from "../../api/event";
 import { TWO_TO_32 } from "../../base/bits";
-import type { EventKind } from "../../model/event";
 import { AttributeFlag, type EventAttribute } from "./attribute";
 
 const TYPE_HARDWARE = 0;

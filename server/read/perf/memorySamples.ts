@@ -1,8 +1,8 @@
 // Memory samples, from Intel's PEBS or AMD's IBS: a weight in cycles and a data source. They are put into the form of
 // SPE records, so that the same views show both. The fields are those of `union perf_mem_data_src`.
 
+import { DATA_SOURCES, type DataSource } from "../../api/spe";
 import { int64At } from "../../base/bits";
-import { DATA_SOURCES, type DataSource } from "../../model/dataSource";
 import { ABSENT, type EventAttribute } from "./attribute";
 import { FIELD_SIZE, HALF_FIELD, SampleField } from "./format";
 import { UNNAMED_SOURCE } from "./spe/cores";

@@ -1,13 +1,13 @@
 // Reads a perf.data file: the way in to this folder.
 
 import { statSync } from "node:fs";
+import type { EventKind } from "../../api/event";
 import type { ThreadChoice } from "../../api/opening";
 import { type Outcome, UNKNOWN_TIME } from "../../api/outcome";
 import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import type { EventKind } from "../../model/event";
 import type { GeneratedCode } from "./addressSpaces";
 import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes } from "./events";

@@ -1,5 +1,6 @@
 // What a comparison rests on: the two sides, and how a change is told from noise.
 
+import { FALSE_ALARM_RATE } from "../../api/constants";
 import { sumBy } from "../../base/collections";
 import { countOf, listSome } from "../../base/text";
 import { commandOf } from "../../engine/compare/caveats";
@@ -7,7 +8,7 @@ import type { CodeChanges, Comparison } from "../../engine/compare/comparison";
 import { leadOf } from "../../engine/compare/figure";
 import type { Focus } from "../../engine/compare/focus";
 import { describeMachine } from "../../engine/compare/machines";
-import { FALSE_ALARM_RATE, isSignificant } from "../../engine/compare/noise";
+import { isSignificant } from "../../engine/compare/noise";
 import { both, type ComparedRun, hasRepeats } from "../../engine/compare/sides";
 import { ownWallOf } from "../../engine/compare/times";
 import { runOf } from "../../measure/runs/openProfile";

@@ -1,11 +1,11 @@
 // What the overview and the reports are made from. The editor and the command line each supply it.
 
 import type { Finding } from "../../analysis/findings";
+import type { ProfileEvent } from "../../api/event";
 import { type ElfAddress, hexDigits } from "../../base/address";
 import type { Task } from "../../base/task";
 import type { Comparison } from "../../engine/compare/comparison";
 import type { Examination, HeatChoice } from "../../engine/examination";
-import type { ProfileEvent } from "../../model/event";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import type { Span } from "../page/model";

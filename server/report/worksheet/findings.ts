@@ -1,12 +1,12 @@
 // Findings, ranked across functions by how much of the program they touch.
 
 import { type Finding, fixesOf, SKID_RULE } from "../../analysis/findings";
+import type { ProfileEvent } from "../../api/event";
 import { maxBy, sumBy } from "../../base/collections";
 import { orRefusal, unlessRefused, UserError } from "../../base/errors";
 import { formatShare } from "../../base/text";
 import type { Examination } from "../../engine/examination";
 import { type SharedLine, sharingOf } from "../../engine/memory/sharing";
-import type { ProfileEvent } from "../../model/event";
 import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";

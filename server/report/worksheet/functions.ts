@@ -1,8 +1,9 @@
 // The table of hot functions.
 
+import { formatPart } from "../../api/counts";
+import type { ProfileEvent } from "../../api/event";
 import { countOf, formatCount, truncate } from "../../base/text";
-import { Cost, formatPart } from "../../model/cost";
-import type { ProfileEvent } from "../../model/event";
+import { Cost } from "../../model/cost";
 import { withSumsForParts } from "../../profile/events";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import { estimateNote } from "../../profile/stacks/estimate";

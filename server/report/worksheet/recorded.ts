@@ -1,11 +1,11 @@
 // What was recorded, and where.
 
 import { join } from "shlex";
+import type { ProfileEvent } from "../../api/event";
 import { withoutSecrets } from "../../base/secrets";
 import { baseName, countOf, formatCount } from "../../base/text";
 import { coreOf, parseMidr } from "../../isa/cores/ids";
 import { runOf } from "../../measure/runs/openProfile";
-import type { ProfileEvent } from "../../model/event";
 import { headlinesOf, timesText } from "../../profile/headlines";
 import { narrowingProblems } from "../../profile/narrowing";
 import type { Profile } from "../../profile/profile";

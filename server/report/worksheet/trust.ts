@@ -1,12 +1,12 @@
 // How far a profile can be trusted: its samples, its losses, its symbols and its skid.
 
 import { SKID_RULE } from "../../analysis/findings";
+import type { ProfileEvent } from "../../api/event";
 import { sumBy } from "../../base/collections";
 import { unlessRefused } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import { countOf, formatShare, listSome } from "../../base/text";
 import { skidOf } from "../../engine/examination";
-import type { ProfileEvent } from "../../model/event";
 import { headlinesOf, withoutHeadlines } from "../../profile/headlines";
 import type { Block, Section, Span } from "../page/model";
 import { operationCaveats } from "../speDetail";

@@ -1,7 +1,7 @@
 // What depends on the kind of core, which its MIDR register names: data source codes, and errata.
 
+import { DATA_SOURCES } from "../../../api/spe";
 import { coreOf } from "../../../isa/cores/ids";
-import { DATA_SOURCES } from "../../../model/dataSource";
 
 export const UNNAMED_SOURCE = DATA_SOURCES.indexOf("unnamed");
 

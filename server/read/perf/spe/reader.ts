@@ -1,8 +1,8 @@
 // The second pass over a recording's SPE data: gives each record its process, module and file offset.
 
+import { DATA_SOURCES } from "../../../api/spe";
 import { getOrCreate } from "../../../base/collections";
 import { parseMidr } from "../../../isa/cores/ids";
-import { DATA_SOURCES } from "../../../model/dataSource";
 import { KERNEL_PID } from "../addressSpaces";
 import { AttributeFlag } from "../attribute";
 import { RecordType } from "../format";

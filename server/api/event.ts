@@ -1,11 +1,11 @@
 // An event of a profile: one that was recorded, a sum of such events, or a figure within SPE records.
 
-import type { Fraction, SpeTally } from "./speTally";
+import type { Ratio } from "./spe";
 
 export type EventKind = "cycles" | "timer" | "tracking" | "spe" | "other";
 
 export interface ProfileEvent {
-  /** Its place in every `Cost`. */
+  /** Its place in all `Counts`. */
   index: number;
   /** As perf prints it. */
   name: string;
@@ -21,11 +21,4 @@ export interface ProfileEvent {
   ratio?: Ratio;
   /** Set for the sum of one event over a hybrid CPU's kinds of core: the indexes of what it adds up. */
   parts?: number[];
-}
-
-/** A rate or a mean, which does not add up as counts do. */
-export interface Ratio {
-  name: string;
-  unit: "rate" | "cycles";
-  of(tally: SpeTally): Fraction;
 }
