@@ -1,15 +1,16 @@
 // How the address of a load or store behaves from one trip round its loop to the next, which is what decides
 // whether it is likely to miss the cache.
 
-import { getOrCreate, lazy } from "../base/collections";
+import { getOrCreate } from "../base/collections";
 import type { Access, Register } from "../isa/effects";
 import type { Op } from "./code";
-import { addressRegisters, feedersOf, producersIn } from "./feeders";
 import type { Block } from "./flow/blocks";
-import { heaviestPath, isInLoop, type Loop } from "./flow/loops";
-import { largestResultOf } from "./masks";
-import { type Place, placesAlong, type Stride, stridesAlong } from "./memory";
-import { constantIn, onlyProducer, producersOf } from "./registers";
+import { heaviestPath, type Loop } from "./flow/loops";
+import { constantIn } from "./values/constants";
+import { onlyProducer, producersOf } from "./values/defUse";
+import { addressRegisters, feedersOf, producersIn } from "./values/feeders";
+import { Path, type Place } from "./values/path";
+import { addressSpan } from "./values/ranges";
 
 export type AddressPattern =
   | { kind: "stack" | "fixed" | "small-table" | "scattered" | "unknown" }
@@ -25,22 +26,12 @@ export type AddressPattern =
 export const CACHE_LINE_BYTES = 64;
 /** The smallest L1 data cache of the cores that we know. */
 const SMALL_TABLE_BYTES = 32 * 1024;
-const MAX_SPAN_DEPTH = 4;
-const FRAME_POINTERS = ["x29", "rbp"];
 const PROLOGUE_LENGTH = 8;
-const VECTOR_LENGTH = /^((inc|dec|cnt)[bhwd]|addvl|rdvl)$/;
-const BITWISE = /^(eor|orr|x?or)$/;
 /** Outweighs any number of instructions. */
 const MUST_PASS = 1e9;
 
-interface Trip {
-  path: Op[];
-  places: () => Place[];
-  strides: () => Map<Op, Stride>;
-}
-
 export class AddressPatterns {
-  private readonly trips = new Map<Block, Trip>();
+  private readonly trips = new Map<Block, Path>();
   private readonly patterns = new Map<Op, AddressPattern>();
 
   /** Of an instruction's first access. */
@@ -83,14 +74,14 @@ export class AddressPatterns {
   }
 
   /** A trip round the innermost loop that passes this block, or else the block alone. */
-  private tripThrough(block: Block): Trip {
+  private tripThrough(block: Block): Path {
     const known = this.trips.get(block);
     if (known) return known;
     const loop = block.loop?.isInnermost ? block.loop : undefined;
     const path = loop
       ? heaviestPath(loop, ({ ops }) => (ops === block.ops ? MUST_PASS : ops.length))
       : block.ops;
-    const trip = { path, places: lazy(() => placesAlong(path)), strides: lazy(() => stridesAlong(path)) };
+    const trip = new Path(path);
     for (const op of path) if (!this.trips.has(op.block)) this.trips.set(op.block, trip);
     this.trips.set(block, trip);
     return trip;
@@ -107,16 +98,16 @@ export function isStream(pattern: AddressPattern): boolean {
 }
 
 function isStack(op: Op, base: Register | undefined): boolean {
-  const { set, ops } = op.code;
-  if (base === undefined || !FRAME_POINTERS.includes(base)) return base === set.stackPointer;
+  const { set, ops, architecture } = op.code;
+  if (base !== set.framePointer) return base === set.stackPointer;
   const setsFrame = ({ effects }: Op): boolean =>
     effects?.writes[0] === base && effects.sum?.terms[0]?.register === set.stackPointer;
-  return base === "x29" || ops.slice(0, PROLOGUE_LENGTH).some(setsFrame);
+  return architecture === "aarch64" || ops.slice(0, PROLOGUE_LENGTH).some(setsFrame);
 }
 
-function leaderOf(op: Op, trip: Trip): Op | undefined {
+function leaderOf(op: Op, trip: Path): Op | undefined {
   // Only an earlier load can lead. Without one, the trip need not be walked.
-  if (trip.path.find((other) => other === op || other.loads) === op) return undefined;
+  if (trip.ops.find((other) => other === op || other.loads) === op) return undefined;
   const places = trip.places();
   const own = places.findIndex((place) => place.op === op);
   const isNear = ({ origin, offset, op: earlier }: Place): boolean =>
@@ -139,7 +130,9 @@ function stepsByVectors(op: Op, access: Access, loop: Loop): boolean {
     const amounts = (stepper.effects?.reads ?? []).flatMap(
       (register) => onlyProducer(stepper, register) ?? [],
     );
-    return [stepper, ...amounts].some(({ mnemonic }) => VECTOR_LENGTH.test(mnemonic));
+    return [stepper, ...amounts].some(
+      ({ opcode }) => opcode === "vectorLength" || opcode === "stepByVectorLength",
+    );
   });
 }
 
@@ -157,37 +150,4 @@ function constantStride(op: Op, { base, step }: Access, loop: Loop): number | un
   const register = typeof step === "string" ? step : term?.register;
   const amount = register && others.length === 0 && stepper ? constantIn(stepper, register) : undefined;
   return amount && Number(BigInt.asIntN(64, amount.value)) * (term?.factor ?? 1);
-}
-
-/** How far apart its addresses can be while the loop runs. */
-function addressSpan(op: Op, { base, index, scale }: Access, loop: Loop): number {
-  const spanOfPart = (register: Register | undefined): number =>
-    register ? spanOf(op, register, loop, 0) : 0;
-  return spanOfPart(base) + spanOfPart(index) * scale;
-}
-
-function spanOf(user: Op, register: Register, loop: Loop, depth: number): number {
-  const { ops } = producersOf(user, register);
-  const inside = ops.filter((op) => isInLoop(op, loop));
-  if (inside.length === 0) return 0;
-  const producer = inside[0];
-  const effects = producer.effects;
-  if (inside.length > 1 || depth > MAX_SPAN_DEPTH || effects?.writes[0] !== register) return Infinity;
-  if (effects.constant !== undefined) return onlyProducer(user, register) ? 0 : Infinity;
-  if (BITWISE.test(producer.mnemonic) && !producer.loads) return bitwiseSpan(producer, loop, depth + 1);
-  const terms = effects.sum?.terms.map(
-    (term) => spanOf(producer, term.register, loop, depth + 1) * Math.abs(term.factor),
-  );
-  return Math.min(largestResultOf(producer), terms?.reduce((total, span) => total + span, 0) ?? Infinity);
-}
-
-/** Mixing bits sets none above the highest of its inputs. */
-function bitwiseSpan(op: Op, loop: Loop, depth: number): number {
-  const inputs = op.effects?.operands.slice(op.code.architecture === "aarch64" ? 1 : 0) ?? [];
-  const spans = inputs.map((input) => {
-    if (input.kind !== "register") return 0;
-    if (input.modifier?.name === "lsr") return 2 ** (input.bits - input.modifier.amount);
-    return input.modifier ? Infinity : spanOf(op, input.register, loop, depth);
-  });
-  return 2 * Math.max(...spans);
 }

@@ -1,10 +1,13 @@
 // One function as a graph: its instructions, their blocks and their loops. The rest of this folder works on it.
 
 import type { ElfAddress } from "../base/address";
-import { getOrCreate, lastIndexAtMost } from "../base/collections";
+import { getOrCreate, lastIndexAtMost, lazy } from "../base/collections";
 import { arm } from "../isa/arm/set";
-import type { Effects } from "../isa/effects";
-import type { Architecture, Convention, Semantics, Transfer } from "../isa/instruction";
+import type { CoreModel } from "../isa/cores/model";
+import { type Cost, costOf } from "../isa/cores/timing";
+import type { Effects, Opcode, Register } from "../isa/effects";
+import type { Architecture, Convention, Decoded, Semantics, Transfer } from "../isa/instruction";
+import { isData, isSystemCall } from "../isa/kinds";
 import { INSTRUCTION_SETS } from "../isa/sets";
 import type { FunctionCode, Image } from "../model/functionCode";
 import type { Language } from "../model/language";
@@ -12,8 +15,9 @@ import { AddressPatterns } from "./addressPatterns";
 import { type Block, findBlocks } from "./flow/blocks";
 import { findLoops, type Loop } from "./flow/loops";
 import { type Idioms, IDIOMS } from "./hazards/idioms";
-
-const SYSTEM_CALLS = new Set(["svc", "hvc", "smc", "syscall", "int"]);
+import { exposesFrame } from "./values/frame";
+import { FunctionValues } from "./values/function";
+import { tableTargets } from "./values/jumpTables";
 
 export class Code {
   /** Whose tables the rules and skid correction use. Neither runs on 32-bit Arm, which has none. */
@@ -28,8 +32,14 @@ export class Code {
   /** In address order, each before those inside it. */
   readonly loops: Loop[];
   readonly patterns = new AddressPatterns();
+  readonly values = new FunctionValues();
+  /** Every register that the function reads or writes. Undefined if it has an instruction that we do not know. */
+  readonly usedRegisters = lazy(() => registersUsedBy(this.ops));
+  /** Whether no pointer into the frame is made, so that only the function's own stores can change a local. */
+  readonly isFrameHidden = lazy(() => !this.ops.some(exposesFrame));
   private readonly addresses: number[];
   private readonly effectsByText = new Map<string, Effects | undefined>();
+  private readonly costs = new Map<CoreModel, Map<Effects, Cost>>();
 
   constructor({ architecture, instructions, convention, language = "c", sideEntries, image }: FunctionCode) {
     this.architecture = architecture === "arm" ? "aarch64" : architecture;
@@ -40,7 +50,7 @@ export class Code {
     this.image = image;
     this.ops = instructions.map((instruction, index) => new Op(this, index, instruction));
     this.addresses = instructions.map(({ address }) => address);
-    this.blocks = findBlocks(this, sideEntries);
+    this.blocks = findBlocks(this, sideEntries, tableTargets);
     this.loops = findLoops(this.blocks);
   }
 
@@ -48,6 +58,12 @@ export class Code {
   effectsOf({ instruction, text }: Op): Effects | undefined {
     if (instruction.reference !== undefined) return this.set.effectsOf(instruction);
     return getOrCreate(this.effectsByText, text, () => this.set.effectsOf(instruction));
+  }
+
+  /** Instructions that are spelled alike share their effects, and so their cost. */
+  costOf(core: CoreModel, { instruction }: Op, effects: Effects): Cost {
+    const costs = getOrCreate(this.costs, core, () => new Map<Effects, Cost>());
+    return getOrCreate(costs, effects, () => costOf(core, instruction, effects));
   }
 
   /** The instruction that starts at an address. */
@@ -58,7 +74,7 @@ export class Code {
 }
 
 /** An instruction in its place in the graph. */
-export class Op {
+export class Op implements Decoded {
   readonly address: ElfAddress;
   readonly mnemonic: string;
   readonly transfer: Transfer | undefined;
@@ -75,12 +91,16 @@ export class Op {
     this.address = instruction.address;
     this.mnemonic = instruction.mnemonic;
     this.transfer = instruction.transfer;
-    this.callsOut = this.transfer === "call" || SYSTEM_CALLS.has(this.mnemonic);
+    this.callsOut = this.transfer === "call" || isSystemCall(instruction);
   }
 
   /** Undefined where we do not know them. Such an instruction may read and write anything. */
   get effects(): Effects | undefined {
     return (this.known ??= { effects: this.code.effectsOf(this) }).effects;
+  }
+
+  get opcode(): Opcode | undefined {
+    return this.effects?.opcode;
   }
 
   get text(): string {
@@ -106,4 +126,9 @@ export class Op {
   get stores(): boolean {
     return this.effects?.accesses.some(({ stores }) => stores) ?? false;
   }
+}
+
+function registersUsedBy(ops: Op[]): Set<Register> | undefined {
+  if (ops.some(({ effects, instruction }) => !effects && !isData(instruction))) return undefined;
+  return new Set(ops.flatMap(({ effects }) => (effects ? [...effects.reads, ...effects.writes] : [])));
 }

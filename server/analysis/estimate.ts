@@ -1,11 +1,11 @@
 // How many cycles one trip round a loop takes on a core, if its loads hit L1 and its branches are predicted.
 
 import type { CoreModel } from "../isa/cores/model";
-import type { Op } from "./code";
 import { type Chain, slowestChain } from "./pipeline/chains";
-import { type Task, tasksOf } from "./pipeline/dependencies";
+import { dependencyGraphOf, type GraphNode } from "./pipeline/dependencies";
 import { runInOrder, type Stall } from "./pipeline/inOrder";
 import { busiestPart, type Pressure } from "./pipeline/pressure";
+import type { Path } from "./values/path";
 
 export interface Estimate {
   cycles: number;
@@ -17,19 +17,19 @@ export interface Estimate {
   busiest: Pressure;
   /** Where an in-order core waits. None on other cores. */
   stalls: Stall[];
-  tasks: Task[];
+  nodes: GraphNode[];
 }
 
 /** Pairing on an in-order core is never perfect. Waits are the bound once they add half to the busiest part's time. */
 const STALL_BOUND = 1.5;
 
 /** Undefined if the effects of an instruction on the path are not known, or for x87 code. A call counts without its callee. */
-export function estimateLoop(core: CoreModel, path: Op[]): Estimate | undefined {
-  const tasks = tasksOf(core, path);
-  if (!tasks) return undefined;
-  const chain = slowestChain(tasks);
-  const busiest = busiestPart(core, tasks);
-  const inOrder = core.isInOrder ? runInOrder(core, tasks) : { cycles: 0, stalls: [] };
+export function estimateLoop(core: CoreModel, path: Path): Estimate | undefined {
+  const nodes = dependencyGraphOf(core, path);
+  if (!nodes) return undefined;
+  const chain = slowestChain(nodes);
+  const busiest = busiestPart(core, nodes);
+  const inOrder = core.isInOrder ? runInOrder(core, nodes) : { cycles: 0, stalls: [] };
   const waits = inOrder.stalls.length > 0 && inOrder.cycles > busiest.cycles * STALL_BOUND;
   return {
     cycles: Math.max(chain.cycles, busiest.cycles, inOrder.cycles),
@@ -37,6 +37,6 @@ export function estimateLoop(core: CoreModel, path: Op[]): Estimate | undefined 
     chain,
     busiest,
     stalls: inOrder.stalls,
-    tasks,
+    nodes,
   };
 }

@@ -7,11 +7,14 @@ import { type Estimate, estimateLoop } from "./estimate";
 import type { Block } from "./flow/blocks";
 import { heaviestPath, type Loop } from "./flow/loops";
 import type { Measurements } from "./measurements";
+import { Path } from "./values/path";
 
 export interface Iteration {
   loop: Loop;
   /** From the header to the branch back to it. */
   path: Op[];
+  /** The values along that path. */
+  values: Path;
   /** How the path was chosen. "only" means that it holds the whole loop. */
   choice: "only" | "hottest" | "longest";
   estimate: Estimate;
@@ -27,9 +30,10 @@ export function iterationOf(loop: Loop, core: CoreModel, measured?: Measurements
   const all = loop.ops();
   const time = measured?.isEnough(all) ? measured : undefined;
   const path = heaviestPath(loop, time ? byTime(time, all) : byLength);
-  const estimate = estimateLoop(core, path);
+  const values = new Path(path);
+  const estimate = estimateLoop(core, values);
   const choice = path.length === all.length ? "only" : time ? "hottest" : "longest";
-  return estimate && { loop, path, choice, estimate };
+  return estimate && { loop, path, values, choice, estimate };
 }
 
 function byTime(measured: Measurements, all: Op[]): (block: Block) => number {

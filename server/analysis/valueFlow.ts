@@ -2,7 +2,7 @@
 
 import type { Register } from "../isa/effects";
 import type { Op } from "./code";
-import { consumersOf, mayRead, producersOf } from "./registers";
+import { consumersOf, mayRead, producersOf } from "./values/defUse";
 
 export interface ValueFlow {
   producers: Op[];

@@ -32,6 +32,15 @@ export interface Instruction extends Spelling {
   reference?: ElfAddress;
 }
 
+/** An instruction with what our tables know of it. */
+export interface Decoded {
+  readonly instruction: Instruction;
+  readonly mnemonic: string;
+  /** The mnemonic and the operands. */
+  readonly text: string;
+  readonly effects: Effects | undefined;
+}
+
 export type Flow = Pick<Instruction, "transfer" | "target" | "reference">;
 
 /** Which registers carry values between functions. */
@@ -63,6 +72,8 @@ export interface Semantics {
   /** Undefined for an instruction that our tables do not hold. */
   effectsOf(instruction: Instruction): Effects | undefined;
   stackPointer: Register;
+  /** Code that keeps no frame pointer uses this register like any other. */
+  framePointer: Register;
   flags: Register[];
   /** Go has a convention of its own. */
   conventions: Record<"c" | "go", Convention>;

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { overlapsIn, placesAlong } from "../../server/analysis/memory";
+import { constantIn } from "../../server/analysis/values/constants";
 import {
-  constantIn,
-  fateAfter,
   isUnchangedBetween,
+  livenessAfter,
   onlyProducer,
   producersOf,
-} from "../../server/analysis/registers";
+} from "../../server/analysis/values/defUse";
+import { overlapsIn } from "../../server/analysis/values/overlaps";
+import { Path } from "../../server/analysis/values/path";
 import { requires } from "../support/tools";
 import { analysisOf, ASSEMBLER, X86 } from "./check";
 
@@ -36,10 +37,10 @@ describe("dataflow", () => {
   it("follows x86's flags by group", async () => {
     const ops = await opsOf(X86, "add rax, rcx\n dec rsi\n adc rdx, 0\n ret");
     assert.equal(onlyProducer(ops[2], "cf"), ops[0]);
-    assert.deepEqual([fateAfter(ops[0], "cf"), fateAfter(ops[0], "zf")], ["live", "dead"]);
+    assert.deepEqual([livenessAfter(ops[0], "cf"), livenessAfter(ops[0], "zf")], ["live", "dead"]);
   });
 
-  const FATES = [
+  const LIVENESS = [
     ["x9", "ret", "dead"],
     ["x0", "ret", "live"],
     ["x1", "ret", "maybeResult"],
@@ -52,9 +53,9 @@ describe("dataflow", () => {
     ["x9", ".inst 0x00010000\n ret", "live"],
     ["x9", "br x20", "live"],
   ];
-  for (const [register, rest, fate] of FATES) {
-    it(`has ${register} ${fate} before ${rest.replaceAll("\n", ";")}`, async () => {
-      assert.equal(fateAfter((await opsOf(N1, `nop\n ${rest}`))[0], register), fate);
+  for (const [register, rest, liveness] of LIVENESS) {
+    it(`has ${register} ${liveness} before ${rest.replaceAll("\n", ";")}`, async () => {
+      assert.equal(livenessAfter((await opsOf(N1, `nop\n ${rest}`))[0], register), liveness);
     });
   }
 
@@ -70,7 +71,7 @@ describe("dataflow", () => {
       "str w2, [x0, #12]\n add x1, x0, #8\n ldr x3, [x1], #8\n ldr x4, [x1]\n ldr x5, [x6, #12]\n ret",
     );
     assert.deepEqual(
-      overlapsIn(placesAlong(ops)).map(({ store, load }) => [store.op.index, load.op.index]),
+      overlapsIn(new Path(ops).places()).map(({ store, load }) => [store.op.index, load.op.index]),
       [[0, 2]],
     );
   });

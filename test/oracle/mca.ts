@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import type { Analysis } from "../../server/analysis/analysis";
 import type { Op } from "../../server/analysis/code";
 import { estimateLoop } from "../../server/analysis/estimate";
+import { Path } from "../../server/analysis/values/path";
 import { advance } from "../../server/base/address";
 import { analyze } from "../../server/engine/analyzed";
 import { coreNamed } from "../../server/isa/cores/choose";
@@ -55,7 +56,10 @@ export function compareWithMca(cpu: string, loops: { name: string; path: Op[] }[
   const totals = [...run("llvm-mca-19", flags, { input }).matchAll(/^Total Cycles: +(\d+)/gm)];
   assert.equal(totals.length, loops.length);
   return loops.map(({ name, path }, index) => {
-    const [ours, theirs] = [estimateLoop(model, path)?.cycles, Number(totals[index][1]) / ITERATIONS];
+    const [ours, theirs] = [
+      estimateLoop(model, new Path(path))?.cycles,
+      Number(totals[index][1]) / ITERATIONS,
+    ];
     return { name, path, ours, theirs, agrees: Math.abs(ours - theirs) <= theirs * 0.25 };
   });
 }

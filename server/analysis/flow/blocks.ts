@@ -2,9 +2,8 @@
 
 import type { ElfAddress } from "../../base/address";
 import type { Register } from "../../isa/effects";
+import { isData, isPadding } from "../../isa/kinds";
 import type { Code, Op } from "../code";
-import type { Producers } from "../registers";
-import { tableTargets } from "./jumpTables";
 import type { Loop } from "./loops";
 import { neverReturns } from "./noReturn";
 
@@ -35,14 +34,21 @@ export class Block {
   }
 }
 
+/** The instructions that may have written a register. The list is not complete if the value may come from the caller, or from further back than we search. */
+export interface Producers {
+  ops: Op[];
+  isComplete: boolean;
+}
+
+/** Gives the cases of an indirect jump, and whether any leave the function. Undefined if it can read no table. */
+export type TableReader = (jump: Op) => { inside: Op[]; leave: boolean } | undefined;
+
 /** Edges from each computed jump to each of its possible targets. An interpreter has tens of thousands. */
-export interface Guess {
+interface Guess {
   from: Block[];
   to: Block[];
 }
 
-const DATA = new Set([".word", ".short", ".byte"]);
-const FILLER = new Set(["nop", "int3", "udf", "nop.w", ...DATA]);
 /** Guessed edges multiply. Past this many, a function is left with the edges that are certain. */
 const MAX_GUESSED_EDGES = 500_000;
 
@@ -56,7 +62,7 @@ interface Outline {
   tables: Map<Op, Op[]>;
 }
 
-export function findBlocks(code: Code, sideEntries: ElfAddress[]): Block[] {
+export function findBlocks(code: Code, sideEntries: ElfAddress[], tableTargets: TableReader): Block[] {
   const entries = [...code.ops.slice(0, 1), ...sideEntries.flatMap((address) => code.opAt(address) ?? [])];
   const outline = outlineOf(code, entries);
   const { tables } = outline;
@@ -133,12 +139,12 @@ function split(ops: Op[], isTarget: Uint8Array, goesOn: boolean[]): Block[] {
 }
 
 function isFiller(op: Op): boolean {
-  return FILLER.has(op.mnemonic);
+  return isPadding(op.instruction);
 }
 
 function fallsThrough(op: Op): boolean {
   if (op.transfer === "call") return !neverReturns(op.instruction.destination?.name);
-  return op.transfer === "branch" || (op.transfer === undefined && !DATA.has(op.mnemonic));
+  return op.transfer === "branch" || (op.transfer === undefined && !isData(op.instruction));
 }
 
 function isDirectJump({ transfer, instruction }: Op): boolean {

@@ -1,20 +1,18 @@
 // A barrier and a plain store, where one ordered store would do.
 
+import { barrierOf, covers, INNER_DOMAIN, SYSTEM_DOMAIN } from "../../isa/barriers";
 import type { Access } from "../../isa/effects";
-import { generalName } from "../../isa/x86/operands";
+import { isWeaklyOrdered } from "../../isa/kinds";
+import { exchangeForm, storeReleaseForm } from "../../isa/rewrite/orderedStores";
+import { namesHighByte } from "../../isa/rewrite/spell";
 import { cite } from "../cite";
 import type { Code, Op } from "../code";
-import { fateAfter, isUnchangedBetween } from "../registers";
-import { addOffset } from "./armSpelling";
-import { barrierOf, covers, INNER_DOMAIN, isInert, SYSTEM_DOMAIN } from "./barriers";
-import { namesHighByte } from "./folding/fold";
-import { isFrameRegister } from "./frame";
+import { isUnchangedBetween, livenessAfter } from "../values/defUse";
+import { isFrameRegister } from "../values/frame";
+import { isInert } from "./neighbours";
 import type { Hazard, Rule } from "./rule";
 import { scratchAt } from "./scratch";
 
-const PLAIN_STORE = /^(stu?r[bh]? [wx]|mov \w+ ptr )/;
-/** These are not ordered as ordinary stores are, so a fence near them has work to do. */
-const WEAKLY_ORDERED = /^(v?movnt|v?maskmovdqu|movdir|clflush|clwb)/;
 /** How many instructions to look through on each side of a barrier. */
 const REACH = 32;
 const RELEASE_IN_SOURCE =
@@ -38,7 +36,7 @@ export const barrierForRelease: Rule = {
 };
 
 function hasWeakStores({ ops }: Code): boolean {
-  return ops.some(({ mnemonic }) => WEAKLY_ORDERED.test(mnemonic));
+  return ops.some(({ instruction }) => isWeaklyOrdered(instruction));
 }
 
 /** What a barrier may be there for, on one side of `op` in its block, nearest first. */
@@ -59,7 +57,9 @@ function isPrivate(op: Op): boolean {
 
 /** An ordered store must be aligned, and an offset can show that it is not. */
 function plainStore(op: Op | undefined): Access | undefined {
-  const access = op && PLAIN_STORE.test(op.text) ? op.effects?.accesses[0] : undefined;
+  const effects = op?.effects;
+  const access =
+    effects?.opcode === "move" && !effects.laneBits && op?.stores ? effects.accesses[0] : undefined;
   return access?.bytes && access.offset % access.bytes === 0 ? access : undefined;
 }
 
@@ -79,7 +79,9 @@ function releasedBy(barrier: Op): { store: Op; isFenced: boolean } | undefined {
 
 /** The `__sync` builtins end with a barrier. */
 function followsRetryLoop(barrier: Op): boolean {
-  return barrier.previous.some(({ previous }) => previous.some(({ mnemonic }) => /^stl?x/.test(mnemonic)));
+  return barrier.previous.some(({ previous }) =>
+    previous.some(({ effects }) => effects?.opcode === "storeExclusive"),
+  );
 }
 
 function storeRelease(barrier: Op): Hazard | undefined {
@@ -89,8 +91,7 @@ function storeRelease(barrier: Op): Hazard | undefined {
   const released = isForThreads ? releasedBy(barrier) : undefined;
   if (!released) return undefined;
   const { store, isFenced } = released;
-  const mnemonic = store.mnemonic.replace(/^stu?r/, "stlr");
-  const code = storeReleaseCode(store, mnemonic);
+  const { name, code } = storeReleaseForm(store, () => scratchAt(store, "general").at(0));
   const conditions = [
     ...(isFenced ? [] : ["no later access relies on the barrier"]),
     ...(domain === SYSTEM_DOMAIN ? ["the store is not to a device"] : []),
@@ -99,38 +100,22 @@ function storeRelease(barrier: Op): Hazard | undefined {
   return {
     at: barrier,
     related: [store],
-    summary: `A barrier and a store do the work of one \`${mnemonic}\`.`,
+    summary: `A barrier and a store do the work of one \`${name}\`.`,
     evidence:
       `\`${barrier.text}\` holds up later accesses until the earlier ones are seen. ` +
-      `\`${mnemonic}\` would make only ${cite(store)} wait.`,
+      `\`${name}\` would make only ${cite(store)} wait.`,
     fix: {
-      assembly: `${lead} the barrier and store with \`${mnemonic}\`${code ? ":" : ", which takes its whole address in one register."}`,
+      assembly: `${lead} the barrier and store with \`${name}\`${code ? ":" : ", which takes its whole address in one register."}`,
       source: RELEASE_IN_SOURCE,
     },
     rewrite: code && { replaces: [barrier, store], code },
   };
 }
 
-/** `stlr` has no address mode but a bare register. */
-function storeReleaseCode(store: Op, mnemonic: string): string[] | undefined {
-  const [value, memory] = store.effects?.operands ?? [];
-  const { base = "", index, offset = 0, step } = plainStore(store) ?? {};
-  const through = (register: string): string => `${mnemonic} ${value.text}, [${register}]`;
-  if (typeof step === "number") {
-    const move = addOffset(base, base, step);
-    return offset === 0 ? [through(base), ...move] : [...move, through(base)];
-  }
-  if (!index && offset === 0) return [through(base)];
-  const [scratch] = scratchAt(store, "general");
-  if (!scratch) return undefined;
-  const address = index ? [`add ${scratch}, ${memory.text.slice(1, -1)}`] : addOffset(scratch, base, offset);
-  return [...address, through(scratch)];
-}
-
 /** A store and then `mfence` is a sequentially consistent store, as `xchg` is. */
 function exchange(fence: Op): Hazard | undefined {
   const [store] = around(fence, "before");
-  if (fence.text !== "mfence" || !plainStore(store)) return undefined;
+  if (fence.effects?.operation !== "barrier" || !plainStore(store)) return undefined;
   const code = exchangeCode(store, fence);
   return {
     at: fence,
@@ -150,19 +135,16 @@ function exchange(fence: Op): Hazard | undefined {
 }
 
 function exchangeCode(store: Op, fence: Op): string[] | undefined {
-  const { operands = [], reads = [], bits = 0 } = store.effects ?? {};
-  const [memory, value] = operands;
+  const { sources: [value] = [], reads = [] } = store.effects ?? {};
   const between = store.code.ops.slice(store.index + 1, fence.index);
   const canMove =
     between.every(isInert) && reads.every((register) => isUnchangedBetween(store, fence, register));
   // The text of a rip-relative address is right only for an instruction that ends where this one does.
   if (!canMove || store.instruction.reference !== undefined) return undefined;
-  if (value.kind === "register" && fateAfter(fence, value.register) === "dead")
-    return [`xchg ${memory.text}, ${value.text}`];
+  if (value.kind === "register" && livenessAfter(fence, value.register) === "dead")
+    return exchangeForm(store);
   const [scratch] = namesHighByte(store) ? [] : scratchAt(fence, "general", 1, reads);
-  if (!scratch) return undefined;
-  const name = generalName(scratch, bits);
-  return [`mov ${name}, ${value.text}`, `xchg ${memory.text}, ${name}`];
+  return scratch ? exchangeForm(store, scratch) : undefined;
 }
 
 /** Every ordinary x86 store is a release. */

@@ -1,19 +1,17 @@
 // A divide or a modulo by a register that holds a constant.
 
-import { isRegister } from "../../isa/aarch64/operands";
-import type { Register, RegisterOperand } from "../../isa/effects";
+import { isRegister, type Opcode, type Register, type RegisterOperand } from "../../isa/effects";
+import { armDivision, armMask } from "../../isa/rewrite/division/aarch64";
+import { type Division, planOf } from "../../isa/rewrite/division/plan";
+import { x86Division } from "../../isa/rewrite/division/x86";
+import { spellNumber } from "../../isa/rewrite/spell";
 import { cite } from "../cite";
 import type { Op } from "../code";
-import { constantIn, consumersOf, fateAfter, isUnchangedBetween, onlyProducer } from "../registers";
-import { armDivision } from "./division/aarch64";
-import { lastOperandOf } from "./division/divisor";
-import { type Division, planOf } from "./division/plan";
-import { x86Division } from "./division/x86";
-import { spellNumber } from "./folding/fold";
+import { constantIn } from "../values/constants";
+import { consumersOf, isUnchangedBetween, livenessAfter, onlyProducer } from "../values/defUse";
+import { lastOperandOf } from "../values/storedConstants";
 import type { Hazard, Rule } from "./rule";
 import { scratchAt } from "./scratch";
-
-const DIVIDE = /^[usi]?div$/;
 
 /** What to do about one divide, and the instructions that take a remainder from it. */
 type Remedy = Pick<Hazard, "rewrite" | "unlessReturned"> & { isModulo: boolean; related: Op[] };
@@ -25,16 +23,14 @@ export const constantDivision: Rule = {
   firesOn: "A divide or modulo by a constant. It gives the multiply and shift, or the mask",
   quietOn: "A 128-bit dividend",
   find: ({ ops }) =>
-    ops.flatMap(
-      (op) => (DIVIDE.test(op.mnemonic) && op.effects?.operation === "divide" && hazardAt(op)) || [],
-    ),
+    ops.flatMap((op) => (op.effects?.operation === "divide" && !op.effects.laneBits && hazardAt(op)) || []),
 };
 
 function hazardAt(op: Op): Hazard | undefined {
   const bits = op.effects?.bits;
   const constant = bits === 32 || bits === 64 ? lastOperandOf(op) : undefined;
   if (!bits || !constant) return undefined;
-  const isSigned = op.mnemonic === "sdiv" || op.mnemonic === "idiv";
+  const isSigned = op.opcode === "divideSigned";
   const divisor = isSigned ? BigInt.asIntN(bits, constant.value) : BigInt.asUintN(bits, constant.value);
   if (divisor === 0n) return undefined;
   const division = { divisor, bits, isSigned };
@@ -104,8 +100,8 @@ function remainderOf(op: Op, quotient: Register, dividend: Register, divisor: Re
     (effects?.operands.slice(1) ?? []).map((operand) =>
       isRegister(operand) && !operand.modifier ? operand.register : "",
     );
-  const isLike = (other: Op, mnemonic: string): boolean =>
-    other.mnemonic === mnemonic && other.effects?.bits === op.effects?.bits;
+  const isLike = (other: Op, opcode: Opcode): boolean =>
+    other.opcode === opcode && other.effects?.bits === op.effects?.bits;
   const usersOf = (from: Op, register: Register): Op[] =>
     consumersOf(from, register).ops.filter((user) => onlyProducer(user, register) === from);
   const isKept = (to: Op, register: Register): boolean =>
@@ -120,11 +116,10 @@ function remainderOf(op: Op, quotient: Register, dividend: Register, divisor: Re
     const [left, right, minuend] = sources(user);
     if (!isDivisor(user, left === quotient ? right : left) || (left !== quotient && right !== quotient))
       continue;
-    if (isLike(user, "msub") && minuend === dividend && isKept(user, dividend)) return [user];
+    if (isLike(user, "multiplySubtract") && minuend === dividend && isKept(user, dividend)) return [user];
     const [product] = user.effects?.writes ?? [];
-    const subtract = (isLike(user, "mul") ? usersOf(user, product) : []).find(
-      (other) =>
-        (isLike(other, "sub") || isLike(other, "subs")) && sources(other).join() === `${dividend},${product}`,
+    const subtract = (isLike(user, "multiply") ? usersOf(user, product) : []).find(
+      (other) => isLike(other, "subtract") && sources(other).join() === `${dividend},${product}`,
     );
     if (subtract && isKept(subtract, dividend)) return [user, subtract];
   }
@@ -138,12 +133,12 @@ function maskFor(
   { divisor }: Division,
 ): Pick<Hazard, "rewrite" | "unlessReturned"> | undefined {
   const [quotient, dividend] = op.effects?.operands as RegisterOperand[];
-  const fate = fateAfter(op, quotient.register, [user]);
-  if (user.mnemonic !== "msub" || fate === "live" || divisor === 1n) return undefined;
-  const code = [`and ${user.effects?.operands[0].text}, ${dividend.text}, #${spellNumber(divisor - 1n)}`];
+  const liveness = livenessAfter(op, quotient.register, [user]);
+  if (user.opcode !== "multiplySubtract" || liveness === "live" || divisor === 1n) return undefined;
+  const code = armMask(user, dividend, divisor);
   return {
     rewrite: { replaces: [op, user], code },
-    unlessReturned: fate === "maybeResult" ? [quotient.register] : [],
+    unlessReturned: liveness === "maybeResult" ? [quotient.register] : [],
   };
 }
 
@@ -154,7 +149,7 @@ function x86Remedy(op: Op, division: Division): Remedy | undefined {
   const divisor = op.effects?.operands[0];
   const own =
     isRegister(divisor) && !op.effects?.writes.includes(divisor.register) ? divisor.register : undefined;
-  const [scratch] = own && fateAfter(op, own) === "dead" ? [own] : scratchAt(op, "general");
+  const [scratch] = own && livenessAfter(op, own) === "dead" ? [own] : scratchAt(op, "general");
   const code = x86Division(division, wantsRemainder, scratch);
   return {
     isModulo: users.some(({ effects }) => effects?.reads.includes("rdx")),
@@ -168,5 +163,9 @@ function x86Remedy(op: Op, division: Division): Remedy | undefined {
 function isSingleWidth(op: Op, { isSigned, bits }: Division): boolean {
   if (!isSigned) return constantIn(op, "rdx")?.value === 0n;
   const extension = onlyProducer(op, "rdx");
-  return extension?.mnemonic === (bits === 64 ? "cqo" : "cdq") && isUnchangedBetween(extension, op, "rax");
+  return (
+    extension?.opcode === "fillWithSign" &&
+    extension.effects?.bits === bits &&
+    isUnchangedBetween(extension, op, "rax")
+  );
 }

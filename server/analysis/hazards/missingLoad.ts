@@ -1,6 +1,7 @@
 // A load or store that misses the cache or the TLB, though its address is known early enough to do better.
 
 import { formatCount, formatShare } from "../../base/text";
+import { prefetchName, withPrefetch } from "../../isa/rewrite/prefetch";
 import { type AddressPattern, CACHE_LINE_BYTES, isStream, strideOf } from "../addressPatterns";
 import { cite } from "../cite";
 import type { Op } from "../code";
@@ -16,8 +17,6 @@ const WASTEFUL_STRIDE = 4 * CACHE_LINE_BYTES;
 const PAGE_BYTES = 4096;
 /** In iterations. A core keeps only a few dozen misses in flight, so there is no gain in reaching further. */
 const DISTANCE = { least: 4, most: 32, unknown: 8 };
-/** `prfm` takes an unsigned offset of 12 bits, in units of 8 bytes. */
-const PRFM = { unit: 8, maxOffset: 32760 };
 
 const HUGE_PAGES =
   "Put the data on huge pages (`madvise(MADV_HUGEPAGE)`), so that it needs fewer TLB entries.";
@@ -131,7 +130,7 @@ function isFedByPeers(op: Op, measured: Measurements | undefined): boolean {
 }
 
 function remedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
-  const mnemonic = prefetchMnemonic(op);
+  const name = prefetchName(op.code.architecture, op.stores);
   const ahead = `about ${distance} iterations ahead`;
   if (hasPrefetch(op)) {
     const assembly = `The loop's prefetch does not cover it. Check that it names this address ${ahead}.`;
@@ -144,7 +143,7 @@ function remedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
   if (pattern.kind === "strided" || isStream(pattern)) return stridedRemedy(op, pattern, distance);
   if (pattern.kind === "indirect" || pattern.kind === "scattered") {
     return {
-      assembly: `Work out the address ${ahead}, and issue a \`${mnemonic}\` for it.`,
+      assembly: `Work out the address ${ahead}, and issue a \`${name}\` for it.`,
       source: `Sort or partition the accesses so that neighbours come together, or ${op.code.idioms.prefetch} the element ${ahead}.`,
     };
   }
@@ -156,7 +155,7 @@ function remedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
     };
   }
   return {
-    assembly: `Issue a \`${mnemonic}\` as soon as the address is known.`,
+    assembly: `Issue a \`${name}\` as soon as the address is known.`,
     source:
       "Keep the fields that are used together in one cache line, " +
       `and ${op.code.idioms.prefetch} the data as soon as its address is known.`,
@@ -165,11 +164,12 @@ function remedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
 
 function stridedRemedy(op: Op, pattern: AddressPattern, distance: number): Remedy {
   const stride = strideOf(pattern);
-  const prefetch = stride === undefined ? undefined : prefetchText(op, stride * distance);
+  const prefetch =
+    stride === undefined ? undefined : withPrefetch(op.code.architecture, op, stride * distance);
   const assembly =
     `Prefetch ${distance} iterations ` +
-    `ahead${prefetch ? ":" : ` with a \`${prefetchMnemonic(op)}\` through a second pointer.`}`;
-  const rewrite = prefetch ? { replaces: [op], code: [prefetch, op.text] } : undefined;
+    `ahead${prefetch ? ":" : ` with a \`${prefetchName(op.code.architecture, op.stores)}\` through a second pointer.`}`;
+  const rewrite = prefetch ? { replaces: [op], code: prefetch } : undefined;
   if (isStream(pattern)) {
     const source =
       "The hardware already prefetches such a stream, so expect more from less data: " +
@@ -182,26 +182,6 @@ function stridedRemedy(op: Op, pattern: AddressPattern, distance: number): Remed
     : "";
   const source = `Walk the data in the order that it is stored: swap the loops, or keep this field in an array of its own.${padding}`;
   return { assembly, rewrite, source };
-}
-
-/** Undefined where no one instruction can name the address. */
-function prefetchText(op: Op, bytesAhead: number): string | undefined {
-  const [{ base, index, scale, offset, isInexact }] = op.effects?.accesses ?? [];
-  const total = offset + bytesAhead;
-  if (isInexact || !base || Math.abs(total) >= 2 ** 31) return undefined;
-  if (op.code.architecture === "x86-64") {
-    const address = [base, ...(index ? [`${index}*${scale}`] : [])].join(" + ");
-    return `prefetcht0 [${address} ${total < 0 ? "-" : "+"} ${Math.abs(total)}]`;
-  }
-  const aligned = total - (total % PRFM.unit);
-  return index || aligned < 0 || aligned > PRFM.maxOffset
-    ? undefined
-    : `${prefetchMnemonic(op)}, [${base}, #${aligned}]`;
-}
-
-function prefetchMnemonic({ code, stores }: Op): string {
-  if (code.architecture === "x86-64") return "prefetcht0";
-  return stores ? "prfm pstl1keep" : "prfm pldl1keep";
 }
 
 /** Enough iterations, at their speed with no misses, to cover a trip to memory. */

@@ -1,9 +1,9 @@
 // A memory barrier with another at least as strong beside it, and no access between them.
 
+import { barrierOf, covers } from "../../isa/barriers";
 import { cite } from "../cite";
 import type { Op } from "../code";
-import { barrierOf, covers, isInert } from "./barriers";
-import { setsLiveFlags } from "./folding/fold";
+import { isInert, setsLiveFlags } from "./neighbours";
 import type { Hazard, Rule } from "./rule";
 
 /** How many instructions one search looks at before it gives up. */

@@ -51,6 +51,6 @@ export interface Hazard {
    * after `fix.assembly`.
    */
   rewrite?: { replaces: Op[]; code: string[] };
-  /** Registers whose fate is "maybeResult", and that the fix leaves with another value. The user is warned of them. */
+  /** Registers whose liveness is "maybeResult", and that the fix leaves with another value. The user is warned of them. */
   unlessReturned?: Register[];
 }

@@ -4,9 +4,9 @@ import { countOf } from "../../base/text";
 import { cite } from "../cite";
 import type { Op } from "../code";
 import type { Iteration } from "../iterations";
-import { type Place, stridesAlong } from "../memory";
+import type { Place } from "../values/path";
 import { type Run, runsIn } from "./copy/runs";
-import { touches, widen } from "./copy/widen";
+import { overlapsBytes, widen } from "./copy/widen";
 import type { Hazard, Rule } from "./rule";
 
 /** Less than this is not worth a vector, unless a loop repeats it. */
@@ -46,11 +46,11 @@ export const scalarBlockCopy: Rule = {
 function readsFreshStores({ loads, places, bytes }: Run): boolean {
   const position = places.findIndex((place) => loads.includes(place));
   const recent = position < 0 ? [] : places.slice(Math.max(0, position - RECENT_ACCESSES), position);
-  return recent.some((place) => place.access.stores && touches(place, loads[0], bytes));
+  return recent.some((place) => place.access.stores && overlapsBytes(place, loads[0], bytes));
 }
 
 /** The loop does nothing else with memory, and each trip goes on where the last one stopped. */
-function isWholeLoop({ bytes, loads, stores }: Run, { path, choice }: Iteration): boolean {
+function isWholeLoop({ bytes, loads, stores }: Run, { path, values, choice }: Iteration): boolean {
   const own = opsOf([...loads, ...stores]);
   const isAlone = path.every((op) => own.includes(op) || !(op.loads || op.stores || op.transfer === "call"));
   const [load] = loads;
@@ -59,7 +59,7 @@ function isWholeLoop({ bytes, loads, stores }: Run, { path, choice }: Iteration)
     Math.abs(load.offset - stores[0].offset) < Math.max(bytes, MIN_BYTES);
   const exits = path.filter(({ transfer }) => transfer === "branch");
   if (choice !== "only" || !isAlone || feedsItself || exits.length !== 1) return false;
-  const strides = stridesAlong(path);
+  const strides = values.strides();
   return [bytes, -bytes].some((stride) => own.every((op) => strides.get(op) === stride));
 }
 

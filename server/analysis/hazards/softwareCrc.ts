@@ -4,8 +4,8 @@ import { formatAddress } from "../../base/address";
 import { getOrCreate, groupBy } from "../../base/collections";
 import { cite } from "../cite";
 import type { Code, Op } from "../code";
-import { identifyTable, type Polynomial } from "./crc/tables";
-import { type Field, type Load, type Total, type Value, Values, XOR, type Xor } from "./crc/values";
+import { add, type Atom, atomOf, atomValue, keyOf, type Load, type Value, type Xor } from "../values/value";
+import { identifyTable, type Polynomial } from "./crcTables";
 import type { Hazard, Rule, Scope } from "./rule";
 
 const BYTE_BITS = 8;
@@ -14,7 +14,7 @@ const WORD_BYTES = 4;
 /** A load from a table of 256 entries. */
 interface Lookup {
   load: Load;
-  index: Value;
+  index: Atom;
   /** Absent where the table is reached through a pointer that we cannot follow. */
   table?: number;
 }
@@ -35,13 +35,13 @@ export const softwareCrc: Rule = {
   find(scope) {
     const { code, core, ops, measured } = scope;
     const folds = core.hasCrc
-      ? ops.filter(({ mnemonic, effects }) => XOR.test(mnemonic) && effects?.operation === "integer")
+      ? ops.filter(({ effects }) => effects?.opcode === "xor" && effects.operation === "integer")
       : [];
     // Beside the instructions, a table is for cores without them, unless a recording shows it in use.
     if (folds.length === 0 || (!measured && code.ops.some(({ effects }) => effects?.operation === "crc")))
       return [];
-    const [values, identify] = [new Values(), tableReader(code)];
-    const steps = folds.flatMap((fold) => stepsAt(fold, values, identify));
+    const identify = tableReader(code);
+    const steps = folds.flatMap((fold) => stepsAt(fold, identify));
     // Where a function shows one table, a pointer that we lost track of is likely to be to the same.
     const known = steps.filter(({ polynomial }) => polynomial);
     const possible = (known.length > 0 ? known : steps).filter(
@@ -61,77 +61,81 @@ function tableReader({ image }: Code): Identify {
     table === undefined ? "unread" : getOrCreate(known, table, () => identifyTable(image, table, load.bytes));
 }
 
-function stepsAt(fold: Op, values: Values, identify: Identify): Step[] {
-  const result = values.resultOf(fold);
-  if (result.kind !== "xor") return [];
+function stepsAt(fold: Op, identify: Identify): Step[] {
+  const result = atomOf(fold.code.values.resultOf(fold));
+  if (result?.kind !== "xor") return [];
   const lookups = result.parts.flatMap((part) => lookupOf(part) ?? []);
   return lookups.flatMap((lookup) => {
     const contents = identify(lookup);
     if (contents === "other") return [];
     // Some hashes borrow a CRC's table.
-    const isCrc = lookups.length >= WORD_BYTES || result.parts.some(isRest);
+    const isCrc = lookups.length >= WORD_BYTES || result.parts.some(restOf);
     if (contents !== "unread") return isCrc ? { ...lookup, fold, polynomial: contents } : [];
-    const hasShape = isByteStep(lookup, result) || isSlicedStep(lookup, lookups, result, values);
+    const hasShape = isByteStep(lookup, result) || isSlicedStep(lookup, lookups, result);
     return hasShape && lookup.load.bytes === WORD_BYTES ? { ...lookup, fold } : [];
   });
 }
 
-function lookupOf(load: Value): Lookup | undefined {
-  if (load.kind !== "load" || load.bytes < WORD_BYTES) return undefined;
-  const { terms, offset } = load.address;
+function lookupOf(value: Value): Lookup | undefined {
+  const load = atomOf(value);
+  if (load?.kind !== "load" || load.bytes < WORD_BYTES) return undefined;
+  const address = load.address();
   // Some tables keep their 32 bits in longs.
-  const index = terms.find(({ value, factor }) => factor === load.bytes && isByte(value));
-  if (!index) return undefined;
-  return {
-    load,
-    index: index.value,
-    table: addressOf({ kind: "total", terms: terms.filter((term) => term !== index), offset }),
-  };
+  const index = address.terms.find(({ atom, factor }) => factor === load.bytes && isByte(atom))?.atom;
+  return index && { load, index, table: addressOf(add(address, atomValue(index), -load.bytes)) };
 }
 
-function isByte(value: Value): boolean {
-  if (value.kind === "xor") return value.parts.every(isByte);
-  return value.kind === "field" ? value.width === BYTE_BITS : value.kind === "load" && value.bytes === 1;
+function isByte(atom: Atom | undefined): boolean {
+  if (atom?.kind === "xor") return atom.parts.map(atomOf).every(isByte);
+  return atom?.kind === "field"
+    ? atom.width === BYTE_BITS
+    : atom?.kind === "load" && atom.bytes === 1 && !atom.isSigned;
 }
 
 /** A constant, or a constant past a pointer in the binary's data, as in the global offset table. */
-function addressOf({ terms: [term, other], offset }: Total): number | undefined {
+function addressOf({ terms: [term, other], offset }: Value): number | undefined {
   if (!term) return offset;
-  const { value, factor } = term;
-  if (other || factor !== 1 || value.kind !== "load" || value.address.terms.length > 0) return undefined;
-  const pointer = value.op.code.image.pointerAt(value.address.offset);
+  const { atom, factor } = term;
+  if (other || factor !== 1 || atom.kind !== "load" || atom.address().terms.length > 0) return undefined;
+  const pointer = atom.op.code.image.pointerAt(atom.address().offset);
   return pointer ? pointer + offset : undefined;
 }
 
 /** The values whose low bytes are XORed to make the low byte of this one. */
 function lowParts(value: Value): Value[] {
-  if (value.kind === "xor") return value.parts.flatMap(lowParts);
-  return value.kind === "field" && value.shift === 0 ? lowParts(value.of) : [value];
+  const atom = atomOf(value);
+  if (atom?.kind === "xor") return atom.parts.flatMap(lowParts);
+  return atom?.kind === "field" && atom.shift === 0 ? lowParts(atom.of) : [value];
 }
 
 /** `table[(crc ^ data) & 0xff] ^ (crc >> 8)`. Without the data, it is the code that builds the tables for slicing. */
 function isByteStep({ index }: Lookup, { parts }: Xor): boolean {
-  const mixed = lowParts(index);
-  const inputs = mixed.filter((part) => part.kind !== "field" && !lookupOf(part));
+  const mixed = lowParts(atomValue(index));
+  const inputs = mixed.filter((part) => atomOf(part)?.kind !== "field" && !lookupOf(part));
+  const isMixed = (crc: Value): boolean => mixed.some((part) => keyOf(part) === keyOf(crc));
   return (
     inputs.length >= 2 &&
-    parts.filter(isRest).some(({ of }) => lowParts(of).every((crc) => mixed.includes(crc)))
+    parts.flatMap((part) => restOf(part) ?? []).some((crc) => lowParts(crc).every(isMixed))
   );
 }
 
-/** `crc >> 8`. */
-function isRest(value: Value): value is Field {
-  return value.kind === "field" && value.shift === BYTE_BITS && value.width >= 3 * BYTE_BITS;
+/** The `crc` of a value that is `crc >> 8`. */
+function restOf(value: Value): Value | undefined {
+  const atom = atomOf(value);
+  return atom?.kind === "field" && atom.shift === BYTE_BITS && atom.width >= 3 * BYTE_BITS
+    ? atom.of
+    : undefined;
 }
 
-/** Each byte of `crc ^ word` is looked up, and the XOR of them all is the next trip's `crc`. */
-function isSlicedStep({ index }: Lookup, lookups: Lookup[], result: Xor, values: Values): boolean {
-  const word = index.kind === "field" ? index.of : undefined;
+/** Each byte of `crc ^ word` is looked up, and the XOR of them all is the next iteration's `crc`. */
+function isSlicedStep({ index, load }: Lookup, lookups: Lookup[], result: Xor): boolean {
+  const word = index.kind === "field" ? atomOf(index.of) : undefined;
   if (word?.kind !== "xor") return false;
   const shifts = lookups.flatMap((other) =>
-    other.index.kind === "field" && other.index.of === word ? other.index.shift : [],
+    other.index.kind === "field" && atomOf(other.index.of)?.id === word.id ? other.index.shift : [],
   );
-  return new Set(shifts).size >= WORD_BYTES && word.parts.some((part) => values.isCarried(part, result));
+  const isCarried = (part: Value): boolean => load.op.code.values.isCarried(part, atomValue(result));
+  return new Set(shifts).size >= WORD_BYTES && word.parts.some(isCarried);
 }
 
 function hazardOf(steps: Step[], { code, core }: Scope): Hazard {

@@ -3,9 +3,11 @@
 import { groupBy } from "../../base/collections";
 import { countOf } from "../../base/text";
 import type { CoreModel } from "../../isa/cores/model";
+import { isVector } from "../../isa/registers";
 import { cite } from "../cite";
 import type { Op } from "../code";
-import { type Overlap, overlapsIn, type Place, placesAlong } from "../memory";
+import { type Overlap, overlapsIn } from "../values/overlaps";
+import { Path, type Place } from "../values/path";
 import type { Hazard, Rule, Scope } from "./rule";
 
 /** A store this many instructions back has most likely reached the cache. */
@@ -23,20 +25,23 @@ export const storeForwarding: Rule = {
 function failuresIn({ loops, ops, core }: Scope): Overlap[] {
   const blocks = [...groupBy(ops, ({ block }) => block).keys()];
   return [
-    ...blocks.flatMap((block) => failuresAlong(core, block.ops, 1)),
-    ...loops.filter(({ choice }) => choice !== "longest").flatMap(({ path }) => failuresAlong(core, path, 2)),
+    ...blocks.flatMap((block) => failuresAlong(core, new Path(block.ops), 1)),
+    ...loops
+      .filter(({ choice }) => choice !== "longest")
+      .flatMap(({ values }) => failuresAlong(core, values, 2)),
   ];
 }
 
 /** None on an in-order core: we have no figures for how those merge stores. */
-export function failuresAlong(core: CoreModel, path: Op[], trips: number): Overlap[] {
+export function failuresAlong(core: CoreModel, values: Path, trips: number): Overlap[] {
+  const path = values.ops;
   if (core.isInOrder || !path.some(({ stores }) => stores) || !path.some(({ loads }) => loads)) return [];
   // A call counts as a long way.
   const times = new Map<Op, number>();
   let length = 0;
   for (const op of path) times.set(op, (length += op.callsOut ? RECENT + 1 : 1));
   const timeOf = ({ op, trip }: Place): number => trip * length + (times.get(op) ?? 0);
-  const places = placesAlong(path, trips);
+  const places = values.places(trips);
   const isRecent = (store: Place, load: Place): boolean =>
     timeOf(store) < timeOf(load) && timeOf(load) - timeOf(store) <= RECENT;
   return overlapsIn(places).filter(({ store, load }) => {
@@ -77,8 +82,10 @@ function joinsHalves({ forwardsHalvesFrom = Infinity }: CoreModel, load: Place, 
 }
 
 function bytesOfEach({ op, access: { bytes = 0 } }: Place): number {
-  const registers = op.effects?.writes.filter((register) => register.startsWith("v")).length ?? 0;
-  return bytes / (/^ldn?p/.test(op.mnemonic) ? 2 : Math.max(1, registers));
+  const registers = op.effects?.writes.filter(isVector).length ?? 0;
+  return (
+    bytes / (op.opcode === "movePair" || op.opcode === "movePairNonTemporal" ? 2 : Math.max(1, registers))
+  );
 }
 
 function hazardOf({ name }: CoreModel, { store, load }: Overlap): Hazard {

@@ -7,7 +7,7 @@ import type { Block } from "../flow/blocks";
 import { isInLoop } from "../flow/loops";
 import type { Measurements } from "../measurements";
 import { canShow, missEvidence } from "../missEvidence";
-import { onlyProducer } from "../registers";
+import { onlyProducer } from "../values/defUse";
 import type { Hazard, Rule } from "./rule";
 
 /** Running both arms of a longer `if` would cost what the branch does. */

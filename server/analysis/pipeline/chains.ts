@@ -5,7 +5,7 @@
 
 import { maxBy, sumBy } from "../../base/collections";
 import type { Op } from "../code";
-import type { Dependency, Task } from "./dependencies";
+import type { Dependency, GraphNode } from "./dependencies";
 
 export interface Chain {
   /** In the order that they run. */
@@ -23,12 +23,15 @@ const MAX_SWEEPS = 64;
 const TOLERANCE = 1e-6;
 
 /** It has no instructions if nothing carries over between trips, once what is `ignored` is left out. */
-export function slowestChain(tasks: Task[], ignored: ReadonlySet<Task | Dependency> = new Set()): Chain {
-  const dependencies = tasks
-    .flatMap((task) => (ignored.has(task) ? [] : task.inputs))
+export function slowestChain(
+  nodes: GraphNode[],
+  ignored: ReadonlySet<GraphNode | Dependency> = new Set(),
+): Chain {
+  const dependencies = nodes
+    .flatMap((node) => (ignored.has(node) ? [] : node.inputs))
     .filter((link) => !ignored.has(link));
-  const starts = new Float64Array(tasks.length);
-  const pushers = new Map<Task, Dependency>();
+  const starts = new Float64Array(nodes.length);
+  const pushers = new Map<GraphNode, Dependency>();
   let slowest: Chain = { ops: [], cycles: 0, trips: 1, links: [] };
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     let hasMoved = false;
@@ -50,8 +53,8 @@ export function slowestChain(tasks: Task[], ignored: ReadonlySet<Task | Dependen
   return slowest;
 }
 
-function cyclesAmong(pushers: Map<Task, Dependency>): Dependency[][] {
-  const seen = new Set<Task>();
+function cyclesAmong(pushers: Map<GraphNode, Dependency>): Dependency[][] {
+  const seen = new Set<GraphNode>();
   return [...pushers.values()].flatMap((first) => {
     const walk: Dependency[] = [];
     let link: Dependency | undefined = first;

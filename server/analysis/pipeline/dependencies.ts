@@ -1,14 +1,16 @@
 // What each instruction on a loop's path waits for, in its own trip or an earlier one.
 
 import type { CoreModel } from "../../isa/cores/model";
-import { type Cost, costOf } from "../../isa/cores/timing";
-import type { Effects, Register } from "../../isa/effects";
+import type { Cost } from "../../isa/cores/timing";
+import { type Effects, isAddressOf, type Register } from "../../isa/effects";
+import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
-import { overlapsIn, type Place, placesAlong } from "../memory";
+import { overlapsIn } from "../values/overlaps";
+import type { Path, Place } from "../values/path";
 
-/** An instruction's work. The update of a pre- or post-index base is a task of its own, as it waits for nothing else. */
-export interface Task {
-  /** Its place among the tasks of a trip. */
+/** An instruction's work. The update of a pre- or post-index base is a node of its own, as it waits for nothing else. */
+export interface GraphNode {
+  /** Its place among the nodes of a trip. */
   index: number;
   op: Op;
   effects: Effects;
@@ -19,11 +21,11 @@ export interface Task {
 }
 
 export interface Dependency {
-  from: Task;
-  to: Task;
+  from: GraphNode;
+  to: GraphNode;
   /** Undefined where the value goes through memory. */
   register?: Register;
-  /** From the start of one task to the start of the other. */
+  /** From the start of one node to the start of the other. */
   latency: number;
   /** How many trips earlier `from` ran. */
   trips: number;
@@ -34,21 +36,21 @@ const MAX_MEMORY_TRIPS = 9;
 const MEMORY_BUDGET = 200;
 
 /** Undefined if the effects of an instruction are not known. */
-export function tasksOf(core: CoreModel, path: Op[]): Task[] | undefined {
-  const tasks: Task[] = [];
-  for (const op of path) {
+export function dependencyGraphOf(core: CoreModel, path: Path): GraphNode[] | undefined {
+  const nodes: GraphNode[] = [];
+  for (const op of path.ops) {
     const { effects } = op;
     // The x87 stack is one register to us, so all work on it would look like one chain.
-    if (!effects || effects.writes.includes("st")) return undefined;
-    const cost = costOf(core, op.instruction, effects);
+    if (!effects || effects.writes.some((register) => classOf(register) === "x87")) return undefined;
+    const cost = op.code.costOf(core, op, effects);
     const stepped = effects.accesses.flatMap(({ base, step }) => (base && step !== undefined ? base : []));
     const writes = effects.writes.filter((register) => !stepped.includes(register));
-    tasks.push({ index: tasks.length, op, effects, cost, isWriteback: false, writes, inputs: [] });
+    nodes.push({ index: nodes.length, op, effects, cost, isWriteback: false, writes, inputs: [] });
     for (const base of stepped) {
       // An x86 core keeps count of pushes and pops as it decodes them.
       const update = { latency: base === "rsp" ? 0 : 1, loadLatency: 0, pipes: [] };
-      tasks.push({
-        index: tasks.length,
+      nodes.push({
+        index: nodes.length,
         op,
         effects,
         cost: update,
@@ -58,23 +60,17 @@ export function tasksOf(core: CoreModel, path: Op[]): Task[] | undefined {
       });
     }
   }
-  linkRegisters(core, tasks);
-  linkMemory(core, path, tasks);
-  return tasks;
-}
-
-export function isAddressOf({ accesses }: Effects, register: Register | undefined): boolean {
-  return (
-    register !== undefined && accesses.some(({ base, index }) => register === base || register === index)
-  );
+  linkRegisters(core, nodes);
+  linkMemory(core, path, nodes);
+  return nodes;
 }
 
 /** The first pass only learns what the trip before leaves behind. */
-function linkRegisters(core: CoreModel, tasks: Task[]): void {
-  const writers = new Map<Register, Task>();
+function linkRegisters(core: CoreModel, nodes: GraphNode[]): void {
+  const writers = new Map<Register, GraphNode>();
   for (const isLinking of [false, true]) {
-    for (const to of tasks) {
-      for (const register of isLinking ? readsOf(core, to) : []) {
+    for (const to of nodes) {
+      for (const register of isLinking ? readsOf(to) : []) {
         const from = writers.get(register);
         if (!from) continue;
         const latency = latencyBetween(core, from, to, register);
@@ -86,18 +82,18 @@ function linkRegisters(core: CoreModel, tasks: Task[]): void {
   }
 }
 
-function forgetClobbered(writers: Map<Register, Task>, { code }: Op): void {
+function forgetClobbered(writers: Map<Register, GraphNode>, { code }: Op): void {
   for (const register of writers.keys())
     if (!code.convention.preserved.includes(register)) writers.delete(register);
 }
 
-function readsOf(core: CoreModel, { op, effects, isWriteback, writes }: Task): Register[] {
+function readsOf({ effects, cost, isWriteback, writes }: GraphNode): Register[] {
   if (isWriteback)
     return [...writes, ...effects.accesses.flatMap(({ step }) => (typeof step === "string" ? step : []))];
-  return core.waitsForDestination?.includes(op.mnemonic) ? [...effects.reads, writes[0]] : effects.reads;
+  return cost.waitsForDestination ? [...effects.reads, writes[0]] : effects.reads;
 }
 
-function latencyBetween(core: CoreModel, from: Task, to: Task, register: Register): number {
+function latencyBetween(core: CoreModel, from: GraphNode, to: GraphNode, register: Register): number {
   const { latency } = from.cost;
   const { addend, loadLatency } = to.cost;
   if (isAddressOf(to.effects, register)) return latency + loadLatency;
@@ -108,23 +104,23 @@ function latencyBetween(core: CoreModel, from: Task, to: Task, register: Registe
 }
 
 /** A load or a transfer into part of a register needs the rest of it only for a last step. */
-function timeBeforeMerge({ timings }: CoreModel, { effects, cost }: Task): number {
+function timeBeforeMerge({ timings }: CoreModel, { effects, cost }: GraphNode): number {
   if (effects.operation !== "load" && effects.operation !== "transfer") return 0;
   return Math.max(0, cost.latency - timings.shuffle.latency);
 }
 
-function forwards(from: Task, to: Task): boolean {
+function forwards(from: GraphNode, to: GraphNode): boolean {
   const [source, target] = [from.effects.operation, to.effects.operation];
   if (source === "floatMultiply") return target === "floatMultiplyAdd";
   return source === target && (source !== "vectorInteger" || from.cost.addend !== undefined);
 }
 
-function linkMemory(core: CoreModel, path: Op[], tasks: Task[]): void {
-  if (!path.some(({ loads }) => loads) || !path.some(({ stores }) => stores)) return;
-  const trips = Math.max(2, Math.min(MAX_MEMORY_TRIPS, Math.floor(MEMORY_BUDGET / path.length)));
-  const taskOf = new Map(tasks.filter(({ isWriteback }) => !isWriteback).map((task) => [task.op, task]));
-  for (const { store, load } of overlapsIn(placesAlong(path, trips))) {
-    const [from, to] = [taskOf.get(store.op), taskOf.get(load.op)];
+function linkMemory(core: CoreModel, path: Path, nodes: GraphNode[]): void {
+  if (!path.ops.some(({ loads }) => loads) || !path.ops.some(({ stores }) => stores)) return;
+  const trips = Math.max(2, Math.min(MAX_MEMORY_TRIPS, Math.floor(MEMORY_BUDGET / path.ops.length)));
+  const nodeOf = new Map(nodes.filter(({ isWriteback }) => !isWriteback).map((node) => [node.op, node]));
+  for (const { store, load } of overlapsIn(path.places(trips))) {
+    const [from, to] = [nodeOf.get(store.op), nodeOf.get(load.op)];
     if (!from || !to || load.trip < trips - 1) continue;
     const computing = from.effects.operation === "store" ? 0 : from.cost.latency;
     const loading = to.effects.operation === "load" ? to.cost.latency : 0;

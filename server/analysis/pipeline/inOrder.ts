@@ -4,7 +4,7 @@ import { getOrCreate, maxBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
-import type { Task } from "./dependencies";
+import type { GraphNode } from "./dependencies";
 
 /** Cycles of each trip that `op` spends waiting for `on`. */
 export interface Stall {
@@ -22,8 +22,8 @@ const WARM_TRIPS = 4;
 /** A loop may take turns between two or three patterns of pairing. */
 const TIMED_TRIPS = 6;
 
-export function runInOrder(core: CoreModel, tasks: Task[]): { cycles: number; stalls: Stall[] } {
-  const machine = new InOrderMachine(core, tasks);
+export function runInOrder(core: CoreModel, nodes: GraphNode[]): { cycles: number; stalls: Stall[] } {
+  const machine = new InOrderMachine(core, nodes);
   for (let trip = 0; trip < WARM_TRIPS; trip++) machine.runTrip();
   const start = machine.cycle;
   machine.stalls.clear();
@@ -37,38 +37,38 @@ export function runInOrder(core: CoreModel, tasks: Task[]): { cycles: number; st
 
 class InOrderMachine {
   cycle = 0;
-  readonly stalls = new Map<Task, Stall>();
+  readonly stalls = new Map<GraphNode, Stall>();
   private issuedThisCycle = 0;
-  /** When each task started, by trip. */
+  /** When each node started, by trip. */
   private readonly starts: Float64Array[] = [];
   private readonly portsFreeAt = new Map<string, number>();
   private readonly lastWrites = new Map<Register, { op: Op; doneAt: number }>();
 
   constructor(
     private readonly core: CoreModel,
-    private readonly tasks: Task[],
+    private readonly nodes: GraphNode[],
   ) {}
 
   runTrip(): void {
-    const starts = new Float64Array(this.tasks.length);
+    const starts = new Float64Array(this.nodes.length);
     this.starts.push(starts);
-    for (const task of this.tasks) {
-      if (!task.isWriteback) this.issue(task);
-      starts[task.index] = this.cycle;
-      for (const register of task.writes)
-        this.lastWrites.set(register, { op: task.op, doneAt: this.cycle + task.cost.latency });
+    for (const node of this.nodes) {
+      if (!node.isWriteback) this.issue(node);
+      starts[node.index] = this.cycle;
+      for (const register of node.writes)
+        this.lastWrites.set(register, { op: node.op, doneAt: this.cycle + node.cost.latency });
     }
   }
 
-  private issue(task: Task): void {
-    const ports = task.cost.pipes.map(([set, cycles]) => ({ port: this.firstFree(set), cycles }));
+  private issue(node: GraphNode): void {
+    const ports = node.cost.pipes.map(([set, cycles]) => ({ port: this.firstFree(set), cycles }));
     const slot = this.issuedThisCycle < this.core.width ? this.cycle : this.cycle + 1;
     const possible = Math.max(slot, ...ports.map(({ port }) => this.freeAt(port)));
-    const wait = maxBy(this.waitsOf(task), ({ until }) => until);
+    const wait = maxBy(this.waitsOf(node), ({ until }) => until);
     const start = Math.max(possible, wait?.until ?? 0);
     if (wait && start > possible) {
       const { on, register, cause } = wait;
-      getOrCreate(this.stalls, task, () => ({ op: task.op, on, register, cause, cycles: 0 })).cycles +=
+      getOrCreate(this.stalls, node, () => ({ op: node.op, on, register, cause, cycles: 0 })).cycles +=
         start - possible;
     }
     this.issuedThisCycle = start === this.cycle ? this.issuedThisCycle + 1 : 1;
@@ -76,7 +76,7 @@ class InOrderMachine {
     for (const { port, cycles } of ports) this.portsFreeAt.set(port, start + cycles);
   }
 
-  private waitsOf({ inputs, writes, cost }: Task): Wait[] {
+  private waitsOf({ inputs, writes, cost }: GraphNode): Wait[] {
     const results = inputs.flatMap(({ from, register, latency, trips }): Wait[] => {
       const start = this.starts.at(-1 - trips)?.[from.index];
       return start === undefined ? [] : [{ on: from.op, register, cause: "result", until: start + latency }];

@@ -1,15 +1,16 @@
 // How long a trip keeps each part of the core busy, if nothing ever waits for a result.
 
-import { getOrCreate, maxBy, sumBy } from "../../base/collections";
+import { maxBy, sumBy } from "../../base/collections";
 import type { CoreModel, PipeSet } from "../../isa/cores/model";
-import type { Task } from "./dependencies";
+import { fusesWithBranch } from "../../isa/cores/timing";
+import type { GraphNode } from "./dependencies";
 
 export interface Pressure {
   /** As in "the 2 load pipes". */
   name: string;
   cycles: number;
   /** Those that use it. */
-  tasks: Task[];
+  nodes: GraphNode[];
 }
 
 interface Pipes extends PipeSet {
@@ -17,48 +18,44 @@ interface Pipes extends PipeSet {
   subsets: string[];
 }
 
-const pipesByCore = new WeakMap<CoreModel, Pipes[]>();
-
-const FUSES = /^(cmp|test|add|sub|and|inc|dec)$/;
-
-export function busiestPart(core: CoreModel, tasks: Task[]): Pressure {
-  const issued = tasks.filter((task, at) => !task.isWriteback && !isFused(core, task, tasks.at(at + 1)));
+export function busiestPart(core: CoreModel, nodes: GraphNode[]): Pressure {
+  const issued = nodes.filter((node, at) => !node.isWriteback && !isFused(core, node, nodes.at(at + 1)));
   const front = frontEnd(core, issued);
   // However little a trip holds, a core takes one branch a cycle.
-  const branch = { name: "the branch back", cycles: 1, tasks: issued.slice(-1) };
+  const branch = { name: "the branch back", cycles: 1, nodes: issued.slice(-1) };
   return maxBy([front, ...busiestPipes(core, issued), branch], ({ cycles }) => cycles) ?? front;
 }
 
-function isFused(core: CoreModel, { op, effects }: Task, next: Task | undefined): boolean {
+function isFused(core: CoreModel, { effects }: GraphNode, next: GraphNode | undefined): boolean {
   const isPlain = effects.accesses.length === 0;
-  return core.fusesCompares === true && next?.op.transfer === "branch" && FUSES.test(op.mnemonic) && isPlain;
+  return core.fusesCompares === true && next?.op.transfer === "branch" && fusesWithBranch(effects) && isPlain;
 }
 
-function frontEnd({ width, microOpWidth }: CoreModel, tasks: Task[]): Pressure {
+function frontEnd({ width, microOpWidth }: CoreModel, nodes: GraphNode[]): Pressure {
   if (!microOpWidth)
-    return { name: `the core's ${width} instructions a cycle`, cycles: tasks.length / width, tasks };
-  const microOps = sumBy(tasks, ({ cost }) => Math.max(1, cost.pipes.length));
+    return { name: `the core's ${width} instructions a cycle`, cycles: nodes.length / width, nodes };
+  const microOps = sumBy(nodes, ({ cost }) => Math.max(1, cost.pipes.length));
   return {
     name: `the core's ${microOpWidth} micro-operations a cycle`,
     cycles: microOps / microOpWidth,
-    tasks,
+    nodes,
   };
 }
 
 /** A set is charged with the work that has no port outside it to go to. */
-function busiestPipes(core: CoreModel, tasks: Task[]): Pressure[] {
+function busiestPipes(core: CoreModel, nodes: GraphNode[]): Pressure[] {
   const demands = new Map<string, number>();
-  for (const { cost } of tasks)
+  for (const { cost } of nodes)
     cost.pipes.forEach(([set, cycles]) => demands.set(set, (demands.get(set) ?? 0) + cycles));
   const cyclesOn = ({ ports, subsets }: Pipes): number =>
     sumBy(subsets, (set) => demands.get(set) ?? 0) / ports.length;
-  const busiest = maxBy(getOrCreate(pipesByCore, core, pipesOf), cyclesOn);
+  const busiest = maxBy(pipesOf(core), cyclesOn);
   if (!busiest) return [];
   const { name, ports, subsets } = busiest;
-  const isUser = ({ cost }: Task): boolean =>
+  const isUser = ({ cost }: GraphNode): boolean =>
     cost.pipes.some(([set, cycles]) => cycles > 0 && subsets.includes(set));
   const title = ports.length === 1 ? `the ${name}` : `the ${ports.length} ${name}s`;
-  return [{ name: title, cycles: cyclesOn(busiest), tasks: tasks.filter(isUser) }];
+  return [{ name: title, cycles: cyclesOn(busiest), nodes: nodes.filter(isUser) }];
 }
 
 function pipesOf({ pipes }: CoreModel): Pipes[] {

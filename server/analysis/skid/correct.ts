@@ -6,7 +6,7 @@ import type { ProfileEvent } from "../../api/event";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { countOf, formatShare } from "../../base/text";
 import type { Op } from "../code";
-import { conditionOf } from "../conditions";
+import { decidersOf } from "../values/conditions";
 import { type Cause, causeOfEvent } from "../evidence";
 import type { Measurements } from "../measurements";
 import { type Candidate, Candidates } from "./candidates";
@@ -30,7 +30,7 @@ export interface Skid {
 }
 
 /** A pile, and who is given what part of its excess. The rest stays where it is. */
-export interface Verdict extends Pile {
+export interface Attribution extends Pile {
   /** Largest first. */
   shares: (Candidate & { part: number })[];
 }
@@ -86,15 +86,15 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
       blame: withReturnsOnCalls(code.ops, periods),
     };
   }
-  const { verdicts, mispredicted } = judge(measured, event, cause);
+  const { attributions, mispredicted } = attributePiles(measured, event, cause);
   const blame = periods.slice();
-  for (const { at, excess, shares } of verdicts) {
+  for (const { at, excess, shares } of attributions) {
     for (const { op, part } of shares) {
       blame[at.index] -= periods[at.index] * excess * part;
       blame[op.index] += periods[at.index] * excess * part;
     }
   }
-  const suspects = findSuspects(verdicts, { periods, blame }, measured, event);
+  const suspects = findSuspects(attributions, { periods, blame }, measured, event);
   return {
     status: "corrected",
     explanation: correctedExplanation(measured, event),
@@ -111,11 +111,11 @@ function areMostlySure(suspects: Suspect[], periods: number[]): boolean {
   return costOf(suspects.filter(({ confidence }) => confidence !== "low")) > costOf(suspects) / 2;
 }
 
-function judge(
+function attributePiles(
   measured: Measurements,
   event: ProfileEvent,
   cause: Cause,
-): { verdicts: Verdict[]; mispredicted: Op[] } {
+): { attributions: Attribution[]; mispredicted: Op[] } {
   const { code, core, evidence } = measured;
   const samples = evidence.costs.map((cost) => cost.samples[event.index]);
   // Time is spent everywhere, but a miss on an instruction that cannot miss has skidded, however few there are.
@@ -131,18 +131,18 @@ function judge(
       .of(pile.at)
       .map((one) => (hasWitnesses ? weighByWitnesses(one, pile.at, measured) : one)),
   }));
-  const first = weighed.map(({ pile, found }) => verdictOn(pile, found, cause));
-  if (cause !== "time") return { verdicts: first, mispredicted: [] };
+  const first = weighed.map(({ pile, found }) => attribute(pile, found, cause));
+  if (cause !== "time") return { attributions: first, mispredicted: [] };
   const mispredicted = mispredictedBranches(first, samples);
   const shadows = shadowsOf(mispredicted);
-  const verdicts = weighed.map(({ pile, found }, index) => {
+  const attributions = weighed.map(({ pile, found }, index) => {
     const branches = new Set(pile.at.previous.flatMap((before) => shadows.get(before) ?? []));
-    return branches.size > 0 ? verdictOn(pile, [...found, ...branches], cause) : first[index];
+    return branches.size > 0 ? attribute(pile, [...found, ...branches], cause) : first[index];
   });
-  return { verdicts, mispredicted };
+  return { attributions, mispredicted };
 }
 
-function verdictOn(pile: Pile, candidates: Candidate[], cause: Cause): Verdict {
+function attribute(pile: Pile, candidates: Candidate[], cause: Cause): Attribution {
   const byOp = [...groupBy(candidates, ({ op }) => op).values()].map((ways) => ({
     ...(maxBy(ways, ({ weight }) => weight) ?? ways[0]),
     weight: sumBy(ways, ({ weight }) => weight),
@@ -160,9 +160,9 @@ function oddsOfStaying({ index, block, code }: Op, cause: Cause, best: Candidate
 }
 
 /** The branches of tight loops after which much time goes to refilling the pipeline, costliest last. */
-function mispredictedBranches(verdicts: Verdict[], samples: number[]): Op[] {
+function mispredictedBranches(attributions: Attribution[], samples: number[]): Op[] {
   const refills = new Map<Op, number>();
-  for (const { at, excess, shares } of verdicts.filter(({ excess }) => excess >= MISPREDICTED.excess)) {
+  for (const { at, excess, shares } of attributions.filter(({ excess }) => excess >= MISPREDICTED.excess)) {
     for (const { op, part } of shares.filter(({ kind }) => kind === "misprediction"))
       refills.set(op, (refills.get(op) ?? 0) + samples[at.index] * excess * part);
   }
@@ -188,7 +188,7 @@ function shadowsOf(branches: Op[]): Map<Op, Candidate> {
   return new Map(
     branches.flatMap((branch) => {
       const candidate: Candidate = { op: branch, stall, kind: "misprediction", weight: SHADOW_ODDS };
-      return conditionOf(branch).map((op) => [op, candidate]);
+      return decidersOf(branch).map((op) => [op, candidate]);
     }),
   );
 }

@@ -2,12 +2,11 @@
 // matter only where several instructions could explain the same samples.
 
 import type { CoreModel } from "../../isa/cores/model";
-import { latencyOf } from "../../isa/cores/timing";
 import type { Operation } from "../../isa/effects";
 import { type AddressPattern, isStream } from "../addressPatterns";
 import type { Op } from "../code";
-import { dependsOnData } from "../conditions";
 import { isInLoop } from "../flow/loops";
+import { dependsOnData } from "../values/conditions";
 
 export interface Stall {
   odds: number;
@@ -67,7 +66,7 @@ const UNKNOWN: Stall = { odds: 2, what: "an instruction that asmheat does not kn
 export function stallOf(op: Op, core: CoreModel): Stall | undefined {
   const { effects } = op;
   if (!effects) return UNKNOWN;
-  const latency = op.loads || op.stores ? 0 : latencyOf(core, op.instruction, effects);
+  const latency = op.loads || op.stores ? 0 : op.code.costOf(core, op, effects).latency;
   const slowResult = {
     odds: (latency - 1) * ODDS_PER_CYCLE,
     what: SLOW_WORK[effects.operation]?.what ?? `an instruction that takes ${latency} cycles`,

@@ -7,7 +7,7 @@ import { cite, quote } from "../cite";
 import type { Op } from "../code";
 import { causeOfEvent } from "../evidence";
 import type { Measurements } from "../measurements";
-import type { Verdict } from "./correct";
+import type { Attribution } from "./correct";
 import { SERIOUS_ODDS } from "./stalls";
 import type { Step } from "./trail";
 
@@ -21,7 +21,7 @@ export interface Suspect {
   reason: string;
 }
 
-type Share = Verdict["shares"][number];
+type Share = Attribution["shares"][number];
 
 const LEAST_SAMPLES = 20;
 const LEAST_FUNCTION_SHARE = 0.02;
@@ -56,32 +56,32 @@ class Amounts {
 }
 
 export function findSuspects(
-  verdicts: Verdict[],
+  attributions: Attribution[],
   { periods, blame }: Record<"periods" | "blame", number[]>,
   measured: Measurements,
   event: ProfileEvent,
 ): Suspect[] {
   const amounts = { sampled: new Amounts(periods), blamed: new Amounts(blame) };
-  const flagged = verdicts.filter((verdict) => deservesFlag(verdict, amounts, measured, event));
+  const flagged = attributions.filter((attribution) => deservesFlag(attribution, amounts, measured, event));
   flagged.sort((a, b) => measured.samplesOn([b.at], event) - measured.samplesOn([a.at], event));
-  const byCulprit = groupBy(flagged, (verdict) => culpritsOf(verdict)[0].op);
+  const byCulprit = groupBy(flagged, (attribution) => culpritsOf(attribution)[0].op);
   return [...byCulprit.values()]
     .flatMap((group) => group.slice(0, FLAGS_PER_CULPRIT))
-    .map((verdict) => describe(verdict, measured, event));
+    .map((attribution) => describe(attribution, measured, event));
 }
 
-function culpritsOf({ at, shares }: Verdict): Share[] {
+function culpritsOf({ at, shares }: Attribution): Share[] {
   return shares.filter(({ op, part }) => op !== at && part >= LEAST_PART);
 }
 
 function deservesFlag(
-  verdict: Verdict,
+  attribution: Attribution,
   { sampled, blamed }: Record<"sampled" | "blamed", Amounts>,
   measured: Measurements,
   event: ProfileEvent,
 ): boolean {
-  const { at, excess, shares } = verdict;
-  const culprit = culpritsOf(verdict).at(0);
+  const { at, excess, shares } = attribution;
+  const culprit = culpritsOf(attribution).at(0);
   const moved = excess * sumBy(shares, ({ op, part }) => (op === at ? 0 : part));
   if (!culprit?.op.effects || !at.effects || moved < LEAST_MOVED) return false;
   if (measured.samplesOn([at], event) < LEAST_SAMPLES) return false;
@@ -113,9 +113,9 @@ function standsOut({ stall, witness }: Share, peak: Op, region: Op[], amounts: A
   return timesMean >= ABOVE_MEAN && amount >= share * total && rivals().length < peers;
 }
 
-function describe(verdict: Verdict, measured: Measurements, event: ProfileEvent): Suspect {
-  const { at, excess, shares } = verdict;
-  const culprits = culpritsOf(verdict);
+function describe(attribution: Attribution, measured: Measurements, event: ProfileEvent): Suspect {
+  const { at, excess, shares } = attribution;
+  const culprits = culpritsOf(attribution);
   const [best] = culprits;
   const samples = measured.samplesOn([at], event);
   const contenders = shares.filter(({ part }) => part >= LEAST_PART);

@@ -2,6 +2,7 @@
 
 import { sumBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
+import { fusesWithBranch } from "../../isa/cores/timing";
 import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 
@@ -30,7 +31,6 @@ const ARM_TIME: Reach = { stall: [0.45, 1, 0.6, 0.35, 0.2, 0.12, 0.07, 0.04], re
 const MISS_ODDS = [0.45, ...Array.from({ length: 16 }, (_, step) => 0.7 ** step)];
 const MISS: Reach = { stall: MISS_ODDS, refill: [0.3, 1, 1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1] };
 
-const FUSES_WITH_BRANCH = /^(cmp|test|add|sub|and|inc|dec)$/;
 /** Of this many ways in, as to an interpreter's case, most never run. */
 const MANY_WAYS = 4;
 const LEAST_CHANCE = 0.002;
@@ -77,7 +77,8 @@ function isFused(first: Op, second: Op): boolean {
   return (
     first.code.architecture === "x86-64" &&
     second.transfer === "branch" &&
-    FUSES_WITH_BRANCH.test(first.mnemonic)
+    first.effects !== undefined &&
+    fusesWithBranch(first.effects)
   );
 }
 

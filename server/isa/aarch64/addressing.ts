@@ -1,26 +1,23 @@
 // Reads the address modes of AArch64: offsets, indexes, pre- and post-index, literals, and SVE's vectors of addresses.
 
-import type { Access, Operand } from "../effects";
-import { isRegister, isVector, parseOperands, ZERO_REGISTER } from "./operands";
+import { type Access, isRegister, type MemoryOperand, type Operand, type RegisterOperand } from "../effects";
+import { isVector } from "../registers";
+import { ZERO_REGISTER } from "./operands";
 
-export type Address = Pick<Access, "base" | "index" | "scale" | "offset" | "isInexact" | "step">;
+type Address = Pick<Access, "base" | "index" | "scale" | "offset" | "isInexact" | "step">;
 
-/** The base, and whatever follows it inside the brackets. */
-export function partsOf(memory: Operand): Operand[] {
-  return parseOperands(memory.text.slice(1, memory.text.indexOf("]")));
+/** The registers inside the brackets. */
+export function registersOf({ base, index }: MemoryOperand): RegisterOperand[] {
+  return [base, index].filter(isRegister);
 }
 
 /** `after` is the operand that follows the brackets, which is a post-index. */
-export function addressIn(memory: Operand, after?: Operand): Address {
-  const [base, addend, unit] = partsOf(memory);
-  const address: Address = { scale: 1, offset: 0 };
-  if (isRegister(base)) address.base = base.register;
-  if (addend?.kind === "immediate") address.offset = Number(addend.value);
-  if (isRegister(addend) && addend.register !== ZERO_REGISTER) {
-    address.index = addend.register;
-    address.scale = 2 ** (addend.modifier?.amount ?? 0);
-  }
-  if (unit?.text === "mul vl" || isScattered(address)) address.isInexact = true;
+function addressIn(memory: MemoryOperand, after?: Operand): Address {
+  const { base, index, scale, offset, isInexact } = memory;
+  const address: Address = { scale: 1, offset };
+  if (base) address.base = base.register;
+  if (index && index.register !== ZERO_REGISTER) [address.index, address.scale] = [index.register, scale];
+  if (isInexact || isScattered(address)) address.isInexact = true;
 
   if (memory.text.endsWith("!")) address.step = address.offset;
   else if (after?.kind === "immediate") address.step = Number(after.value);
@@ -30,8 +27,8 @@ export function addressIn(memory: Operand, after?: Operand): Address {
 
 /** The address of a load, a store or a prefetch. One without brackets names a literal. */
 export function addressAmong(operands: Operand[]): Address | undefined {
-  const position = operands.findIndex(({ kind }) => kind === "memory");
-  if (position >= 0) return addressIn(operands[position], operands[position + 1]);
+  const memory = operands.find((operand) => operand.kind === "memory");
+  if (memory) return addressIn(memory, operands[operands.indexOf(memory) + 1]);
   const literal = operands.at(-1);
   return literal?.kind === "immediate" ? { scale: 1, offset: Number(literal.value) } : undefined;
 }

@@ -1,7 +1,8 @@
 // The value that an AArch64 instruction leaves in a general register, where that is a constant or a plain sum.
 
-import type { Effects, Operand, RegisterOperand, Sum } from "../effects";
-import { isGeneral, isRegister, ZERO_REGISTER } from "./operands";
+import { type Effects, isRegister, type Operand, type RegisterOperand, type Sum } from "../effects";
+import { isGeneral } from "../registers";
+import { ZERO_REGISTER } from "./operands";
 
 /** A narrower extension or field wraps too soon to be ignored. */
 const WORD_BITS = 32;

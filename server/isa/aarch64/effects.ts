@@ -1,17 +1,27 @@
 // What an AArch64 instruction reads and writes: its form from the tables, applied to its operands.
 
 import { lazy, sumBy } from "../../base/collections";
-import type { Access, Effects, Operand, Operation, Register, RegisterOperand } from "../effects";
+import {
+  type Access,
+  type Effects,
+  isRegister,
+  type Operand,
+  type Operation,
+  type Register,
+  type RegisterOperand,
+} from "../effects";
 import type { Spelling } from "../instruction";
-import { addressAmong, addressIn, isScattered, partsOf } from "./addressing";
+import { isGeneral, isVector } from "../registers";
+import { addressAmong, isScattered, registersOf } from "./addressing";
 import { valueOf } from "./arithmetic";
-import { type Form, indexRows, type MemoryForm, type Role } from "./form";
-import { GENERAL_ROWS, SPECIAL_CASES } from "./generalTable";
-import { MEMORY_ROWS } from "./memoryTable";
-import { isGeneral, isRegister, isVector, parseOperands, ZERO_REGISTER } from "./operands";
-import { VECTOR_ROWS } from "./vectorTable";
+import { type Form, indexForms, type MemoryForm, type Role } from "./form";
+import { GENERAL_TABLE, SPECIAL_CASES } from "./generalTable";
+import { MEMORY_TABLE } from "./memoryTable";
+import { conditionOf, extensionOf, isCondition, opcodeOf } from "./opcodes";
+import { parseOperands, ZERO_REGISTER } from "./operands";
+import { VECTOR_TABLE } from "./vectorTable";
 
-const forms = lazy(() => indexRows([...GENERAL_ROWS, ...VECTOR_ROWS, ...MEMORY_ROWS, ...SPECIAL_CASES]));
+const forms = lazy(() => indexForms([...GENERAL_TABLE, ...VECTOR_TABLE, ...MEMORY_TABLE, ...SPECIAL_CASES]));
 
 /** SME's tiles, which share mnemonics with SVE. */
 const MATRIX = /\bza(\d|\[|$)/;
@@ -32,15 +42,33 @@ export function effectsOf({ mnemonic, operands: text }: Spelling): Effects | und
   if (!form || !targets) return undefined;
   const registers = dataRegistersOf(operands);
   const laneBits = registers.find((operand) => operand.laneBits)?.laneBits;
-  return {
+  const role = roleOf(mnemonic, form, operands);
+  const { reads, writes, merges } = dataflowOf(form, role, operands, targets);
+  const effects: Effects = {
     operation: operationOf(form, registers, targets.accesses),
+    opcode: opcodeOf(mnemonic),
+    condition: conditionOf(mnemonic, operands),
+    extension: extensionOf(mnemonic, operands),
     operands,
-    ...dataflowOf(form, roleOf(mnemonic, form, operands), operands, targets),
+    sources: sourcesOf(mnemonic, role === "update" ? [] : targets.results, operands),
+    reads,
+    writes,
+    merges,
     accesses: targets.accesses,
     bits: widthOf(registers),
-    ...(laneBits && { laneBits }),
-    ...valueOf(mnemonic, operands),
   };
+  if (laneBits) effects.laneBits = laneBits;
+  return Object.assign(effects, valueOf(mnemonic, operands));
+}
+
+/** SVE's `divr` and `subr` take their sources the other way round. */
+function sourcesOf(mnemonic: string, results: Operand[], operands: Operand[]): Operand[] {
+  const isSource = (operand: Operand): boolean =>
+    isRegister(operand)
+      ? !/\/[mz]$/.test(operand.text) && !results.includes(operand)
+      : !isCondition(operand.text);
+  const sources = operands.filter(isSource);
+  return /(div|sub)r$/.test(mnemonic) ? sources.reverse() : sources;
 }
 
 /** A register after an address is no part of the data. */
@@ -57,7 +85,7 @@ function formOf(mnemonic: string, operands: Operand[]): Form | undefined {
 function roleOf(mnemonic: string, { role, memory }: Form, operands: Operand[]): Role {
   const [first, second] = operands;
   if (role !== "write" || !isRegister(first)) return role;
-  if (first.lane !== undefined || (!memory && second?.text.endsWith("/m"))) return "merge";
+  if (first.lane !== undefined || (!memory && isRegister(second) && second.isMerging)) return "merge";
   const changesBits = (mnemonic === "orr" || mnemonic === "bic") && second?.kind === "immediate";
   return changesBits ? "update" : role;
 }
@@ -111,12 +139,12 @@ function bytesOf(moved: RegisterOperand[], { bytes }: MemoryForm): number | unde
 
 /** A copy or fill names its destination, then any source, and updates the count that has a `!`. */
 function blockTargets(operands: Operand[]): Targets {
-  const addresses = operands.filter(({ kind }) => kind === "memory");
+  const addresses = operands.filter((operand) => operand.kind === "memory");
   const counts = operands.filter(isRegister).filter(({ text }) => text.endsWith("!"));
   return {
-    results: [...addresses.flatMap(partsOf).filter(isRegister), ...counts],
+    results: [...addresses.flatMap(registersOf), ...counts],
     accesses: addresses.map((memory, position) => {
-      const { base } = addressIn(memory);
+      const base = memory.base?.register;
       return { loads: position > 0, stores: position === 0, base, scale: 1, offset: 0, isInexact: true };
     }),
   };
@@ -128,7 +156,7 @@ function dataflowOf(
   operands: Operand[],
   { results, accesses }: Targets,
 ): Pick<Effects, "reads" | "writes" | "merges"> {
-  const named = operands.flatMap((operand) => (operand.kind === "memory" ? partsOf(operand) : operand));
+  const named = operands.flatMap((operand) => (operand.kind === "memory" ? registersOf(operand) : operand));
   const sources = named.filter(isRegister).filter((operand) => !results.includes(operand));
   const written = results.map(({ register }) => register);
   const needed = [...sources.map(({ register }) => register), ...(form.reads ?? [])];

@@ -1,6 +1,7 @@
 // The terms that the tables of mnemonics are written in.
 
 import type { Operation, Register } from "../effects";
+import { expand } from "../mnemonics";
 
 /** What an instruction does with its leading register operands. It reads all the others. */
 export type Role =
@@ -29,26 +30,13 @@ export interface MemoryForm {
   isOrdered?: boolean;
 }
 
-/** A form, and the mnemonics that have it. `{a,b}` stands for each of its choices in turn, as in a shell. */
-export type Row = [form: Form, mnemonics: string];
+/** A form, and the mnemonics that have it. */
+export type TableEntry = [form: Form, mnemonics: string];
 
 export const FLAGS = ["nzcv"];
 /** SVE's record of the lanes that a first-faulting load could read. */
 export const FAULTS = ["ffr"];
 
-export function indexRows(rows: Row[]): Map<string, Form> {
-  const entriesOf = ([form, mnemonics]: Row): [string, Form][] =>
-    mnemonics
-      .trim()
-      .split(/\s+/)
-      .flatMap(expand)
-      .map((mnemonic) => [mnemonic, form]);
-  return new Map(rows.flatMap(entriesOf));
-}
-
-function expand(pattern: string): string[] {
-  const group = /\{([^}]*)\}/.exec(pattern);
-  return group
-    ? group[1].split(",").flatMap((choice) => expand(pattern.replace(group[0], choice)))
-    : [pattern];
+export function indexForms(entries: TableEntry[]): Map<string, Form> {
+  return new Map(entries.flatMap(([form, mnemonics]) => expand(mnemonics).map((name) => [name, form])));
 }

@@ -1,11 +1,11 @@
 // Integer, branch and system instructions. Many of the integer mnemonics serve vectors and predicates too.
 
-import { FLAGS, type Row } from "./form";
+import { FLAGS, type TableEntry } from "./form";
 
 const CONDITION = "{eq,ne,hs,lo,mi,pl,vs,vc,hi,ls,ge,lt,gt,le}";
 const LINK = ["x30"];
 
-export const GENERAL_ROWS: Row[] = [
+export const GENERAL_TABLE: TableEntry[] = [
   [{ operation: "move", role: "write" }, "mov movz movn adr adrp fmov movi mvni movprfx"],
   [
     { operation: "integer", role: "write" },
@@ -51,7 +51,7 @@ export const GENERAL_ROWS: Row[] = [
 ];
 
 /** Where the first or last operand changes what a mnemonic does. Each key is the mnemonic and that operand. */
-export const SPECIAL_CASES: Row[] = [
+export const SPECIAL_CASES: TableEntry[] = [
   [{ operation: "branch", role: "read", reads: LINK }, "ret:"],
   [{ operation: "integer", role: "write", reads: FLAGS }, "mrs:nzcv"],
   [{ operation: "integer", role: "read", writes: FLAGS }, "msr:nzcv"],

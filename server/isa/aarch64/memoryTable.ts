@@ -1,6 +1,6 @@
 // Instructions that name an address.
 
-import { FAULTS, FLAGS, type Form, type MemoryForm, type Row } from "./form";
+import { FAULTS, FLAGS, type Form, type MemoryForm, type TableEntry } from "./form";
 
 type Details = Omit<MemoryForm, "loads" | "stores">;
 
@@ -27,8 +27,8 @@ function atomic(details?: Details): Form {
   };
 }
 
-/** The rows for mnemonics that also come with `b` and `h` at the end. */
-function sized(form: Form, mnemonics: string): Row[] {
+/** The entries for mnemonics that also come with `b` and `h` at the end. */
+function sized(form: Form, mnemonics: string): TableEntry[] {
   const narrow = (bytes: number): Form => ({ ...form, memory: form.memory && { ...form.memory, bytes } });
   return [
     [form, mnemonics],
@@ -37,7 +37,7 @@ function sized(form: Form, mnemonics: string): Row[] {
   ];
 }
 
-function signExtending(details: Details, stem: string): Row[] {
+function signExtending(details: Details, stem: string): TableEntry[] {
   return Object.entries({ sb: 1, sh: 2, sw: 4 }).map(([ending, bytes]) => [
     load({ ...details, bytes }),
     stem + ending,
@@ -48,7 +48,7 @@ const ORDERED = { isOrdered: true };
 const STORE_EXCLUSIVE: Form = { ...store({ ...ORDERED, results: "first" }), role: "write" };
 const COMPARE_AND_SWAP: Form = { ...atomic({ results: "firstHalf" }), role: "update" };
 
-export const MEMORY_ROWS: Row[] = [
+export const MEMORY_TABLE: TableEntry[] = [
   ...sized(load(), "ld{,u,t}r"),
   ...signExtending({}, "ld{,u,t}r"),
   ...sized(store(), "st{,u,t}r"),

@@ -1,6 +1,7 @@
 // Reads the operands of an AArch64 instruction from capstone's text.
 
-import type { Operand, Register, RegisterOperand } from "../effects";
+import { isRegister, type MemoryOperand, type Operand, type RegisterOperand } from "../effects";
+import { classOf } from "../registers";
 
 export const ZERO_REGISTER = "xzr";
 /** The least that an SVE vector can be. */
@@ -26,24 +27,12 @@ export function parseOperands(text: string): Operand[] {
   return operands;
 }
 
-export function isRegister(operand: Operand | undefined): operand is RegisterOperand {
-  return operand?.kind === "register";
-}
-
-export function isGeneral(register: Register): boolean {
-  return register.startsWith("x") || register === "sp";
-}
-
-export function isVector(register: Register): boolean {
-  return register.startsWith("v");
-}
-
 function modify(operand: Operand | undefined, name: string, amount: number): boolean {
   if (operand?.kind === "register") operand.modifier = { name, amount };
   else if (operand?.kind !== "immediate") return false;
   // `msl` shifts ones in.
   else if (name === "msl") operand.value = ((operand.value + 1n) << BigInt(amount)) - 1n;
-  else operand.value <<= BigInt(amount);
+  else [operand.value, operand.shift] = [operand.value << BigInt(amount), amount];
   return true;
 }
 
@@ -53,24 +42,34 @@ function parseList(text: string): Operand[] {
 }
 
 function parseOperand(text: string): Operand {
-  if (text.startsWith("[")) return { kind: "memory", text };
+  if (text.startsWith("[")) return parseMemory(text);
   const integer = INTEGER.exec(text);
   if (integer) return { kind: "immediate", text, value: BigInt(integer[2]) * (integer[1] ? -1n : 1n) };
   return parseGeneral(text) ?? parseScalar(text) ?? parseVector(text) ?? { kind: "other", text };
+}
+
+function parseMemory(text: string): MemoryOperand {
+  const [base, addend, unit] = parseOperands(text.slice(1, text.indexOf("]")));
+  const memory: MemoryOperand = { kind: "memory", text, scale: 1, offset: 0 };
+  if (isRegister(base)) memory.base = base;
+  if (addend?.kind === "immediate") memory.offset = Number(addend.value);
+  if (isRegister(addend)) [memory.index, memory.scale] = [addend, 2 ** (addend.modifier?.amount ?? 0)];
+  if (unit?.text === "mul vl") memory.isInexact = true;
+  return memory;
 }
 
 function parseGeneral(text: string): RegisterOperand | undefined {
   const match = GENERAL.exec(text);
   if (!match) return undefined;
   const register = match[2] ? `x${match[2]}` : "sp";
-  return { kind: "register", text, register, bits: text.startsWith("w") ? 32 : 64 };
+  return { kind: "register", text, register, registerClass: "general", bits: text.startsWith("w") ? 32 : 64 };
 }
 
 function parseScalar(text: string): RegisterOperand | undefined {
   const match = SCALAR.exec(text);
   if (!match) return undefined;
   const bits = ELEMENT_BITS[match[1]];
-  return { kind: "register", text, register: `v${match[2]}`, bits, laneBits: bits };
+  return { kind: "register", text, register: `v${match[2]}`, registerClass: "vector", bits, laneBits: bits };
 }
 
 function parseVector(text: string): RegisterOperand | undefined {
@@ -78,9 +77,16 @@ function parseVector(text: string): RegisterOperand | undefined {
   if (!match) return undefined;
   const [, file, number, count, element, lane] = match;
   const register = (file === "p" ? "p" : "v") + number;
-  const operand: RegisterOperand = { kind: "register", text, register, bits: SCALABLE_BITS };
+  const operand: RegisterOperand = {
+    kind: "register",
+    text,
+    register,
+    registerClass: classOf(register),
+    bits: SCALABLE_BITS,
+  };
   if (element) operand.laneBits = ELEMENT_BITS[element];
   if (element && file === "v") operand.bits = ELEMENT_BITS[element] * Number(count || 1);
+  if (text.endsWith("/m")) operand.isMerging = true;
   if (lane) operand.lane = Number(lane);
   return operand;
 }

@@ -32,6 +32,7 @@ export const aarch64: InstructionSet = {
   unknownLength: () => WORD_SIZE,
   spellBytes: (bytes) => `0x${Buffer.from(bytes).reverse().toString("hex")}`,
   stackPointer: "sp",
+  framePointer: "x29",
   flags: ["nzcv"],
   conventions: {
     c: {

@@ -1,7 +1,7 @@
 // Floating point, NEON and SVE, apart from loads and stores. A destructive SVE form names its destination
 // twice and a merging one has a `/m` predicate, so both count as "write" here.
 
-import { FAULTS, FLAGS, type Row } from "./form";
+import { FAULTS, FLAGS, type TableEntry } from "./form";
 
 /** The mnemonics that halve the width of each lane, with each of the given endings. */
 function narrowing(endings: string): string {
@@ -9,7 +9,7 @@ function narrowing(endings: string): string {
   return stems.map((stem) => stem + endings).join(" ");
 }
 
-export const VECTOR_ROWS: Row[] = [
+export const VECTOR_TABLE: TableEntry[] = [
   [{ operation: "floatAdd", role: "write" }, "fadd fsub fsubr fabd faddp fcadd"],
   [{ operation: "floatMultiply", role: "write" }, "fmul fmulx fnmul fscale ftsmul"],
   [{ operation: "floatMultiplyAdd", role: "write" }, "f{,n}m{add,sub} frecps frsqrts ftmad"],

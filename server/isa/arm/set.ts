@@ -83,6 +83,7 @@ const UNKNOWN_CONVENTION: Convention = { arguments: [], results: [], wideResults
 export const arm: Semantics = {
   effectsOf: () => undefined,
   stackPointer: "sp",
+  framePointer: "fp",
   flags: [],
   conventions: { c: UNKNOWN_CONVENTION, go: UNKNOWN_CONVENTION },
 };

@@ -1,7 +1,6 @@
 // What one instruction costs on a core, from the core's table.
 
-import { getOrCreate } from "../../base/collections";
-import type { Effects, Register } from "../effects";
+import type { Effects, Opcode, Register } from "../effects";
 import type { Spelling } from "../instruction";
 import type { CoreModel, Timing } from "./model";
 import { workOf } from "./work";
@@ -13,29 +12,19 @@ export interface Cost {
   loadLatency: number;
   /** A set of pipes, and for how many cycles it keeps one of them busy. */
   pipes: [set: string, cycles: number][];
+  /** It waits for the old value of a destination that it overwrites whole. */
+  waitsForDestination?: boolean;
   /** The register that it adds to, and how much later than the others that may arrive from one of its kind. */
   addend?: { register: Register; slack: number };
 }
 
+const FUSING_OPCODES: Opcode[] = ["compare", "test", "add", "subtract", "and", "step"];
 const SCALABLE = /\bz\d/;
 const ADDEND_LAST = /^([su]?m(add|sub)l?|fn?m(add|sub)|f?n?m(ad|sb))$/;
 const MEMORY_OPERATIONS = new Set(["load", "store", "gather", "scatter", "prefetch", "atomic", "string"]);
 
-const knownCosts = new WeakMap<CoreModel, WeakMap<Effects, Cost>>();
-
-/** Cycles from the last of its inputs to its result, if what it loads is in L1. */
-export function latencyOf(core: CoreModel, instruction: Spelling, effects: Effects): number {
-  const { latency, loadLatency } = costOf(core, instruction, effects);
-  return latency + loadLatency;
-}
-
-/** Instructions that are spelled alike share their `effects`, and so the work of this. */
 export function costOf(core: CoreModel, spelling: Spelling, effects: Effects): Cost {
-  const costs = getOrCreate(knownCosts, core, () => new WeakMap<Effects, Cost>());
-  return getOrCreate(costs, effects, () => costInTable(core, spelling, effects));
-}
-
-function costInTable(core: CoreModel, { mnemonic, operands }: Spelling, effects: Effects): Cost {
+  const { mnemonic, operands } = spelling;
   const { variants, addressing, turns } = workOf(core.architecture, mnemonic, effects);
   const { timings } = core;
   const main = variants.map((variant) => timings[variant]).find(Boolean) ?? timings[effects.operation];
@@ -45,21 +34,27 @@ function costInTable(core: CoreModel, { mnemonic, operands }: Spelling, effects:
     narrowed?.[set] ?? set,
     cycles * turns * (effects.bits > 64 && core.narrowPipes?.includes(set) ? 2 : 1),
   ]);
-  const register = main.fromAddend === undefined ? undefined : addendOf(mnemonic, effects);
+  const register = main.fromAddend === undefined ? undefined : addendOf(spelling, effects);
   return {
     latency: main.latency,
     loadLatency: load?.latency ?? 0,
     pipes: [...own, ...[load, store, addressing && timings[addressing]].flatMap(pipesOf)],
+    waitsForDestination: core.waitsForDestination?.includes(mnemonic),
     addend: register ? { register, slack: main.latency - (main.fromAddend ?? 0) } : undefined,
   };
 }
 
 /** The register that a multiply-add or the like adds to, unless it is one of the other inputs too. */
-export function addendOf(mnemonic: string, { operands, operation }: Effects): Register | undefined {
+export function addendOf({ mnemonic }: Spelling, { operands, operation }: Effects): Register | undefined {
   const registers = operands.flatMap((operand) => (operand.kind === "register" ? operand.register : []));
   const position = ADDEND_LAST.test(mnemonic) ? registers.length - 1 : operation === "crc" ? 1 : 0;
   const isShared = registers.some((name, at) => at > 0 && at !== position && name === registers[position]);
   return isShared ? undefined : registers[position];
+}
+
+/** Whether an x86 core may decode and retire it as one with a conditional branch that follows. */
+export function fusesWithBranch({ operation, opcode }: Effects): boolean {
+  return operation === "integer" && FUSING_OPCODES.includes(opcode);
 }
 
 /** The load and the store that an instruction does beside its own work. */

@@ -75,7 +75,7 @@ const MAX_CHEAP_SHIFT = 4;
 const ARITHMETIC = /^(adds?|subs?|negs?|cmp|cmn)$/;
 const MULTIPLIES_WORDS = /^[su]m(add|sub|neg|ul)l$/;
 
-const isVector = ({ register }: RegisterOperand): boolean => register.startsWith("v");
+const isVector = ({ registerClass }: RegisterOperand): boolean => registerClass === "vector";
 const usesVectors = ({ registers }: Subject): boolean => registers.some(isVector);
 const hasLanes = ({ effects, registers }: Subject): boolean =>
   effects.bits > 64 || registers.some(({ text }) => text.includes("."));

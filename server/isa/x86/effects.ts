@@ -3,24 +3,27 @@
 import { lazy, memoized } from "../../base/collections";
 import type { Access, Effects, Operand, Operation, Register } from "../effects";
 import type { Instruction } from "../instruction";
-import { expand, type Form, type Row } from "./form";
-import { GENERAL_ROWS, STRING_ROWS, wideningForm } from "./generalForms";
-import { isGeneral, type MemoryOperand, type Operands, parseOperands, type X86Operand } from "./operands";
+import { expand } from "../mnemonics";
+import { isGeneral } from "../registers";
+import type { Form, TableEntry } from "./form";
+import { GENERAL_TABLE, STRING_TABLE, wideningForm } from "./generalForms";
+import { conditionOf, extensionOf, opcodeOf } from "./opcodes";
+import { type Operands, parseOperands, widthOf, type X86Memory, type X86Operand } from "./operands";
 import { valueOf } from "./values";
-import { laneBitsOf, MASK_ROWS, vectorRows } from "./vectorForms";
+import { laneBitsOf, MASK_TABLE, vectorTable } from "./vectorForms";
 
-const byMnemonic = (rows: Row[]): Map<string, Form> =>
+const byMnemonic = (entries: TableEntry[]): Map<string, Form> =>
   new Map(
-    rows.flatMap(([mnemonics, form]) => expand(mnemonics).map((mnemonic) => [mnemonic, form] as const)),
+    entries.flatMap(([mnemonics, form]) => expand(mnemonics).map((mnemonic) => [mnemonic, form] as const)),
   );
-const scalarForms = lazy(() => byMnemonic([...GENERAL_ROWS, ...MASK_ROWS]));
-const vectorForms = lazy(() => byMnemonic(vectorRows()));
+const scalarForms = lazy(() => byMnemonic([...GENERAL_TABLE, ...MASK_TABLE]));
+const vectorForms = lazy(() => byMnemonic(vectorTable()));
 const formInTables = memoized((mnemonic): Form | undefined => {
   const scalar = scalarForms().get(mnemonic);
   const vector = scalar ? undefined : vectorForms().get(mnemonic);
   return vector ? { ...vector, laneBits: laneBitsOf(mnemonic) } : scalar;
 });
-const stringForms = lazy(() => byMnemonic(STRING_ROWS));
+const stringForms = lazy(() => byMnemonic(STRING_TABLE));
 
 const WIDENING = new Set(["mul", "imul", "div", "idiv"]);
 /** The width of what has no operand to tell it, where that is not 64 bits. */
@@ -33,8 +36,8 @@ export function effectsOf(instruction: Instruction): Effects | undefined {
   // Segment, control and debug registers have no name among ours. Braces hold a rounding mode.
   if (operands.list.some(({ kind, text }) => kind === "other" && !text.startsWith("{"))) return undefined;
 
-  const isVector = operands.list.some(({ text }) => text.startsWith("xmm") && !text.startsWith("xmmword"));
-  const stringForm = isVector ? undefined : stringForms().get(mnemonic);
+  const namesVector = operands.list.some(({ text }) => text.startsWith("xmm") && !text.startsWith("xmmword"));
+  const stringForm = namesVector ? undefined : stringForms().get(mnemonic);
   if (stringForm)
     return stringEffects(
       stringForm,
@@ -47,6 +50,9 @@ export function effectsOf(instruction: Instruction): Effects | undefined {
   const effects = applyForm(form, operands);
   effects.bits = IMPLIED_BITS[mnemonic] ?? effects.bits;
   if (prefixes.includes("lock") || (mnemonic === "xchg" && effects.accesses.length > 0)) makeAtomic(effects);
+  effects.opcode = opcodeOf(mnemonic);
+  effects.condition = conditionOf(mnemonic);
+  effects.extension = extensionOf(mnemonic, operands.list);
   const { constant, sum } = valueOf(mnemonic, operands.list);
   if (constant !== undefined) effects.constant = constant;
   if (sum) effects.sum = sum;
@@ -80,9 +86,14 @@ function applyForm(form: Form, { list, mask, isZeroing }: Operands): Effects {
   if (form.access) uses.accesses.push({ ...form.access });
 
   const merges = [...uses.kept].filter((register) => !uses.sources.has(register));
+  const operands = list.map((operand) => withLanes(operand, form.laneBits));
   const effects: Effects = {
     operation: operationOf(form, list),
-    operands: list.map((operand) => publish(operand, form.laneBits)),
+    opcode: "other",
+    condition: undefined,
+    extension: undefined,
+    operands,
+    sources: operands.filter((_, position) => ["read", "update"].includes(roleAt(form, list, position))),
     reads: [...uses.sources, ...merges],
     writes: [...uses.writes],
     merges,
@@ -127,7 +138,7 @@ function isIdiom(form: Form, list: X86Operand[]): boolean {
   return form.isIdiom === true && list[list.length - 1].text === list[list.length - 2].text;
 }
 
-function useMemory(uses: Uses, form: Form, { address, bytes }: MemoryOperand, role: OperandRole): void {
+function useMemory(uses: Uses, form: Form, { address, bytes }: X86Memory, role: OperandRole): void {
   if (address.base && isGeneral(address.base)) uses.sources.add(address.base);
   if (address.index) uses.sources.add(address.index);
   if (form.addressOnly && form.operation !== "prefetch") return;
@@ -164,18 +175,12 @@ function registerOf(operand: X86Operand): Register {
   return operand.kind === "register" ? operand.register : operand.text;
 }
 
-function widthOf(operand: X86Operand): number {
-  if (operand.kind === "memory") return (operand.bytes ?? 0) * 8;
-  return operand.kind === "register" ? operand.bits : 0;
-}
-
 function dataWidth(list: X86Operand[]): number {
   const widest = (kind: string): number => Math.max(0, ...list.filter((it) => it.kind === kind).map(widthOf));
   return widest("register") || widest("memory") || 64;
 }
 
-function publish(operand: X86Operand, laneBits: number | undefined): Operand {
-  if (operand.kind === "memory") return { kind: "memory", text: operand.text };
+function withLanes(operand: X86Operand, laneBits: number | undefined): Operand {
   return operand.kind === "register" && laneBits && !isGeneral(operand.register)
     ? { ...operand, laneBits }
     : operand;

@@ -38,22 +38,16 @@ export interface Form {
   laneBits?: number;
 }
 
-/** Mnemonics between spaces, where `add{ps,pd}` stands for `addps addpd`, and what they have in common. */
-export type Row = [mnemonics: string, form: Form];
+/** Some mnemonics, and what they have in common. */
+export type TableEntry = [mnemonics: string, form: Form];
 
 export const FLAGS = ["cf", "of", "zf"];
 
-export function expand(mnemonics: string): string[] {
-  return mnemonics.trim().split(/\s+/).flatMap(expandBraces);
-}
-
-function expandBraces(pattern: string): string[] {
-  const match = /^(.*?)\{(.*?)\}(.*)$/.exec(pattern);
-  if (!match) return [pattern];
-  const [, before, choices, after] = match;
-  return choices.split(",").flatMap((choice) => expandBraces(before + choice + after));
-}
-
-export function row(mnemonics: string, operation: Operation, first: Role, rest: Partial<Form> = {}): Row {
+export function entry(
+  mnemonics: string,
+  operation: Operation,
+  first: Role,
+  rest: Partial<Form> = {},
+): TableEntry {
   return [mnemonics, { operation, first, ...rest }];
 }

@@ -16,7 +16,7 @@ const FIRST_XOP_MAP = 8;
 const ADDRESS_SIZE = 8;
 
 /**
- * What follows each opcode, 32 to a row. `m` is a ModR/M byte. `b`, `w` and `d` are immediates of 1, 2 and 4 bytes, and
+ * What follows each opcode, 32 to a entry. `m` is a ModR/M byte. `b`, `w` and `d` are immediates of 1, 2 and 4 bytes, and
  * `z` is one of 2 or 4 by the operand size; a capital has a ModR/M before it. `v` is as wide as the operand, and `a` as an
  * address. `t` and `T` are the groups in which only `test` has an immediate, `e` is `enter`, and `-` is no instruction.
  */

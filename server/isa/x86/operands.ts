@@ -1,19 +1,19 @@
 // Reads the operands of capstone's Intel syntax.
 
 import { numbered } from "../../base/collections";
-import type { Access, ImmediateOperand, Register, RegisterOperand } from "../effects";
+import type { Access, MemoryOperand, Operand, Register, RegisterOperand } from "../effects";
 import type { Instruction } from "../instruction";
+import { classOf } from "../registers";
 
 export type Address = Pick<Access, "base" | "index" | "scale" | "offset" | "isInexact">;
 
-export interface MemoryOperand {
-  kind: "memory";
-  text: string;
+export interface X86Memory extends MemoryOperand {
+  /** With a segment in the place of a base, as an `Access` has it. */
   address: Address;
   bytes?: number;
 }
 
-export type X86Operand = RegisterOperand | ImmediateOperand | MemoryOperand | { kind: "other"; text: string };
+export type X86Operand = Exclude<Operand, MemoryOperand> | X86Memory;
 
 export interface Operands {
   list: X86Operand[];
@@ -34,7 +34,15 @@ const NAMES_BY_REGISTER = new Map(GENERAL_NAMES.map((names) => [names[0], names]
 
 const REGISTERS = new Map<string, RegisterOperand>();
 function define(text: string, register: Register, bits: number): void {
-  REGISTERS.set(text, { kind: "register", text, register, bits });
+  const operand: RegisterOperand = {
+    kind: "register",
+    text,
+    register,
+    registerClass: classOf(register),
+    bits,
+  };
+  if (/^[abcd]h$/.test(text)) operand.isHighByte = true;
+  REGISTERS.set(text, operand);
 }
 for (const names of GENERAL_NAMES)
   names.forEach((name, size) => define(name, names[0], GENERAL_WIDTHS[size]));
@@ -67,10 +75,6 @@ export function parseOperands({ operands, reference }: Instruction): Operands {
   return { list, mask: masking?.[1], isZeroing: masking?.[2] !== undefined };
 }
 
-export function isGeneral(register: Register): boolean {
-  return NAMES_BY_REGISTER.has(register);
-}
-
 /** What the low bits of a general register are called: `eax` for 32 of `rax`. */
 export function generalName(register: Register, bits: number): string {
   return NAMES_BY_REGISTER.get(register)?.[GENERAL_WIDTHS.indexOf(bits)] ?? register;
@@ -80,31 +84,39 @@ function parseOperand(text: string, reference: number | undefined): X86Operand {
   const register = REGISTERS.get(text);
   if (register) return register;
   if (NUMBER.test(text)) return { kind: "immediate", text, value: parseNumber(text) };
-  const memory = MEMORY.exec(text);
-  if (!memory) return { kind: "other", text };
-  const [, size, segment, formula] = memory;
-  const address = reference === undefined ? parseFormula(formula) : { scale: 1, offset: reference };
-  // The other segments start at zero in 64-bit code.
-  if (segment === "fs" || segment === "gs") addSegment(address, segment);
-  return { kind: "memory", text, address, bytes: BYTES.get(size) };
+  const match = MEMORY.exec(text);
+  if (!match) return { kind: "other", text };
+  const [, size, segment, formula] = match;
+  const memory: MemoryOperand = { kind: "memory", text, scale: 1, offset: reference ?? 0, segment };
+  if (reference === undefined) parseFormula(formula, memory);
+  return Object.assign(memory, { address: addressOf(memory), bytes: BYTES.get(size) });
 }
 
 function parseNumber(text: string): bigint {
   return text.startsWith("-") ? -BigInt(text.slice(1)) : BigInt(text);
 }
 
-function parseFormula(formula: string): Address {
-  const address: Address = { scale: 1, offset: 0 };
+function parseFormula(formula: string, memory: MemoryOperand): void {
   for (const term of formula.replace(" - ", " + -").split(" + ")) {
     const [name, scale] = term.split("*");
-    const register = REGISTERS.get(name)?.register;
-    if (NUMBER.test(term)) address.offset = Number(BigInt.asIntN(64, parseNumber(term)));
-    else if (name === "eip") address.isInexact = true;
-    else if (register === undefined)
+    const operand = REGISTERS.get(name);
+    if (NUMBER.test(term)) memory.offset = Number(BigInt.asIntN(64, parseNumber(term)));
+    else if (name === "eip") memory.isInexact = true;
+    else if (operand === undefined)
       continue; // `riz` is an index of zero.
-    else if (scale === undefined && !address.base && isGeneral(register)) address.base = register;
-    else Object.assign(address, { index: register, scale: Number(scale ?? 1) });
+    else if (scale === undefined && !memory.base && operand.registerClass === "general")
+      memory.base = operand;
+    else [memory.index, memory.scale] = [operand, Number(scale ?? 1)];
   }
+}
+
+function addressOf({ base, index, scale, offset, segment, isInexact }: MemoryOperand): Address {
+  const address: Address = { scale, offset };
+  if (base) address.base = base.register;
+  if (index) address.index = index.register;
+  if (isInexact) address.isInexact = true;
+  // The other segments start at zero in 64-bit code.
+  if (segment === "fs" || segment === "gs") addSegment(address, segment);
   return address;
 }
 
@@ -115,4 +127,10 @@ function addSegment(address: Address, segment: string): void {
   }
   if (address.base) address.index = address.base;
   address.base = segment;
+}
+
+/** 0 for an immediate, and for memory of no fixed size. */
+export function widthOf(operand: X86Operand): number {
+  if (operand.kind === "memory") return (operand.bytes ?? 0) * 8;
+  return operand.kind === "register" ? operand.bits : 0;
 }

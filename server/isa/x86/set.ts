@@ -32,6 +32,7 @@ export const x86: InstructionSet = {
   unknownLength: instructionLength,
   spellBytes: (bytes) => [...bytes].map((byte) => `0x${byte.toString(16).padStart(2, "0")}`).join(", "),
   stackPointer: "rsp",
+  framePointer: "rbp",
   flags: ["cf", "of", "zf"],
   conventions: {
     c: {

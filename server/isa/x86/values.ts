@@ -1,7 +1,8 @@
 // What an instruction leaves in a general register, where that is a constant or a sum of registers.
 
 import type { Effects, RegisterOperand, Sum } from "../effects";
-import { type Address, isGeneral, type X86Operand } from "./operands";
+import { isGeneral } from "../registers";
+import type { Address, X86Operand } from "./operands";
 
 type Value = Pick<Effects, "constant" | "sum">;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { planOf } from "../../../server/analysis/hazards/division/plan";
+import { planOf } from "../../../server/isa/rewrite/division/plan";
 import { runs } from "../../support/random";
 import { requires } from "../../support/tools";
 import { fires, staysQuiet, X86 } from "../check";

@@ -1,16 +1,13 @@
 // Finds stretches of memory that are copied or zeroed through general registers.
 
 import { getOrCreate, groupBy, sumBy } from "../../../base/collections";
-import { isRegister } from "../../../isa/aarch64/operands";
-import type { Register } from "../../../isa/effects";
+import { isRegister, type Register } from "../../../isa/effects";
+import { WORD_BYTES } from "../../../isa/rewrite/vectorCopies";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
-import { type Place, placesAlong } from "../../memory";
-import { constantIn, consumersOf } from "../../registers";
-
-export const WORD_BYTES = 8;
-
-const WORD_MOVE = /^((ld|st)(u?r|p) x|mov (r\w+, )?qword ptr )/;
+import { constantIn } from "../../values/constants";
+import { consumersOf } from "../../values/defUse";
+import { Path, type Place } from "../../values/path";
 
 /** Words that follow each other in memory, in order of address. */
 export interface Run {
@@ -35,7 +32,7 @@ export function runsIn(block: Block): Run[] {
   const fewest = block.loop && stretches.length === 1 ? 1 : 2;
   return stretches.flatMap((ops) => {
     if (ops.filter((op) => op.stores && movesWords(op)).length < fewest) return [];
-    const places = placesAlong(ops);
+    const places = new Path(ops).places();
     const moves = movesAmong(ops, places);
     const alike = groupBy(moves, ({ store, source }) =>
       [store.origin, source?.origin, source && source.offset - store.offset].join(),
@@ -60,8 +57,12 @@ function stretchesOf({ ops }: Block): Op[][] {
   return stretches;
 }
 
-function movesWords({ text }: Op): boolean {
-  return WORD_MOVE.test(text);
+/** Whether it is a plain load or store of whole general registers, or a store of a 64-bit immediate. */
+function movesWords({ effects }: Op): boolean {
+  if (effects?.opcode !== "move" && effects?.opcode !== "movePair") return false;
+  const data = effects.operands.filter(isRegister).filter(({ registerClass }) => registerClass === "general");
+  const isVector = effects.laneBits !== undefined;
+  return !isVector && effects.accesses.at(0)?.bytes === WORD_BYTES * Math.max(1, data.length);
 }
 
 /** The registers that it loads or stores, in order of address. */
@@ -94,7 +95,8 @@ function moveOf(
 ): Move | undefined {
   const { op } = store;
   const data = dataOf(op);
-  if (data.length === 0 ? op.text.endsWith(", 0") : data.every(isZero)) return { store, loads: [] };
+  const [source] = op.effects?.sources ?? [];
+  if (source?.kind === "immediate" ? source.value === 0n : data.every(isZero)) return { store, loads: [] };
   const words = data.flatMap((register, position) => {
     const load = loaded.get(register);
     if (!load || !isOnlyStored(load.op, register, op)) return [];

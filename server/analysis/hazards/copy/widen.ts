@@ -1,15 +1,23 @@
 // Rewrites a run of word moves with vector registers. The new code stands where the run's last store did.
 
 import { sumBy } from "../../../base/collections";
-import type { Register } from "../../../isa/effects";
+import type { Opcode, Register } from "../../../isa/effects";
+import { isGeneral } from "../../../isa/registers";
+import {
+  type Lines,
+  type Piece,
+  type Side,
+  spellerFor,
+  VECTOR_BYTES,
+  WORD_BYTES,
+} from "../../../isa/rewrite/vectorCopies";
 import type { Op } from "../../code";
-import type { Place } from "../../memory";
-import { fateAfter } from "../../registers";
+import { livenessAfter } from "../../values/defUse";
+import type { Place } from "../../values/path";
 import { scratchAt } from "../scratch";
-import { dataOf, type Run, WORD_BYTES } from "./runs";
-import { type Lines, type Piece, type Side, spellerFor, VECTOR_BYTES } from "./spelling";
+import { dataOf, type Run } from "./runs";
 
-export interface Widened {
+interface Widened {
   replaces: Op[];
   code: string[];
   /** Loads and stores change places, which matters if the two blocks overlap. */
@@ -19,6 +27,7 @@ export interface Widened {
 /** A run spread over more code than this, for each of its instructions, is not one copy. */
 const MAX_SPREAD = 8;
 const MAX_VECTORS = 8;
+const STEPS: (Opcode | undefined)[] = ["add", "subtract", "step", "address"];
 
 /** Undefined where the rewrite could change what the code does, or would save nothing. */
 export function widen(run: Run): Widened | undefined {
@@ -27,7 +36,7 @@ export function widen(run: Run): Widened | undefined {
   if (last.index - first.index > MAX_SPREAD * own.length || meetsOtherAccess(run, last)) return undefined;
   // A load stays if a callee or the caller may look at what it loaded.
   const isWanted = (op: Op): boolean =>
-    op.loads && dataOf(op).some((register) => fateAfter(op, register, own) !== "dead");
+    op.loads && dataOf(op).some((register) => livenessAfter(op, register, own) !== "dead");
   const replaces = own.filter((op) => !isWanted(op));
   const span = last.code.ops.slice(first.index, last.index);
   const [from, to] = [run.loads, run.stores].map((places) => sideOf(places, span, new Set(replaces)));
@@ -40,7 +49,7 @@ export function widen(run: Run): Widened | undefined {
   return isGain ? { ...written, replaces } : undefined;
 }
 
-export function touches(place: Place, { origin, offset }: Place, bytes: number): boolean {
+export function overlapsBytes(place: Place, { origin, offset }: Place, bytes: number): boolean {
   return (
     place.origin === origin &&
     place.offset < offset + bytes &&
@@ -60,7 +69,7 @@ function meetsOtherAccess({ loads, stores, places }: Run, last: Op): boolean {
     const { loads: isLoad, stores: isStore } = place.access;
     const clashes = (moved: Place): boolean =>
       (isStore || (isLoad && moved.access.stores)) &&
-      (moved.origin !== place.origin || touches(place, moved, moved.access.bytes ?? 0));
+      (moved.origin !== place.origin || overlapsBytes(place, moved, moved.access.bytes ?? 0));
     if (own.has(place)) passed.push(place);
     else if (passed.some(clashes)) return true;
   }
@@ -71,7 +80,7 @@ function meetsOtherAccess({ loads, stores, places }: Run, last: Op): boolean {
 function sideOf(places: Place[], span: Op[], removed: Set<Op>): Side | undefined {
   const [first] = [...places].sort((a, b) => a.op.index - b.op.index);
   const { base, index, scale, offset, isInexact } = first?.access ?? { scale: 1, offset: 0 };
-  if (!base || isInexact || /^[fg]s$/.test(base)) return undefined;
+  if (!base || isInexact || !isGeneral(base)) return undefined;
   const own = new Set(places.map(({ op }) => op));
   const stepping = [...removed].filter((op) => own.has(op) && op.effects?.accesses[0].step !== undefined);
   if (stepping.some(({ effects }) => effects?.accesses[0].base !== base)) return undefined;
@@ -84,7 +93,8 @@ function sideOf(places: Place[], span: Op[], removed: Set<Op>): Side | undefined
   if (Number.isNaN(drift)) return undefined;
   return {
     base,
-    index: index && (scale === 1 ? index : `${index}*${scale}`),
+    index,
+    scale,
     offset: offset + places[0].offset - first.offset - drift,
     step: sumBy(stepping, ({ effects }) => Number(effects?.accesses[0].step)),
   };
@@ -93,15 +103,11 @@ function sideOf(places: Place[], span: Op[], removed: Set<Op>): Side | undefined
 /** How far some instructions move a register, or NaN if they do anything else to it. */
 function movement(ops: Op[], register: Register, removed: Set<Op>): number {
   return sumBy(ops, (op) => {
-    const { writes = [], sum, bits } = op.effects ?? {};
+    const { writes = [], sum, bits, opcode } = op.effects ?? {};
     if (!writes.includes(register)) return 0;
     const [term, other] = sum?.terms ?? [];
     const isStep =
-      bits === 64 &&
-      term?.register === register &&
-      term.factor === 1 &&
-      !other &&
-      /^(adds?|subs?|lea|inc|dec)$/.test(op.mnemonic);
+      bits === 64 && term?.register === register && term.factor === 1 && !other && STEPS.includes(opcode);
     return sum && isStep && !removed.has(op) ? sum.offset : NaN;
   });
 }
@@ -118,7 +124,7 @@ function piecesOf(bytes: number, widest: number, registers: Register[]): Piece[]
 }
 
 function zero({ bytes }: Run, to: Side, last: Op): Omit<Widened, "replaces"> | undefined {
-  const speller = spellerFor(last.code);
+  const speller = spellerFor(last.code.architecture, last.code.ops);
   const vectors = scratchAt(last, "vector");
   const [scratch] = scratchAt(last, "general", 1, [to.base]);
   const stores =
@@ -132,7 +138,7 @@ function zero({ bytes }: Run, to: Side, last: Op): Omit<Widened, "replaces"> | u
 }
 
 function copy(run: Run, from: Side, to: Side, last: Op): Omit<Widened, "replaces"> | undefined {
-  const speller = spellerFor(last.code);
+  const speller = spellerFor(last.code.architecture, last.code.ops);
   const perPiece = speller.widest / VECTOR_BYTES;
   const needed = Math.ceil(run.bytes / VECTOR_BYTES);
   const loadsComeFirst =
@@ -142,7 +148,7 @@ function copy(run: Run, from: Side, to: Side, last: Op): Omit<Widened, "replaces
     return undefined;
   const holdsAll = vectors.length >= needed;
   const reorders = !(loadsComeFirst && holdsAll);
-  if (reorders && run.loads.some((load) => touches(load, run.stores[0], run.bytes))) return undefined;
+  if (reorders && run.loads.some((load) => overlapsBytes(load, run.stores[0], run.bytes))) return undefined;
 
   const pieces = piecesOf(run.bytes, speller.widest, vectors);
   const scratch = scratchAt(last, "general", 2, [from.base, to.base]);

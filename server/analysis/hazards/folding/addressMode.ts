@@ -1,12 +1,13 @@
 // An extension, a shift or an add that the load or store could do itself.
 
 import type { Access, Register } from "../../../isa/effects";
+import { type Address, ADDRESS_FORMS, type AddressTerm, withAddress } from "../../../isa/rewrite/addresses";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
-import { constantIn, mayWrite } from "../../registers";
+import { constantIn } from "../../values/constants";
+import { mayWrite } from "../../values/defUse";
+import { nearbyProducer, opsWithin, soleUse, wouldRead } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
-import { ADDRESS_FORMS, type Formula, type Term, withAddress } from "./addressForms";
-import { nearbyProducer, opsWithin, soleUse, wouldRead } from "./fold";
 import { writeBackHazard } from "./writeBack";
 
 /** An extension, a shift and an add. */
@@ -19,7 +20,7 @@ const GLOBAL_FIX =
 
 /** The address of an access, in terms of what the folded instructions read. */
 interface Folding {
-  address: Formula;
+  address: Address<Op>;
   folded: { producer: Op; consumer: Op }[];
 }
 
@@ -59,7 +60,7 @@ function widen(folding: Folding): Folding[] {
   });
 }
 
-function substitute({ address, folded }: Folding, term: Term): Folding | undefined {
+function substitute({ address, folded }: Folding, term: AddressTerm<Op>): Folding | undefined {
   const { register, reader, factor, extension } = term;
   const others = address.terms.filter((other) => other !== term);
   if (extension || others.some((other) => other.register === register && other.reader === reader))

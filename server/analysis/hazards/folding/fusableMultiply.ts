@@ -1,18 +1,24 @@
 // A multiply whose product only goes into an add or a subtract.
 
-import type { Register } from "../../../isa/effects";
+import { isPlainRegister, type Opcode, type Operation, type Register } from "../../../isa/effects";
+import { FUSED_FORMS, type MultiplyAdd, type Shape } from "../../../isa/rewrite/fusedMultiplies";
+import { operandsOf } from "../../../isa/rewrite/spell";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import { estimateLoop } from "../../estimate";
-import { isInLoop } from "../../flow/loops";
-import { mayWrite, producersOf } from "../../registers";
+import { mayWrite } from "../../values/defUse";
+import { producersIn } from "../../values/feeders";
+import { Path } from "../../values/path";
+import { nearbyProducer, opsWithin, respelled, soleUse } from "../neighbours";
 import type { Hazard, Rule, Scope } from "../rule";
-import { isPlainRegister, nearbyProducer, operandsOf, opsWithin, respelled, soleUse } from "./fold";
-import { ADDS, FUSED_FORMS, type Pair, type Shape } from "./fusedForms";
 
 /** Past these sizes we take it that fusing would lengthen a chain, and stay quiet. */
 const LONGEST_CHAIN = 48;
 const LONGEST_PATH = 256;
+const ADDS: (Opcode | undefined)[] = ["add", "subtract", "negate"];
+const MULTIPLIES: (Operation | undefined)[] = ["multiply", "floatMultiply", "vectorMultiply"];
+
+type Pair = MultiplyAdd<Op>;
 
 export const fusableMultiply: Rule = {
   id: "fusable-multiply",
@@ -22,7 +28,7 @@ export const fusableMultiply: Rule = {
   quietOn: "Fusing that would lengthen a loop's chain",
   find: (scope) =>
     scope.ops
-      .filter(({ mnemonic }) => ADDS.test(mnemonic))
+      .filter(({ effects }) => ADDS.includes(effects?.opcode))
       .flatMap(pairsOf)
       .flatMap((pair) => hazardOf(pair, scope) ?? []),
 };
@@ -32,15 +38,16 @@ function pairsOf(add: Op): Pair[] {
   return sources.flatMap((product, position) => {
     const multiply = isPlainRegister(product) ? nearbyProducer(add, product.register) : undefined;
     const addend = sources.at(1 - position);
-    if (!multiply?.mnemonic.includes("mul") || !isPlainRegister(product)) return [];
+    if (!multiply || !MULTIPLIES.includes(multiply.effects?.operation) || !isPlainRegister(product))
+      return [];
     if (addend?.kind === "register" && addend.register === product.register) return [];
     return { multiply, add, product, addend, shape: shapeOf(add, position) };
   });
 }
 
-function shapeOf({ mnemonic }: Op, productPosition: number): Shape {
-  if (mnemonic === "neg") return "-p";
-  if (mnemonic.includes("add")) return "a+p";
+function shapeOf({ effects }: Op, productPosition: number): Shape {
+  if (effects?.opcode === "negate") return "-p";
+  if (effects?.opcode === "add") return "a+p";
   return productPosition === 0 ? "p-a" : "a-p";
 }
 
@@ -77,28 +84,25 @@ function canWait(multiply: Op, add: Op): boolean {
 /** An addend that waited for an add would wait for a whole multiply, unless the core takes it late. */
 function slowsLoop({ multiply, add, addend }: Pair, code: string, { core, loops }: Scope): boolean {
   if (addend?.kind !== "register" || !isCarried(add, addend.register)) return false;
-  const isPlainSum = producersInLoop(add, addend.register).every((producer) => producer === add);
+  const isPlainSum = producersIn(add.block.loop, add, [addend.register]).every(
+    (producer) => producer === add,
+  );
   if (isPlainSum && core.understatesForwarding) return false;
-  const path = loops.find(({ loop }) => loop === add.block.loop)?.path;
+  const { path, estimate } = loops.find(({ loop }) => loop === add.block.loop) ?? {};
   if (!path || path.length > LONGEST_PATH || !path.includes(add)) return true;
   const fused = path.filter((op) => op !== multiply).map((op) => (op === add ? respelled(add, code) : op));
-  const [before, after] = [estimateLoop(core, path), estimateLoop(core, fused)];
-  return !before || !after || after.cycles > before.cycles;
+  const after = estimateLoop(core, new Path(fused));
+  return !estimate || !after || after.cycles > estimate.cycles;
 }
 
 /** Whether what `add` finds in a register depends on its own result from an earlier trip. */
 function isCarried(add: Op, register: Register): boolean {
-  const chain = new Set(producersInLoop(add, register));
+  const chain = new Set(producersIn(add.block.loop, add, [register]));
   for (const op of chain) {
     if (op === add || chain.size > LONGEST_CHAIN) return true;
-    for (const input of op.effects?.reads ?? [])
-      for (const from of producersInLoop(op, input, add.block.loop)) chain.add(from);
+    for (const from of producersIn(add.block.loop, op, op.effects?.reads ?? [])) chain.add(from);
   }
   return false;
-}
-
-function producersInLoop(op: Op, register: Register, loop = op.block.loop): Op[] {
-  return loop ? producersOf(op, register).ops.filter((producer) => isInLoop(producer, loop)) : [];
 }
 
 function sourceFix(isFloat: boolean, { code }: Scope): string {

@@ -1,15 +1,12 @@
 // A register that is filled with a constant for one instruction, which could hold the constant itself.
 
-import { isVector, ZERO_REGISTER } from "../../../isa/aarch64/operands";
+import { isVector } from "../../../isa/registers";
+import { constantMadeBy, IMMEDIATE_FORMS } from "../../../isa/rewrite/immediates";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
-import { consumersOf, onlyProducer } from "../../registers";
+import { consumersOf, onlyProducer } from "../../values/defUse";
+import { soleUse, wouldRead } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
-import { operandsOf, soleUse, wouldRead } from "./fold";
-import { type Constant, IMMEDIATE_FORMS } from "./immediateForms";
-
-/** An address is a constant only until the program is linked again. */
-const MAKES_ADDRESS = /^(adrp?|lea)$/;
 
 export const immediateOperand: Rule = {
   id: "immediate-operand",
@@ -47,18 +44,4 @@ function hazardOf(producer: Op): Hazard | undefined {
     rewrite: { replaces: [producer, user], code: [code] },
     unlessReturned,
   };
-}
-
-function constantMadeBy(op: Op): Constant | undefined {
-  const { constant, writes: [register] = [] } = op.effects ?? {};
-  if (constant !== undefined)
-    return MAKES_ADDRESS.test(op.mnemonic) ? undefined : { register, value: constant };
-  return clearsVector(op) ? { register, value: 0n } : undefined;
-}
-
-function clearsVector(op: Op): boolean {
-  const [, source] = operandsOf(op);
-  if (op.mnemonic === "movi") return source.kind === "immediate" && source.value === 0n;
-  const isWhole = op.mnemonic === "fmov" && op.effects?.merges.length === 0;
-  return isWhole && source.kind === "register" && source.register === ZERO_REGISTER;
 }

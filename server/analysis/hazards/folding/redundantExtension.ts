@@ -1,12 +1,13 @@
 // An extension of a loaded value that the load has done already, or could do.
 
-import type { Register } from "../../../isa/effects";
+import { type Extension, isPlainMove, type Register } from "../../../isa/effects";
+import { EXTENDING_LOADS } from "../../../isa/rewrite/extendingLoads";
+import { namesHighByte } from "../../../isa/rewrite/spell";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
-import { onlyProducer } from "../../registers";
+import { onlyProducer } from "../../values/defUse";
+import { nearbyProducer, opsWithin, setsLiveFlags, soleUse, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
-import { type Extension, EXTENSION_FORMS, type Widening } from "./extensionForms";
-import { nearbyProducer, opsWithin, setsLiveFlags, soleUse, touches } from "./fold";
 
 const ALREADY_EXTENDED = "This extends a value that its load has already extended.";
 
@@ -16,17 +17,30 @@ export const redundantExtension: Rule = {
   place: 3,
   firesOn: "Extending what the load has extended, or what another load could",
   quietOn: "Another value on another path; flags that are needed",
-  find: ({ ops, code }) =>
+  find: ({ ops }) =>
     ops.flatMap((op) => {
-      const extension = EXTENSION_FORMS[code.architecture].extensionIn(op);
+      const extension = extensionIn(op);
       return (extension && (needlessHazard(op, extension) ?? foldingHazard(op, extension))) ?? [];
     }),
 };
 
+interface RegisterExtension extends Extension {
+  source: Register;
+  result: Register;
+}
+
+function extensionIn(op: Op): RegisterExtension | undefined {
+  const { effects } = op;
+  if (!effects?.extension || op.loads || effects.reads.length === 0 || namesHighByte(op)) return undefined;
+  const [[source], [result]] = [effects.reads, effects.writes];
+  // A 32-bit copy to another register is there to copy.
+  return isPlainMove(effects) && source !== result ? undefined : { ...effects.extension, source, result };
+}
+
 /** It changes nothing, so it can go whatever else uses the value. */
-function needlessHazard(op: Op, extension: Extension): Hazard | undefined {
+function needlessHazard(op: Op, extension: RegisterExtension): Hazard | undefined {
   const load = extension.source === extension.result ? onlyProducer(op, extension.source) : undefined;
-  const loaded = load && wideningBy(load, extension.source);
+  const loaded = load && extensionBy(load, extension.source);
   if (!loaded || !isSame(loaded, combine(loaded, extension)) || setsLiveFlags(op)) return undefined;
   return {
     at: op,
@@ -39,15 +53,15 @@ function needlessHazard(op: Op, extension: Extension): Hazard | undefined {
 }
 
 /** Another load, in the place of the first, gives the result at once. */
-function foldingHazard(op: Op, extension: Extension): Hazard | undefined {
+function foldingHazard(op: Op, extension: RegisterExtension): Hazard | undefined {
   const { source, result } = extension;
   const load = nearbyProducer(op, source);
-  const loaded = load && wideningBy(load, source);
+  const loaded = load && extensionBy(load, source);
   const wanted = loaded && combine(loaded, extension);
   if (!load || !wanted || opsWithin(load, op).some((other) => touches(other, result))) return undefined;
   const [{ base, step }] = load.effects?.accesses ?? [];
   if ((step !== undefined && base === result) || setsLiveFlags(op)) return undefined;
-  const code = EXTENSION_FORMS[op.code.architecture].spellLoad(load, wanted, result);
+  const code = EXTENDING_LOADS[op.code.architecture](load, wanted, result);
   const unlessReturned = code ? soleUse(load, op) : undefined;
   if (!code || !unlessReturned) return undefined;
   return {
@@ -61,13 +75,13 @@ function foldingHazard(op: Op, extension: Extension): Hazard | undefined {
   };
 }
 
-function wideningBy(load: Op, register: Register): Widening | undefined {
+function extensionBy(load: Op, register: Register): Extension | undefined {
   if (load.effects?.operation !== "load" || load.effects.writes[0] !== register) return undefined;
-  return EXTENSION_FORMS[load.code.architecture].wideningIn(load);
+  return load.effects.extension;
 }
 
 /** The one widening of the loaded bits that has the effect of both, if there is one. */
-function combine(loaded: Widening, then: Widening): Widening | undefined {
+function combine(loaded: Extension, then: Extension): Extension | undefined {
   if (then.fromBits < loaded.fromBits) return undefined;
   if (then.fromBits === loaded.fromBits) return { fromBits: then.fromBits, signedTo: then.signedTo };
   if (!loaded.signedTo) return loaded;
@@ -75,17 +89,17 @@ function combine(loaded: Widening, then: Widening): Widening | undefined {
   return then.fromBits === 32 ? { fromBits: loaded.fromBits, signedTo: 32 } : undefined;
 }
 
-function isSame(a: Widening, b: Widening | undefined): boolean {
+function isSame(a: Extension, b: Extension | undefined): boolean {
   return a.fromBits === b?.fromBits && a.signedTo === b.signedTo;
 }
 
-function describe({ fromBits, signedTo }: Widening): string {
+function describe({ fromBits, signedTo }: Extension): string {
   return signedTo
     ? `sign-extends ${fromBits} bits to ${signedTo}`
     : `clears all but the low ${fromBits} bits`;
 }
 
-function sourceFix({ fromBits, signedTo }: Widening): string {
+function sourceFix({ fromBits, signedTo }: Extension): string {
   const type = (bits: number): string => `\`${signedTo ? "" : "u"}int${bits}_t\``;
   const wide = type(signedTo ?? Math.max(32, fromBits * 2));
   return `Read the ${type(fromBits)} straight into a variable of type ${wide}, with no cast or mask after it.`;

@@ -1,16 +1,13 @@
 // The part of `address-mode` that finds a pointer stepped beside its access, where AArch64 has a pre- or post-index.
 
-import { isPairOffset, isUnscaledOffset } from "../../../isa/aarch64/immediates";
-import { isRegister } from "../../../isa/aarch64/operands";
-import type { Access, Register } from "../../../isa/effects";
+import { type Access, isRegister } from "../../../isa/effects";
+import { operandsOf } from "../../../isa/rewrite/spell";
+import { writeBackForm } from "../../../isa/rewrite/writeBack";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
-import { fateAfter, mayWrite } from "../../registers";
+import { livenessAfter, mayWrite } from "../../values/defUse";
+import { opsAfter, opsBefore, opsWithin, touches } from "../neighbours";
 import type { Hazard } from "../rule";
-import { PAIR_ACCESS, scaledMnemonic, SINGLE_ACCESS, withAddress } from "./addressForms";
-import { operandsOf, opsAfter, opsBefore, opsWithin, plainRegisters, spellNumber, touches } from "./fold";
-
-const STRUCTURE_ACCESS = /^(ld|st)[1-4]r?$/;
 
 export function writeBackHazard(op: Op, access: Access): Hazard | undefined {
   const { base, index } = access;
@@ -20,41 +17,19 @@ export function writeBackHazard(op: Op, access: Access): Hazard | undefined {
   if (operandsOf(op).some((operand) => isRegister(operand) && operand.register === base)) return undefined;
   for (const neighbours of [opsAfter(op), opsBefore(op)]) {
     const step = neighbours.find((other) => touches(other, base));
-    const address = step && addressWith(op, access, base, step);
-    if (address && fateAfter(step, base, [op]) === "live") return describe(op, step, address);
+    const code = step && isSettled(op, step) ? writeBackForm(op, step, step.index > op.index) : undefined;
+    if (step && code && livenessAfter(step, base, [op]) === "live") return describe(op, step, code);
   }
   return undefined;
 }
 
-function addressWith(op: Op, { offset, bytes }: Access, base: Register, step: Op): string | undefined {
-  const [result, source, addend] = operandsOf(step);
-  if (!/^(add|sub)$/.test(step.mnemonic) || result.text !== base || source.text !== base || !bytes)
-    return undefined;
-  const isAfter = step.index > op.index;
-  const amount = addend.kind === "immediate" ? step.effects?.sum?.offset : undefined;
-  if (STRUCTURE_ACCESS.test(op.mnemonic)) {
-    const byRegister = step.mnemonic === "add" && plainRegisters(step) && addend.text !== "xzr";
-    if (isAfter && amount === bytes) return `[${base}], #${spellNumber(amount)}`;
-    return isAfter && byRegister && isSettled(op, step, addend.text)
-      ? `[${base}], ${addend.text}`
-      : undefined;
-  }
-  if (!amount || !canStep(op, amount, bytes)) return undefined;
-  if (isAfter && offset === 0) return `[${base}], #${spellNumber(amount)}`;
-  return offset === (isAfter ? amount : 0) ? `[${base}, #${spellNumber(amount)}]!` : undefined;
+/** Whether the access would find the amount as a later step does. */
+function isSettled(op: Op, step: Op): boolean {
+  const amount = step.effects?.sources.at(1);
+  return !isRegister(amount) || opsWithin(op, step).every((other) => !mayWrite(other, amount.register));
 }
 
-/** Whether the access would find a register as the later step does. */
-function isSettled(op: Op, step: Op, register: Register): boolean {
-  return opsWithin(op, step).every((other) => !mayWrite(other, register));
-}
-
-function canStep({ mnemonic, effects }: Op, amount: number, bytes: number): boolean {
-  if (PAIR_ACCESS.test(mnemonic)) return isPairOffset(amount, bytes / 2);
-  return SINGLE_ACCESS.test(mnemonic) && effects?.operation !== "prefetch" && isUnscaledOffset(amount);
-}
-
-function describe(op: Op, step: Op, address: string): Hazard {
+function describe(op: Op, step: Op, code: string): Hazard {
   return {
     at: op,
     related: [step],
@@ -63,9 +38,9 @@ function describe(op: Op, step: Op, address: string): Hazard {
       `${cite(step)} steps it, and nothing between the two uses it. ` +
       "The core still does the add, so the gain is in fetch and decode.",
     fix: {
-      assembly: `Use a ${address.endsWith("!") ? "pre" : "post"}-index:`,
+      assembly: `Use a ${code.endsWith("!") ? "pre" : "post"}-index:`,
       source: "Step the pointer where it is used, as in `*p++`, or use one index for all the loop's arrays.",
     },
-    rewrite: { replaces: [step, op], code: [withAddress(op, address, scaledMnemonic(op))] },
+    rewrite: { replaces: [step, op], code: [code] },
   };
 }

@@ -32,7 +32,9 @@ export function estimatedLoops({ loops, core }: Scope): Iteration[] {
     op.callsOut ||
     UNPREDICTABLE.includes(op.effects?.operation) ||
     op.effects?.accesses.some(({ isOrdered }) => isOrdered) === true;
-  return loops.filter(({ path }) => !path.some(varies) && failuresAlong(core, path, 2).length === 0);
+  return loops.filter(
+    ({ path, values }) => !path.some(varies) && failuresAlong(core, values, 2).length === 0,
+  );
 }
 
 /** Whether the recording shows that something other than `accused` holds the loop up. */

@@ -3,7 +3,7 @@
 import { sumBy } from "../../../base/collections";
 import { countOf } from "../../../base/text";
 import type { Iteration } from "../../iterations";
-import type { Task } from "../../pipeline/dependencies";
+import type { GraphNode } from "../../pipeline/dependencies";
 import { busiestPart } from "../../pipeline/pressure";
 import type { Hazard, Rule, Scope } from "../rule";
 import { estimatedLoops, inCycles, isUsual, timeGoesElsewhere, WORTHWHILE_GAIN } from "./bounds";
@@ -20,8 +20,8 @@ export const dividerPressure: Rule = {
 };
 
 function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
-  const { tasks, busiest, chain } = iteration.estimate;
-  const divides = busiest.tasks.filter(({ effects }) => DIVIDES.includes(effects.operation));
+  const { nodes, busiest, chain } = iteration.estimate;
+  const divides = busiest.nodes.filter(({ effects }) => DIVIDES.includes(effects.operation));
   const ops = divides.map(({ op }) => op);
   const onChain = new Set(chain.ops);
   // Divides that wait for each other do not queue.
@@ -30,7 +30,7 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
   const queued = new Set(divides);
   const rest = busiestPart(
     scope.core,
-    tasks.filter((task) => !queued.has(task)),
+    nodes.filter((node) => !queued.has(node)),
   ).cycles;
   if (busiest.cycles < rest * WORTHWHILE_GAIN || timeGoesElsewhere(scope, iteration, ops)) return undefined;
   const roots = sumBy(divides, ({ effects }) => Number(effects.operation === "squareRoot"));
@@ -51,14 +51,13 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
   };
 }
 
-function hasFixedDivisor({ op, effects, inputs }: Task): boolean {
-  const divisor = effects.operands.at(-1);
-  if (effects.operation === "squareRoot" || divisor?.kind !== "register" || op.mnemonic.endsWith("divr"))
-    return false;
+function hasFixedDivisor({ effects, inputs }: GraphNode): boolean {
+  const divisor = effects.sources.at(-1);
+  if (effects.operation === "squareRoot" || divisor?.kind !== "register") return false;
   return !inputs.some(({ register }) => register === divisor.register);
 }
 
-function fixFor(divide: Task): Hazard["fix"] {
+function fixFor(divide: GraphNode): Hazard["fix"] {
   const { operation, laneBits, bits } = divide.effects;
   const isWide = (laneBits ?? bits) === 64;
   if (operation === "divide") {

@@ -3,6 +3,7 @@
 import { maxBy } from "../../../base/collections";
 import type { CoreModel } from "../../../isa/cores/model";
 import type { RegisterOperand } from "../../../isa/effects";
+import { withClear, withZeroExtension } from "../../../isa/rewrite/wholeWrites";
 import { generalName } from "../../../isa/x86/operands";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
@@ -41,14 +42,14 @@ export const falseDependency: Rule = {
 
 /** Cuts false links out of the slowest chain for as long as it has any, to see what the loop would take without them. */
 function falseChains(scope: Scope, iteration: Iteration): Hazard[] {
-  const { tasks, chain: slowest } = iteration.estimate;
+  const { nodes, chain: slowest } = iteration.estimate;
   const floor = floorOf(scope.core, iteration);
   const cut = new Set<Dependency>();
   let chain = slowest;
   while (chain.cycles > floor && cut.size < MAX_LINKS) {
     const link = chain.links.find(isFalseLink);
     if (!link) break;
-    chain = slowestChain(tasks, cut.add(link));
+    chain = slowestChain(nodes, cut.add(link));
   }
   const then = Math.max(floor, chain.cycles);
   if (slowest.cycles < then * WORTHWHILE_GAIN || timeGoesElsewhere(scope, iteration, slowest.ops)) return [];
@@ -59,7 +60,7 @@ function falseChains(scope: Scope, iteration: Iteration): Hazard[] {
 function latentChains(scope: Scope, iteration: Iteration): Hazard[] {
   const closesChain = ({ from, to, register, trips }: Dependency): boolean =>
     trips > 0 && register !== undefined && (from === to || from.effects.reads.includes(register));
-  const links = iteration.estimate.tasks.flatMap(({ inputs }) => inputs.filter(closesChain));
+  const links = iteration.estimate.nodes.flatMap(({ inputs }) => inputs.filter(closesChain));
   const outlook =
     "By our estimate other work hides the wait for now, so expect a gain only once that is faster.";
   return links.filter(isFalseLink).map((link) => hazardOf(scope, iteration, link, outlook));
@@ -86,14 +87,12 @@ function causeOf({ name }: CoreModel, { from, to }: Dependency): string {
 
 function remedyFor({ to: { op, effects }, register }: Dependency): Pick<Hazard, "fix" | "rewrite"> {
   const result = effects.operands[0] as RegisterOperand;
-  const before = (clear: string): Hazard["rewrite"] => ({ replaces: [op], code: [clear, op.text] });
+  const rewrite = { replaces: [op], code: withClear(op.code.architecture, op) };
   const assembly = "Clear the register first.";
   if (op.code.architecture === "aarch64") {
-    const name = result.text.startsWith("z") ? result.text : result.register;
     const source =
       "Start the vector from zero or from a broadcast (`vdupq_n`, or SVE's `_z` forms), not from its last value.";
-    const clear = result.text.startsWith("z") ? `mov ${name}, #0` : `movi ${name}.2d, #0`;
-    return { fix: { assembly, source }, rewrite: before(clear) };
+    return { fix: { assembly, source }, rewrite };
   }
   const source =
     "Compilers break this dependency when they optimise for speed and for this core: try `-O2 -mtune=native`.";
@@ -102,28 +101,21 @@ function remedyFor({ to: { op, effects }, register }: Dependency): Pick<Hazard, 
       return {
         fix: { assembly: "Name a register that the loop does not write as the second operand.", source },
       };
-    const clear = op.mnemonic.startsWith("v") ? `vxorps ${result.text}, ` : "xorps ";
-    return { fix: { assembly, source }, rewrite: before(`${clear}${result.text}, ${result.text}`) };
+    return { fix: { assembly, source }, rewrite };
   }
   const whole = generalName(result.register, 32);
-  if (effects.merges.length === 0)
-    return { fix: { assembly, source }, rewrite: before(`xor ${whole}, ${whole}`) };
+  if (effects.merges.length === 0) return { fix: { assembly, source }, rewrite };
   return narrowRemedy(op, whole);
 }
 
 function narrowRemedy(op: Op, whole: string): Pick<Hazard, "fix" | "rewrite"> {
   const source = "Hold the value in an `int` or `unsigned`, not in a `char` or `short`.";
-  const [result, from] = op.effects?.operands ?? [];
-  if (
-    op.mnemonic !== "mov" ||
-    from.kind === "immediate" ||
-    /^[abcd]h$/.test(result.text) ||
-    /^[abcd]h$/.test(from.text)
-  )
+  const code = withZeroExtension(op);
+  if (!code)
     return {
       fix: { assembly: `Write the whole of \`${whole}\`, or clear it earlier in the iteration.`, source },
     };
-  const rewrite = { replaces: [op], code: [`movzx ${whole}, ${from.text}`] };
+  const rewrite = { replaces: [op], code };
   return {
     fix: { assembly: "Write the whole register, as nothing in this function reads its upper bytes.", source },
     rewrite,

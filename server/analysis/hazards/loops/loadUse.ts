@@ -1,12 +1,12 @@
 // On an in-order core, a loaded value that is used before it has arrived.
 
 import { maxBy, sumBy } from "../../../base/collections";
-import { latencyOf } from "../../../isa/cores/timing";
+import { writesBack } from "../../../isa/effects";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";
 import type { Stall } from "../../pipeline/inOrder";
-import { nearbyProducer, opsAfter, opsWithin, touches } from "../folding/fold";
+import { nearbyProducer, opsAfter, opsWithin, touches } from "../neighbours";
 import type { Hazard, Rule, Scope } from "../rule";
 import { estimatedLoops, gainSentence, inCycles, timeGoesElsewhere, WORTHWHILE_GAIN } from "./bounds";
 
@@ -32,7 +32,7 @@ function straightHazardOf({ core }: Scope, load: Op): Hazard | undefined {
   if (!user?.effects?.reads.includes(effects.writes[0]) || user.stores) return undefined;
   const filler = opsAfter(user).find((op) => canGoBefore(op, user) && !touches(op, effects.writes[0]));
   if (!filler) return undefined;
-  const latency = inCycles(latencyOf(core, load.instruction, effects));
+  const latency = inCycles(load.code.costOf(core, load, effects).latency);
   return {
     at: user,
     related: [load, filler],
@@ -79,7 +79,7 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
 }
 
 function waitsForLoad({ cause, on, register }: Stall): boolean {
-  const isBase = on.effects?.accesses.some(({ base, step }) => step !== undefined && base === register);
+  const isBase = on.effects && writesBack(on.effects, register);
   return cause === "result" && on.loads && register !== undefined && !isBase;
 }
 

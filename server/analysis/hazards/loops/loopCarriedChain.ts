@@ -3,11 +3,12 @@
 import { sumBy } from "../../../base/collections";
 import { listSome } from "../../../base/text";
 import type { CoreModel } from "../../../isa/cores/model";
+import { isVector } from "../../../isa/registers";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Iteration } from "../../iterations";
 import { type Chain, slowestChain } from "../../pipeline/chains";
-import type { Task } from "../../pipeline/dependencies";
+import type { GraphNode } from "../../pipeline/dependencies";
 import type { Hazard, Rule, Scope } from "../rule";
 import {
   estimatedLoops,
@@ -60,7 +61,7 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
   const recurrences = new Recurrences(iteration);
   const recurrence = recurrences.of(chain);
   const bound = boundOf({ core: scope.core, iteration, chains: [], floor }, recurrences, recurrence);
-  const advice = bound && adviceFor(bound, recurrence, recurrences);
+  const advice = bound && adviceFor(bound, recurrence);
   const related = bound?.chains.flatMap(({ ops }) => ops) ?? [];
   if (!advice || timeGoesElsewhere(scope, iteration, related)) return undefined;
   const evidence = [
@@ -72,14 +73,14 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
 }
 
 function boundOf(bound: Bound, recurrences: Recurrences, { kind }: Recurrence): Bound | undefined {
-  const { tasks, chain: slowest } = bound.iteration.estimate;
-  const broken = new Set<Task>();
+  const { nodes, chain: slowest } = bound.iteration.estimate;
+  const broken = new Set<GraphNode>();
   const chains: Chain[] = [];
   let chain = slowest;
   for (
     ;
     chain.cycles > bound.floor && recurrences.of(chain).kind === kind;
-    chain = slowestChain(tasks, broken)
+    chain = slowestChain(nodes, broken)
   ) {
     if (chains.push(chain) > MAX_CHAINS) return undefined;
     for (const { to } of chain.links) broken.add(to);
@@ -87,12 +88,12 @@ function boundOf(bound: Bound, recurrences: Recurrences, { kind }: Recurrence): 
   return { ...bound, chains, floor: Math.max(bound.floor, chain.cycles) };
 }
 
-function adviceFor(bound: Bound, recurrence: Recurrence, recurrences: Recurrences): Advice | undefined {
+function adviceFor(bound: Bound, recurrence: Recurrence): Advice | undefined {
   switch (recurrence.kind) {
     case "reduction":
       return reductionAdvice(bound, recurrence);
     case "memory":
-      return memoryAdvice(bound, recurrence, recurrences.strides().get(recurrence.load) === 0);
+      return memoryAdvice(bound, recurrence, bound.iteration.values.strides().get(recurrence.load) === 0);
     case "other":
       return recurrenceAdvice(bound, recurrence.usedBy);
     default:
@@ -128,10 +129,9 @@ function reductionAdvice(bound: Bound, reduction: Recurrence & { kind: "reductio
 
 /** How many accumulators each chain can have, with the registers that the loop leaves unused. */
 function roomFor({ core, iteration, chains }: Bound): number {
-  const isVector = (register: string): boolean => register.startsWith("v");
   const inVectors = chains[0].links.some(({ register = "" }) => isVector(register));
   const used = new Set(
-    iteration.estimate.tasks.flatMap(({ effects }) => [...effects.reads, ...effects.writes]),
+    iteration.estimate.nodes.flatMap(({ effects }) => [...effects.reads, ...effects.writes]),
   );
   const { flags } = iteration.loop.first.code.set;
   const taken = [...used].filter((register) => isVector(register) === inVectors && !flags.includes(register));

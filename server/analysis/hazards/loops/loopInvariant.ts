@@ -1,31 +1,23 @@
 // A constant or an address that is built anew in each trip, where it could be built once before the loop.
 
-import { numbered, sumBy } from "../../../base/collections";
+import { sumBy } from "../../../base/collections";
 import { listSome } from "../../../base/text";
 import type { Register } from "../../../isa/effects";
+import { classOf, isGeneral } from "../../../isa/registers";
+import { canReadAnother, continuesValue, SPARE_REGISTERS } from "../../../isa/rewrite/registers";
 import { cite } from "../../cite";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { isInLoop, type Loop } from "../../flow/loops";
 import type { Iteration } from "../../iterations";
-import { consumersOf, fateAfter, mayRead, mayWrite, onlyProducer } from "../../registers";
-import { setsLiveFlags, touches } from "../folding/fold";
+import { consumersOf, livenessAfter, mayRead, mayWrite, onlyProducer } from "../../values/defUse";
+import { setsLiveFlags, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 import { isUsual } from "./bounds";
 
 /** Of the instructions in a trip, at least this share must be saved. */
 const SAVED_SHARE = 0.05;
 const MAX_LOOP_INSTRUCTIONS = 400;
-const BUILDS_VECTOR = /^(movi|mvni|fmov|dup|ptrue)$/;
-/** These name their register, but only that one will do. */
-const FIXED_REGISTER = /, cl$/;
-
-const SPARE = {
-  x: [...numbered("x", 9, 15), ...numbered("x", 0, 8), ...numbered("x", 19, 28)],
-  r: [...numbered("r", 8, 11), "rsi", "rdi", "rcx", "rdx", "rax", "rbx", ...numbered("r", 12, 15)],
-  // Higher ones cannot be named by every instruction.
-  v: numbered("v", 0, 15),
-};
 
 export const loopInvariant: Rule = {
   id: "loop-invariant",
@@ -82,19 +74,15 @@ function buildFrom(first: Op, all: Op[]): Build | undefined {
   return undefined;
 }
 
-function startsValue({ effects, mnemonic }: Op): boolean {
+function startsValue({ effects }: Op): boolean {
   if (!effects || effects.accesses.length > 0) return false;
   // A zero or a copy costs next to nothing, and mostly starts a variable off.
   if (effects.constant !== undefined) return effects.constant !== 0n;
   if (effects.sum) return effects.operation !== "move";
   const isCopy = effects.operation === "move" && effects.reads.length > 0;
-  return BUILDS_VECTOR.test(mnemonic) && !isCopy && !effects.writes[0].startsWith("x");
-}
-
-/** `movk`, or the `add` after an `adrp`. */
-function continuesValue({ effects, mnemonic }: Op, register: Register): boolean {
-  const isOwn = effects?.writes[0] === register && effects.reads.length === 1;
-  return isOwn && effects.accesses.length === 0 && /^(movk|add|sub|orr)$/.test(mnemonic);
+  return (
+    (effects.opcode === "fill" || effects.opcode === "moveFloat") && !isCopy && !isGeneral(effects.writes[0])
+  );
 }
 
 /** A register that can hold the value all through the loop: its own, or else a spare one. */
@@ -106,36 +94,22 @@ function homeFor(
 ): Register | undefined {
   const keepsOwn = all.every((op) => ops.includes(op) || !mayWrite(op, register));
   if (keepsOwn && isDeadAt(loop.header.first, register)) return register;
-  if (escapes || !users.every((user) => isInLoop(user, loop) && canReadAnother(user, register)))
-    return undefined;
-  const candidates = Object.entries(SPARE).find(([file]) => register.startsWith(file))?.[1] ?? [];
+  const { architecture } = loop.first.code;
+  const canMove = (user: Op): boolean =>
+    isInLoop(user, loop) && !user.callsOut && canReadAnother(architecture, user, register);
+  if (escapes || !users.every(canMove)) return undefined;
   const isFree = (spare: Register): boolean =>
     !taken.has(spare) && !all.some((op) => touches(op, spare)) && isDeadAt(loop.header.first, spare);
-  return candidates.find(isFree);
+  return SPARE_REGISTERS[architecture][classOf(register)]?.find(isFree);
 }
 
 function isDeadAt(op: Op, register: Register): boolean {
   if (mayRead(op, register)) return false;
-  return op.effects?.writes.includes(register) === true || fateAfter(op, register) === "dead";
-}
-
-/** It names the register as a plain source, so that another can take its place. */
-function canReadAnother(user: Op, register: Register): boolean {
-  const { effects, code, text } = user;
-  if (!effects || user.callsOut || FIXED_REGISTER.test(text) || /\{|\b[abcd]h\b/.test(text)) return false;
-  const named = effects.operands.map(
-    (operand) => operand.kind === "register" && operand.register === register,
-  );
-  const isAddress = effects.accesses.some(({ base, index }) => base === register || index === register);
-  if (effects.accesses.some(({ base, step }) => base === register && step !== undefined)) return false;
-  if (!effects.writes.includes(register)) return named.includes(true) || isAddress;
-  const writesWhole = code.architecture === "aarch64" ? ["integer", "multiply", "divide", "load"] : ["load"];
-  const isSource = named.slice(1).includes(true) || isAddress;
-  return isSource && writesWhole.includes(effects.operation) && !/^(bf|movk)/.test(user.mnemonic);
+  return op.effects?.writes.includes(register) === true || livenessAfter(op, register) === "dead";
 }
 
 function hazardOf({ ops, register, users }: Build, home: Register, { path, estimate }: Iteration): Hazard {
-  const isAddress = ops[0].mnemonic.startsWith("adr") || ops[0].mnemonic === "lea";
+  const isAddress = ops[0].opcode === "address";
   const what = isAddress ? "address" : ops[0].effects?.reads.length === 0 ? "constant" : "value";
   const them = ops.length > 1 ? "them" : "it";
   const slack =

@@ -2,13 +2,12 @@
 
 import type { CoreModel } from "../../../isa/cores/model";
 import type { Iteration } from "../../iterations";
-import { stridesAlong } from "../../memory";
 import { slowestChain } from "../../pipeline/chains";
-import type { Task } from "../../pipeline/dependencies";
+import type { GraphNode } from "../../pipeline/dependencies";
 import { busiestPart } from "../../pipeline/pressure";
 import type { Hazard, Rule, Scope } from "../rule";
 import { estimatedLoops, floorOf, gainSentence, timeGoesElsewhere, WORTHWHILE_GAIN } from "./bounds";
-import { Recurrences, stepsEvenly } from "./recurrences";
+import { Recurrences } from "./recurrences";
 
 const MAX_INSTRUCTIONS = 8;
 const OVERHEAD_SHARE = 0.4;
@@ -31,11 +30,11 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
   const now = floorOf(scope.core, iteration);
   if (loop.blocks.length > 1 || path.length > MAX_INSTRUCTIONS || estimate.chain.cycles > now)
     return undefined;
-  const control = controlOf(estimate.tasks);
+  const control = controlOf(iteration);
   const overhead = [...control].filter(({ isWriteback }) => !isWriteback).map(({ op }) => op);
-  const work = estimate.tasks.filter((task) => !control.has(task));
+  const work = estimate.nodes.filter((node) => !control.has(node));
   if (work.length === 0 || overhead.length < path.length * OVERHEAD_SHARE) return undefined;
-  const carried = slowestChain(estimate.tasks, control);
+  const carried = slowestChain(estimate.nodes, control);
   const carries = carried.ops.length > 0;
   // Unrolling leaves a chain as long as it was, unless it can be split.
   const isSerial = carries && new Recurrences(iteration).of(carried).kind !== "reduction";
@@ -62,33 +61,31 @@ function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
   };
 }
 
-/** The counters, the branch and its compare. None if the end of the loop depends on its data. */
-function controlOf(tasks: Task[]): Set<Task> {
-  const isCounter = (task: Task): boolean =>
-    task.inputs.some((link) => link.from === task && stepsEvenly(link));
-  const branch = tasks[tasks.length - 1];
-  const tests = branch.inputs.map(({ from }) => from);
-  const isCounted = (test: Task): boolean =>
-    isCounter(test) ||
-    (!test.op.loads && test.inputs.length > 0 && test.inputs.every(({ from }) => isCounter(from)));
-  if (branch.op.transfer !== "branch" || tests.length === 0 || !tests.every(isCounted)) return new Set();
+/** The counters, the branch and its compare. There are none if the end of the loop depends on its data. */
+function controlOf({ values, estimate: { nodes } }: Iteration): Set<GraphNode> {
+  if (!values.exitTest()) return new Set();
+  const branch = nodes[nodes.length - 1];
   const used = new Set(
-    tasks.flatMap((task) => task.inputs.flatMap(({ from }) => (from === task ? [] : from))),
+    nodes.flatMap((node) => node.inputs.flatMap(({ from }) => (from === node ? [] : from))),
   );
-  const counters = tasks.filter((task) => isCounter(task) && (used.has(task) || task.isWriteback));
-  return new Set([...counters, ...tests, branch]);
+  const counters = nodes.filter(
+    (node) =>
+      (used.has(node) || node.isWriteback) &&
+      node.writes.some((register) => values.isInduction(node.op, register)),
+  );
+  return new Set([...counters, ...branch.inputs.map(({ from }) => from), branch]);
 }
 
-function cyclesUnrolled(core: CoreModel, work: Task[], control: Task[]): number {
-  const tasks = [...Array.from({ length: UNROLL }, () => work).flat(), ...control];
-  const instructions = tasks.filter(({ isWriteback }) => !isWriteback).length;
+function cyclesUnrolled(core: CoreModel, work: GraphNode[], control: GraphNode[]): number {
+  const nodes = [...Array.from({ length: UNROLL }, () => work).flat(), ...control];
+  const instructions = nodes.filter(({ isWriteback }) => !isWriteback).length;
   return (
-    Math.max(busiestPart(core, tasks).cycles, core.microOpWidth ? instructions / core.width : 0) / UNROLL
+    Math.max(busiestPart(core, nodes).cycles, core.microOpWidth ? instructions / core.width : 0) / UNROLL
   );
 }
 
-function movesSmallNeighbours({ path }: Iteration): boolean {
-  const strides = [...stridesAlong(path)];
+function movesSmallNeighbours({ values }: Iteration): boolean {
+  const strides = [...values.strides()];
   const isNeighbour = ([op, stride]: (typeof strides)[number]): boolean => {
     const bytes = op.effects?.accesses[0].bytes ?? VECTOR_BYTES;
     return bytes < VECTOR_BYTES && typeof stride === "number" && Math.abs(stride) === bytes;
