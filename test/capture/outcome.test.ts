@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import path from "node:path";
+import { DEFAULT_FREQUENCY } from "../../server/measure/capture/plan";
 import { parseStat, workloadTime } from "../../server/measure/capture/procStat";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { newMachine } from "../runs/machine";
@@ -36,7 +37,10 @@ describe("what a recorded run took, and how it ended", () => {
   it("counts what was still running when it was stopped", () => {
     const { time, ending } = record("--duration", "0.6", "--", "sh", "-c", "./spend 60000 0 0 & wait");
     assert.deepEqual(ending, { kind: "stopped", by: "duration" });
-    assert.ok(time.wall >= 0.6 && time.user > 0 && time.user <= time.wall + 0.02, JSON.stringify(time));
+    // The duration also covers the rest of perf's start, so only the samples tell how long the program ran.
+    const sampled = machine.json("top", "last").events[0].samples / DEFAULT_FREQUENCY;
+    assert.ok(sampled > 0 && Math.abs(time.user - sampled) < 0.1, JSON.stringify({ time, sampled }));
+    assert.ok(time.user <= time.wall + 0.02, JSON.stringify(time));
   });
 
   it("names the signal of a crash", () =>

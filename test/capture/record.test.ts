@@ -100,6 +100,17 @@ describe("asmheat record", () => {
     assert.match(record("--", "sh", "-c", "exit 255").problems[0].message, /exited with status 255/);
   });
 
+  it("keeps a finished recording whose header contradicts itself, and says so", () => {
+    // This changes the config of the first event, in the table whose place the header gives.
+    const damage = `printf '\\377' | dd of="$file" bs=1 conv=notrunc status=none seek=$(($(od -An -tu8 -j24 -N8 "$file") + 15))`;
+    const script = `#!/bin/sh
+perf "$@" || exit
+for word; do [ "$last" = -o ] && file=$word; last=$word; done
+[ ! -f "$file" ] || ${damage}`;
+    const top = record("--perf", path.join(scratch({ perf: script }), "perf"), "--", "./grid", "1");
+    assert.ok(codesOf(top).includes("damaged-header") && top.functions.length > 0, codesOf(top).join());
+  });
+
   it("stops on Ctrl-C, keeps the samples, and leaves nothing running", async () => {
     const { child, result } = startAsmheat(["record", "--json", "--", "./stubborn.sh"], { cwd });
     const pid = await eventually(() => pidIn("stubborn.pid"));
@@ -109,7 +120,7 @@ describe("asmheat record", () => {
     const top = JSON.parse(stdout);
     assert.deepEqual(
       [status, isRunning(pid), codesOf(top).filter((code) => code !== "timer-only")],
-      [0, false, []],
+      [0, false, ["program-stopped"]],
     );
     assert.match(top.functions[0].name, /fill|sum_by_columns/);
   });
@@ -146,7 +157,10 @@ describe("asmheat record", () => {
     }
 
     it("perf is missing", () =>
-      check(["--", "./grid"], /Cannot run perf.*apt install linux-perf/, ["env", "PATH=/nowhere"]));
+      check(["--", "./grid"], /Cannot run perf.*apt install linux-perf/, [
+        "env",
+        `PATH=${scratch({ apt: "#!/bin/sh\n" })}`,
+      ]));
     it("perf is an empty wrapper", () =>
       check(["--perf", "./wrapper-perf", "--", "./grid"], /only a wrapper.*linux-tools-/));
     it("the kernel refuses", () =>

@@ -5,7 +5,7 @@ import { readRecording } from "../../server/read/perf/recording";
 import { copyOfExample } from "../support/files";
 import { SYNTHETIC_LOAD, withSyntheticSpe } from "../support/syntheticSpe";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";
-import { asmheat, asmheatJson, perfRecord, requires, run, sum } from "../support/tools";
+import { asmheat, asmheatJson, codesOf, perfRecord, requires, run, sum } from "../support/tools";
 import { tally } from "./compare";
 import { asDumped, parseDump } from "./speDump";
 
@@ -87,7 +87,7 @@ describe("synthetic SPE runs of a real AArch64 program, against perf", () => {
   });
 
   it("show the chosen figure, and the hottest instruction's detail, in the terminal", () => {
-    const recording = writeSyntheticRun(program, { cycles: true, minLatency: 1 });
+    const recording = writeSyntheticRun(program, { cycles: 40, minLatency: 1 });
     const { samples, spe } = asmheatJson("annotate", [recording]).instructions.find(
       ({ spe }) => spe.tlbMiss > 0,
     );
@@ -119,7 +119,9 @@ describe("a real recording with synthetic SPE data added", () => {
         perfSpeSamples(recording).filter(({ event }) => event === "l1d-miss"),
         ({ symbol }) => symbol,
       );
-      const [before, after] = [real, recording].map((file) => asmheatJson("top", [file]).functions);
+      const tops = [real, recording].map((file) => asmheatJson("top", [file]));
+      assert.ok(!codesOf(tops[1]).includes("damaged-header"));
+      const [before, after] = tops.map(({ functions }) => functions);
       for (const name of ["fill", "sum_by_columns"]) {
         const { samples } = before.find((row) => row.name === name);
         const count = sum(Object.values(samples));

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { UNKNOWN_TIME } from "../../server/api/outcome";
 import { UserError } from "../../server/base/errors";
 import { openProfile } from "../../server/measure/runs/openProfile";
+import { footerOf } from "../../server/read/perf/footer";
 import { readRecording } from "../../server/read/perf/recording";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
@@ -17,6 +19,7 @@ import {
   record,
   sample,
   syntheticRecording,
+  u32,
   u64,
 } from "../support/synthetic";
 import { codesOf } from "../support/tools";
@@ -203,6 +206,16 @@ describe("reading synthetic recordings", () => {
 
     it("states lost samples", async () =>
       assert.match((await read(whole)).problems[0].message, /^7 samples went missing/));
+
+    it("takes what perf no longer read after a stop for no loss", async () => {
+      const closingCount = record(13, 0, u64(900), u32(0, 0), u64(0, 100));
+      const codesAfter = async (ending) => {
+        const recording = syntheticRecording([a, sample({ address: 1001 }), closingCount]);
+        return codesOf(await read(Buffer.concat([recording, footerOf({ time: UNKNOWN_TIME, ending })])));
+      };
+      assert.deepEqual(await codesAfter({ kind: "exited", status: 0 }), ["lost-samples"]);
+      assert.deepEqual(await codesAfter({ kind: "stopped", by: "user" }), []);
+    });
 
     it("gives what is there of a file cut short", async () => {
       const result = await read(whole.subarray(0, -5));

@@ -86,8 +86,8 @@ describe("recording over SSH, against a real sshd", () => {
     const { functions, problems, ending, time } = await fetchLeftover();
     assert.match(functions[0].name, IS_HOT);
     assert.deepEqual(
-      [ending, time.user > 0, codesOf({ problems }).filter((code) => code !== "lost-samples")],
-      [{ kind: "stopped", by: "lost-link" }, true, ["link-lost"]],
+      [ending, time.user > 0, codesOf({ problems })],
+      [{ kind: "stopped", by: "lost-link" }, true, ["link-lost", "program-stopped"]],
     );
   }
   const assertGone = (pids, timeoutMs = 10_000) =>
@@ -274,10 +274,9 @@ describe("recording over SSH, against a real sshd", () => {
       child.kill("SIGINT");
       const top = JSON.parse((await result).stdout);
       assert.match(top.functions[0].name, IS_HOT);
-      // A busy machine can starve perf.
       assert.deepEqual(
-        codesOf(top).filter((code) => !["timer-only", "lost-samples"].includes(code)),
-        [],
+        codesOf(top).filter((code) => code !== "timer-only"),
+        ["program-stopped"],
       );
       await assertGone(pids);
     });

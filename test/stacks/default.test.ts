@@ -110,13 +110,14 @@ describe("the default call stacks of code with no frame pointers", () => {
   });
 
   it("claim no caller for another event than time, where several could have had it", () => {
-    // No PMU is at hand, so page faults stand in for its further events.
+    // No PMU is at hand, so page faults stand in for its further events. Only the call in main is common to both paths.
     const source = `#define APART __attribute__((noipa))
       char pages[4096 * 400];
       APART void touch(char *page) { for (volatile int i = 0; i < 100000; i++) *page = 1; }
       APART void fresh(int page) { touch(pages + 4096 * page); asm(""); }
       APART void again(int page) { touch(pages + 4096 * page); asm("nop"); }
-      int main(void) { for (int page = 0; page < 400; page++) fresh(page), again(page); }`;
+      APART void both(void) { for (int page = 0; page < 400; page++) fresh(page), again(page); }
+      int main(void) { both(); return 0; }`;
     const folder = scratch({
       "p.c": source,
       perf: '#!/bin/sh\n[ "$1" = record ] && shift && set -- record -e page-faults/period=1/u "$@"\nexec perf "$@"',

@@ -157,7 +157,9 @@ export function withSyntheticSpe(recording: Buffer): Buffer {
 /** The records of a lone event do not name it, but must once there are two. */
 function addIdentifiers(parts: FileParts) {
   const [{ attribute, ids }] = parts.events;
-  attribute.writeUInt32LE(attribute.readUInt32LE(SAMPLE_TYPE_OFFSET) | FIELD.identifier, SAMPLE_TYPE_OFFSET);
+  // The file describes the event a second time, after a count and a size, and the two must agree.
+  for (const copy of [attribute, parts.features.get(FEATURE.eventDescriptions).subarray(8)])
+    copy.writeUInt32LE(copy.readUInt32LE(SAMPLE_TYPE_OFFSET) | FIELD.identifier, SAMPLE_TYPE_OFFSET);
   parts.records = parts.records.map((bytes) => {
     const [type, misc, body] = [bytes.readUInt32LE(0), bytes.readUInt16LE(4), bytes.subarray(8)];
     if (type >= TYPE.firstOfPerf) return bytes;

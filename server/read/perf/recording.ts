@@ -137,13 +137,15 @@ async function readPasses(
     ...samples.damage.problems(),
     ...samples.window.problems(),
   );
+  const outcome = outcomeOf(known, samples.window);
+  const lostSamples = sideband.lost(outcome.ending?.kind === "stopped");
   return {
     ...filesOf(known),
     events: describeAttributes(metadata.attributes, spe?.event),
     cpuId: metadata.cpuId,
     setup: setupOf(metadata),
-    outcome: outcomeOf(known, samples.window),
-    lostSamples: sideband.lost,
+    outcome,
+    lostSamples,
     activeSeconds: samples.activity.seconds,
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
@@ -151,7 +153,7 @@ async function readPasses(
     problems: [
       ...(readRewriteNote(file)?.problems ?? []),
       ...problems,
-      ...sideband.problems(),
+      ...sideband.problems(lostSamples),
       ...finishSpe(spe, metadata, sideband),
     ],
   };
@@ -254,11 +256,11 @@ function openRecording(path: string): InputFile {
   throw new UserError(`${path} is a pipe or device. Save the recording to a file, and open that.`);
 }
 
-/** Whether perf got as far as writing a complete file. */
+/** Whether perf got as far as writing a complete file. One whose header contradicts itself still holds the run. */
 export function isFinishedRecording(path: string): boolean {
   const file = InputFile.tryOpen(path);
   try {
-    return file !== undefined && readHeader(file).problems.length === 0;
+    return file !== undefined && readHeader(file).problems.every(({ code }) => code === "damaged-header");
   } catch (error) {
     if (error instanceof UserError) return false;
     throw error;

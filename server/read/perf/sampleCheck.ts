@@ -7,8 +7,8 @@ import type { Flaw } from "./damage";
 import { FIELD_SIZE, HALF_FIELD, Misc, RECORD_MISC, SampleField } from "./format";
 import { RAW_SIZE_BYTES, VariableFields } from "./stacks/fields";
 
-/** The kernel's PID_MAX_LIMIT. */
-const MAX_ID = 2 ** 22;
+/** Twice the kernel's limit. Synthetic recordings use ids just above that, which no live process can have. */
+const MAX_ID = 2 ** 23;
 const LAST_CPU_MODE = 5;
 const NANOSECONDS_PER_SECOND = 1e9;
 /** Hundreds of times any CPU's clock, since the kernel overshoots while it seeks the period for a frequency. */

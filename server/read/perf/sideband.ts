@@ -63,14 +63,16 @@ export class Sideband {
     this.read(type, view.getUint16(offset + RECORD_MISC, true), recordBody(view, offset, size));
   };
 
-  /** Newer perf reports the same losses both ways. */
-  get lost(): number {
-    return Math.max(this.lostRecords, this.lostSamples);
+  /**
+   * Newer perf reports the same losses both ways. But once it is stopped it reads nothing more, so its closing count
+   * then includes all that a program did until it obeyed, which is no part of the run.
+   */
+  lost(wasStopped: boolean): number {
+    return wasStopped ? this.lostRecords : Math.max(this.lostRecords, this.lostSamples);
   }
 
-  problems(): Problem[] {
+  problems(lost: number): Problem[] {
     const problems: Problem[] = [];
-    const { lost } = this;
     if (lost > 0) {
       const message = `${countOf(lost, "sample")} went missing while recording, so shares may be skewed. Record at a lower frequency.`;
       problems.push({ code: "lost-samples", message });
