@@ -58,6 +58,7 @@ export class Session {
   private current?: ProfileSummary;
   /** The profile of a server that died, until the next one has it. */
   private lost?: OpenParams;
+  /** Stops the opening of a profile that the user did not ask for. The server keeps whichever it opens last. */
   private restoring?: vscode.CancellationTokenSource;
   private restored?: ProfileSummary;
   private isStopping = false;
@@ -144,6 +145,7 @@ export class Session {
     token: vscode.CancellationToken,
     around: (show: () => void) => unknown = (show) => show(),
   ): Promise<void> {
+    this.lost = undefined;
     this.restoring?.cancel();
     const profile = await this.longRequest(type, params, report, token);
     heatSwitch.set(true);
@@ -221,18 +223,26 @@ export class Session {
   private followServer(state: State): void {
     if (this.isStopping) return;
     if (state === State.Stopped) {
-      this.lost = this.current?.reopen;
+      this.lost = this.current?.reopen ?? this.lost;
       // The next server does not know of these, and would never take them back.
       this.client.diagnostics?.clear();
       this.setProfile(undefined);
     } else if (state === State.Running && this.lost) {
-      this.loadWithProgress(
-        "The asmheat server stopped. Opening the profile again",
-        OpenRequest,
-        this.lost,
-      ).then(() => this.sendTabs(), showFailure);
-      this.lost = undefined;
+      this.reopen(this.lost).catch(showFailure);
     }
+  }
+
+  /** As with `restore`, a profile that the user opens meanwhile takes its place. */
+  private async reopen(params: OpenParams): Promise<void> {
+    this.lost = undefined;
+    const restoring = (this.restoring = new vscode.CancellationTokenSource());
+    const title = "The asmheat server stopped. Opening the profile again";
+    const profile = await withProgress(title, (report, token) => {
+      token.onCancellationRequested(() => restoring.cancel());
+      return this.longRequest(OpenRequest, params, report, restoring.token);
+    });
+    this.setProfile(profile);
+    await this.sendTabs();
   }
 
   private async sendTabs(): Promise<void> {
