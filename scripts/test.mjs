@@ -1,20 +1,28 @@
-// Runs the tests, and ends with one line of totals. With arguments, it is just Mocha.
+// Runs the tests, and ends with one line of totals.
 //
-// Two lanes take the groups of suites in turn, longest first. The editor's come last and alone, since a busy editor
-// drops input.
+//   (nothing)     every *.test.ts file but the *.full.test.ts ones
+//   --full        those too
+//   --tool-free   only the files that need no system tool
+//
+// With any other arguments, it is just Mocha.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 
-const LONG = [
-  "test/remote/arm64.test.ts",
-  "test/oracle/*.test.ts",
-  "test/packaging.test.ts",
-  "test/remote/ssh.test.ts",
-];
-const EDITOR = "test/editor/*.test.ts";
-const REST = ["test", ...[...LONG, EDITOR].flatMap((files) => ["--ignore", files])];
+const LANES = 2;
+/** Each of these folders is run by a Mocha of its own, longest first. The other files make one more group. */
+const LONG_FOLDERS = ["remote", "binary", "oracle", "capture", "stacks", "runs", "counters"];
 const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/m;
+
+const isFull = (file) => file.endsWith(".full.test.ts");
+/** The public recordings are no tool. */
+const needsTool = (file) => /\brequires\((?!"shared"\))/.test(readFileSync(file, "utf8"));
+const SELECTIONS = new Map([
+  [undefined, (file) => !isFull(file)],
+  ["--full", () => true],
+  ["--tool-free", (file) => !isFull(file) && !needsTool(file)],
+]);
 
 /** A run that `isQuiet` keeps its output until it ends. One that dies counts as a failure. */
 async function mocha(args, isQuiet = false) {
@@ -27,21 +35,28 @@ async function mocha(args, isQuiet = false) {
     if (!isQuiet) process.stdout.write(text);
   });
   const [status] = await once(child, "close");
+  if (isQuiet) process.stdout.write(output);
   const [passed, failed, skipped] = [1, 2, 3].map((group) => Number(TOTALS.exec(output)?.[group] ?? 0));
-  return { output, passed, failed: Math.max(failed, Number(status !== 0)), skipped };
+  return { passed, failed: Math.max(failed, Number(status !== 0)), skipped };
 }
 
-async function runAll() {
-  const waiting = [REST, ...LONG.map((files) => [files])];
+async function runInLanes(groups) {
+  const waiting = groups.filter((files) => files.length > 0);
   const runs = [];
   async function lane() {
-    for (let group; (group = waiting.shift());) {
-      runs.push(await mocha(group, true));
-      process.stdout.write(runs.at(-1).output);
-    }
+    for (let files; (files = waiting.shift());) runs.push(await mocha(files, true));
   }
-  await Promise.all([lane(), lane()]);
-  runs.push(await mocha([EDITOR]));
+  await Promise.all(Array.from({ length: LANES }, lane));
+  return runs;
+}
+
+/** The editor takes two cores by itself, so its files come last and alone. */
+async function runAll(files) {
+  const inFolder = (folder) => files.filter((file) => file.startsWith(`test/${folder}/`));
+  const [long, editor] = [LONG_FOLDERS.map(inFolder), inFolder("editor")];
+  const others = files.filter((file) => ![...long, editor].flat().includes(file));
+  const runs = await runInLanes([others, ...long]);
+  if (editor.length > 0) runs.push(await mocha(editor));
   const [passed, failed, skipped] = ["passed", "failed", "skipped"].map((count) =>
     runs.reduce((total, run) => total + run[count], 0),
   );
@@ -49,6 +64,12 @@ async function runAll() {
   return { failed };
 }
 
+function testFiles() {
+  const names = readdirSync("test", { recursive: true }).filter((name) => name.endsWith(".test.ts"));
+  return names.map((name) => `test/${name}`).sort();
+}
+
 const args = process.argv.slice(2);
-const { failed } = await (args.length > 0 ? mocha(args) : runAll());
+const isSelected = args.length <= 1 && SELECTIONS.get(args[0]);
+const { failed } = await (isSelected ? runAll(testFiles().filter(isSelected)) : mocha(args));
 process.exitCode = Number(failed > 0);

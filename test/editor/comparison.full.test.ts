@@ -3,7 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { PROGRAMS, scratch } from "../support/files";
 import { eventually, requires, run } from "../support/tools";
-import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
+import { EDITOR_TOOLS } from "./rig";
+import { openWindow, scenario, step, workbench } from "./scenario";
 
 const SLOW = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
 const FIXED = SLOW.replace("% buckets", "& (buckets - 1)").replace(
@@ -11,10 +12,9 @@ const FIXED = SLOW.replace("% buckets", "& (buckets - 1)").replace(
   "// Buckets are a power of two.\n\n#include",
 );
 
-// The tests are one user's session, and build on each other.
 describe("Compare with Baseline, in VS Code", () => {
   requires("x86-64", "perf", "gcc", ...EDITOR_TOOLS);
-  let editor, workbench, folder;
+  let folder;
 
   const build = (text) => {
     fs.writeFileSync(path.join(folder, "buckets.c"), text);
@@ -37,89 +37,94 @@ describe("Compare with Baseline, in VS Code", () => {
         [...root.querySelectorAll(".view-line")].flatMap((line) =>
           [...line.querySelectorAll("span")]
             .map((span) => root.ownerDocument.defaultView.getComputedStyle(span, "::after").content)
-            .filter((content) => /[▼▲≈]/.test(content))
+            .filter((content) => /[▼▲≈?]/.test(content))
             .map((content) => [line.textContent.replace(/\s+/g, " ").trim(), content.replace(/["\s]/g, "")]),
         ),
       ),
     );
 
-  before(async () => {
-    const target = { name: "buckets", program: "${workspaceFolder}/buckets" };
-    folder = scratch({
-      ".vscode/settings.json": JSON.stringify({ "asmheat.targets": [target] }),
+  scenario("a user fixes a loop, and compares the runs", () => {
+    step("opens the slow program", async () => {
+      const target = { name: "buckets", program: "${workspaceFolder}/buckets" };
+      folder = scratch({
+        ".vscode/settings.json": JSON.stringify({ "asmheat.targets": [target] }),
+      });
+      build(SLOW);
+      await openWindow(folder);
+      await workbench.openFromExplorer("buckets.c");
     });
-    build(SLOW);
-    editor = await startEditor();
-    workbench = await editor.open(folder);
-    await workbench.openFromExplorer("buckets.c");
-  });
-  watchEditor(() => workbench);
-  after(() => editor?.stop());
 
-  it("claims no change when the same binary is run twice", async () => {
-    await workbench.source.click("% buckets");
-    await workbench.runCommand("asmheat: Profile Function");
-    await workbench.listing.root.waitFor();
-    await workbench.runCommand("Focus on Runs View");
-    await runCount(1);
-    await runAgain(2);
-    await workbench.clearNotifications();
-    await workbench.runCommand("asmheat: Compare with Baseline");
-    await eventually(async () => assert.match((await workbench.offered())[0], /previous run/));
-    await workbench.screenshot("comparison-picker");
-    await workbench.page.keyboard.press("Enter");
-    const page = await workbench.webview("Whole run");
-    assert.match(await rowOf(page, "probe"), /within noise|cannot tell/);
-    await workbench.screenshot("comparison-same");
-    await workbench.statusItem(/[≈?] .* since run/).waitFor();
-  });
-
-  it("follows the next run, and shows the gain once the loop is fixed", async () => {
-    build(FIXED);
-    await runAgain(3);
-    await workbench.statusItem(/▼ -\d+%.* since run/).click();
-    const page = await workbench.webview("Beyond noise: probe -");
-    await workbench.screenshot("comparison-page");
-    assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[5-9]\d% .* better/);
-    assert.match(await rowOf(page, "buckets.c:9 (edited)"), /better.*while \(count--\) slot/);
-  });
-
-  it("marks the gain in the gutter, with the figures in a hover", async () => {
-    await workbench.tab("buckets.c").click();
-    await eventually(async () => {
-      const marked = await changes();
-      assert.match(marked["while (count--) slot = (slot + (count << 40)) & (buckets - 1);"], /^▼[\d.]+m?s$/);
-      assert.ok("while (count--) value = value * value + 7;" in marked);
+    step("claims no change when the same binary is run twice", async () => {
+      await workbench.source.click("% buckets");
+      await workbench.runCommand("asmheat: Profile Function");
+      await workbench.listing.root.waitFor();
+      await workbench.runCommand("Focus on Runs View");
+      await runCount(1);
+      await runAgain(2);
+      await workbench.clearNotifications();
+      await workbench.runCommand("asmheat: Compare with Baseline");
+      await eventually(async () => assert.match((await workbench.offered())[0], /previous run/));
+      await workbench.screenshot("comparison-picker");
+      await workbench.page.keyboard.press("Enter");
+      const page = await workbench.webview("Whole run");
+      assert.match(await rowOf(page, "probe"), /within noise|cannot tell/);
+      await workbench.screenshot("comparison-same");
+      await workbench.statusItem(/[≈?] .* since run/).waitFor();
     });
-    await workbench.screenshot("comparison-gutter");
-    await eventually(async () => {
-      const hover = await workbench.hoverText(workbench.source, "while (count--) slot");
-      assert.match(hover.replace(/\s+/g, " "), /edited code at 9 .* went from .* better/);
+
+    step("follows the next run, and shows the gain once the loop is fixed", async () => {
+      build(FIXED);
+      await runAgain(3);
+      await workbench.statusItem(/▼ -\d+%.* since run/).click();
+      const page = await workbench.webview("Beyond noise: probe -");
+      await workbench.screenshot("comparison-page");
+      assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[5-9]\d% .* better/);
+      assert.match(await rowOf(page, "buckets.c:9 (edited)"), /better.*while \(count--\) slot/);
     });
-  });
 
-  it("puts the two listings side by side", async () => {
-    await workbench.useTheme("light");
-    await workbench.runCommand("asmheat: Compare Listings");
-    await workbench.pick("probe");
-    const page = await workbench.webview("Change in probe");
-    await page.locator(".panes").scrollIntoViewIfNeeded();
-    await workbench.screenshot("comparison-listings");
-    const [before, after] = await page.locator(".panes pre").allInnerTexts();
-    assert.match(before, / - +[0-9a-f]+ +:7 +div /);
-    assert.match(after, / \+ +[0-9a-f]+ +:9 +and /);
-    assert.doesNotMatch(after, /div/);
-  });
+    step("marks the gain in the gutter, with the figures in a hover", async () => {
+      await workbench.tab("buckets.c").click();
+      await eventually(async () => {
+        const marked = await changes();
+        assert.match(
+          marked["while (count--) slot = (slot + (count << 40)) & (buckets - 1);"],
+          /^▼~?[\d.]+m?s$/,
+        );
+        assert.ok("while (count--) value = value * value + 7;" in marked);
+      });
+      await workbench.screenshot("comparison-gutter");
+      await eventually(async () => {
+        const hover = await workbench.hoverText(workbench.source, "while (count--) slot");
+        assert.match(hover.replace(/\s+/g, " "), /edited code at 9 .* went from .* better/);
+      });
+    });
 
-  it("stops comparing, and starts again when a run is set as the baseline", async () => {
-    const page = await workbench.webview("Change in probe");
-    await page.getByText("Stop Comparing").click();
-    await workbench.statusItem("since run").waitFor({ state: "hidden" });
-    await workbench.tab("buckets.c").click();
-    await eventually(async () => assert.deepEqual(await changes(), {}));
-    await workbench.runCommand("asmheat: Set as Baseline");
-    await workbench.page.locator(".quick-input-list .monaco-list-row", { hasText: "samples" }).nth(2).click();
-    await workbench.statusItem(/▼ -\d+%.* since run/).waitFor();
-    await eventually(async () => assert.match(Object.values(await changes()).join(), /▼/));
+    step("puts the two listings side by side", async () => {
+      await workbench.useTheme("light");
+      await workbench.runCommand("asmheat: Compare Listings");
+      await workbench.pick("probe");
+      const page = await workbench.webview("Change in probe");
+      await page.locator(".panes").scrollIntoViewIfNeeded();
+      await workbench.screenshot("comparison-listings");
+      const [before, after] = await page.locator(".panes pre").allInnerTexts();
+      assert.match(before, / - +[0-9a-f]+ +:7 +div /);
+      assert.match(after, / \+ +[0-9a-f]+ +:9 +and /);
+      assert.doesNotMatch(after, /div/);
+    });
+
+    step("stops comparing, and starts again when a run is set as the baseline", async () => {
+      const page = await workbench.webview("Change in probe");
+      await page.getByText("Stop Comparing").click();
+      await workbench.statusItem("since run").waitFor({ state: "hidden" });
+      await workbench.tab("buckets.c").click();
+      await eventually(async () => assert.deepEqual(await changes(), {}));
+      await workbench.runCommand("asmheat: Set as Baseline");
+      await workbench.page
+        .locator(".quick-input-list .monaco-list-row", { hasText: "samples" })
+        .nth(2)
+        .click();
+      await workbench.statusItem(/▼ -\d+%.* since run/).waitFor();
+      await eventually(async () => assert.match(Object.values(await changes()).join(), /▼/));
+    });
   });
 });

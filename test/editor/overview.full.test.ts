@@ -3,121 +3,127 @@ import fs from "node:fs";
 import path from "node:path";
 import { copyOfExample } from "../support/files";
 import { asmheatJson, eventually, perfRecord, requires, run } from "../support/tools";
-import { EDITOR_TOOLS, startEditor, watchEditor } from "./rig";
+import { EDITOR_TOOLS } from "./rig";
+import { openWindow, scenario, step, workbench } from "./scenario";
 import { START_TIMEOUT_MS } from "./workbench";
 
 describe("the overview, in a real editor", () => {
   requires(...EDITOR_TOOLS, "perf", "gcc");
-  let editor, workbench, folder, recording, top;
+  let folder, recording, top;
   const overview = () => workbench.webview("Touches");
-  watchEditor(() => workbench);
 
-  before(async () => {
-    folder = copyOfExample();
-    run("gcc", ["-g", "-O1", "-fno-omit-frame-pointer", "grid.c", "-o", "grid"], { cwd: folder });
-    recording = perfRecord(
-      path.join(folder, "perf.data"),
-      [path.join(folder, "grid")],
-      ["--call-graph", "dwarf,512", "-F", "2000"],
-    );
-    top = asmheatJson("top", [recording]);
-    editor = await startEditor();
-    workbench = await editor.open(folder);
-    await workbench.openRecording("perf.data");
-    await workbench.listing.root.waitFor({ timeout: START_TIMEOUT_MS });
-    await workbench.runCommand("asmheat: Show Overview");
-  });
-  after(() => editor?.stop());
+  scenario("a user explores the overview, and exports it", () => {
+    step("opens the overview of a recording", async () => {
+      folder = copyOfExample();
+      run("gcc", ["-g", "-O1", "-fno-omit-frame-pointer", "grid.c", "-o", "grid"], { cwd: folder });
+      recording = perfRecord(
+        path.join(folder, "perf.data"),
+        [path.join(folder, "grid")],
+        ["--call-graph", "dwarf,512", "-F", "2000"],
+      );
+      top = asmheatJson("top", [recording]);
+      await openWindow(folder);
+      await workbench.openRecording("perf.data");
+      await workbench.listing.root.waitFor({ timeout: START_TIMEOUT_MS });
+      await workbench.runCommand("asmheat: Show Overview");
+    });
 
-  it("leads from a function and from a finding to their code, and stays in view", async () => {
-    const page = await overview();
-    const { name, samples } = top.functions[1];
-    const row = page.locator("section", { hasText: "With callees" }).locator("tbody tr").nth(1);
-    assert.match(
-      await row.innerText(),
-      new RegExp(`\\s${Object.values(samples)[0].toLocaleString("en")}\\s`),
-    );
-    await row.getByRole("link", { name }).click();
-    await eventually(async () => assert.equal(await workbench.listing.name(), `${name}.heat`));
-
-    const [, address, line] = await page.locator("dt:text-is('Where') + dd").first().getByRole("link").all();
-    await address.press("Enter");
-    await eventually(async () =>
-      assert.ok((await workbench.listing.cursorLine()).text.includes(await address.innerText())),
-    );
-    await workbench.clearNotifications();
-    await page.locator("h1").scrollIntoViewIfNeeded();
-    await workbench.screenshot("overview dark");
-    await line.click();
-    const [file, number] = (await line.innerText()).split(":");
-    const text = fs.readFileSync(path.join(folder, file), "utf8").split("\n")[number - 1];
-    await eventually(async () => assert.ok((await workbench.source.cursorLine()).text.includes(text.trim())));
-  });
-
-  it("zooms and searches the flame graph, by mouse and by keyboard", async () => {
-    const page = await overview();
-    const box = (name) => page.locator(`.flame g[name="${name}"] rect`).first();
-    const widthOf = async (name) => Math.round((await box(name).boundingBox()).width);
-    const { name } = top.functions[1];
-    await page.getByRole("searchbox").fill(name.toUpperCase());
-    const total = await page
-      .locator("section", { hasText: "With callees" })
-      .locator("tr", { hasText: name })
-      .locator("td.number")
-      .nth(2)
-      .innerText();
-    await page.getByText(`Matches: ${total}`).waitFor();
-
-    await box(name).click();
-    await eventually(async () => assert.equal(await widthOf(name), await widthOf("all")));
-    await workbench.page.keyboard.press("Escape");
-    await eventually(async () => assert.ok((await widthOf(name)) < (await widthOf("all")) / 2));
-    await eventually(async () => {
-      await workbench.page.keyboard.press("ArrowDown");
+    step("leads from a function and from a finding to their code, and stays in view", async () => {
+      const page = await overview();
+      const { name, samples } = top.functions[1];
+      const row = page.locator("section", { hasText: "With callees" }).locator("tbody tr").nth(1);
       assert.match(
-        await page.locator(".flame .status").innerText(),
-        new RegExp(`: ${top.functions[0].name}$`),
+        await row.innerText(),
+        new RegExp(`\\s${Object.values(samples)[0].toLocaleString("en")}\\s`),
+      );
+      await row.getByRole("link", { name }).click();
+      await eventually(async () => assert.equal(await workbench.listing.name(), `${name}.heat`));
+
+      const [, address, line] = await page
+        .locator("dt:text-is('Where') + dd")
+        .first()
+        .getByRole("link")
+        .all();
+      await address.press("Enter");
+      await eventually(async () =>
+        assert.ok((await workbench.listing.cursorLine()).text.includes(await address.innerText())),
+      );
+      await workbench.clearNotifications();
+      await page.locator("h1").scrollIntoViewIfNeeded();
+      await workbench.screenshot("overview dark");
+      await line.click();
+      const [file, number] = (await line.innerText()).split(":");
+      const text = fs.readFileSync(path.join(folder, file), "utf8").split("\n")[number - 1];
+      await eventually(async () =>
+        assert.ok((await workbench.source.cursorLine()).text.includes(text.trim())),
       );
     });
-    await workbench.page.keyboard.press("Enter");
-    await eventually(async () =>
-      assert.equal(await workbench.listing.name(), `${top.functions[0].name}.heat`),
-    );
-    await workbench.screenshot("overview flame dark");
-    for (const theme of ["contrast", "light"]) {
-      await workbench.useTheme(theme);
-      await page.locator(theme === "light" ? ".vscode-light" : ".vscode-high-contrast").waitFor();
-      await workbench.screenshot(`overview flame ${theme}`);
-    }
-    await page.getByRole("link", { name: "How far to trust it" }).click();
-    await workbench.screenshot("overview light");
-  });
 
-  it("exports a report with a note", async () => {
-    await (await overview()).getByRole("link", { name: "Export Report" }).click();
-    await workbench.pick("HTML");
-    await workbench.answer("A note for the reader", "Swap the <loops>");
-    await eventually(async () =>
-      assert.match(await workbench.page.locator(".quick-input-box input").inputValue(), /\.html$/),
-    );
-    await workbench.page.keyboard.press("Enter");
-    await workbench.notification(/^Wrote /);
-    assert.match(
-      fs.readFileSync(path.join(folder, "profile-report.html"), "utf8"),
-      /Swap the &lt;loops&gt;[^]*Listing of/,
-    );
-  });
+    step("zooms and searches the flame graph, by mouse and by keyboard", async () => {
+      const page = await overview();
+      const box = (name) => page.locator(`.flame g[name="${name}"] rect`).first();
+      const widthOf = async (name) => Math.round((await box(name).boundingBox()).width);
+      const { name } = top.functions[1];
+      await page.getByRole("searchbox").fill(name.toUpperCase());
+      const total = await page
+        .locator("section", { hasText: "With callees" })
+        .locator("tr", { hasText: name })
+        .locator("td.number")
+        .nth(2)
+        .innerText();
+      await page.getByText(`Matches: ${total}`).waitFor();
 
-  it("has loaded only its own files, and follows the profile when it closes", async () => {
-    const loaded = await (
-      await overview()
-    )
-      .locator("body")
-      .evaluate((body) =>
-        body.ownerDocument.defaultView.performance.getEntriesByType("resource").map(({ name }) => name),
+      await box(name).click();
+      await eventually(async () => assert.equal(await widthOf(name), await widthOf("all")));
+      await workbench.page.keyboard.press("Escape");
+      await eventually(async () => assert.ok((await widthOf(name)) < (await widthOf("all")) / 2));
+      await eventually(async () => {
+        await workbench.page.keyboard.press("ArrowDown");
+        assert.match(
+          await page.locator(".flame .status").innerText(),
+          new RegExp(`: ${top.functions[0].name}$`),
+        );
+      });
+      await workbench.page.keyboard.press("Enter");
+      await eventually(async () =>
+        assert.equal(await workbench.listing.name(), `${top.functions[0].name}.heat`),
       );
-    assert.deepEqual(loaded.map((url) => path.basename(url)).sort(), ["page.css", "page.js"]);
-    await workbench.runCommand("asmheat: Close Profile");
-    await workbench.webview("No profile is open");
+      await workbench.screenshot("overview flame dark");
+      for (const theme of ["contrast", "light"]) {
+        await workbench.useTheme(theme);
+        await page.locator(theme === "light" ? ".vscode-light" : ".vscode-high-contrast").waitFor();
+        await workbench.screenshot(`overview flame ${theme}`);
+      }
+      await page.getByRole("link", { name: "How far to trust it" }).click();
+      await workbench.screenshot("overview light");
+    });
+
+    step("exports a report with a note", async () => {
+      await (await overview()).getByRole("link", { name: "Export Report" }).click();
+      await workbench.pick("HTML");
+      await workbench.answer("A note for the reader", "Swap the <loops>");
+      await eventually(async () =>
+        assert.match(await workbench.page.locator(".quick-input-box input").inputValue(), /\.html$/),
+      );
+      await workbench.page.keyboard.press("Enter");
+      await workbench.notification(/^Wrote /);
+      assert.match(
+        fs.readFileSync(path.join(folder, "profile-report.html"), "utf8"),
+        /Swap the &lt;loops&gt;[^]*Listing of/,
+      );
+    });
+
+    step("has loaded only its own files, and follows the profile when it closes", async () => {
+      const loaded = await (
+        await overview()
+      )
+        .locator("body")
+        .evaluate((body) =>
+          body.ownerDocument.defaultView.performance.getEntriesByType("resource").map(({ name }) => name),
+        );
+      assert.deepEqual(loaded.map((url) => path.basename(url)).sort(), ["page.css", "page.js"]);
+      await workbench.runCommand("asmheat: Close Profile");
+      await workbench.webview("No profile is open");
+    });
   });
 });

@@ -86,6 +86,10 @@ export class Workbench {
     await this.tab(path.basename(name)).waitFor();
   }
 
+  async press(...keys: string[]) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
   async openFromExplorer(name: string) {
     const row = this.page.locator(".explorer-folders-view").getByText(name, { exact: true });
     if (!(await row.isVisible())) await this.page.keyboard.press("Control+Shift+E");
@@ -159,6 +163,12 @@ export class Workbench {
     return message;
   }
 
+  /** The notifications in view, but for the true one that a run on a busy machine had to wait for a CPU. */
+  async complaints() {
+    const all = await this.page.locator(".notification-list-item-message").allInnerTexts();
+    return all.filter((message) => !message.includes("waited for a free CPU"));
+  }
+
   /** Clicks a button of a notification. */
   async mend(pattern: RegExp, action: string) {
     await this.page
@@ -212,10 +222,6 @@ export class Workbench {
     return this.page.screenshot({
       path: path.join(ROOT, "test-results", `${name.replace(/\W+/g, "-")}.png`),
     });
-  }
-
-  close() {
-    return this.page.context().close();
   }
 }
 

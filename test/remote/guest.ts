@@ -11,10 +11,20 @@ import { withSyntheticSpe } from "../support/syntheticSpe";
 import { ARM64_PROGRAMS, ARM64_ROOT, eventually, run } from "../support/tools";
 import { Client, freePort, makeKey } from "./sshd";
 
-export const GUEST_NEEDS = ["arm64 guest", "qemu-system-aarch64", "cpio", "ssh", "aarch64-linux-gnu-gcc"];
+export const GUEST_NEEDS = [
+  "x86-64",
+  "arm64 guest",
+  "qemu-system-aarch64",
+  "cpio",
+  "ssh",
+  "aarch64-linux-gnu-gcc",
+];
 
 /** Page-table isolation and clearing memory cost the emulator over a third of its time. */
 const KERNEL_FLAGS = "console=ttyAMA0 mitigations=off nokaslr init_on_alloc=0 rodata=off apparmor=0 audit=0";
+
+/** The emulator is slow to unpack what the guest never uses. Of the kernel's modules, it needs only those for the network. */
+const UNUSED = ["boot", "lib/udev", "usr/share", "usr/lib/*/gconv", "usr/lib/*/perl*", "usr/lib/python*"];
 
 const INIT = `#!/bin/sh
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
@@ -68,9 +78,10 @@ export async function startGuest(programs: (keyof typeof ARM64_PROGRAMS)[] = [])
   const initrd = path.join(scratch(), "initrd");
   // The kernel unpacks one archive over the other.
   const pack = "cpio --quiet -o -H newc -R 0:0";
+  const unused = UNUSED.map((pattern) => `-path './${pattern}' -prune -o`).join(" ");
   run("sh", [
     "-c",
-    `(cd "$0" && find . -path ./boot -prune -o -path ./usr/share -prune -o -print | ${pack} && cd "$1" && find . | ${pack}) > "$2"`,
+    `(cd "$0" && find . ${unused} \\( ! -name '*.ko' -o -name 'virtio*' -o -name '*failover.ko' \\) -print | ${pack} && cd "$1" && find . | ${pack}) > "$2"`,
     ARM64_ROOT,
     overlay,
     initrd,

@@ -11,9 +11,6 @@ module.exports = class Reporter extends reporters.Spec {
       while (!suite.skipReason && suite.parent) suite = suite.parent;
       skipped.set(suite.fullTitle() || test.fullTitle(), suite.skipReason ?? "no reason given");
     });
-    runner.on("retry", (test, error) =>
-      console.log(`Retrying "${test.title}": ${error.message.split("\n")[0]}`),
-    );
     // A long run shows the cause at once, and not only in its summary.
     runner.on("fail", (_, error) => console.log(`       ${error.message.slice(0, 600)}`));
     runner.once("end", () => {

@@ -36,9 +36,11 @@ function whyMissing(need: string) {
       ? undefined
       : "it starts sshd, and logs in as other users. Run it as root.";
   if (need === "arm64 guest")
-    return [ARM64_ROOT, ...Object.values(ARM64_PROGRAMS)].every((file) => fs.existsSync(file))
+    return fs.existsSync(ARM64_ROOT) ? undefined : `its files are not installed. ${INSTALL}`;
+  if (need.startsWith("arm64 "))
+    return fs.existsSync(ARM64_PROGRAMS[need.split(" ")[1]])
       ? undefined
-      : `its files are not installed. ${INSTALL}`;
+      : `${need} is not installed. ${INSTALL}`;
   if (need === "libc debug package")
     return fs.existsSync("/usr/share/doc/libc6-dbg") ? undefined : `libc6-dbg is not installed. ${INSTALL}`;
   if (need === "python with -g")
@@ -131,9 +133,9 @@ export function perfRecord(output: string, command: string[], flags: string[] = 
   return output;
 }
 
-/** Retries `check` until it stops throwing, and returns what it returns. */
-export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_000) {
-  for (const deadline = Date.now() + timeoutMs; ; await delay(100)) {
+/** Waits for a state: calls `check` until it stops throwing, and returns what it returns. */
+export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_000, intervalMs = 100) {
+  for (const deadline = Date.now() + timeoutMs; ; await delay(intervalMs)) {
     try {
       return await check();
     } catch (error) {
