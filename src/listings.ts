@@ -172,10 +172,11 @@ export function byHeat(instructions: ListedInstruction[]): ListedInstruction[] {
   return instructions.filter(({ share }) => share > 0).sort((a, b) => b.share - a.share);
 }
 
-/** A row moves with the instruction at or above it. */
+/** A row moves with the instruction that it belongs to. The title, whose length varies, goes with the first. */
 function movedLine(line: number, before: ListedInstruction[], after: ListedInstruction[]): number {
-  const index = before.findLastIndex((instruction) => instruction.line <= line);
-  return index < 0 || before.length !== after.length ? line : line + after[index].line - before[index].line;
+  const index = before.findIndex(({ lastLine }) => lastLine >= line);
+  if (line === 0 || index < 0 || before.length !== after.length) return line;
+  return Math.max(0, line + after[index].line - before[index].line);
 }
 
 /** Instructions are linked to lines by number, so only an edit that adds or removes lines outdates a listing. */
