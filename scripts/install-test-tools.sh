@@ -1,56 +1,47 @@
 #!/usr/bin/env bash
-# Installs the system tools that the test suites use as oracles and rigs, on Debian 12. Run it as root.
+# Installs the system tools that the tests use as oracles and rigs, on Debian 12. Run it as root.
+# With --quick, it leaves out those that only `npm run test:full` needs.
 set -euo pipefail
+
+prefix=/opt/asmheat-test-tools
+is_full=true
+[[ ${1-} != --quick ]] || is_full=false
 
 packages=(
   linux-perf gcc g++ binutils git time util-linux bsdutils procps
-  clang-19 lld-19 llvm-19 llvm-19-dev mold dwz zstd libc6-dbg
+  clang-19 lld-19 llvm-19 llvm-19-dev dwz zstd libc6-dbg
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
   chromium fonts-dejavu-core
-  openssh-client openssh-server tcsh locales qemu-system-arm qemu-user mmdebstrap cpio
+  openssh-client openssh-server qemu-system-arm qemu-user cpio
 )
-command -v rustc >/dev/null || packages+=(rustc)
+! $is_full || packages+=(mold tcsh locales)
+command -v rustc >/dev/null || packages+=(rustc cargo)
 command -v go >/dev/null || packages+=(golang-go)
 
-missing=()
-for package in "${packages[@]}"; do
-  dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
-done
-if ((${#missing[@]} > 0)); then
-  if ((EUID != 0)); then
-    echo "Run this as root to install: ${missing[*]}" >&2
-    exit 1
-  fi
-  apt-get update -qq
+install_from_debian() {
+  local package missing=()
+  for package; do
+    dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || { echo "Run this as root to install: ${missing[*]}" >&2 && return 1; }
+  [[ -v has_updated ]] || apt-get update -qq
+  has_updated=true
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
-fi
-
-prefix=/opt/asmheat-test-tools
+}
 
 # Each program gets an environment of its own, so that their libraries cannot clash.
 install_from_conda_forge() {
-  local program=$1 environment=$2
+  local program=$1 environment=$2 package=${3-$1} file=${4-$1}
   if command -v "$program" >/dev/null || [[ -x $prefix/bin/$program ]]; then return; fi
   if ! command -v micromamba >/dev/null; then
-    echo "The editor tests need $program. Put it on PATH, or install micromamba and run this again." >&2
-    exit 1
+    echo "The tests need $program. Put it on PATH, or install micromamba and run this again." >&2
+    return 1
   fi
-  micromamba create --yes --quiet --prefix "$environment" --channel conda-forge "$program"
-  [[ -x $prefix/bin/$program ]] || { mkdir -p "$prefix/bin" && ln -s "$environment/bin/$program" "$prefix/bin/"; }
+  micromamba create --yes --quiet --prefix "$environment" --channel conda-forge "$package"
+  mkdir -p "$prefix/bin"
+  [[ -x $prefix/bin/$program ]] || ln -s "$environment/bin/$file" "$prefix/bin/$program"
 }
-
-# code-server is VS Code with its window in a browser. Debian's Neovim is too old for inlay hints.
-install_from_conda_forge code-server "$prefix"
-install_from_conda_forge nvim "$prefix/nvim"
-
-# The package must also run under a Node.js other than the one that built it.
-if [[ ! -x $prefix/bin/node-20.18 ]]; then
-  micromamba create --yes --quiet --prefix "$prefix/node-20.18" --channel conda-forge nodejs=20.18
-  ln -s "$prefix/node-20.18/bin/node" "$prefix/bin/node-20.18"
-fi
-
-# Newer Go ships pprof as source, and "go tool pprof" would build it again in each test's empty cache.
-[[ -x $prefix/bin/pprof ]] || go build -o "$prefix/bin/pprof" cmd/pprof
 
 # Makes a folder whole or not at all, unless it is there. The command gets the folder to fill as its last argument.
 install_folder() {
@@ -94,11 +85,34 @@ SCRIPT
   chmod 755 "$folder/$program"
 }
 
-# The emulated arm64 host: its root file system and kernel, and the programs that a test can add to it.
-install_folder "$prefix/arm64-root" extract_guest
-install_folder "$prefix/arm64-perf" extract_from_trixie arm64 linux-perf/trixie-backports perf
-install_folder "$prefix/arm64-node" extract_from_trixie arm64 nodejs node
+install_editors() {
+  # code-server is VS Code with its window in a browser. Debian's Neovim is too old for inlay hints.
+  install_from_conda_forge code-server "$prefix/code-server"
+  install_from_conda_forge nvim "$prefix/nvim"
+  # The package must also run under a Node.js other than the one that built it.
+  install_from_conda_forge node-20.18 "$prefix/node-20.18" nodejs=20.18 node
+}
 
-# Debian 12 has perf 6.1. A current one differs in what it prints, writes and refuses.
-install_folder "$prefix/perf" extract_from_trixie "$(dpkg --print-architecture)" linux-perf/trixie-backports perf
-[[ -x $prefix/bin/perf-current ]] || ln -s "$prefix/perf/perf" "$prefix/bin/perf-current"
+install_other_releases() {
+  # The emulated arm64 host: its root file system and kernel, and the programs that a test can add to it.
+  install_folder "$prefix/arm64-root" extract_guest
+  install_folder "$prefix/arm64-node" extract_from_trixie arm64 nodejs node
+  ! $is_full || install_folder "$prefix/arm64-perf" extract_from_trixie arm64 linux-perf/trixie-backports perf
+  # Debian 12 has perf 6.1. A current one differs in what it prints, writes and refuses.
+  install_folder "$prefix/perf" extract_from_trixie "$(dpkg --print-architecture)" linux-perf/trixie-backports perf
+  mkdir -p "$prefix/bin"
+  [[ -x $prefix/bin/perf-current ]] || ln -s "$prefix/perf/perf" "$prefix/bin/perf-current"
+}
+
+# The three sources mostly wait for downloads and the disk, so they go side by side.
+install_editors &
+editors=$!
+install_from_debian mmdebstrap
+install_other_releases &
+other_releases=$!
+install_from_debian "${packages[@]}"
+wait $editors
+wait $other_releases
+
+# Newer Go ships pprof as source, which takes a minute to build.
+! $is_full || [[ -x $prefix/bin/pprof ]] || go build -o "$prefix/bin/pprof" cmd/pprof

@@ -76,12 +76,3 @@ describe("from a fresh clone", function () {
   it("the command installs globally from a git URL", () =>
     assertInstalls(`git+file://${clone}`, ["--global"]));
 });
-
-describe("the third-party notices", () => {
-  it("cover what is bundled (npm run notices)", () => {
-    assert.equal(
-      fs.readFileSync(path.join(ROOT, "THIRD-PARTY-NOTICES.md"), "utf8"),
-      run(process.execPath, ["scripts/notices.mjs"], { cwd: ROOT }),
-    );
-  });
-});

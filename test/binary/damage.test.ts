@@ -10,10 +10,10 @@ import { Profile } from "../../server/profile/profile";
 import { chooseUnrecorded } from "../../server/profile/unrecorded";
 import { ElfFile } from "../../server/read/binary/elf";
 import { layOut } from "../../server/report/listing";
-import { copyOfExample } from "../support/files";
+import { EXAMPLE_SOURCES } from "../support/files";
+import { prebuilt } from "../support/prebuilt";
 import { damaged, runs } from "../support/random";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
-import { requires, run } from "../support/tools";
 
 const SAMPLES = 50;
 const SECTION_ROW_BYTES = { 4: 40, 8: 64 };
@@ -85,12 +85,9 @@ function sampledFunctions(profile: Profile) {
 }
 
 describe("a damaged binary", () => {
-  requires("gcc", "clang-19", "aarch64-linux-gnu-gcc", "arm-linux-gnueabihf-gcc", "llvm-dwp-19", "dwz");
-
   for (const [script, name] of BUILDS) {
     it(`gives a listing or a message, and keeps every sample (${name} of: ${script})`, async () => {
-      const cwd = copyOfExample();
-      run("sh", ["-ec", script], { cwd });
+      const cwd = prebuilt(EXAMPLE_SOURCES, script);
       const [binary, victim] = [path.join(cwd, "grid"), path.join(cwd, name)];
       const [recording, original] = [recordingOf(binary), fs.readFileSync(victim)];
       const cutShort = fc.noBias(fc.nat(original.length)).map((length) => () => original.subarray(0, length));

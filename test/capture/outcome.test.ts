@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import path from "node:path";
-import { DEFAULT_FREQUENCY } from "../../server/measure/capture/plan";
+import { DEFAULT_FREQUENCY } from "../../server/api/constants";
 import { parseStat, workloadTime } from "../../server/measure/capture/procStat";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { newMachine } from "../runs/machine";

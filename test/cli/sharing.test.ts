@@ -20,7 +20,6 @@ import {
   buildSharing,
   CHASE_TIERS,
   chaseWorkload,
-  CROSS_TOOLS,
   HEAP,
   HIT,
   mixedWorkload,
@@ -29,13 +28,12 @@ import {
   STORE,
   writeAccesses,
 } from "../support/syntheticSpeSharing";
-import { asmheat, asmheatJson, assertFails, attempt, CLI, codesOf, requires, sum } from "../support/tools";
+import { asmheat, asmheatJson, assertFails, attempt, CLI, codesOf, sum } from "../support/tools";
 
 const hex = (address) => `0x${address.toString(16)}`;
 const kindsOf = ({ lines }) => lines.map(({ kind, variable }) => [kind, variable]);
 
 describe("loads and stores, in synthetic SPE", () => {
-  requires(...CROSS_TOOLS);
   let program, code, at, mixed;
   const sharingIn = async (all, { lineSize = 64, built = program, ...options } = {}) => {
     const profile = await openProfile(writeAccesses(built, all, options));

@@ -8,7 +8,7 @@ import { comparisonJson } from "../../server/report/comparison/json";
 import { PROGRAMS } from "../support/files";
 import { CACHE_MISSES, CYCLES, lost } from "../support/synthetic";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";
-import { codesOf, requires, run, sum } from "../support/tools";
+import { codesOf, sum } from "../support/tools";
 import { build, MILLISECOND, plant } from "./plant";
 
 const SLOW = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
@@ -26,7 +26,6 @@ const inMs = ({ before, after, verdict }) => [before / MILLISECOND, after / MILL
 const byName = ({ functions }) => Object.fromEntries(functions.map((row) => [row.name, inMs(row)]));
 
 describe("comparing synthetic recordings of real binaries", () => {
-  requires("x86-64", "gcc", "g++", "objdump", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump");
   let slow, fixed, baseline;
 
   before(() => {
@@ -211,8 +210,7 @@ describe("comparing synthetic recordings of real binaries", () => {
       ["-s", "functions"],
       ["--strip-debug", "lines"],
     ]) {
-      const bare = build({ "slow.c": SLOW }, "gcc -O2 -g slow.c");
-      run("strip", [flag, bare.binary]);
+      const bare = build({ "slow.c": SLOW }, "gcc -O2 -g slow.c", "bare", `strip ${flag} bare`);
       const gone = (await diff(baseline, plant(bare, COSTS)))[rows].filter(({ after }) => after === 0);
       assert.deepEqual(
         gone.map(({ verdict }) => verdict),
@@ -276,8 +274,6 @@ describe("comparing synthetic recordings of real binaries", () => {
 });
 
 describe("comparing Rust across a rebuild", () => {
-  requires("x86-64", "rustc", "objdump");
-
   it("pairs functions whose hashes differ, in either mangling", async () => {
     const text =
       "#[inline(never)] fn spin(n: usize) -> usize { n * n }\nfn main() { std::process::exit(spin(std::env::args().count()) as i32) }";

@@ -9,7 +9,7 @@ import { openProfile } from "../../server/measure/runs/openProfile";
 import { comparisonJson } from "../../server/report/comparison/json";
 import { PROGRAMS } from "../support/files";
 import { lost } from "../support/synthetic";
-import { asmheat, codesOf, requires } from "../support/tools";
+import { asmheat, codesOf } from "../support/tools";
 import { build, plant } from "./plant";
 
 const SOURCE = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
@@ -25,7 +25,6 @@ async function judged(before, after, threshold, event = undefined) {
 }
 
 describe("the gate, on synthetic recordings with their times and endings", () => {
-  requires("x86-64", "gcc", "objdump");
   let program, baseline;
 
   /** Times are in seconds. */

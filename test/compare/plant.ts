@@ -5,9 +5,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { footerOf } from "../../server/read/perf/footer";
 import { scratch } from "../support/files";
+import { prebuilt, textIn } from "../support/prebuilt";
 import { mmap, sample, syntheticRecording, u32 } from "../support/synthetic";
 import { headerString, joinFile, splitFile } from "../support/syntheticFile";
-import { run } from "../support/tools";
 
 export const TIMER = { type: 1, config: 0 };
 export const MILLISECOND = 1e6;
@@ -17,15 +17,15 @@ const ATTRIBUTE = { frequency: 16, flags: 40 };
 const FLAG = { excludeKernel: 1 << 5, frequency: 1 << 10 };
 const COMMAND_LINE = 11;
 
-/** Builds `files` in a folder of their own, and lists the instructions as objdump places them. */
-export function build(files: Record<string, string>, command: string, name = "program") {
-  const folder = scratch(files);
-  run("sh", ["-c", `${command} -o ${name}`], { cwd: folder });
-  const binary = path.join(folder, name);
+/** `files` as built in a folder of their own, and the instructions as objdump places them. `then` is run last. */
+export function build(files: Record<string, string>, command: string, name = "program", then = "") {
   const objdump = command.startsWith("aarch64") ? "aarch64-linux-gnu-objdump" : "objdump";
+  const listing = `${objdump} -dlF --no-show-raw-insn -j .text ${name} > objdump.txt`;
+  const folder = prebuilt(files, [`${command} -o ${name}`, listing, then].join("\n"));
+  const binary = path.join(folder, name);
   const instructions = [];
   let [symbol, place, shift] = ["", "", 0];
-  for (const line of run(objdump, ["-dlF", "--no-show-raw-insn", "-j", ".text", binary]).split("\n")) {
+  for (const line of textIn(folder, "objdump.txt").split("\n")) {
     const head = /^([0-9a-f]+) <(.*)> \(File Offset: 0x([0-9a-f]+)\):$/.exec(line);
     if (head) [symbol, shift] = [head[2], parseInt(head[3], 16) - parseInt(head[1], 16)];
     place = /^\/.*?([^/]+:\d+)/.exec(line)?.[1] ?? place;

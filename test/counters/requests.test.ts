@@ -13,14 +13,14 @@ describe("the requests of Count Events and Measure Calls", () => {
   const runs = async () =>
     (await server.ask("asmheat/listRuns", {})).runs.filter(({ project }) => project === folder);
 
-  before(async () => {
+  beforeEach(async () => {
     folder = scratch();
     workload = { program: path.join(folder, "calls"), args: ["two-speeds"], cwd: folder, env: {} };
     run("gcc", ["-g", "-O2", "-pthread", file, "-o", workload.program]);
     server = await startServer(folder);
     await server.ask("asmheat/record", { workload, output: path.join(folder, "perf.data") });
   });
-  after(() => server?.child.kill());
+  afterEach(() => server?.child.kill());
 
   it("add the calls of the function at a line to the open run, and show them again", async () => {
     const source = { uri: URI.file(file).toString(), line: lineOf(file, "return spins;") - 1 };

@@ -47,7 +47,7 @@ describe("a program's standard input, in VS Code", () => {
       assert.equal(fs.readFileSync(path.join(folder, "read"), "utf8"), "from a file\n");
       const [{ stdin, interactive }] = targetsIn(folder);
       assert.deepEqual([stdin, interactive], ["${workspaceFolder}/input.txt", undefined]);
-      await workbench.source.line(HOT_LINE);
+      await workbench.source.line("seed = mix(seed)");
       await workbench.screenshot("stdin-file");
     });
   });

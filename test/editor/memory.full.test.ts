@@ -1,17 +1,11 @@
 import assert from "node:assert/strict";
-import {
-  buildSharing,
-  chaseWorkload,
-  CROSS_TOOLS,
-  mixedWorkload,
-  writeAccesses,
-} from "../support/syntheticSpeSharing";
+import { buildSharing, chaseWorkload, mixedWorkload, writeAccesses } from "../support/syntheticSpeSharing";
 import { eventually, requires } from "../support/tools";
 import { EDITOR_TOOLS } from "./rig";
 import { openWindow, scenario, step, workbench } from "./scenario";
 
 describe("false sharing and memory tiers, in VS Code, on synthetic SPE", () => {
-  requires(...CROSS_TOOLS, ...EDITOR_TOOLS);
+  requires(...EDITOR_TOOLS);
 
   scenario("a user looks for false sharing and slow loads", () => {
     step("opens a window on a synthetic recording", async () => {

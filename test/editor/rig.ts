@@ -129,7 +129,8 @@ export class Editor {
 
 /** Installs the package, and starts code-server in a process group of its own. */
 async function startServer(home: string) {
-  const codeServer = findTool("code-server");
+  // Its script finds its files from its own path.
+  const codeServer = fs.realpathSync(findTool("code-server"));
   const env = {
     ...process.env,
     // It needs the Node.js that was installed with it.

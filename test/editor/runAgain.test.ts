@@ -16,7 +16,9 @@ describe("the tuning loop, in VS Code", () => {
   scenario("a user edits, runs again and exports, and saves nothing", () => {
     step("profiles a project", async () => {
       // The editor saves all files before a task, but knows nothing of a build command.
-      folder = await openProject({ target: { args: ["6"], buildCommand: `${BUILD} && printf x >> builds` } });
+      const buildCommand = `${BUILD} && printf x >> builds`;
+      const files = { "run.sh": "#!/bin/sh\n[ ! -e nap ] || sleep 1\nexec ./grid 6\n" };
+      folder = await openProject({ target: { program: "./run.sh", buildCommand }, files });
       await profileHotLine();
       await showMeasuredHeat();
     });
@@ -47,6 +49,8 @@ describe("the tuning loop, in VS Code", () => {
     );
 
     step("leaves both cursors alone when it is run again from the listing", async () => {
+      // A run that sleeps says so in the listing's title, which moves every row below it.
+      fs.writeFileSync(path.join(folder, "nap"), "");
       const before = runCount();
       await workbench.listing.click(/; grid\.c:\d+ /);
       const cursors = async () =>
@@ -58,6 +62,8 @@ describe("the tuning loop, in VS Code", () => {
       await workbench.press("Control+K", "a");
       await eventually(() => assert.equal(runCount(), before + 1));
       await workbench.statusItem("Profiling").waitFor({ state: "hidden" });
+      await workbench.page.getByText(/off the CPU.* samples of/).waitFor();
+      // Any move of a cursor would follow the new listing within this time.
       await workbench.page.waitForTimeout(1000);
       assert.deepEqual(
         (await cursors()).map((text) => text.trim().slice(-20)),

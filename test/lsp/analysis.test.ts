@@ -5,13 +5,12 @@ import { URI } from "vscode-uri";
 import { skidSection } from "../../server/frontends/lsp/markdown";
 import { lineOf } from "../support/files";
 import { startServer } from "../support/languageServer";
-import { CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";
-import { eventually, requires, sum } from "../support/tools";
+import { LOAD_LINE, plantSkid } from "../support/plantedSkid";
+import { eventually, sum } from "../support/tools";
 
 const [WARNING, INFORMATION] = [2, 3];
 
 describe("skid and findings in the language server, on a synthetic recording", () => {
-  requires(CROSS_COMPILER);
   let planted, server, summary, listingUri, load;
   const uriOf = (name) => URI.file(path.join(planted.folder, name)).toString();
   const positionOf = (name, text) => ({

@@ -4,12 +4,11 @@ import path from "node:path";
 import { URI } from "vscode-uri";
 import { lineOf, scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
-import { CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";
+import { LOAD_LINE, plantSkid } from "../support/plantedSkid";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
-import { asmheatJson, eventually, requires } from "../support/tools";
+import { asmheatJson, eventually } from "../support/tools";
 
 describe("diagnostics from run to run, on synthetic recordings", () => {
-  requires(CROSS_COMPILER);
   let planted, server, hotListing;
   const uriOf = (name) => URI.file(path.join(planted.folder, name)).toString();
   const lineIn = (name, text) => lineOf(path.join(planted.folder, name), text) - 1;

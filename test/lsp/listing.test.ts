@@ -3,11 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
 import { unpack } from "../../server/api/requests/packedListing";
-import { scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
 import { CROSS_COMPILER } from "../support/plantedSkid";
+import { prebuilt } from "../support/prebuilt";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
-import { asmheat, asmheatJson, assertFails, requires, run } from "../support/tools";
+import { asmheat, asmheatJson, assertFails } from "../support/tools";
 
 const KINDS = { 1: "maybe", 2: "reads", 3: "writes" };
 const [BASE, BUILD_ID] = [0x5555_0000_0000, "6d".repeat(20)];
@@ -28,11 +28,11 @@ const AARCH64 = `.arch armv8.1-a; mov w2, #3; cbz x1, 1f; mov x2, #4
 /** A program of one function, with a synthetic recording of 10 samples on each instruction that `hot` matches. */
 function recorded(compiler: string, body: string, hot: RegExp) {
   const source = `.globl _start\n.type _start, @function\n_start:\n${body}\n.size _start, .-_start\n`;
-  const folder = scratch({ "a.s": source });
+  const folder = prebuilt(
+    { "a.s": source },
+    `${compiler} -nostdlib -shared -Wl,--build-id=0x${BUILD_ID} a.s -o a`,
+  );
   const binary = path.join(folder, "a");
-  run(compiler, ["-nostdlib", "-shared", `-Wl,--build-id=0x${BUILD_ID}`, "a.s", "-o", binary], {
-    cwd: folder,
-  });
   const samples = asmheatJson("analyze", [binary, "-f", "_start"])
     .instructions.filter(({ text }) => hot.test(text))
     .flatMap(({ address }) => Array(10).fill(sample({ address: BASE + Number(address), exact: true })));
@@ -42,7 +42,6 @@ function recorded(compiler: string, body: string, hot: RegExp) {
 }
 
 describe("the structure of a listing, on synthetic recordings", () => {
-  requires("x86-64", "gcc", CROSS_COMPILER);
   let server, x86, aarch64, uri, rows;
   const ask = (method, more = {}) => server.ask(`textDocument/${method}`, { textDocument: { uri }, ...more });
   const plain = (line) => rows[line].replace(/^.*? [\da-f]{3,4} {2}/, "").replace(/ +/g, " ");

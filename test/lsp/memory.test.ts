@@ -2,19 +2,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import { EXAMPLE, lineOf, scratch } from "../support/files";
+import { EXAMPLE, lineOf } from "../support/files";
 import { startServer } from "../support/languageServer";
-import {
-  buildSharing,
-  chaseWorkload,
-  CROSS_TOOLS,
-  mixedWorkload,
-  writeAccesses,
-} from "../support/syntheticSpeSharing";
-import { eventually, requires } from "../support/tools";
+import { buildSharing, chaseWorkload, mixedWorkload, writeAccesses } from "../support/syntheticSpeSharing";
+import { eventually } from "../support/tools";
 
 describe("the language server, on synthetic SPE loads and stores", () => {
-  requires("perf", ...CROSS_TOOLS);
   let server, program, summary, file, uri;
   const rowOf = (text) => lineOf(file, text) - 1;
   const flagged = () => (server.diagnostics.get(uri) ?? []).filter(({ code }) => code === "false-sharing");
@@ -35,7 +28,7 @@ describe("the language server, on synthetic SPE loads and stores", () => {
     );
   let rows;
 
-  before(async () => {
+  beforeEach(async () => {
     program = buildSharing();
     file = path.join(program.folder, "sharing.c");
     uri = URI.file(file).toString();
@@ -45,7 +38,7 @@ describe("the language server, on synthetic SPE loads and stores", () => {
     const recording = writeAccesses(program, [...mixedWorkload(program), ...chaseWorkload(program)]);
     summary = await server.ask("asmheat/open", { path: recording });
   });
-  after(() => server?.child.kill());
+  afterEach(() => server?.child.kill());
 
   it("flags the lines that share falsely, and links the other side and the fields", async () => {
     await rowsAre(rows);
@@ -91,17 +84,6 @@ describe("the language server, on synthetic SPE loads and stores", () => {
     const textDocument = { uri, languageId: "c", version: 1, text: `\n${fs.readFileSync(file, "utf8")}` };
     await server.connection.sendNotification("textDocument/didOpen", { textDocument });
     await rowsAre(rows.map((row) => row + 1));
-  });
-
-  it("finds the lines of a run that was just recorded and kept", async () => {
-    const synthetic = writeAccesses(program, mixedWorkload(program));
-    const output = path.join(program.folder, "run.data");
-    // It stands in for the hardware: what the real perf wrote is replaced.
-    const script = `#!/bin/sh\nperf "$@" || exit\nfor next; do [ "$last" = -o ] && [ -f "$next" ] && cp ${synthetic} "$next"; last=$next; done; exit 0`;
-    const perfPath = path.join(scratch({ perf: script }), "perf");
-    const workload = { program: "/bin/true", args: [], cwd: program.folder, env: {} };
-    await server.ask("asmheat/record", { workload, perfPath, output });
-    assert.match((await server.ask("asmheat/sharing", {})).html, /3 contended lines.*buf\.reader1/s);
   });
 
   it("has no page and no flags for a profile without data addresses", async () => {

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { lineOf, ROOT, scratch } from "../support/files";
-import { CROSS_COMPILER, LOAD_LINE, plantSkid } from "../support/plantedSkid";
+import { LOAD_LINE, plantSkid } from "../support/plantedSkid";
 import { asmheatJson, CLI, eventually, findTool, requires, run, sum } from "../support/tools";
 
 describe("a real Neovim, set up as the manual says, on a synthetic recording", () => {
-  requires("nvim", CROSS_COMPILER);
+  requires("nvim");
   let planted, seen, loadLine;
 
   before(() => {

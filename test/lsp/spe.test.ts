@@ -1,16 +1,14 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import path from "node:path";
-import { createProtocolConnection } from "vscode-languageserver-protocol/node";
 import { URI } from "vscode-uri";
 import { lineOf } from "../support/files";
+import { startServer } from "../support/languageServer";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";
-import { asmheatJson, CLI, requires, sum } from "../support/tools";
+import { asmheatJson, sum } from "../support/tools";
 
 describe("the language server, on a synthetic SPE run", () => {
-  requires("aarch64-linux-gnu-gcc");
-  let child, connection, recording, summary, load, source;
-  const ask = (method, params) => connection.sendRequest(method, params);
+  let server, recording, summary, load, source;
+  const ask = (method, params) => server.ask(method, params);
   const hover = async ({ uri, line }) =>
     (await ask("textDocument/hover", { textDocument: { uri }, position: { line, character: 0 } })).contents
       .value;
@@ -21,13 +19,14 @@ describe("the language server, on a synthetic SPE run", () => {
     source = { uri: URI.file(file).toString(), line: lineOf(file, "unsigned cell =") - 1 };
     recording = writeSyntheticRun(program, { cycles: 40 });
     load = asmheatJson("annotate", [recording]).instructions.find(({ text }) => text.startsWith("ldr"));
-    child = spawn(process.execPath, [CLI, "lsp"], { stdio: ["pipe", "pipe", "inherit"] });
-    connection = createProtocolConnection(child.stdout, child.stdin);
-    connection.listen();
-    await ask("initialize", { processId: null, capabilities: {} });
+    server = await startServer(program.folder);
+  });
+  beforeEach(async () => {
+    // The chosen event would carry over from a profile that is open.
+    await ask("asmheat/close", {});
     summary = await ask("asmheat/open", { path: recording });
   });
-  after(() => child?.kill());
+  after(() => server?.child.kill());
 
   it("starts on cycles, and offers each SPE figure under a label of its own", () => {
     const labels = summary.events.map(({ label }) => label);
@@ -77,7 +76,6 @@ describe("the language server, on a synthetic SPE run", () => {
     const measured = await widest();
     await ask("asmheat/selectHeat", { isCorrected: true });
     const corrected = await widest();
-    await ask("asmheat/selectHeat", { isCorrected: false });
     assert.match(corrected.text, /cycles +estimate +l1-miss +latency/);
     assert.ok(corrected.width <= measured.width + 1);
   });

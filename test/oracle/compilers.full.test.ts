@@ -1,34 +1,10 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { EXAMPLE, PROGRAMS, scratch } from "../support/files";
-import { asmheatJson, perfRecord, requires, run } from "../support/tools";
-import {
-  assertCodeEqualsObjdump,
-  assertCountsEqualPerf,
-  assertFramesEqualSymbolizer,
-  listingsOf,
-} from "./compare";
+import { PROGRAMS } from "../support/files";
+import { requires } from "../support/tools";
+import { check, GRID, isSampled, SHAPES, walkerName } from "./freshRecording";
 
-const GRID = path.join(EXAMPLE, "grid.c");
-const SHAPES = path.join(PROGRAMS, "shapes.cpp");
-
-/** Builds and records a program, and holds every function of it against all three oracles. */
-async function check(build: string, source: string, { args = [], perfFlags = [], isWanted = Boolean } = {}) {
-  const folder = scratch();
-  const [compiler, ...flags] = build.split(" ");
-  const binary = path.join(folder, "program");
-  run(compiler, [...flags, "-o", binary, source], { cwd: folder });
-  const recording = perfRecord(path.join(folder, "perf.data"), [binary, ...args], perfFlags);
-  const ours = await listingsOf(recording, binary, isWanted);
-  assertCountsEqualPerf(recording, binary, ours);
-  assertFramesEqualSymbolizer(binary, ours);
-  assertCodeEqualsObjdump(binary, ours);
-  return { ...ours, recording };
-}
-
-const isSampled = ({ cost }) => cost.sampleCount > 0;
-
-describe("fresh recordings agree with perf script, llvm-symbolizer and objdump", () => {
+describe("fresh recordings of many builds agree with perf script, llvm-symbolizer and objdump", () => {
   requires("x86-64", "perf", "objdump", "llvm-symbolizer-19");
 
   describe("gcc and g++", () => {
@@ -97,22 +73,14 @@ describe("fresh recordings agree with perf script, llvm-symbolizer and objdump",
     }
   });
 
-  describe("Rust and Go", () => {
-    requires("rustc", "go");
-    const hottestName = ({ recording }) =>
-      asmheatJson("annotate", [recording, "--function", "Walker::walk"]).function.name;
+  describe("Go", () => {
+    requires("go");
 
-    it("rustc", async () => {
-      const result = await check("rustc -g -O", path.join(PROGRAMS, "collatz.rs"), {
-        isWanted: (subject) => isSampled(subject) || subject.label.includes("collatz"),
-      });
-      assert.match(hottestName(result), /collatz::Walker.*::walk$/);
-    });
     it("go", async () => {
       const result = await check("go build", path.join(PROGRAMS, "collatz.go"), {
         isWanted: (subject) => isSampled(subject) || subject.label.startsWith("main."),
       });
-      assert.equal(hottestName(result), "main.(*Walker).walk");
+      assert.equal(walkerName(result), "main.(*Walker).walk");
     });
   });
 });

@@ -26,9 +26,13 @@ export function parsePerfScript(text: string) {
     });
 }
 
-/** Leaves out a name that several static functions share: perf and llvm-symbolizer give only the name. */
 export function symbolAddresses(binary: string) {
-  const rows = [...run("nm", ["--defined-only", binary]).matchAll(/^([0-9a-f]+) [tTwWi] (.*)$/gm)];
+  return parseSymbols(run("nm", ["--defined-only", binary]));
+}
+
+/** Leaves out a name that several static functions share: perf and llvm-symbolizer give only the name. */
+export function parseSymbols(nm: string) {
+  const rows = [...nm.matchAll(/^([0-9a-f]+) [tTwWi] (.*)$/gm)];
   const starts = new Map(rows.map(([, address, name]) => [name, parseInt(address, 16)]));
   for (const [, address, name] of rows) if (starts.get(name) !== parseInt(address, 16)) starts.delete(name);
   return starts;
@@ -52,9 +56,13 @@ export function samplesByAddress(
 
 /** Every instruction of a binary: address, text, and the function that objdump puts it in. */
 export function objdumpInstructions(binary: string, objdump = "objdump", flags = ["-Mintel"]) {
+  return parseObjdump(run(objdump, ["-dz", "--no-show-raw-insn", ...flags, binary]));
+}
+
+export function parseObjdump(listing: string) {
   const instructions = [];
   let symbol;
-  for (const line of run(objdump, ["-dz", "--no-show-raw-insn", ...flags, binary]).split("\n")) {
+  for (const line of listing.split("\n")) {
     symbol = /^[0-9a-f]+ <(.*)>:$/.exec(line)?.[1] ?? symbol;
     const [, address, text] = /^ +([0-9a-f]+):\t(.*)$/.exec(line) ?? [];
     if (address) instructions.push({ address: `0x${address}`, text, symbol });

@@ -8,7 +8,6 @@ import { joinFile, splitFile } from "../support/syntheticFile";
 import {
   accesses,
   buildSharing,
-  CROSS_TOOLS,
   HEAP,
   mixedWorkload,
   SOURCE,
@@ -52,7 +51,7 @@ function ourLines({ lines }, base: number) {
 }
 
 describe("contended lines, against perf c2c", () => {
-  requires("perf", "gcc", "x86-64", ...CROSS_TOOLS);
+  requires("perf", "gcc", "x86-64");
 
   it("has the same lines, order, peer hits, offsets and instructions in synthetic SPE", () => {
     const program = buildSharing();

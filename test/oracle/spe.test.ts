@@ -22,7 +22,7 @@ function perfSpeSamples(recording: string, fields = "event,ip,sym,symoff") {
 }
 
 describe("synthetic SPE runs of a real AArch64 program, against perf", () => {
-  requires("perf", "aarch64-linux-gnu-gcc");
+  requires("perf");
   let program;
   before(() => (program = crossBuildExample()));
 

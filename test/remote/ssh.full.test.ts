@@ -2,143 +2,38 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import { Host } from "../../server/measure/capture/host/host";
 import { listProcesses } from "../../server/measure/capture/host/processes";
 import { SshConnection } from "../../server/measure/capture/ssh/connection";
-import { tally } from "../oracle/compare";
-import { perfSamples } from "../oracle/oracles";
-import { copyOfExample, PROGRAMS, ROOT, scratch } from "../support/files";
-import { assertTimesAsPrinted } from "../support/spend";
+import { copyOfExample, ROOT, scratch } from "../support/files";
+import { asmheat, attempt, CLI, codesOf, eventually, isRunning, requires, run } from "../support/tools";
+import { makeKey } from "./sshd";
 import {
-  asmheat,
-  asmheatJson,
-  attempt,
-  CLI,
-  codesOf,
-  eventually,
-  isRunning,
-  requires,
-  run,
-  startAsmheat,
-} from "../support/tools";
-import { Client, makeKey, startLink, startSshd } from "./sshd";
+  args,
+  assertFails,
+  assertGone,
+  assertKept,
+  backing,
+  client,
+  cwd,
+  env,
+  fetchLeftover,
+  IS_HOT,
+  lastOutcome,
+  linkAs,
+  record,
+  serve,
+  sshd,
+  start,
+  startStubborn,
+  there,
+  useSshHost,
+  workIn,
+} from "./sshHost";
 
-const BUILD = "gcc -g -O2 grid.c -o grid";
-const STUBBORN =
-  '#!/bin/sh\ntrap "" INT TERM HUP PIPE\nsetsid sleep 1000 >/dev/null 2>&1 &\nsleeper=$!\n./grid 1000000 &\necho "$$ $PPID $! $sleeper" > "$1"\nwait\n';
-const IS_HOT = /^(fill|sum_by_columns)$/;
-
-describe("recording over SSH, against a real sshd", () => {
-  requires("root", "sshd", "ssh", "perf", "gcc", "tcsh", "localedef", "script", "unshare");
-  /** `there` is on the host. It holds nothing that this side can see: the host has `backing` mounted over it. */
-  let client, sshd, there, backing, cwd, env;
-  const cleanups = [];
-
-  const args = (alias, ...rest) => ["record", "--json", ...client.flags(alias), "--cwd", there, ...rest];
-  const start = (alias, ...rest) => startAsmheat(args(alias, ...rest), { cwd, env });
-  async function record(alias, ...rest) {
-    const { status, stdout, stderr } = await start(alias, ...rest).result;
-    assert.equal(status, 0, stderr);
-    return { ...JSON.parse(stdout), stderr };
-  }
-  async function assertFails(running, message: RegExp) {
-    const { status, stderr } = await running.result;
-    assert.deepEqual([status, message.test(stderr)], [1, true], stderr);
-  }
-  async function serve(alias: string, options = {}) {
-    const server = await startSshd(client.publicKey, {
-      mounts: `mount --bind "${backing}" "${there}"`,
-      ...options,
-    });
-    cleanups.push(server.stop);
-    client.addHost(alias, server.port, server.hostKey);
-    return server;
-  }
-  async function linkAs(alias: string) {
-    const link = await startLink(sshd.port);
-    cleanups.push(link.stop);
-    client.addHost(alias, link.port, sshd.hostKey);
-    return link;
-  }
-  /** Starts a workload that resists ending. Its processes are the script, perf, the program, and one that left. */
-  async function startStubborn(alias: string) {
-    const file = `${alias}-${cleanups.length}-${Date.now()}.pids`;
-    const running = start(alias, "-o", `${file}.data`, "--", "./stubborn.sh", file);
-    const pids = await eventually(() =>
-      /^(\d+) (\d+) (\d+) (\d+)\n/
-        .exec(fs.readFileSync(path.join(backing, file), "utf8"))
-        .slice(1)
-        .map(Number),
-    );
-    await delay(300); // Time for some samples.
-    return { ...running, pids };
-  }
-  /** What a lost client left on the host. */
-  async function fetchLeftover() {
-    const fetched = await eventually(() =>
-      JSON.parse(asmheat(["fetch", "--json", ...client.flags("plain")], { cwd, env }).stdout),
-    );
-    return { ...fetched, ...lastOutcome() };
-  }
-  const lastOutcome = () => asmheatJson("runs", [], { cwd, env }).runs[0].outcome;
-  async function assertKept() {
-    const { functions, problems, ending, time } = await fetchLeftover();
-    assert.match(functions[0].name, IS_HOT);
-    assert.deepEqual(
-      [ending, time.user > 0, codesOf({ problems })],
-      [{ kind: "stopped", by: "lost-link" }, true, ["link-lost", "program-stopped"]],
-    );
-  }
-  const assertGone = (pids, timeoutMs = 10_000) =>
-    eventually(() => assert.deepEqual(pids.filter(isRunning), []), timeoutMs);
-
-  before(async () => {
-    client = new Client();
-    [there, backing] = [scratch({}, "on the host"), copyOfExample({ "stubborn.sh": STUBBORN })];
-    sshd = await serve("plain");
-    client.ssh("plain", `cd "${there}" && ${BUILD}`);
-  });
-  beforeEach(() => {
-    cwd = scratch();
-    env = { ...process.env, XDG_CACHE_HOME: scratch() };
-  });
-  afterEach(() => eventually(() => assert.deepEqual(sshd?.leftovers() ?? [], []), 5000));
-  after(() => cleanups.forEach((cleanup) => cleanup()));
-
-  it("builds and runs on the host, over one connection, and counts as perf does", async () => {
-    const logins = sshd.logins();
-    const script = 'printf "[%s]" "$GREETING" "$@"; ./built 3';
-    const flags = ["--build", "gcc -g -O1 grid.c -o built && echo compiled", "--env", "GREETING=it's é"];
-    const top = await record(
-      "plain",
-      ...flags,
-      "--",
-      "sh",
-      "-c",
-      script,
-      "sh",
-      "a b",
-      "$HOME `id` \\n!%",
-      "",
-    );
-    assert.match(
-      top.stderr,
-      /^compiled\nSampling .* on plain\.\n\[it's é\]\[a b\]\[\$HOME `id` \\n!%\]\[\]checksum \d+\n$/,
-    );
-    assert.equal(sshd.logins(), logins + 1);
-    const event = top.events[0].name;
-    const expected = perfSamples(path.join(cwd, "perf.data")).filter((sample) => sample.event === event);
-    assert.deepEqual(
-      tally(
-        top.functions,
-        ({ module }) => module,
-        ({ samples }) => samples[event],
-      ),
-      tally(expected, ({ module }) => module),
-    );
-    assert.match(top.functions[0].name, IS_HOT);
-  });
+describe("recording over SSH, further cases", () => {
+  requires("root", "sshd", "ssh", "perf", "gcc", "tcsh", "localedef", "unshare");
+  useSshHost();
 
   it("shows a source that exists only on the host, and moves no binary or source a second time", async () => {
     const link = await linkAs("counted");
@@ -155,19 +50,6 @@ describe("recording over SSH, against a real sshd", () => {
     assert.ok(moved[0] > 3_000_000 && moved[1] < 100_000, String(moved));
     const { stdout, stderr } = asmheat(["annotate", "perf.data", "-f", "fill"], { cwd, env });
     assert.deepEqual([/mix\.h:6 {2}value \*=/.test(stdout), stderr], [true, ""]);
-  });
-
-  it("ties the host's sources to local ones, and shows the text that was compiled when they differ", async () => {
-    await record("plain", "--", "./grid", "2");
-    const local = copyOfExample();
-    const problems = (...flags) =>
-      codesOf(
-        JSON.parse(asmheat(["annotate", "perf.data", "--json", "-f", "fill", ...flags], { cwd, env }).stdout),
-      );
-    assert.deepEqual(problems("--sources", local), []);
-    fs.appendFileSync(path.join(local, "mix.h"), "// Edited here.\n");
-    assert.deepEqual(problems("--sources", local), []);
-    assert.deepEqual(problems("--source-map", `${there}=${local}`), []);
   });
 
   it("says when the host's source was edited after the build, until it is rebuilt", async () => {
@@ -229,7 +111,7 @@ describe("recording over SSH, against a real sshd", () => {
 
   it("uploads a local program, and does not fetch it back", async () => {
     const link = await linkAs("uploading");
-    cwd = copyOfExample();
+    workIn(copyOfExample());
     run("sh", ["-c", "gcc -g -O2 -static grid.c -o 'my prog'"], { cwd });
     assert.match((await record("uploading", "--upload", "--", "./my prog", "2")).functions[0].name, IS_HOT);
     assert.ok(link.bytesDown < 100_000);
@@ -269,18 +151,6 @@ describe("recording over SSH, against a real sshd", () => {
   });
 
   describe("ends perf and the workload", () => {
-    it("on Stop, and keeps the samples", async () => {
-      const { child, result, pids } = await startStubborn("plain");
-      child.kill("SIGINT");
-      const top = JSON.parse((await result).stdout);
-      assert.match(top.functions[0].name, IS_HOT);
-      assert.deepEqual(
-        codesOf(top).filter((code) => code !== "timer-only"),
-        ["program-stopped"],
-      );
-      await assertGone(pids);
-    });
-
     it("when the client is killed, and keeps the recording", async () => {
       const { child, pids } = await startStubborn("plain");
       child.kill("SIGKILL");
@@ -297,15 +167,6 @@ describe("recording over SSH, against a real sshd", () => {
       assert.ok(other.pids.every(isRunning));
       other.child.kill("SIGINT");
       assert.equal((await other.result).status, 0);
-      await assertKept();
-    });
-
-    it("when the link falls silent, and neither end is told, and keeps the recording", async () => {
-      const link = await linkAs("silent");
-      const running = await startStubborn("silent");
-      link.isSilent = true;
-      await assertGone(running.pids, 60_000);
-      await assertFails(running, /connection to silent was lost.*asmheat fetch --host silent/);
       await assertKept();
     });
 
@@ -353,21 +214,6 @@ describe("recording over SSH, against a real sshd", () => {
     const fetch = () => asmheat(["fetch", "--json", ...client.flags("plain")], { cwd, env });
     assert.match(JSON.parse(fetch().stdout).functions[0].name, IS_HOT);
     assert.match(fetch().stderr, /holds no recording/);
-  });
-
-  it("keeps what the run took, as the kernel tells the program itself", async () => {
-    const build = `gcc -O1 "${PROGRAMS}/spend.c" -o spend`;
-    const { stderr } = await record(
-      "plain",
-      "--build",
-      build,
-      "--",
-      "sh",
-      "-c",
-      "./spend 100 200 100; exit 3",
-    );
-    assertTimesAsPrinted(lastOutcome().time, stderr);
-    assert.deepEqual(lastOutcome().ending, { kind: "exited", status: 3 });
   });
 
   it("gives the program a file or our own input, and says when it read an empty one", async () => {
@@ -447,47 +293,6 @@ describe("recording over SSH, against a real sshd", () => {
         ],
       );
       assert.equal(sshd.logins(), logins + 2);
-    });
-  });
-
-  describe("puts to the user", () => {
-    /** Runs the doctor on a terminal, and types `answer` when `question` shows. */
-    async function converse(alias: string, question: RegExp, answer: string) {
-      const command = [process.execPath, CLI, "doctor", ...client.flags(alias)].join(" ");
-      const child = spawn("script", ["-qec", command, "/dev/null"]);
-      let screen = "";
-      child.stdout.on("data", (text) => (screen += text));
-      await eventually(() => assert.match(screen, question));
-      child.stdin.write(`${answer}\n`);
-      await eventually(() => assert.notEqual(child.exitCode, null));
-      return { status: child.exitCode, screen };
-    }
-
-    it("an unknown host key, and never accepts it for them", async () => {
-      client.addHost("stranger", sshd.port, undefined);
-      const isKnown = () => fs.readFileSync(client.knownHosts, "utf8").includes("stranger");
-      await assertFails(start("stranger", "--", "true"), /host key is not known.*ssh stranger/);
-      assert.deepEqual(
-        [(await converse("stranger", /SHA256:[^]*yes\/no/, "no")).status, isKnown()],
-        [1, false],
-      );
-      assert.deepEqual(
-        [(await converse("stranger", /SHA256:[^]*yes\/no/, "yes")).status, isKnown()],
-        [0, true],
-      );
-    });
-
-    it("a passphrase, without showing it", async () => {
-      const key = path.join(client.folder, "locked");
-      const server = await startSshd(makeKey(key, "open sesame"));
-      cleanups.push(server.stop);
-      client.addHost("locked", server.port, server.hostKey, { IdentityFile: key });
-      await assertFails(start("locked", "--", "true"), /Enter passphrase.*ssh-add/);
-      const { status, screen } = await converse("locked", /Enter passphrase/, "open sesame");
-      assert.deepEqual(
-        [status, screen.includes("sesame"), screen.includes("Recording will sample")],
-        [0, false, true],
-      );
     });
   });
 

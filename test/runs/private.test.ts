@@ -11,7 +11,7 @@ import { importRun } from "../../server/measure/runs/import";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { RunStore } from "../../server/measure/runs/store";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
-import { buildCalls, callsIn } from "../stacks/support";
+import { prebuiltCalls } from "../stacks/support";
 import { scratch, SHARED } from "../support/files";
 import { runs } from "../support/random";
 import { CYCLES, mmap, record, sample, syntheticRecording, u32, u64 } from "../support/synthetic";
@@ -159,7 +159,6 @@ describe("an export of a recording made here", () => {
 });
 
 describe("an export of a synthetic recording", () => {
-  requires("x86-64", "gcc", "objdump");
   const [TEXT, MODULE, BASE] = [0xffffffff9d400000n, 0xffffffffc0a10000n, 0x7000_0000];
   const HIDDEN = 0x1122334455667788n;
   const fileOf = (bytes: Buffer) => path.join(scratch({ "perf.data": bytes }), "perf.data");
@@ -214,9 +213,8 @@ describe("an export of a synthetic recording", () => {
   });
 
   it("keeps the calls of branch records, and no word of a chain that is not code", async () => {
-    const program = buildCalls("gcc");
-    const call = (caller, callee) =>
-      BASE + Number(callsIn(program, caller).find((row) => row.callee === callee).address);
+    const { program, callOf } = prebuiltCalls("gcc");
+    const call = (caller, callee) => BASE + callOf(caller, callee);
     const leaf = call("heavy", "work");
     const branches = [call("main", "heavy")].flatMap((from) => [from, TEXT, HIDDEN]);
     const records = [

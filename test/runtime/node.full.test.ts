@@ -15,12 +15,11 @@ const SWITCHES = ["--perf-basic-prof", "--perf-prof", "--no-turbo-inlining"];
 const countOf = ({ samples }) => sum(Object.values(samples));
 
 /** Counts by function, in the modules that match. */
-const oursIn = ({ functions }, module: RegExp) =>
-  tally(
-    functions.filter((row) => module.test(row.module)),
-    ({ name }) => name,
-    countOf,
-  );
+function oursIn({ functions }, module: RegExp) {
+  const rows = functions.filter((row) => module.test(row.module));
+  assert.ok(rows.length > 0, `no samples in ${module}`);
+  return tally(rows, ({ name }) => name, countOf);
+}
 const perfsIn = (samples, module: RegExp) =>
   tally(
     samples.filter((row) => module.test(row.module) && row.symbol),
@@ -30,14 +29,15 @@ const perfsIn = (samples, module: RegExp) =>
 describe("a real Node.js run", () => {
   requires("x86-64", "perf", "objdump");
   let cwd, recording, map, dump;
-  before(() => {
+  // Some tests change or remove its files.
+  beforeEach(() => {
     cwd = scratch();
     recording = path.join(scratch(), "perf.data");
     const flags = ["-q", "-N", "--no-bpf-event", "-k", "mono", "-e", "cpu-clock:u", "-o", recording];
     const pid = run("perf", ["record", ...flags, process.execPath, ...SWITCHES, SCRIPT], { cwd }).trim();
     [map, dump] = [`/tmp/perf-${pid}.map`, path.join(cwd, `jit-${pid}.dump`)];
   });
-  after(() => fs.rmSync(map, { force: true }));
+  afterEach(() => fs.rmSync(map, { force: true }));
 
   it("has perf inject's count on each instruction, and source lines", () => {
     const injected = path.join(cwd, "injected.data");
@@ -126,6 +126,8 @@ describe("a real Node.js run", () => {
       fs.utimesSync(map, date, date);
       return asmheatJson("top", [recording]);
     };
+    // The jitdump would be preferred.
+    fs.rmSync(dump);
     const earlier = topWithMapFrom(-3600_000);
     assert.equal(earlier.functions[0].module, "[anonymous]");
     assert.match(
@@ -134,8 +136,12 @@ describe("a real Node.js run", () => {
     );
     assert.ok(codesOf(topWithMapFrom(3600_000)).includes("unverified-jit-file"));
   });
+});
 
-  it("outlives its files once asmheat has recorded it", () => {
+describe("a real Node.js run that asmheat recorded", () => {
+  requires("x86-64", "perf");
+
+  it("outlives its files", () => {
     const [cwd, output] = [scratch(), path.join(scratch(), "perf.data")];
     const top = asmheatJson("record", ["-o", output, "--", process.execPath, ...SWITCHES, SCRIPT], { cwd });
     const [pid] = /\d+(?=\.dump$)/.exec(top.functions[0].module);

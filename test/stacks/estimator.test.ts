@@ -8,10 +8,9 @@ import { ElfFile } from "../../server/read/binary/elf";
 import { readUnwindRanges } from "../../server/read/binary/unwindTable";
 import { StackEstimator, withoutRepeats } from "../../server/read/perf/stacks/estimator";
 import { Ending } from "../../server/read/perf/stacks/table";
-import { symbolAddresses } from "../oracle/oracles";
-import { scratch } from "../support/files";
+import { parseSymbols } from "../oracle/oracles";
+import { prebuilt, textIn } from "../support/prebuilt";
 import { runs } from "../support/random";
-import { requires, run } from "../support/tools";
 
 const [LEAF, A, B, OUTER, MAIN, RARE] = [100, 200, 300, 400, 500, 600];
 
@@ -123,7 +122,6 @@ describe("a stack without the repeats of its recursion", () => {
 });
 
 describe("the functions that only one call can reach", () => {
-  requires("x86-64", "gcc");
   const SOURCE = `
     #define F(name) __attribute__((noipa)) static int name(int x)
     F(once) { return x > 9 ? once(x - 1) * once(x - 2) : 1; }
@@ -137,12 +135,14 @@ describe("the functions that only one call can reach", () => {
 
   for (const flags of [["-pie"], ["-no-pie", "-fno-pie"]]) {
     it(`leave out those that are called twice, jumped to, or have their address taken, with ${flags[0]}`, () => {
-      const cwd = scratch({ "p.c": SOURCE });
-      run("gcc", ["-O2", ...flags, "p.c", "-o", "p"], { cwd });
+      const cwd = prebuilt(
+        { "p.c": SOURCE },
+        `gcc -O2 ${flags.join(" ")} p.c -o p && nm --defined-only p > nm.txt`,
+      );
       const elf = ElfFile.tryOpen(path.join(cwd, "p"));
       const found = findDirectCalls(elf, readUnwindRanges(elf));
       elf.close();
-      const symbols = symbolAddresses(path.join(cwd, "p"));
+      const symbols = parseSymbols(textIn(cwd, "nm.txt"));
       const isSole = (calls) => calls.returns.length === 1 && !calls.hasOtherUse;
       const names = ["once", "twice", "in_table", "passed", "jumped_to", "jumps", "main"];
       assert.deepEqual(

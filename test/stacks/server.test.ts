@@ -27,6 +27,7 @@ describe("call stacks in the language server", () => {
     server = await startServer(folder);
     summary = await server.ask("asmheat/open", { path: recording });
   });
+  afterEach(() => server?.connection.sendNotification("textDocument/didClose", { textDocument: { uri } }));
   after(() => server?.child.kill());
 
   it("lists totals, also of functions with no samples of their own", () => {

@@ -4,7 +4,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
+import { parseObjdump, parseSymbols } from "../oracle/oracles";
 import { ROOT, scratch } from "../support/files";
+import { prebuilt, textIn } from "../support/prebuilt";
 import { run } from "../support/tools";
 
 export const CALLS_SOURCE = path.join(ROOT, "test/fixtures/stacks/calls.c");
@@ -15,6 +17,22 @@ export function buildCalls(compiler: string, flags: string[] = []) {
   const cwd = scratch({ "calls.c": fs.readFileSync(CALLS_SOURCE) }, "calls");
   run(compiler, ["-g", "-O2", ...flags, "calls.c", "-o", "calls"], { cwd });
   return path.join(cwd, "calls");
+}
+
+/** The program for a test that only reads it, with the start of each function and the address of each call. */
+export function prebuiltCalls(compiler: string, flags: string[] = []) {
+  const folder = prebuilt(
+    { "calls.c": fs.readFileSync(CALLS_SOURCE) },
+    `${compiler} -g -O2 ${flags.join(" ")} calls.c -o calls
+    ${compiler.replace("gcc", "objdump")} -d --no-show-raw-insn calls > objdump.txt
+    nm --defined-only calls > nm.txt`,
+  );
+  const instructions = parseObjdump(textIn(folder, "objdump.txt"));
+  const callOf = (caller: string, callee: string) => {
+    const call = new RegExp(`^(call|blx?)\\s+\\w+ <${callee}>`);
+    return Number(instructions.find(({ symbol, text }) => symbol === caller && call.test(text)).address);
+  };
+  return { program: path.join(folder, "calls"), symbols: parseSymbols(textIn(folder, "nm.txt")), callOf };
 }
 
 export const SCRIPT_FLAGS = ["--no-inline", "-F", "period,ip,sym"];
@@ -61,9 +79,9 @@ export function folded(stacks: string[][], outermost = "main") {
 }
 
 /** The calls in a function, by objdump: their addresses, and whom they name. */
-export function callsIn(program: string, name: string, objdump = "objdump") {
-  const text = run(objdump, [`--disassemble=${name}`, "--no-show-raw-insn", program]);
-  return [...text.matchAll(/^ *(\w+):\s+(?:call|blx?)\s+\w+ <(.*)>/gm)].map(([, address, callee]) => ({
+export function callsIn(program: string, name: string) {
+  const text = run("objdump", [`--disassemble=${name}`, "--no-show-raw-insn", program]);
+  return [...text.matchAll(/^ *(\w+):\s+call\s+\w+ <(.*)>/gm)].map(([, address, callee]) => ({
     address: `0x${address}`,
     callee,
   }));

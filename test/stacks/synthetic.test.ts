@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { UserError } from "../../server/base/errors";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { neighboursOf } from "../../server/profile/stacks/calls";
@@ -12,13 +11,11 @@ import { stackProblems } from "../../server/profile/stacks/gaps";
 import { ElfFile } from "../../server/read/binary/elf";
 import { Ending, PlaceKind, StackTable } from "../../server/read/perf/stacks/table";
 import { flameTree } from "../../server/report/flame";
-import { writePprof } from "../../server/report/pprof";
-import { symbolAddresses } from "../oracle/oracles";
 import { scratch } from "../support/files";
-import { damaged, runs } from "../support/random";
+import { runs } from "../support/random";
 import { CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";
-import { perfRecord, requires, sum } from "../support/tools";
-import { buildCalls, callsIn, FRAME_POINTERS, ourStacks } from "./support";
+import { sum } from "../support/tools";
+import { FRAME_POINTERS, ourStacks, prebuiltCalls } from "./support";
 
 const BASE = 0x7000_0000;
 const [CHAIN, BRANCHES, REGISTERS, STACK] = [1 << 5, 1 << 11, 1 << 12, 1 << 13];
@@ -28,12 +25,10 @@ const WITH_LINK = { ...CYCLES, moreFields: CHAIN | REGISTERS, tail: [0, 0, 0, 1 
 const chain = (...entries) => u64(entries.length, ...entries);
 
 /** A program's addresses as a process would have them. Every call that is named here is `callSize` bytes long. */
-function mapped(program: string, objdump: string, callSize: number) {
-  const symbols = symbolAddresses(program);
+function mapped({ program, symbols, callOf }: ReturnType<typeof prebuiltCalls>, callSize: number) {
   const elf = ElfFile.tryOpen(program);
   elf.close();
-  const call = (caller, callee) =>
-    BASE + Number(callsIn(program, caller, objdump).find((row) => row.callee === callee).address);
+  const call = (caller, callee) => BASE + callOf(caller, callee);
   return {
     call,
     start: (name) => BASE + (symbols.get(name) & ~1),
@@ -53,9 +48,8 @@ async function problemsOf(file) {
 }
 
 describe("synthetic stacks on AArch64", () => {
-  requires("aarch64-linux-gnu-gcc");
   let code;
-  before(() => (code = mapped(buildCalls("aarch64-linux-gnu-gcc"), "aarch64-linux-gnu-objdump", 4)));
+  before(() => (code = mapped(prebuiltCalls("aarch64-linux-gnu-gcc"), 4)));
   const stackOf = async (address, link, ...returns) =>
     (
       await ourStacks(
@@ -106,14 +100,12 @@ describe("synthetic stacks on AArch64", () => {
 });
 
 describe("synthetic stacks on 32-bit Arm", () => {
-  requires("arm-linux-gnueabihf-gcc");
-
   for (const [mode, thumbBit] of [
     ["-mthumb", 1],
     ["-marm", 0],
   ]) {
     it(`charges the call with ${mode}, also where it ends its function`, async () => {
-      const code = mapped(buildCalls("arm-linux-gnueabihf-gcc", [mode]), "arm-linux-gnueabihf-objdump", 4);
+      const code = mapped(prebuiltCalls("arm-linux-gnueabihf-gcc", [mode]), 4);
       const address = code.start("finish");
       const returns = [
         code.after("ends_in_call", "finish") + thumbBit,
@@ -137,10 +129,9 @@ describe("synthetic stacks on 32-bit Arm", () => {
 });
 
 describe("synthetic stacks on x86-64", () => {
-  requires("x86-64", "gcc", "objdump");
-  let code, program, address, returns;
+  let code, address, returns;
   before(() => {
-    code = mapped((program = buildCalls("gcc", FRAME_POINTERS)), "objdump", 5);
+    code = mapped(prebuiltCalls("gcc", FRAME_POINTERS), 5);
     address = code.start("work") + 8;
     returns = [code.after("heavy", "work"), code.after("main", "heavy")];
   });
@@ -219,37 +210,6 @@ describe("synthetic stacks on x86-64", () => {
       profile.close();
     });
     return fc.assert(property, runs(25));
-  });
-
-  describe("damaged", () => {
-    requires("perf");
-
-    it("lose no sample from their totals, and never crash", () => {
-      const folder = scratch();
-      const original = perfRecord(
-        path.join(folder, "perf.data"),
-        [program, "2000000"],
-        ["--call-graph", "dwarf,512"],
-      );
-      const [bytes, elf] = [fs.readFileSync(original), ElfFile.tryOpen(program)];
-      const data = { offset: Number(bytes.readBigUInt64LE(40)), size: Number(bytes.readBigUInt64LE(48)) };
-      const tables = damaged(fs.readFileSync(program), [elf.section(".eh_frame")]);
-      const property = fc.asyncProperty(damaged(bytes, [data]), tables, async (recording, binary) => {
-        fs.writeFileSync(original, recording());
-        fs.writeFileSync(program, binary());
-        const profile = await openProfile(original).catch((error) =>
-          assert.ok(error instanceof UserError, error),
-        );
-        if (!profile) return;
-        assert.equal(
-          flameTree(profile, profile.mainEvent).value,
-          profile.total.periods[profile.mainEvent.index],
-        );
-        writePprof(profile);
-        profile.close();
-      });
-      return fc.assert(property, runs(15));
-    });
   });
 });
 

@@ -22,10 +22,13 @@ export function scratch(files: Record<string, string | Buffer> = {}, name = "t")
   return folder;
 }
 
+export const EXAMPLE_SOURCES = Object.fromEntries(
+  ["grid.c", "mix.h"].map((file) => [file, fs.readFileSync(path.join(EXAMPLE, file))]),
+);
+
 /** A new folder with a copy of the example's sources. */
 export function copyOfExample(files: Record<string, string> = {}, name = "grid") {
-  const source = (file) => [file, fs.readFileSync(path.join(EXAMPLE, file))];
-  return scratch({ ...Object.fromEntries(["grid.c", "mix.h"].map(source)), ...files }, name);
+  return scratch({ ...EXAMPLE_SOURCES, ...files }, name);
 }
 
 /** The number, from 1, of the first line of a file that holds `text`. */

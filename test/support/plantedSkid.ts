@@ -2,9 +2,10 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { copyOfExample, scratch } from "./files";
+import { EXAMPLE_SOURCES } from "./files";
+import { prebuilt } from "./prebuilt";
 import { mmap, sample, syntheticRecording } from "./synthetic";
-import { asmheatJson, run } from "./tools";
+import { asmheatJson } from "./tools";
 
 export const CROSS_COMPILER = "aarch64-linux-gnu-gcc";
 export const LOAD_LINE = "unsigned cell =";
@@ -29,11 +30,15 @@ static int never_called(void) { return 1; }
 `,
 };
 
+/** They are the same in every copy. */
+let exampleLoops;
+
 export function plantSkid(files: Record<string, string> = {}) {
-  const folder = copyOfExample({ ...FENCE, ...files });
-  run("sh", ["-c", BUILD], { cwd: folder });
+  const folder = prebuilt({ ...EXAMPLE_SOURCES, ...FENCE }, BUILD, files);
   const binary = path.join(folder, "grid");
-  const [hot, cold] = ["sum_by_columns", "sum_by_rows"].map((name) => loopOf(binary, name));
+  const [hot, cold] = (exampleLoops ??= ["sum_by_columns", "sum_by_rows"].map((name) =>
+    loopOf(binary, name),
+  ));
 
   /** `scale` is the samples on each instruction of the hot loop. The cold function has under 1% of the total. */
   const record = (name: string, { scale = 20, exact = false } = {}) => {
@@ -56,13 +61,11 @@ export function plantSkid(files: Record<string, string> = {}) {
 export function plantUnsureSkid() {
   const body =
     "1: ldr x0, [x0]; ldr x1, [x1]; ldr x6, [x6]; add x3, x3, 1; add x4, x4, 1; add x5, x5, 1; subs x2, x2, 1; b.ne 1b; ret";
-  const folder = scratch({
-    "walk.s": `.globl walk; .type walk, %function; walk: ${body}; .size walk, . - walk\n`,
-  });
+  const folder = prebuilt(
+    { "walk.s": `.globl walk; .type walk, %function; walk: ${body}; .size walk, . - walk\n` },
+    `${CROSS_COMPILER} -shared -nostdlib -Wl,--build-id=0x${BUILD_ID} walk.s -o walk.so`,
+  );
   const binary = path.join(folder, "walk.so");
-  run(CROSS_COMPILER, ["-shared", "-nostdlib", `-Wl,--build-id=0x${BUILD_ID}`, "walk.s", "-o", binary], {
-    cwd: folder,
-  });
   const pile = loopOf(binary, "walk").body[4];
   const mapping = mmap({ start: BASE, size: fs.statSync(binary).size, path: binary, buildId: BUILD_ID });
   const samples = Array(500).fill(sample({ address: BASE + Number(pile.address), period: 1000 }));

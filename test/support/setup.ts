@@ -1,9 +1,15 @@
 // Loaded before every test: keeps the tests out of the user's caches and kept runs, and cleans up after them.
 
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { SCRATCH_ROOT } from "./files";
 
+// Go keeps its usual cache, or each folder of tests would compile its runtime again.
+process.env.GOCACHE ??= path.join(
+  process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), ".cache"),
+  "go-build",
+);
 process.env.XDG_CACHE_HOME = path.join(SCRATCH_ROOT, "cache");
 process.env.XDG_DATA_HOME = path.join(SCRATCH_ROOT, "data");
 process.env.DEBUGINFOD_URLS = "";

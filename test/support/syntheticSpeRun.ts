@@ -3,11 +3,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { objdumpInstructions } from "../oracle/oracles";
-import { copyOfExample } from "./files";
+import { parseObjdump } from "../oracle/oracles";
+import { EXAMPLE_SOURCES } from "./files";
+import { prebuilt, textIn } from "./prebuilt";
 import { kernel, speRecording, stretches, timeConversion } from "./syntheticSpe";
 import { EVENT, speRecord } from "./syntheticSpePackets";
-import { run } from "./tools";
 
 const BUILD_ID = "5e".repeat(20);
 const PIDS = [100, 200, 300];
@@ -23,14 +23,15 @@ const timeOf = (ticks) => ticks * 40 + 5000;
 /** They overlap, so a record given to the wrong process lands on the wrong instruction. */
 const baseOf = (pid) => 0xaaaa_0000_0000 + pid * 4;
 
-/** Builds the example for AArch64, and returns the instructions of its column walk. */
+/** The example as built for AArch64, and the instructions of its column walk. */
 export function crossBuildExample() {
-  const folder = copyOfExample();
-  const binary = path.join(folder, "grid");
   // Without vectors, the function has a single load.
-  const flags = ["-g", "-O2", "-fno-tree-vectorize", `-Wl,--build-id=0x${BUILD_ID}`];
-  run("aarch64-linux-gnu-gcc", [...flags, "grid.c", "-o", "grid"], { cwd: folder });
-  const all = objdumpInstructions(binary, "aarch64-linux-gnu-objdump", []);
+  const folder = prebuilt(
+    EXAMPLE_SOURCES,
+    `aarch64-linux-gnu-gcc -g -O2 -fno-tree-vectorize -Wl,--build-id=0x${BUILD_ID} grid.c -o grid
+    aarch64-linux-gnu-objdump -dz --no-show-raw-insn grid > objdump.txt`,
+  );
+  const [binary, all] = [path.join(folder, "grid"), parseObjdump(textIn(folder, "objdump.txt"))];
   return { folder, binary, instructions: all.filter(({ symbol }) => symbol === "sum_by_columns") };
 }
 

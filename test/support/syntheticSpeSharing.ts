@@ -2,13 +2,12 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { objdumpInstructions } from "../oracle/oracles";
-import { PROGRAMS, scratch } from "./files";
+import { parseObjdump } from "../oracle/oracles";
+import { PROGRAMS } from "./files";
+import { prebuilt, textIn } from "./prebuilt";
 import { kernel, speRecording, stretches } from "./syntheticSpe";
 import { EVENT, speRecord } from "./syntheticSpePackets";
-import { run } from "./tools";
 
-export const CROSS_TOOLS = ["aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump", "nm", "readelf"];
 export const SOURCE = {
   l1: 0,
   l2: 8,
@@ -25,20 +24,22 @@ export const PID = 100;
 const PAGE = 0x1000;
 
 /** The address of each symbol, by `nm`. */
-function symbolsOf(binary: string): Record<string, number> {
-  const rows = run("nm", ["--defined-only", binary]).trim().split("\n");
+function symbolsOf(folder: string): Record<string, number> {
+  const rows = textIn(folder, "nm.txt").trim().split("\n");
   return Object.fromEntries(rows.map((row) => [row.split(" ")[2], parseInt(row, 16)]));
 }
 
 export function buildSharing(files = {}, flags = ["-g"]) {
-  const folder = scratch(
-    { "sharing.c": fs.readFileSync(path.join(PROGRAMS, "sharing.c")), ...files },
-    "sharing",
+  const folder = prebuilt(
+    { "sharing.c": fs.readFileSync(path.join(PROGRAMS, "sharing.c")) },
+    `aarch64-linux-gnu-gcc -O2 -march=armv8.2-a -pthread -Wl,--build-id ${flags.join(" ")} sharing.c -o sharing
+    aarch64-linux-gnu-objdump -dz --no-show-raw-insn sharing > objdump.txt
+    nm --defined-only sharing > nm.txt
+    readelf -lnW sharing > readelf.txt`,
+    files,
   );
   const binary = path.join(folder, "sharing");
-  const always = ["-O2", "-march=armv8.2-a", "-pthread", "-Wl,--build-id"];
-  run("aarch64-linux-gnu-gcc", [...always, ...flags, "sharing.c", "-o", "sharing"], { cwd: folder });
-  const instructions = objdumpInstructions(binary, "aarch64-linux-gnu-objdump", []);
+  const instructions = parseObjdump(textIn(folder, "objdump.txt"));
   const find = (name, pattern, index = 0) =>
     Number(instructions.filter(({ symbol, text }) => symbol === name && pattern.test(text))[index].address);
   const code = {
@@ -52,10 +53,10 @@ export function buildSharing(files = {}, flags = ["-g"]) {
     limit: find("chase", /^ldr/),
     chase: find("chase", /^ldr/, 1),
   };
-  const symbols = symbolsOf(binary);
+  const symbols = symbolsOf(folder);
   const base = flags.includes("-no-pie") ? 0 : BASE;
   // As the loader maps it: the code segment alone, from the start of its first page.
-  const segment = /LOAD +(\S+) +(\S+) +\S+ +(\S+) +\S+ +R E/.exec(run("readelf", ["-lW", binary]));
+  const segment = /LOAD +(\S+) +(\S+) +\S+ +(\S+) +\S+ +R E/.exec(textIn(folder, "readelf.txt"));
   const [offset, address, size] = segment.slice(1).map(Number);
   const lead = offset % PAGE;
   const mapping = {
@@ -92,7 +93,7 @@ export function writeAccesses(
   { records = [], context = true, name = "", ...options } = {},
 ) {
   const tids = [...new Set<number>(all.map(({ tid }) => tid))];
-  const [, buildId] = /Build ID: (\w+)/.exec(run("readelf", ["-n", binary]));
+  const [, buildId] = /Build ID: (\w+)/.exec(textIn(folder, "readelf.txt"));
   const pidOf = (tid) => tid - (tid % 100);
   const processes = [...new Set(tids.map(pidOf))].flatMap((pid) => [
     kernel.comm({ pid }),
