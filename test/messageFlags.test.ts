@@ -98,6 +98,7 @@ describe("the flags that messages name", () => {
     requires("perf-current");
     it("are that command's", () => {
       const named = new Set(mentions.map(({ program }) => program).filter((name) => /^perf \w+$/.test(name)));
+      assert.ok(named.has("perf record"));
       const helpOf = (program) => attempt(CURRENT_PERF, [program.split(" ")[1], "-h"]).stderr;
       const flags = new Map([...named].map((program) => [program, flagsIn(helpOf(program))]));
       assert.deepEqual(

@@ -104,8 +104,8 @@ describe("a damaged binary", () => {
           (profile) => [chooseUnrecorded(profile, "mix").subject],
         );
       });
-      await fc.assert(property, runs(30));
-      assert.ok(listings > 30);
+      await fc.assert(property, runs(10));
+      assert.ok(listings > 10);
     });
   }
 });

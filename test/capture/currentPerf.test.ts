@@ -131,28 +131,42 @@ for (const [version, perf, need] of [
       );
     });
 
-    it("tells a denied event from a missing one", function () {
-      if (Number(fs.readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8")) < 2) return;
-      const home = scratch();
-      fs.cpSync(path.dirname(CLI), path.join(home, "dist"), { recursive: true });
-      run("chmod", ["-R", "a+rwX", home]);
-      run("chmod", ["a+x", path.dirname(home)]);
-      const asNobody = (...args) =>
-        attempt(
-          "setpriv",
-          [...NOBODY, process.execPath, "dist/cli.js", "stat", "--json", "--perf", perf, "-r", "1", ...args],
-          {
-            cwd: home,
-            env: { PATH: process.env.PATH, HOME: home },
-          },
+    describe("for a user who is not root", () => {
+      requires("paranoid level 2");
+
+      it("tells a denied event from a missing one", () => {
+        const home = scratch();
+        fs.cpSync(path.dirname(CLI), path.join(home, "dist"), { recursive: true });
+        run("chmod", ["-R", "a+rwX", home]);
+        run("chmod", ["a+x", path.dirname(home)]);
+        const asNobody = (...args) =>
+          attempt(
+            "setpriv",
+            [
+              ...NOBODY,
+              process.execPath,
+              "dist/cli.js",
+              "stat",
+              "--json",
+              "--perf",
+              perf,
+              "-r",
+              "1",
+              ...args,
+            ],
+            {
+              cwd: home,
+              env: { PATH: process.env.PATH, HOME: home },
+            },
+          );
+        const result = JSON.parse(asNobody("-e", "page-faults:k,duration_time", "--", "true").stdout);
+        assert.deepEqual(
+          [codesOf(result)[0], named(result, "duration_time").mean > 0],
+          ["event-refused", true],
         );
-      const result = JSON.parse(asNobody("-e", "page-faults:k,duration_time", "--", "true").stdout);
-      assert.deepEqual(
-        [codesOf(result)[0], named(result, "duration_time").mean > 0],
-        ["event-refused", true],
-      );
-      const { status, stderr } = asNobody("--duration", "0.01", "--pid", String(process.pid));
-      assert.deepEqual([status, /Permission denied/.test(stderr)], [1, true]);
+        const { status, stderr } = asNobody("--duration", "0.01", "--pid", String(process.pid));
+        assert.deepEqual([status, /Permission denied/.test(stderr)], [1, true]);
+      });
     });
   });
 }

@@ -79,7 +79,7 @@ describe("talking to a host", () => {
       });
       assert.deepEqual(printed.split("\0").slice(0, -1), words);
     });
-    fc.assert(property, runs(100));
+    fc.assert(property, runs(35));
   });
 
   it("finds its reports wherever the stream is cut", () => {

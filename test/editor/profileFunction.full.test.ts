@@ -45,6 +45,9 @@ describe("Profile Function, further cases in VS Code", () => {
     });
 
     step("follows a branch with Go to Definition", async () => {
+      await workbench.listing.click("imul");
+      await workbench.press("Control+End");
+      await workbench.listing.line(/jne +\.L1$/);
       const lines = await workbench.listing.lines();
       const target = lines
         .slice(lines.findIndex(({ text }) => text.endsWith(" .L1:")))
@@ -67,7 +70,7 @@ describe("Profile Function, further cases in VS Code", () => {
       // A click is lost if it comes while the editor is replacing its code lenses.
       await eventually(async () => {
         await workbench.source.root
-          .locator(".codelens-decoration a", { hasText: otherShare })
+          .locator(".codelens-decoration a", { hasText: `${otherShare} of` })
           .click({ timeout: 3000 });
         await eventually(
           async () => assert.equal(await workbench.listing.name(), "sum_by_columns.heat"),

@@ -97,7 +97,9 @@ describe("Profile Function, in VS Code", () => {
       const [, samples, percent] = /cpu-clock\s+([\d,]+)\s+([\d.]+)%/.exec(hover);
       assert.match(hover, /Inlined here: mix/);
       const caption = await workbench.page.getByText(/samples of cpu-clock in/).innerText();
-      const [count, total] = [samples, caption].map((text) => parseInt(text.replace(",", "")));
+      // On a busy machine, the caption starts with the time that the program waited.
+      const [all] = /[\d,]+(?= samples of)/.exec(caption);
+      const [count, total] = [samples, all].map((text) => parseInt(text.replace(",", "")));
       assert.ok(Math.abs((100 * count) / total - Number(percent)) < 0.0051);
       assert.ok(Math.abs(parseFloat(gutter.slice(1)) - Number(percent)) < 0.056);
       await workbench.screenshot("hover");

@@ -98,9 +98,9 @@ describe("32-bit Arm code, with synthetic samples", () => {
       );
 
       // Every case of a switch is inside the loop around it.
-      for (const { loops, instructions } of ours.listings.filter((listing) =>
-        /switch/.test(listing.function.name),
-      )) {
+      const switches = ours.listings.filter((listing) => /switch/.test(listing.function.name));
+      assert.ok(switches.length > 0);
+      for (const { loops, instructions } of switches) {
         const call = Number(instructions.find(({ text }) => /^blx? /.test(text)).address);
         assert.ok(loops.some(({ start, end }) => Number(start) <= call && call <= Number(end)));
       }

@@ -99,6 +99,7 @@ export function assertFramesEqualSymbolizer(binary: string, { listings }) {
 
 /** The same instruction boundaries, the same branch targets, and the same names for PLT stubs. */
 export function assertCodeEqualsObjdump(binary: string, { listings }, ...objdump) {
+  assert.ok(listings.length > 0);
   const all = objdumpInstructions(binary, ...objdump);
   const indexes = new Map(all.map(({ address }, index) => [address, index]));
   for (const { instructions } of listings) {

@@ -102,6 +102,7 @@ describe("contended lines, against perf c2c", () => {
     const sharing = asmheatJson("sharing", [file]);
     const [{ kind, variable, mapping, dataAddress, accesses }] = sharing.lines;
     assert.deepEqual([kind, variable, mapping], ["false", null, "/dev/zero (deleted)"]);
+    assert.ok(accesses.length > 1);
     assert.ok(accesses.every(({ size, writes, operation }) => size === 8 && writes && operation === "load"));
     // perf also lists each process's own line, as its loads were made to say that they found it changed.
     assert.deepEqual(

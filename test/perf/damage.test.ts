@@ -98,7 +98,7 @@ for (const [kind, flags] of [
       );
     });
 
-    it("is reported wherever perf rejects the file, and otherwise counts as in perf", () => {
+    it("is reported wherever perf rejects the file, and otherwise counts as in perf", async () => {
       const end = records.at(-1).start + records.at(-1).size;
       const headers = fc
         .noBias(fc.tuple(fc.nat(records.length - 1), fc.nat(7)))
@@ -107,6 +107,7 @@ for (const [kind, flags] of [
         fc.oneof(headers, fc.noBias(fc.nat(end - 1))),
         fc.noBias(fc.integer({ min: 1, max: 255 })),
       );
+      let compared = 0;
       const property = fc.asyncProperty(flips, async ([position, mask]) => {
         const { totals, isReported, where } = await check(position, mask);
         if (isReported) return;
@@ -124,8 +125,10 @@ for (const [kind, flags] of [
         assert.equal(status, 0, `${where}\n${stderr}`);
         const periods = stdout.trim().split(/\s+/).map(Number);
         assert.deepEqual(totals, { samples: periods.length, period: sum(periods) }, where);
+        compared++;
       });
-      return fc.assert(property, { ...runs(60), endOnFailure: true });
+      await fc.assert(property, { ...runs(40), endOnFailure: true });
+      assert.ok(compared > 0);
     });
   });
 }

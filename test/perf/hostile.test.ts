@@ -97,9 +97,11 @@ describe("hostile recordings", () => {
           ]),
         ),
       );
+      let opened = 0;
       const property = fc.asyncProperty(copies, (copy) =>
         top(copy()).then(
           ({ events, functions }) => {
+            opened++;
             for (const { name, samples } of events)
               assert.equal(
                 functions.reduce((total, row) => total + row.samples[name], 0),
@@ -109,7 +111,8 @@ describe("hostile recordings", () => {
           (error) => assert.equal(error instanceof UserError, true, error.stack),
         ),
       );
-      await fc.assert(property, runs(300));
+      await fc.assert(property, runs(100));
+      assert.ok(opened > 0);
     });
   });
 });

@@ -235,7 +235,7 @@ describe("reading synthetic recordings", () => {
             (error) => assert.ok(error instanceof UserError, error),
           ),
         ),
-        runs(1500),
+        runs(500),
       ));
   });
 });

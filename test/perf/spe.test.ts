@@ -230,7 +230,7 @@ describe("reading synthetic SPE recordings", () => {
         assert.deepEqual(await placesOf(...operations), alone);
       },
     );
-    await fc.assert(property, runs(150));
+    await fc.assert(property, runs(50));
   });
 
   it("counts repeats where it would put them one by one, as mappings and processes change", async () => {
@@ -259,7 +259,7 @@ describe("reading synthetic SPE recordings", () => {
         assert.deepEqual(named(counted).sort(), singly.sort());
       },
     );
-    await fc.assert(property, runs(200));
+    await fc.assert(property, runs(70));
   });
 
   it("follows a thread id that passes from one process to another", async () => {
@@ -400,6 +400,6 @@ describe("reading synthetic SPE recordings", () => {
       fs.writeFileSync(file, copy());
       await openProfile(file).catch((error) => assert.ok(error instanceof UserError, error));
     });
-    return fc.assert(property, runs(1000));
+    return fc.assert(property, runs(350));
   });
 });

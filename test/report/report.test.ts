@@ -13,6 +13,7 @@ describe("report, of the bundled recording", () => {
     const { functions, events } = asmheatJson("top", [BUNDLED]);
     const findings = sectionOf(report(BUNDLED, "--format", "md"), "Costliest findings");
     const shares = [...findings.matchAll(/\*\*([\d.]+)% of the program/g)].map(([, share]) => Number(share));
+    assert.ok(shares.length > 1);
     assert.deepEqual(
       shares,
       shares.toSorted((a, b) => b - a),

@@ -167,6 +167,7 @@ describe("an exported run", () => {
   });
 
   it("gives its true counts or a refusal, however it is damaged", async () => {
+    let opened = 0;
     const property = fc.asyncProperty(damaged(fs.readFileSync(FIXTURE)), async (bytes) => {
       const profile = await openProfile(fileOf(bytes())).catch((error) =>
         assert.ok(error instanceof UserError, error),
@@ -174,7 +175,9 @@ describe("an exported run", () => {
       if (!profile) return;
       assert.equal(profile.total.sampleCount, 100);
       profile.close();
+      opened++;
     });
     await fc.assert(property, runs(60));
+    assert.ok(opened > 0);
   });
 });

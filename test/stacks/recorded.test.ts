@@ -3,29 +3,25 @@ import fs from "node:fs";
 import path from "node:path";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { flameTree } from "../../server/report/flame";
-import { writePprof } from "../../server/report/pprof";
-import { lineOf, scratch, SHARED } from "../support/files";
+import { lineOf, SHARED } from "../support/files";
+import { asmheat, asmheatJson, assertFails, codesOf, perfRecord, requires, run, sum } from "../support/tools";
 import {
-  asmheat,
-  asmheatJson,
-  assertFails,
-  codesOf,
-  findTool,
-  perfRecord,
-  requires,
-  run,
-  sum,
-} from "../support/tools";
-import { buildCalls, CALLS_SOURCE, callsIn, folded, FRAME_POINTERS, ourStacks, perfStacks } from "./support";
+  buildCalls,
+  calls,
+  CALLS_SOURCE,
+  callsIn,
+  count,
+  folded,
+  FRAME_POINTERS,
+  ourStacks,
+  perfStacks,
+} from "./support";
 
 const EVENT = "cpu-clock:u";
 const samplesOf = (cost) => cost.samples[EVENT];
 const byName = (rows) => Object.fromEntries(rows.map((row) => [row.name, samplesOf(row)]));
 const record = (program, flags, name = "perf.data") =>
   perfRecord(path.join(path.dirname(program), name), [program, "20000000"], flags);
-const count = (stacks, test) => stacks.filter(test).length;
-const calls = (caller, callee) => (stack) =>
-  stack.some((name, depth) => name === callee && stack[depth + 1] === caller);
 
 describe("call stacks by frame pointer", () => {
   requires("x86-64", "gcc", "perf", "objdump");
@@ -133,35 +129,6 @@ describe("call stacks by frame pointer", () => {
     const result = asmheatJson("callers", [recording, "-f", "inlined"]);
     assert.deepEqual([result.function.name, codesOf(result)[0]], ["main", "inlined"]);
   });
-
-  describe("as pprof", () => {
-    requires("pprof");
-
-    it("has perf's numbers, lines and inlined frames in go tool pprof", async () => {
-      const profile = await openProfile(recording);
-      const file = path.join(scratch(), "profile.pb.gz");
-      fs.writeFileSync(file, writePprof(profile));
-      const top = (...flags) =>
-        run(findTool("pprof"), [
-          "-top",
-          "-nodefraction=0",
-          "-sample_index=cpu-clock_samples",
-          ...flags,
-          file,
-        ]);
-      const row = (text, name) =>
-        new RegExp(`(\\d+) .*% +(\\d+) +\\S+% +${name}$`, "m").exec(text).slice(1).map(Number);
-      const functions = top();
-      for (const name of ["work", "heavy", "recurse"])
-        assert.deepEqual(row(functions, name), [
-          count(theirs, ([leaf]) => leaf === name),
-          count(theirs, (stack) => stack.includes(name)),
-        ]);
-      const inlined = `inlined .*calls.c:${lineOf(CALLS_SOURCE, "// inlined")} \\(inline\\)`;
-      assert.deepEqual(row(top("-lines"), inlined), [0, count(theirs, calls("main", "heavy"))]);
-      assert.match(functions, new RegExp(`File: calls\nBuild ID: ${profile.modules[0].recorded.buildId}\n`));
-    });
-  });
 });
 
 describe("call stacks of code with no frame pointers", () => {
@@ -181,20 +148,20 @@ describe("call stacks of code with no frame pointers", () => {
     );
   });
 
-  it("are unwound from copies of the stack as perf unwinds them", async function () {
-    // A busy machine can spoil a recording, and every sample must agree. The reporter names a second try.
-    this.retries(1);
+  it("are unwound from copies of the stack as perf unwinds them", async () => {
+    // A stray sample may fall in a PLT stub, the loader or exit. perf and we name or unwind those differently.
+    const inOwnCode = (stacks) => folded(stacks.filter(([leaf]) => ["work", "bare_leaf"].includes(leaf)));
     const recording = path.join(path.dirname(program), "dwarf.data");
-    const top = asmheatJson("record", ["-o", recording, "--call-graph", "dwarf", "--", program]);
+    const top = asmheatJson("record", ["-o", recording, "--call-graph", "dwarf", "--", program, "60000000"]);
     assert.deepEqual([top.stacks.method, codesOf(top.stacks)], ["dwarf", []]);
-    const ours = folded(await ourStacks(recording));
+    const ours = inOwnCode(await ourStacks(recording));
     assert.ok(ours["main;hidden;bare_leaf"] > 5 && ours["main;ends_in_call;finish;work"] > 2);
-    assert.deepEqual(ours, folded(perfStacks(recording)));
+    assert.deepEqual(ours, inOwnCode(perfStacks(recording)));
 
     // The binaries were kept, so a rebuild loses nothing.
     fs.renameSync(program, `${program}.old`);
     const kept = await ourStacks(recording).finally(() => fs.renameSync(`${program}.old`, program));
-    assert.deepEqual(folded(kept), ours);
+    assert.deepEqual(inOwnCode(kept), ours);
   });
 
   it("are said to be larger than a small copy", () => {
@@ -239,7 +206,9 @@ describe("call stacks of a public recording, through the kernel and unmapped cod
     ]);
     const { functions, events } = asmheatJson("top", [recording, "--sort", "total"]);
     // None of its binaries is here, so each module is one row.
-    for (const { module, total } of functions.filter(({ module }) => module !== "[unknown]").slice(0, 4)) {
+    const modules = functions.filter(({ module }) => module !== "[unknown]");
+    assert.ok(modules.length >= 4);
+    for (const { module, total } of modules.slice(0, 4)) {
       const row = report.split("\n").find((line) => line.trimEnd().endsWith(` ${path.basename(module)}`));
       assert.equal(((100 * total.periods.cycles) / events[0].period).toFixed(2), parseFloat(row).toFixed(2));
     }

@@ -86,3 +86,8 @@ export function callsIn(program: string, name: string) {
     callee,
   }));
 }
+
+export const count = (stacks, test) => stacks.filter(test).length;
+
+export const calls = (caller, callee) => (stack) =>
+  stack.some((name, depth) => name === callee && stack[depth + 1] === caller);

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 
-/** Seeded, so that a failure repeats. FUZZ_RUNS and FUZZ_SEED search further. */
+/** Seeded, so that a failure repeats. FUZZ_RUNS, FUZZ_FACTOR and FUZZ_SEED search further. */
 export function runs(count: number) {
-  return { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? count) };
+  const { FUZZ_SEED = 1, FUZZ_FACTOR = 1, FUZZ_RUNS = count * Number(FUZZ_FACTOR) } = process.env;
+  return { seed: Number(FUZZ_SEED), numRuns: Number(FUZZ_RUNS) };
 }
 
 /** Copies of `bytes` with a few of them overwritten, inside one of the given spans. */

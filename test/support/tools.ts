@@ -35,6 +35,10 @@ function whyMissing(need: string) {
     return process.getuid?.() === 0
       ? undefined
       : "it starts sshd, and logs in as other users. Run it as root.";
+  if (need === "paranoid level 2")
+    return Number(fs.readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8")) === 2
+      ? undefined
+      : "it needs kernel.perf_event_paranoid to be 2.";
   if (need === "arm64 guest")
     return fs.existsSync(ARM64_ROOT) ? undefined : `its files are not installed. ${INSTALL}`;
   if (need.startsWith("arm64 "))
