@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const COMMAND_BUNDLES = {
-  commands: "server/frontends/cli/main.ts",
+  commands: "server/frontends/main.ts",
   viewing: "server/frontends/cli/viewing.ts",
 };
 const WASM_FILES = ["@alexaltea/capstone-js/dist/capstone.wasm", "gecko-profiler-demangle/index_bg.wasm"];

@@ -2,7 +2,8 @@
 // it added, ≈ where that is within noise, or ? where the runs cannot tell. A hover has the figures.
 
 import * as vscode from "vscode";
-import { type ChangedLine, ChangedLinesRequest, type Verdict } from "../server/api/requests/comparison";
+import type { Verdict } from "../server/api/comparison";
+import { type ChangedLine, ChangedLinesRequest } from "../server/api/requests/comparison";
 import { FIGURE_SPACE, heatSwitch, lineRange } from "./heatStyles";
 import { isSource, type Session, SOURCE_SELECTOR } from "./session";
 

@@ -2,7 +2,7 @@
 // hottest of them. On an instruction, every line of its inline chain lights up, and the source follows.
 
 import * as vscode from "vscode";
-import type { ListedInstruction, SourcePosition } from "../server/api/requests/protocol";
+import type { Listing, SourcePosition } from "../server/api/requests/protocol";
 import { lineRange } from "./heatStyles";
 import { byHeat, type Listings } from "./listings";
 import {
@@ -13,6 +13,8 @@ import {
   visibleListings,
   wouldCoverPage,
 } from "./panes";
+
+const NO_LISTING: Pick<Listing, "instructions" | "chains"> = { instructions: [], chains: [] };
 
 export function linkCursors(listings: Listings): vscode.Disposable {
   const link = new CursorLink(listings);
@@ -58,10 +60,10 @@ class CursorLink implements vscode.Disposable {
   }
 
   private async followListing(editor: vscode.TextEditor): Promise<void> {
-    const instructions = await this.listings.instructionsIn(editor.document);
+    const { instructions, chains } = (await this.listings.shownIn(editor.document)) ?? NO_LISTING;
     // A label or source row belongs to the instruction below it, and a mark to the one above.
-    const { sources = [] } =
-      instructions.find(({ lastLine }) => lastLine >= editor.selection.active.line) ?? {};
+    const instruction = instructions.find(({ lastLine }) => lastLine >= editor.selection.active.line);
+    const sources = instruction ? chains[instruction.chain] : [];
     // Staying in a file that is on screen is calmer than opening each inlined header.
     const shown = sources.find(({ uri }) => visibleEditorOf(uri)) ?? sources.at(-1);
     if (shown && !wouldCoverPage(shown.uri)) await revealSource(shown);
@@ -70,11 +72,12 @@ class CursorLink implements vscode.Disposable {
 
   private async followSource(editor: vscode.TextEditor): Promise<void> {
     const uri = editor.document.uri.toString();
-    const isFromCursorLine = ({ sources }: ListedInstruction): boolean =>
-      sources.some((source) => source.uri === uri && source.line === editor.selection.active.line);
+    const isCursorLine = (source: SourcePosition): boolean =>
+      source.uri === uri && source.line === editor.selection.active.line;
     const positions: SourcePosition[] = [];
     for (const listing of visibleListings()) {
-      const linked = (await this.listings.instructionsIn(listing.document)).filter(isFromCursorLine);
+      const { instructions, chains } = (await this.listings.shownIn(listing.document)) ?? NO_LISTING;
+      const linked = instructions.filter(({ chain }) => chains[chain].some(isCursorLine));
       const listingUri = listing.document.uri.toString();
       for (const { line } of linked) positions.push({ uri: listingUri, line });
       const isThere = linked.some(({ line }) => line === listing.selection.active.line);

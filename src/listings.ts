@@ -1,12 +1,12 @@
 // A function's assembly, as a read-only document. Open listings follow the profile from run to run.
 
 import * as vscode from "vscode";
-import { PackedListingRequest, unpack } from "../server/api/requests/packedListing";
 import {
   isAnalysisListing,
   type ListedInstruction,
   type Listing,
   LISTING_SCHEME,
+  ListingRequest,
 } from "../server/api/requests/protocol";
 import { messageOf } from "./messages";
 import {
@@ -42,18 +42,22 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     );
   }
 
-  /** Whoever allows a draft must go on to `show` it, which completes it. */
-  get(uri: vscode.Uri, allowsDraft = false): Promise<Listing> {
+  /** Whoever allows a preview must go on to `show` it, which completes it. */
+  get(uri: vscode.Uri, allowsPreview = false): Promise<Listing> {
     const key = uri.toString();
-    const listing = this.cache.get(key) ?? this.fetch(key, allowsDraft);
+    const listing = this.cache.get(key) ?? this.fetch(key, allowsPreview);
     this.cache.set(key, listing);
     return listing;
   }
 
-  /** The instructions of an open listing. None while its text is out of date, or if its function has gone. */
-  async instructionsIn(document: vscode.TextDocument): Promise<ListedInstruction[]> {
+  /** What an open listing shows. Nothing while its text is out of date, or if its function has gone. */
+  async shownIn(document: vscode.TextDocument): Promise<Listing | undefined> {
     const listing = await this.get(document.uri).catch(() => undefined);
-    return listing?.text === document.getText() ? listing.instructions : [];
+    return listing?.text === document.getText() ? listing : undefined;
+  }
+
+  async instructionsIn(document: vscode.TextDocument): Promise<ListedInstruction[]> {
+    return (await this.shownIn(document))?.instructions ?? [];
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
@@ -86,7 +90,7 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       document.lineCount > SHORT_LISTING_LINES ? vscode.TextEditorRevealType.InCenter : undefined;
     if (!isInUse) moveCursor(editor, start?.line ?? 0, reveal);
     this.session.refreshCodeLenses();
-    if (listing.isDraft)
+    if (listing.isPreview)
       void this.complete(editor, address === undefined && !isInUse ? start?.line : undefined);
     return listing;
   }
@@ -145,11 +149,11 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     return listing;
   }
 
-  private async fetch(uri: string, allowsDraft: boolean): Promise<Listing> {
-    return unpack(await this.session.request(PackedListingRequest, { uri, allowsDraft }));
+  private fetch(uri: string, allowsPreview: boolean): Promise<Listing> {
+    return this.session.request(ListingRequest, { uri, allowsPreview });
   }
 
-  /** Skid correction may find another instruction the hottest. A cursor that is still on the draft's goes there. */
+  /** Skid correction may find another instruction the hottest. A cursor that is still on the preview's goes there. */
   private async complete(editor: vscode.TextEditor, hottestLine: number | undefined): Promise<void> {
     const { uri } = editor.document;
     const key = uri.toString();

@@ -23,16 +23,16 @@ const FORMATS: (vscode.QuickPickItem & { format: ReportFormat })[] = [
 ];
 
 export function registerOverview({ session, pages }: Parts): vscode.Disposable {
-  let isDraft = false;
+  let isPreview = false;
   const load = async (): Promise<RenderedPage> => {
     const profile = session.required;
     const options = { location: vscode.ProgressLocation.Window, title: "Making the overview" };
     const page = await vscode.window.withProgress(options, () =>
-      session.request(OverviewRequest, { allowsDraft: !isDraft }),
+      session.request(OverviewRequest, { allowsPreview: !isPreview }),
     );
-    isDraft = page.isDraft;
+    isPreview = page.isPreview;
     // By then this page is on show.
-    if (isDraft || session.profile !== profile) setTimeout(() => pages.update(PAGE_ID));
+    if (isPreview || session.profile !== profile) setTimeout(() => pages.update(PAGE_ID));
     return page;
   };
   return vscode.Disposable.from(

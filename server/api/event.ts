@@ -22,3 +22,8 @@ export interface ProfileEvent {
   /** Set for the sum of one event over a hybrid CPU's kinds of core: the indexes of what it adds up. */
   parts?: number[];
 }
+
+/** On a hybrid CPU, the sums take the place of the events that they add up. */
+export function withSumsForParts(events: ProfileEvent[]): ProfileEvent[] {
+  return events.filter(({ index }) => !events.some(({ parts }) => parts?.includes(index)));
+}

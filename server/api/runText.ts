@@ -79,3 +79,15 @@ function howEnded(ending: Ending): string {
 export function marksOf({ baseline, pinned }: RunSummary): string {
   return [baseline && "baseline", pinned && "pinned"].filter(Boolean).join(", ");
 }
+
+/** "2.01 s wall, 48 ms user, 1.96 s system", as far as those are known. */
+export function timesText(time: RunTime): string {
+  const names = ["wall", "user", "system"] as const;
+  return names
+    .flatMap((name) => (time[name] === null ? [] : `${secondsText(time[name])} ${name}`))
+    .join(", ");
+}
+
+function secondsText(seconds: number): string {
+  return seconds < 0.9995 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
+}

@@ -50,3 +50,9 @@ export interface RunChanges {
   pinned?: boolean;
   baseline?: boolean;
 }
+
+export interface BaselineChoice {
+  run: RunSummary;
+  /** Why it is offered early, such as "previous run". */
+  reason?: string;
+}

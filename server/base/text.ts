@@ -63,3 +63,8 @@ export function wrap(text: string, width: number): string[] {
   }
   return lines;
 }
+
+/** A share that someone stated, with all its digits and no more: "2.5%". */
+export function formatPercent(share: number): string {
+  return `${Number((share * 100).toPrecision(12))}%`;
+}

@@ -2,10 +2,11 @@
 
 import { Analysis } from "../analysis/analysis";
 import type { Evidence } from "../analysis/evidence";
+import { withSumsForParts } from "../api/event";
 import { coreNamed, coreOfRecording, NO_CORE } from "../isa/cores/choose";
 import type { CoreChoice } from "../isa/cores/model";
 import type { Annotation } from "../profile/annotation";
-import { withSumsForParts } from "../profile/events";
+import { costEventOf } from "../profile/events";
 import { functionCodeOf } from "../profile/functionCode";
 
 /** `coreName` overrides the recording's core. */
@@ -25,14 +26,12 @@ function coreOf({ architecture, profile }: Annotation, coreName: string | undefi
 }
 
 function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
-  const { events, heatEvents, mainEvent } = profile;
+  const { events, heatEvents } = profile;
   const speEvents = heatEvents.filter((event) => !events.includes(event) && !event.ratio);
-  // SPE counts operations. With no clock beside it, latency is the nearest thing to time.
-  const latency = speEvents.find(({ name, samples }) => name === "latency" && samples > 0);
   return {
     events: withSumsForParts(events),
     speEvents,
-    mainEvent: (mainEvent.kind === "spe" && latency) || mainEvent,
+    mainEvent: costEventOf(profile),
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),
   };

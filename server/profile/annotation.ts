@@ -211,11 +211,11 @@ function sourceProblems(annotation: Omit<Annotation, "problems">): Problem[] {
       "Name the folder that holds it (--sources, or the asmheat.sourcePaths setting).";
     return [{ code: "source-missing", message }];
   }
-  return (["differs", "newer"] as const).flatMap((standing) => {
-    const changed = frames.filter((frame) => sourceText.standingOf(frame) === standing);
+  return (["differs", "newer"] as const).flatMap((freshness) => {
+    const changed = frames.filter((frame) => sourceText.freshnessOf(frame) === freshness);
     const names = [...new Set(changed.map(({ file }) => baseName(file)))];
     const claim =
-      standing === "differs"
+      freshness === "differs"
         ? `changed after ${binary.name} was built`
         : `${names.length > 1 ? "are" : "is"} newer than ${binary.name}, and may not be what was compiled`;
     const message = `${listSome(names)} ${claim}, so only line numbers are shown. Rebuild and record again.`;

@@ -1,19 +1,18 @@
 // Source text that is known to be what was compiled. A file that has changed since is never quoted: its lines would
 // stand beside instructions that they did not make.
 
+import type { Freshness } from "../api/source";
 import { getOrCreate } from "../base/collections";
 import type { Frame } from "../model/frame";
 import type { SourceFile } from "../read/locate/source/finder";
-import { type Standing, standingOf } from "../read/locate/source/standing";
+import { freshnessOf } from "../read/locate/source/freshness";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 import { sourceOf } from "./sourceCost";
 
-const REMARKS = { differs: "(file changed since the build)", newer: "(file is newer than the build)" };
-
 /** The source files of one function. Each is judged once, since that can take a checksum. */
 export class CompiledText {
-  private readonly judged = new Map<SourceFile, Standing>();
+  private readonly judged = new Map<SourceFile, Freshness>();
 
   constructor(
     private readonly profile: Profile,
@@ -21,16 +20,15 @@ export class CompiledText {
   ) {}
 
   /** Undefined where the frame's file was not found. */
-  standingOf(frame: Frame): Standing | undefined {
+  freshnessOf(frame: Frame): Freshness | undefined {
     const file = sourceOf(this.profile, this.subject, frame);
     const { binary } = this.subject.module;
-    return file && binary && getOrCreate(this.judged, file, () => standingOf(file, binary, frame.file));
+    return file && binary && getOrCreate(this.judged, file, () => freshnessOf(file, binary, frame.file));
   }
 
-  /** The frame's line without its indent, or a remark in its place. Empty where the file was not found. */
+  /** The frame's line without its indent. Empty unless the text that was compiled is at hand. */
   quote(frame: Frame): string {
-    const standing = frame.line > 0 ? this.standingOf(frame) : undefined;
-    if (standing !== "compiled") return standing ? REMARKS[standing] : "";
+    if (frame.line === 0 || this.freshnessOf(frame) !== "compiled") return "";
     return sourceOf(this.profile, this.subject, frame)?.lines()[frame.line - 1]?.trim() ?? "";
   }
 }

@@ -1,11 +1,12 @@
 // The events of an open recording: those that were recorded, and their sums.
 
-import type { EventKind, ProfileEvent } from "../api/event";
+import { type EventKind, type ProfileEvent, withSumsForParts } from "../api/event";
 import { maxBy, sumBy } from "../base/collections";
 import type { Cost } from "../model/cost";
 import { eventLabels } from "../read/perf/events";
 import type { Recording } from "../read/perf/recording";
 import type { EventSum } from "./eventSums";
+import type { Profile } from "./profile";
 
 /** `exactSamples` is by recorded event. */
 export function describeEvents(
@@ -42,6 +43,8 @@ export function chooseMainEvent(events: ProfileEvent[]): ProfileEvent {
   return cycles ?? sampled.find(({ kind }) => kind === "timer") ?? sampled.at(0) ?? events[0];
 }
 
-export function withSumsForParts(events: ProfileEvent[]): ProfileEvent[] {
-  return events.filter(({ index }) => !events.some(({ parts }) => parts?.includes(index)));
+/** The event that findings' shares are of. SPE counts operations, so with no clock beside it, latency is nearest to time. */
+export function costEventOf({ mainEvent, heatEvents }: Profile): ProfileEvent {
+  const latency = heatEvents.find(({ name, samples }) => name === "latency" && samples > 0);
+  return (mainEvent.kind === "spe" && latency) || mainEvent;
 }

@@ -4,15 +4,11 @@
 import { ENOUGH_SAMPLES } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
 import type { Ending, RunTime } from "../api/outcome";
-import type { Problem } from "../base/problem";
+import type { Headline } from "../api/profile";
+import { timesText } from "../api/runText";
 import { countOf, formatShare } from "../base/text";
 import type { Profile } from "./profile";
 import { type Part, samplesKernel, unseenTimeOf } from "./unseenTime";
-
-export interface Headline extends Problem {
-  /** The gist, for where there is room for only a few words. */
-  brief: string;
-}
 
 const STOPPED_BY = {
   user: "by hand",
@@ -25,19 +21,6 @@ export function headlinesOf(profile: Profile, event = profile.mainEvent): Headli
   if (!profile.isRecorded) return [];
   const all = [endingHeadline(profile.outcome.ending), timeHeadline(profile), tooFewSamples(profile, event)];
   return all.filter((headline) => headline !== undefined);
-}
-
-/** For a screen that has given the headlines already. */
-export function withoutHeadlines(problems: Problem[], headlines: Headline[]): Problem[] {
-  return problems.filter(({ code }) => !headlines.some((headline) => headline.code === code));
-}
-
-/** "2.01 s wall, 48 ms user, 1.96 s system", as far as those are known. */
-export function timesText(time: RunTime): string {
-  const names = ["wall", "user", "system"] as const;
-  return names
-    .flatMap((name) => (time[name] === null ? [] : `${secondsText(time[name])} ${name}`))
-    .join(", ");
 }
 
 /** A recording with no samples at all has a problem of its own. */
@@ -113,8 +96,4 @@ function waitingAdvice({ seconds }: Part, { queueing }: RunTime): string {
 /** Rounded down, so that a run with any user time never reads as having none. */
 function shareText({ seconds, of }: Part): string {
   return formatShare(Math.floor((100 * seconds) / of) / 100, 0);
-}
-
-function secondsText(seconds: number): string {
-  return seconds < 0.9995 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
 }

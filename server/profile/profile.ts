@@ -6,6 +6,7 @@ import type { ProfileEvent } from "../api/event";
 import type { OpenOptions, Origin, SearchPaths } from "../api/opening";
 import type { Outcome } from "../api/outcome";
 import type { FileOffset } from "../base/address";
+import { lazy } from "../base/collections";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
@@ -27,6 +28,7 @@ import { narrowingProblems, requireChosen } from "./narrowing";
 import { emptyRecordingOf } from "./program";
 import { SiteCounter } from "./siteCounter";
 import { describeSpeEvents, SPE_COLUMN_COUNT } from "./speEvents";
+import { CallGraph } from "./stacks/callGraph";
 import { UnwindTables } from "./stacks/unwindTables";
 
 /** What a profile knows of the run that it is kept as. */
@@ -55,6 +57,8 @@ export class Profile {
   /** The length of every `Cost`. */
   readonly eventCount: number;
   readonly locator: BinaryLocator;
+  /** Undefined unless some event has call stacks. */
+  readonly callGraph = lazy(() => this.recording.stacks && new CallGraph(this, this.recording.stacks));
   private readonly notes: Problem[];
   private fetchProblems: Problem[] = [];
   private keptAs?: KeptRun;

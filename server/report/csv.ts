@@ -1,10 +1,10 @@
 // Functions as CSV that a spreadsheet opens with every name kept as text.
 
 import { stringify } from "csv-stringify/sync";
-import type { ProfileEvent } from "../api/event";
+import { shareOf } from "../api/counts";
+import type { Top } from "../api/profile";
 import { lazy } from "../base/collections";
 import { printable, truncate } from "../base/text";
-import type { Profile } from "../profile/profile";
 
 /** Excel's limit is 32,767. */
 const MAX_CELL_LENGTH = 32_000;
@@ -21,25 +21,23 @@ const notText = lazy(
     ),
 );
 
-/** A row for each function, sorted by `event`. Each event's samples add up to its total. */
-export function functionsCsv(profile: Profile, event: ProfileEvent): string {
+/** A row for each function. Each event's samples add up to its total. */
+export function functionsCsv({ profile, functions }: Top): string {
   const events = profile.heatEvents.filter(({ ratio }) => !ratio);
   const head = [
     "function",
     "module",
     ...events.flatMap(({ name }) => [`${name} samples`, `${name} period`, `${name} percent`]),
   ];
-  const rows = profile
-    .functions(event)
-    .map(({ label, module, cost }) => [
-      asText(label),
-      asText(module.name),
-      ...events.flatMap(({ index }) => [
-        cost.samples[index],
-        cost.periods[index],
-        Number((100 * cost.shareOf(profile.total, index)).toFixed(4)),
-      ]),
-    ]);
+  const rows = functions.map(({ function: { label, module }, counts }) => [
+    asText(label),
+    asText(module.name),
+    ...events.flatMap(({ index }) => [
+      counts.samples[index],
+      counts.periods[index],
+      Number((100 * shareOf(counts, profile.total, index)).toFixed(4)),
+    ]),
+  ]);
   // Without the byte order mark, Excel does not read UTF-8.
   return stringify([head.map(asText), ...rows], {
     bom: true,

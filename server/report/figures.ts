@@ -1,25 +1,24 @@
 // What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
 
-import { ENOUGH_SAMPLES, formatPart } from "../api/counts";
+import { type Counts, ENOUGH_SAMPLES, formatPart } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
 import { fractionOf, quotientOf } from "../api/spe";
 import { sumBy } from "../base/collections";
 import { formatShare } from "../base/text";
-import type { Cost } from "../model/cost";
 import { heatScale } from "./heat";
 
-/** A function that gives the heat level of each of `items`' costs. Among a handful of samples, none is hot. */
-export function heatBy(event: ProfileEvent, items: { cost: Cost }[]): (cost: Cost) => number {
-  const levelOf = heatScale(items.map(({ cost }) => weightOf(event, cost)));
+/** A function that gives the heat level of each of `items`' counts. Among a handful of samples, none is hot. */
+export function heatBy(event: ProfileEvent, items: { counts: Counts }[]): (counts: Counts) => number {
+  const levelOf = heatScale(items.map(({ counts }) => weightOf(event, counts)));
   // An estimate's samples are fractions.
-  const samples = Math.round(sumBy(items, ({ cost }) => cost.samples[event.index]));
+  const samples = Math.round(sumBy(items, ({ counts }) => counts.samples[event.index]));
   const highest = samples < ENOUGH_SAMPLES ? 1 : Infinity;
-  return (cost) => Math.min(levelOf(weightOf(event, cost)), highest);
+  return (counts) => Math.min(levelOf(weightOf(event, counts)), highest);
 }
 
-export function formatFigure(event: ProfileEvent, cost: Cost, whole: Cost, decimals?: number): string {
-  if (!event.ratio) return formatPart(cost, whole, event.index, decimals);
-  const value = weightOf(event, cost);
+export function formatFigure(event: ProfileEvent, counts: Counts, whole: Counts, decimals?: number): string {
+  if (!event.ratio) return formatPart(counts, whole, event.index, decimals);
+  const value = weightOf(event, counts);
   return event.ratio.unit === "rate" ? formatShare(value, decimals) : `${formatCycles(value)}cy`;
 }
 
@@ -32,7 +31,12 @@ export function formatCycles(mean: number): string {
   return mean.toFixed(mean < 100 ? 1 : 0);
 }
 
-function weightOf({ ratio, index }: ProfileEvent, cost: Cost): number {
-  if (!ratio) return cost.periods[index];
-  return cost.spe ? quotientOf(fractionOf(ratio, cost.spe.counts())) : 0;
+/** The events, and then `extra` unless it is one of them. */
+export function withEvent(events: ProfileEvent[], extra: ProfileEvent): ProfileEvent[] {
+  return events.some(({ name }) => name === extra.name) ? events : [...events, extra];
+}
+
+function weightOf({ ratio, index }: ProfileEvent, { periods, spe }: Counts): number {
+  if (!ratio) return periods[index];
+  return spe ? quotientOf(fractionOf(ratio, spe)) : 0;
 }

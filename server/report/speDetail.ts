@@ -1,9 +1,9 @@
-// An SPE tally in words, the same in a hover and in the terminal.
+// What SPE records say, in words, the same in a hover and in the terminal.
 
-import { DATA_SOURCES, type DataSource, LATENCIES, type Miss, MISSES, quotientOf } from "../api/spe";
+import type { ProfileInfo } from "../api/profile";
+import { type DataSource, LATENCIES, type Miss, MISSES, quotientOf, type SpeCounts } from "../api/spe";
+import { sumBy } from "../base/collections";
 import { formatCount, formatShare } from "../base/text";
-import type { SpeTally } from "../model/speTally";
-import type { Recording } from "../read/perf/recording";
 import { formatCycles } from "./figures";
 
 export interface Detail {
@@ -14,7 +14,7 @@ export interface Detail {
 const NOT_TIME = "SPE samples operations: its shares are not shares of time.";
 
 /** What a reader must know of the shares of operations, and of their rates. Nothing where there are none. */
-export function operationCaveats({ operations }: Recording): { shares: string[]; rates: string[] } {
+export function operationCaveats({ operations }: ProfileInfo): { shares: string[]; rates: string[] } {
   if (!operations) return { shares: [], rates: [] };
   const isSpe = operations.source === "spe";
   const filter = isSpe ? "SPE's filter" : "the latency threshold";
@@ -49,17 +49,17 @@ const SOURCE_NAMES: Record<DataSource, string> = {
 const BAR_WIDTH = 20;
 
 /** Leaves out what no record could have had, such as the cache misses of a branch. */
-export function speDetails(tally: SpeTally): Detail[] {
+export function speDetails(spe: SpeCounts): Detail[] {
   return [
-    ...MISSES.map((kind) => ({ title: MISS_TITLES[kind], text: missText(tally, kind) })),
-    { title: "Mean cycles", text: latencyText(tally) },
-    { title: "Data from", text: sourceText(tally) },
+    ...MISSES.map((kind) => ({ title: MISS_TITLES[kind], text: missText(spe, kind) })),
+    { title: "Mean cycles", text: latencyText(spe) },
+    { title: "Data from", text: sourceText(spe) },
   ].filter(({ text }) => text);
 }
 
 /** Rows of text bars for the total latency, to be shown in a fixed-width font. */
-export function histogramRows(tally: SpeTally): string[] {
-  const buckets = tally.histogram();
+export function histogramRows(spe: SpeCounts): string[] {
+  const buckets = spe.histogram;
   const most = Math.max(...buckets.map(({ records }) => records));
   const ranges = buckets.map(({ from, to }) => (from === to ? `${from}` : `${from}-${to}`));
   const width = Math.max(...ranges.map(({ length }) => length));
@@ -69,26 +69,22 @@ export function histogramRows(tally: SpeTally): string[] {
   });
 }
 
-function missText(tally: SpeTally, kind: Miss): string {
-  const misses = tally.misses(kind);
+function missText(spe: SpeCounts, kind: Miss): string {
+  const misses = spe.misses[kind];
   if (misses.records === 0) return "";
   const noun = (kind === "mispredict" ? "branch" : "access") + (misses.records === 1 ? "" : "es");
   return `${formatCount(misses.amount)} of ${formatCount(misses.records)} ${noun} (${formatShare(quotientOf(misses))})`;
 }
 
-function latencyText(tally: SpeTally): string {
-  return LATENCIES.filter((kind) => tally.latency(kind).records > 0)
-    .map((kind) => `${formatCycles(quotientOf(tally.latency(kind)))} ${kind}`)
+function latencyText(spe: SpeCounts): string {
+  return LATENCIES.filter((kind) => spe.latencies[kind].records > 0)
+    .map((kind) => `${formatCycles(quotientOf(spe.latencies[kind]))} ${kind}`)
     .join(", ");
 }
 
-function sourceText(tally: SpeTally): string {
-  const used = DATA_SOURCES.filter((source) => tally.loadsFrom(source) > 0);
-  const loads = used.reduce((sum, source) => sum + tally.loadsFrom(source), 0);
-  return used
-    .map((source) => {
-      const count = tally.loadsFrom(source);
-      return `${SOURCE_NAMES[source]} ${formatCount(count)} (${formatShare(count / loads)})`;
-    })
+function sourceText({ sources }: SpeCounts): string {
+  const all = sumBy(sources, ({ loads }) => loads);
+  return sources
+    .map(({ source, loads }) => `${SOURCE_NAMES[source]} ${formatCount(loads)} (${formatShare(loads / all)})`)
     .join(", ");
 }

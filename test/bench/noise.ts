@@ -4,9 +4,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { isSignificant } from "../../server/api/comparison";
 import { Comparison } from "../../server/engine/compare/comparison";
 import { gateOf } from "../../server/engine/compare/gate";
-import { isSignificant } from "../../server/engine/compare/noise";
 import { comparedRun } from "../../server/engine/compare/runs";
 import type { ComparedRun } from "../../server/engine/compare/sides";
 import { subjectsOfRecordings } from "../../server/engine/compare/subjects";

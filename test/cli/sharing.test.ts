@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
 import { findSharing } from "../../server/engine/memory/sharing";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { sharingJson } from "../../server/report/memory/json";
+import { sharingJson } from "../../server/report/json/memory";
 import { sharingOverview } from "../../server/report/memory/sharing";
 import { tiersOverview } from "../../server/report/memory/tiers";
 import { EXAMPLE, lineOf } from "../support/files";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { Comparison } from "../../server/engine/compare/comparison";
 import { comparedRun } from "../../server/engine/compare/runs";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { comparisonJson } from "../../server/report/comparison/json";
+import { comparisonJson } from "../../server/report/json/diff";
 import { PROGRAMS } from "../support/files";
 import { CACHE_MISSES, CYCLES, lost } from "../support/synthetic";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import type { Change } from "../../server/engine/compare/noise";
+import type { Change } from "../../server/api/comparison";
 import { percentText } from "../../server/report/comparison/figures";
 import { PROGRAMS, scratch } from "../support/files";
 import { asmheat, asmheatJson, assertFails } from "../support/tools";

@@ -6,7 +6,7 @@ import { gateOf } from "../../server/engine/compare/gate";
 import { comparedRun } from "../../server/engine/compare/runs";
 import { subjectsOfRecordings } from "../../server/engine/compare/subjects";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { comparisonJson } from "../../server/report/comparison/json";
+import { comparisonJson } from "../../server/report/json/diff";
 import { PROGRAMS } from "../support/files";
 import { lost } from "../support/synthetic";
 import { asmheat, codesOf } from "../support/tools";

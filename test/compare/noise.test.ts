@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { isSignificant } from "../../server/api/comparison";
 import { DEFAULT_ALLOWANCE } from "../../server/api/constants";
 import { gateOf } from "../../server/engine/compare/gate";
 import { stableName } from "../../server/engine/compare/names";
-import { isSignificant, judge, judgeAll, welchP } from "../../server/engine/compare/noise";
+import { judge, judgeAll, welchP } from "../../server/engine/compare/noise";
 import { stretchesOf } from "../../server/engine/compare/stretches";
 import { workloadOf } from "../../server/read/perf/setup";
 import { runs } from "../support/random";

@@ -118,18 +118,20 @@ describe("skid and findings in the language server, on a synthetic recording", (
 
   it("gives a long function's heat first, and its analysis when asked again", async () => {
     const uri = listingUri.replaceAll("sum_by_columns", "long_loop");
-    const draft = await server.ask("asmheat/listing", { uri, allowsDraft: true });
+    const preview = await server.ask("asmheat/listing", { uri, allowsPreview: true });
     const whole = await listing(uri);
     assert.deepEqual(
-      [draft, whole].map(({ isDraft, text }) => [isDraft, text.includes("per iteration")]),
+      [preview, whole].map(({ isPreview, text }) => [isPreview, text.includes("per iteration")]),
       [
         [true, false],
         [undefined, true],
       ],
     );
-    assert.deepEqual(...[draft, whole].map(({ instructions }) => instructions.map(({ address }) => address)));
+    assert.deepEqual(
+      ...[preview, whole].map(({ instructions }) => instructions.map(({ address }) => address)),
+    );
     assert.equal(
-      (await server.ask("asmheat/listing", { uri: listingUri, allowsDraft: true })).isDraft,
+      (await server.ask("asmheat/listing", { uri: listingUri, allowsPreview: true })).isPreview,
       undefined,
     );
   });

@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { advance, formatAddress } from "../../server/base/address";
-import { examine } from "../../server/engine/examination";
+import { examine } from "../../server/engine/open/analyzedFunction";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import type { Frame } from "../../server/model/frame";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
-import { annotateJson, topJson } from "../../server/report/json";
+import { annotateJson, topJson } from "../../server/report/json/profile";
 import { sum } from "../support/tools";
 import { objdumpInstructions, perfSamples, symbolAddresses, symbolizerFrames } from "./oracles";
 

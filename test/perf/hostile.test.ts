@@ -6,7 +6,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { topJson } from "../../server/report/json";
+import { topJson } from "../../server/report/json/profile";
 import { scratch, SHARED } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { fork, mmap, record, sample, syntheticRecording } from "../support/synthetic";

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import fc from "fast-check";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { topJson } from "../../server/report/json";
+import { topJson } from "../../server/report/json/profile";
 import { scratch, SHARED } from "../support/files";
 import { runs } from "../support/random";
 import { mmap, sample, syntheticRecording, u32, u64 } from "../support/synthetic";

@@ -9,7 +9,7 @@ import { readRecording } from "../../server/read/perf/recording";
 import { CounterClock } from "../../server/read/perf/spe/counterClock";
 import { SpeRecord } from "../../server/read/perf/spe/record";
 import { readUsualRecord, USUAL_REACH } from "../../server/read/perf/spe/usualRecord";
-import { topJson } from "../../server/report/json";
+import { topJson } from "../../server/report/json/profile";
 import { decode, parseDump } from "../oracle/speDump";
 import { scratch, SHARED } from "../support/files";
 import { damaged, runs } from "../support/random";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Code } from "../../server/analysis/code";
-import { guttersOf } from "../../server/report/arrows";
+import { guttersOf } from "../../server/report/listing/arrows";
 import { runs } from "../support/random";
 
 /** `targets` has, for each instruction, the one that it branches to, or null. */

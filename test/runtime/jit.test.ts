@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
-import { examine } from "../../server/engine/examination";
+import { examine } from "../../server/engine/open/analyzedFunction";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
 import { Placements } from "../../server/read/locate/runtime/jit/placements";

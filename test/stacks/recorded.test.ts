@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { flameTree } from "../../server/engine/stacks/flame";
 import { openProfile } from "../../server/measure/runs/openProfile";
-import { flameTree } from "../../server/report/flame";
 import { lineOf, SHARED } from "../support/files";
 import { asmheat, asmheatJson, assertFails, codesOf, perfRecord, requires, run, sum } from "../support/tools";
 import {

@@ -10,7 +10,7 @@ import { neighboursOf } from "../../server/profile/stacks/calls";
 import { stackProblems } from "../../server/profile/stacks/gaps";
 import { ElfFile } from "../../server/read/binary/elf";
 import { Ending, PlaceKind, StackTable } from "../../server/read/perf/stacks/table";
-import { flameTree } from "../../server/report/flame";
+import { flameTree } from "../../server/engine/stacks/flame";
 import { scratch } from "../support/files";
 import { runs } from "../support/random";
 import { CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";

@@ -1,14 +1,9 @@
 // The requests that compare the open profile with a baseline.
 
 import { RequestType } from "vscode-languageserver-protocol";
+import type { Verdict } from "../comparison";
 import type { RenderedPage } from "../pages";
-import type { RunSummary } from "../runs";
-
-/**
- * "unknown": the runs cannot tell, as when one of them crashed.
- * "changed": beyond noise, for a figure of which more is neither better nor worse.
- */
-export type Verdict = "better" | "worse" | "noise" | "unknown" | "changed";
+import type { BaselineChoice } from "../runs";
 
 export interface ComparisonSummary {
   /** What the baseline is called. */
@@ -18,12 +13,6 @@ export interface ComparisonSummary {
   /** The verdict in a sentence or two, and then the warnings. */
   detail: string;
   hasCaveats: boolean;
-}
-
-export interface BaselineChoice {
-  run: RunSummary;
-  /** Why it is offered early, such as "previous run". */
-  reason?: string;
 }
 
 export interface ChangedLine {

@@ -12,10 +12,10 @@ export interface ExportParams {
   workDoneToken?: string;
 }
 
-/** With `allowsDraft`, a page that takes long comes without its slow sections. Asking again without it gives the rest. */
+/** With `allowsPreview`, a page that takes long comes without its slow sections. Asking again without it gives the rest. */
 export const OverviewRequest = new RequestType<
-  { allowsDraft?: boolean },
-  RenderedPage & { isDraft: boolean },
+  { allowsPreview?: boolean },
+  RenderedPage & { isPreview: boolean },
   void
 >("asmheat/overview");
 export const ExportReportRequest = new RequestType<ExportParams, null, void>("asmheat/exportReport");

@@ -3,7 +3,6 @@
 
 import { NotificationType, type Range, RequestType } from "vscode-languageserver-protocol";
 import type { Problem } from "../../base/problem";
-import type { SYNTAXES } from "../constants";
 import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../measuring";
 import type { Origin, SearchPaths, ThreadChoice } from "../opening";
 import type { RunLabels } from "../runs";
@@ -20,15 +19,6 @@ export function isAnalysisListing({ query }: { query: string }): boolean {
 
 /** Of our diagnostics, whose code is the rule's id. */
 export const DIAGNOSTIC_SOURCE = "asmheat";
-
-/** The server takes these as its initialization options, and from `settings.asmheat` when the configuration changes. */
-export interface AnalysisSettings {
-  disabledRules: string[];
-  /** Empty for the recording's own. */
-  core: string;
-  /** Of x86 listings. */
-  syntax: (typeof SYNTAXES)[number];
-}
 
 export interface ProfileSummary {
   path: string;
@@ -101,10 +91,12 @@ export interface SourcePosition {
 export interface Listing {
   text: string;
   instructions: ListedInstruction[];
+  /** Lists of source lines, innermost inline frame first. Sources that were not found are left out. */
+  chains: SourcePosition[][];
   /** The function's own source, if it was found. */
   source?: SourcePosition;
   /** It lacks loop estimates and skid marks. */
-  isDraft?: boolean;
+  isPreview?: boolean;
   problems: Problem[];
 }
 
@@ -116,8 +108,8 @@ export interface ListedInstruction {
   /** Its share of the function, from 0 to 1. Where heat is corrected, this is the estimate. */
   share: number;
   heat: number;
-  /** The lines it came from, innermost inline frame first. Sources that were not found are left out. */
-  sources: SourcePosition[];
+  /** Which of the listing's `chains` it came from. */
+  chain: number;
 }
 
 export interface HotLine {
@@ -187,11 +179,10 @@ export const SelectHeatRequest = new RequestType<{ isCorrected: boolean }, Profi
 );
 /** The code of the source function at a position, in a binary. It needs no profile, and leaves an open one alone. */
 export const AnalyzeRequest = new RequestType<AnalyzeParams, AnalyzedCode, void>("asmheat/analyze");
-/** With `allowsDraft`, a long function may come without its analysis. Asking again without it gives the rest. */
-export const ListingRequest = new RequestType<{ uri: string; allowsDraft?: boolean }, Listing, void>(
+/** With `allowsPreview`, a long function may come without its analysis. Asking again without it gives the rest. */
+export const ListingRequest = new RequestType<{ uri: string; allowsPreview?: boolean }, Listing, void>(
   "asmheat/listing",
 );
-export const SourceHeatRequest = new RequestType<{ uri: string }, HotLine[], void>("asmheat/sourceHeat");
 
 /** The code of the source function at a position. `name` finds it again if the file was edited meanwhile. */
 export const FindCodeRequest = new RequestType<SourcePosition & { name?: string }, FoundCode, void>(

@@ -1,21 +1,14 @@
 // Compares what one call of a function costs, from the results of `calls`.
 
+import { both, type CallChanges, mapPair, type Pair } from "../../api/comparison";
 import { meanOf } from "../../base/collections";
+import { compactName } from "../../read/binary/compactName";
 import { spoilRates } from "./completeness";
 import type { LeftOut } from "./counters";
-import { type Figure, judgeSeries } from "./figure";
+import { judgeSeries } from "./figure";
 import { differ } from "./machines";
 import { stableName } from "./names";
 import type { Called } from "./results";
-import { both, mapPair, type Pair } from "./sides";
-
-export interface CallChanges {
-  function: string;
-  /** The probes' own cost is taken off, which makes each figure an estimate. */
-  isCorrected: boolean;
-  /** Named as in `Spread`. */
-  figures: Figure[];
-}
 
 type Spread = NonNullable<Called["corrected"]>;
 
@@ -85,8 +78,9 @@ export function compareCalls(
     { allowance: 0 },
     1,
   );
+  const name = sides.after[0].function;
   return {
-    changes: { function: sides.after[0].function, isCorrected, figures: [...costs, count] },
+    changes: { function: name, title: compactName(name), isCorrected, figures: [...costs, count] },
     leftOut: [],
   };
 }

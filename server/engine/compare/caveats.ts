@@ -1,5 +1,6 @@
 // The ways in which two sides may not be comparable.
 
+import { both } from "../../api/comparison";
 import type { Problem } from "../../base/problem";
 import { withoutSecrets } from "../../base/secrets";
 import { truncate } from "../../base/text";
@@ -9,7 +10,7 @@ import { architectureOf, describeMachine, differ, machineGap } from "./machines"
 import { type Measure, TIME } from "./measure";
 import { isUserOnly, type Result } from "./results";
 import { argumentsOf, isSameProgram } from "./sameness";
-import { both, type ComparedRun, type Sides, shownProfiles } from "./sides";
+import { type ComparedRun, shownProfiles, type Sides } from "./sides";
 
 const UNNAMED = ["binary-missing", "binary-changed"];
 const DIFFERENT_COMMANDS = "The commands differ, so the runs may have done different work";

@@ -1,9 +1,9 @@
 // Lines up the instructions of two builds of a function.
 
 import { diffArrays } from "diff";
+import type { Pair } from "../../api/comparison";
 import type { Instruction } from "../../isa/instruction";
 import type { AnnotatedInstruction, Annotation } from "../../profile/annotation";
-import type { Pair } from "./sides";
 
 /** Comparing costs the square of the number of changed instructions. Past this many, the two count as unrelated. */
 const MAX_CHANGES = 2000;
@@ -12,8 +12,9 @@ const FROM_PC = /(?<=\brip )[+-] \w+|-?\w+(?=\(%rip\))/;
 
 type Shaped = Instruction & Pick<AnnotatedInstruction, "destination">;
 
-/** A row of two listings. It is `isSame` if both sides have one instruction there, and the same one. */
-export interface AlignedRow extends Partial<Pair<AnnotatedInstruction>> {
+/** A row of two listings, by the instructions' indexes. It `isSame` if both sides have the same one there. */
+interface AlignedRow {
+  indexes: Partial<Pair<number>>;
   isSame: boolean;
 }
 
@@ -27,11 +28,8 @@ export function alignCode(before: Annotation | undefined, after: Annotation | un
   const done = { before: 0, after: 0 };
   const flush = (end: Pair<number>, isSame: boolean): void => {
     while (done.before < end.before || done.after < end.after) {
-      rows.push({
-        before: done.before < end.before ? old[done.before++] : undefined,
-        after: done.after < end.after ? next[done.after++] : undefined,
-        isSame,
-      });
+      const before = done.before < end.before ? done.before++ : undefined;
+      rows.push({ indexes: { before, after: done.after < end.after ? done.after++ : undefined }, isSame });
     }
   };
   const seen = { before: 0, after: 0 };

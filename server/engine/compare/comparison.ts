@@ -1,20 +1,27 @@
 // Two sides compared, by function, source line, counter and finding. The way in to this folder.
 
-import { getOrCreate, lazy } from "../../base/collections";
+import {
+  both,
+  type Change,
+  type Figure,
+  isSignificant,
+  mapPair,
+  type Pair,
+  type SampledFigure,
+} from "../../api/comparison";
+import { lazy } from "../../base/collections";
 import { unlessRefused } from "../../base/errors";
 import type { Problem } from "../../base/problem";
-import { annotate } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Estimates } from "../../profile/sourceCost";
-import { correctedSites, type Examination, examine } from "../examination";
+import { type AnalyzedFunction, blamedSites } from "../open/analyzedFunction";
 import { caveatsOf } from "./caveats";
 import { isSameCode } from "./code";
 import { type Drift, driftOf, toleranceFor, toleranceOfWhole } from "./drift";
-import type { Figure } from "./figure";
-import { compareFindings, type FindingChanges, type Studied } from "./findings";
+import { compareFindings, type FindingChanges, type HotFunction } from "./findings";
 import { type Focus, focusOf, focusOn, inlinedPlaces } from "./focus";
-import { type ToleranceOf, compareFunctions, type FunctionChange, hotRows } from "./functions";
-import { compareLines, type LineChanges, type LineOptions } from "./lines";
+import { compareFunctions, hotRows, type PairedFunction, type ToleranceOf } from "./functions";
+import { compareLines, type LineOptions, type PairedLines } from "./lines";
 import {
   chooseMeasure,
   type Gauge,
@@ -25,10 +32,10 @@ import {
   TIME,
   unitOf,
 } from "./measure";
-import { type Change, isSignificant, judge } from "./noise";
-import { both, mapPair, type Pair, type Sides, shownProfiles } from "./sides";
+import { judge } from "./noise";
+import { shownProfiles, type Sides } from "./sides";
 import { ownWallOf } from "./times";
-import { compareTotals, type Totals } from "./totals";
+import { compareTotals, type JudgedTotals } from "./totals";
 
 /** How many functions of each run get skid correction. */
 const MAX_CORRECTED = 100;
@@ -48,24 +55,23 @@ export interface ComparisonOptions {
 export interface CodeChanges {
   findings: FindingChanges;
   /** For the hot functions that both sides have. */
-  isSameCode: Map<FunctionChange, boolean>;
+  isSameCode: Map<PairedFunction, boolean>;
   /** For a hot function that one side lacks, the caller that it is inlined into there. */
-  inlinedInto: Map<FunctionChange, ProfiledFunction>;
+  inlinedInto: Map<PairedFunction, ProfiledFunction>;
 }
 
 export class Comparison {
   /** Of the samples. They leave out time asleep, and most often the kernel. */
   readonly total: Change;
   /** Significant changes first. Each side's amounts add up to its total. */
-  readonly functions: FunctionChange[];
+  readonly functions: PairedFunction[];
   /** What was timed and counted, and not sampled. */
-  readonly totals: Totals;
+  readonly totals: JudgedTotals;
   readonly caveats: Problem[];
   readonly lines = lazy(() => this.compareLines());
-  readonly code = lazy(() => this.studyCode());
+  readonly code = lazy(() => this.compareCode());
   /** The totals of the other events that both sides sampled. */
   readonly otherEvents = lazy(() => this.compareOtherEvents());
-  private readonly examinations = new Map<ProfiledFunction, Promise<Examination | undefined>>();
 
   private readonly toleranceOf: ToleranceOf = (hosts) => toleranceFor(this.drift, hosts);
 
@@ -89,10 +95,8 @@ export class Comparison {
   }
 
   /** The total of the samples, as a figure of the whole run. */
-  get sampled(): Figure {
-    const { measure, sides, total } = this;
-    const runs = mapPair(sides, ({ length }) => length);
-    return { name: measure.name, title: measureTitle(measure), unit: unitOf(measure), runs, change: total };
+  get sampled(): SampledFigure {
+    return this.figureOf(this.measure, this.total);
   }
 
   /** What says whether the run as a whole got better or worse: its times, or else the event that was asked for. */
@@ -114,34 +118,28 @@ export class Comparison {
     return (row && focusOf(row, this.measure, this.toleranceOf)) ?? this.focus(subject.label);
   }
 
-  linesIn(focus: Focus | undefined): Promise<LineChanges> {
+  linesIn(focus: Focus | undefined): Promise<PairedLines> {
     return focus ? this.compareLines((hit) => focus.holds(hit)) : this.lines();
   }
 
   /** Undefined for code that cannot be disassembled. */
-  examine({ profile }: Gauge, subject: ProfiledFunction): Promise<Examination | undefined> {
-    return getOrCreate(this.examinations, subject, async () => {
-      const annotation = await unlessRefused(() => annotate(profile, subject));
-      // One core cannot fit two architectures.
-      return (
-        annotation &&
-        ((await unlessRefused(() => examine(annotation, this.options.core))) ?? examine(annotation))
-      );
-    });
+  analyze({ open }: Gauge, subject: ProfiledFunction): Promise<AnalyzedFunction | undefined> {
+    // One core cannot fit two architectures.
+    return unlessRefused(() => open.analyses.of(subject, { core: this.options.core, isCoreOptional: true }));
   }
 
   /** The caller that holds most of a function's inlined copies. */
-  hostOf({ name }: FunctionChange, side: keyof Sides): ProfiledFunction | undefined {
+  hostOf({ name }: PairedFunction, side: keyof Sides): ProfiledFunction | undefined {
     return name === null ? undefined : inlinedPlaces(this.measure.gauges[side][0], name).at(0)?.host;
   }
 
-  private async compareLines(isWanted?: LineOptions["isWanted"]): Promise<LineChanges> {
+  private async compareLines(isWanted?: LineOptions["isWanted"]): Promise<PairedLines> {
     const estimates: Estimates = new Map();
     for (const gauge of this.options.isCorrected ? both(this.measure.gauges).flat() : []) {
       const hosts = gauge.functions.filter(({ cost }) => cost.hasEnough(gauge.event.index));
       for (const host of hosts.slice(0, MAX_CORRECTED)) {
-        const examination = await this.examine(gauge, host);
-        const sites = examination && correctedSites(examination, gauge.event);
+        const analyzed = await this.analyze(gauge, host);
+        const sites = analyzed && blamedSites(analyzed, gauge.event);
         if (sites) estimates.set(host, sites);
       }
     }
@@ -156,53 +154,59 @@ export class Comparison {
     );
   }
 
-  private compareOtherEvents(): { measure: Measure; change: Change }[] {
+  private compareOtherEvents(): SampledFigure[] {
     const others = sharedMeasures(this.sides).filter(({ name }) => name !== this.measure.name);
-    return others.map((measure) => ({ measure, change: this.totalOf(measure, 1 / others.length) }));
+    return others.map((measure) => this.figureOf(measure, this.totalOf(measure, 1 / others.length)));
   }
 
-  private async studyCode(): Promise<CodeChanges> {
-    const hot = hotRows(this.functions);
-    const studied = await Promise.all(hot.map((row) => this.study(row)));
-    const paired = studied.filter(({ examinations }) => both(examinations).every(({ length }) => length > 0));
+  private figureOf(measure: Measure, change: Change): SampledFigure {
+    const { name, isEstimate } = measure;
+    const runs = mapPair(this.sides, ({ length }) => length);
+    return { name, title: measureTitle(measure), unit: unitOf(measure), runs, change, isEstimate };
+  }
+
+  private async compareCode(): Promise<CodeChanges> {
+    const rows = hotRows(this.functions);
+    const hot = await Promise.all(rows.map((row) => this.analyzeSides(row)));
+    const paired = hot.filter(({ analyzed }) => both(analyzed).every(({ length }) => length > 0));
     return {
       findings: compareFindings(
-        studied.filter((each) => this.isVisibleOnBothSides(each)),
+        hot.filter((each) => this.isVisibleOnBothSides(each)),
         this.options.disabledRules ?? [],
       ),
       isSameCode: new Map(paired.map(({ row, isSameCode }) => [row, isSameCode])),
-      inlinedInto: new Map(hot.flatMap((row) => this.inliningOf(row))),
+      inlinedInto: new Map(rows.flatMap((row) => this.inliningOf(row))),
     };
   }
 
-  private async study(row: FunctionChange): Promise<Studied> {
-    const examinations: Pair<Examination[]> = { before: [], after: [] };
+  private async analyzeSides(row: PairedFunction): Promise<HotFunction> {
+    const analyzed: Pair<AnalyzedFunction[]> = { before: [], after: [] };
     for (const side of ["before", "after"] as const) {
       const all = await Promise.all(
-        row.parts[side].map((part) => this.examine(this.measure.gauges[side][0], part)),
+        row.parts[side].map((part) => this.analyze(this.measure.gauges[side][0], part)),
       );
-      examinations[side] = all.filter((examination) => examination !== undefined);
+      analyzed[side] = all.filter((each) => each !== undefined);
     }
-    const { before, after } = mapPair(examinations, (list) => list.at(0));
+    const { before, after } = mapPair(analyzed, (list) => list.at(0));
     return {
       row,
-      examinations,
+      analyzed,
       isSameCode: !!before && !!after && isSameCode(before.instructions, after.instructions),
     };
   }
 
   /** A finding has not gone just because its binary has, or because the run ended before its function ran. */
-  private isVisibleOnBothSides({ row, examinations }: Studied): boolean {
+  private isVisibleOnBothSides({ row, analyzed }: HotFunction): boolean {
     const isBlind = mapPair(shownProfiles(this.sides), ({ sampledModules }, side) =>
       row.parts[side].length > 0
-        ? examinations[side].every(({ analysis }) => analysis.core.whyUnanalyzed)
+        ? analyzed[side].every(({ analysis }) => analysis.core.whyUnanalyzed)
         : this.sides[side][0].recorded?.cut !== undefined ||
           sampledModules.some(({ recorded, binary }) => recorded.kind === "file" && !binary),
     );
     return !isBlind.before && !isBlind.after;
   }
 
-  private inliningOf(row: FunctionChange): [FunctionChange, ProfiledFunction][] {
+  private inliningOf(row: PairedFunction): [PairedFunction, ProfiledFunction][] {
     const side = (["before", "after"] as const).find((each) => row.change.samples[each] === 0);
     if (!side || !isSignificant(row.change)) return [];
     const host = this.hostOf(row, side);

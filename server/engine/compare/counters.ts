@@ -1,13 +1,13 @@
 // Compares counters by Welch's test over their repeated runs, and names each one that cannot be compared.
 
+import { both, type Figure, mapPair, type Pair } from "../../api/comparison";
 import { groupBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import { NANOSECONDS } from "../../base/timeUnits";
-import { type Figure, judgeSeries, type Series } from "./figure";
+import { judgeSeries, type Series } from "./figure";
 import { differ } from "./machines";
 import { measureName, TIME } from "./measure";
 import { type Counted, isUserOnly } from "./results";
-import { both, mapPair, type Pair } from "./sides";
 
 export const WALL_COUNTER = "duration_time";
 /** A difference of a few is chance, even if every repeat agrees. */

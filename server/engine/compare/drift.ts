@@ -1,15 +1,16 @@
 // How much two runs of the same work may differ. One run a side cannot measure that, so it is judged from what
 // is known not to have changed.
 
+import { both, isSignificant, type Noise } from "../../api/comparison";
 import { DEFAULT_ALLOWANCE } from "../../api/constants";
 import { bareInstructions } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import { isSameCode } from "./code";
-import { compareFunctions, type FunctionChange, hotRows } from "./functions";
+import { compareFunctions, type PairedFunction, hotRows } from "./functions";
 import type { Measure } from "./measure";
-import { isSignificant, type Tolerance } from "./noise";
+import type { Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
-import { both, hasRepeats, type Sides } from "./sides";
+import { hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
 import { compareTimes, wasBusy } from "./times";
 
@@ -25,12 +26,7 @@ const MAD_TO_DEVIATION = 1.4826;
 /** A handful of witnesses give a rough figure, and a busy machine's effects have long tails. */
 const DEVIATIONS = 4;
 
-export interface Drift {
-  /** "sameWork": single runs of the same code and command. "busy": functions whose code is the same moved by unlike amounts. */
-  basis: "given" | "assumed" | "sameWork" | "busy";
-  allowance: number;
-  /** Up to here, a change in unchanged code cannot be told from a busy machine. Otherwise it is `allowance`. */
-  ofUnchanged: number;
+export interface Drift extends Noise {
   /** The hot functions whose code differs. Known only on a busy machine. */
   changed: Set<ProfiledFunction>;
 }
@@ -79,7 +75,7 @@ function even(basis: Drift["basis"], allowance: number): Drift {
   return { basis, allowance, ofUnchanged: allowance, changed: new Set() };
 }
 
-async function hasSameCode({ parts }: FunctionChange): Promise<boolean> {
+async function hasSameCode({ parts }: PairedFunction): Promise<boolean> {
   const hottest = both(parts).flatMap((list) => list.slice(0, 1));
   const [before, after] = await Promise.all(hottest.map(bareInstructions));
   return !!before && !!after && isSameCode(before, after);
@@ -89,7 +85,7 @@ async function hasSameCode({ parts }: FunctionChange): Promise<boolean> {
  * More work moves all of these alike, and a new caller moves a few. Neither widens their spread about the median.
  * A busy machine does: it slows each kind of code by its own amount.
  */
-function scatterOf(unchanged: FunctionChange[]): number {
+function scatterOf(unchanged: PairedFunction[]): number {
   const witnesses = unchanged
     .map(({ change }) => change)
     .filter(({ samples }) => both(samples).every((count) => count >= MIN_WITNESS_SAMPLES));

@@ -1,20 +1,7 @@
 // A figure that was measured for a whole run, such as a time or a counter, before and after.
 
-import { type Change, judge, type Tolerance, welchP } from "./noise";
-import { mapPair, type Pair } from "./sides";
-
-export interface Figure {
-  /** What `--event` and JSON call it. */
-  name: string;
-  /** What a sentence calls it. */
-  title: string;
-  /** As perf names units: "ns", "msec", or empty for a count. */
-  unit: string;
-  runs: Pair<number>;
-  /** Welch's. Undefined unless both sides have repeats. */
-  p?: number;
-  change: Change;
-}
+import { type Change, type Figure, mapPair, type Pair } from "../../api/comparison";
+import { judge, type Tolerance, welchP } from "./noise";
 
 /** Which way is better. */
 export type Direction = "less" | "more" | "neither";
@@ -38,13 +25,6 @@ export function judgeSeries(series: Series, tolerance: Tolerance, weight: number
   );
   const change = facing(judge(readings, tolerance, weight), direction);
   return { name, title, unit, runs: mapPair(values, ({ length }) => length), p: welchP(values), change };
-}
-
-/** The figure to show where there is room for one: any that is worse, and otherwise the first that changed. */
-export function leadOf(figures: Figure[]): Figure {
-  const having = (verdict: Change["verdict"]): Figure | undefined =>
-    figures.find(({ change }) => change.verdict === verdict);
-  return having("worse") ?? having("unknown") ?? having("better") ?? figures[0];
 }
 
 function facing(change: Change, direction: Direction): Change {

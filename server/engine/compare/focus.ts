@@ -1,18 +1,18 @@
 // One function of the source, wherever the compiler put it: in its own code, in clones, or inlined in callers.
 
+import { both, mapPair } from "../../api/comparison";
 import { UserError } from "../../base/errors";
 import { hottestFirst } from "../../model/cost";
 import { isFrameOf, matchingFunctions } from "../../profile/lookup";
 import type { ProfiledFunction } from "../../profile/module";
 import { findHits, type Hit, type Place, placesOf } from "../../profile/sourceCost";
 import { isNested } from "../../read/binary/names";
-import type { ToleranceOf, FunctionChange } from "./functions";
+import type { ToleranceOf, PairedFunction } from "./functions";
 import { type Gauge, type Measure, readEach } from "./measure";
 import { judge } from "./noise";
-import { both, mapPair } from "./sides";
 
 /** Its `parts` include the callers that hold inlined copies of it. */
-export interface Focus extends FunctionChange {
+export interface Focus extends PairedFunction {
   holds(hit: Hit): boolean;
 }
 
@@ -20,7 +20,7 @@ export interface Focus extends FunctionChange {
 export function focusOn(
   query: string,
   measure: Measure,
-  functions: FunctionChange[],
+  functions: PairedFunction[],
   toleranceOf: ToleranceOf,
 ): Focus {
   // The same address holds other code in another build, so it is taken to be of the new side.
@@ -43,7 +43,7 @@ export function focusOn(
 
 /** Undefined if it has no samples. */
 export function focusOf(
-  { name, formerName, members }: Pick<FunctionChange, "name" | "formerName" | "members">,
+  { name, formerName, members }: Pick<PairedFunction, "name" | "formerName" | "members">,
   measure: Measure,
   toleranceOf: ToleranceOf,
 ): Focus | undefined {

@@ -1,17 +1,18 @@
 // Pairs the functions of two sides by name, since addresses and even file names change with a rebuild.
 
+import { both, type Change, mapPair, type Pair } from "../../api/comparison";
 import { getOrCreate, groupBy, sumBy } from "../../base/collections";
 import { baseName } from "../../base/text";
 import type { ProfiledFunction, ProfiledModule } from "../../profile/module";
+import { compactName } from "../../read/binary/compactName";
 import { nameParts, withoutCloneSuffix } from "../../read/binary/names";
 import { isSystemPath } from "../../read/perf/modules";
 import { type Gauge, type Measure, readEach } from "./measure";
 import { moduleStem, stableName } from "./names";
-import { type Change, judgeAll, type Tolerance } from "./noise";
+import { judgeAll, type Tolerance } from "./noise";
 import { hasSameBytes } from "./sameness";
-import { both, mapPair, type Pair } from "./sides";
 
-export interface FunctionChange {
+export interface PairedFunction {
   /** Null for all of a module's code that has no symbol. */
   name: string | null;
   /** Set where its parameters or template arguments changed. */
@@ -42,7 +43,7 @@ const MAX_HOT = 20;
 /** Stands for the program, whatever each side calls its file. */
 const PROGRAM = "\0program";
 
-export function compareFunctions(measure: Measure, toleranceOf: ToleranceOf): FunctionChange[] {
+export function compareFunctions(measure: Measure, toleranceOf: ToleranceOf): PairedFunction[] {
   const groups = [...groupBy(entriesOf(measure), ({ name }) => name).values()]
     .flatMap(splitByModule)
     .flatMap(splitByFile);
@@ -65,11 +66,11 @@ export function compareFunctions(measure: Measure, toleranceOf: ToleranceOf): Fu
 }
 
 /** Hottest first. */
-export function hotRows(rows: FunctionChange[]): FunctionChange[] {
+export function hotRows(rows: PairedFunction[]): PairedFunction[] {
   const [before, after] = (["before", "after"] as const).map(
     (side) => sumBy(rows, ({ change }) => change[side]) || 1,
   );
-  const shareOf = ({ change }: FunctionChange): number =>
+  const shareOf = ({ change }: PairedFunction): number =>
     Math.max(change.before / before, change.after / after);
   return rows
     .filter((row) => shareOf(row) >= HOT_SHARE)
@@ -148,4 +149,8 @@ function joinRespelled(groups: Entry[][]): Entry[][] {
 function isStillBuilt(old: Entry, next: Entry): boolean {
   const symbol = old.subject.routine?.symbols.at(0)?.name ?? "";
   return (next.subject.module.binary?.routinesWithSymbol(symbol).length ?? 0) > 0;
+}
+
+export function functionTitle({ name, module }: Pick<PairedFunction, "name" | "module">): string {
+  return name === null ? `(no symbol) in ${module}` : compactName(name);
 }

@@ -1,5 +1,6 @@
 // Compares source lines. Each side has its own text, so lines are followed through a diff of the two.
 
+import { type Change, mapPair, type Pair } from "../../api/comparison";
 import { getOrCreate, groupBy, maxBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import { baseName, listSome } from "../../base/text";
@@ -7,16 +8,15 @@ import type { Frame } from "../../model/frame";
 import type { ProfiledFunction, ProfiledModule } from "../../profile/module";
 import { type Estimates, findHits, type Hit, ownFrames, sourceOf, splitHits } from "../../profile/sourceCost";
 import type { SourceFile } from "../../read/locate/source/finder";
-import { standingOf } from "../../read/locate/source/standing";
+import { freshnessOf } from "../../read/locate/source/freshness";
 import { isSystemPath } from "../../read/perf/modules";
-import type { ToleranceOf, FunctionChange } from "./functions";
+import type { ToleranceOf, PairedFunction } from "./functions";
 import { type Gauge, isOwnCode, type Measure, readEach } from "./measure";
-import { type Change, judgeAll, type Reading, type Tolerance } from "./noise";
+import { judgeAll, type Reading, type Tolerance } from "./noise";
 import { hasSameBytes } from "./sameness";
-import { mapPair, type Pair } from "./sides";
 import { type Stretch, stretchesOf } from "./stretches";
 
-export interface LineChange extends Stretch {
+export interface PairedLine extends Stretch {
   /** As the new side had it, or the baseline if the new side has no samples there. */
   file: SourceFile;
   /** Of its hottest line: a new one, unless there are none. Empty if the text is not what was compiled. */
@@ -24,8 +24,8 @@ export interface LineChange extends Stretch {
   change: Change;
 }
 
-export interface LineChanges {
-  rows: LineChange[];
+export interface PairedLines {
+  rows: PairedLine[];
   /** Skid correction moved some samples. */
   isEstimate: boolean;
   problems: Problem[];
@@ -43,7 +43,7 @@ interface SampledFile {
 }
 
 type FilePair = Partial<Pair<SampledFile>>;
-type Row = Omit<LineChange, "change"> & { readings: Pair<Reading[]>; tolerance: Tolerance };
+type UnjudgedLine = Omit<PairedLine, "change"> & { readings: Pair<Reading[]>; tolerance: Tolerance };
 
 export interface LineOptions {
   toleranceOf: ToleranceOf;
@@ -55,9 +55,9 @@ export interface LineOptions {
 
 export function compareLines(
   measure: Measure,
-  functions: FunctionChange[],
+  functions: PairedFunction[],
   options: LineOptions,
-): LineChanges {
+): PairedLines {
   const pairs = pairFiles(
     mapPair(measure.gauges, (gauges) => sampledFiles(gauges, options)),
     functions,
@@ -92,7 +92,7 @@ function sampledFiles(gauges: Gauge[], { isWanted, estimates }: LineOptions): Sa
       const source = sourceOf(profile, host, frames[matches[0]]);
       // Nobody misses the lines of a system library.
       if (!source && isSystemPath(recorded.path)) continue;
-      const isStale = !source || !binary || standingOf(source, binary, name) !== "compiled";
+      const isStale = !source || !binary || freshnessOf(source, binary, name) !== "compiled";
       const file = files.get(name) ?? { name, source, isStale, module: host.module, hits: new Map() };
       files.set(name, file);
       file.hits.set(gauge, inFile);
@@ -102,7 +102,7 @@ function sampledFiles(gauges: Gauge[], { isWanted, estimates }: LineOptions): Sa
 }
 
 /** By path, then by name, and then by the functions that they define. */
-function pairFiles(files: Pair<SampledFile[]>, functions: FunctionChange[]): FilePair[] {
+function pairFiles(files: Pair<SampledFile[]>, functions: PairedFunction[]): FilePair[] {
   const left = mapPair(files, (list) => new Set(list));
   const pairs: FilePair[] = [];
   const join = (before: SampledFile | undefined, after: SampledFile | undefined): void => {
@@ -159,7 +159,7 @@ function rowsOf(
   measure: Measure,
   { toleranceOf }: LineOptions,
   linelessIn: (gauge: Gauge) => number,
-): Row[] {
+): UnjudgedLine[] {
   const file = pair.after?.source ?? pair.before?.source;
   if (!file) return [];
   const texts = {

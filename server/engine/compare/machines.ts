@@ -1,8 +1,9 @@
 // Whether runs were made on the same kind of machine.
 
+import { both } from "../../api/comparison";
 import type { Profile } from "../../profile/profile";
 import { Machine } from "../../read/binary/elf";
-import { both, type Sides } from "./sides";
+import type { Sides } from "./sides";
 
 const MACHINE_NAMES: Partial<Record<number, string>> = {
   [Machine.x86_64]: "x86_64",

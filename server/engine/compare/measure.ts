@@ -1,19 +1,20 @@
 // What two runs can both be measured in. Amounts are events or time, never samples, so the sampling rate drops out.
 
-import type { ProfileEvent } from "../../api/event";
+import { both, mapPair, type Pair } from "../../api/comparison";
+import { type ProfileEvent, withSumsForParts } from "../../api/event";
 import { lazy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Cost } from "../../model/cost";
-import { withSumsForParts } from "../../profile/events";
 import { nameOnAnyCore } from "../../profile/eventSums";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { eventLabels } from "../../read/perf/events";
 import { isSystemPath, type RecordedModule, UNKNOWN_PATH } from "../../read/perf/modules";
+import type { OpenProfile } from "../open/openProfile";
 import { missingShare } from "./completeness";
 import { machineGap } from "./machines";
 import type { Reading } from "./noise";
-import { both, type ComparedRun, mapPair, type Pair, type Sides } from "./sides";
+import type { ComparedRun, Sides } from "./sides";
 
 export const TIME = "time";
 const NANOSECONDS_PER_SECOND = 1e9;
@@ -34,6 +35,7 @@ interface Scale {
 /** Reads one run in a measure. */
 export interface Gauge extends Scale {
   profile: Profile;
+  open: OpenProfile;
   /** Those that count: without the kernel's, if any run lacks them. */
   functions: ProfiledFunction[];
   /** The amount in the user's code that has no symbols, in which any function may hide. */
@@ -152,7 +154,7 @@ function allMeasures(sides: Sides): Measure[] {
   });
 }
 
-function gaugeOf({ profile, recorded }: ComparedRun, scale: Scale, dropsKernel: boolean): Gauge {
+function gaugeOf({ profile, open, recorded }: ComparedRun, scale: Scale, dropsKernel: boolean): Gauge {
   const { event } = scale;
   const period = event.samples > 0 ? scale.amountOf(profile.total) / event.samples : 0;
   const functions = profile
@@ -165,6 +167,7 @@ function gaugeOf({ profile, recorded }: ComparedRun, scale: Scale, dropsKernel: 
   return {
     ...scale,
     profile,
+    open,
     functions,
     nameless: lazy(() =>
       amountOf(functions.filter((subject) => subject.name === null && isOwnCode(subject))),

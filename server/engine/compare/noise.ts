@@ -1,9 +1,8 @@
 // Whether a difference is more than noise: sampling error, and what changes from run to run on its own.
 
+import { both, type Change, isSignificant, mapPair, type Pair } from "../../api/comparison";
 import { DEFAULT_ALLOWANCE, FALSE_ALARM_RATE } from "../../api/constants";
-import type { Verdict } from "../../api/requests/comparison";
 import { meanOf, sumBy } from "../../base/collections";
-import { both, mapPair, type Pair } from "./sides";
 import { statistics } from "./statistics";
 
 /** Two or three runs say so little of their spread that Welch's own figure would hide even a tenfold change. */
@@ -35,16 +34,6 @@ export interface Tolerance {
   resolution?: number;
 }
 
-export interface Change extends Pair<number> {
-  /** Over all runs of each side. */
-  samples: Pair<number>;
-  /** The largest difference, in the same unit, that noise could explain. */
-  margin: number;
-  /** The most that `after` may truly be, against this `before`. Infinite if the runs set no limit. */
-  ceiling: number;
-  verdict: Verdict;
-}
-
 /** `weight` is this test's part of the false-alarm rate. */
 export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 1): Change {
   const { before, after } = mapPair(readings, (runs) => meanOf(runs.map(({ amount }) => amount)));
@@ -54,8 +43,9 @@ export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 
   const margin = marginOf(readings, tolerance, quantile);
   const figures = { before, after, samples, margin };
   if (both(readings).some((runs) => runs.some(({ isPartial }) => isPartial)))
-    return { ...figures, ceiling: Infinity, verdict: "unknown" };
-  const ceiling = after + missing.after + marginOf(readings, tolerance, 1 - MISS_RATE);
+    return { ...figures, ceiling: null, verdict: "unknown" };
+  const most = after + missing.after + marginOf(readings, tolerance, 1 - MISS_RATE);
+  const ceiling = Number.isFinite(most) ? most : null;
   const difference = Math.abs(after - before);
   if (difference <= margin) {
     const isBlurred =
@@ -119,15 +109,6 @@ function byImportance(a: Change, b: Change): number {
     Number(isSignificant(b)) - Number(isSignificant(a)) ||
     Math.abs(b.after - b.before) - Math.abs(a.after - a.before)
   );
-}
-
-export function isSignificant({ verdict }: Change): boolean {
-  return verdict !== "noise" && verdict !== "unknown";
-}
-
-/** 0.3 for 30% more. Infinite for what cost nothing before. */
-export function relativeChange({ before, after }: Pair<number>): number {
-  return after === before ? 0 : after / before - 1;
 }
 
 /** Welch's two-sided p-value. Undefined unless both sides have repeats. */

@@ -1,11 +1,11 @@
 // Compares the ratios of counters, such as IPC and miss rates, and the shares of top-down.
 
+import { both, type Figure, mapPair, type Pair } from "../../api/comparison";
 import { spoilRates } from "./completeness";
 import { differInScope, inRuns, type LeftOut, SMALL_COUNT } from "./counters";
-import { type Direction, type Figure, judgeSeries } from "./figure";
+import { type Direction, judgeSeries } from "./figure";
 import { differ } from "./machines";
 import type { Counted } from "./results";
-import { both, mapPair, type Pair } from "./sides";
 
 interface Ratio {
   name: string;

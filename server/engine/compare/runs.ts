@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { runOf } from "../../measure/runs/openProfile";
 import type { Run } from "../../measure/runs/run";
-import type { Profile } from "../../profile/profile";
+import type { OpenProfile } from "../open/openProfile";
 import { cutOfRecording, cutOfResult } from "./completeness";
 import { type Result, resultSchemas } from "./results";
 import type { ComparedRun, MeasuredRun } from "./sides";
@@ -12,16 +12,18 @@ import type { ComparedRun, MeasuredRun } from "./sides";
 const WATCHED = /^\(process \d+\)$/;
 
 /** `name` is for a plain perf.data; a kept run has a title of its own. */
-export function comparedRun(profile: Profile, name = profile.title): ComparedRun {
+export function comparedRun(open: OpenProfile, name = open.profile.title): ComparedRun {
+  const { profile } = open;
   const { outcome } = profile;
   const run = runOf(profile);
   const label = run?.title ?? name;
   const recorded = { outcome, cut: cutOfRecording(label, profile) };
-  if (!run) return { profile, label, recorded };
+  if (!run) return { profile, open, label, recorded };
   const { launch, project } = run.manifest;
   return {
     ...resultsOf(run),
     profile,
+    open,
     recorded,
     launch: launch && { ...launch, cwd: launch.cwd ?? project },
   };

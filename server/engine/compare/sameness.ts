@@ -1,11 +1,12 @@
 // What is known to be the same in several runs: the command, and the code.
 
 import path from "node:path";
+import { both } from "../../api/comparison";
 import { withoutSecrets } from "../../base/secrets";
 import type { ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { differ, machineGap } from "./machines";
-import { both, type ComparedRun, type Sides } from "./sides";
+import type { ComparedRun, Sides } from "./sides";
 
 /** A library with less of the samples may be missing from another run by chance. */
 const NOTABLE_SHARE = 0.02;

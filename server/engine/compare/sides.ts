@@ -1,8 +1,10 @@
 // What is compared: a baseline and a new side, each of one run or of several repeats.
 
+import { both, mapPair, type Pair } from "../../api/comparison";
 import type { Outcome } from "../../api/outcome";
 import type { Problem } from "../../base/problem";
 import type { Profile } from "../../profile/profile";
+import type { OpenProfile } from "../open/openProfile";
 import type { Called, Counted } from "./results";
 
 /** All that is known of a run but its samples. */
@@ -17,25 +19,13 @@ export interface MeasuredRun {
 
 export interface ComparedRun extends MeasuredRun {
   profile: Profile;
+  open: OpenProfile;
   /** What the recorder knew, and perf.data does not hold. */
   launch?: { environment: string; cwd?: string };
 }
 
-export interface Pair<T> {
-  before: T;
-  after: T;
-}
-
 /** The first run of a side is the one whose code is shown. */
 export type Sides = Pair<ComparedRun[]>;
-
-export function mapPair<T, U>(pair: Pair<T>, convert: (item: T, side: keyof Pair<T>) => U): Pair<U> {
-  return { before: convert(pair.before, "before"), after: convert(pair.after, "after") };
-}
-
-export function both<T>({ before, after }: Pair<T>): T[] {
-  return [before, after];
-}
 
 export function shownProfiles(sides: Sides): Pair<Profile> {
   return mapPair(sides, ([{ profile }]) => profile);

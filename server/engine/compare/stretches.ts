@@ -1,8 +1,8 @@
 // Lines up two versions of a source file.
 
+import type { Pair } from "../../api/comparison";
 import { findFunctions } from "../../read/locate/source/functions";
 import { mapLines } from "../../read/locate/source/lineMap";
-import type { Pair } from "./sides";
 
 /** Lines that are compared as one. All count from 1. */
 export interface Stretch {

@@ -1,16 +1,16 @@
 // What a gate judges. By default that is the whole run's wall and CPU time, since a program can get slower in either.
 
+import { both, type Figure, type Pair } from "../../api/comparison";
 import { UserError } from "../../base/errors";
 import { listSome } from "../../base/text";
 import type { Comparison } from "./comparison";
 import { WALL_COUNTER } from "./counters";
-import type { Figure } from "./figure";
 import type { Focus } from "./focus";
 import type { Subjects } from "./gate";
 import { measureName, TIME } from "./measure";
-import { both, type MeasuredRun, type Pair } from "./sides";
+import type { MeasuredRun } from "./sides";
 import { ownWallOf } from "./times";
-import type { Totals } from "./totals";
+import type { JudgedTotals } from "./totals";
 
 /** A program that is on a CPU for less of its wall time does little but wait. */
 const IDLE_SHARE = 0.1;
@@ -33,7 +33,7 @@ export function subjectsOfFunction({ sampled }: Comparison, { change }: Focus, t
 /** For runs that have no samples to compare. */
 export function subjectsOfTotals(
   sides: Pair<MeasuredRun[]>,
-  totals: Totals,
+  totals: JudgedTotals,
   event: string | undefined,
 ): Subjects {
   if (event !== undefined) return named(totals, event);
@@ -49,18 +49,18 @@ export function subjectsOfTotals(
 }
 
 /** The mean sees a few calls that got much slower, and the median is not moved by a few that got faster. */
-export function subjectsOfCalls({ calls }: Totals): Subjects {
+export function subjectsOfCalls({ calls }: JudgedTotals): Subjects {
   const figures = calls?.figures.filter(({ name }) => name === "median" || name === "mean") ?? [];
   return { figures, obstacles: [] };
 }
 
 /** Whether `--event` can name it. */
-export function isTotal(totals: Totals, event: string): boolean {
+export function isTotal(totals: JudgedTotals, event: string): boolean {
   return find(namable(totals), event) !== undefined || find(totals.leftOut, event) !== undefined;
 }
 
 /** The times, or else what the user chose to count. One that lacks a value is not replaced by another. */
-function defaultCounters(totals: Totals): Subjects {
+function defaultCounters(totals: JudgedTotals): Subjects {
   const listed = [...totals.counters, ...totals.leftOut];
   const clocks = [WALL_COUNTER, TIME].flatMap((event) => find(listed, event) ?? []);
   const others = [find(listed, "cycles"), ...totals.counters].filter((each) => each !== undefined);
@@ -74,14 +74,17 @@ function defaultCounters(totals: Totals): Subjects {
 }
 
 /** A few ticks of CPU time have no percentage to speak of, and would keep a program that only waits from ever passing. */
-function withoutIdleCpu(figures: Figure[], { times }: Totals): Figure[] {
+function withoutIdleCpu(figures: Figure[], { times }: JudgedTotals): Figure[] {
   const [wall, cpu] = [ownWallOf(times), times.cpu];
   const isIdle =
-    wall && cpu && cpu.change.verdict !== "worse" && cpu.change.ceiling <= IDLE_SHARE * wall.change.after;
+    wall &&
+    cpu &&
+    cpu.change.verdict !== "worse" &&
+    (cpu.change.ceiling ?? Infinity) <= IDLE_SHARE * wall.change.after;
   return isIdle ? figures.filter((figure) => figure !== cpu) : figures;
 }
 
-function named(totals: Totals, event: string): Subjects {
+function named(totals: JudgedTotals, event: string): Subjects {
   const all = namable(totals);
   const figure = find(all, event);
   if (figure) return { figures: [figure], obstacles: [] };
@@ -96,7 +99,7 @@ function named(totals: Totals, event: string): Subjects {
 }
 
 /** Costs only: a ratio can fall while the program gets faster. */
-function namable({ times, counters, calls }: Totals): Figure[] {
+function namable({ times, counters, calls }: JudgedTotals): Figure[] {
   const perCall = calls?.figures.filter(({ unit }) => unit !== "") ?? [];
   return [times.wall, times.unqueued, times.cpu, times.user, times.system, ...counters, ...perCall].filter(
     (figure) => figure !== undefined,

@@ -1,23 +1,14 @@
 // Compares how long the runs took. Samples miss the time that a program sleeps, and most often its time in the kernel.
 
+import { both, type Figure, mapPair, type Pair, type Times } from "../../api/comparison";
 import { type RunTime, UNKNOWN_TIME } from "../../api/outcome";
 import { meanOf } from "../../base/collections";
-import { type Figure, judgeSeries } from "./figure";
+import { judgeSeries } from "./figure";
 import { TIME } from "./measure";
 import type { Tolerance } from "./noise";
-import { both, hasRepeats, mapPair, type MeasuredRun, type Pair } from "./sides";
+import { hasRepeats, type MeasuredRun } from "./sides";
 
 /** Each is absent unless every run knows it. */
-export interface Times {
-  wall?: Figure;
-  /** An estimate of the wall time without the waits for a CPU. Absent unless the machine was busy. */
-  unqueued?: Figure;
-  /** `user` and `system` together. */
-  cpu?: Figure;
-  user?: Figure;
-  system?: Figure;
-}
-
 const NANOSECONDS_PER_SECOND = 1e9;
 /** In seconds. Starting a process varies by about this much. */
 const WALL_RESOLUTION = 0.005;

@@ -1,21 +1,24 @@
 // Compares all that was measured for whole runs, and not sampled: times, counters, ratios and calls.
 
+import {
+  both,
+  type Figure,
+  mapPair,
+  type Pair,
+  type Totals,
+  type TotalsComparison,
+} from "../../api/comparison";
 import type { Problem } from "../../base/problem";
-import { type CallChanges, compareCalls } from "./calls";
+import { compareCalls } from "./calls";
 import { caveatsOfResults } from "./caveats";
 import { FIXED_DURATION, spoilRates } from "./completeness";
 import { compareCounters, type LeftOut, leftOutProblems } from "./counters";
-import type { Figure } from "./figure";
 import { compareRatios } from "./ratios";
 import type { Result } from "./results";
-import { both, mapPair, type MeasuredRun, type Pair } from "./sides";
-import { compareTimes, type Times } from "./times";
+import type { MeasuredRun } from "./sides";
+import { compareTimes } from "./times";
 
-export interface Totals {
-  times: Times;
-  counters: Figure[];
-  ratios: Figure[];
-  calls?: CallChanges;
+export interface JudgedTotals extends Totals {
   /** What some run has, and cannot be compared. */
   leftOut: LeftOut[];
   /** Why some runs are not of the program's whole work. They are among the `caveats` too. */
@@ -24,7 +27,7 @@ export interface Totals {
 }
 
 /** `doubt` is for the times, as in `Tolerance`. */
-export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, doubt?: number): Totals {
+export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, doubt?: number): JudgedTotals {
   const counted = resultsIn(sides, ({ counted }) => counted, "counters");
   const called = resultsIn(sides, ({ called }) => called, "calls");
   const counters = counted.sides && compareCounters(counted.sides, allowance);
@@ -51,6 +54,16 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, dou
       ...leftOutProblems(leftOut),
     ],
   };
+}
+
+/** `deciding` are the figures that give the verdict. */
+export function describeTotals(
+  sides: Pair<MeasuredRun[]>,
+  { times, counters, ratios, calls, caveats }: JudgedTotals,
+  deciding: Figure[],
+): TotalsComparison {
+  const labels = mapPair(sides, (runs) => runs.map(({ label }) => label));
+  return { labels, totals: { times, counters, ratios, calls }, deciding, caveats };
 }
 
 /** The results of one kind. There are `sides` only if both have some. */

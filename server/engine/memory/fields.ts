@@ -1,34 +1,17 @@
 // Names the bytes of a cache line: the variable from the symbol table, and the field from DWARF's types.
 
+import type { Accessor, Field, Level } from "../../api/memory";
+import type { SourceLine } from "../../api/source";
 import { advance, type ElfAddress } from "../../base/address";
 import type { ProfiledModule } from "../../profile/module";
-import type { Profile } from "../../profile/profile";
 import { ownFrames } from "../../profile/sourceCost";
 import { Binary } from "../../read/binary/binary";
 import { demangle } from "../../read/binary/demangle";
 import type { Declaration, Part, VariableLayout } from "../../read/binary/dwarf/types";
 import { isCodeSection, isLoadedSection } from "../../read/binary/elf";
 import type { ElfSymbol } from "../../read/binary/symbolTable";
-import type { SourceFile } from "../../read/locate/source/finder";
 import type { Mapping } from "../../read/perf/addressSpaces";
-import type { Accessor } from "./accessors";
-
-/** A variable, or a member or element of one. `start` and `end` count from the start of the line, and may lie outside it. */
-export interface Level {
-  /** As the source would write it: `buf.slots[2]`. */
-  name: string;
-  kind: "variable" | "member" | "element";
-  start: number;
-  end: number;
-  declared?: { line: number; path: string; file: SourceFile | undefined };
-}
-
-export interface Field extends Level {
-  /** From the variable down to the field itself. */
-  path: Level[];
-  /** False where there is only a symbol, so that the field is the whole variable. */
-  isTyped: boolean;
-}
+import type { OpenProfile } from "../open/openProfile";
 
 /** A line's place in a binary. */
 export interface Home {
@@ -70,37 +53,39 @@ export function homeOf(
 }
 
 /** The fields that hold the given bytes of a line, in order. */
-export function fieldsAt(profile: Profile, home: Home, bytes: number[], accessors: Accessor[]): Field[] {
+export function fieldsAt(open: OpenProfile, home: Home, bytes: number[], accessors: Accessor[]): Field[] {
   const { binary, module } = home;
-  const users = accessors.flatMap((accessor) => (accessor.module === module ? (accessor.address ?? []) : []));
+  const users = accessors.flatMap((accessor) =>
+    accessor.module.path === module.recorded.path ? (accessor.address ?? []) : [],
+  );
   const fields: Field[] = [];
   for (const byte of bytes) {
     if (byte < (fields.at(-1)?.end ?? 0)) continue;
     const symbol = binary.variableAt(advance(home.address, byte));
     if (symbol)
-      fields.push(fieldOf(profile, home, symbol, binary.debugInfo?.variableAt(symbol.address, users), byte));
+      fields.push(fieldOf(open, home, symbol, binary.debugInfo?.variableAt(symbol.address, users), byte));
   }
   return fields;
 }
 
 function fieldOf(
-  profile: Profile,
+  { profile, handles }: OpenProfile,
   { module, address }: Home,
   symbol: ElfSymbol,
   layout: VariableLayout | undefined,
   byte: number,
 ): Field {
   const base = symbol.address - address;
+  const lineOf = ({ file, line }: Declaration, word: string): SourceLine => {
+    const found = profile.sources.find({ file, line, symbol: word }, module.recorded);
+    return { file, line, source: found && handles.found(found) };
+  };
   const levelOf = (name: string, kind: Level["kind"], part: Omit<Part, "key">, word: string): Level => ({
     name,
     kind,
     start: base + part.start,
     end: base + Math.min(part.start + part.size, Math.max(symbol.size, 1)),
-    declared: part.declared && {
-      line: part.declared.line,
-      path: part.declared.file,
-      file: profile.sources.find({ ...part.declared, symbol: word }, module.recorded),
-    },
+    declared: part.declared && lineOf(part.declared, word),
   });
   const whole = { start: 0, size: Infinity, declared: layout?.declared };
   const path = [levelOf(variableName(symbol, layout), "variable", whole, layout?.name ?? "")];

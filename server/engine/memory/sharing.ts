@@ -8,104 +8,62 @@ import {
   type Use,
   type Verdict,
 } from "../../analysis/sharing/verdict";
-import { DEFAULT_LINE_SIZE } from "../../api/constants";
+import { type Field, fieldsIn, type LineAccess, type SharedLine, type Sharing } from "../../api/memory";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { countOf, formatCount } from "../../base/text";
 import type { ProfiledModule } from "../../profile/module";
-import type { Profile } from "../../profile/profile";
-import type { DataSpaces, Region } from "../../read/perf/dataSpaces";
-import { type Accessor, Accessors } from "./accessors";
-import { type Field, fieldsAt, type Home, homeOf } from "./fields";
+import type { DataSpaces } from "../../read/perf/dataSpaces";
+import type { OpenProfile } from "../open/openProfile";
+import { Accessors } from "./accessors";
+import { diagnose } from "./diagnosis";
+import { fieldsAt, homeOf } from "./fields";
 import { type Cell, type LineTally, MAX_LINES, type Tallies, tallyLines } from "./lineTallies";
 import { modulesByIndex, readAccesses } from "./reading";
 
-export interface Sharing {
-  lineSize: number;
-  lines: SharedLine[];
-  totals: Tallies["totals"];
-  problems: Problem[];
-}
-
-export interface SharedLine extends Contention {
-  /** In the process `pid`. */
-  address: number;
-  pid: number;
-  /** Set if it is in a binary's data. */
-  home: Home | undefined;
-  region: Region | undefined;
-  /** Those that were accessed, in order. */
-  fields: Field[];
-  /** The variable with the most samples. */
-  variable: string | undefined;
-  accesses: LineAccess[];
-  samples: number;
-  peerHits: number;
-}
-
-export interface LineAccess extends Cell, Use {
-  accessor: Accessor;
-  /** Undefined where the instruction does not tell. Only the first byte then counts. */
-  bytes: number | undefined;
-}
-
-export const NO_DATA_ADDRESSES =
-  'The recording has no loads or stores with data addresses. Make one with "asmheat record --mode sharing" or "perf c2c record". ' +
-  "That takes Arm SPE, Intel PEBS or AMD IBS.";
-
-const studies = new WeakMap<Profile, Promise<Sharing | undefined>>();
-
-/** As `findSharing`, but worked out once for a profile. */
-export function sharingOf(profile: Profile, task: Task = {}): Promise<Sharing | undefined> {
-  let study = studies.get(profile);
-  if (!study) {
-    studies.set(profile, (study = findSharing(profile, DEFAULT_LINE_SIZE, task)));
-    study.catch(() => studies.delete(profile));
-  }
-  return study;
-}
-
 /** Undefined if the recording has no data addresses. */
 export async function findSharing(
-  profile: Profile,
+  open: OpenProfile,
   lineSize: number,
   task: Task,
 ): Promise<Sharing | undefined> {
+  const { profile } = open;
   if (!profile.recording.operations) return undefined;
   const { spaces, tallies } = await readAccesses(profile, task, async (reader) => {
     const spaces = await reader.dataSpaces();
     return { spaces, tallies: await tallyLines(reader, spaces, lineSize) };
   });
   if (tallies.totals.samples === 0) return undefined;
-  const study = new LineStudy(profile, spaces, lineSize);
+  const describer = new LineDescriber(open, spaces, lineSize);
   const results: Result[] = [];
   for (const tally of tallies.lines) {
     task.signal?.throwIfAborted();
-    results.push(await study.of(tally));
+    results.push(await describer.describe(tally));
   }
   const lines = results
     .filter((result) => typeof result === "object")
     .sort((a, b) => b.peerHits - a.peerHits || cyclesOf(b) - cyclesOf(a) || b.samples - a.samples);
-  return { lineSize, lines, totals: tallies.totals, problems: problemsOf(tallies, results, lines) };
+  const { samples, peerHits } = tallies.totals;
+  return { lineSize, lines, samples, peerHits, problems: problemsOf(tallies, results, lines) };
 }
 
 type Result = SharedLine | Exclude<Verdict, Contention>;
 
-class LineStudy {
+class LineDescriber {
   private readonly modules: Map<number, ProfiledModule>;
   private readonly accessors: Accessors;
 
   constructor(
-    private readonly profile: Profile,
+    private readonly open: OpenProfile,
     private readonly spaces: DataSpaces,
     private readonly lineSize: number,
   ) {
-    this.modules = modulesByIndex(profile);
-    this.accessors = new Accessors(profile);
+    this.modules = modulesByIndex(open.profile);
+    this.accessors = new Accessors(open);
   }
 
-  async of({ seen, cells }: LineTally): Promise<Result> {
+  async describe({ seen, cells }: LineTally): Promise<Result> {
     const samples = sumBy(cells.values(), (cell) => cell.samples);
     const peerHits = sumBy(cells.values(), (cell) => cell.peerHits);
     if (!seen || samples < MIN_SAMPLES) return peerHits > 0 ? "tooFewSamples" : "quiet";
@@ -115,19 +73,29 @@ class LineStudy {
     const { pid, time, address } = seen;
     const home = homeOf(address, this.lineSize, this.spaces.codeAround(pid, time, address), this.modules);
     const accessors = [...new Set(accesses.map(({ accessor }) => accessor))];
-    const fields = home ? fieldsAt(this.profile, home, bytesOf(accesses), accessors) : [];
-    const region = this.spaces.regionAt(pid, time, address);
-    const variable = busiestVariable(fields, accesses);
-    return { ...verdict, address, pid, home, region, fields, variable, accesses, samples, peerHits };
+    const fields = home ? fieldsAt(this.open, home, bytesOf(accesses), accessors) : [];
+    const line = {
+      ...verdict,
+      address,
+      pid,
+      home: home && { module: home.module.name, address: home.address },
+      region: this.spaces.regionAt(pid, time, address),
+      fields,
+      variable: busiestVariable(fields, accesses),
+      accesses,
+      samples,
+      peerHits,
+    };
+    return { ...line, diagnosis: diagnose(line, this.lineSize) };
   }
 
-  private async accessesOf(cells: Cell[]): Promise<LineAccess[]> {
-    const accesses: LineAccess[] = [];
+  private async accessesOf(cells: Cell[]): Promise<(LineAccess & Use)[]> {
+    const accesses: (LineAccess & Use)[] = [];
     for (const cell of cells) {
       const module = this.modules.get(cell.module);
       if (!module) continue;
-      const accessor = await this.accessors.at(module, cell.codeOffset);
-      const access = accessor.accesses.find(({ loads, stores }) => (cell.isStore ? stores : loads));
+      const { accessor, accesses: made } = await this.accessors.at(module, cell.codeOffset);
+      const access = made.find(({ loads, stores }) => (cell.isStore ? stores : loads));
       const end = Math.min(cell.offset + (access?.bytes ?? 1), this.lineSize);
       // The hardware may sample an atomic, or an x86 `add` to memory, as a load.
       const writes = cell.isStore || access?.stores === true;
@@ -135,11 +103,6 @@ class LineStudy {
     }
     return accesses.sort((a, b) => a.offset - b.offset || a.user - b.user || (a.cpu ?? 0) - (b.cpu ?? 0));
   }
-}
-
-/** The fields that some bytes of a line lie in. */
-export function fieldsIn(fields: Field[], { offset, end }: Pick<Use, "offset" | "end">): Field[] {
-  return fields.filter((field) => field.start < end && offset < field.end);
 }
 
 function bytesOf(accesses: Use[]): number[] {

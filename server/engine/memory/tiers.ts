@@ -1,21 +1,20 @@
 // The latencies of some code's loads, by where their data came from and whether they missed the TLB.
 
-import { Distribution } from "../../analysis/distribution";
-import type { Loop } from "../../analysis/flow/loops";
-import { DATA_SOURCES, type DataSource } from "../../api/spe";
-import { type ElfAddress, type FileOffset, hexDigits } from "../../base/address";
-import { getOrCreate, maxBy } from "../../base/collections";
+import { bucketsFor, Distribution } from "../../analysis/distribution";
+import type { Tier, TierName, Tiers } from "../../api/memory";
+import { DATA_SOURCES } from "../../api/spe";
+import type { FileOffset } from "../../base/address";
+import { getOrCreate, maxBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
-import type { ProfiledFunction, ProfiledModule } from "../../profile/module";
+import type { ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { UNNAMED_SOURCE } from "../../read/perf/spe/cores";
 import { MISSING, Operation, SpeEvent, type SpeRecord } from "../../read/perf/spe/record";
-import { type Accessor, Accessors } from "./accessors";
+import type { OpenProfile } from "../open/openProfile";
+import { Accessors } from "./accessors";
 import { modulesByIndex, readAccesses } from "./reading";
-
-/** Where a load has no named source, its miss events still say how far it went. */
-export type TierName = DataSource | "pastL1" | "pastLastLevel";
+import type { Scope } from "./scopes";
 
 /** Nearest first. */
 const TIER_NAMES: TierName[] = [
@@ -23,32 +22,10 @@ const TIER_NAMES: TierName[] = [
   ...(["pastLastLevel", "dram", "remote", "unnamed"] as const),
 ];
 
-/** Some code. With no `subject`, all of it. */
-export interface Scope {
-  kind: "recording" | "function" | "loop" | "line" | "load";
-  title: string;
-  subject?: ProfiledFunction;
-  holds(address: ElfAddress): boolean;
-}
-
-export interface Tier {
-  name: TierName;
-  missedTlb: boolean;
-  loads: number;
+interface TierTally extends Pick<Tier, "name" | "missedTlb" | "loads"> {
   /** From issue to completion where the wait to issue is known, as with SPE, and else the whole latency. */
   latency: Distribution;
   total: Distribution;
-}
-
-export interface Tiers {
-  scope: Scope;
-  loads: number;
-  /** Those that have loads, nearest first. */
-  tiers: Tier[];
-  /** The loads with the most cycles. */
-  costliest: { accessor: Accessor; loads: number; cycles: number; timed: number; mainTier: TierName }[];
-  /** Whether the wait to issue was taken off any latency. */
-  leavesOutWait: boolean;
 }
 
 interface LoadSite {
@@ -64,36 +41,13 @@ interface LoadSite {
 
 interface Tally {
   /** Two for each name: without a TLB miss, and with one. */
-  tiers: Tier[];
+  tiers: TierTally[];
   sites: LoadSite[];
   leavesOutWait: boolean;
 }
 
 const MAX_COSTLIEST = 10;
 const TIER_OF_SOURCE = DATA_SOURCES.map((source) => TIER_NAMES.indexOf(source));
-
-export const WHOLE_RECORDING: Scope = { kind: "recording", title: "the whole recording", holds: () => true };
-
-export function functionScope(subject: ProfiledFunction): Scope {
-  const { label, routine } = subject;
-  const holds = (address: ElfAddress): boolean => subject.module.binary?.routineAt(address) === routine;
-  return { kind: "function", title: label, subject, holds };
-}
-
-export function loopScope(subject: ProfiledFunction, loop: Loop): Scope {
-  const addresses = new Set(loop.ops().map(({ address }) => address));
-  const title = `the loop at ${hexDigits(loop.first.address)}-${hexDigits(loop.last.address)}`;
-  return { kind: "loop", title, subject, holds: (address) => addresses.has(address) };
-}
-
-export function loadScope(subject: ProfiledFunction, load: ElfAddress): Scope {
-  return {
-    kind: "load",
-    title: `the load at ${hexDigits(load)}`,
-    subject,
-    holds: (address) => address === load,
-  };
-}
 
 export function requireLoads({ recording }: Profile): void {
   if (recording.operations) return;
@@ -104,7 +58,8 @@ export function requireLoads({ recording }: Profile): void {
 }
 
 /** One pass over the recording serves all the scopes. */
-export async function findTiers(profile: Profile, scopes: Scope[], task: Task = {}): Promise<Tiers[]> {
+export async function findTiers(open: OpenProfile, scopes: Scope[], task: Task): Promise<Tiers[]> {
+  const { profile } = open;
   const tallies = scopes.map(newTally);
   const modules = modulesByIndex(profile);
   const sites = new Map<number, Map<FileOffset, LoadSite | undefined>>();
@@ -123,8 +78,8 @@ export async function findTiers(profile: Profile, scopes: Scope[], task: Task = 
       if (site) count(site, record, tierOf(record));
     }),
   );
-  const accessors = new Accessors(profile);
-  return Promise.all(tallies.map((tally, place) => summarize(scopes[place], tally, accessors)));
+  const accessors = new Accessors(open);
+  return Promise.all(tallies.map((tally, place) => summarize(open, scopes[place], tally, accessors)));
 }
 
 function isIn(scope: Scope, module: ProfiledModule, offset: FileOffset): boolean {
@@ -188,24 +143,42 @@ function count(site: LoadSite, { events, totalLatency, issueLatency }: SpeRecord
 }
 
 async function summarize(
-  scope: Scope,
+  { profile, handles }: OpenProfile,
+  { kind, title, subject }: Scope,
   { tiers, sites, leavesOutWait }: Tally,
   accessors: Accessors,
 ): Promise<Tiers> {
   const worst = sites.toSorted((a, b) => b.cycles - a.cycles || b.loads - a.loads).slice(0, MAX_COSTLIEST);
   const costliest = await Promise.all(
     worst.map(async ({ module, offset, loads, cycles, timed, cyclesByTier }) => ({
-      accessor: await accessors.at(module, offset),
+      accessor: (await accessors.at(module, offset)).accessor,
       ...{ loads, cycles, timed },
       mainTier: TIER_NAMES[maxBy(cyclesByTier.keys(), (place) => cyclesByTier[place]) ?? 0],
     })),
   );
   const used = tiers.filter(({ loads }) => loads > 0);
+  const buckets = bucketsFor(used.map(({ latency }) => latency));
   return {
-    scope,
-    loads: used.reduce((sum, { loads }) => sum + loads, 0),
-    tiers: used,
+    scope: { kind, title, function: subject && handles.ref(subject) },
+    loads: sumBy(used, ({ loads }) => loads),
+    buckets,
+    tiers: used.map((tier) => tierFrom(tier, buckets)),
     costliest,
     leavesOutWait,
+    isFiltered: profile.recording.operations?.isFilteredByOutcome === true,
+  };
+}
+
+function tierFrom({ name, missedTlb, loads, latency, total }: TierTally, buckets: Tiers["buckets"]): Tier {
+  return {
+    name,
+    missedTlb,
+    loads,
+    cycles: latency.sum,
+    timed: latency.count,
+    median: latency.quantile(0.5),
+    p90: latency.quantile(0.9),
+    medianTotal: total.quantile(0.5),
+    histogram: buckets.map(({ from, to }) => latency.countBetween(from, to)),
   };
 }

@@ -1,7 +1,9 @@
 // The terminal around a command: colour, progress and notes. Only results go to stdout.
 
 import picocolors from "picocolors";
+import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
+import type { Task } from "../../base/task";
 import { printable } from "../../base/text";
 import type { Section } from "../../report/page/model";
 import { renderText } from "../../report/page/text";
@@ -12,6 +14,7 @@ const QUIET_MS = 300;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 const MAX_NOTES = 8;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export function colorsFor(stream: NodeJS.WriteStream): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -46,6 +49,28 @@ export class ProgressLine {
   clear(): void {
     if (this.isShown) process.stderr.write(CLEAR_LINE);
     this.isShown = false;
+  }
+}
+
+export async function withProgress<T>(work: (task: Task, progress: ProgressLine) => Promise<T>): Promise<T> {
+  const progress = new ProgressLine();
+  try {
+    return await work({ report: progress.report }, progress);
+  } finally {
+    progress.clear();
+  }
+}
+
+/** The first Ctrl-C raises the task's signal, so that the work ends in good order. A second one gives up at once. */
+export async function stoppably<T>(work: (task: Task, progress: ProgressLine) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
+  const interrupt = (): void =>
+    stop.signal.aborted ? process.exit(1) : stop.abort(new UserError("Stopped."));
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
+  try {
+    return await withProgress((task, progress) => work({ ...task, signal: stop.signal }, progress));
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }
 

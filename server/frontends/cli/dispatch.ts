@@ -5,7 +5,7 @@ import { version } from "../../../package.json";
 import { causeOf, explain } from "../../base/errors";
 import { restoreRawNames } from "../../base/rawNames";
 import { printable } from "../../base/text";
-import { type Command, UsageError } from "./arguments";
+import { type Command, UsageError } from "./command";
 import { colorsFor } from "./console";
 
 const ExitStatus = { noResult: 1, wrongUsage: 2 } as const;
@@ -21,14 +21,14 @@ export async function dispatch(byName: Record<string, Command>): Promise<void> {
     if (name === "--version") console.log(version);
     else if (name === "help" || HELP_FLAGS.includes(name)) console.log(overviewOf(byName));
     else if (!command) throw new UsageError(name ? `There is no command "${name}".` : "Name a command.");
-    else if (asksForHelp(args)) console.log(`Usage: ${command.usage}`);
-    else await command.run(args);
+    else if (asksForHelp(args)) process.stdout.write(command.help(name));
+    else await command.run(name, args);
   } catch (error) {
     const isUsage = error instanceof UsageError;
     console.error(
       `${colorsFor(process.stderr).red("error:")} ${printable(isUsage ? error.message : explain(error))}`,
     );
-    if (isUsage) console.error(`\n${command ? `Usage: ${command.usage}` : overviewOf(byName)}`);
+    if (isUsage) console.error(`\n${command ? command.help(name).trimEnd() : overviewOf(byName)}`);
     process.exitCode = isUsage ? ExitStatus.wrongUsage : ExitStatus.noResult;
   }
 }

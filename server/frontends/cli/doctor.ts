@@ -1,30 +1,20 @@
-import { checkHost } from "../../measure/capture/doctor";
-import { perfCommand } from "../../measure/capture/record";
+// `doctor`: what a host can record.
+
 import { renderCheckup } from "../../report/checkup";
-import { type Command, parse, UsageError } from "./arguments";
+import { command, option, UsageError } from "./command";
 import { colorsFor, printJson } from "./console";
-import { HOST_HELP, HOST_OPTIONS, onHost } from "./host";
+import { HOST_OPTIONS, withMeasurer } from "./host";
+import { JSON_OPTION } from "./options";
+import { text } from "./parsers";
 
-export const doctorCommand: Command = {
+export const doctorCommand = command({
   summary: "Say what a host can record, and how to get the rest",
-  usage: `asmheat doctor [options]
-
-${HOST_HELP}
-  --perf PATH          The perf to check
-  --json               Print JSON, and nothing else, on stdout`,
-
-  async run(args) {
-    const { values, positionals } = parse(args, {
-      ...HOST_OPTIONS,
-      perf: { type: "string" },
-      json: { type: "boolean" },
-    });
-    if (positionals.length > 0) throw new UsageError(`Name a host with --host ${positionals[0]}.`);
-    const checkup = await onHost(values, (host, task) => {
-      task.report?.(`Checking ${host.name}`);
-      return checkHost(host, perfCommand(host, values.perf), task.signal);
-    });
+  usage: ["[options]"],
+  options: { ...HOST_OPTIONS, perfPath: option("--perf <PATH>", "The perf to check", text), ...JSON_OPTION },
+  async run(values, operands) {
+    if (operands.length > 0) throw new UsageError(`Name a host with --host ${operands[0]}.`);
+    const checkup = await withMeasurer((measurer, task) => measurer.checkHost(values, task));
     if (values.json) printJson(checkup);
     else process.stdout.write(renderCheckup(checkup, colorsFor(process.stdout).yellow));
   },
-};
+});

@@ -3,54 +3,35 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import type { Question } from "../../api/measuring";
-import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable, splitLines } from "../../base/text";
-import type { Host } from "../../measure/capture/host/host";
-import { Hosts } from "../../measure/capture/hosts";
-import { ProgressLine } from "./console";
+import { Measurer } from "../../engine/measurer";
+import { flag, option } from "./command";
+import { type ProgressLine, stoppably } from "./console";
+import { text } from "./parsers";
 
 export const HOST_OPTIONS = {
-  host: { type: "string" },
-  "ssh-config": { type: "string" },
-  sudo: { type: "boolean" },
-} as const;
+  host: option("--host <ALIAS>", "A host to reach with ssh, in place of this machine", text),
+  sshConfig: option("--ssh-config <FILE>", "The SSH config to use", text),
+  sudo: flag("--sudo", 'Run perf, and so the program, as root, with "sudo -n"'),
+};
 
-export const HOST_HELP = `  --host ALIAS         A host to reach with ssh, in place of this machine
-  --ssh-config FILE    The SSH config to use
-  --sudo               Run perf, and so the program, as root, with "sudo -n"`;
-
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-/** The first Ctrl-C raises the task's signal. A second one gives up at once. */
-export async function onHost<T>(
-  values: { host?: string; "ssh-config"?: string; sudo?: boolean },
-  work: (host: Host, task: Task, progress: ProgressLine) => Promise<T>,
+export function withMeasurer<T>(
+  work: (measurer: Measurer, task: Task, progress: ProgressLine) => Promise<T>,
 ): Promise<T> {
-  const progress = new ProgressLine();
-  const stop = new AbortController();
-  const interrupt = (): void =>
-    stop.signal.aborted ? process.exit(1) : stop.abort(new UserError("Stopped."));
-  const ask = (question: Question): Promise<string | undefined> => {
-    progress.clear();
-    return askOnTerminal(question, stop.signal);
-  };
-  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
-  try {
-    const task = { signal: stop.signal, report: progress.report };
-    const hosts = new Hosts(process.stdin.isTTY ? ask : undefined);
-    const host = await hosts.open(
-      { host: values.host, sshConfig: values["ssh-config"], sudo: values.sudo },
-      task,
-    );
-    return await work(host, task, progress);
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-    progress.clear();
-  }
+  return stoppably((task, progress) => {
+    const ask = (question: Question): Promise<string | undefined> => {
+      progress.clear();
+      return askOnTerminal(question, task.signal);
+    };
+    return work(new Measurer(process.stdin.isTTY ? ask : undefined), task, progress);
+  });
 }
 
-async function askOnTerminal({ text, isSecret }: Question, signal: AbortSignal): Promise<string | undefined> {
+async function askOnTerminal(
+  { text, isSecret }: Question,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   // For a secret, the line editor takes over the terminal, and echoes into nothing.
   const reader = createInterface({ input: process.stdin, output: nowhere, terminal: isSecret, signal });

@@ -1,78 +1,135 @@
-// What `stat` and `calls` share: the workload's options, its output, and keeping and printing the result.
+// `stat` and `calls`: the commands that measure a program without sampling it.
 
-import type { ResultKind } from "../../api/results";
+import { DEFAULT_RUNS, DEFAULT_TRACE_MEBIBYTES, DEFAULT_WARM_UPS } from "../../api/constants";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import type { Host } from "../../measure/capture/host/host";
-import type { WorkloadOptions } from "../../measure/capture/readiness";
-import { keepResult } from "../../measure/runs/measurements";
-import { checkedName } from "../../measure/runs/run";
-import { RunStore } from "../../measure/runs/store";
+import type { Kept, MeasureOptions, Measurer } from "../../engine/measurer";
+import { callsSections } from "../../report/calls";
+import { statSections } from "../../report/counters";
 import type { Section } from "../../report/page/model";
-import { type Parsed, seconds, UsageError } from "./arguments";
+import { command, flag, list, option, type Parse, UsageError, type Values } from "./command";
 import { printJson, printPage, printProblems } from "./console";
-import { HOST_HELP, HOST_OPTIONS, onHost } from "./host";
-import { workloadOf } from "./record";
+import { HOST_OPTIONS, withMeasurer } from "./host";
+import { JSON_OPTION, SEARCH_OPTIONS } from "./options";
+import { oneOf, seconds, text, trimmed, wholeNumber } from "./parsers";
+import { WORKLOAD_OPTIONS, workloadOf } from "./workload";
 
-export const MEASURING_OPTIONS = {
+const MEASURING_OPTIONS = {
+  ...WORKLOAD_OPTIONS,
+  name: option("--name <NAME>", "A name for the run that keeps the result", text),
+  addTo: option(
+    "--add-to <RUN>",
+    'Keep the result with this run, such as "last", and not as a new one',
+    text,
+  ),
   ...HOST_OPTIONS,
-  pid: { type: "string", short: "p" },
-  duration: { type: "string" },
-  upload: { type: "boolean" },
-  build: { type: "string" },
-  cwd: { type: "string" },
-  stdin: { type: "string" },
-  env: { type: "string", multiple: true },
-  perf: { type: "string" },
-  name: { type: "string" },
-  "add-to": { type: "string" },
-  json: { type: "boolean" },
-} as const;
+  ...JSON_OPTION,
+};
 
-export const MEASURING_HELP = `  -p, --pid N          Watch a running process
-  --upload             COMMAND is a program on this machine: copy it to the host for the run
-  --build COMMAND      A shell command to run first, on the host
-  --cwd DIR            The folder to build and run in
-  --stdin FILE         The program's standard input, for each run
-  --env NAME=VALUE     An environment variable for the program (repeatable)
-  --perf PATH          The perf to run
-  --name NAME          A name for the run that keeps the result
-  --add-to RUN         Keep the result with this run, such as "last", and not as a new one
-${HOST_HELP}`;
+const count: Parse<number> = (given, name) => (given === "0" ? 0 : wholeNumber(given, name));
 
-interface Measurement<R> {
-  kind: ResultKind;
-  function?: string;
-  measure(host: Host, options: WorkloadOptions, task: Task): Promise<R>;
-  sections(result: R): Section[];
-}
+export const statCommand = command({
+  summary: "Count events over repeated runs, with ratios and top-down",
+  usage: ["[options] -- COMMAND [ARGUMENT…]", "[options] --pid N"],
+  options: {
+    events: list(
+      "-e, --event <EVENTS>",
+      "perf's names, Arm's or raw codes, joined by commas (default: a general set)",
+      text,
+    ),
+    ratios: list("--ratio <PART,WHOLE>", "Also give one event as a percentage of another (repeatable)", text),
+    topDown: flag("--topdown", "Add top-down to the events of -e. The default set has it"),
+    runs: option("-r, --runs <N>", `How often to count each event (default: ${DEFAULT_RUNS})`, wholeNumber),
+    warmUps: option(
+      "--warmup <N>",
+      `Runs to make first, and not count (default: ${DEFAULT_WARM_UPS})`,
+      count,
+    ),
+    counters: option("--counters <N>", "Count at most N hardware events at once, beside cycles", wholeNumber),
+    duration: option("--duration <SECONDS>", "End each run after this long (default with --pid: 1)", seconds),
+    ...MEASURING_OPTIONS,
+  },
+  async run(values, operands) {
+    const { events, ratios, topDown, runs, warmUps, counters } = values;
+    const choices = { events, ratios, topDown, runs, warmUps, counters };
+    await measureAndPrint(values, operands, statSections, (measurer, options, task) =>
+      measurer.countEvents({ ...options, ...choices }, task),
+    );
+  },
+});
 
-export async function measureAndPrint<R extends { problems: Problem[] }>(
-  { values, positionals }: Parsed<typeof MEASURING_OPTIONS>,
-  measurement: Measurement<R>,
+export const callsCommand = command({
+  summary: "Measure each call of one function, with uprobes",
+  usage: ["--function F [options] -- COMMAND [ARGUMENT…]", "--function F [options] --pid N"],
+  options: {
+    function: option(
+      "-f, --function <F>",
+      "The function, in the program or a library that it links",
+      trimmed,
+    ),
+    object: option(
+      "--object <FILE>",
+      "The binary on the host that holds it, for a plugin or a program behind a script",
+      text,
+    ),
+    clock: option(
+      "--clock <CLOCK>",
+      "auto (cycles where there is a PMU), cycles or time",
+      oneOf(["auto", "cycles", "time"]),
+      "auto",
+    ),
+    duration: option(
+      "--duration <SECONDS>",
+      "Stop after this long. Ctrl-C also stops, and keeps the calls so far",
+      seconds,
+    ),
+    maxSize: option(
+      "--max-size <MIB>",
+      `Stop when the trace is this large (default: ${DEFAULT_TRACE_MEBIBYTES})`,
+      wholeNumber,
+    ),
+    binaries: SEARCH_OPTIONS.binaries,
+    ...MEASURING_OPTIONS,
+  },
+  async run(values, operands) {
+    const { function: name, object, clock, maxSize, binaries } = values;
+    if (!name) throw new UsageError("Name the function with --function.");
+    const choices = { function: name, object, clock, maxMebibytes: maxSize, binaryPaths: binaries };
+    await measureAndPrint(values, operands, callsSections, (measurer, options, task) =>
+      measurer.measureCalls({ ...options, ...choices }, task),
+    );
+  },
+});
+
+async function measureAndPrint<R extends { problems: Problem[] }>(
+  values: Values<typeof MEASURING_OPTIONS> & { duration?: number; function?: string },
+  operands: string[],
+  sectionsOf: (result: R) => Section[],
+  measure: (measurer: Measurer, options: MeasureOptions, task: Task) => Promise<Kept<R>>,
 ): Promise<void> {
-  const workload = workloadOf(positionals, values);
-  const durationSeconds = seconds("--duration", values.duration);
-  if (values.name !== undefined && values["add-to"] !== undefined)
-    throw new UsageError("Give --name or --add-to, not both.");
-  const store = new RunStore();
-  const name = checkedName(values.name ?? "");
-  const earlier = values["add-to"] === undefined ? undefined : store.resolve(values["add-to"]);
-  const stdout = values.json ? process.stderr : process.stdout;
-  const result = await onHost(values, (host, task, progress) => {
-    const onOutput = progress.relayTo(stdout);
-    return measurement.measure(host, { workload, durationSeconds, perfPath: values.perf, onOutput }, task);
-  });
-  const origin = {
-    host: values.host,
+  const { host, sshConfig, sudo, perfPath, name, addTo, json } = values;
+  const workload = workloadOf(operands, values);
+  if (name !== undefined && addTo !== undefined) throw new UsageError("Give --name or --add-to, not both.");
+  const labels = { name, function: values.function };
+  const options = {
+    host,
+    sshConfig,
+    sudo,
+    perfPath,
     workload,
-    name,
-    function: measurement.function,
-    wasStopped: durationSeconds !== undefined,
+    addTo,
+    labels,
+    durationSeconds: values.duration,
   };
-  const run = await keepResult(store, earlier ?? origin, measurement.kind, result);
-  if (values.json) return printJson({ ...result, run: run?.id ?? null });
+  const { result, run } = await withMeasurer((measurer, task, progress) =>
+    measure(
+      measurer,
+      { ...options, onOutput: progress.relayTo(json ? process.stderr : process.stdout) },
+      task,
+    ),
+  );
+  if (json) return printJson({ ...result, run });
   process.stdout.write("\n");
-  printPage(measurement.sections(result));
+  printPage(sectionsOf(result));
   printProblems(result.problems);
 }

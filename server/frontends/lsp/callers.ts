@@ -1,15 +1,12 @@
 // The request for the page of a function's callers and callees.
 
-import type { Connection } from "vscode-languageserver/node";
-import { URI } from "vscode-uri";
+import type { Connection } from "vscode-languageserver";
+import type { ChosenFunction } from "../../api/profile";
 import { type Callers, type CallersParams, CallersRequest } from "../../api/requests/callers";
-import { LISTING_SCHEME } from "../../api/requests/protocol";
-import type { Choice } from "../../profile/lookup";
-import type { CallGraph } from "../../profile/stacks/callGraph";
-import { chooseOnStacks, requireCallGraph } from "../../profile/stacks/choice";
-import { callersPage, callersReport } from "../../report/callers";
+import { callersPage } from "../../report/callers";
 import { warning } from "../../report/page/content";
-import { functionOfListing, listingUri } from "./listingUri";
+import { cursorAt } from "./editorFiles";
+import { isListing } from "./listingUri";
 import type { ProfileView } from "./profileView";
 import { renderedPage } from "./renderedPage";
 import { answering } from "./requests";
@@ -24,19 +21,16 @@ export function handleCallers(connection: Connection, workspace: Workspace): voi
   );
 }
 
-async function callersOf(view: ProfileView, params: CallersParams): Promise<Callers> {
-  const { profile, event } = view;
-  const graph = requireCallGraph(profile, event);
-  const report = await callersReport(graph, choose(view, graph, params), event);
+async function callersOf(shown: ProfileView, params: CallersParams): Promise<Callers> {
+  const { function: ref, problems } = choose(shown, params);
+  const report = await shown.session.callers(ref.id, shown.view);
   const page = callersPage(report, MAX_NEIGHBOURS);
-  for (const { message } of report.problems) page.sections[0].blocks.push(warning(message));
-  const again = report.subject.routine ? { uri: listingUri(profile, report.subject) } : {};
-  return { page: renderedPage(page, view), again };
+  for (const { message } of [...problems, ...report.stacks.problems])
+    page.sections[0].blocks.push(warning(message));
+  return { page: renderedPage(page, shown), again: ref.address === null ? {} : { uri: shown.uriOf(ref) } };
 }
 
-function choose(view: ProfileView, graph: CallGraph, { uri, line = 0 }: CallersParams): Choice {
-  if (uri !== undefined && URI.parse(uri).scheme === LISTING_SCHEME)
-    return { subject: functionOfListing(view.profile, uri), problems: [] };
-  const inSource = uri === undefined ? undefined : view.calls(view.editor.document(uri))?.functionAt(line);
-  return inSource ?? chooseOnStacks(graph, undefined, view.event);
+function choose(shown: ProfileView, { uri, line = 0 }: CallersParams): ChosenFunction {
+  if (uri !== undefined && isListing(uri)) return { function: shown.functionAt(uri), problems: [] };
+  return shown.session.findOnStacks(uri === undefined ? undefined : cursorAt({ uri, line }), shown.view);
 }

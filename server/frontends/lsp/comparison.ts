@@ -1,24 +1,25 @@
 // The open profile against its baseline: a summary, pages, and the change on each source line.
 
-import type { Connection } from "vscode-languageserver/node";
+import type { Connection } from "vscode-languageserver";
+import {
+  type ChangedSource,
+  type ComparisonReport,
+  type ComparisonVerdict,
+  isSignificant,
+  leadOf,
+  type LineChange,
+} from "../../api/comparison";
 import * as protocol from "../../api/requests/comparison";
-import { groupBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { printable } from "../../base/text";
-import type { Comparison } from "../../engine/compare/comparison";
-import { leadOf } from "../../engine/compare/figure";
-import type { LineChange } from "../../engine/compare/lines";
-import { measureTitle, unitOf } from "../../engine/compare/measure";
-import { isSignificant } from "../../engine/compare/noise";
+import type { ProfileComparison } from "../../engine/session";
 import * as figures from "../../report/comparison/figures";
 import { headline } from "../../report/comparison/headline";
 import { comparisonSections } from "../../report/comparison/sections";
-import { editText, functionTitle, isNotable, rangeText } from "../../report/comparison/tables";
+import { editText, rangeText } from "../../report/comparison/tables";
 import { buttons, plainText } from "../../report/page/content";
-import type { Page, Section } from "../../report/page/model";
-import { baselineOf } from "./baseline";
-import { realPathOf } from "./editorFiles";
-import { functionOfListing, listingUri } from "./listingUri";
+import type { Page } from "../../report/page/model";
+import { pathOf } from "./editorFiles";
 import type { ProfileView } from "./profileView";
 import { renderedPage } from "./renderedPage";
 import { answering, asTask } from "./requests";
@@ -31,14 +32,9 @@ const ACTIONS = {
   "Stop Comparing": "asmheat.stopComparing",
 };
 
-/** Undefined unless a baseline applies to the open profile. Throws a `UserError` if the two cannot be compared. */
-export function currentComparison(workspace: Workspace): Promise<Comparison | undefined> {
-  return baselineOf(workspace).comparison();
-}
-
 export function handleComparison(connection: Connection, workspace: Workspace): void {
-  const baseline = baselineOf(workspace);
-  const required = async (): Promise<Comparison> => {
+  const { baseline } = workspace;
+  const required = async (): Promise<ProfileComparison> => {
     const comparison = await baseline.comparison();
     if (comparison) return comparison;
     throw new UserError("Nothing is being compared. Choose Compare with Baseline.", {
@@ -47,10 +43,12 @@ export function handleComparison(connection: Connection, workspace: Workspace): 
   };
   connection.onRequest(
     protocol.BaselineChoicesRequest,
-    answering(() => baseline.choices()),
+    answering(() => baseline.choices(workspace.required)),
   );
   connection.onRequest(protocol.CompareRequest, ({ path, workDoneToken }, cancellation) =>
-    asTask(connection, workDoneToken, cancellation, (task) => baseline.choose(path, task).then(() => null)),
+    asTask(connection, workDoneToken, cancellation, (task) =>
+      baseline.choose(path, workspace.required, task).then(() => null),
+    ),
   );
   connection.onRequest(
     protocol.StopComparingRequest,
@@ -65,31 +63,35 @@ export function handleComparison(connection: Connection, workspace: Workspace): 
       baseline.allowance =
         typeof noisePercent === "number" && noisePercent >= 0 ? noisePercent / 100 : undefined;
       const comparison = await baseline.comparison();
-      return comparison ? summaryOf(comparison) : null;
+      return comparison ? summaryOf(comparison.verdict()) : null;
     }),
   );
   connection.onRequest(
     protocol.ComparisonPageRequest,
     answering(async ({ listing }) => {
-      const [comparison, view] = [await required(), workspace.required];
-      return renderedPage(await pageOf(comparison, view, listing), view);
+      const [comparison, shown] = [await required(), workspace.required];
+      const report =
+        listing === undefined
+          ? comparison.report({ hasListings: true })
+          : comparison.reportOn(shown.functionAt(listing).id);
+      return renderedPage(pageOf(await report), shown);
     }),
   );
   connection.onRequest(
     protocol.ComparedFunctionsRequest,
-    answering(async () => functionsOf(await required(), workspace.required)),
+    answering(async () => functionsOf((await required()).verdict(), workspace.required)),
   );
   connection.onRequest(
     protocol.ChangedLinesRequest,
     answering(async ({ uri }) => {
       const comparison = await baseline.comparison();
-      return comparison ? changedLines(comparison, workspace, uri) : [];
+      return comparison ? changedLines(await comparison.changedSource(pathOf(uri))) : [];
     }),
   );
 }
 
-function summaryOf(comparison: Comparison): protocol.ComparisonSummary {
-  const { sides, deciding, caveats } = comparison;
+function summaryOf(verdict: ComparisonVerdict): protocol.ComparisonSummary {
+  const { labels, deciding, caveats } = verdict;
   const { title, change } = leadOf(deciding);
   // A bare figure is taken for the run's speed, so one that the others do not bear out says what it is of.
   const subject = deciding.every((figure) => figure.change.verdict === change.verdict)
@@ -98,76 +100,56 @@ function summaryOf(comparison: Comparison): protocol.ComparisonSummary {
   const amount =
     change.verdict === "unknown" ? "cannot tell the change" : figures.percentText(change) + subject;
   return {
-    baseline: printable(sides.before[0].label),
+    baseline: printable(labels.before[0]),
     change: `${figures.VERDICT_MARKS[change.verdict]} ${amount}`,
-    detail: [plainText(headline(comparison).text), ...caveats.map(({ message }) => printable(message))].join(
+    detail: [plainText(headline(verdict).text), ...caveats.map(({ message }) => printable(message))].join(
       "\n",
     ),
     hasCaveats: caveats.length > 0,
   };
 }
 
-async function pageOf(comparison: Comparison, view: ProfileView, listing: string | undefined): Promise<Page> {
-  const focus =
-    listing === undefined ? undefined : comparison.focusAt(functionOfListing(view.profile, listing));
-  const actions: Section = { title: "", blocks: [buttons(ACTIONS)] };
-  const [summary, ...rest] = await comparisonSections(comparison, { focus });
+function pageOf(report: ComparisonReport): Page {
+  const [summary, ...rest] = comparisonSections(report);
   return {
-    title: focus ? `Change in ${functionTitle(focus)}` : `Compared with ${comparison.sides.before[0].label}`,
-    sections: [actions, { ...summary, title: "" }, ...rest],
+    title: report.focus ? `Change in ${report.focus.title}` : `Compared with ${report.labels.before[0]}`,
+    sections: [{ title: "", blocks: [buttons(ACTIONS)] }, { ...summary, title: "" }, ...rest],
   };
 }
 
 function functionsOf(
-  { functions, measure }: Comparison,
-  { profile }: ProfileView,
+  { functions, sampled }: ComparisonVerdict,
+  shown: ProfileView,
 ): { name: string; change: string; listing: string }[] {
   return functions.slice(0, MAX_OFFERED_FUNCTIONS).flatMap((row) => {
-    const subject = row.parts.after.find(({ code }) => code);
-    const change = `${figures.verdictText(row.change)}, ${figures.movementText(row.change, unitOf(measure))}`;
-    return subject
-      ? { name: printable(functionTitle(row)), change, listing: listingUri(profile, subject) }
-      : [];
+    const part = row.parts.find(({ hasCode }) => hasCode);
+    const change = `${figures.verdictText(row.change)}, ${figures.movementText(row.change, sampled.unit)}`;
+    return part ? { name: printable(row.title), change, listing: shown.uriOf(part) } : [];
   });
 }
 
-/** A line that was edited since the open run has none: neither side measured what it now says. */
-async function changedLines(
-  comparison: Comparison,
-  { editor }: Workspace,
-  uri: string,
-): Promise<protocol.ChangedLine[]> {
-  const { rows: all, isEstimate } = await comparison.lines();
-  const [realPath, document] = [realPathOf(uri), editor.document(uri)];
-  const rows = all.filter((row) => row.file.path === realPath && isNotable(row, comparison.total));
-  const byLine = groupBy(rows, ({ file, line }) => {
-    const now = editor.lineMap(file, document)(line);
-    return now && !now.isEdited ? now.line : undefined;
-  });
-  const unit = unitOf(comparison.measure);
-  // Lines that were removed share a place with the one that follows them. The rows are in order of importance.
-  return [...byLine].flatMap(([line, onLine]) => {
-    const { change } = onLine[0];
-    const amount = figures.amountText(Math.abs(change.after - change.before), unit);
+function changedLines(source: ChangedSource): protocol.ChangedLine[] {
+  const { sampled, isEstimate } = source;
+  return source.lines.map(({ line, changes }) => {
+    const { change } = changes[0];
+    const amount = figures.amountText(Math.abs(change.after - change.before), sampled.unit);
     const mark = figures.VERDICT_MARKS[change.verdict];
     const label = isSignificant(change) ? `${mark} ${isEstimate ? "~" : ""}${amount}` : mark;
-    const details = onLine.map((row) => printable(lineDetail(comparison, row)));
+    const details = changes.map((row) => printable(lineDetail(source, row)));
     if (isEstimate) details.push("Both figures are estimates, after skid correction.");
-    return line === undefined ? [] : { line: line - 1, verdict: change.verdict, label, details };
+    return { line: line - 1, verdict: change.verdict, label, details };
   });
 }
 
-function lineDetail({ measure, sides }: Comparison, row: LineChange): string {
+function lineDetail({ baseline, sampled: { title, unit } }: ChangedSource, row: LineChange): string {
   const { change, lines, isEdited } = row;
-  const unit = unitOf(measure);
   const were = lines.before.length > 0 ? ` (then ${rangeText(lines.before)})` : "";
-  const what = !isEdited
-    ? "this line"
-    : lines.after.length === 0
-      ? `what was ${editText(row)} here (then ${rangeText(lines.before)})`
+  const edited =
+    lines.after.length === 0
+      ? `what was ${editText(row)} here${were}`
       : `the ${editText(row)} code at ${rangeText(lines.after)}${were}`;
   return (
-    `Since ${sides.before[0].label}, the ${measureTitle(measure)} of ${what} went ${figures.movementText(change, unit)}: ` +
+    `Since ${baseline}, the ${title} of ${isEdited ? edited : "this line"} went ${figures.movementText(change, unit)}: ` +
     `${figures.verdictText(change)}. Noise is ${figures.marginText(change, unit)}.`
   );
 }

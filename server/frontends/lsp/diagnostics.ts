@@ -13,11 +13,11 @@ import { URI } from "vscode-uri";
 import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND, isAnalysisListing } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { explain, UserError } from "../../base/errors";
-import type { Profile } from "../../profile/profile";
-import type { Mark } from "../../report/marks";
-import { functionOfListing } from "./listingUri";
+import type { Session } from "../../engine/session";
+import type { Mark } from "../../report/listing/marks";
+import { keyOfListing } from "./listingUri";
 import type { ListingView } from "./listingView";
-import { diagnosticOf, listingNotes, type Note, sourceNotes } from "./notes";
+import { diagnosticOf, listingNotes, type Note, type Reviewed, sourceNotes } from "./notes";
 import { SharingNotes } from "./sharingNotes";
 import type { Workspace } from "./workspace";
 
@@ -33,9 +33,9 @@ export class Diagnostics {
     () => this.refresh(),
     (error) => this.log(error),
   );
-  private profile?: Profile;
+  private session?: Session;
   /** The listings that were open when the run came, each with the profile or the analysis that it then showed. */
-  private readonly inherited = new Map<string, Profile>();
+  private readonly inherited = new Map<string, Session>();
   private timer?: NodeJS.Timeout;
   private round = 0;
 
@@ -47,7 +47,7 @@ export class Diagnostics {
   /** Drops the work under way, and starts again after a pause. */
   refresh(): void {
     const round = ++this.round;
-    if (this.profile !== this.workspace.view?.profile) this.startOver();
+    if (this.session !== this.workspace.shown?.session) this.startOver();
     clearTimeout(this.timer);
     this.timer = setTimeout(() => void this.update(round).catch((error) => this.log(error)), PAUSE_MS);
   }
@@ -85,13 +85,12 @@ export class Diagnostics {
 
   /** Examining the new profile takes a while, and meanwhile the old findings would pass for its own. */
   private startOver(): void {
-    const [before, now] = [this.profile, this.workspace.view?.profile];
-    this.profile = now;
+    const [before, now] = [this.session, this.workspace.shown?.session];
+    this.session = now;
     for (const uri of [...this.published.keys()]) this.publish(uri, []);
     // Narrowing gives another profile of the same run.
-    const isSameRun =
-      now?.recording.path === before?.recording.path &&
-      now?.recording.modifiedMs === before?.recording.modifiedMs;
+    const [old, current] = [before, now].map((session) => session?.identity().recording);
+    const isSameRun = old?.path === current?.path && old?.modifiedMs === current?.modifiedMs;
     if (!now || isSameRun) return;
     for (const uri of this.openListings()) {
       const owner = this.ownerOf(uri);
@@ -103,9 +102,9 @@ export class Diagnostics {
     return this.tabs ?? [...this.requested];
   }
 
-  private ownerOf(uri: string): Profile | undefined {
+  private ownerOf(uri: string): Session | undefined {
     try {
-      return this.workspace.ownerOf(uri).profile;
+      return this.workspace.ownerOf(uri).session;
     } catch (error) {
       return void this.log(error);
     }
@@ -117,39 +116,44 @@ export class Diagnostics {
     if (!earlier || !owner) return false;
     return isAnalysisListing(URI.parse(uri))
       ? owner === earlier
-      : functionOfListing(owner, uri).cost.sampleCount === 0;
+      : owner.row(owner.functionWithKey(keyOfListing(uri)).id).counts.sampleCount === 0;
   }
 
   private async update(round: number): Promise<void> {
     const { workspace } = this;
-    const shown = await this.study(round, this.openListings(), async (uri) =>
+    const open = await this.review(round, this.openListings(), async (uri) =>
       this.isLeftOver(uri) ? undefined : workspace.listing(uri),
     );
-    if (!shown) return;
-    const onListings = byDocument(shown.flatMap(listingNotes));
+    if (!open) return;
+    const onListings = byDocument(open.flatMap(listingNotes));
     for (const [uri, notes] of onListings) this.publish(uri, notes);
 
-    const view = workspace.view;
-    const hot = view ? await this.study(round, view.hotFunctions(), (host) => view.listingOf(host)) : [];
+    const { shown } = workspace;
+    const hot = shown
+      ? await this.review(round, shown.session.hotFunctions(shown.view), (ref) => shown.listingOf(ref))
+      : [];
     if (!hot) return;
-    const onSources = byDocument(sourceNotes([...new Set([...shown, ...hot])]));
-    const ofSharing = this.sharing.of(view);
+    const onSources = byDocument(
+      sourceNotes([...new Map([...open, ...hot].map((each) => [each.listing, each])).values()]),
+    );
+    const ofSharing = this.sharing.of(shown);
     for (const uri of new Set([...onSources.keys(), ...ofSharing.keys(), ...this.published.keys()]))
       if (!onListings.has(uri)) this.publish(uri, onSources.get(uri) ?? [], ofSharing.get(uri));
   }
 
   /** Runs the rules on each item's listing. Undefined if a later round has begun meanwhile. */
-  private async study<T>(
+  private async review<T>(
     round: number,
     items: T[],
     listingOf: (item: T) => Promise<ListingView | undefined>,
-  ): Promise<ListingView[] | undefined> {
-    const listings: ListingView[] = [];
+  ): Promise<Reviewed[] | undefined> {
+    const listings: Reviewed[] = [];
     for (const item of items) {
       if (round !== this.round) return undefined;
       try {
         const listing = await listingOf(item);
-        if (listing?.findings().length) listings.push(listing);
+        const findings = (await listing?.findings()) ?? [];
+        if (listing && findings.length > 0) listings.push({ listing, findings });
       } catch (error) {
         this.log(error);
       }

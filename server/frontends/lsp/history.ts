@@ -7,8 +7,6 @@ import * as protocol from "../../api/requests/runs";
 import type { RunSummary } from "../../api/runs";
 import { lazy } from "../../base/collections";
 import { realPath, unlessUnreadable } from "../../base/inputFile";
-import { exportRun } from "../../measure/runs/export";
-import { importRun } from "../../measure/runs/import";
 import { answering, asTask } from "./requests";
 import type { Workspace } from "./workspace";
 
@@ -27,13 +25,13 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
   connection.onRequest(
     protocol.ChangeRunRequest,
     answering(({ run, ...changes }) => {
-      workspace.runs.change(workspace.runs.get(run), changes);
+      workspace.runs.change(run, changes);
       return null;
     }),
   );
   connection.onRequest(
     protocol.DeleteRunRequest,
-    answering(({ run }) => workspace.runs.delete(run).then(() => null)),
+    answering(({ run }) => workspace.runs.delete([run], { evenPinned: true }).then(() => null)),
   );
   connection.onRequest(
     protocol.LimitRunsRequest,
@@ -44,34 +42,35 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
   );
   connection.onRequest(
     protocol.RunSourcesRequest,
-    answering(({ run }) => workspace.runs.get(run).sourceFiles()),
+    answering(async ({ run }) => (await workspace.runs.show(run)).sources),
   );
   connection.onRequest(
     protocol.RunNotesRequest,
-    answering(({ run }) => workspace.runs.get(run).notesFile()),
+    answering(({ run }) => workspace.runs.notesFile(run)),
   );
   connection.onRequest(protocol.ExportRunRequest, (params, cancellation) =>
     asTask(connection, params.workDoneToken, cancellation, (task) =>
-      exportRun(workspace.runs.get(params.run), params, task),
+      workspace.runs.export(params.run, params, task).then(({ bytes }) => ({ bytes })),
     ),
   );
   connection.onRequest(protocol.ImportRunRequest, (params, cancellation) =>
-    asTask(connection, params.workDoneToken, cancellation, async (task) =>
-      (await importRun(workspace.runs, params.path, workspace.searchPaths(params), task)).summary(),
+    asTask(connection, params.workDoneToken, cancellation, (task) =>
+      workspace.runs.import(params.path, workspace.searchPaths(params), task),
     ),
   );
 }
 
-function listRuns({ runs: store, run: open, editor }: Workspace): protocol.RunList {
+function listRuns({ runs: store, shown, editor }: Workspace): protocol.RunList {
+  const open = shown?.session.identity().run;
   const { runs, unreadable } = store.list();
   const folders = editor.workspaceFolders.map(realPath);
   const isHere = ({ project }: RunSummary): boolean =>
     folders.length === 0 ||
     folders.some((folder) => (realPath(project) + path.sep).startsWith(path.join(folder, path.sep)));
   return {
-    runs: store.summaries(runs).map((summary) => ({ ...summary, isHere: isHere(summary) })),
+    runs: runs.map((summary) => ({ ...summary, isHere: isHere(summary) })),
     unreadable,
-    open: open && open.exportedFile === undefined ? open.id : null,
+    open: open && !open.isExported ? open.id : null,
     limitMebibytes: store.limitMebibytes,
   };
 }

@@ -6,31 +6,30 @@ import {
   FoldingRangeKind,
   Range,
   SymbolKind,
-} from "vscode-languageserver/node";
-import type { Loop } from "../../analysis/flow/loops";
-import type { ProfileEvent } from "../../api/event";
-import { groupBy, sumBy } from "../../base/collections";
+} from "vscode-languageserver";
+import type { FunctionListing } from "../../api/listing";
+import { groupBy } from "../../base/collections";
 import { baseName, countOf, printable } from "../../base/text";
-import { Cost } from "../../model/cost";
 import { formatFigure } from "../../report/figures";
-import { cyclesText, loopName } from "../../report/loops";
-import type { ListingRows } from "./listingRows";
+import { cyclesText, loopName } from "../../report/listing/loops";
+import type { ListingDocument } from "./listingDocument";
+import type { ListingView } from "./listingView";
 
 /** A loop with less of the code between its ends is scattered, and folding it would hide mostly other code. */
 const MIN_DENSITY = 0.5;
 
-export function loopSymbols(listing: ListingRows, event: ProfileEvent): DocumentSymbol[] {
-  const heads = headLines(listing);
-  const byParent = groupBy(heads, ([{ parent }]) => parent);
-  const inside = (parent?: Loop): DocumentSymbol[] =>
+export function loopSymbols(view: ListingView): DocumentSymbol[] {
+  const [{ listing }, document] = [view, view.document()];
+  const byParent = groupBy(headLines(document), ([loop]) => listing.code.loops[loop].parent);
+  const inside = (parent?: number): DocumentSymbol[] =>
     (byParent.get(parent) ?? []).map(([loop, line]) => {
-      const end = listing.lastLineOf(loop.last.index);
+      const end = document.lastLineOf(listing.analysis.loops[loop].last.index);
       return {
-        name: loopName(loop),
-        detail: loopDetail(listing, loop, event),
+        name: loopName(listing.analysis.loops[loop]),
+        detail: loopDetail(listing, loop),
         kind: SymbolKind.Event,
-        range: Range.create(line, 0, end, listing.rows[end].text.length),
-        selectionRange: Range.create(line, 0, line, listing.rows[line].text.length),
+        range: Range.create(line, 0, end, document.rows[end].text.length),
+        selectionRange: Range.create(line, 0, line, document.rows[line].text.length),
         children: inside(loop),
       };
     });
@@ -38,39 +37,38 @@ export function loopSymbols(listing: ListingRows, event: ProfileEvent): Document
 }
 
 /** Its measured share of the function, with the loops inside it, then its source line and its estimate. */
-export function loopDetail({ examination }: ListingRows, loop: Loop, event: ProfileEvent): string {
-  const { profile, subject, instructions, analysis } = examination;
-  const own = loop.ops().map(({ index }) => instructions[index]);
-  const frame = instructions[loop.last.index].frames.find(({ line }) => line > 0);
-  const cycles = analysis.iterations().get(loop)?.estimate.cycles;
+export function loopDetail({ profile, code, analysis }: FunctionListing, loop: number): string {
+  const [{ last, estimate }, { counts, instructionCount }] = [analysis.loops[loop], code.loops[loop]];
+  const frame = code.instructions[last.index].frames.find(({ line }) => line > 0);
   const parts = [
-    profile.isRecorded && formatFigure(event, Cost.sum(profile.eventCount, own), subject.cost),
+    profile.isRecorded && formatFigure(profile.event, counts, code.counts),
     frame && printable(`${baseName(frame.file)}:${frame.line}`),
-    countOf(own.length, "instruction"),
-    cycles && `~${cyclesText(cycles)}`,
+    countOf(instructionCount, "instruction"),
+    estimate?.cycles && `~${cyclesText(estimate.cycles)}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
 
 /** The ranges from the column heads down are there for the editor's sticky scroll to keep those in view. */
-export function foldingRanges(listing: ListingRows): FoldingRange[] {
-  const { rows } = listing;
+export function foldingRanges(view: ListingView): FoldingRange[] {
+  const [{ code, analysis }, document] = [view.listing, view.document()];
   const ranges: FoldingRange[] = [];
-  rows.forEach((row, startLine) => {
-    if (row.kind === "columns") ranges.push({ startLine, endLine: rows.length - 1 });
+  document.rows.forEach((row, startLine) => {
+    if (row.kind === "columns") ranges.push({ startLine, endLine: document.rows.length - 1 });
     if (row.kind === "cold")
-      ranges.push({ startLine, endLine: listing.lastLineOf(row.run.last), kind: FoldingRangeKind.Region });
+      ranges.push({ startLine, endLine: document.lastLineOf(row.run.last), kind: FoldingRangeKind.Region });
   });
-  for (const [{ first, last, blocks }, startLine] of headLines(listing)) {
-    if (sumBy(blocks, ({ ops }) => ops.length) >= MIN_DENSITY * (last.index - first.index + 1))
-      ranges.push({ startLine, endLine: listing.lastLineOf(last.index) });
+  for (const [loop, startLine] of headLines(document)) {
+    const { first, last } = analysis.loops[loop];
+    if (code.loops[loop].instructionCount >= MIN_DENSITY * (last.index - first.index + 1))
+      ranges.push({ startLine, endLine: document.lastLineOf(last.index) });
   }
   return nested(ranges);
 }
 
-/** The first row that is about each loop. */
-function headLines({ rows }: ListingRows): Map<Loop, number> {
-  const heads = new Map<Loop, number>();
+/** The first row that is about each loop, by the loop's index. */
+function headLines({ rows }: ListingDocument): Map<number, number> {
+  const heads = new Map<number, number>();
   rows.forEach((row, line) => row.kind === "loop" && !heads.has(row.loop) && heads.set(row.loop, line));
   return heads;
 }

@@ -1,14 +1,17 @@
 // The pieces that hovers are made of.
 
-import { cite } from "../../analysis/cite";
-import { formatPart } from "../../api/counts";
+import { type Counts, formatPart } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
-import { formatCount, printable, truncate } from "../../base/text";
-import type { Cost } from "../../model/cost";
-import type { Profile } from "../../profile/profile";
-import { likelihoodOf, type Mark } from "../../report/marks";
+import type { ProfileInfo } from "../../api/profile";
+import type { CallCosts, Stacks } from "../../api/stacks";
+import { countOf, formatCount, formatShare, listSome, printable, truncate } from "../../base/text";
+import { cite, wordsOf } from "../../report/findings/words";
+import { likelihoodOf, type Mark } from "../../report/listing/marks";
 import { histogramRows, operationCaveats, speDetails } from "../../report/speDetail";
+import { briefLabel, estimateNote } from "../../report/stacks";
 
+/** From this part of stacks cut short on, a figure is called a lower bound. */
+export const DOUBTFUL_CUT_SHARE = 0.05;
 const MAX_NAME_LENGTH = 120;
 
 /** Text from a binary or recording, made to show as it is. */
@@ -26,32 +29,30 @@ function prose(text: string): string {
   return parts.map((part, index) => (index % 2 === 0 ? literal(part) : `\`${printable(part)}\``)).join("");
 }
 
-export function estimateLine(event: ProfileEvent, cost: Cost, whole: Cost, wholeTitle: string): string {
-  const share = escape(formatPart(cost, whole, event.index, 2));
-  return `After skid correction, an estimated **${share}** of the ${wholeTitle}'s ${escape(event.label)}.`;
+export function estimateLine(share: string, event: ProfileEvent, whole: "function" | "program"): string {
+  return `After skid correction, an estimated **${escape(share)}** of the ${whole}'s ${escape(event.label)}.`;
 }
 
 /** One end of a skid flag, which names the other. */
-export function skidSection({ finding, op, role, leadsTo }: Mark): string {
+export function skidSection({ finding, at, role, leadsTo }: Mark): string {
   const link =
     role === "culprit"
-      ? `${likelihoodOf(finding, op)} cause of the samples on ${cite(finding.at)}.`
+      ? `${likelihoodOf(finding, at)} cause of the samples on ${cite(finding.at)}.`
       : `These samples likely come from ${leadsTo ? cite(leadsTo) : "a caller"}.`;
-  return `**Skid:** ${prose(`${link} ${finding.evidence}`)}`;
+  return `**Skid:** ${prose(`${link} ${wordsOf(finding).evidence}`)}`;
 }
 
 /** A row for each event: the samples behind a cost, and its share of each of `wholes`. */
 export function costTable(
-  profile: Profile,
-  cost: Cost,
-  wholes: { title: string; cost: Cost }[],
-  events = profile.events,
+  events: ProfileEvent[],
+  counts: Counts,
+  wholes: { title: string; counts: Counts }[],
 ): string {
   const head = ["event", "samples", ...wholes.map(({ title }) => `of ${title}`)];
   const body = events.map(({ label, index }) => [
     escape(label),
-    formatCount(cost.samples[index]),
-    ...wholes.map((whole) => escape(formatPart(cost, whole.cost, index, 2))),
+    formatCount(counts.samples[index]),
+    ...wholes.map((whole) => escape(formatPart(counts, whole.counts, index, 2))),
   ]);
   const alignment = head.map((_, column) => (column === 0 ? ":--" : "--:"));
   // The editor puts no space between a table's columns.
@@ -60,7 +61,7 @@ export function costTable(
 }
 
 /** What the SPE records behind a cost say: misses, latencies and data sources. Empty if it has none. */
-export function speSection({ recording }: Profile, { spe }: Cost): string {
+export function speSection(profile: ProfileInfo, { spe }: Counts): string {
   if (!spe) return "";
   const details = speDetails(spe).map(({ title, text }) => `- **${title}:** ${text}`);
   const bars = histogramRows(spe);
@@ -69,6 +70,31 @@ export function speSection({ recording }: Profile, { spe }: Cost): string {
     ...(bars.length > 0
       ? ["Records by total latency, in cycles:", ["```text", ...bars, "```"].join("\n")]
       : []),
-    Object.values(operationCaveats(recording)).flat().join(" "),
+    Object.values(operationCaveats(profile)).flat().join(" "),
+  ].join("\n\n");
+}
+
+export function callsSection(
+  profile: ProfileInfo,
+  stacks: Stacks,
+  { counts, callees }: CallCosts,
+  title: string,
+): string {
+  const { index } = profile.event;
+  const names = callees
+    .filter((callee) => callee.counts.samples[index] > 0)
+    .map(
+      (callee) =>
+        `**${escape(briefLabel(callee.function))}** (${countOf(callee.counts.samples[index], "sample")})`,
+    );
+  const isCut = stacks.cutShare >= DOUBTFUL_CUT_SHARE;
+  return [
+    `${title}, with all that they call:`,
+    costTable(profile.eventsWithStacks, counts, [{ title: "program", counts: profile.total }]),
+    names.length > 0 ? `In ${listSome(names)}.` : "",
+    estimateNote(stacks.estimate) ?? "",
+    isCut
+      ? `It may be more: call stacks end early for ${escape(formatShare(stacks.cutShare))} of the program.`
+      : "",
   ].join("\n\n");
 }

@@ -1,4 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Connection } from "vscode-languageserver";
+import { OutputNotification } from "../../api/requests/protocol";
 import { countOf } from "../../base/text";
 
 const FLUSH_INTERVAL_MS = 100;
@@ -6,8 +8,17 @@ const FLUSH_INTERVAL_MS = 100;
 const HEAD_LENGTH = 1 << 20;
 const TAIL_LENGTH = 1 << 16;
 
-/** Passes a program's output to the editor in batches. Of a flood, it passes the start and the end. */
-export class OutputRelay {
+/** Passes a program's output to the editor while `work` runs it. */
+export function relayingOutput<T>(
+  connection: Connection,
+  work: (onOutput: (text: string) => void) => Promise<T>,
+): Promise<T> {
+  const relay = new OutputRelay((text) => void connection.sendNotification(OutputNotification, { text }));
+  return work(relay.write).finally(() => relay.end());
+}
+
+/** It sends in batches. Of a flood, it sends the start and the end. */
+class OutputRelay {
   private batch = "";
   private tail = "";
   private received = 0;

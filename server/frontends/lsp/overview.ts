@@ -1,77 +1,68 @@
 // The overview of the open profile, and reports of it.
 
-import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
-import { type Connection, LSPErrorCodes, ResponseError } from "vscode-languageserver/node";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Connection } from "vscode-languageserver";
+import type { ComparisonReport } from "../../api/comparison";
+import type { OrRefusal } from "../../api/overview";
 import { ExportReportRequest, OverviewRequest } from "../../api/requests/overview";
-import type { Task } from "../../base/task";
-import { printable } from "../../base/text";
-import { spelledIn } from "../../profile/syntax";
-import { makeReport, requireHarmless, writeReport } from "../../report/export";
+import { orRefusal, UserError } from "../../base/errors";
+import { makeReport } from "../../report/formats";
 import type { Page } from "../../report/page/model";
-import type { Basis } from "../../report/worksheet/basis";
-import { overviewDraft, overviewPage } from "../../report/worksheet/pages";
-import { currentComparison } from "./comparison";
+import { requireHarmless, writeReport } from "../../report/reportFile";
+import { OVERVIEW_FUNCTIONS, overviewPage, quickOverviewPage } from "../../report/worksheet/pages";
 import type { ProfileView } from "./profileView";
 import { renderedPage } from "./renderedPage";
 import { answering, asTask } from "./requests";
 import type { Workspace } from "./workspace";
 
-const DRAFT_AFTER_MS = 500;
+const PREVIEW_AFTER_MS = 500;
 
 export function handleOverview(connection: Connection, workspace: Workspace): void {
-  /** The pages whose draft was sent. The next request takes one up. */
+  /** The pages whose preview was sent. The next request takes one up. */
   const underWay = new WeakMap<ProfileView, Promise<Page>>();
   connection.onRequest(
     OverviewRequest,
-    answering(async ({ allowsDraft }) => {
-      const view = workspace.required;
-      const basis = basisOf(workspace, {});
-      const making = underWay.get(view) ?? overviewPage(basis);
-      underWay.delete(view);
-      const page = await (allowsDraft ? Promise.race([making, delay(DRAFT_AFTER_MS)]) : making);
-      if (!page) underWay.set(view, making);
-      return { ...renderedPage(page ?? overviewDraft(basis), view), isDraft: !page };
+    answering(async ({ allowsPreview }) => {
+      const shown = workspace.required;
+      const making = underWay.get(shown) ?? wholeOverview(workspace);
+      underWay.delete(shown);
+      const page = await (allowsPreview ? Promise.race([making, delay(PREVIEW_AFTER_MS)]) : making);
+      if (page) return { ...renderedPage(page, shown), isPreview: false };
+      underWay.set(shown, making);
+      return {
+        ...renderedPage(
+          quickOverviewPage(shown.session.quickOverview(shown.view, OVERVIEW_FUNCTIONS)),
+          shown,
+        ),
+        isPreview: true,
+      };
     }),
   );
   connection.onRequest(ExportReportRequest, ({ format, output, notes, workDoneToken }, cancellation) =>
-    asTask(connection, workDoneToken, cancellation, async (task) => {
-      requireHarmless(output, [workspace.required.profile.origin.path]);
-      const report = await makeReport(format, basisOf(workspace, task), { notes });
-      task.signal?.throwIfAborted();
-      writeReport(output, report);
+    asTask(connection, workDoneToken, cancellation, async ({ report, signal: stopped }) => {
+      const { session, view } = workspace.required;
+      const signal = AbortSignal.any([workspace.closed, ...(stopped ? [stopped] : [])]);
+      requireHarmless(output, [session.identity().origin.path]);
+      const compared = (): ReturnType<typeof comparisonOf> => comparisonOf(workspace, true);
+      const made = await makeReport(format, session, view, { notes, compared, task: { report, signal } });
+      signal.throwIfAborted();
+      writeReport(output, made);
       return null;
     }),
   );
 }
 
-function basisOf(workspace: Workspace, task: Task): Basis {
-  const { profile, event, display, heat, studies } = workspace.required;
-  // Once another profile is open, this one's files are closed, and the comparison is the other's.
-  const requireCurrent = (): void => {
-    task.signal?.throwIfAborted();
-    if (workspace.view?.profile !== profile)
-      throw new ResponseError(
-        LSPErrorCodes.RequestFailed,
-        "The profile was closed or replaced meanwhile. Try again.",
-      );
-  };
-  return {
-    profile,
-    event,
-    task,
-    heat,
-    comparison() {
-      requireCurrent();
-      return currentComparison(workspace);
-    },
-    async study(subject) {
-      task.report?.(`Examining ${printable(subject.label)}`);
-      // Other requests get their turn between functions.
-      await nextTurn();
-      requireCurrent();
-      const examination = await studies.examination(subject, display.core || undefined);
-      const findings = studies.findings(examination, event, display.disabledRules);
-      return { examination: await spelledIn(examination, display.syntax), findings };
-    },
-  };
+async function wholeOverview(workspace: Workspace): Promise<Page> {
+  const [{ session, view }, signal] = [workspace.required, workspace.closed];
+  const comparison = await comparisonOf(workspace, false);
+  signal.throwIfAborted();
+  return overviewPage(await session.overview(view, { limit: OVERVIEW_FUNCTIONS }, { signal }), comparison);
+}
+
+async function comparisonOf(
+  { baseline }: Workspace,
+  hasListings: boolean,
+): Promise<OrRefusal<ComparisonReport> | undefined> {
+  const report = await orRefusal(async () => (await baseline.comparison())?.report({ hasListings }));
+  return report instanceof UserError ? { refusal: report.message } : report;
 }

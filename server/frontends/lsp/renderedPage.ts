@@ -7,35 +7,29 @@ import { getOrCreate } from "../../base/collections";
 import { clean } from "../../report/page/content";
 import { renderHtml } from "../../report/page/html";
 import type { Link, Page } from "../../report/page/model";
-import { listingUri } from "./listingUri";
 import type { ProfileView } from "./profileView";
 
-/** A function leads somewhere only if it has code and belongs to `view`'s profile. */
-export function renderedPage(page: Page, view?: ProfileView): RenderedPage {
+/** The page's functions must be those of `shown`'s session. One leads somewhere only if it has code. */
+export function renderedPage(page: Page, shown?: ProfileView): RenderedPage {
   const links: PageLink[] = [];
   const numbers = new Map<string, number>();
   const html = renderHtml(page, (link) => {
-    const target = targetOf(link, view);
+    const target = targetOf(link, shown);
     return target && getOrCreate(numbers, JSON.stringify(target), () => links.push(target) - 1);
   });
   return { title: clean(page.title), html, links };
 }
 
-function targetOf(link: Link, view: ProfileView | undefined): PageLink | undefined {
+function targetOf(link: Link, shown: ProfileView | undefined): PageLink | undefined {
   if ("file" in link) {
-    const file = view?.profile.sources.open(link.file);
+    const position = shown?.editor.positionOf(shown.session.currentLineIn(link.file, link.line));
     // A line that has been deleted since still leads to its file.
-    const position = file && view?.editor.positionIn(file, link.line);
     return position ?? { uri: URI.file(link.file).toString(), line: Math.max(0, link.line - 1) };
   }
-  if (!("subject" in link)) return link;
-  const { subject, address, command } = link;
-  if (!(command ? subject.routine : subject.code) || !view?.profile.modules.includes(subject.module))
-    return undefined;
-  const listing = listingUri(view.profile, subject);
+  if (!("function" in link)) return link;
+  const { function: ref, address, command } = link;
+  if (!shown || !(command ? ref.address !== null : ref.hasCode)) return undefined;
+  const listing = shown.uriOf(ref);
   if (command) return { command, argument: { uri: listing } };
-  return {
-    listing,
-    address: address === undefined ? undefined : formatAddress(address),
-  };
+  return { listing, address: address === undefined ? undefined : formatAddress(address) };
 }

@@ -7,33 +7,32 @@ import {
   createConnection,
   DocumentHighlightRequest,
   DocumentSymbolRequest,
-  Message,
+  Range,
   type MessageStrategy,
   type PublishDiagnosticsParams,
   TextDocuments,
 } from "vscode-languageserver/node";
 import { version } from "../../../package.json";
 import type { EXTENSION_OPTIONS } from "../../api/requests/clients";
-import { pack, PackedListingRequest } from "../../api/requests/packedListing";
 import * as protocol from "../../api/requests/protocol";
 import { CopySampleRequest } from "../../api/requests/sample";
 import { NO_HEAT, SourceStateRequest } from "../../api/requests/sourceState";
-import { openNarrowed, openProfile } from "../../measure/runs/openProfile";
+import { Measurer } from "../../engine/measurer";
+import { findPrograms } from "../../engine/programs";
+import { Session } from "../../engine/session";
 import { handleCallers } from "./callers";
-import { handleCalls } from "./calls";
-import { editorHosts, handleCapture } from "./capture";
+import { handleCapture } from "./capture";
 import { handleComparison } from "./comparison";
-import { handleCounters } from "./counters";
 import { Diagnostics } from "./diagnostics";
-import { EditorFiles } from "./editorFiles";
+import { cursorAt, EditorFiles } from "./editorFiles";
 import { handleHistory } from "./history";
+import { handleMeasuring } from "./measuring";
 import { handleMemory } from "./memory";
 import { handleOverview } from "./overview";
 import { PlainClient } from "./plain/client";
-import { findPrograms } from "./programs";
 import { answering, asTask } from "./requests";
 import { copySample } from "./sample";
-import { functionAt } from "./sourceView";
+import { findCode, sourceState } from "./sourceView";
 import { handleStandardRequests } from "./standardRequests";
 import { Workspace } from "./workspace";
 
@@ -41,20 +40,15 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   // The editor sets this to run us, and a profiled program must not inherit it.
   delete process.env.ELECTRON_RUN_AS_NODE;
   let plain: PlainClient | undefined;
-  /** A client that sends our own requests knows listings by their URIs, and needs no files for them. */
-  let knowsListings = false;
-  const needingFiles = (): PlainClient | undefined => (knowsListings ? undefined : plain);
-  const handleMessage: MessageStrategy["handleMessage"] = (message, next) => {
-    knowsListings ||= Message.isRequest(message) && message.method.startsWith("asmheat/");
-    return next(plain?.files.inServer(message) ?? message);
-  };
+  const handleMessage: MessageStrategy["handleMessage"] = (message, next) =>
+    next(plain?.files.inServer(message) ?? message);
   const connection = createConnection(input, output, { messageStrategy: { handleMessage } });
   const documents = new TextDocuments(TextDocument);
   const workspace = new Workspace(new EditorFiles(documents));
   const publisher = {
     console: connection.console,
     sendDiagnostics: (params: PublishDiagnosticsParams) =>
-      needingFiles()?.publish(params) ?? connection.sendDiagnostics(params),
+      plain?.publish(params) ?? connection.sendDiagnostics(params),
   };
   const diagnostics = new Diagnostics(publisher, workspace);
 
@@ -86,18 +80,19 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
       },
     };
   });
-  const hosts = editorHosts(connection);
-  handleCapture(connection, workspace, hosts);
+  const measurer = new Measurer(
+    async (question) => (await connection.sendRequest(protocol.QuestionRequest, question)) ?? undefined,
+  );
+  handleCapture(connection, workspace, measurer);
   handleProfiles(connection, workspace, diagnostics);
   handleSources(connection, workspace);
   handleMemory(connection, workspace);
-  handleCounters(connection, workspace, hosts);
-  handleCalls(connection, workspace, hosts);
+  handleMeasuring(connection, workspace, measurer);
   handleHistory(connection, workspace);
   handleComparison(connection, workspace);
   handleOverview(connection, workspace);
   handleCallers(connection, workspace);
-  handleStandardRequests(connection, workspace, diagnostics, needingFiles);
+  handleStandardRequests(connection, workspace, diagnostics, () => plain);
   followChanges(connection, workspace, documents, diagnostics);
   connection.onDidChangeConfiguration(({ settings }) => {
     const ours = (settings as { asmheat?: unknown } | null)?.asmheat;
@@ -141,13 +136,13 @@ function followChanges(
 
 function handleProfiles(connection: Connection, workspace: Workspace, diagnostics: Diagnostics): void {
   connection.onRequest(protocol.OpenRequest, (params, cancellation) =>
-    asTask(connection, params.workDoneToken, cancellation, (task) =>
-      workspace.show(openProfile(params.path, { ...params, ...workspace.searchPaths(params) }, task), params),
+    asTask(connection, params.workDoneToken, cancellation, async (task) =>
+      workspace.show(await Session.open({ ...params, ...workspace.searchPaths(params) }, task), params),
     ),
   );
   connection.onRequest(protocol.NarrowRequest, ({ workDoneToken, ...choice }, cancellation) =>
-    asTask(connection, workDoneToken, cancellation, (task) =>
-      workspace.show(openNarrowed(workspace.required.profile, choice, task)),
+    asTask(connection, workDoneToken, cancellation, async (task) =>
+      workspace.show(await workspace.required.session.narrowedTo(choice, task)),
     ),
   );
   connection.onRequest(protocol.CloseRequest, () => {
@@ -158,14 +153,15 @@ function handleProfiles(connection: Connection, workspace: Workspace, diagnostic
     protocol.SelectEventRequest,
     answering(({ event }) => workspace.selectEvent(event)),
   );
-  const listing = answering(async ({ uri, allowsDraft }: { uri: string; allowsDraft?: boolean }) => {
-    const view = workspace.ownerOf(uri);
-    const contents = (allowsDraft && (await view.draft(uri))) || (await view.listing(uri)).contents();
-    diagnostics.listingRequested(uri);
-    return contents;
-  });
-  connection.onRequest(protocol.ListingRequest, listing);
-  connection.onRequest(PackedListingRequest, async (params) => pack(await listing(params)));
+  connection.onRequest(
+    protocol.ListingRequest,
+    answering(async ({ uri, allowsPreview }) => {
+      const shown = workspace.ownerOf(uri);
+      const contents = (allowsPreview && (await shown.preview(uri))) || (await shown.listing(uri)).contents();
+      diagnostics.listingRequested(uri);
+      return contents;
+    }),
+  );
   connection.onRequest(
     protocol.SelectHeatRequest,
     answering(({ isCorrected }) => workspace.selectHeat(isCorrected)),
@@ -184,20 +180,23 @@ function handleProfiles(connection: Connection, workspace: Workspace, diagnostic
 function handleSources(connection: Connection, workspace: Workspace): void {
   connection.onRequest(
     protocol.FunctionAtRequest,
-    answering(({ uri, line }) => functionAt(workspace.editor.document(uri), line)),
-  );
-  connection.onRequest(
-    protocol.SourceHeatRequest,
-    answering(({ uri }) => workspace.source(uri)?.hotLines() ?? []),
+    answering((position) => {
+      const { path, line } = cursorAt(position);
+      const found = workspace.editor.documents.at(path).functionAt(line);
+      return found
+        ? { name: found.name, range: Range.create(found.firstLine - 1, 0, found.lastLine, 0) }
+        : null;
+    }),
   );
   connection.onRequest(
     SourceStateRequest,
-    answering(({ uri }) => workspace.source(uri)?.state() ?? NO_HEAT),
+    answering(({ uri }) => {
+      const shown = workspace.forSource(uri);
+      return shown ? sourceState(shown, uri) : NO_HEAT;
+    }),
   );
   connection.onRequest(
     protocol.FindCodeRequest,
-    answering(({ uri, line, name }) =>
-      workspace.required.source(workspace.editor.document(uri)).findCode(line, name),
-    ),
+    answering((position) => findCode(workspace.required, position)),
   );
 }

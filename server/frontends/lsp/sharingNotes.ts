@@ -6,15 +6,14 @@ import {
   DiagnosticSeverity,
   type Location,
 } from "vscode-languageserver/node";
-import { SHARING_RULE } from "../../analysis/findings";
-import { samplesOf } from "../../analysis/sharing/verdict";
+import { SHARING_RULE } from "../../api/analysis";
+import type { SharedLine, Sharing } from "../../api/memory";
 import { DIAGNOSTIC_SOURCE } from "../../api/requests/protocol";
+import type { SourceLine } from "../../api/source";
 import { groupBy } from "../../base/collections";
 import { countOf, formatShare, listSome, printable } from "../../base/text";
-import { fieldsIn, type SharedLine, type Sharing, sharingOf } from "../../engine/memory/sharing";
-import type { Profile } from "../../profile/profile";
-import { adviceFor, STRAY_SHARE, summaryOf } from "../../report/memory/advice";
-import type { EditorFiles } from "./editorFiles";
+import type { Session } from "../../engine/session";
+import { adviceFor, summaryOf } from "../../report/memory/advice";
 import type { ProfileView } from "./profileView";
 
 /** From this share of all peer hits on, a line gets a warning. */
@@ -22,7 +21,7 @@ const WARNING_SHARE = 0.05;
 const MAX_LINKS = 8;
 
 export class SharingNotes {
-  private current?: { profile: Profile; stop: AbortController; sharing?: Sharing };
+  private current?: { session: Session; stop: AbortController; sharing?: Sharing };
 
   /** `onFound` is called when a profile's lines become known, and `onFailure` if they cannot be found. */
   constructor(
@@ -31,21 +30,21 @@ export class SharingNotes {
   ) {}
 
   /** By document. The first call for a profile starts the search, and gives nothing yet. */
-  of(view: ProfileView | undefined): Map<string, Diagnostic[]> {
-    const isWanted = view && !view.display.disabledRules.includes(SHARING_RULE);
-    if (this.current?.profile !== view?.profile) {
+  of(shown: ProfileView | undefined): Map<string, Diagnostic[]> {
+    const isWanted = shown && !shown.view.disabledRules.includes(SHARING_RULE);
+    if (this.current?.session !== shown?.session) {
       this.current?.stop.abort();
       this.current = undefined;
     }
-    if (isWanted && !this.current && mayShare(view.profile)) this.search(view.profile);
+    if (isWanted && !this.current && mayShare(shown.session)) this.search(shown.session);
     const sharing = isWanted ? this.current?.sharing : undefined;
-    return view && sharing ? diagnosticsOf(sharing, view.editor) : new Map<string, Diagnostic[]>();
+    return shown && sharing ? diagnosticsOf(sharing, shown) : new Map<string, Diagnostic[]>();
   }
 
-  private search(profile: Profile): void {
+  private search(session: Session): void {
     const stop = new AbortController();
-    const search: typeof this.current = (this.current = { profile, stop });
-    sharingOf(profile, { signal: stop.signal }).then(
+    const search: typeof this.current = (this.current = { session, stop });
+    session.sharing({ signal: stop.signal }).then(
       (sharing) => {
         search.sharing = sharing;
         if (sharing?.lines.length) this.onFound();
@@ -61,24 +60,25 @@ export class SharingNotes {
 }
 
 /** Samples with no thread can still come from several. */
-function mayShare({ recording: { operations, threads } }: Profile): boolean {
-  return operations !== undefined && (threads.length > 1 || threads.some(({ tid }) => tid <= 0));
+function mayShare(session: Session): boolean {
+  if (!session.info().operations) return false;
+  const { threads } = session.top({}, { limit: 0 });
+  return threads.length > 1 || threads.some(({ tid }) => tid <= 0);
 }
 
 /** A source line that walks an array can meet many such cache lines. It is told of the worst. */
-function diagnosticsOf(sharing: Sharing, editor: EditorFiles): Map<string, Diagnostic[]> {
+function diagnosticsOf(sharing: Sharing, shown: ProfileView): Map<string, Diagnostic[]> {
   const notes = sharing.lines
     .filter(({ kind }) => kind === "false")
     .flatMap((line) => {
-      const [uses, declarations] = [usesOf(line, editor), declarationsOf(line, editor)];
-      // An atomic may be a call into a library, which leaves no line of the user's own.
-      const places = line.accesses.some(({ accessor }) => accessor.source?.file) ? uses : declarations;
+      const [uses, declarations] = [usesOf(line, shown), declarationsOf(line, shown)];
+      const places = line.diagnosis.uses ? uses : declarations;
       return places.map(({ location }) => ({ line, location, links: [...declarations, ...uses] }));
     });
   const diagnostics = [...groupBy(notes, ({ location }) => keyOf(location)).values()].map((same) => {
     const [{ line, location, links }] = same;
     const others = new Set(same.map((note) => note.line)).size - 1;
-    const share = line.peerHits / (sharing.totals.peerHits || 1);
+    const share = line.peerHits / (sharing.peerHits || 1);
     const message = [
       (share > 0 ? `[${formatShare(share)} of peer hits] ` : "") + summaryOf(line),
       ...adviceFor(line, sharing.lineSize),
@@ -100,33 +100,28 @@ function diagnosticsOf(sharing: Sharing, editor: EditorFiles): Map<string, Diagn
   return new Map([...byDocument].map(([uri, own]) => [uri, own.map(({ diagnostic }) => diagnostic)]));
 }
 
-function usesOf(
-  { accesses, fields, samples }: SharedLine,
-  editor: EditorFiles,
-): DiagnosticRelatedInformation[] {
-  const writes = samplesOf(accesses.filter((access) => access.writes));
-  const bySource = groupBy(
-    accesses,
-    ({ accessor: { source } }) => `${source?.frame.line} ${source?.file?.path}`,
+function usesOf({ diagnosis }: SharedLine, shown: ProfileView): DiagnosticRelatedInformation[] {
+  return (diagnosis.uses ?? []).flatMap(({ line, writes, fields }) =>
+    linkTo(shown, line, `${writes ? "Writes" : "Reads"} ${listSome(fields, 3) || "the line"}`),
   );
-  return [...bySource.values()].flatMap((same) => {
-    const { source } = same[0].accessor;
-    const ownWrites = samplesOf(same.filter((access) => access.writes));
-    const isStray = samplesOf(same) < STRAY_SHARE * samples && ownWrites <= STRAY_SHARE * writes;
-    const location = !isStray && source?.file && editor.textIn(source.file, source.frame.line);
-    const names = [...new Set(same.flatMap((access) => fieldsIn(fields, access).map(({ name }) => name)))];
-    const message = printable(`${ownWrites > 0 ? "Writes" : "Reads"} ${listSome(names, 3) || "the line"}`);
-    return location ? { location, message } : [];
-  });
 }
 
-function declarationsOf({ fields }: SharedLine, editor: EditorFiles): DiagnosticRelatedInformation[] {
-  const levels = fields.flatMap(({ path }) => path.findLast(({ declared }) => declared?.file) ?? []);
-  const links = levels.flatMap(({ name, declared }) => {
-    const location = declared?.file && editor.textIn(declared.file, declared.line);
-    return location ? { location, message: printable(`${name} is declared here`) } : [];
-  });
+function declarationsOf({ fields }: SharedLine, shown: ProfileView): DiagnosticRelatedInformation[] {
+  const levels = fields.flatMap(({ path }) => path.findLast(({ declared }) => declared?.source) ?? []);
+  const links = levels.flatMap(({ name, declared }) =>
+    declared ? linkTo(shown, declared, `${name} is declared here`) : [],
+  );
   return [...groupBy(links, ({ location }) => keyOf(location)).values()].map(([first]) => first);
+}
+
+/** None for a line that was edited. */
+function linkTo(
+  { session, editor }: ProfileView,
+  line: SourceLine,
+  message: string,
+): DiagnosticRelatedInformation[] {
+  const location = editor.locationOf(session.currentLine(line));
+  return location ? [{ location, message: printable(message) }] : [];
 }
 
 function keyOf({ uri, range }: Location): string {

@@ -1,263 +1,65 @@
 // A source file under a profile: hot lines, hovers, code lenses, and the way to a function's code.
 
-import { type CodeLens, Range } from "vscode-languageserver/node";
-import type { TextDocument } from "vscode-languageserver-textdocument";
-import { URI } from "vscode-uri";
-import { type FoundCode, type HotLine, SHOW_ASSEMBLY_COMMAND } from "../../api/requests/protocol";
-import type { SourceState } from "../../api/requests/sourceState";
-import { formatAddress } from "../../base/address";
-import { groupBy, lazy } from "../../base/collections";
-import { UserError } from "../../base/errors";
-import { countOf, listSome, printable } from "../../base/text";
-import { Cost, hottestFirst } from "../../model/cost";
-import { inlinedMessage, noSamplesMessage } from "../../profile/explanations";
-import { placesOfSource } from "../../profile/lookup";
-import type { Site } from "../../profile/module";
-import { costByLine, type Hit, type LineCost, type Place, splitHits } from "../../profile/sourceCost";
-import type { SourceFile } from "../../read/locate/source/finder";
+import { type CodeLens, Range } from "vscode-languageserver";
+import { formatPart } from "../../api/counts";
 import {
-  findFunctions,
-  functionsByLine,
-  type SourceFunction,
-  spansLine,
-} from "../../read/locate/source/functions";
+  type FoundCode,
+  type HotLine,
+  SHOW_ASSEMBLY_COMMAND,
+  type SourcePosition,
+} from "../../api/requests/protocol";
+import type { SourceState } from "../../api/requests/sourceState";
+import type { LineHeat, SourceFunctionCosts, SourceHeat } from "../../api/source";
+import { formatAddress } from "../../base/address";
+import { countOf, listSome, printable } from "../../base/text";
 import { heatBy } from "../../report/figures";
-import { shortName } from "../../report/listing";
-import { namesOf } from "./editorFiles";
+import { cursorAt, pathOf } from "./editorFiles";
 import { costTable, escape, estimateLine, speSection } from "./markdown";
 import type { ProfileView } from "./profileView";
-import { SourceEdits } from "./sourceEdits";
+import { summarize } from "./summary";
 
-const STALE_LINE = "**This line was edited since the profile.**";
+const DOUBTS = {
+  newer:
+    "This file is newer than the program, and may not be what was compiled, so heat may be on the wrong lines.",
+  differs: "This file is not the one that was compiled, so its lines have no heat. Rebuild and record again.",
+};
+const EDITED_LINE = "**This line was edited since the profile.**";
 const NO_PLACE_LEFT =
   "This file was edited since the profile, and the code that had samples is no longer in it.";
 
-export function functionAt(document: TextDocument, line: number): { name: string; range: Range } | null {
-  const found = functionsIn(document).find((candidate) => spansLine(candidate, line + 1));
-  return found ? { name: found.name, range: Range.create(found.firstLine - 1, 0, found.lastLine, 0) } : null;
-}
-
-/** The function at a line, counted from 0. `name` finds it again if the file was edited since the line was taken. */
-export function requireFunction(document: TextDocument, line: number, name?: string): SourceFunction {
-  return pickFunction(functionsIn(document), line, name);
-}
-
-function pickFunction(functions: SourceFunction[], line: number, name?: string): SourceFunction {
-  const named = functions.filter((candidate) => name === undefined || candidate.name === name);
-  const source =
-    named.find((candidate) => spansLine(candidate, line + 1)) ??
-    (name === undefined ? undefined : named.at(0));
-  if (source) return source;
-  throw new UserError("Put the cursor inside a function.");
-}
-
-/** Lines count from 0 in what goes in and out, and from 1 within. */
-export class SourceView {
-  private readonly functions = lazy(() => functionsIn(this.document));
-  private readonly lines = lazy(() => this.costByCurrentLine(this.hits));
-  private readonly stale = lazy(() => this.staleLines());
-  private readonly corrected = lazy(() => this.correctedLines());
-  private readonly hitsByFunction = lazy(() => this.splitByFunction(this.hits));
-  private readonly edits: SourceEdits;
-
-  /** `hits` are the samples that come from `file`, which is the document as it was when first profiled. */
-  constructor(
-    private readonly view: ProfileView,
-    private readonly document: TextDocument,
-    private readonly hits: Hit[],
-    file: () => SourceFile | undefined,
-  ) {
-    this.edits = new SourceEdits(view.editor, document, hits, file);
-  }
-
-  async state(): Promise<SourceState> {
-    const event = this.view.event.index;
-    const stale = [...this.stale()].filter(([, { cost }]) => cost.samples[event] > 0);
-    const staleLines = stale.map(([line, { cost }]) => {
-      return { line: line - 1, share: this.view.figureOf(cost), heat: 0, isInlined: false };
-    });
-    return {
-      lines: await this.hotLines(),
-      staleLines,
-      isEdited: this.edits.isEdited(),
-      doubt: this.edits.doubt,
-    };
-  }
-
-  /** Hottest first. A line whose samples all belong elsewhere is among them, for its measured share. */
-  async hotLines(): Promise<HotLine[]> {
-    const { event } = this.view;
-    const shown = new Map([...this.lines(), ...(await this.corrected())]);
-    const hasCost = (entry?: LineCost): boolean => (entry?.cost.samples[event.index] ?? 0) > 0;
-    const hot = [...shown].filter(([line, entry]) => hasCost(entry) || hasCost(this.lines().get(line)));
-    hot.sort(([, a], [, b]) => b.cost.periods[event.index] - a.cost.periods[event.index]);
-    // An edit to the hottest line makes no other line hotter.
-    const heatOf = heatBy(event, [...hot.map(([, entry]) => entry), ...this.stale().values()]);
-    return hot.map(([line, { cost, callees }]) => {
-      const [share, measured] = [cost, this.measuredOn(line)].map((each) => this.view.figureOf(each));
-      return {
-        line: line - 1,
-        ...(share === measured ? { share } : { share: asEstimate(share), measured }),
-        heat: heatOf(cost),
-        isInlined: Cost.sum(cost.samples.length, asEntries(callees)).shareOf(cost, event.index) > 1 / 2,
-      };
-    });
-  }
-
-  async hover(line: number): Promise<string | undefined> {
-    const { profile, event } = this.view;
-    const corrected = (await this.corrected()).get(line + 1);
-    const estimate = corrected ? estimateLine(event, corrected.cost, profile.total, "program") : "";
-    const stale = this.stale().get(line + 1);
-    const entry = this.lines().get(line + 1) ?? stale;
-    if (!entry) return estimate ? `No samples.\n\n${estimate}` : undefined;
-    const owner = this.functions().find((candidate) => spansLine(candidate, line + 1));
-    const wholes = [{ title: "program", cost: profile.total }];
-    if (owner) wholes.push({ title: "function", cost: Cost.sum(profile.eventCount, this.hitsIn(owner)) });
-    return [
-      stale ? this.staleRemark(stale.text) : "",
-      costTable(profile, entry.cost, wholes),
-      estimate,
-      speSection(profile, entry.cost),
-      this.breakdown("Inlined here", entry.callees, shortName),
-      this.breakdown("Compiled into", entry.hosts, ({ label }) => label),
-      this.edits.doubt ?? "",
-    ].join("\n\n");
-  }
-
-  codeLenses(): CodeLens[] {
-    const { profile, event } = this.view;
-    const lenses = this.functions().flatMap((source) => {
-      const places = this.placesOf(source).filter(({ cost }) => cost.samples[event.index] > 0);
-      if (places.length === 0) return [];
-      const cost = Cost.sum(profile.eventCount, places);
-      const hosts = places.filter(({ isInlined }) => isInlined).map(({ host }) => shortName(host.label));
-      const parts = [
-        `${this.view.shareOf(cost)} of ${event.label}`,
-        countOf(cost.samples[event.index], "sample"),
-      ];
-      if (hosts.length > 0)
-        parts.push(
-          `${hosts.length < places.length ? "partly " : ""}inlined into ${listSome([...new Set(hosts)], 2)}`,
-        );
-      if (this.edits.isEdited())
-        parts.push(this.edits.hasChanged(source) ? "edited since" : "file edited since");
-      const position = { uri: this.document.uri, line: source.nameLine - 1 };
-      return [lensAt(source.firstLine, parts.join(" · "), SHOW_ASSEMBLY_COMMAND, [position])];
-    });
-    const isLost =
-      this.edits.isEdited() && this.hitsByFunction().size + this.lines().size + this.stale().size === 0;
-    const warning = this.edits.doubt ?? (isLost ? NO_PLACE_LEFT : undefined);
-    return warning ? [lensAt(1, warning, "", []), ...lenses] : lenses;
-  }
-
-  /** Where the function at a line has samples, hottest first. */
-  placesAt(line: number): Place[] {
-    return this.placesOf(pickFunction(this.functions(), line));
-  }
-
-  async findCode(line: number, name?: string): Promise<FoundCode> {
-    const { profile, event } = this.view;
-    const source = pickFunction(this.functions(), line, name);
-    const places = this.placesOf(source);
-    const { hits } = await this.view.correctedHits(this.document.uri);
-    const blamed = groupBy(this.splitByFunction(hits).get(source) ?? [], ({ host }) => host);
-    const hottestIn = ({ host, sites }: Place): Site =>
-      hottestFirst(blamed.get(host) ?? sites, event.index)[0];
-    const found = this.view.summarize(places).map((summary, index) => ({
-      ...summary,
-      listing: summary.listing ?? "",
-      isInlined: places[index].isInlined,
-      address: formatAddress(hottestIn(places[index]).address),
+export async function sourceState(shown: ProfileView, uri: string): Promise<SourceState> {
+  const heat = await shown.session.sourceHeat(pathOf(uri), shown.view);
+  const staleLines = heat.editedLines
+    .filter(({ counts }) => counts.samples[shown.info.event.index] > 0)
+    .map(({ line, counts }) => ({
+      line: line - 1,
+      share: shown.figureOf(counts),
+      heat: 0,
+      isInlined: false,
     }));
-    let message: string | undefined;
-    if (places.length === 0) message = noSamplesMessage(profile, source.name, event);
-    else if (places.every(({ isInlined }) => isInlined))
-      message = inlinedMessage(profile, source.name, places, event);
-    return { name: source.name, places: found, message };
-  }
-
-  private placesOf(source: SourceFunction): Place[] {
-    const [fileName] = namesOf(this.document.uri);
-    return placesOfSource(
-      this.view.profile,
-      { name: source.name, fileName },
-      this.hitsIn(source),
-      this.view.event,
-    );
-  }
-
-  private hitsIn(source: SourceFunction): Hit[] {
-    return this.hitsByFunction().get(source) ?? [];
-  }
-
-  private splitByFunction(hits: Hit[]): Map<SourceFunction, Hit[]> {
-    if (this.edits.isOtherText) return new Map();
-    const owners = functionsByLine(this.functions());
-    return splitHits(hits, ({ line }) => owners.get(this.edits.lineMap()(line)?.line ?? 0));
-  }
-
-  /** A line that was edited since has no heat: what was measured is no longer what it says. */
-  private costByCurrentLine(hits: Hit[]): Map<number, LineCost> {
-    const lines = new Map<number, LineCost>();
-    if (this.edits.isOtherText) return lines;
-    for (const [line, cost] of costByLine(hits, this.view.profile.eventCount)) {
-      const current = this.edits.lineMap()(line);
-      if (current && !current.isEdited) lines.set(current.line, cost);
-    }
-    return lines;
-  }
-
-  /** What the edited lines were measured at, and what they said. */
-  private staleLines(): Map<number, LineCost & { text: string }> {
-    if (!this.edits.isEdited() || this.edits.isOtherText) return new Map();
-    return new Map(
-      [...costByLine(this.hits, this.view.profile.eventCount)].flatMap(([line, cost]) => {
-        const current = this.edits.lineMap()(line);
-        const isStale = current?.isEdited && !current.isDeleted;
-        return isStale ? [[current.line, { ...cost, text: this.edits.textBefore(line) }] as const] : [];
-      }),
-    );
-  }
-
-  /** The lines whose heat is an estimate, and differs from what was measured. */
-  private async correctedLines(): Promise<Map<number, LineCost>> {
-    const { profile, event } = this.view;
-    const { hits, estimates } = await this.view.correctedHits(this.document.uri);
-    if (estimates.size === 0) return new Map();
-    const emptied: LineCost = { cost: new Cost(profile.eventCount), callees: new Map(), hosts: new Map() };
-    const blamed = this.costByCurrentLine(hits);
-    const lines = [...this.lines().keys(), ...blamed.keys()].map(
-      (line) => [line, blamed.get(line) ?? emptied] as const,
-    );
-    const isMoved = (line: number, { cost }: LineCost): boolean =>
-      Math.round(cost.periods[event.index] - this.measuredOn(line).periods[event.index]) !== 0;
-    return new Map(lines.filter(([line, entry]) => isMoved(line, entry)));
-  }
-
-  private measuredOn(line: number): Cost {
-    return this.lines().get(line)?.cost ?? new Cost(this.view.profile.eventCount);
-  }
-
-  /** What the line said before is quoted only if that is what was compiled. */
-  private staleRemark(before: string): string {
-    return this.edits.doubt
-      ? STALE_LINE
-      : `${STALE_LINE} These figures are of what it said before: ${escape(before)}`;
-  }
-
-  private breakdown<K>(title: string, costs: Map<K, Cost>, nameOf: (key: K) => string): string {
-    const { index } = this.view.event;
-    const sampled = hottestFirst(asEntries(costs), index).filter(({ cost }) => cost.samples[index] > 0);
-    const items = sampled.map(
-      ({ key, cost }) => `**${escape(nameOf(key))}** (${countOf(cost.samples[index], "sample")})`,
-    );
-    return items.length > 0 ? `${title}: ${listSome(items)}` : "";
-  }
+  return {
+    lines: hotLines(shown, heat),
+    staleLines,
+    isEdited: heat.isEdited,
+    doubt: heat.doubt && DOUBTS[heat.doubt],
+  };
 }
 
-function functionsIn(document: TextDocument): SourceFunction[] {
-  return findFunctions(URI.parse(document.uri).path, document.getText());
+/** Hottest first. A line whose samples all belong elsewhere is among them, for its measured share. */
+function hotLines(shown: ProfileView, { lines, estimates, editedLines }: SourceHeat): HotLine[] {
+  const { event, total } = shown.info;
+  const measured = new Map(lines.map(({ line, counts }) => [line, counts]));
+  const hot = [...new Map([...lines, ...estimates].map((entry) => [entry.line, entry])).values()]
+    .filter(({ line, counts }) => counts.samples[event.index] > 0 || measured.get(line)?.samples[event.index])
+    .sort((a, b) => b.counts.periods[event.index] - a.counts.periods[event.index]);
+  // An edit to the hottest line makes no other line hotter.
+  const heatOf = heatBy(event, [...hot, ...editedLines]);
+  const none = { samples: total.samples.map(() => 0), periods: total.periods.map(() => 0), sampleCount: 0 };
+  return hot.map(({ line, counts, isInlined }) => {
+    const [share, asMeasured] = [counts, measured.get(line) ?? none].map((each) => shown.figureOf(each));
+    const figures = share === asMeasured ? { share } : { share: asEstimate(share), measured: asMeasured };
+    return { line: line - 1, ...figures, heat: heatOf(counts), isInlined };
+  });
 }
 
 /** No wider than a measured share, to fit the gutter. */
@@ -265,10 +67,84 @@ function asEstimate(share: string): string {
   return `~${share.replace("100.0", "100").replace("<0.1", "0")}`;
 }
 
-function asEntries<K>(costs: Map<K, Cost>): { key: K; cost: Cost }[] {
-  return [...costs].map(([key, cost]) => ({ key, cost }));
+export async function sourceHover(
+  { session, view, info }: ProfileView,
+  position: SourcePosition,
+): Promise<string | undefined> {
+  const { path, line } = cursorAt(position);
+  const heat = await session.sourceHeat(path, view);
+  const onLine = <T extends { line: number }>(entries: T[]): T | undefined =>
+    entries.find((entry) => entry.line === line);
+  const [corrected, edited] = [onLine(heat.estimates), onLine(heat.editedLines)];
+  const estimate = corrected
+    ? estimateLine(formatPart(corrected.counts, info.total, info.event.index, 2), info.event, "program")
+    : "";
+  const entry = onLine(heat.lines) ?? edited;
+  if (!entry) return estimate ? `No samples.\n\n${estimate}` : undefined;
+  const wholes = [{ title: "program", counts: info.total }];
+  if (entry.functionCounts) wholes.push({ title: "function", counts: entry.functionCounts });
+  // What the line said before is quoted only if that is what was compiled.
+  const quote =
+    edited && !heat.doubt ? ` These figures are of what it said before: ${escape(edited.textBefore)}` : "";
+  return [
+    edited ? EDITED_LINE + quote : "",
+    costTable(info.events, entry.counts, wholes),
+    estimate,
+    speSection(info, entry.counts),
+    breakdown("Inlined here", entry.callees),
+    breakdown("Compiled into", entry.hosts),
+    heat.doubt ? DOUBTS[heat.doubt] : "",
+  ].join("\n\n");
 }
 
+function breakdown(title: string, parts: LineHeat["hosts"]): string {
+  const items = parts.map(({ name, samples }) => `**${escape(name)}** (${countOf(samples, "sample")})`);
+  return items.length > 0 ? `${title}: ${listSome(items)}` : "";
+}
+
+export function functionLenses(shown: ProfileView, uri: string): CodeLens[] {
+  const file = shown.session.sourceFunctions(pathOf(uri), shown.view);
+  const lenses = file.functions.map((source) =>
+    lensAt(source.firstLine, lensTitle(shown, source, file.isEdited), SHOW_ASSEMBLY_COMMAND, [
+      { uri, line: source.nameLine - 1 },
+    ]),
+  );
+  const warning = file.doubt ? DOUBTS[file.doubt] : file.isLost ? NO_PLACE_LEFT : undefined;
+  return warning ? [lensAt(1, warning, "", []), ...lenses] : lenses;
+}
+
+function lensTitle(
+  shown: ProfileView,
+  { counts, places, isEdited }: SourceFunctionCosts["functions"][number],
+  isFileEdited: boolean,
+): string {
+  const { event } = shown.info;
+  const hosts = places.filter(({ isInlined }) => isInlined).map((place) => place.function.shortName);
+  const parts = [
+    `${shown.shareOf(counts)} of ${event.label}`,
+    countOf(counts.samples[event.index], "sample"),
+    hosts.length > 0 &&
+      `${hosts.length < places.length ? "partly " : ""}inlined into ${listSome([...new Set(hosts)], 2)}`,
+    isFileEdited && (isEdited ? "edited since" : "file edited since"),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export async function findCode(
+  shown: ProfileView,
+  position: SourcePosition & { name?: string },
+): Promise<FoundCode> {
+  const { name, places, message } = await shown.session.findPlaces(cursorAt(position), shown.view);
+  const found = summarize(shown, places).map((summary, index) => ({
+    ...summary,
+    listing: summary.listing ?? "",
+    isInlined: places[index].isInlined,
+    address: formatAddress(places[index].address),
+  }));
+  return { name, places: found, message };
+}
+
+/** `line` counts from 1. */
 export function lensAt(line: number, title: string, command: string, args: unknown[]): CodeLens {
   return {
     range: Range.create(line - 1, 0, line - 1, 0),

@@ -1,33 +1,44 @@
 // The requests that any editor makes: hovers, definitions, code lenses, and the structure of a listing.
 
-import type { Connection, TextDocumentIdentifier } from "vscode-languageserver/node";
+import type { Connection, TextDocumentIdentifier } from "vscode-languageserver";
+import type { SourcePosition } from "../../api/requests/protocol";
 import { type Diagnostics, quickFixes } from "./diagnostics";
+import { highlightsAt } from "./listingHighlights";
+import { listingHover } from "./listingHover";
+import { foldingRanges, loopSymbols } from "./listingOutline";
 import type { ListingView } from "./listingView";
 import { skidSection } from "./markdown";
 import type { PlainClient } from "./plain/client";
 import { answering } from "./requests";
+import { callLenses, callsHover } from "./sourceCalls";
+import { functionLenses, sourceHover } from "./sourceView";
 import type { Workspace } from "./workspace";
 
-/** `plain` gives nothing where the client speaks our own protocol. */
+/** `plain` gives nothing where the client is our own extension. */
 export function handleStandardRequests(
   connection: Connection,
   workspace: Workspace,
   diagnostics: Diagnostics,
   plain: () => PlainClient | undefined,
 ): void {
-  const listingAt = async ({ uri }: TextDocumentIdentifier): Promise<ListingView | undefined> =>
-    (await plain()?.isOutdated(uri)) ? undefined : workspace.listing(uri);
+  const inListing = async <R>(
+    { uri }: TextDocumentIdentifier,
+    answer: (listing: ListingView) => R | Promise<R>,
+  ): Promise<R | undefined> => {
+    const listing = (await plain()?.isOutdated(uri)) ? undefined : await workspace.listing(uri);
+    return listing && answer(listing);
+  };
+  const hoversInSource = async (position: SourcePosition): Promise<(string | undefined)[]> => {
+    const shown = workspace.forSource(position.uri);
+    const ofProfile = shown ? [await sourceHover(shown, position), callsHover(shown, position)] : [];
+    return [...ofProfile, ...diagnostics.skidMarksAt(position.uri, position.line).map(skidSection)];
+  };
 
   connection.onHover(
-    answering(async ({ textDocument, position }) => {
-      const listing = await listingAt(textDocument);
-      const parts = listing
-        ? [listing.hover(position.line)]
-        : [
-            await workspace.source(textDocument.uri)?.hover(position.line),
-            workspace.calls(textDocument.uri)?.hover(position.line),
-            ...diagnostics.skidMarksAt(textDocument.uri, position.line).map(skidSection),
-          ];
+    answering(async ({ textDocument, position: { line } }) => {
+      const parts =
+        (await inListing(textDocument, async (listing) => [await listingHover(listing, line)])) ??
+        (await hoversInSource({ uri: textDocument.uri, line }));
       const value = parts.filter(Boolean).join("\n\n");
       return value ? { contents: { kind: "markdown", value: plain()?.markdown(value) ?? value } } : null;
     }),
@@ -40,23 +51,21 @@ export function handleStandardRequests(
   );
   connection.onDefinition(
     answering(async ({ textDocument, position }) => {
-      const location = await (await listingAt(textDocument))?.definition(position.line);
+      const location = await inListing(textDocument, (listing) => listing.definition(position.line));
       return location && (plain()?.files.locationInEditor(location) ?? location);
     }),
   );
   connection.onDocumentHighlight(
-    answering(async ({ textDocument, position }) => (await listingAt(textDocument))?.highlights(position)),
+    answering(({ textDocument, position }) =>
+      inListing(textDocument, (listing) => highlightsAt(listing, position)),
+    ),
   );
-  connection.onDocumentSymbol(
-    answering(async ({ textDocument }) => (await listingAt(textDocument))?.symbols()),
-  );
-  connection.onFoldingRanges(
-    answering(async ({ textDocument }) => (await listingAt(textDocument))?.foldingRanges()),
-  );
+  connection.onDocumentSymbol(answering(({ textDocument }) => inListing(textDocument, loopSymbols)));
+  connection.onFoldingRanges(answering(({ textDocument }) => inListing(textDocument, foldingRanges)));
   connection.onCodeLens(
-    answering(({ textDocument: { uri } }) => [
-      ...(workspace.source(uri)?.codeLenses() ?? []),
-      ...(workspace.calls(uri)?.codeLenses(plain() === undefined) ?? []),
-    ]),
+    answering(({ textDocument: { uri } }) => {
+      const shown = workspace.forSource(uri);
+      return shown ? [...functionLenses(shown, uri), ...callLenses(shown, uri, plain() === undefined)] : [];
+    }),
   );
 }

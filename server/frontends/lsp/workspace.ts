@@ -1,53 +1,43 @@
 // The server's state: the profile that is open, the binaries that were analysed with no recording, and the settings.
 
+import { resolve } from "node:path";
 import * as v from "valibot";
+import { LSPErrorCodes, ResponseError } from "vscode-languageserver";
 import { URI } from "vscode-uri";
-import { SYNTAXES } from "../../api/constants";
 import type { SearchPaths } from "../../api/opening";
+import { DEFAULT_VIEW, type View } from "../../api/profile";
 import {
-  type AnalysisSettings,
   type AnalyzedCode,
   type AnalyzeParams,
   isAnalysisListing,
-  LISTING_SCHEME,
   type OpenParams,
   type ProfileSummary,
 } from "../../api/requests/protocol";
+import { AnalysisSettingsSchema } from "../../api/settings";
+import { formatAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
-import { runOf } from "../../measure/runs/openProfile";
-import type { Run } from "../../measure/runs/run";
-import { RunStore } from "../../measure/runs/store";
-import { Profile } from "../../profile/profile";
-import { findUnrecorded } from "./analyzeFunction";
-import type { EditorFiles } from "./editorFiles";
-import { binaryOfListing } from "./listingUri";
+import { printable } from "../../base/text";
+import { Baseline } from "../../engine/baseline";
+import { KeptRuns } from "../../engine/keptRuns";
+import { Session } from "../../engine/session";
+import { cursorAt, type EditorFiles, isFile } from "./editorFiles";
+import { isListing, keyOfListing } from "./listingUri";
 import type { ListingView } from "./listingView";
-import { type Display, ProfileView } from "./profileView";
-import type { SourceCalls } from "./sourceCalls";
-import { requireFunction, type SourceView } from "./sourceView";
-
-const NO_SETTINGS: AnalysisSettings = { disabledRules: [], core: "", syntax: "intel" };
-
-/** A setting of the wrong type counts as unset. */
-const SettingsSchema = v.fallback(
-  v.object({
-    disabledRules: v.fallback(v.array(v.fallback(v.string(), "")), []),
-    core: v.fallback(v.pipe(v.string(), v.trim()), ""),
-    syntax: v.fallback(v.picklist(SYNTAXES), "intel"),
-  }),
-  NO_SETTINGS,
-);
+import { ProfileView } from "./profileView";
+import { summaryOf } from "./summary";
 
 export class Workspace {
+  readonly baseline = new Baseline(this);
   private readonly listeners: (() => void)[] = [];
   private current?: ProfileView;
+  private closing = new AbortController();
   /** By the binary's path. */
   private readonly programs = new Map<string, ProfileView>();
-  private settings: AnalysisSettings = NO_SETTINGS;
+  private settings: Partial<View> = {};
 
   constructor(readonly editor: EditorFiles) {}
 
-  get view(): ProfileView | undefined {
+  get shown(): ProfileView | undefined {
     return this.current;
   }
 
@@ -58,14 +48,18 @@ export class Workspace {
     });
   }
 
-  /** The kept runs. New ones, and the baseline, belong to the first workspace folder. */
-  get runs(): RunStore {
-    return new RunStore(this.editor.workspaceFolders.at(0));
+  /** It is raised when the profile that is open now is closed or replaced, since its files are then closed too. */
+  get closed(): AbortSignal {
+    return this.closing.signal;
   }
 
-  /** The run whose profile is open. Undefined for a plain perf.data too. */
-  get run(): Run | undefined {
-    return this.current && runOf(this.current.profile);
+  /** New runs, and the baseline, belong to the first workspace folder. */
+  get project(): string | undefined {
+    return this.editor.workspaceFolders.at(0);
+  }
+
+  get runs(): KeptRuns {
+    return new KeptRuns(this.project);
   }
 
   onChange(listener: () => void): void {
@@ -81,73 +75,76 @@ export class Workspace {
   }
 
   configure(given: unknown): void {
-    const settings = (this.settings = v.parse(SettingsSchema, given));
-    for (const [path, view] of this.programs) this.programs.set(path, view.with(settings));
+    const { core, ...rest } = v.parse(AnalysisSettingsSchema, given);
+    const settings = (this.settings = { ...rest, core: core || undefined });
+    for (const [path, shown] of this.programs) this.programs.set(path, shown.with(settings));
     this.current = this.current?.with(settings);
     this.announceChange();
   }
 
-  /** The profile that is open stays so unless the new one loads. The chosen event and heat carry over. */
-  async show(
-    loading: Promise<Profile>,
-    wanted: Pick<OpenParams, "event" | "isCorrected"> = {},
-  ): Promise<ProfileSummary> {
-    const profile = await loading;
+  /** It takes the place of the profile that is open. The chosen event and heat carry over. */
+  show(session: Session, wanted: Pick<OpenParams, "event" | "isCorrected"> = {}): ProfileSummary {
     const previous = this.current;
-    const chosen = previous?.event === previous?.profile.mainEvent ? undefined : previous?.event.name;
-    const event = profile.heatEvents.find(
-      ({ name, samples }) => samples > 0 && name === (wanted.event ?? chosen),
-    );
-    const isCorrected = wanted.isCorrected ?? previous?.display.isCorrected ?? true;
-    const summary = this.switchTo(this.viewOf(profile, { event: event ?? profile.mainEvent, isCorrected }));
-    previous?.profile.close();
+    const chosen =
+      previous?.info.event.name === previous?.info.mainEvent.name ? undefined : previous?.info.event.name;
+    const event = session
+      .info()
+      .heatEvents.find(({ name, samples }) => samples > 0 && name === (wanted.event ?? chosen));
+    const isCorrected = wanted.isCorrected ?? previous?.view.heat !== "measured";
+    const summary = this.switchTo(this.viewOf(session, { event: event?.name, heat: heatOf(isCorrected) }));
+    this.release(previous);
     return summary;
   }
 
-  selectEvent(name: string): ProfileSummary {
-    return this.switchTo(this.required.with({ event: this.required.profile.eventNamed(name) }));
+  selectEvent(event: string): ProfileSummary {
+    return this.switchTo(this.required.with({ event }));
   }
 
   selectHeat(isCorrected: boolean): ProfileSummary {
-    return this.switchTo(this.required.with({ isCorrected }));
+    return this.switchTo(this.required.with({ heat: heatOf(isCorrected) }));
   }
 
   /** Reads the binary afresh, since it may have been rebuilt. The open profile is left alone. */
   analyze(params: AnalyzeParams): AnalyzedCode {
-    const document = this.editor.document(params.uri);
-    const source = requireFunction(document, params.line, params.name);
-    const profile = Profile.ofProgram(params.program, this.searchPaths(params));
-    const view = this.viewOf(profile, { event: profile.mainEvent, isCorrected: false });
-    const { path } = profile.modules[0].recorded;
-    this.programs.get(path)?.profile.close();
-    this.programs.set(path, view);
+    const cursor = cursorAt(params);
+    this.editor.documents.at(cursor.path).requireFunction(cursor);
+    const session = Session.ofProgram(params.program, this.searchPaths(params));
+    const shown = this.viewOf(session, { heat: "measured" });
+    const path = resolve(params.program);
+    this.programs.get(path)?.session.close();
+    this.programs.set(path, shown);
     this.announceChange();
-    return findUnrecorded(view, document, source);
+    const { copies, message, problems } = session.findCopies(cursor);
+    const places = copies.map(({ function: ref, address }) => ({
+      name: printable(ref.label),
+      listing: shown.uriOf(ref),
+      address: address === undefined ? undefined : formatAddress(address),
+    }));
+    return { places, message, problems };
   }
 
   close(): void {
-    this.current?.profile.close();
+    this.release(this.current);
     this.current = undefined;
     this.announceChange();
   }
 
-  source(uri: string): SourceView | undefined {
-    return URI.parse(uri).scheme === "file" ? this.current?.source(this.editor.document(uri)) : undefined;
-  }
-
-  calls(uri: string): SourceCalls | undefined {
-    return URI.parse(uri).scheme === "file" ? this.current?.calls(this.editor.document(uri)) : undefined;
+  /** The open profile, if the document is a file that it could have heat for. */
+  forSource(uri: string): ProfileView | undefined {
+    return isFile(uri) ? this.current : undefined;
   }
 
   ownerOf(uri: string): ProfileView {
-    const view = isAnalysisListing(URI.parse(uri)) ? this.programs.get(binaryOfListing(uri)) : this.required;
-    if (view) return view;
+    const shown = isAnalysisListing(URI.parse(uri))
+      ? this.programs.get(keyOfListing(uri).path)
+      : this.required;
+    if (shown) return shown;
     throw new UserError("This analysis is no longer open. Choose Analyze Function again.");
   }
 
   /** For hovers and the like, which stay silent over a listing whose function has gone. */
   async listing(uri: string): Promise<ListingView | undefined> {
-    if (URI.parse(uri).scheme !== LISTING_SCHEME) return undefined;
+    if (!isListing(uri)) return undefined;
     try {
       return await this.ownerOf(uri).listing(uri);
     } catch {
@@ -155,18 +152,39 @@ export class Workspace {
     }
   }
 
-  private viewOf(profile: Profile, heat: Omit<Display, keyof AnalysisSettings>): ProfileView {
-    return new ProfileView(profile, { ...this.settings, ...heat }, this.editor);
+  private viewOf(session: Session, heat: Pick<View, "event" | "heat">): ProfileView {
+    session.follow(this.editor.documents);
+    // One setting of the core serves binaries of both architectures.
+    return new ProfileView(
+      session,
+      { ...DEFAULT_VIEW, isCoreOptional: true, ...this.settings, ...heat },
+      this.editor,
+    );
   }
 
-  private switchTo(view: ProfileView): ProfileSummary {
-    const summary = view.summary();
-    this.current = view;
+  private switchTo(shown: ProfileView): ProfileSummary {
+    const summary = summaryOf(shown);
+    this.current = shown;
     this.announceChange();
     return summary;
+  }
+
+  private release(shown: ProfileView | undefined): void {
+    this.closing.abort(
+      new ResponseError(
+        LSPErrorCodes.RequestFailed,
+        "The profile was closed or replaced meanwhile. Try again.",
+      ),
+    );
+    this.closing = new AbortController();
+    shown?.session.close();
   }
 
   private announceChange(): void {
     for (const listener of this.listeners) listener();
   }
+}
+
+function heatOf(isCorrected: boolean): View["heat"] {
+  return isCorrected ? "confident" : "measured";
 }

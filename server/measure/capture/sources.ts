@@ -11,8 +11,8 @@ import { type ListedFrame, listedFrames, listedFunctions } from "../../profile/l
 import type { ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { MAX_SOURCE_BYTES } from "../../read/locate/source/finder";
+import { freshnessOf } from "../../read/locate/source/freshness";
 import { hostCopyPath } from "../../read/locate/source/hostCopies";
-import { standingOf } from "../../read/locate/source/standing";
 import { isSystemPath } from "../../read/perf/modules";
 import type { Host } from "./host/host";
 import { download } from "./host/transfer";
@@ -32,7 +32,7 @@ export function copyLocalSources(profile: Profile, sources: ListedSource[]): voi
   for (const { to, module, frame } of sources) {
     const source = profile.sources.findLocal(frame, module.recorded);
     if (!source || !module.binary) continue;
-    const isCompiled = standingOf(source, module.binary, frame.file) === "compiled";
+    const isCompiled = freshnessOf(source, module.binary, frame.file) === "compiled";
     const earlier = isAsBuilt(to) ? fs.readFileSync(to) : undefined;
     // The same binary cannot come from text whose lines have moved: it was only copied or touched after the edit.
     const hasMoved = (text: Buffer): boolean => splitLines(text.toString()).length !== source.lines().length;

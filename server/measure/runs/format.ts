@@ -2,12 +2,12 @@
 
 import path from "node:path";
 import * as v from "valibot";
+import { OutcomeSchema } from "../../api/outcome";
 import { lazy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import { readSnapshot } from "../../read/locate/runtime/files";
 import { fingerprintOf } from "../../read/perf/fingerprint";
-import { outcomeSchema } from "../../read/perf/footer";
 
 /** It goes up only when an older asmheat would misread a run. New fields and files leave it as it is. */
 export const FORMAT = 1;
@@ -51,7 +51,7 @@ const manifestSchema = lazy(() =>
     launch: v.optional(
       v.object({ environment: v.string(), cwd: v.optional(v.string()), isTimed: v.boolean() }),
     ),
-    outcome: v.optional(outcomeSchema()),
+    outcome: v.optional(OutcomeSchema),
     bytes: count(),
     /** It came in an exported file, so its binaries are only what they claim to be. */
     isImported: v.optional(v.boolean()),

@@ -7,8 +7,8 @@ import { listedFrames, listedFunctions } from "../../profile/listedFrames";
 import type { ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import type { SourceFile } from "../../read/locate/source/finder";
+import { freshnessOf } from "../../read/locate/source/freshness";
 import { copyNameOf } from "../../read/locate/source/hostCopies";
-import { standingOf } from "../../read/locate/source/standing";
 import { isSystemPath } from "../../read/perf/modules";
 import { type Contents, isRunFileName, RunFile } from "./format";
 
@@ -51,7 +51,7 @@ export async function keepSources(profile: Profile, folder: string): Promise<Con
       name,
       bytes,
       file: frame.file,
-      isSuspect: standingOf(source, binary, frame.file) !== "compiled",
+      isSuspect: freshnessOf(source, binary, frame.file) !== "compiled",
     });
   }
   return [...kept.values()];

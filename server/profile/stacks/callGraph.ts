@@ -2,23 +2,21 @@
 // recursion puts it there.
 
 import type { ProfileEvent } from "../../api/event";
-import { getOrCreate, lazy, sumBy } from "../../base/collections";
+import type { StackMethod } from "../../api/stacks";
+import { lazy, sumBy } from "../../base/collections";
 import { Cost } from "../../model/cost";
-import type { StackCount, StackMethod, StackTable } from "../../read/perf/stacks/table";
+import type { StackCount, StackTable } from "../../read/perf/stacks/table";
 import type { ProfiledFunction } from "../module";
 import type { Profile } from "../profile";
 import { FrameResolver, type Stack, type StackFrame } from "./frames";
+import type { Blame, Flaw } from "./gaps";
 
 /** Names, through `charge`, all that a stack's samples count toward. */
 export type Charger<K> = (frames: StackFrame[], charge: (key: K) => void) => void;
 
-const GRAPHS = new WeakMap<Profile, CallGraph>();
-
 /** Undefined if the event's samples have no stacks. Nothing is worked out until it is asked for. */
 export function callGraphOf(profile: Profile, event: ProfileEvent): CallGraph | undefined {
-  const { stacks } = profile.recording;
-  if (!stacks || !(event.parts ?? [event.index]).some((part) => stacks.methods.has(part))) return undefined;
-  return getOrCreate(GRAPHS, profile, () => new CallGraph(profile, stacks));
+  return profile.callGraph()?.methodOf(event) && profile.callGraph();
 }
 
 export class CallGraph {
@@ -32,6 +30,9 @@ export class CallGraph {
     for (const { frames } of this.stacks()) frames.forEach((frame) => all.add(frame));
     return all;
   });
+  /** By an event's index: its flawed stacks, and the share whose callers are estimated. */
+  readonly flaws = new Map<number, Map<Flaw, Blame>>();
+  readonly estimatedShares = new Map<number, number>();
   private readonly resolver: FrameResolver;
 
   constructor(

@@ -5,7 +5,7 @@ import { getOrCreate, lazy } from "../../base/collections";
 import { unlessDamaged } from "../../base/errors";
 import { Binary } from "../../read/binary/binary";
 import { Machine } from "../../read/binary/elf";
-import { type FrameRule, FrameRules, lacksFramePointer } from "../../read/binary/frameRules";
+import { type FrameRule, lacksFramePointer } from "../../read/binary/frameRules";
 import type { CodeImage } from "../../read/binary/image";
 import { withoutCloneSuffix } from "../../read/binary/names";
 import { UNKNOWN_PATH } from "../../read/perf/modules";
@@ -14,12 +14,22 @@ import type { ProfiledFunction, ProfiledModule } from "../module";
 import type { Profile } from "../profile";
 import { endsWithCall, LONGEST_CALL } from "./callBytes";
 
+/** Where programs, threads and coroutines begin. What lies beyond these is of no interest. */
+const ENTRY_POINT_PARTS = [
+  /main|_start|_dl_start(_user)?|__libc_start_\w+/,
+  /start_thread|thread_start|start|_{0,2}clone3?|__start_?context/,
+  /runtime\.(goexit|mstart\d?|rt0_go|mcall|systemstack|morestack)(\.abi0)?/,
+];
+const ENTRY_POINT = new RegExp(`^(${ENTRY_POINT_PARTS.map(({ source }) => source).join("|")})$`);
+
 /** One object for each address, however many stacks it is on. */
 export class StackFrame {
+  readonly isEntryPoint = lazy(() => ENTRY_POINT.test(this.host.routine?.symbols.at(0)?.name ?? ""));
+
   readonly rule = lazy((): FrameRule | undefined => {
     const { binary } = this.host.module;
     return binary instanceof Binary && this.address !== undefined
-      ? rulesOf(binary).at(this.address)
+      ? binary.frameRules().at(this.address)
       : undefined;
   });
 
@@ -59,12 +69,6 @@ export interface Stack extends StackEnd {
   frames: StackFrame[];
   /** The index of the frame whose caller came from the link register. */
   linked?: number;
-}
-
-const RULES = new WeakMap<Binary, FrameRules>();
-
-function rulesOf(binary: Binary): FrameRules {
-  return getOrCreate(RULES, binary, () => new FrameRules(binary.code, binary.debug));
 }
 
 export class FrameResolver {

@@ -14,21 +14,13 @@ import { framePointerAdvice, USE_DWARF } from "./framePointers";
 import type { Stack, StackFrame } from "./frames";
 
 /** What is wrong with a stack. With any but "skipped", its outer frames are missing. */
-type Flaw = "cut" | "skipped" | "tooDeep" | "copyEnded" | "noTable" | "notUnwound" | "overLimit";
+export type Flaw = "cut" | "skipped" | "tooDeep" | "copyEnded" | "noTable" | "notUnwound" | "overLimit";
 
 /** By the function at which it shows: the periods of the samples. */
-type Blame = Map<ProfiledFunction, number>;
+export type Blame = Map<ProfiledFunction, number>;
 
 const NOTABLE_SHARE = 0.05;
 const NAMES_SHOWN = 3;
-
-/** Where programs, threads and coroutines begin. What lies beyond these is of no interest. */
-const ENTRY_POINT_PARTS = [
-  /main|_start|_dl_start(_user)?|__libc_start_\w+/,
-  /start_thread|thread_start|start|_{0,2}clone3?|__start_?context/,
-  /runtime\.(goexit|mstart\d?|rt0_go|mcall|systemstack|morestack)(\.abi0)?/,
-];
-const ENTRY_POINT = new RegExp(`^(${ENTRY_POINT_PARTS.map(({ source }) => source).join("|")})$`);
 
 const FLAWS: Partial<Record<Ending, Flaw>> = {
   [Ending.TooDeep]: "tooDeep",
@@ -38,12 +30,9 @@ const FLAWS: Partial<Record<Ending, Flaw>> = {
   [Ending.OverLimit]: "overLimit",
 };
 
-const ENTRIES = new WeakMap<ProfiledFunction, boolean>();
-const BLAMES = new WeakMap<CallGraph, Map<number, Map<Flaw, Blame>>>();
-
 /** Why a stack does not reach the start of its thread, if it does not. */
 export function whyCut({ frames, ending }: Stack): Flaw | undefined {
-  if (ending === Ending.Complete || frames.findLast(isEntryPoint)) return undefined;
+  if (ending === Ending.Complete || frames.findLast((frame) => frame.isEntryPoint())) return undefined;
   if (ending !== Ending.Walked) return FLAWS[ending];
   const outermost = frames[frames.length - 1];
   if (outermost.isInKernel) return undefined;
@@ -99,16 +88,11 @@ export function whyNoStacks(profile: Profile, event: ProfileEvent): string {
   return "The recording has no call stacks. Record again with asmheat, which takes them by default, or with perf record -g.";
 }
 
-export function isEntryPoint({ host }: StackFrame): boolean {
-  if (!ENTRIES.has(host)) ENTRIES.set(host, ENTRY_POINT.test(host.routine?.symbols.at(0)?.name ?? ""));
-  return ENTRIES.get(host) === true;
-}
-
 /** The innermost frame that has no frame pointer, and so hides its caller. */
 function skipper({ frames, linked, measured }: Stack): StackFrame | undefined {
   // Among the frames from stack copies, a gap stands for those that no copy showed.
   const isGap = (depth: number): boolean => frames[depth].host.module.recorded.path === UNKNOWN_PATH;
-  for (let depth = 0; depth < frames.length - 1 && !isEntryPoint(frames[depth]); depth++) {
+  for (let depth = 0; depth < frames.length - 1 && !frames[depth].isEntryPoint(); depth++) {
     const frame = frames[depth];
     if (measured > 0 ? isGap(depth + 1) : !frame.isInKernel && depth !== linked && frame.lacksFramePointer)
       return frame;
@@ -117,8 +101,7 @@ function skipper({ frames, linked, measured }: Stack): StackFrame | undefined {
 }
 
 function blamesOf(graph: CallGraph, event: ProfileEvent): Map<Flaw, Blame> {
-  const byEvent = getOrCreate(BLAMES, graph, () => new Map<number, Map<Flaw, Blame>>());
-  return getOrCreate(byEvent, event.index, () => findBlames(graph, event));
+  return getOrCreate(graph.flaws, event.index, () => findBlames(graph, event));
 }
 
 function findBlames(graph: CallGraph, event: ProfileEvent): Map<Flaw, Blame> {

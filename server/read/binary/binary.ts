@@ -21,6 +21,7 @@ import { demangle } from "./demangle";
 import { DebugInfo, type LinkedFile, type Surroundings } from "./dwarf/debugInfo";
 import { hasDebugInfo } from "./dwarf/sections";
 import { type ElfFile, Machine, type Section, SectionType } from "./elf";
+import { FrameRules } from "./frameRules";
 import { GoFunctions } from "./go/functions";
 import { hasGoTables, readGoTables } from "./go/tables";
 import type { CodeImage } from "./image";
@@ -33,6 +34,7 @@ import { VariableIndex } from "./variableIndex";
 const UNNAMED_LABEL = /^sub_([0-9a-f]{1,16})$/;
 
 export class Binary implements CodeImage {
+  readonly frameRules = lazy(() => new FrameRules(this.code, this.debug));
   private readonly listed = lazy(() => this.readSymbolTable());
   private readonly symbols = lazy(() => this.readSymbols());
   private readonly variables = lazy(() => new VariableIndex(this.listed().table));

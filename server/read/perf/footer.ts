@@ -4,32 +4,12 @@
 // The footer is JSON, then that text's length as 4 bytes, little-endian, and then a mark that ends in its version.
 
 import * as v from "valibot";
-import { type Outcome, STOP_CAUSES } from "../../api/outcome";
-import { lazy } from "../../base/collections";
+import { type Outcome, OutcomeSchema } from "../../api/outcome";
 import type { InputFile } from "../../base/inputFile";
 
 const MARK = "ASMHEAT1";
 const LENGTH_SIZE = 4;
 const MAX_JSON_BYTES = 2 ** 16;
-
-export const outcomeSchema = lazy((): v.GenericSchema<Outcome> => {
-  const seconds = v.nullable(v.pipe(v.number(), v.finite(), v.minValue(0)));
-  const queueing = v.object({
-    seconds: v.pipe(v.number(), v.finite(), v.minValue(0)),
-    isSerial: v.boolean(),
-  });
-  return v.object({
-    time: v.object({ wall: seconds, user: seconds, system: seconds, queueing: v.optional(queueing) }),
-    ending: v.optional(
-      v.variant("kind", [
-        v.object({ kind: v.literal("exited"), status: v.number() }),
-        v.object({ kind: v.literal("killed"), signal: v.string() }),
-        v.object({ kind: v.literal("stopped"), by: v.picklist(STOP_CAUSES) }),
-        v.object({ kind: v.literal("attached") }),
-      ]),
-    ),
-  });
-});
 
 /** Only for a file that perf finished: an unfinished one is read to its very end. */
 export function footerOf(outcome: Outcome): Buffer {
@@ -47,6 +27,6 @@ export function readFooter(file: InputFile): Outcome | undefined {
   const length = tail.readUInt32LE();
   if (length > Math.min(end, MAX_JSON_BYTES)) return undefined;
   const text = file.read(end - length, length).toString();
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), outcomeSchema()), text);
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), OutcomeSchema), text);
   return parsed.success ? parsed.output : undefined;
 }

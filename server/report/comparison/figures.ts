@@ -1,9 +1,7 @@
 // How amounts and their changes are written. A change always has a sign or a word, and never colour alone.
 
-import type { Verdict } from "../../api/requests/comparison";
+import { type Change, type Pair, relativeChange, type Verdict } from "../../api/comparison";
 import { NANOSECONDS, TIME_UNITS } from "../../base/timeUnits";
-import { type Change, relativeChange } from "../../engine/compare/noise";
-import type { Pair } from "../../engine/compare/sides";
 import type { Span } from "../page/model";
 
 const COUNT_UNITS: typeof TIME_UNITS = [

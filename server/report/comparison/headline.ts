@@ -1,27 +1,31 @@
 // The verdict of a comparison, in a sentence or two.
 
+import {
+  type ComparisonVerdict,
+  type Figure,
+  type FunctionChange,
+  isSignificant,
+  leadOf,
+  type Totals,
+} from "../../api/comparison";
 import { listSome } from "../../base/text";
-import type { Comparison } from "../../engine/compare/comparison";
-import { type Figure, leadOf } from "../../engine/compare/figure";
-import type { Focus } from "../../engine/compare/focus";
-import { isSignificant } from "../../engine/compare/noise";
-import type { Totals } from "../../engine/compare/totals";
 import type { Paragraph, Span } from "../page/model";
 import { movementText, percentText, tinted, verdictText } from "./figures";
-import { functionTitle } from "./tables";
 
 const MAX_NAMED = 3;
 
-export function headline({ deciding, sampled, functions, totals }: Comparison, focus?: Focus): Paragraph {
+export function headline(
+  { deciding, sampled, functions, totals }: ComparisonVerdict,
+  focus?: FunctionChange,
+): Paragraph {
   if (focus) {
-    const title = `${functionTitle(focus)}: ${sampled.title}`;
+    const title = `${focus.title}: ${sampled.title}`;
     return verdictParagraph([{ ...sampled, title, change: focus.change }], []);
   }
-  const rows = functions.map((row) => ({ title: functionTitle(row), change: row.change }));
   const { system } = totals.times;
   return verdictParagraph(capitalized(deciding), [
     ...(system ? [system] : []),
-    ...rows,
+    ...functions,
     ...resultFigures(totals),
   ]);
 }

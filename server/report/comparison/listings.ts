@@ -1,24 +1,24 @@
 // A function's two listings side by side, with matching instructions level and each one's absolute cost.
 
+import {
+  both,
+  type ComparedListings,
+  type ComparisonVerdict,
+  mapPair,
+  type Pair,
+} from "../../api/comparison";
+import type { DisassembledInstruction, Disassembly } from "../../api/listing";
 import { hexDigits } from "../../base/address";
-import { groupBy, sumBy } from "../../base/collections";
 import { baseName, countOf, truncate } from "../../base/text";
-import { type AlignedRow, alignCode } from "../../engine/compare/code";
-import type { Comparison } from "../../engine/compare/comparison";
-import type { FunctionChange } from "../../engine/compare/functions";
-import { measureTitle, unitOf } from "../../engine/compare/measure";
-import { both, mapPair, type Pair } from "../../engine/compare/sides";
-import type { AnnotatedInstruction, Annotation } from "../../profile/annotation";
-import { ownFrames } from "../../profile/sourceCost";
 import { rowsAroundHeaviest } from "../excerpt";
 import { heatScale } from "../heat";
-import { codeText, shortName } from "../listing";
+import { codeText } from "../listing/codeText";
 import { note } from "../page/content";
 import type { Block, Code } from "../page/model";
 import { amountText } from "./figures";
 
 type Line = Code["panes"][number]["lines"][number];
-type Side = keyof Pair<unknown>;
+type AlignedRow = ComparedListings["rows"][number];
 
 /** Rows this near to one with samples are kept. */
 const CONTEXT = 4;
@@ -32,49 +32,35 @@ const CHANGE_MARKS: Pair<string> = { before: "-", after: "+" };
 /** A renderer may give an empty line no height. */
 const BLANK: Line = { text: " " };
 
-export async function listingBlocks(comparison: Comparison, row: FunctionChange): Promise<Block[]> {
-  const [before, after] = await Promise.all(
-    (["before", "after"] as const).map(async (side) => {
-      const subject = row.parts[side].at(0) ?? comparison.hostOf(row, side);
-      return subject && comparison.examine(comparison.measure.gauges[side][0], subject);
-    }),
-  );
-  if (!before && !after) return [];
-  const { measure, sides } = comparison;
-  const annotations = { before, after };
-  const amountOf = (side: Side, instruction: AnnotatedInstruction | undefined): number =>
-    instruction ? measure.gauges[side][0].amountOf(instruction.cost) : 0;
-  const rows = alignCode(before, after);
-  const weights = rows.map((each) =>
-    Math.max(amountOf("before", each.before), amountOf("after", each.after)),
-  );
+export function listingBlocks(
+  { panes: sides, rows }: ComparedListings,
+  { labels, sampled }: ComparisonVerdict,
+): Block[] {
+  const weights = rows.map(({ amounts }) => Math.max(amounts.before, amounts.after));
   // One scale for both, so that a gain shows as a cooler listing.
   const heatOf = heatScale(weights);
   const folded = fold(rows, weights);
-  const hasMarks = before?.architecture === after?.architecture;
-  const textsOf = mapPair(annotations, (annotation) => annotation && instructionTexts(annotation));
-  const panes = mapPair(annotations, (annotation, side) => ({
-    title: `${side === "before" ? "Before" : "After"}: ${paneTitle(annotation)}, ${sides[side][0].label}`,
-    lines: folded.map((each): Line => {
-      if (typeof each === "number")
-        return { text: `${" ".repeat(COST_WIDTH)}   ⋯ ${countOf(each, "colder row")}` };
-      const instruction = each[side];
-      if (!annotation || !instruction) return BLANK;
-      const amount = amountOf(side, instruction);
-      const cost = (amount > 0 ? amountText(amount, unitOf(measure)) : "").padStart(COST_WIDTH);
-      const mark = hasMarks && !each.isSame ? CHANGE_MARKS[side] : " ";
-      const { address } = instruction;
+  const hasMarks = sides.before?.code.architecture === sides.after?.code.architecture;
+  const panes = mapPair(labels, ([label], side) => {
+    const pane = sides[side];
+    const textOf = pane && instructionTexts(pane.code);
+    const lines = folded.map((row): Line => {
+      if (typeof row === "number")
+        return { text: `${" ".repeat(COST_WIDTH)}   ⋯ ${countOf(row, "colder row")}` };
+      const [index, amount] = [row.indexes[side], row.amounts[side]];
+      if (!pane || index === undefined) return BLANK;
+      const instruction = pane.code.instructions[index];
+      const cost = (amount > 0 ? amountText(amount, sampled.unit) : "").padStart(COST_WIDTH);
       return {
-        text: `${cost} ${mark} ${textsOf[side]?.(instruction)}`,
+        text: `${cost} ${hasMarks && !row.isSame ? CHANGE_MARKS[side] : " "} ${textOf?.(instruction)}`,
         heat: heatOf(amount),
-        link: side === "after" ? { subject: annotation.subject, address } : undefined,
+        link: side === "after" ? { function: pane.code.function, address: instruction.address } : undefined,
       };
-    }),
-  }));
+    });
+    return { title: `${side === "before" ? "Before" : "After"}: ${paneTitle(pane)}, ${label}`, lines };
+  });
   const marks = hasMarks ? " Those that only one side has are marked - and +." : "";
-  const text =
-    `Each row has an instruction's ${measureTitle(measure)} as sampled, ` +
-    `its address, and the innermost of your source lines.${marks}`;
+  const text = `Each row has an instruction's ${sampled.title} as sampled, its address, and the innermost of your source lines.${marks}`;
   return [note(text), { kind: "code", panes: both(panes) }];
 }
 
@@ -91,22 +77,16 @@ export function withJoinedPanes(block: Block): Block {
   return { kind: "code", panes: [{ title: join(left.title, right.title), lines }] };
 }
 
-/** A caller's name says little where nearly all its time is in code that was inlined into it. */
-function paneTitle(annotation: Annotation | undefined): string {
-  if (!annotation) return "no samples";
-  const { instructions, subject } = annotation;
-  const byInlined = groupBy(instructions, ({ frames }) => ownFrames(frames).at(-2)?.symbol);
-  const holdsMost = (group: AnnotatedInstruction[]): boolean =>
-    sumBy(group, ({ cost }) => cost.sampleCount) > subject.cost.sampleCount / 2;
-  const inlined = [...byInlined].find(([, group]) => holdsMost(group))?.[0];
-  const name = shortName(subject.label);
-  return truncate(inlined ? `${shortName(inlined)}, inlined into ${name}` : name, MAX_CODE_LENGTH);
+function paneTitle(pane: ComparedListings["panes"]["after"]): string {
+  if (!pane) return "no samples";
+  const { shortName } = pane.code.function;
+  return truncate(pane.inlined ? `${pane.inlined}, inlined into ${shortName}` : shortName, MAX_CODE_LENGTH);
 }
 
 /** Tight, since two of these may share half a window. Only a file other than the function's own is named. */
-function instructionTexts({ instructions }: Annotation): (instruction: AnnotatedInstruction) => string {
-  const placeOf = ({ frames }: AnnotatedInstruction): string => {
-    const own = ownFrames(frames).at(0);
+function instructionTexts({ instructions }: Disassembly): (instruction: DisassembledInstruction) => string {
+  const placeOf = ({ frames }: DisassembledInstruction): string => {
+    const own = frames.find(({ isOwn }) => isOwn);
     const file = own && own.file !== frames.at(-1)?.file ? truncate(baseName(own.file), MAX_FILE_LENGTH) : "";
     return own ? `${file}:${own.line}` : "";
   };

@@ -1,9 +1,6 @@
 // The sections of a comparison that need no samples: times, counters, ratios and calls.
 
-import type { Figure } from "../../engine/compare/figure";
-import type { MeasuredRun, Pair } from "../../engine/compare/sides";
-import type { Totals } from "../../engine/compare/totals";
-import { compactName } from "../../read/binary/compactName";
+import type { Totals, TotalsComparison } from "../../api/comparison";
 import { note } from "../page/content";
 import type { Section } from "../page/model";
 import { totalsHeadline } from "./headline";
@@ -19,19 +16,15 @@ export function resultSections({ counters, ratios, calls }: Totals): Section[] {
   const basis = calls.isCorrected
     ? "The costs are estimates, with the probes' own cost taken off."
     : "The costs include that of the probes.";
-  const title = `Change in the calls of ${compactName(calls.function)}`;
+  const title = `Change in the calls of ${calls.title}`;
   return [...sections, { title, blocks: [...figureTable("Calls", calls.figures), note(basis)] }];
 }
 
 /** The whole page, for runs that have no samples to compare. The caveats are left to the caller. */
-export function totalsSections(
-  { before, after }: Pair<MeasuredRun[]>,
-  totals: Totals,
-  deciding: Figure[],
-): Section[] {
+export function totalsSections({ labels, totals, deciding }: TotalsComparison): Section[] {
   const verdict = deciding.length > 0 ? [totalsHeadline(totals, deciding)] : [];
   const summary = {
-    title: `${before[0].label}, and then ${after[0].label}`,
+    title: `${labels.before[0]}, and then ${labels.after[0]}`,
     blocks: [...verdict, ...totalsTable(totals.times, [])],
   };
   return [summary, ...resultSections(totals)].filter(({ blocks }) => blocks.length > 0);

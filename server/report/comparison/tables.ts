@@ -1,22 +1,19 @@
 // The tables of a comparison. All have the same columns of figures.
 
+import {
+  type Change,
+  type Figure,
+  type FunctionChange,
+  isSignificant,
+  type LineChange,
+  type Times,
+} from "../../api/comparison";
 import { baseName, countOf, truncate } from "../../base/text";
-import type { CodeChanges, Comparison } from "../../engine/compare/comparison";
-import type { Figure } from "../../engine/compare/figure";
-import type { FunctionChange } from "../../engine/compare/functions";
-import type { LineChange } from "../../engine/compare/lines";
-import { unitOf } from "../../engine/compare/measure";
-import { type Change, isSignificant } from "../../engine/compare/noise";
-import type { Times } from "../../engine/compare/times";
-import { compactName } from "../../read/binary/compactName";
-import { shortName } from "../listing";
 import { note, numeric } from "../page/content";
 import type { Block, Cell, Span, Table } from "../page/model";
 import { amountText, differenceText, marginText, percentText, tinted, verdictText } from "./figures";
 
 const MAX_SOURCE_LENGTH = 50;
-/** A row that is within noise is listed only from this share of either side on. */
-const MIN_SHARE = 0.005;
 const SMALLEST_P = 0.001;
 
 /** A numeric column never wraps, which suits the verdict too. */
@@ -41,33 +38,22 @@ export function totalsTable(
     : [];
 }
 
-export function functionTable(
-  comparison: Comparison,
-  functions: FunctionChange[],
-  code: CodeChanges,
-  limit: number,
-): Block[] {
-  const unit = unitOf(comparison.measure);
-  const listed = worthListing(functions, comparison.total, limit);
+export function functionTable(functions: FunctionChange[], unit: string, limit: number): Block[] {
+  const listed = functions.filter(({ isNotable }) => isNotable).slice(0, limit);
   const rows = listed.map((row) => [
-    ...figureCells(row.change, unit, code.inlinedInto.has(row)),
-    [nameSpan(row), remarkSpan(row, code)],
+    ...figureCells(row.change, unit, row.inlinedInto !== undefined),
+    [nameSpan(row), remarkSpan(row)],
   ]);
   const columns = [...FIGURE_COLUMNS, { title: "Function" }];
   return [{ kind: "table", columns, rows }, ...restNote(functions, listed, "function")];
 }
 
-export function lineTable(
-  { measure }: Comparison,
-  lines: LineChange[],
-  whole: Change,
-  limit: number,
-): Block[] {
-  const listed = worthListing(lines, whole, limit);
+export function lineTable(lines: LineChange[], unit: string, limit: number): Block[] {
+  const listed = lines.filter(({ isNotable }) => isNotable).slice(0, limit);
   if (listed.length === 0) return [];
   const rows = listed.map((row): Cell[] => [
-    ...figureCells(row.change, unitOf(measure)),
-    { text: placeText(row), link: { file: row.file.path, line: row.line } },
+    ...figureCells(row.change, unit),
+    { text: placeText(row), link: { file: row.path, line: row.line } },
     { text: truncate(row.text, MAX_SOURCE_LENGTH), style: "code" },
   ]);
   const columns = [...FIGURE_COLUMNS, { title: "Line" }, { title: "Source" }];
@@ -88,13 +74,9 @@ export function figureTable(heading: string, figures: Figure[]): Block[] {
   return rows.length > 0 ? [{ kind: "table", columns, rows }] : [];
 }
 
-export function functionTitle({ name, module }: Pick<FunctionChange, "name" | "module">): string {
-  return name === null ? `(no symbol) in ${module}` : compactName(name);
-}
-
-export function nameSpan(row: FunctionChange): Span {
-  const subject = row.parts.after.at(0);
-  return { text: functionTitle(row), style: "code", link: subject && { subject } };
+export function nameSpan({ title, parts }: FunctionChange): Span {
+  const part = parts.at(0);
+  return { text: title, style: "code", link: part && { function: part } };
 }
 
 export function rangeText(lines: number[]): string {
@@ -108,7 +90,7 @@ export function editText({ lines, isEdited }: LineChange): string {
 }
 
 function placeText(row: LineChange): string {
-  const place = `${baseName(row.file.path)}:${rangeText(row.lines.after.length > 0 ? row.lines.after : [row.line])}`;
+  const place = `${baseName(row.path)}:${rangeText(row.lines.after.length > 0 ? row.lines.after : [row.line])}`;
   return row.isEdited ? `${place} (${editText(row)})` : place;
 }
 
@@ -125,27 +107,13 @@ function figureCells(change: Change, unit: string, hasMoved = false): Cell[] {
   ];
 }
 
-function remarkSpan(row: FunctionChange, { inlinedInto, isSameCode }: CodeChanges): Span {
-  const host = inlinedInto.get(row);
+function remarkSpan({ former, inlinedInto, isSameCode, change }: FunctionChange): Span {
   const remarks = [
-    row.formerName && `was ${compactName(row.formerName)}`,
-    host && `${row.change.after === 0 ? "now" : "was"} inlined into ${shortName(host.label)}`,
-    isSignificant(row.change) && isSameCode.get(row) && "same instructions",
+    former && `was ${former.title}`,
+    inlinedInto && `${change.after === 0 ? "now" : "was"} inlined into ${inlinedInto.shortName}`,
+    isSignificant(change) && isSameCode && "same instructions",
   ].filter(Boolean);
   return { text: remarks.length > 0 ? ` (${remarks.join("; ")})` : "", style: "muted" };
-}
-
-/** Whether it is beyond noise, or else large enough to be worth a mention. */
-export function isNotable({ change }: { change: Change }, whole: Change): boolean {
-  return (
-    isSignificant(change) ||
-    change.before > MIN_SHARE * whole.before ||
-    change.after > MIN_SHARE * whole.after
-  );
-}
-
-function worthListing<T extends { change: Change }>(rows: T[], whole: Change, limit: number): T[] {
-  return rows.filter((row) => isNotable(row, whole)).slice(0, limit);
 }
 
 function restNote(all: { change: Change }[], listed: { change: Change }[], noun: string): Block[] {

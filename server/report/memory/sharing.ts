@@ -1,18 +1,9 @@
 // Contended cache lines as the sections of a page.
 
-import { samplesOf } from "../../analysis/sharing/verdict";
+import { fieldsIn, type LineAccess, type SharedLine, type Sharing } from "../../api/memory";
 import { formatAddress } from "../../base/address";
 import { groupBy, sumBy } from "../../base/collections";
-import type { Task } from "../../base/task";
 import { baseName, countOf, formatCount, listSome } from "../../base/text";
-import {
-  fieldsIn,
-  type LineAccess,
-  type SharedLine,
-  type Sharing,
-  sharingOf,
-} from "../../engine/memory/sharing";
-import type { Profile } from "../../profile/profile";
 import { note, numeric, prose, shareCell, sourceSpan } from "../page/content";
 import type { Block, ByteMap, Cell, Facts, Section, Table } from "../page/model";
 import { byteRange } from "../page/plotTables";
@@ -20,27 +11,20 @@ import { ACCESSOR_COLUMNS, accessorCells, inPage, meanCyclesText } from "./acces
 import { adviceFor, summaryOf } from "./advice";
 
 export const DEFAULT_LINES_SHOWN = 10;
-const LINES_IN_OVERVIEW = 3;
 const MAX_RANKED = 50;
 /** A narrow page leaves out the later figures. */
 const MAIN_FIGURES = 2;
 const MAX_MAP_ROWS = 32;
 const MAX_INSTRUCTION_ROWS = 24;
 
-/** For the overview and reports. Empty unless the recording has data addresses and contended lines. */
-export async function sharingOverview(profile: Profile, task: Task = {}): Promise<Section[]> {
-  const sharing = await sharingOf(profile, task);
-  return sharing?.lines.length ? sharingSections(sharing, LINES_IN_OVERVIEW, sharing.problems) : [];
-}
-
 /** The ranking, and then the first `limit` lines in detail. */
 export function sharingSections(sharing: Sharing, limit: number, notes: Sharing["problems"] = []): Section[] {
-  const { lines, totals, lineSize } = sharing;
-  const sampled = `${formatCount(totals.samples)} sampled accesses`;
+  const { lines, samples, peerHits, lineSize } = sharing;
+  const sampled = `${formatCount(samples)} sampled accesses`;
   const falselyShared = lines.filter(({ kind }) => kind === "false").length;
   const headline =
     lines.length === 0
-      ? `No cache line is contended, in ${sampled} with ${countOf(totals.peerHits, "peer hit")}.`
+      ? `No cache line is contended, in ${sampled} with ${countOf(peerHits, "peer hit")}.`
       : `${countOf(lines.length, "contended line")} of ${lineSize} bytes, in ${sampled}: ${falselyShared} with false sharing, ` +
         `${lines.length - falselyShared} with true sharing. A peer hit is a load whose data came from another core's cache.`;
   const blocks: Block[] = [
@@ -55,7 +39,7 @@ export function sharingSections(sharing: Sharing, limit: number, notes: Sharing[
   return [{ title: "Contended cache lines", blocks }, ...details];
 }
 
-function ranking({ lines, totals }: Sharing): Table {
+function ranking({ lines, peerHits }: Sharing): Table {
   const figures = ["Peer hits", "Of all", "Samples", "Mean cycles", "Threads", "CPUs"];
   return {
     kind: "table",
@@ -66,7 +50,7 @@ function ranking({ lines, totals }: Sharing): Table {
       ...figures.map((title, index) => ({ ...numeric(title), isMinor: index >= MAIN_FIGURES })),
     ],
     rows: lines.map((line, index): Cell[] => {
-      const share = line.peerHits / (totals.peerHits || 1);
+      const share = line.peerHits / (peerHits || 1);
       return [
         String(index + 1),
         line.isMixed ? "false and true" : line.kind,
@@ -99,18 +83,14 @@ function lineBlocks(line: SharedLine, lineSize: number): Block[] {
 }
 
 function factsOf({ address, pid, home, fields }: SharedLine): Facts {
-  const inBinary = home ? `, ${formatAddress(home.address)} in ${home.module.name}` : "";
+  const inBinary = home ? `, ${formatAddress(home.address)} in ${home.module}` : "";
   const place = address < 0 ? kernelPlace(address) : `${formatAddress(address)} in process ${pid}${inBinary}`;
   const variables = new Map(fields.map(({ path: [variable] }) => [variable.name, variable.declared]));
   const declarations = [...variables].flatMap(([name, declared]) =>
     declared
       ? {
           name: "Declared",
-          value: [
-            { text: name, style: "code" as const },
-            " at ",
-            sourceSpan(declared.path, declared.line, declared.file?.path),
-          ],
+          value: [{ text: name, style: "code" as const }, " at ", sourceSpan(declared)],
         }
       : [],
   );
@@ -142,8 +122,8 @@ function byteMapOf({ accesses, fields }: SharedLine, size: number): ByteMap {
 }
 
 function instructionTable({ accesses, fields }: SharedLine): Table {
-  const byInstruction = groupBy(accesses, ({ module, codeOffset, offset, writes }) =>
-    [module, codeOffset, offset, writes].join(),
+  const byInstruction = groupBy(accesses, ({ accessor, offset, writes }) =>
+    [accessor.module.path, accessor.fileOffset, offset, writes].join(),
   );
   const rows = busiestFirst(byInstruction).map((same): Cell[] => [
     byteRange({ start: same[0].offset, end: same[0].end }),
@@ -181,7 +161,7 @@ function nameOf({ fields, home, region, address }: SharedLine): string {
   const variables = [...new Set(fields.map(({ path }) => path[0].name))];
   if (variables.length > 0) return listSome(variables, 3);
   if (address < 0) return kernelPlace(address);
-  if (home) return `${formatAddress(home.address)} in ${home.module.name}`;
+  if (home) return `${formatAddress(home.address)} in ${home.module}`;
   const isAnonymous = region && /^(\/\/anon|\/dev\/zero|\/anon_hugepage)/.test(region.name);
   const name = isAnonymous ? "anonymous memory" : region && baseName(region.name);
   return `${formatAddress(address)}${name ? ` in ${region?.isShared ? "shared " : ""}${name}` : ""}`;
@@ -205,6 +185,10 @@ function busiestFirst(groups: Map<unknown, LineAccess[]>): LineAccess[][] {
 
 function cpusOf(accesses: LineAccess[]): number[] {
   return [...new Set(accesses.flatMap(({ cpu }) => cpu ?? []))].sort((a, b) => a - b);
+}
+
+function samplesOf(accesses: LineAccess[]): number {
+  return sumBy(accesses, ({ samples }) => samples);
 }
 
 function peerHitsOf(accesses: LineAccess[]): number {

@@ -1,17 +1,11 @@
 // Memory tiers as the sections of a page.
 
-import { bucketsFor } from "../../analysis/distribution";
+import type { Tier, TierName, Tiers } from "../../api/memory";
 import { sumBy } from "../../base/collections";
-import type { Task } from "../../base/task";
 import { countOf, formatCount, formatShare } from "../../base/text";
-import { findTiers, type Tier, type TierName, type Tiers, WHOLE_RECORDING } from "../../engine/memory/tiers";
-import type { Profile } from "../../profile/profile";
 import { note, numeric, shareCell } from "../page/content";
 import type { Block, Cell, Histogram, Section, Table } from "../page/model";
 import { ACCESSOR_COLUMNS, accessorCells, meanCyclesText } from "./accessors";
-
-export const MEDIAN = 0.5;
-export const TAIL = 0.9;
 
 const TITLES: Record<TierName, string> = {
   l1: "L1",
@@ -28,18 +22,8 @@ const TITLES: Record<TierName, string> = {
   unnamed: "Unknown source",
 };
 
-const overviews = new WeakMap<Profile, Tiers[]>();
-
-/** For the overview and reports. Empty unless the recording describes its loads. */
-export async function tiersOverview(profile: Profile, task: Task = {}): Promise<Section[]> {
-  if (!profile.recording.operations) return [];
-  const found = overviews.get(profile) ?? (await findTiers(profile, [WHOLE_RECORDING], task));
-  overviews.set(profile, found);
-  return found[0].loads > 0 ? tiersSections(profile, found) : [];
-}
-
 /** A section for each scope. How to read them is said once, in the first. */
-export function tiersSections(profile: Profile, found: Tiers[]): Section[] {
+export function tiersSections(found: Tiers[]): Section[] {
   return found.map((tiers, index) => ({
     title: `Memory tiers of ${tiers.scope.title}`,
     blocks:
@@ -50,19 +34,19 @@ export function tiersSections(profile: Profile, found: Tiers[]): Section[] {
             tierTable(tiers),
             ...histogramOf(tiers),
             ...(tiers.costliest.length > 1 ? [loadTable(tiers)] : []),
-            ...(index === 0 ? caveats(profile, tiers) : []),
+            ...(index === 0 ? caveats(tiers) : []),
           ],
   }));
 }
 
 function headline({ loads, tiers }: Tiers): string {
-  const [worst] = tiers.toSorted((a, b) => b.latency.sum - a.latency.sum);
+  const [worst] = tiers.toSorted((a, b) => b.cycles - a.cycles);
   const cycles = cyclesOf(tiers);
   const counted = `${countOf(loads, "sampled load")}.`;
   if (cycles === 0) return counted;
   return (
     `${counted} ${titleOf(worst)} has ${formatShare(worst.loads / loads)} of them, ` +
-    `and ${formatShare(worst.latency.sum / cycles)} of their cycles.`
+    `and ${formatShare(worst.cycles / cycles)} of their cycles.`
   );
 }
 
@@ -80,20 +64,19 @@ function tierTable({ loads, tiers, leavesOutWait }: Tiers): Table {
       titleOf(tier),
       formatCount(tier.loads),
       shareCell(tier.loads / loads),
-      figure(tier.latency.quantile(MEDIAN)),
-      figure(tier.latency.quantile(TAIL)),
-      tier.latency.count > 0 ? shareCell(tier.latency.sum / (cycles || 1)) : "",
-      ...(leavesOutWait ? [figure(tier.total.quantile(MEDIAN))] : []),
+      figure(tier.median),
+      figure(tier.p90),
+      tier.timed > 0 ? shareCell(tier.cycles / (cycles || 1)) : "",
+      ...(leavesOutWait ? [figure(tier.medianTotal)] : []),
     ]),
   };
 }
 
-function histogramOf({ tiers }: Tiers): Histogram[] {
-  const timed = tiers.filter(({ latency }) => latency.count > 0);
-  const buckets = bucketsFor(timed.map(({ latency }) => latency));
+function histogramOf({ tiers, buckets }: Tiers): Histogram[] {
+  const timed = tiers.filter((tier) => tier.timed > 0);
   const series = timed.map((tier) => ({
     name: titleOf(tier),
-    counts: buckets.map(({ from, to }) => tier.latency.countBetween(from, to)),
+    counts: tier.histogram,
   }));
   const labels = buckets.map(({ from, to }) => (from === to ? `${from}` : `${from}–${to}`));
   return timed.length > 0
@@ -120,14 +103,14 @@ function loadTable({ costliest, tiers }: Tiers): Table {
   };
 }
 
-function caveats({ recording }: Profile, { tiers, leavesOutWait }: Tiers): Block[] {
-  const untimed = sumBy(tiers, ({ loads, latency }) => loads - latency.count);
+function caveats({ tiers, leavesOutWait, isFiltered }: Tiers): Block[] {
+  const untimed = sumBy(tiers, ({ loads, timed }) => loads - timed);
   const sentences = [
     leavesOutWait && 'Cycles run from issue to completion. "With wait" adds the wait to issue, as perf does.',
     "Loads overlap, so their cycles do not add up to time.",
     untimed > 0 &&
       `The hardware gave no latency for ${countOf(untimed, "load")}, which only the counts include.`,
-    recording.operations?.isFilteredByOutcome &&
+    isFiltered &&
       "The recording was filtered, so fast loads are missing: these are not the program's hit rates.",
   ];
   return [note(sentences.filter(Boolean).join(" "))];
@@ -138,5 +121,5 @@ function titleOf({ name, missedTlb }: Tier): string {
 }
 
 function cyclesOf(tiers: Tier[]): number {
-  return sumBy(tiers, ({ latency }) => latency.sum);
+  return sumBy(tiers, ({ cycles }) => cycles);
 }

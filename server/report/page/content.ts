@@ -1,5 +1,8 @@
 // A page's text and cells: how renderers read them, and how features make the common ones.
 
+import type { FunctionRef } from "../../api/profile";
+import type { SourceLine } from "../../api/source";
+import { type ElfAddress, hexDigits } from "../../base/address";
 import { baseName, formatShare, printable, truncate } from "../../base/text";
 import type { Cell, Paragraph, Span, Table, Text } from "./model";
 
@@ -71,9 +74,16 @@ export function shareCell(share: number): Cell {
   return { content: formatShare(share), bar: share };
 }
 
-/** `path` is as the compiler saw it, and `found` is where the file is on this machine. */
-export function sourceSpan(path: string, line: number, found: string | undefined): Span {
-  return { text: `${baseName(path)}:${line}`, link: found === undefined ? undefined : { file: found, line } };
+export function sourceSpan({ file, line, source }: SourceLine): Span {
+  return { text: `${baseName(file)}:${line}`, link: source && { file: source.path, line } };
+}
+
+export function functionSpan(ref: FunctionRef): Span {
+  return { text: ref.title, style: "code", link: { function: ref } };
+}
+
+export function addressSpan(ref: FunctionRef, address: ElfAddress): Span {
+  return { text: hexDigits(address), style: "code", link: { function: ref, address } };
 }
 
 /** From each button's text to the command that it runs. */

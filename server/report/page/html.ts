@@ -93,7 +93,7 @@ class HtmlWriter {
 
   private linked(link: Link | undefined, content: Content): Content {
     const number = link && this.numberOf(link);
-    const kind = link && "command" in link && !("subject" in link) ? "action" : undefined;
+    const kind = link && "command" in link && !("function" in link) ? "action" : undefined;
     return number === undefined
       ? content
       : element("a", { href: "#", class: kind, "data-link": number }, content);

@@ -1,8 +1,8 @@
 // What a page says, apart from how it looks. Each feature builds sections once, and they are rendered for the
 // editor, as a report in HTML or Markdown, and for the terminal. All strings are plain text: renderers escape them.
 
+import type { FunctionRef } from "../../api/profile";
 import type { ElfAddress } from "../../base/address";
-import type { ProfiledFunction } from "../../profile/module";
 
 export interface Page {
   title: string;
@@ -21,7 +21,7 @@ export type Block = Paragraph | Subheading | List | Facts | Table | Code | Histo
  * commands. A function with a `command` is given to that, in place of being opened. Lines count from 1.
  */
 export type Link =
-  | { subject: ProfiledFunction; address?: ElfAddress; command?: string }
+  | { function: FunctionRef; address?: ElfAddress; command?: string }
   | { file: string; line: number }
   | { command: string };
 

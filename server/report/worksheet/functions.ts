@@ -1,67 +1,61 @@
 // The table of hot functions.
 
-import { formatPart } from "../../api/counts";
-import type { ProfileEvent } from "../../api/event";
+import { type Counts, formatPart, hasEnough, shareOf } from "../../api/counts";
+import { type ProfileEvent, withSumsForParts } from "../../api/event";
+import type { Top } from "../../api/profile";
 import { countOf, formatCount, truncate } from "../../base/text";
-import { Cost } from "../../model/cost";
-import { withSumsForParts } from "../../profile/events";
-import { callGraphOf } from "../../profile/stacks/callGraph";
-import { estimateNote } from "../../profile/stacks/estimate";
-import { stackProblems } from "../../profile/stacks/gaps";
 import { figureName, formatFigure } from "../figures";
-import { note, numeric } from "../page/content";
+import { functionSpan, muted, note, numeric } from "../page/content";
 import type { Block, Cell, Section } from "../page/model";
-import { type Basis, functionSpan } from "./basis";
+import { estimateNote } from "../stacks";
 
 /** More would push the names off the page. CSV has them all. */
 const MAX_OTHER_EVENTS = 4;
 const MAX_MODULE_LENGTH = 24;
 
-export function hotFunctionsSection({ profile, event }: Basis, limit: number): Section {
-  const { total } = profile;
-  const functions = profile.functions(event).filter(({ cost }) => cost.samples[event.index] > 0);
+export function hotFunctionsSection(top: Top): Section {
+  const { profile, functions, stacks } = top;
+  const { event, total: whole } = profile;
   const others = withSumsForParts(profile.events)
     .filter(({ index, samples }) => index !== event.index && samples > 0)
     .slice(0, MAX_OTHER_EVENTS);
-  const isEnough = total.hasEnough(event.index);
-  const graph = event.ratio ? undefined : callGraphOf(profile, event);
-  const figure = (column: ProfileEvent, cost: Cost): string =>
-    cost.samples[column.index] > 0 ? formatFigure(column, cost, total, 2) : "";
-  const rows = functions.slice(0, limit).map((subject): Cell[] => [
+  const isEnough = hasEnough(whole, event.index);
+  const figure = (column: ProfileEvent, counts: Counts): string =>
+    counts.samples[column.index] > 0 ? formatFigure(column, counts, whole, 2) : "";
+  const rows = functions.map(({ function: ref, counts, total }): Cell[] => [
     // Beside a rate or a mean, a share's bar would mislead.
     {
-      content: figure(event, subject.cost),
-      bar: event.ratio || !isEnough ? undefined : subject.cost.shareOf(functions[0].cost, event.index),
+      content: figure(event, counts),
+      bar: event.ratio || !isEnough ? undefined : shareOf(counts, functions[0].counts, event.index),
     },
-    formatCount(subject.cost.samples[event.index]),
-    ...(graph ? [figure(event, graph.totalOf(subject))] : []),
-    ...others.map((other) => figure(other, subject.cost)),
-    functionSpan(subject),
-    { text: truncate(subject.module.name, MAX_MODULE_LENGTH), style: "muted" },
+    formatCount(counts.samples[event.index]),
+    ...(stacks && total ? [figure(event, total)] : []),
+    ...others.map((other) => figure(other, counts)),
+    functionSpan(ref),
+    muted(truncate(ref.module.name, MAX_MODULE_LENGTH)),
   ]);
   const figures = [
     figureName(event),
     "Samples",
-    ...(graph ? ["With callees"] : []),
+    ...(stacks ? ["With callees"] : []),
     ...others.map(figureName),
   ];
   const columns = [...figures.map(numeric), { title: "Function" }, { title: "Module" }];
-  const rest = functions.slice(limit);
-  const restShare = formatPart(Cost.sum(profile.eventCount, rest), total, event.index, 2);
-  const estimate = graph && estimateNote(profile, event);
-  const notes = [
-    ...(estimate ? [estimate] : []),
-    ...(graph && stackProblems(profile, event).length > 0
-      ? ['Some call stacks are incomplete, so "With callees" can be too low.']
-      : []),
-    ...(event.ratio ? [`Ranked by ${event.label}.`] : []),
-    ...(rest.length > 0
-      ? [`Not listed: ${countOf(rest.length, "colder function")}, with ${restShare} of ${event.label}.`]
-      : []),
-  ];
-  const blocks: Block[] = [{ kind: "table", columns, rows }, ...notes.map(note)];
+  const blocks: Block[] = [{ kind: "table", columns, rows }, ...notesOn(top).map(note)];
   return {
     title: isEnough ? "Hot functions" : "Functions with samples",
     blocks: rows.length > 0 ? blocks : [],
   };
+}
+
+function notesOn({ profile: { event, total }, stacks, rest }: Top): string[] {
+  return [
+    estimateNote(stacks?.estimate),
+    stacks?.problems.length
+      ? 'Some call stacks are incomplete, so "With callees" can be too low.'
+      : undefined,
+    event.ratio && `Ranked by ${event.label}.`,
+    rest.functions > 0 &&
+      `Not listed: ${countOf(rest.functions, "colder function")}, with ${formatPart(rest.counts, total, event.index, 2)} of ${event.label}.`,
+  ].filter((text) => typeof text === "string");
 }

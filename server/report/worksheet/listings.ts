@@ -1,15 +1,13 @@
 // A function's listing and findings, for a report.
 
-import { orRefusal, UserError } from "../../base/errors";
+import { isRefusal, type Overview } from "../../api/overview";
 import { countOf, truncate } from "../../base/text";
-import type { ProfiledFunction } from "../../profile/module";
 import { rowsAroundHeaviest } from "../excerpt";
-import { shareOfFunction } from "../findingList";
-import { layOut, shortName } from "../listing";
+import { shareOfFunction } from "../listing/findingList";
+import { rowsOf } from "../listing/rows";
 import { note, warning } from "../page/content";
-import type { Block, Section } from "../page/model";
-import { type Basis } from "./basis";
-import { contendedLines, findingBlocks } from "./findings";
+import type { Section } from "../page/model";
+import { findingBlocks } from "./findings";
 
 /** About three printed pages. A longer listing keeps only what lies around its hottest instructions. */
 const MAX_ROWS = 250;
@@ -21,37 +19,32 @@ interface Line {
   heat?: number;
 }
 
-export async function listingSection(basis: Basis, subject: ProfiledFunction): Promise<Section> {
-  const title = `Listing of ${truncate(shortName(subject.label), MAX_TITLE_LENGTH)}`;
-  return { title, blocks: await listingBlocks(basis, subject) };
-}
-
-async function listingBlocks(basis: Basis, subject: ProfiledFunction): Promise<Block[]> {
-  const { event, heat } = basis;
-  const study = await orRefusal(() => basis.study(subject));
-  if (study instanceof UserError) return [warning(study.message)];
-  const { examination, findings } = study;
-  const sharing = await contendedLines(basis);
-  const rows = layOut(examination, { event, heat, isReport: true, findings, cold: "fold" });
+export function listingSection({ function: ref, result }: Overview["listings"][number]): Section {
+  const title = `Listing of ${truncate(ref.shortName, MAX_TITLE_LENGTH)}`;
+  if (isRefusal(result)) return { title, blocks: [warning(result.refusal)] };
+  const { listing, findings } = result;
+  const { code, profile } = listing;
+  const rows = rowsOf(listing, { isReport: true, cold: "fold" });
   const weights = rows.map((row) => {
     if (row.kind === "instruction")
-      return Math.max(...[row.shown, row.instruction.cost].map(({ periods }) => periods[event.index]));
+      return Math.max(row.period, code.instructions[row.index].counts.periods[profile.event.index]);
     return row.kind === "columns" || row.kind === "title" || row.kind === "mark" ? Infinity : 0;
   });
   const lines = rows.map((row) => ({ text: row.text, heat: row.kind === "instruction" ? row.heat : 0 }));
-  return [
-    ...examination.problems.map(({ message }) => note(message)),
-    { kind: "code", panes: [{ lines: lines.length > MAX_ROWS ? excerpt(lines, weights) : lines }] },
-    ...findings.flatMap((finding, rank) =>
-      findingBlocks(
-        examination,
-        finding,
-        `[${rank + 1}]`,
-        shareOfFunction(examination, finding) ?? "Too few samples to tell",
-        sharing,
+  return {
+    title,
+    blocks: [
+      ...code.problems.map(({ message }) => note(message)),
+      { kind: "code", panes: [{ lines: lines.length > MAX_ROWS ? excerpt(lines, weights) : lines }] },
+      ...findings.flatMap((placed, rank) =>
+        findingBlocks(
+          placed,
+          `[${rank + 1}]`,
+          shareOfFunction(listing, placed.finding) ?? "Too few samples to tell",
+        ),
       ),
-    ),
-  ];
+    ],
+  };
 }
 
 /** The heaviest lines with their neighbours, and a line for each gap. */

@@ -1,126 +1,104 @@
 // The overview and the worksheet: the same sections, the one to click through and the other to hand on.
 
-import { orRefusal, UserError } from "../../base/errors";
+import type { ComparisonReport } from "../../api/comparison";
+import { isRefusal, type OrRefusal, type Overview, type QuickOverview } from "../../api/overview";
 import type { Problem } from "../../base/problem";
 import { splitLines } from "../../base/text";
-import { callsOf, countersOf } from "../../measure/runs/measurements";
-import { runOf } from "../../measure/runs/openProfile";
-import type { ProfiledFunction } from "../../profile/module";
 import { callsSections } from "../calls";
 import { briefComparisonSection, comparisonSections } from "../comparison/sections";
 import { statSections } from "../counters";
-import { sharingOverview } from "../memory/sharing";
-import { tiersOverview } from "../memory/tiers";
+import { sharingSections } from "../memory/sharing";
+import { tiersSections } from "../memory/tiers";
 import { buttons, note, warning } from "../page/content";
 import type { Page, Section } from "../page/model";
-import { type Basis, hotFunctions } from "./basis";
-import { costliestFindings } from "./findings";
+import { costliestSection } from "./findings";
 import { hotFunctionsSection } from "./functions";
 import { listingSection } from "./listings";
-import { headlineSection, recordedSection, titleOf } from "./recorded";
+import { headlineSection, recordedSection } from "./recorded";
 import { flameSection } from "./stacks";
 import { trustSection } from "./trust";
 
-export interface WorksheetOptions {
-  /** How many functions the table has. */
-  limit?: number;
-  /** Those that get a listing. By default, the hottest few. */
-  listed?: ProfiledFunction[];
-  /** They follow those of the run. */
-  notes?: string;
-}
+export const OVERVIEW_FUNCTIONS = 15;
+const SHARED_LINES_SHOWN = 3;
 
-const OVERVIEW_FUNCTIONS = 15;
-export const WORKSHEET_FUNCTIONS = 30;
-export const WORKSHEET_LISTINGS = 3;
-
-export async function overviewPage(basis: Basis): Promise<Page> {
-  const compared = await orExplained("Comparison", async () => {
-    const comparison = await basis.comparison();
-    if (!comparison) return [];
-    const { title, blocks } = await briefComparisonSection(comparison);
+export function overviewPage(overview: Overview, comparison?: OrRefusal<ComparisonReport>): Page {
+  const compared = sectionsOf("Comparison", comparison, (report) => {
+    const { title, blocks } = briefComparisonSection(report);
     return [{ title, blocks: [...blocks, buttons({ "Show Comparison": "asmheat.showComparison" })] }];
   });
-  return overviewOf(
-    basis,
-    [...compared, ...(await resultSections(basis, OVERVIEW_FUNCTIONS))],
-    await trustSection(basis),
-  );
+  return overviewOf(overview, [trustSection(overview), ...compared, ...resultSections(overview)]);
 }
 
 /** What can be shown at once, while code is analysed and the recording is read again for its memory accesses. */
-export function overviewDraft(basis: Basis): Page {
+export function quickOverviewPage(overview: QuickOverview): Page {
   const waiting: Section = { title: "", blocks: [note("Examining the hot functions…")] };
-  return overviewOf(basis, [hotFunctionsSection(basis, OVERVIEW_FUNCTIONS), flameSection(basis)], waiting);
+  return overviewOf(overview, [waiting, hotFunctionsSection(overview.top), flameSection(overview)]);
 }
 
-function overviewOf({ profile, event }: Basis, results: Section[], trust: Section): Page {
-  const actions = buttons({
-    "Export Report": "asmheat.exportReport",
-    "Compare with Baseline": "asmheat.compareWithBaseline",
-    ...(profile.heatEvents.length > 1 && { "Switch Heat Event": "asmheat.switchEvent" }),
-    ...(profile.recording.threads.length > 1 && { "Narrow to Process or Thread": "asmheat.narrow" }),
-  });
-  const sections = [
-    headlineSection(profile, event),
-    { title: "", blocks: [actions] },
-    recordedSection(profile),
-    notesSection(runOf(profile)?.notes ?? ""),
-    trust,
-    ...results,
-  ];
-  return pageOf(`Overview of ${titleOf(profile)}`, sections);
-}
-
-export async function worksheetPage(basis: Basis, options: WorksheetOptions): Promise<Page> {
-  const { profile, event } = basis;
-  const { limit = WORKSHEET_FUNCTIONS, notes = "" } = options;
-  const results = await resultSections(basis, limit);
-  const compared = await orExplained("Comparison", async () => {
-    const comparison = await basis.comparison();
-    return comparison ? comparisonSections(comparison) : [];
-  });
-  const listings: Section[] = [];
-  for (const subject of options.listed ?? hotFunctions(profile, event).slice(0, WORKSHEET_LISTINGS))
-    listings.push(await listingSection(basis, subject));
-  return pageOf(`Profile of ${titleOf(profile)}`, [
-    headlineSection(profile, event),
-    recordedSection(profile),
-    notesSection(`${runOf(profile)?.notes ?? ""}\n${notes}`),
-    await trustSection(basis),
-    ...results,
-    ...compared,
-    ...listings,
+/** `notes` follow those of the run. */
+export function worksheetPage(
+  overview: Overview,
+  comparison?: OrRefusal<ComparisonReport>,
+  notes = "",
+): Page {
+  return pageOf(`Profile of ${overview.recorded.title}`, [
+    headlineSection(overview),
+    recordedSection(overview),
+    notesSection(`${overview.recorded.run?.notes ?? ""}\n${notes}`),
+    trustSection(overview),
+    ...resultSections(overview),
+    ...sectionsOf("Comparison", comparison, (report) => comparisonSections(report)),
+    ...overview.listings.map(listingSection),
   ]);
 }
 
-async function resultSections(basis: Basis, limit: number): Promise<Section[]> {
-  const { profile, task } = basis;
-  const run = runOf(profile);
+function overviewOf(overview: QuickOverview, results: Section[]): Page {
+  const { recorded, top } = overview;
+  const actions = buttons({
+    "Export Report": "asmheat.exportReport",
+    "Compare with Baseline": "asmheat.compareWithBaseline",
+    ...(top.profile.heatEvents.length > 1 && { "Switch Heat Event": "asmheat.switchEvent" }),
+    ...(top.threads.length > 1 && { "Narrow to Process or Thread": "asmheat.narrow" }),
+  });
+  return pageOf(`Overview of ${recorded.title}`, [
+    headlineSection(overview),
+    { title: "", blocks: [actions] },
+    recordedSection(overview),
+    notesSection(recorded.run?.notes ?? ""),
+    ...results,
+  ]);
+}
+
+function resultSections(overview: Overview): Section[] {
+  const { findings, top, counters, calls, tiers, sharing } = overview;
   return [
-    await costliestFindings(basis),
-    hotFunctionsSection(basis, limit),
-    flameSection(basis),
-    ...(await orExplained("Counters", () => measured(run && countersOf(run), statSections))),
-    ...(await orExplained("Calls", () => measured(run && callsOf(run), callsSections))),
-    ...(await orExplained("Memory tiers", () => tiersOverview(profile, task))),
-    ...(await orExplained("Sharing", () => sharingOverview(profile, task))),
+    ...(findings ? [costliestSection(findings)] : []),
+    hotFunctionsSection(top),
+    flameSection(overview),
+    ...sectionsOf("Counters", counters, (result) => [
+      ...statSections(result),
+      problemSection(result.problems),
+    ]),
+    ...sectionsOf("Calls", calls, (result) => [...callsSections(result), problemSection(result.problems)]),
+    ...sectionsOf("Memory tiers", tiers, (found) => (found.loads > 0 ? tiersSections([found]) : [])),
+    ...sectionsOf("Sharing", sharing, (found) =>
+      found.lines.length > 0 ? sharingSections(found, SHARED_LINES_SHOWN, found.problems) : [],
+    ),
   ];
 }
 
-/** A result that is kept with the run, and its problems. */
-function measured<R extends { problems: Problem[] }>(
-  result: R | undefined,
-  sectionsOf: (result: R) => Section[],
+/** A part that was refused says why, under `title`. */
+function sectionsOf<T extends object>(
+  title: string,
+  part: OrRefusal<T> | undefined,
+  render: (part: T) => Section[],
 ): Section[] {
-  return result
-    ? [...sectionsOf(result), { title: "", blocks: result.problems.map(({ message }) => warning(message)) }]
-    : [];
+  if (!part) return [];
+  return isRefusal(part) ? [{ title, blocks: [warning(part.refusal)] }] : render(part);
 }
 
-async function orExplained(title: string, make: () => Section[] | Promise<Section[]>): Promise<Section[]> {
-  const made = await orRefusal(make);
-  return made instanceof UserError ? [{ title, blocks: [warning(made.message)] }] : made;
+function problemSection(problems: Problem[]): Section {
+  return { title: "", blocks: problems.map(({ message }) => warning(message)) };
 }
 
 function pageOf(title: string, sections: Section[]): Page {

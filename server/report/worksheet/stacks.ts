@@ -1,26 +1,29 @@
 // The flame graph, with what to know before reading it.
 
-import { callGraphOf } from "../../profile/stacks/callGraph";
-import { estimateNote } from "../../profile/stacks/estimate";
-import { stackProblems, whyNoStacks } from "../../profile/stacks/gaps";
-import { flameTree } from "../flame";
+import type { QuickOverview } from "../../api/overview";
+import type { FlameTree } from "../../api/stacks";
 import { note, warning } from "../page/content";
-import type { Section } from "../page/model";
-import type { Basis } from "./basis";
+import type { Block, FlameNode, Section } from "../page/model";
+import { estimateNote, placedLabel } from "../stacks";
 
-export function flameSection({ profile, event }: Basis): Section {
+export function flameSection({ flame, top: { profile, stacks } }: QuickOverview): Section {
   const title = "Flame graph";
-  if (!profile.total.hasEnough(event.index)) return { title, blocks: [] };
-  const caveats = callGraphOf(profile, event)
-    ? stackProblems(profile, event).map(({ message }) => warning(message))
-    : [note(`By module and function. ${whyNoStacks(profile, event)}`)];
-  const estimate = estimateNote(profile, event);
-  return {
-    title,
-    blocks: [
-      ...caveats,
-      ...(estimate ? [note(estimate)] : []),
-      { kind: "flame", root: flameTree(profile, event), event: event.label },
-    ],
-  };
+  if (!flame) return { title, blocks: [] };
+  const estimate = estimateNote(stacks?.estimate);
+  const blocks: Block[] = [
+    ...(stacks
+      ? stacks.problems.map(({ message }) => warning(message))
+      : [note(`By module and function. ${flame.whyNoStacks}`)]),
+    ...(estimate ? [note(estimate)] : []),
+    { kind: "flame", root: flameNode(flame.root), event: profile.event.label },
+  ];
+  return { title, blocks };
+}
+
+export function flameNode({ of, period, children }: FlameTree): FlameNode {
+  const box = { value: period, children: children.map(flameNode) };
+  if (typeof of === "string") return { ...box, name: of === "cut" ? "(callers unknown)" : of };
+  return "id" in of
+    ? { ...box, name: placedLabel(of), link: of.hasCode ? { function: of } : undefined }
+    : { ...box, name: of.module };
 }

@@ -1,16 +1,15 @@
-// How far a profile can be trusted: its samples, its losses, its symbols and its skid.
+// How far a profile can be trusted, in words.
 
-import { SKID_RULE } from "../../analysis/findings";
+import { hasEnough } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
-import { sumBy } from "../../base/collections";
-import { unlessRefused } from "../../base/errors";
+import type { Overview, Trust } from "../../api/overview";
+import type { ProfileInfo } from "../../api/profile";
 import type { Problem } from "../../base/problem";
 import { countOf, formatShare, listSome } from "../../base/text";
-import { skidOf } from "../../engine/examination";
-import { headlinesOf, withoutHeadlines } from "../../profile/headlines";
+import { skidExplanation } from "../findings/words";
+import { addressSpan, functionSpan } from "../page/content";
 import type { Block, Section, Span } from "../page/model";
 import { operationCaveats } from "../speDetail";
-import { addressSpan, type Basis, functionSpan, hotFunctions, type Study } from "./basis";
 
 interface Check {
   isGood: boolean;
@@ -18,36 +17,16 @@ interface Check {
   detail: (string | Span)[];
 }
 
-/** With these, a share is good to about three points. */
-const ENOUGH_SAMPLES = 1000;
-const NORMAL_QUANTILE_95 = 1.96;
-const NOTABLE_UNNAMED_SHARE = 0.05;
-const LOSSES = [
-  ...[
-    "lost-samples",
-    "throttled",
-    "truncated",
-    "unfinished",
-    "damaged-samples",
-    "misaligned-samples",
-    "size-cap",
-  ],
-  ...["spe-collisions", "spe-truncated", "spe-damaged"],
-];
 const MAX_OTHER_PROBLEMS = 12;
 
-/** Problems come to light as binaries are read, so this is best made after the other sections. */
-export async function trustSection(basis: Basis): Promise<Section> {
-  const { profile, event } = basis;
-  const subject = hotFunctions(profile, event).at(0);
-  const hottest = subject && (await unlessRefused(() => basis.study(subject)));
-  const problems = [...profile.problems, ...(hottest?.examination.problems ?? [])];
+export function trustSection({ trust, top: { profile } }: Overview): Section {
+  const { event } = profile;
   const checks = {
-    Samples: samplesCheck(basis),
-    "Lost data": lossCheck(problems.filter(isLoss)),
-    ...(profile.total.hasEnough(event.index) && {
-      Symbols: symbolsCheck(basis),
-      Skid: skidCheck(event, hottest),
+    Samples: samplesCheck(trust, profile),
+    "Lost data": lossCheck(trust),
+    ...(hasEnough(profile.total, event.index) && {
+      Symbols: symbolsCheck(trust, event),
+      Skid: skidCheck(trust, event),
     }),
   };
   const rows = Object.entries(checks).map(([name, { isGood, verdict, detail }]) => ({
@@ -58,59 +37,46 @@ export async function trustSection(basis: Basis): Promise<Section> {
       ...detail,
     ],
   }));
-  const others = withoutHeadlines(problems, headlinesOf(profile, event)).filter(
-    (problem) => !isLoss(problem) && problem.code !== "narrowed",
-  );
-  return { title: "How far to trust it", blocks: [{ kind: "facts", rows }, ...problemList(others)] };
+  return { title: "How far to trust it", blocks: [{ kind: "facts", rows }, ...problemList(trust.problems)] };
 }
 
-function isLoss({ code }: Problem): boolean {
-  return LOSSES.includes(code);
-}
-
-function samplesCheck({ event, profile }: Basis): Check {
+function samplesCheck({ samples }: Trust, profile: ProfileInfo): Check {
+  const { event } = profile;
   const count = `${countOf(event.samples, "sample")} of ${event.label}`;
-  if (event.samples === 0) return { isGood: false, verdict: "None", detail: [`The recording has ${count}.`] };
-  if (!profile.total.hasEnough(event.index))
+  if (samples.verdict === "none")
+    return { isGood: false, verdict: "None", detail: [`The recording has ${count}.`] };
+  if (!("margin" in samples))
     return {
       isGood: false,
       verdict: "Too few",
       detail: [`The recording has ${count}, so no shares are shown.`],
     };
-  // A share's standard error is largest at one half.
-  const margin = (100 * NORMAL_QUANTILE_95 * 0.5) / Math.sqrt(event.samples);
-  const points = margin.toPrecision(2);
-  const isGood = event.samples >= ENOUGH_SAMPLES;
+  const isGood = samples.verdict === "enough";
   const sentences = [
-    `With ${count}, chance moves a function's share by up to about ±${points} points (95% confidence).`,
+    `With ${count}, chance moves a function's share by up to about ±${samples.margin.toPrecision(2)} points (95% confidence).`,
     ...(isGood ? [] : ["Record for longer, or at a higher rate."]),
-    ...(event.kind === "spe" ? Object.values(operationCaveats(profile.recording)).flat() : []),
+    ...(event.kind === "spe" ? Object.values(operationCaveats(profile)).flat() : []),
   ];
   return { isGood, verdict: isGood ? "Enough" : "Few", detail: [sentences.join(" ")] };
 }
 
-function lossCheck(losses: Problem[]): Check {
+function lossCheck({ losses }: Trust): Check {
   if (losses.length === 0) return { isGood: true, verdict: "None reported", detail: [] };
   return { isGood: false, verdict: "Some", detail: losses.map(({ message }) => `${message} `) };
 }
 
-function symbolsCheck({ profile, event }: Basis): Check {
-  const unnamed = profile
-    .functions(event)
-    .filter(({ name, cost }) => name === null && cost.samples[event.index] > 0);
-  if (unnamed.length === 0)
+function symbolsCheck({ unnamed }: Trust, event: ProfileEvent): Check {
+  if (!unnamed)
     return { isGood: true, verdict: "Complete", detail: ["Every sample is in a named function."] };
-  const share = sumBy(unnamed, ({ cost }) => cost.shareOf(profile.total, event.index));
-  const modules = listSome([...new Set(unnamed.map(({ module }) => module.name))], 3);
-  const isGood = share < NOTABLE_UNNAMED_SHARE;
+  const { share, modules, isNotable } = unnamed;
   return {
-    isGood,
-    verdict: isGood ? "Nearly complete" : "Missing",
-    detail: [`${formatShare(share)} of ${event.label} is in code with no name, in ${modules}.`],
+    isGood: !isNotable,
+    verdict: isNotable ? "Missing" : "Nearly complete",
+    detail: [`${formatShare(share)} of ${event.label} is in code with no name, in ${listSome(modules, 3)}.`],
   };
 }
 
-function skidCheck(event: ProfileEvent, hottest: Study | undefined): Check {
+function skidCheck({ skid }: Trust, event: ProfileEvent): Check {
   if (event.isMostlyPrecise) {
     const which = event.isPrecise ? "Samples" : "Most samples";
     return {
@@ -120,25 +86,18 @@ function skidCheck(event: ProfileEvent, hottest: Study | undefined): Check {
     };
   }
   const general = `Samples of ${event.label} often fall just after the instruction that caused them. `;
-  return {
-    isGood: false,
-    verdict: "Imprecise",
-    detail: [general, ...(hottest ? skidIn(hottest, event) : [])],
-  };
+  return { isGood: false, verdict: "Imprecise", detail: [general, ...(skid ? skidIn(skid) : [])] };
 }
 
-function skidIn({ examination, findings }: Study, event: ProfileEvent): Check["detail"] {
-  const { subject } = examination;
-  const flag = findings.find(({ rule, related }) => rule === SKID_RULE && related.length > 0);
-  const skid = skidOf(examination, event);
+function skidIn({ function: host, summary, flag }: NonNullable<Trust["skid"]>): Check["detail"] {
   if (!flag)
-    return skid && skid.status !== "corrected" ? ["In ", functionSpan(subject), `: ${skid.explanation}`] : [];
-  const [at, cause] = [flag.at, flag.related[0]].map(({ address }) => addressSpan(subject, address));
+    return summary && summary.status !== "corrected"
+      ? ["In ", functionSpan(host), `: ${skidExplanation(summary)}`]
+      : [];
+  const [at, cause] = [flag.at, flag.related[0]].map(({ address }) => addressSpan(host, address));
   return [
-    "The ",
-    formatShare(flag.share ?? 0),
-    " of ",
-    functionSpan(subject),
+    `The ${formatShare(flag.share ?? 0)} of `,
+    functionSpan(host),
     " at ",
     at,
     " likely comes from ",

@@ -14,8 +14,8 @@ import { SHOW_ASSEMBLY_COMMAND } from "../../../api/requests/protocol";
 import { UserError } from "../../../base/errors";
 import type { Problem } from "../../../base/problem";
 import { printable } from "../../../base/text";
+import { cursorAt } from "../editorFiles";
 import { answering } from "../requests";
-import { functionAt } from "../sourceView";
 import type { Workspace } from "../workspace";
 import { COMMANDS } from "./commands";
 import { heatHints } from "./hints";
@@ -99,18 +99,18 @@ export class PlainClient {
 
   /** The way to a listing in an editor that has no code lenses. */
   codeActions(uri: string, { line }: Position): CodeAction[] {
-    const source = this.workspace.source(uri);
-    if (!source || !functionAt(this.workspace.editor.document(uri), line)) return [];
-    if (source.placesAt(line).length === 0) return [];
+    const shown = this.workspace.forSource(uri);
+    if (!shown?.session.placesAt(cursorAt({ uri, line }), shown.view).length) return [];
     const title = "Show assembly";
     return [{ title, command: { title, command: SHOW_ASSEMBLY_COMMAND, arguments: [{ uri, line }] } }];
   }
 
   /** The editor has yet to read a listing's file again, so what we would say of a row could be about another. */
   async isOutdated(uri: string): Promise<boolean> {
-    const shown = this.workspace.editor.document(uri);
     const listing = await this.workspace.listing(uri);
-    return listing !== undefined && shown.getText() !== "" && shown.getText() !== listing.text();
+    return (
+      listing !== undefined && !["", listing.document().text()].includes(this.workspace.editor.textOf(uri))
+    );
   }
 
   /** Neovim and others show Markdown as it is written, so what is escaped without need is noise there. */

@@ -9,8 +9,8 @@ import {
 } from "../../../api/requests/protocol";
 import { maxBy } from "../../../base/collections";
 import { UserError } from "../../../base/errors";
-import { chooseFunction } from "../../../profile/lookup";
-import { listingUri } from "../listingUri";
+import { findCode } from "../sourceView";
+import { summaryOf } from "../summary";
 import type { PlainClient } from "./client";
 
 /** A menu made of a message's buttons has room for few. */
@@ -23,7 +23,7 @@ export const COMMANDS = new Map<string, (client: PlainClient, argument: unknown)
   ["asmheat.switchEvent", switchEvent],
   [
     "asmheat.toggleSkidCorrection",
-    ({ workspace }) => void workspace.selectHeat(!workspace.required.display.isCorrected),
+    ({ workspace }) => void workspace.selectHeat(workspace.required.view.heat === "measured"),
   ],
   ["asmheat.showFunction", showFunction],
   [SHOW_ASSEMBLY_COMMAND, showAssembly],
@@ -32,21 +32,17 @@ export const COMMANDS = new Map<string, (client: PlainClient, argument: unknown)
 
 async function switchEvent(client: PlainClient, argument: unknown): Promise<void> {
   const { workspace } = client;
-  const sampled = workspace.required.profile.heatEvents.filter(({ samples }) => samples > 0);
+  const sampled = workspace.required.info.heatEvents.filter(({ samples }) => samples > 0);
   const name =
     optionalText(argument) ?? (await client.choose("Show the heat of", sampled, ({ name }) => name))?.name;
   if (name) workspace.selectEvent(name);
 }
 
 async function showFunction(client: PlainClient, argument: unknown): Promise<Location | undefined> {
-  const view = client.workspace.required;
+  const shown = client.workspace.required;
   const name = optionalText(argument);
-  if (name)
-    return showListing(
-      client,
-      listingUri(view.profile, chooseFunction(view.profile, name, view.event).subject),
-    );
-  const listed = view.summary().functions.filter(({ listing }) => listing);
+  if (name) return showListing(client, shown.uriOf(shown.session.findFunction(name, shown.view).function));
+  const listed = summaryOf(shown).functions.filter(({ listing }) => listing);
   if (listed.length === 0) throw new UserError("No function of this profile has code to show.");
   const chosen = await client.choose("Hot functions", listed.slice(0, MAX_CHOICES), describe);
   return chosen?.listing ? showListing(client, chosen.listing) : undefined;
@@ -56,8 +52,8 @@ async function showAssembly(client: PlainClient, argument: unknown): Promise<Loc
   const { workspace, files } = client;
   if (!v.is(PositionSchema, argument))
     throw new UserError("This command takes { uri, line } of a source function.");
-  const document = workspace.editor.document(files.uriInServer(argument.uri));
-  const { name, places, message } = await workspace.required.source(document).findCode(argument.line);
+  const position = { uri: files.uriInServer(argument.uri), line: argument.line };
+  const { name, places, message } = await findCode(workspace.required, position);
   if (places.length === 0) throw new UserError(message ?? `${name} has no samples.`);
   const place = await client.choose(`Where the code of ${name} is`, places.slice(0, MAX_CHOICES), describe);
   return place && showListing(client, place.listing, place.address);
@@ -66,7 +62,7 @@ async function showAssembly(client: PlainClient, argument: unknown): Promise<Loc
 /** Until the server stops. */
 function disableRule(client: PlainClient, rule: unknown): void {
   client.configure({
-    disabledRules: [...client.workspace.required.display.disabledRules, optionalText(rule)],
+    disabledRules: [...client.workspace.required.view.disabledRules, optionalText(rule)],
   });
 }
 

@@ -4,6 +4,7 @@ import { type InlayHint, Position, type Range } from "vscode-languageserver/node
 import type { HotLine } from "../../../api/requests/protocol";
 import { NO_HEAT, type SourceState } from "../../../api/requests/sourceState";
 import { splitLines } from "../../../base/text";
+import { sourceState } from "../sourceView";
 import type { Workspace } from "../workspace";
 
 /** They stand at the ends of lines, where they move no code. A listing has its shares in its text already. */
@@ -13,10 +14,11 @@ export async function heatHints(
   { start, end }: Range,
 ): Promise<InlayHint[]> {
   const listing = await workspace.listing(uri);
+  const shown = workspace.forSource(uri);
   const labels = listing
     ? listing.contents().instructions.map(({ line, heat }) => ({ line, label: bar(heat) }))
-    : sourceLabels((await workspace.source(uri)?.state()) ?? NO_HEAT);
-  const lines = splitLines(workspace.editor.document(uri).getText());
+    : sourceLabels(shown ? await sourceState(shown, uri) : NO_HEAT);
+  const lines = splitLines(workspace.editor.textOf(uri));
   return labels
     .filter(({ line, label }) => label && start.line <= line && line <= end.line && line < lines.length)
     .map(({ line, label }) => ({

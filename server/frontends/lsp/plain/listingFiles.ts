@@ -71,7 +71,7 @@ export class ListingFiles {
 
   private async textOf(uri: string): Promise<string> {
     try {
-      return (await this.workspace.ownerOf(uri).listing(uri)).text();
+      return (await this.workspace.ownerOf(uri).listing(uri)).document().text();
     } catch (error) {
       return `; ${printable(explain(error))}\n`;
     }

@@ -6,7 +6,7 @@ import { type Connection, MessageType, ShowMessageNotification } from "vscode-la
 import type { OpenParams } from "../../../api/requests/protocol";
 import { explain } from "../../../base/errors";
 import { printable } from "../../../base/text";
-import { openProfile } from "../../../measure/runs/openProfile";
+import { Session } from "../../../engine/session";
 import type { Workspace } from "../workspace";
 
 const POLL_MS = 1000;
@@ -31,15 +31,15 @@ export class Recordings {
     const { workspace } = this;
     this.loading?.abort();
     const { signal } = (this.loading = new AbortController());
-    const before = workspace.view?.profile;
+    const before = workspace.shown?.session;
     const progress = await this.connection.window.createWorkDoneProgress();
     progress.begin("asmheat", undefined, printable(path.basename(params.path)));
     try {
       const task = { signal, report: (message: string) => progress.report(message) };
-      const profile = await openProfile(params.path, { ...params, ...workspace.searchPaths(params) }, task);
-      const isEarly = mustBeFinished && profile.problems.some(({ code }) => code === "unfinished");
-      if (isEarly || signal.aborted || workspace.view?.profile !== before) return profile.close();
-      const { problems } = await workspace.show(Promise.resolve(profile));
+      const session = await Session.open({ ...params, ...workspace.searchPaths(params) }, task);
+      const isEarly = mustBeFinished && session.problems().some(({ code }) => code === "unfinished");
+      if (isEarly || signal.aborted || workspace.shown?.session !== before) return session.close();
+      const { problems } = workspace.show(session);
       this.watch(params);
       for (const { message } of problems) this.tell(MessageType.Warning, message);
       if (params.event) workspace.selectEvent(params.event);
@@ -73,10 +73,10 @@ export class Recordings {
     this.unwatch();
     this.watched = params;
     fs.watchFile(params.path, { interval: POLL_MS, persistent: false }, ({ size }) => {
-      const shown = this.workspace.view?.profile.origin.path ?? params.path;
+      const shown = this.workspace.shown?.session.identity().origin.path ?? params.path;
       if (size === 0 || !this.watched || shown !== params.path) return;
       // The event that the user has chosen since carries over.
-      const event = this.workspace.view ? undefined : this.watched.event;
+      const event = this.workspace.shown ? undefined : this.watched.event;
       // While perf is still writing, the file may well be unreadable. The heat that is showing then stays.
       this.open({ ...this.watched, event }, true).catch((error) =>
         this.connection.console.log(explain(error)),

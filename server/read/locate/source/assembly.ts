@@ -1,6 +1,6 @@
 // The functions of an assembly file: GNU, NASM or Go style.
 
-import type { SourceFunction } from "./functions";
+import type { SourceFunction } from "../../../api/source";
 
 const LABEL = /^\s*([A-Za-z_$][\w.$]*)\s*:/;
 const DECLARATION = /^[^\S\n]*\.?(?:globa?l|weak|type)[ \t]+([\w.$]+(?:[ \t]*,[ \t]*[\w.$]+)*)/gim;

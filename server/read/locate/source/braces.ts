@@ -1,6 +1,6 @@
 // Walks the braces of a source file, and asks the language what each one opens.
 
-import type { SourceFunction } from "./functions";
+import type { SourceFunction } from "../../../api/source";
 
 export interface Token {
   text: string;

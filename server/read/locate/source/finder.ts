@@ -14,8 +14,8 @@ import { nameParts } from "../../binary/names";
 import { isSystemPath, type RecordedModule } from "../../perf/modules";
 import { BinaryStore, keyOf } from "../binaries/store";
 import { hasChecksum } from "./checksum";
+import { freshnessOf } from "./freshness";
 import { copyNameOf, copyPathFor, hostCopyPath } from "./hostCopies";
-import { standingOf } from "./standing";
 
 /** Above the largest amalgamations and generated parsers. */
 export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
@@ -149,7 +149,7 @@ export class SourceFinder {
   ): SourceFile | undefined {
     const isCompiled = (file: SourceFile | undefined): boolean =>
       file !== undefined &&
-      (binary ? standingOf(file, binary, frame.file) === "compiled" : file.modifiedMs === 0);
+      (binary ? freshnessOf(file, binary, frame.file) === "compiled" : file.modifiedMs === 0);
     const inRun = this.inRun(frame, module);
     if (isCompiled(inRun)) return inRun;
     const inCache =

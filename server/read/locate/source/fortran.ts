@@ -1,6 +1,6 @@
 // The procedures of a Fortran file, in free or fixed form.
 
-import type { SourceFunction } from "./functions";
+import type { SourceFunction } from "../../../api/source";
 
 const STRING_OR_COMMENT = /"[^"]*"|'[^']*'|!.*/g;
 const FIXED_FORM_COMMENT = /^[c*]/i;

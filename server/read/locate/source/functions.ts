@@ -4,6 +4,7 @@
 // none. So this matches braces and does not parse, which also carries it through macros that defeat a grammar.
 
 import path from "node:path";
+import type { SourceFunction } from "../../../api/source";
 import { assemblyFunctions } from "./assembly";
 import { bracedFunctions, type Language } from "./braces";
 import { cFamily } from "./cFamily";
@@ -13,14 +14,6 @@ import { go } from "./go";
 import { rust } from "./rust";
 import { swift } from "./swift";
 import { zig } from "./zig";
-
-/** Lines count from 1, and `lastLine` is part of the function. */
-export interface SourceFunction {
-  name: string;
-  firstLine: number;
-  nameLine: number;
-  lastLine: number;
-}
 
 const ASSEMBLY_EXTENSIONS = [".s", ".sx", ".asm", ".nasm"];
 const FIXED_FORM_EXTENSIONS = [".f", ".for"];

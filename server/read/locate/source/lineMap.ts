@@ -1,8 +1,8 @@
 // Follows lines from the text that was profiled to the text now in the editor.
 
 import { diffArrays } from "diff";
+import type { SourceFunction } from "../../../api/source";
 import { groupBy } from "../../../base/collections";
-import type { SourceFunction } from "./functions";
 
 /** Comparing costs the square of the number of changed lines. Past this many, the texts count as unrelated. */
 const MAX_CHANGED_LINES = 2000;

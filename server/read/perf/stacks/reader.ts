@@ -1,5 +1,6 @@
 // Reads the call stack of each sample: the chain that the kernel walked, branch records, or a copy to unwind.
 
+import type { StackMethod } from "../../../api/stacks";
 import { int64At } from "../../../base/bits";
 import { ABSENT, type EventAttribute } from "../attribute";
 import { CpuMode, FIELD_SIZE, Misc, RECORD_MISC, SampleField } from "../format";
@@ -7,7 +8,7 @@ import type { PlaceFinder } from "../places";
 import { readUserAddress, StackBuilder } from "./builder";
 import { BRANCH_ENTRY_SIZE, BranchFormat, VariableFields } from "./fields";
 import { Context, readTag, type StackTag } from "./stored";
-import { Ending, PlaceKind, type StackMethod, StackTable } from "./table";
+import { Ending, PlaceKind, StackTable } from "./table";
 import {
   ABI_64_BIT,
   linkOffset,

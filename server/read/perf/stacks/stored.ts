@@ -1,8 +1,9 @@
 // How a rewritten recording stores a stack that is already unwound. Its addresses are an ordinary call chain, which perf
 // reads too. What a chain cannot say is in a tag: four bytes of raw data in the same sample, which perf ignores.
 
+import type { StackMethod } from "../../../api/stacks";
 import type { VariableFields } from "./fields";
-import type { StackEnd, StackMethod } from "./table";
+import type { StackEnd } from "./table";
 
 /** Entries of a chain that say whose addresses follow. All such markers lie from `lowest` to -1. */
 export const Context = { kernel: -128, user: -512, deferredUser: -640, lowest: -4095 } as const;

@@ -1,6 +1,7 @@
 // The distinct call stacks of a recording, with their counts. They are kept as a tree from the outermost frame, so
 // memory follows distinct stacks, and stacks that begin alike share their frames.
 
+import type { StackMethod } from "../../../api/stacks";
 import type { FileOffset } from "../../../base/address";
 import { getOrCreate, lazy } from "../../../base/collections";
 import { FULL, PairTable } from "./pairTable";
@@ -36,8 +37,6 @@ export const enum Ending {
 
 /** More than there are. An outermost frame has room for one number, which also holds how many frames were measured. */
 const ENDINGS = 8;
-
-export type StackMethod = "fp" | "dwarf" | "lbr";
 
 export interface Place {
   module: number;

@@ -1,0 +1,170 @@
+// Runs programs, here or on a host: records them, counts their events and measures their calls.
+
+import type { Readable } from "node:stream";
+import type { CallsResult } from "../api/calls";
+import type { CountChoices, StatResult } from "../api/counters";
+import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../api/measuring";
+import type { SearchPaths } from "../api/opening";
+import type { ResultKind } from "../api/results";
+import type { RunLabels } from "../api/runs";
+import type { SourceCursor } from "../api/source";
+import type { Problem } from "../base/problem";
+import type { Task } from "../base/task";
+import type { FunctionQuery } from "../measure/calls/copies";
+import { type CallsOptions, measureCalls } from "../measure/capture/calls";
+import { countEvents } from "../measure/capture/count";
+import { checkHost } from "../measure/capture/doctor";
+import type { Host } from "../measure/capture/host/host";
+import { listProcesses } from "../measure/capture/host/processes";
+import { Hosts } from "../measure/capture/hosts";
+import { fetchRecording, perfCommand, record } from "../measure/capture/record";
+import { keepResult } from "../measure/runs/measurements";
+import { factsOf } from "../measure/runs/origin";
+import { checkedName, type Run } from "../measure/runs/run";
+import { RunStore } from "../measure/runs/store";
+import { spansLine } from "../read/locate/source/functions";
+import { Session } from "./session";
+import type { Documents } from "./sources/documents";
+
+export { configuredHosts } from "../measure/capture/ssh/config";
+
+/** Where a result is kept. `project` is the folder that it belongs to, which by default is the current one. */
+interface Keeping {
+  project?: string;
+  labels?: RunLabels;
+}
+
+interface Running extends HostChoice {
+  workload: Workload;
+  perfPath?: string;
+  durationSeconds?: number;
+  onOutput?: (text: string, stream: "stdout" | "stderr") => void;
+}
+
+export interface FetchOptions extends HostChoice, SearchPaths, Keeping {
+  output: string;
+  /** The recording is then only a file, and no run. */
+  skipsKeeping?: boolean;
+}
+
+export interface RecordOptions extends FetchOptions, Running, Sampling {
+  maxMebibytes?: number;
+  /** The program's standard input, as the user types it. */
+  input?: Readable;
+  /** The program shares our terminal, and gets this file descriptor as its stdout. */
+  terminal?: { stdout: number };
+}
+
+export interface MeasureOptions extends Running, Keeping {
+  /** The run to keep the result with, as the user named it. */
+  addTo?: string;
+  /** Keeps it with this profile's run, if that recorded the same build and command. */
+  beside?: Session;
+}
+
+export interface CallsChoices extends SearchPaths, Pick<CallsOptions, "object" | "clock" | "maxMebibytes"> {
+  /** A name, or a place in the source, which tells a function from its overloads and namesakes. */
+  function: string | { cursor: SourceCursor; documents: Documents };
+}
+
+/** `run` is the id of the run that keeps it. It is null if keeping failed, which the result's problems then say. */
+export interface Kept<R> {
+  result: R;
+  run: string | null;
+}
+
+export class Measurer {
+  private readonly hosts: Hosts;
+
+  /** `ask` puts ssh's questions to the user, where there is a user to ask. Undefined declines. */
+  constructor(ask?: (question: Question) => Promise<string | undefined>) {
+    this.hosts = new Hosts(ask);
+  }
+
+  /** The task's signal ends the run early. What was recorded until then is still opened. */
+  async record(options: RecordOptions, task: Task): Promise<Session> {
+    const keeping = keepingOf(options);
+    return new Session(await record(await this.hosts.open(options, task), { ...options, ...keeping }, task));
+  }
+
+  /** Opens the newest recording that was made on a host, but not fetched. */
+  async fetch(options: FetchOptions, task: Task): Promise<Session> {
+    const keeping = keepingOf(options);
+    return new Session(
+      await fetchRecording(await this.hosts.open(options, task), { ...options, ...keeping }, task),
+    );
+  }
+
+  countEvents(options: MeasureOptions & CountChoices, task: Task): Promise<Kept<StatResult>> {
+    return this.measure("counters", options, task, (host) => countEvents(host, options, task));
+  }
+
+  measureCalls(options: MeasureOptions & CallsChoices, task: Task): Promise<Kept<CallsResult>> {
+    return this.measure("calls", options, task, (host) =>
+      measureCalls(host, { ...options, query: queryOf(options.function) }, task),
+    );
+  }
+
+  async checkHost(options: HostChoice & { perfPath?: string }, task: Task): Promise<Checkup> {
+    const host = await this.hosts.open(options, task);
+    task.report?.(`Checking ${host.name}`);
+    return checkHost(host, perfCommand(host, options.perfPath), task.signal);
+  }
+
+  async listProcesses(choice: HostChoice): Promise<RunningProcess[]> {
+    return listProcesses(await this.hosts.open(choice));
+  }
+
+  /** Names are checked first, so that a typing error does not cost the measurement. */
+  private async measure<R extends { problems: Problem[] }>(
+    kind: ResultKind,
+    options: MeasureOptions,
+    task: Task,
+    work: (host: Host) => Promise<R>,
+  ): Promise<Kept<R>> {
+    const { host, workload, durationSeconds, addTo } = options;
+    const store = new RunStore(options.project);
+    const labels = checkedLabels(options.labels);
+    const named = addTo === undefined ? undefined : store.resolve(addTo);
+    const result = await work(await this.hosts.open(options, task));
+    const origin = { ...labels, host, workload, wasStopped: durationSeconds !== undefined };
+    const run = await keepResult(store, named ?? sameRun(store, kind, options) ?? origin, kind, result);
+    return { result, run: run?.id ?? null };
+  }
+}
+
+function keepingOf({ skipsKeeping, project, labels }: FetchOptions): { store?: RunStore; labels: RunLabels } {
+  return { store: skipsKeeping ? undefined : new RunStore(project), labels: checkedLabels(labels) };
+}
+
+function checkedLabels(labels: RunLabels = {}): RunLabels {
+  return { ...labels, name: checkedName(labels.name ?? "") };
+}
+
+/** The run of `beside`, if it recorded this very build with the same command, and has no such result yet. */
+function sameRun(
+  store: RunStore,
+  kind: ResultKind,
+  { beside, host, workload }: MeasureOptions,
+): Run | undefined {
+  const id = beside?.identity().run;
+  const run = id && !id.isExported ? store.list().runs.find((each) => each.id === id.id) : undefined;
+  if (!run || run.resultKinds.includes(kind)) return undefined;
+  if ("pid" in workload || (host !== undefined && !workload.upload)) return undefined;
+  const [now, then] = [factsOf({ host, workload }), run.manifest];
+  const isSameCommand =
+    now.launch?.environment === then.launch?.environment &&
+    now.host === then.host &&
+    now.command.join("\0") === then.command.join("\0");
+  return isSameCommand && beside?.hasBuild(workload.program) ? run : undefined;
+}
+
+function queryOf(wanted: CallsChoices["function"]): FunctionQuery {
+  if (typeof wanted === "string") return { name: wanted };
+  const document = wanted.documents.at(wanted.cursor.path);
+  const source = document.requireFunction(wanted.cursor);
+  return {
+    name: source.name,
+    place: { fileNames: document.names, spans: (line) => spansLine(source, line) },
+  };
+}

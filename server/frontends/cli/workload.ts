@@ -1,0 +1,45 @@
+// The options that say what to run, for `record`, `stat` and `calls`.
+
+import path from "node:path";
+import type { Workload } from "../../api/measuring";
+import { flag, list, option, UsageError, type Values } from "./command";
+import { byName, pair, text, wholeNumber } from "./parsers";
+
+export const OUR_INPUT = "-";
+
+export const WORKLOAD_OPTIONS = {
+  pid: option("-p, --pid <N>", "Attach to a running process", wholeNumber),
+  upload: flag("--upload", "COMMAND is a program on this machine: copy it to the host for the run"),
+  build: option("--build <COMMAND>", "A shell command to run first, on the host", text),
+  cwd: option("--cwd <DIR>", "The folder to build and run in", text),
+  stdin: option("--stdin <FILE>", "The program's standard input, for each run", text),
+  env: list("--env <NAME=VALUE>", "An environment variable for the program (repeatable)", pair),
+  perfPath: option("--perf <PATH>", "The perf to run", text),
+};
+
+export function workloadOf(
+  command: string[],
+  values: Values<typeof WORKLOAD_OPTIONS> & { host?: string },
+): Workload {
+  const { pid, upload, host, build, cwd = "", env, stdin } = values;
+  if ((pid === undefined) === (command.length === 0))
+    throw new UsageError("Give either a command after --, or --pid.");
+  if (upload && (host === undefined || pid !== undefined))
+    throw new UsageError("--upload needs --host, and a command.");
+  if (pid !== undefined && (build ?? env ?? stdin) !== undefined)
+    throw new UsageError("--build, --env and --stdin need a command, not --pid.");
+  if (stdin === OUR_INPUT || stdin === "")
+    throw new UsageError("Give --stdin a file, which each run can read from its start.");
+  if (pid !== undefined) return { pid };
+  const [program, ...args] = command;
+  return {
+    program: upload ? path.resolve(program) : program,
+    args,
+    cwd,
+    env: byName(env),
+    upload,
+    buildCommand: build,
+    // As after "<" in a shell, a file on this machine is found from the current folder.
+    stdin: stdin !== undefined && (upload || host === undefined) ? path.resolve(stdin) : stdin,
+  };
+}

@@ -1,0 +1,141 @@
+// Lays out a listing as rows of text. The editor, the terminal and reports show the same rows.
+
+import { formatPart } from "../../api/counts";
+import type { ColdRun, ListedFrame, ListingPreview } from "../../api/listing";
+import { countOf, printable } from "../../base/text";
+import { heatBy } from "../figures";
+import { heatScale } from "../heat";
+import { calleeNames } from "../stacks";
+import { type Column, columnsOf, shareCells } from "./columns";
+import { Layout } from "./layout";
+import { type Mark, marksByInstruction, markText } from "./marks";
+import { titleLines } from "./title";
+
+/** `index` is an instruction's, and `loop` the index of a loop. */
+export type ListingRow = { text: string } & (
+  | { kind: "title" | "columns" }
+  | { kind: "label"; index: number }
+  | { kind: "loop"; loop: number }
+  | { kind: "cold"; run: ColdRun }
+  | { kind: "source"; frame: ListedFrame }
+  | { kind: "mark"; mark: Mark }
+  | InstructionRow
+);
+
+export interface InstructionRow {
+  kind: "instruction";
+  text: string;
+  index: number;
+  /** Of the chosen event: as measured, or the estimate if heat follows that. */
+  period: number;
+  heat: number;
+  /** Where its mnemonic starts in the text. */
+  codeColumn: number;
+}
+
+export interface RowOptions {
+  /** The estimate gets its column even while heat is as measured, and marks get their findings' numbers. */
+  isReport: boolean;
+  hasArrows?: boolean;
+  /** Each run of cold blocks gets a row that heads it, or that takes its place. */
+  cold?: "head" | "fold";
+}
+
+export function rowsOf(listing: ListingPreview, options: RowOptions, layout?: Layout): ListingRow[] {
+  const rows: ListingRow[] = [];
+  forEachRow(listing, options, (row) => rows.push(row), layout);
+  return rows;
+}
+
+export function forEachRow(
+  listing: ListingPreview,
+  { isReport, hasArrows = false, cold }: RowOptions,
+  add: (row: ListingRow) => unknown,
+  layout = new Layout(listing.code, listing.analysis),
+): void {
+  const { instructions } = listing.code;
+  const columns = columnsOf(listing, isReport);
+  const blame = columns.find((column) => column.blame)?.blame;
+  const margin = columns.map(({ head }) => " ".repeat(head[0].length + 1)).join(" ");
+  const heatAt = heatOfInstructions(listing);
+  const marks = marksByInstruction(listing.analysis?.findings ?? []);
+  const remarks = callRemarks(listing);
+  const runs = new Map((cold ? listing.coldRuns : []).map((run) => [run.first, run]));
+  const blanksAt = layout.blankRows({ margin, hasArrows });
+  headRows(listing, columns).forEach(add);
+  for (let index = 0; index < instructions.length; index++) {
+    const { above, own, gutter } = blanksAt(index);
+    const run = runs.get(index);
+    if (run) add(coldRow(run, margin + gutter.above));
+    if (run && cold === "fold") {
+      index = run.last;
+      continue;
+    }
+    above.forEach(add);
+    const remark = remarks.get(index);
+    if (instructions[index].counts.sampleCount > 0 || blame?.[index] || remark) {
+      const cells = shareCells(listing.code, columns, index);
+      const text = cells + own.text.slice(margin.length) + (remark ? `  ; ${printable(remark)}` : "");
+      const { period, heat } = heatAt(index);
+      add({
+        kind: "instruction",
+        index,
+        period,
+        heat,
+        codeColumn: own.codeColumn + cells.length - margin.length,
+        text,
+      });
+    } else add(own);
+    marks.get(index)?.forEach((mark) => add(markRow(mark, margin + gutter.below, isReport)));
+  }
+}
+
+function heatOfInstructions({
+  code,
+  profile,
+  blame,
+  followsEstimate,
+}: ListingPreview): (index: number) => { period: number; heat: number } {
+  if (followsEstimate && blame) {
+    const levelOf = heatScale(blame);
+    return (index) => ({ period: blame[index], heat: levelOf(blame[index]) });
+  }
+  const levelOf = heatBy(profile.event, code.instructions);
+  return (index) => {
+    const { counts } = code.instructions[index];
+    return { period: counts.periods[profile.event.index], heat: levelOf(counts) };
+  };
+}
+
+/** The columns are shares of the function's own cost, so a remark says what its share is of. */
+function callRemarks({ calls, profile: { total, event } }: ListingPreview): Map<number, string> {
+  return new Map(
+    calls
+      .filter(({ isNotable }) => isNotable)
+      .map((each) => {
+        const figure = `${each.isEstimate ? "about " : ""}${formatPart(each.counts, total, event.index)}`;
+        return [each.index, `${figure} of the program in ${calleeNames(each, event)}`];
+      }),
+  );
+}
+
+function headRows(listing: ListingPreview, columns: Column[]): ListingRow[] {
+  const title = [...titleLines(listing).map((line) => printable(`; ${line}`)), ""];
+  const heads = [0, 1].map((row) => columns.map(({ head }) => head[row]).join("  "));
+  return [
+    ...title.map((text): ListingRow => ({ kind: "title", text })),
+    ...heads
+      .filter((text) => text.trim())
+      .map((text): ListingRow => ({ kind: "columns", text: text.trimEnd() })),
+  ];
+}
+
+function coldRow(run: ColdRun, margin: string): ListingRow {
+  const size = countOf(run.last - run.first + 1, "instruction");
+  return { kind: "cold", run, text: `${margin}; ░ ${size} with no samples` };
+}
+
+function markRow(mark: Mark, margin: string, isNumbered: boolean): ListingRow {
+  const number = isNumbered ? `[${mark.rank + 1}] ` : "";
+  return { kind: "mark", mark, text: `${margin}; ▲ ${number}${markText(mark)}` };
+}
