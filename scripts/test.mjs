@@ -10,7 +10,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 
-const LANES = 2;
+/** One more than CI has cores, since many tests wait for a timer or a link. */
+const LANES = 3;
 /** Each of these folders is run by a Mocha of its own, longest first. The other files make one more group. */
 const LONG_FOLDERS = ["remote", "binary", "oracle", "capture", "stacks", "runs", "counters"];
 const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/m;

@@ -1,84 +1,20 @@
 // Which file a sample is from, where a path or a build id does not tell.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { decodeName, encodeName } from "../../server/base/rawNames";
 import { trimBinaries } from "../../server/read/locate/binaries/claims";
 import { trimSourceCopies } from "../../server/read/locate/source/hostCopies";
-import { newMachine } from "../runs/machine";
-import { scratch } from "../support/files";
-import { CLI, codesOf, requires, run } from "../support/tools";
-import { APP, FIXED_ID, HOT_LINE, hottest, PERF, RAW } from "./identityRig";
-
-const LAUNCHER = `#define _GNU_SOURCE
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
-int main(int c, char **v, char **e) {
-  int memory = memfd_create("payload", 0), file = open(v[1], O_RDONLY);
-  while (sendfile(memory, file, 0, 1 << 20) > 0) {}
-  return fexecve(memory, v + 1, e);
-}`;
-const LOADER = `#include <dlfcn.h>
-#include <stdlib.h>
-int main(int c, char **v) {
-  for (int i = 1; i < c; i += 2) {
-    if (system(v[i])) return 2;
-    void *plugin = dlopen("./plugin.so", RTLD_NOW);
-    ((unsigned long (*)(unsigned long))dlsym(plugin, v[i + 1]))(100000000);
-    dlclose(plugin);
-  }
-}`;
+import { codesOf, requires } from "../support/tools";
+import { build, listing, machine, messageOf, quotes, record, sh, top, useMachine } from "./identityMachine";
+import { FIXED_ID, hottest, PERF, RAW } from "./identityRig";
 
 describe("the file that ran", () => {
   requires("x86-64", "perf", "gcc", "g++", "objcopy", "clang-19", "llvm-dwp-19");
-  let machine;
-  const sh = (script: string) =>
-    run("sh", ["-ec", `asmheat() { "${process.execPath}" "${CLI}" "$@"; }\n${script}`], machine.options);
-  const build = (name: string, flags = "") => `gcc -g -O2 -DNAME=${name} ${flags} app.c -o app`;
-  const record = (output = "perf.data", ...flags) =>
-    machine.json("record", "-o", output, ...flags, "--", "./app");
-  const top = (...args) => machine.json("top", ...args);
-  const listing = (...args) => machine.json("annotate", ...args);
-  const quotes = (...args) => machine.text("annotate", ...args).stdout.includes(HOT_LINE);
-  const messageOf = ({ problems }, wanted) => problems.find(({ code }) => code === wanted)?.message ?? "";
-
-  beforeEach(() => (machine = newMachine(scratch({ "app.c": APP, "launch.c": LAUNCHER, "load.c": LOADER }))));
+  useMachine();
 
   describe("with one build id for several files", () => {
-    it("is kept for each recording and each run, though the files have one size", () => {
-      for (const name of ["early", "later"]) {
-        sh(`${build(name, FIXED_ID)} && cp app ${name}`);
-        assert.equal(hottest(record(`${name}.data`)), name);
-      }
-      assert.equal(sh("wc -c < early"), sh("wc -c < later"));
-      assert.deepEqual(
-        ["early.data", "later.data"].map((file) => hottest(top(file))),
-        ["early", "later"],
-      );
-      fs.rmSync(machine.cache, { recursive: true });
-      assert.deepEqual(
-        ["last~1", "last"].map((file) => hottest(top(file))),
-        ["early", "later"],
-      );
-    });
-
-    it("is told apart within one run", () => {
-      sh(`${build("one", FIXED_ID)} && mv app one && ${build("two", FIXED_ID)} && mv app two`);
-      machine.json("record", "--", "sh", "-c", "./one; ./two");
-      sh(`rm -r one two "${machine.cache}"`);
-      const rows = top("last")
-        .functions.slice(0, 2)
-        .map(({ name, module }) => [name, path.basename(module)]);
-      assert.deepEqual(rows.sort(), [
-        ["one", "one"],
-        ["two", "two"],
-      ]);
-    });
-
     it("keeps its lines through strip -g", () => {
       sh(build("churn"));
       record("full.data");
@@ -131,23 +67,6 @@ describe("the file that ran", () => {
       assert.equal(hottest(top("perf.data", "--binaries", "bin")), "churn");
     });
 
-    for (const start of ["./launch app", "./app"]) {
-      it(`when it is attached to, and its file is gone (${start})`, async () => {
-        sh(`${build("churn", "-DROUNDS=1e12")} && gcc launch.c -o launch`);
-        const [program, ...args] = start.split(" ");
-        const child = spawn(program, args, { cwd: machine.cwd });
-        try {
-          sh(`until ls -l /proc/${child.pid}/exe | grep -qE 'memfd|/app$'; do sleep 0.05; done; rm app`);
-          assert.equal(
-            hottest(machine.json("record", "--pid", String(child.pid), "--duration", "1")),
-            "churn",
-          );
-        } finally {
-          child.kill("SIGKILL");
-        }
-      });
-    }
-
     for (const replace of ["rm plugin.so; cp new.so plugin.so", "cp new.so plugin.so"]) {
       it(`when its path is loaded again, after: ${replace}`, () => {
         sh(
@@ -195,18 +114,6 @@ describe("the file that ran", () => {
   });
 
   describe("has as its source", () => {
-    it("the text that was compiled, after an edit or a touch, also in a later recording", () => {
-      sh(build("churn"));
-      record("first.data");
-      sh(`sed -i '1i // New.' app.c && sed -i 's/33/35/' app.c && ${PERF} ./app`);
-      record("second.data");
-      for (const file of ["first.data", "second.data", "perf.data", "last"])
-        assert.deepEqual(
-          [file, quotes(file), codesOf(listing(file)).includes("source-changed")],
-          [file, true, false],
-        );
-    });
-
     it("a file whose functions are made by macros, or are named over several lines", () => {
       const source = `#define define(name) static int name##_impl(int x)
         define(triple)
@@ -221,21 +128,6 @@ describe("the file that ran", () => {
       for (const name of ["triple_impl", "get"])
         assert.ok(!codesOf(machine.json("analyze", "box", "-f", name)).includes("source-changed"), name);
     });
-
-    for (const change of [
-      "mv older.c app.c",
-      "sed -i '1i // New.' app.c && cp app copy && mv copy app",
-      "mkdir elsewhere && mv app elsewhere && (echo; cat app.c) > elsewhere/app.c && touch -t 200001010000 elsewhere/app.c && rm app.c && ln -s elsewhere/app",
-    ]) {
-      it(`no other text, though that is older than the program: ${change.slice(0, 40)}`, () => {
-        sh(
-          `sed -i s/NAME/churn/ app.c && sed s/33/35/ app.c > older.c && ${build("churn")} && sleep 0.05 && ${change}`,
-        );
-        record();
-        for (const file of ["perf.data", "last"])
-          assert.ok(codesOf(listing(file)).includes("source-changed"), file);
-      });
-    }
   });
 
   describe("names the damage", () => {

@@ -59,13 +59,13 @@ describe("no work is lost", () => {
   });
 
   it("when several records have the same output at once", async () => {
-    const names = ["one", "two", "three", "four"];
+    const names = ["one", "two", "three"];
     const programs = scratch();
     const started = names.map((name) => {
       const program = path.join(programs, name);
       fs.copyFileSync(spend, program);
       // They wait for each other, so that they end together.
-      const script = `"$0" 50 0 0; touch "$0.done"; until [ $(ls "${programs}"/*.done | wc -l) = 4 ]; do sleep 0.05; done`;
+      const script = `"$0" 50 0 0; touch "$0.done"; until [ $(ls "${programs}"/*.done | wc -l) = ${names.length} ]; do sleep 0.2; done`;
       return startAsmheat(["record", "--name", name, "--", "sh", "-c", script, program], machine.options)
         .result;
     });

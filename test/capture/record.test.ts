@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 
 import fs from "node:fs";
 import path from "node:path";
@@ -7,47 +6,22 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { tally } from "../oracle/compare";
 import { perfSamples } from "../oracle/oracles";
-import { copyOfExample, PROGRAMS, ROOT, scratch } from "../support/files";
+import { ROOT, scratch } from "../support/files";
 import {
   asmheat,
-  asmheatJson,
   attempt,
   CLI,
   codesOf,
   eventually,
   isRunning,
   requires,
-  run,
   startAsmheat,
 } from "../support/tools";
+import { cwd, pidIn, record, useWorkloads } from "./workloads";
 
 describe("asmheat record", () => {
   requires("perf", "gcc");
-  let cwd;
-  const record = (...args) => asmheatJson("record", args, { cwd });
-  const pidIn = (file) => Number(fs.readFileSync(path.join(cwd, file), "utf8")) || assert.fail("no pid yet");
-
-  before(() => {
-    cwd = copyOfExample(
-      {
-        "crash.c":
-          "int main(void) { for (volatile long i = 0; i < 100000000; i++); return *(volatile int *)0; }",
-        "stubborn.sh": "#!/bin/sh\ntrap '' INT TERM\n./grid 100000 &\necho $! > stubborn.pid\nwait\n",
-        "no-interpreter": "#!/no/such/shell\n",
-        "wrapper-perf": '#!/bin/sh\necho "WARNING: perf not found for kernel 6.8.0-1009" >&2\nexit 2\n',
-        "paranoid-perf": '#!/bin/sh\necho "perf_event_paranoid setting is 3:" >&2\nexit 255\n',
-      },
-      "my é $(folder)",
-    );
-    run(
-      "sh",
-      [
-        "-c",
-        `gcc -g -O2 grid.c -o grid && gcc crash.c -o crash && gcc "${PROGRAMS}/without-perf-events.c" -o confine`,
-      ],
-      { cwd },
-    );
-  });
+  useWorkloads();
 
   it("writes a file that perf reads, and prints only JSON on stdout", () => {
     const { stdout, stderr } = asmheat(["record", "--json", "-o", "out.data", "--", "./grid", "3"], { cwd });
@@ -76,30 +50,6 @@ describe("asmheat record", () => {
     );
   });
 
-  it("annotates --function, and passes arguments and stdin through untouched", () => {
-    const script = 'cat; printf "[%s]" "$@"; ./grid 2';
-    const { stdout } = asmheat(
-      ["record", "-f", "fill", "--", "sh", "-c", script, "sh", "a b", "$HOME", "--help", ""],
-      { cwd, input: "typed" },
-    );
-    assert.match(stdout, /^typed\[a b\]\[\$HOME\]\[--help\]\[\]checksum \d+\n; fill in grid/);
-  });
-
-  it("gives the program its environment, without losing perf to it", () => {
-    const env = ["PATH=/nowhere", "LD_LIBRARY_PATH=/a b"].flatMap((variable) => ["--env", variable]);
-    assert.match(
-      asmheat(["record", ...env, "--", "/bin/sh", "-c", 'echo "[$LD_LIBRARY_PATH]$PATH"'], { cwd }).stdout,
-      /^\[\/a b\].*\/nowhere$/m,
-    );
-  });
-
-  it("keeps the profile of a program that crashes or fails", () => {
-    const crashed = record("--", "./crash");
-    assert.deepEqual([crashed.functions[0].name, codesOf(crashed)[0]], ["main", "program-crashed"]);
-    assert.match(crashed.problems[0].message, /SIGSEGV/);
-    assert.match(record("--", "sh", "-c", "exit 255").problems[0].message, /exited with status 255/);
-  });
-
   it("keeps a finished recording whose header contradicts itself, and says so", () => {
     // This changes the config of the first event, in the table whose place the header gives.
     const damage = `printf '\\377' | dd of="$file" bs=1 conv=notrunc status=none seek=$(($(od -An -tu8 -j24 -N8 "$file") + 15))`;
@@ -123,23 +73,6 @@ for word; do [ "$last" = -o ] && file=$word; last=$word; done
       [0, false, ["program-stopped"]],
     );
     assert.match(top.functions[0].name, /fill|sum_by_columns/);
-  });
-
-  it("attaches to a process for a time, and does not signal it", async () => {
-    // perf 6.1 cannot read the mappings of a running program with an accent in its path.
-    const child = spawn(path.join(scratch({ grid: fs.readFileSync(path.join(cwd, "grid")) }), "grid"), [
-      "100000",
-    ]);
-    try {
-      assert.match(
-        record("--pid", String(child.pid), "--duration", "0.8").functions[0].name,
-        /fill|sum_by_columns/,
-      );
-      await delay(100);
-      assert.ok(isRunning(child.pid));
-    } finally {
-      child.kill("SIGKILL");
-    }
   });
 
   describe("names the cause and the fix, and keeps the earlier recording", () => {

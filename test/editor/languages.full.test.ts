@@ -48,6 +48,7 @@ describe("Profile Function in other languages, in VS Code", () => {
         );
         await eventually(async () => assert.match((await workbench.source.codeLenses()).join(), /% of c/));
         await workbench.screenshot(name);
+        await workbench.clearNotifications();
         // The keyboard stays in the source after a run.
         await workbench.listing.click(/%/);
         await workbench.press("Control+Home");

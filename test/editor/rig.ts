@@ -27,6 +27,8 @@ const USER_SETTINGS = {
   // With no GPU, every frame of an animation takes the CPU from the test.
   "workbench.reduceMotion": "on",
   "editor.cursorBlinking": "solid",
+  // The mouse rests where it last clicked, and a tooltip there would cover the next thing to click.
+  "workbench.hover.delay": 600_000,
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.fontFamily": "DejaVu Sans Mono",

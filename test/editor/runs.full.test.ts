@@ -31,7 +31,7 @@ describe("kept runs, in VS Code", () => {
       folder = copyOfExample({ ".vscode/settings.json": JSON.stringify({ "asmheat.targets": targets }) });
       fs.copyFileSync(FIXTURE, path.join(folder, "theirs.asmheat"));
       run("gcc", ["-O2", "-g", "grid.c", "-o", "grid"], { cwd: folder });
-      await openWindow(folder);
+      await openWindow(folder, { settings: { "workbench.hover.delay": 500 } });
     });
 
     step("opens an exported file on a click, and says what the empty view is for", async () => {

@@ -119,15 +119,15 @@ export class Workbench {
     });
   }
 
-  /** Types until the editor with the focus refuses it. */
-  assertReadOnly() {
-    return eventually(async () => {
+  /** Types until the editor with the focus refuses it. Its message would take the next keys, so that is closed. */
+  async assertReadOnly() {
+    const message = this.page.locator(".monaco-editor-overlaymessage", { hasText: /read-only/i }).first();
+    await eventually(async () => {
       await this.page.keyboard.type("z");
-      await this.page
-        .locator(".monaco-editor-overlaymessage", { hasText: /read-only/i })
-        .first()
-        .waitFor({ timeout: 1000 });
+      await message.waitFor({ timeout: 1000 });
     });
+    await this.press("Escape");
+    await message.waitFor({ state: "hidden" });
   }
 
   /** Right-clicks some text in the source, and chooses an item from the menu. */

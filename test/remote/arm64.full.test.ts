@@ -117,6 +117,22 @@ describe("an emulated arm64 host, further cases", () => {
     );
   });
 
+  it("measures calls in cycles, on every thread", async () => {
+    const { unit, threads, min, bias, unfinished } = await calls("graviton", "lasts", "threads");
+    assert.deepEqual(
+      [unit, threads.map(({ calls }) => calls), unfinished, bias.calls],
+      ["cycles", [30, 20, 10], 0, 2000],
+    );
+    assert.ok(min > 0 && bias.median > 0);
+  });
+
+  it("refuses to upload a program for another architecture", async () => {
+    assert.match(
+      (await attempt("record", "graviton", "--upload", "--", "/bin/true")).stderr,
+      /built for x86_64, but the host is aarch64/,
+    );
+  });
+
   describe("with SPE faked", () => {
     let undo;
     before(() => (undo = fakeSpe(guest.client)));

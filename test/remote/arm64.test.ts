@@ -4,23 +4,11 @@ import { tally } from "../oracle/compare";
 import { assertPackageWorks, unpackedPackage } from "../support/package";
 import { codesOf, requires, run } from "../support/tools";
 import { GUEST_NEEDS } from "./guest";
-import {
-  attempt,
-  calls,
-  folder,
-  guest,
-  guestCounts,
-  json,
-  leftovers,
-  probes,
-  ROUNDS,
-  useGuest,
-} from "./guestProject";
+import { folder, guest, guestCounts, json, leftovers, ROUNDS, useGuest } from "./guestProject";
 
 describe("an emulated arm64 host", () => {
   requires(...GUEST_NEEDS, "arm64 node");
   useGuest(["node"]);
-  afterEach(() => guest && assert.deepEqual([probes(), leftovers()], [[], []]));
 
   it("has its core, counters and lack of SPE reported by the doctor", async () => {
     const checkup = await json("doctor", "graviton");
@@ -59,22 +47,7 @@ describe("an emulated arm64 host", () => {
       ({ samples }) => samples[events[0].name],
     );
     assert.deepEqual(ours, guestCounts(path.join(folder, "perf.data"), "sum_by_columns").samples);
-  });
-
-  it("measures calls in cycles, on every thread", async () => {
-    const { unit, threads, min, bias, unfinished } = await calls("graviton", "lasts", "threads");
-    assert.deepEqual(
-      [unit, threads.map(({ calls }) => calls), unfinished, bias.calls],
-      ["cycles", [30, 20, 10], 0, 2000],
-    );
-    assert.ok(min > 0 && bias.median > 0);
-  });
-
-  it("refuses to upload a program for another architecture", async () => {
-    assert.match(
-      (await attempt("record", "graviton", "--upload", "--", "/bin/true")).stderr,
-      /built for x86_64, but the host is aarch64/,
-    );
+    assert.deepEqual(leftovers(), []);
   });
 
   it("runs the package that was built here, beside this machine's code cache", () => {

@@ -4,159 +4,16 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { unzipSync } from "fflate";
 import { withoutSecrets } from "../../server/base/secrets";
-import { exportRun } from "../../server/measure/runs/export";
-import { importRun } from "../../server/measure/runs/import";
-import { openProfile } from "../../server/measure/runs/openProfile";
-import { RunStore } from "../../server/measure/runs/store";
-import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { prebuiltCalls } from "../stacks/support";
 import { scratch, SHARED } from "../support/files";
 import { runs } from "../support/random";
 import { CYCLES, mmap, record, sample, syntheticRecording, u32, u64 } from "../support/synthetic";
 import { kernel, speRecording, stretches } from "../support/syntheticSpe";
 import { packet, speRecord } from "../support/syntheticSpePackets";
-import { CURRENT_PERF, requires, run } from "../support/tools";
+import { requires } from "../support/tools";
+import { assertNoKernelAddress, exported, holding, KERNEL } from "./exporting";
 import { newMachine } from "./machine";
-
-const SECRET = "hunter2-very-private";
-const KERNEL = "[kernel.kallsyms]";
-/** It keeps the secret on its stack and in a register, and spends much of its time in the kernel. */
-const SOURCE = `#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>
-  __attribute__((noinline)) void spin(const char *secret) {
-    register long held asm("r12") = *(const long *)secret;
-    for (int i = 0; i < 300; i++) asm volatile("" : "+r"(held));
-    access("/", 0);
-    asm volatile("" : : "r"(held));
-  }
-  int main(void) { char copy[64]; strcpy(copy, getenv("FAKE_TOKEN")); for (int i = 0; i < 60000; i++) spin(copy); }`;
-
-/** All that the views are made from: each function's and each address's counts, and every stack. */
-async function reading(given) {
-  const profile = await openProfile(given);
-  const heat = profile.functions().map(({ module, label, cost, sites }) => {
-    return JSON.stringify([
-      module.name,
-      label,
-      cost.samples,
-      cost.periods,
-      sites.map(({ address }) => address).sort(),
-    ]);
-  });
-  const stacks = {};
-  const graph = profile.events.map((event) => callGraphOf(profile, event)).find(Boolean);
-  for (const { event, frames, ending, samples } of graph?.stacks() ?? []) {
-    const key = [
-      event,
-      ending,
-      ...frames.map(({ host, address }) => `${host.module.name} ${host.label} ${address}`),
-    ].join(";");
-    stacks[key] = (stacks[key] ?? 0) + samples;
-  }
-  profile.close();
-  const { events, outcome, recording } = profile;
-  return {
-    events: events.map(({ name, samples }) => [name, samples]),
-    heat: heat.sort(),
-    stacks,
-    outcome,
-    threads: recording.threads,
-  };
-}
-
-/** Imports a recording, exports it, and checks that it reads the same. Gives the export's path and its files. */
-async function exported(recording: string, paths = {}) {
-  const kept = await importRun(new RunStore(scratch(), scratch()), recording, paths, {});
-  const output = path.join(scratch(), "run.asmheat");
-  await exportRun(kept, { output }, {});
-  const original = await reading(kept);
-  assert.deepEqual(await reading(output), original);
-  return { output, original, files: filesOf(output) };
-}
-
-function filesOf(output: string) {
-  return Object.fromEntries(
-    Object.entries(unzipSync(fs.readFileSync(output))).map(([name, bytes]) => [name, Buffer.from(bytes)]),
-  );
-}
-
-const holding = (files, needle: string | Buffer) =>
-  Object.keys(files).filter((name) => files[name].includes(needle));
-
-/** Words among the events and records that lie in the upper half of memory, other than the markers of a chain and pairs of ids that are -1. */
-function kernelWords(bytes: Buffer) {
-  const recordsEnd = Number(bytes.readBigUInt64LE(40) + bytes.readBigUInt64LE(48));
-  const words = Array.from({ length: recordsEnd >> 3 }, (_, index) => bytes.readBigInt64LE(8 * index));
-  return words.filter((word) => word < -4096n && word >= -(2n ** 48n) && BigInt.asUintN(32, word) > 0xffffn);
-}
-
-function assertNoKernelAddress(files) {
-  assert.deepEqual(kernelWords(files["perf.data"]), []);
-  for (const [name, bytes] of Object.entries<Buffer>(files))
-    if (bytes.toString("latin1", 1, 4) !== "ELF")
-      assert.doesNotMatch(bytes.toString("latin1"), /\b(0x)?ffff[0-9a-f]{12}\b/, name);
-}
-
-describe("an export of a recording made here", () => {
-  requires("x86-64", "gcc", "perf", "perf-current", "root");
-  const env = { ...process.env, FAKE_TOKEN: SECRET };
-  let cwd;
-  before(() => run("gcc", ["-O2", "-g", "p.c", "-o", "p"], { cwd: (cwd = scratch({ "p.c": SOURCE })) }));
-
-  it("holds no secret of the environment or the command, and only its owner can read it", () => {
-    const machine = newMachine(cwd);
-    Object.assign(machine.options.env, { FAKE_TOKEN: SECRET });
-    const command = ["env", `OTHER=${SECRET}`, "./p", `--api-key=${SECRET}`, "--size=3"];
-    const top = machine.json("record", "--call-graph", "dwarf", "--", ...command);
-    assert.ok(fs.readFileSync(path.join(cwd, "perf.data")).toString("latin1").split(SECRET).length > 10);
-    machine.json("runs", "export", "last", "-o", "a.asmheat");
-    const output = path.join(cwd, "a.asmheat");
-    assert.equal(fs.statSync(output).mode & 0o777, 0o600);
-    assert.deepEqual(holding(filesOf(output), SECRET.slice(0, 8)), []);
-    assertNoKernelAddress(filesOf(output));
-    assert.doesNotMatch(machine.text("report", "last", "--format", "html", "-o", "-").stdout, /hunter2|^$/);
-    const other = newMachine();
-    const opened = other.json("top", output);
-    assert.deepEqual([opened.functions, opened.stacks], [top.functions, top.stacks]);
-    assert.equal(other.json("runs", "show", output).command.at(-1), "--size=3");
-  });
-
-  const RECORDINGS = {
-    "stack copies and all registers": ["perf", "--call-graph", "dwarf", "-I", "-F", "2000"],
-    "compression and no build ids": ["perf", "--call-graph", "dwarf", "-z", "-F", "2000"],
-    "a pipe": ["perf", "-g", "--user-regs", "-d", "--phys-data", "-R", "-o", "-"],
-    "a current perf": [CURRENT_PERF, "--call-graph", "dwarf", "-z", "-e", "page-faults", "-d", "-F", "2000"],
-  };
-  for (const [title, [perf, ...flags]] of Object.entries(RECORDINGS)) {
-    it(`has the same heat, stacks and kernel names, from plain perf with ${title}`, async () => {
-      const file = path.join(scratch(), "perf.data");
-      const args = ["record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", ...flags];
-      const piped = run(perf, [...args, ...(flags.includes("-") ? [] : ["-o", file]), "./p"], {
-        cwd,
-        env,
-        encoding: "buffer",
-      });
-      if (flags.includes("-")) fs.writeFileSync(file, piped);
-      const { original, files, output } = await exported(file);
-      assert.match(Object.keys(original.stacks).join("\n"), /do_syscall_64.*;libc.so.6 \w*access/);
-      assert.deepEqual(holding(files, SECRET.slice(0, 8)), []);
-      assertNoKernelAddress(files);
-
-      // perf reads it too, and no view of it, or of the original, has a kernel address.
-      const copy = path.join(scratch({ "perf.data": files["perf.data"] }), "perf.data");
-      const count = (input) => run(perf, ["script", "-i", input, "-G", "-F", "tid,time"]).split("\n").length;
-      assert.equal(count(copy), count(file));
-      if (title !== "a pipe") return;
-      for (const input of [file, output])
-        for (const view of [
-          ["report", input, "--format", "html", "-o", "-"],
-          ["top", input, "--json"],
-        ])
-          assert.doesNotMatch(newMachine().text(...view).stdout, /ffff[0-9a-f]{12}|^$/);
-    });
-  }
-});
 
 describe("an export of a synthetic recording", () => {
   const [TEXT, MODULE, BASE] = [0xffffffff9d400000n, 0xffffffffc0a10000n, 0x7000_0000];
