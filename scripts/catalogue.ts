@@ -1,10 +1,10 @@
-// Finds every hazard rule and core table, and writes all that lists them. So a new one is a single file.
+// Finds every hazard rule and core table, and writes all that lists them. So no list is kept by hand.
 
 import fs from "node:fs";
 import path from "node:path";
 import { format, resolveConfig } from "prettier";
-import { SHARING_RULE, SKID_RULE } from "../server/analysis/findings";
 import { FAMILIES, type Rule } from "../server/analysis/hazards/rule";
+import { SHARING_RULE, SKID_RULE } from "../server/api/analysis";
 import type { CoreModel } from "../server/isa/cores/model";
 
 const ROOT = path.resolve(__dirname, "..");

@@ -1,20 +1,20 @@
 // Everything that we can tell about one function: its loops, its skid and its hazards. The way in to this folder.
 
+import { type Finding, SHARING_RULE, SKID_RULE } from "../api/analysis";
 import type { ProfileEvent } from "../api/event";
 import { getOrCreate, lazy } from "../base/collections";
 import type { CoreChoice } from "../isa/cores/model";
 import type { FunctionCode } from "../model/functionCode";
 import { Code, type Op } from "./code";
+import { diagnose, type Diagnosis } from "./diagnosis";
 import type { Evidence } from "./evidence";
-import { type Finding, hazardFinding, SHARING_RULE, SKID_RULE, skidFinding } from "./findings";
-import type { Loop } from "./flow/loops";
+import { hazardFinding, skidFinding } from "./findings";
 import type { Hazard, Rule, Scope } from "./hazards/rule";
 import { RULES } from "./hazards/rules";
-import { type Iteration, iterationOf } from "./iterations";
 import { Measurements } from "./measurements";
 
-/** What can be turned off. */
-export const RULE_IDS = [SKID_RULE, SHARING_RULE, ...RULES.map(({ id }) => id)];
+/** The ids of the rules that can be turned off. */
+export const RULE_IDS: string[] = [SKID_RULE, SHARING_RULE, ...RULES.map(({ id }) => id)];
 
 /** Code is hot from this share of its function on, and this many samples. */
 const HOT_SHARE = 0.01;
@@ -24,8 +24,8 @@ export class Analysis {
   readonly code: Code;
   /** Undefined where there is no recording. */
   readonly measured?: Measurements;
-  /** Of the innermost loops that can be estimated. */
-  readonly iterations = lazy(() => this.findIterations());
+  /** There is one for each of `code.loops`. */
+  readonly diagnoses = lazy(() => this.diagnoseLoops());
   private readonly scope = lazy(() => this.findScope());
   private readonly hazards = new Map<Rule, Finding[]>();
 
@@ -47,30 +47,30 @@ export class Analysis {
         ? measured.skid(event).suspects.map((suspect) => skidFinding(suspect, measured, event))
         : [];
     const hazards = RULES.filter(({ id }) => !disabled.includes(id)).flatMap((rule) => this.hazardsOf(rule));
-    const rank = ({ share, at }: Finding): number => share ?? at.block.loop?.depth ?? 0;
+    const rank = ({ share, at }: Finding): number => share ?? this.code.ops[at.index].block.loop?.depth ?? 0;
     return [...hazards, ...flags].sort((a, b) => rank(b) - rank(a));
   }
 
-  /** They are the same whichever event is shown. */
+  /** Hazards are the same whichever event is shown. */
   private hazardsOf(rule: Rule): Finding[] {
     return getOrCreate(this.hazards, rule, () =>
-      reportable(rule.find(this.scope())).map((hazard) => hazardFinding(rule.id, hazard, this.measured)),
+      reportable(rule.find(this.scope())).map((hazard) => hazardFinding(rule, hazard, this.scope())),
     );
   }
 
-  private findIterations(): Map<Loop, Iteration> {
-    if (this.core.whyUnanalyzed) return new Map();
-    const innermost = this.code.loops.filter(({ isInnermost }) => isInnermost);
-    const iterations = innermost.flatMap((loop) => iterationOf(loop, this.core.model, this.measured) ?? []);
-    return new Map(iterations.map((iteration) => [iteration.loop, iteration]));
+  private diagnoseLoops(): Diagnosis[] {
+    const core = this.core.whyUnanalyzed ? undefined : this.core.model;
+    return this.code.loops.map((loop) => diagnose(loop, core, this.measured));
   }
 
   private findScope(): Scope {
     const { code, measured } = this;
-    const loops = [...this.iterations().values()].filter(({ loop }) => {
-      const all = loop.ops();
-      return this.isHot(all) && all.every(({ effects }) => effects);
-    });
+    const loops = this.diagnoses()
+      .filter((diagnosis) => diagnosis.estimate !== undefined)
+      .filter(({ loop }) => {
+        const all = loop.ops();
+        return this.isHot(all) && all.every(({ effects }) => effects);
+      });
     // Samples bunch up, so a block on a hot loop's usual path is hot even if it has none.
     const onHotPaths = new Set(loops.flatMap(({ path }) => path.map(({ block }) => block)));
     const hot = code.blocks.filter((block) => onHotPaths.has(block) || this.isHot(block.ops));

@@ -1,5 +1,6 @@
 // One function as a graph: its instructions, their blocks and their loops. The rest of this folder works on it.
 
+import type { Language } from "../api/language";
 import type { ElfAddress } from "../base/address";
 import { getOrCreate, lastIndexAtMost, lazy } from "../base/collections";
 import { arm } from "../isa/arm/set";
@@ -10,11 +11,9 @@ import type { Architecture, Convention, Decoded, Semantics, Transfer } from "../
 import { isData, isSystemCall } from "../isa/kinds";
 import { INSTRUCTION_SETS } from "../isa/sets";
 import type { FunctionCode, Image } from "../model/functionCode";
-import type { Language } from "../model/language";
 import { AddressPatterns } from "./addressPatterns";
 import { type Block, findBlocks } from "./flow/blocks";
 import { findLoops, type Loop } from "./flow/loops";
-import { type Idioms, IDIOMS } from "./hazards/idioms";
 import { exposesFrame } from "./values/frame";
 import { FunctionValues } from "./values/function";
 import { tableTargets } from "./values/jumpTables";
@@ -25,7 +24,6 @@ export class Code {
   readonly set: Semantics;
   readonly convention: Convention;
   readonly language: Language;
-  readonly idioms: Idioms;
   readonly image: Image;
   readonly ops: Op[];
   readonly blocks: Block[];
@@ -46,7 +44,6 @@ export class Code {
     this.set = architecture === "arm" ? arm : INSTRUCTION_SETS[architecture];
     this.convention = this.set.conventions[convention];
     this.language = language;
-    this.idioms = IDIOMS[language];
     this.image = image;
     this.ops = instructions.map((instruction, index) => new Op(this, index, instruction));
     this.addresses = instructions.map(({ address }) => address);

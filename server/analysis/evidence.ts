@@ -7,13 +7,13 @@ import type { Cost } from "../model/cost";
 export type Cause = "time" | "cacheMiss" | "tlbMiss" | "branchMiss" | "access" | "fetch" | "work";
 
 export interface Evidence {
-  /** Those that were recorded. */
+  /** The events that were recorded. */
   events: ProfileEvent[];
   /** The counts and sums within SPE records. */
   speEvents: ProfileEvent[];
-  /** The one that best stands for time. */
+  /** The event that best stands for time. */
   mainEvent: ProfileEvent;
-  /** By instruction. */
+  /** There is one for each instruction. */
   costs: Cost[];
   total: Cost;
 }
@@ -39,6 +39,10 @@ export function causeOfEvent({ kind, name }: ProfileEvent): Cause {
   // `armv8_pmuv3_0/event=0x3/` is `r3` by another name.
   const plain = name.toLowerCase().replace(/^.*\/(event|config)=0x/, "r");
   return CAUSES.find(([, pattern]) => pattern.test(plain))?.[0] ?? "work";
+}
+
+export function countsInstructions({ name }: ProfileEvent): boolean {
+  return /(^|\/)(instructions|inst_retired(\.any)?)($|[:/])/i.test(name);
 }
 
 /** Undefined where the recording has no measure of time. */

@@ -2,6 +2,7 @@
 
 import { ENOUGH_SAMPLES } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
+import type { SampleBasis } from "../api/facts";
 import { getOrCreate, sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
 import type { Code, Op } from "./code";
@@ -32,16 +33,24 @@ export class Measurements {
     );
   }
 
-  /** The same as it was sampled. */
+  /** The same share as it was sampled, with no correction. */
   sampledShareOf(ops: Iterable<Op>, event = this.evidence.mainEvent): number {
-    return this.asShare(
-      sumBy(ops, ({ index }) => this.evidence.costs[index].periods[event.index]),
-      event,
-    );
+    return this.asShare(this.periodsOn(ops, event), event);
+  }
+
+  /** How many events the samples on some instructions stand for. */
+  periodsOn(ops: Iterable<Op>, event = this.evidence.mainEvent): number {
+    return sumBy(ops, ({ index }) => this.evidence.costs[index].periods[event.index]);
   }
 
   samplesOn(ops: Iterable<Op>, event = this.evidence.mainEvent): number {
     return sumBy(ops, ({ index }) => this.evidence.costs[index].samples[event.index]);
+  }
+
+  /** What the shares of an event are parts of. */
+  basisOf(event = this.evidence.mainEvent): SampleBasis {
+    const { status, samples } = this.skid(event);
+    return { event: event.label, samples, isCorrected: status === "corrected" };
   }
 
   isEnough(ops: Iterable<Op>): boolean {

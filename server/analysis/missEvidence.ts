@@ -2,19 +2,17 @@
 
 import { ENOUGH_SAMPLES } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
+import type { MissEvidence, MissKind } from "../api/facts";
 import { type Miss, quotientOf } from "../api/spe";
 import { maxBy } from "../base/collections";
-import { countOf, formatCount, formatShare } from "../base/text";
 import type { Op } from "./code";
 import { causeOfEvent, cyclesIn } from "./evidence";
 import type { Measurements } from "./measurements";
 
-export type MissKind = "cacheMiss" | "tlbMiss" | "branchMiss";
-
-const SPE_MISSES: Record<MissKind, { miss: Miss; verb: string }> = {
-  cacheMiss: { miss: "l1Miss", verb: "missed L1" },
-  tlbMiss: { miss: "tlbMiss", verb: "missed the TLB" },
-  branchMiss: { miss: "mispredict", verb: "were mispredicted" },
+const SPE_MISSES: Record<MissKind, Miss> = {
+  cacheMiss: "l1Miss",
+  tlbMiss: "tlbMiss",
+  branchMiss: "mispredict",
 };
 const LEAST_MISSES = 5;
 const LEAST_RATE = 0.05;
@@ -32,23 +30,26 @@ export function canShow({ evidence }: Measurements, kind: MissKind): boolean {
   return evidence.events.some((event) => isTelling(event) && event.samples >= ENOUGH_SAMPLES);
 }
 
-/** A sentence, if the instruction was seen to have many. */
-export function missEvidence(measured: Measurements, op: Op, kind: MissKind): string | undefined {
+/** Undefined unless the instruction was seen to have many. */
+export function missEvidence(measured: Measurements, op: Op, kind: MissKind): MissEvidence | undefined {
   return fromSpe(measured, op, kind) ?? fromCounters(measured, op, kind);
 }
 
-function fromSpe({ evidence }: Measurements, op: Op, kind: MissKind): string | undefined {
-  const { miss, verb } = SPE_MISSES[kind];
-  const tally = evidence.costs[op.index].spe;
-  const misses = tally?.misses(miss);
-  if (!tally || !misses || misses.amount < LEAST_MISSES || quotientOf(misses) < LEAST_RATE) return undefined;
-  const counts = `${formatCount(misses.amount)} of its ${countOf(misses.records, "sampled operation")} ${verb}`;
-  const latency = tally.latency(tally.latency("execution").records > 0 ? "execution" : "total");
-  if (kind !== "cacheMiss" || latency.records === 0) return `${counts}.`;
-  return `${counts}, and it took ${quotientOf(latency).toFixed(0)} cycles on average.`;
+/** The cache misses and the TLB misses of an access, as far as it has many. */
+export function accessMisses(measured: Measurements, op: Op): MissEvidence[] {
+  return (["cacheMiss", "tlbMiss"] as const).flatMap((kind) => missEvidence(measured, op, kind) ?? []);
 }
 
-function fromCounters(measured: Measurements, op: Op, kind: MissKind): string | undefined {
+function fromSpe({ evidence }: Measurements, op: Op, kind: MissKind): MissEvidence | undefined {
+  const tally = evidence.costs[op.index].spe;
+  const misses = tally?.misses(SPE_MISSES[kind]);
+  if (!tally || !misses || misses.amount < LEAST_MISSES || quotientOf(misses) < LEAST_RATE) return undefined;
+  const latency = tally.latency(tally.latency("execution").records > 0 ? "execution" : "total");
+  const meanCycles = kind === "cacheMiss" && latency.records > 0 ? quotientOf(latency) : undefined;
+  return { kind, source: "spe", misses: misses.amount, operations: misses.records, meanCycles };
+}
+
+function fromCounters(measured: Measurements, op: Op, kind: MissKind): MissEvidence | undefined {
   const { events, total } = measured.evidence;
   const counted = events.filter((event) => causeOfEvent(event) === kind);
   const event = maxBy(counted, (candidate) => measured.shareOf([op], candidate));
@@ -62,6 +63,5 @@ function fromCounters(measured: Measurements, op: Op, kind: MissKind): string | 
     LEAST_COST * (cyclesIn(measured.evidence, total) ?? 0)
   )
     return undefined;
-  const corrected = measured.skid(event).status === "corrected" ? ", after skid correction" : "";
-  return `It has ${formatShare(share, 0)} of the function's ${event.label} (of ${countOf(samples, "sample")}${corrected}).`;
+  return { kind, source: "counter", share, basis: measured.basisOf(event) };
 }

@@ -1,29 +1,21 @@
 // What the analysis concludes about one function, as plain values. server/report/findings/ puts them into words.
 
-import type { ElfAddress } from "../base/address";
+import type { Facts, SampleBasis } from "./facts";
+import type { InstructionRef } from "./instructionRef";
+import type { Language } from "./language";
 
 export const SKID_RULE = "skid";
-/** Found from the data addresses of a whole recording, and not in one function. */
+/** This rule works on the data addresses of a whole recording, and not on one function. */
 export const SHARING_RULE = "false-sharing";
 
 export interface FunctionAnalysis {
   core: CoreSummary;
-  /** Of the event that was asked for. Absent where there is no recording. */
+  /** It describes the event that was asked for. Absent where there is no recording. */
   skid?: SkidSummary;
   /** In address order, each before those inside it. */
   loops: LoopDiagnosis[];
   /** Costliest first. With no recording, the deepest in loops come first. */
   findings: Finding[];
-}
-
-/** An instruction that a conclusion refers to. */
-export interface InstructionRef {
-  /** Its place in the function. */
-  index: number;
-  address: ElfAddress;
-  mnemonic: string;
-  /** In Intel syntax on x86, with a branch's target by name. */
-  text: string;
 }
 
 /** The core that estimates are made for. */
@@ -41,7 +33,13 @@ export interface SkidSummary {
   status: "corrected" | "precise" | "not-enough-evidence" | "not-applicable";
   /** Blame is a better guide to this function than the measured counts are, so heat follows it by default. */
   isConfident: boolean;
-  explanation: string;
+  /** The event's label, and its samples in this function. */
+  event: string;
+  samples: number;
+  /** Set with "not-applicable": the instruction set has no tables, or we do not know what raises the event. */
+  unknown?: "instructions" | "event";
+  /** Set where a notable part of the samples fell on the first instruction, and so belongs to the caller. */
+  entryShare?: number;
 }
 
 export interface LoopDiagnosis {
@@ -51,9 +49,24 @@ export interface LoopDiagnosis {
   /** 1 for an outermost loop. */
   depth: number;
   isInnermost: boolean;
+  /** Its part of the function's time, with the loops inside it. Absent where there is no recording. */
+  share?: number;
+  /** How many iterations ran in all. It is known for a loop with one path, where instructions were sampled. */
+  trips?: number;
+  /** For one iteration. It is known where `trips` is, and cycles were sampled too. */
+  measuredCycles?: number;
   /** Only an innermost loop whose instructions are known has one. */
   estimate?: LoopEstimate;
+  /** What the loop spends time on that its estimate leaves out. Empty where it has no estimate. */
+  causes: LoopCause[];
 }
+
+export type LoopCause =
+  | "variable-work" // A call, an atomic, a barrier, or something else whose time varies widely.
+  | "store-forwarding" // A load waits for a store to reach the cache.
+  | "other-path" // Most of its time is off the path that was estimated.
+  | "counted-misses" // Counted cache or branch misses can explain most of its cycles.
+  | "irregular-loads"; // Most of its time is on loads that no prefetcher can foresee.
 
 export interface LoopEstimate {
   /** For one iteration. */
@@ -70,24 +83,46 @@ export interface LoopEstimate {
   hasCalls: boolean;
 }
 
-export interface Finding {
-  rule: string;
+export type RuleId = keyof Facts;
+
+/** Its `rule` tells which facts it has. */
+export type Finding = { [Rule in RuleId]: FindingOf<Rule> }[RuleId];
+
+export interface FindingOf<Rule extends RuleId> {
+  rule: Rule;
   at: InstructionRef;
-  /** For skid, the likely culprits, likeliest first. */
+  /** The other instructions involved. For skid they are the likely culprits, likeliest first. */
   related: InstructionRef[];
+  facts: Facts[Rule];
   /** The part of the function's cost that it touches, from 0 to 1. Absent where there is no recording. */
   share?: number;
-  /** Of skid flags. */
-  confidence?: "high" | "medium" | "low";
+  /** What `share` is a part of. */
+  basis?: SampleBasis;
+  /** Absent where the rule cannot tell what its fix would save. */
+  gain?: Gain;
+  confidence: Confidence;
+  /** The rules that stay quiet on this code because of this finding. */
+  supersedes?: RuleId[];
   /** Where the fix is mechanical: `code` takes the place of the last of `replaces`, and the others go. */
   rewrite?: { replaces: InstructionRef[]; code: string[] };
-  words: FindingWords;
-  isInAssembly: boolean;
+  /** The fix changes these registers, which matters only if the function returns part of its result in them. */
+  unlessReturned?: string[];
+  target: Target;
 }
 
-/** Plain sentences, with code in backticks. */
-export interface FindingWords {
-  summary: string;
-  evidence: string;
-  fix?: { assembly: string; source: string };
+/** For a hazard, "high" rests on a measurement or on the code alone, "medium" on an estimate, and "low" on a guess. */
+export type Confidence = "high" | "medium" | "low";
+
+export interface Gain {
+  /** The estimated cycles of one iteration, now and after the fix. */
+  cycles?: { now: number; fixed: number };
+  /** How many fewer instructions run each time. */
+  instructions?: number;
+}
+
+/** What the code was written in and runs on, which decides how a fix is worded. */
+export interface Target {
+  architecture: "x86-64" | "aarch64";
+  language: Language;
+  core: Pick<CoreSummary, "id" | "name">;
 }

@@ -2,7 +2,7 @@
 
 import type { ElfAddress } from "../base/address";
 import type { Instruction, ListedArchitecture, Semantics } from "../isa/instruction";
-import type { Language } from "./language";
+import type { Language } from "../api/language";
 
 export interface FunctionCode {
   architecture: ListedArchitecture;

@@ -5,21 +5,20 @@ import type { Access } from "../../isa/effects";
 import { isWeaklyOrdered } from "../../isa/kinds";
 import { exchangeForm, storeReleaseForm } from "../../isa/rewrite/orderedStores";
 import { namesHighByte } from "../../isa/rewrite/spell";
-import { cite } from "../cite";
 import type { Code, Op } from "../code";
+import { refOf } from "../ref";
 import { isUnchangedBetween, livenessAfter } from "../values/defUse";
 import { isFrameRegister } from "../values/frame";
 import { isInert } from "./neighbours";
 import type { Hazard, Rule } from "./rule";
 import { scratchAt } from "./scratch";
 
+type Found = Hazard<"barrier-for-release">;
+
 /** How many instructions to look through on each side of a barrier. */
 const REACH = 32;
-const RELEASE_IN_SOURCE =
-  "If the fence is there only to publish this store, make the two one release store: " +
-  "`atomic_store_explicit(p, v, memory_order_release)`, or `smp_store_release` in Linux.";
 
-export const barrierForRelease: Rule = {
+export const barrierForRelease: Rule<"barrier-for-release"> = {
   id: "barrier-for-release",
   family: "job",
   place: 3,
@@ -84,7 +83,7 @@ function followsRetryLoop(barrier: Op): boolean {
   );
 }
 
-function storeRelease(barrier: Op): Hazard | undefined {
+function storeRelease(barrier: Op): Found | undefined {
   const { orders, domain, completes } = barrierOf(barrier) ?? {};
   const isForThreads =
     !completes && orders !== "loads" && (domain === INNER_DOMAIN || domain === SYSTEM_DOMAIN);
@@ -92,44 +91,25 @@ function storeRelease(barrier: Op): Hazard | undefined {
   if (!released) return undefined;
   const { store, isFenced } = released;
   const { name, code } = storeReleaseForm(store, () => scratchAt(store, "general").at(0));
-  const conditions = [
-    ...(isFenced ? [] : ["no later access relies on the barrier"]),
-    ...(domain === SYSTEM_DOMAIN ? ["the store is not to a device"] : []),
-  ];
-  const lead = conditions.length > 0 ? `If ${conditions.join(", and ")}, drop` : "Drop";
+  const remedy = { kind: "release", replacement: name, mayBeDevice: domain === SYSTEM_DOMAIN } as const;
   return {
     at: barrier,
     related: [store],
-    summary: `A barrier and a store do the work of one \`${name}\`.`,
-    evidence:
-      `\`${barrier.text}\` holds up later accesses until the earlier ones are seen. ` +
-      `\`${name}\` would make only ${cite(store)} wait.`,
-    fix: {
-      assembly: `${lead} the barrier and store with \`${name}\`${code ? ":" : ", which takes its whole address in one register."}`,
-      source: RELEASE_IN_SOURCE,
-    },
+    facts: { remedy, store: refOf(store), isFenced },
+    confidence: isFenced ? "high" : "medium",
     rewrite: code && { replaces: [barrier, store], code },
   };
 }
 
 /** A store and then `mfence` is a sequentially consistent store, as `xchg` is. */
-function exchange(fence: Op): Hazard | undefined {
+function exchange(fence: Op): Found | undefined {
   const [store] = around(fence, "before");
   if (fence.effects?.operation !== "barrier" || !plainStore(store)) return undefined;
   const code = exchangeCode(store, fence);
   return {
     at: fence,
     related: [store],
-    summary: "A store and `mfence` do the work of one `xchg`.",
-    evidence:
-      `${cite(store)} is the last store before this fence. ` +
-      `\`xchg\` with memory orders ordinary accesses just as fully, and is quicker on most cores.`,
-    fix: {
-      assembly: `Drop the fence and store with \`xchg\`${code ? ":" : ", from a register that may be overwritten."}`,
-      source:
-        "Use `atomic_exchange`, or a sequentially consistent `atomic_store`. " +
-        "If no later load has to wait for the store, a release store needs no fence at all.",
-    },
+    facts: { remedy: { kind: "exchange" }, store: refOf(store), isFenced: true },
     rewrite: code && { replaces: [store, fence], code },
   };
 }
@@ -148,22 +128,14 @@ function exchangeCode(store: Op, fence: Op): string[] | undefined {
 }
 
 /** Every ordinary x86 store is a release. */
-function needlessFence(fence: Op): Hazard | undefined {
+function needlessFence(fence: Op): Found | undefined {
   const released = releasedBy(fence);
   if (!released) return undefined;
   const { store, isFenced } = released;
   return {
     at: fence,
     related: [store],
-    summary: "A release store needs no fence before it on x86.",
-    evidence:
-      `${cite(store)} already stays behind every earlier load and store. ` +
-      "The fence only adds that later loads wait for earlier stores.",
-    fix: {
-      assembly: isFenced
-        ? "Remove this fence. The one after the store does the rest."
-        : "If no later load relies on that, remove the fence.",
-      source: RELEASE_IN_SOURCE,
-    },
+    facts: { remedy: { kind: "none" }, store: refOf(store), isFenced },
+    confidence: isFenced ? "high" : "medium",
   };
 }

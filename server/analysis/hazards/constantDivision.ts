@@ -5,18 +5,18 @@ import { armDivision, armMask } from "../../isa/rewrite/division/aarch64";
 import { type Division, planOf } from "../../isa/rewrite/division/plan";
 import { x86Division } from "../../isa/rewrite/division/x86";
 import { spellNumber } from "../../isa/rewrite/spell";
-import { cite } from "../cite";
 import type { Op } from "../code";
+import { refOf } from "../ref";
 import { constantIn } from "../values/constants";
 import { consumersOf, isUnchangedBetween, livenessAfter, onlyProducer } from "../values/defUse";
 import { lastOperandOf } from "../values/storedConstants";
-import type { Hazard, Rule } from "./rule";
+import type { Hazard, Replacement, Rule } from "./rule";
 import { scratchAt } from "./scratch";
 
 /** What to do about one divide, and the instructions that take a remainder from it. */
-type Remedy = Pick<Hazard, "rewrite" | "unlessReturned"> & { isModulo: boolean; related: Op[] };
+type Remedy = Replacement & { isModulo: boolean; related: Op[] };
 
-export const constantDivision: Rule = {
+export const constantDivision: Rule<"constant-division"> = {
   id: "constant-division",
   family: "job",
   place: 4,
@@ -26,7 +26,7 @@ export const constantDivision: Rule = {
     ops.flatMap((op) => (op.effects?.operation === "divide" && !op.effects.laneBits && hazardAt(op)) || []),
 };
 
-function hazardAt(op: Op): Hazard | undefined {
+function hazardAt(op: Op): Hazard<"constant-division"> | undefined {
   const bits = op.effects?.bits;
   const constant = bits === 32 || bits === 64 ? lastOperandOf(op) : undefined;
   if (!bits || !constant) return undefined;
@@ -38,41 +38,23 @@ function hazardAt(op: Op): Hazard | undefined {
   if (!remedy) return undefined;
   const { isModulo, related, rewrite, unlessReturned } = remedy;
   const origin = constant.ops.at(-1);
-  const cheaper = planOf(division).multiplier === undefined ? "shift or mask" : "multiply and a shift";
+  const { multiplier, shift } = planOf(division);
   return {
     at: op,
     related: [...constant.ops, ...related],
     touches: [op, ...related],
-    summary: `This ${isModulo ? "takes a remainder" : "divides"} by the constant ${divisor}, where a ${cheaper} would do.`,
-    evidence:
-      `The divisor is always ${divisor} here${origin ? `, from ${cite(origin)}` : ""}. ` +
-      "A divide takes longer, and holds up the next one.",
-    fix: { assembly: assemblyAdvice(op, division, remedy), source: sourceAdvice(division) },
+    facts: {
+      divisor: String(divisor),
+      origin: origin && refOf(origin),
+      isSigned,
+      isModulo,
+      isInLoop: op.block.loop !== undefined,
+      multiplier: multiplier === undefined ? undefined : spellNumber(multiplier),
+      shift: multiplier === undefined ? shift : bits + shift,
+    },
     rewrite,
     unlessReturned,
   };
-}
-
-function assemblyAdvice(op: Op, division: Division, { rewrite }: Remedy): string {
-  const { multiplier, shift } = planOf(division);
-  if (multiplier === undefined)
-    return rewrite
-      ? "Use this in its place:"
-      : `Shift right by ${shift}${division.isSigned ? ", rounding towards zero" : ""}. That needs a spare register.`;
-  const method = `Multiply by ${spellNumber(multiplier)} and shift the whole product right by ${division.bits + shift}`;
-  if (!rewrite)
-    return `${method}${division.isSigned ? ", then correct for the signs" : ""}. That needs a spare register.`;
-  return `${method}${op.block.loop ? ", building the multiplier before the loop if a register is free" : ""}:`;
-}
-
-function sourceAdvice({ isSigned }: Division): string {
-  const unsigned = isSigned
-    ? " If the dividend is never negative, an unsigned type makes it shorter still."
-    : "";
-  return (
-    `Compilers do this themselves at \`-O2\` when the divisor is a compile-time constant. ` +
-    `They may keep the divide at \`-Os\`, \`-Oz\` or \`-O0\`, and in code that they take for cold.${unsigned}`
-  );
 }
 
 function armRemedy(op: Op, division: Division): Remedy | undefined {
@@ -127,11 +109,7 @@ function remainderOf(op: Op, quotient: Register, dividend: Register, divisor: Re
 }
 
 /** Where only the remainder is wanted, one `and` does it all. */
-function maskFor(
-  op: Op,
-  [user]: Op[],
-  { divisor }: Division,
-): Pick<Hazard, "rewrite" | "unlessReturned"> | undefined {
+function maskFor(op: Op, [user]: Op[], { divisor }: Division): Replacement | undefined {
   const [quotient, dividend] = op.effects?.operands as RegisterOperand[];
   const liveness = livenessAfter(op, quotient.register, [user]);
   if (user.opcode !== "multiplySubtract" || liveness === "live" || divisor === 1n) return undefined;

@@ -1,12 +1,11 @@
 // Tells a CRC's polynomial from its table.
 
+import type { Polynomial } from "../../api/facts";
 import type { Image } from "../../model/functionCode";
 
 /** With the bits reversed, as the instructions of both architectures have them. */
 const POLYNOMIALS = { "CRC-32": 0xedb88320, "CRC-32C": 0x82f63b78 };
 const ENTRIES = 256;
-
-export type Polynomial = keyof typeof POLYNOMIALS;
 
 /** "unread" where the binary does not hold the table's contents, and "other" for any table of something else. */
 export function identifyTable(

@@ -2,17 +2,17 @@
 
 import { isRegister } from "../../isa/effects";
 import { atomicForm, type ExclusivePair } from "../../isa/rewrite/atomics";
-import { cite } from "../cite";
 import type { Op } from "../code";
+import { refOf } from "../ref";
 import { livenessAfter, mayWrite } from "../values/defUse";
-import type { Hazard, Rule, Scope } from "./rule";
+import type { Hazard, Replacement, Rule } from "./rule";
 
 /** How many instructions to look through for the store, and for a choice between this code and LSE. */
 const REACH = 16;
 
 type Pair = ExclusivePair<Op>;
 
-export const exclusiveAtomic: Rule = {
+export const exclusiveAtomic: Rule<"exclusive-atomic"> = {
   id: "exclusive-atomic",
   family: "job",
   place: 1,
@@ -29,7 +29,7 @@ export const exclusiveAtomic: Rule = {
       .filter(
         ({ load, store }) => (hot.has(load) || hot.has(store)) && !isFallback(load) && !waitsForEvent(load),
       )
-      .map((pair) => hazardOf(pair, scope));
+      .map((pair) => hazardOf(pair));
   },
 };
 
@@ -70,38 +70,23 @@ function waitsForEvent(load: Op): boolean {
   return nearby(load, ({ previous }) => previous).some(({ opcode }) => opcode === "waitForEvent");
 }
 
-function hazardOf(pair: Pair, { core }: Scope): Hazard {
+function hazardOf(pair: Pair): Hazard<"exclusive-atomic"> {
   const { load, middle, store } = pair;
   const stored = store.effects?.sources.find(isRegister)?.register ?? "";
   const { name, needsLoop, code } = atomicForm(pair, livenessAfter(store, stored) !== "dead");
   const retry = store.next.filter(({ transfer }) => transfer === "branch");
   const rewrite = code ? rewriteOf(pair, code) : {};
-  const advice = !needsLoop
-    ? `Use \`${name}\``
-    : `No LSE instruction makes this change, so load the value once and loop on \`${name}\``;
   return {
     at: load,
     related: [...middle, store, ...retry],
     touches: [load, ...middle, store, ...retry, ...retry.flatMap(({ next }) => next)],
-    summary: `This atomic uses \`${load.mnemonic}\` and \`${store.mnemonic}\`, where ${core.name} has \`${name}\`.`,
-    evidence:
-      `${cite(store)} fails if another core takes the cache line after the load, and the work starts again. ` +
-      "An LSE instruction loads and stores in one step, which gains most under contention.",
-    fix: {
-      assembly: advice + (rewrite.rewrite ? ":" : "."),
-      source:
-        `Compile with \`-march=armv8.1-a\` or \`-mcpu=${core.id}\`, or with \`-moutline-atomics\` if older cores must run it too. ` +
-        "Rust takes `-C target-feature=+lse`. No flag changes inline assembly: use the `__atomic` builtins there.",
-    },
+    facts: { store: refOf(store), replacement: name, needsLoop },
     ...rewrite,
   };
 }
 
 /** Only for a loop that holds nothing else, is entered at the top, and whose status nothing reads afterwards. */
-function rewriteOf(
-  { load, middle, store }: Pair,
-  code: string[],
-): Pick<Hazard, "rewrite" | "unlessReturned"> {
+function rewriteOf({ load, middle, store }: Pair, code: string[]): Replacement {
   const status = store.effects?.writes.at(0);
   const retry = store.code.ops.at(store.index + 1);
   const isRetry = retry?.effects?.opcode === "branchIfNotZero" && retry.instruction.target === load.address;

@@ -1,8 +1,8 @@
 // A memory barrier with another at least as strong beside it, and no access between them.
 
 import { barrierOf, covers } from "../../isa/barriers";
-import { cite } from "../cite";
 import type { Op } from "../code";
+import { refOf } from "../ref";
 import { isInert, setsLiveFlags } from "./neighbours";
 import type { Hazard, Rule } from "./rule";
 
@@ -11,7 +11,7 @@ const SEARCH_LIMIT = 200;
 
 type Side = "before" | "after";
 
-export const redundantBarrier: Rule = {
+export const redundantBarrier: Rule<"redundant-barrier"> = {
   id: "redundant-barrier",
   family: "job",
   place: 2,
@@ -20,7 +20,7 @@ export const redundantBarrier: Rule = {
   find({ ops }) {
     const barriers = ops.filter((op) => barrierOf(op) && !setsLiveFlags(op));
     // Each is judged with the earlier ones gone, so that all the advice can be followed at once.
-    const redundant = new Map<Op, Hazard>();
+    const redundant = new Map<Op, Hazard<"redundant-barrier">>();
     for (const side of ["before", "after"] as const) {
       for (const op of barriers.filter((barrier) => !redundant.has(barrier))) {
         const others = coversOf(op, side, redundant);
@@ -50,23 +50,7 @@ function coversOf(op: Op, side: Side, gone: Map<Op, unknown>): Op[] | undefined 
   return others.size > 0 ? [...others] : undefined;
 }
 
-function hazardOf(op: Op, others: Op[], side: Side): Hazard {
-  const [other] = others;
-  const where = others.length === 1 ? `${cite(other)} comes` : `A barrier such as ${cite(other)} comes`;
-  const strength = others.every(({ text }) => text === op.text)
-    ? "the same accesses"
-    : "all that this one does";
-  return {
-    at: op,
-    related: others,
-    summary: `This \`${op.text}\` orders nothing that the barrier ${side} it does not.`,
-    evidence: `${where} ${side} it on every path, with no memory access between them, and orders ${strength}.`,
-    fix: {
-      assembly: `Remove ${cite(op)}.`,
-      source:
-        "Keep only the stronger fence. They often come from two macros or inlined functions, " +
-        "one ending with a fence and the next starting with one.",
-    },
-    rewrite: { replaces: [op], code: [] },
-  };
+function hazardOf(op: Op, others: Op[], side: Side): Hazard<"redundant-barrier"> {
+  const facts = { covers: others.map(refOf), side };
+  return { at: op, related: others, facts, gain: { instructions: 1 }, rewrite: { replaces: [op], code: [] } };
 }

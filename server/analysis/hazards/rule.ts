@@ -1,25 +1,28 @@
 // What a hazard rule is given, and what it gives back.
 
+import type { Confidence, FindingOf, RuleId } from "../../api/analysis";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Register } from "../../isa/effects";
 import type { Code, Op } from "../code";
-import type { Iteration } from "../iterations";
+import type { EstimatedLoop } from "../diagnosis";
 import type { Measurements } from "../measurements";
 
 /** What the recording shows, what bounds a loop, slow ways to do a job, and instructions that could be saved. */
 export const FAMILIES = ["measured", "loop", "job", "instruction"] as const;
 
-/** Export one from any file in this folder, and run `npm run catalogue`. */
-export interface Rule {
+export type HazardRule = Exclude<RuleId, "skid">;
+
+/** Export one from any file in this folder, and run `npm run catalogue`. docs/hazards.md has the other steps. */
+export interface Rule<Id extends HazardRule = HazardRule> {
   /** Users turn rules off by it, and scripts read it, so it never changes. */
-  id: string;
+  id: Id;
   /** Of findings that touch the same cost, the earlier family comes first, and then the lower `place`. */
   family: (typeof FAMILIES)[number];
   place: number;
-  /** For the manual and the settings, in Markdown. */
+  /** These two go into the manual and the settings, and are in Markdown. */
   firesOn: string;
   quietOn: string;
-  find(scope: Scope): Hazard[];
+  find(scope: Scope): Hazard<Id>[];
 }
 
 export interface Scope {
@@ -28,29 +31,34 @@ export interface Scope {
   /** The instructions worth looking at, in address order: the hot ones, or all where there is no recording. */
   ops: Op[];
   /** The innermost loops among them whose instructions are all known. */
-  loops: Iteration[];
+  loops: EstimatedLoop[];
   /** Undefined where there is no recording. */
   measured?: Measurements;
 }
 
-/** Texts are whole sentences, with code in backticks. `cite` names an instruction. */
-export interface Hazard {
+/** A finding as a rule gives it. Its cost is added later, and its words are made last. */
+export interface Hazard<Id extends HazardRule = HazardRule> extends Pick<
+  FindingOf<Id>,
+  "facts" | "gain" | "supersedes"
+> {
   /** Where the finding is shown. Of two from one rule at one place, the first is kept. */
   at: Op;
   /** The other instructions involved. */
   related: Op[];
   /** The instructions whose measured cost ranks it, if not just those above: a whole loop, say. */
   touches?: Op[];
-  /** What is wrong, in one short sentence. */
-  summary: string;
-  /** Why we think so. The measured cost is added to it later. */
-  evidence: string;
-  fix: { assembly: string; source: string };
-  /**
-   * Where the fix is mechanical: `code` takes the place of the last of `replaces`, and the others go. It is shown
-   * after `fix.assembly`.
-   */
-  rewrite?: { replaces: Op[]; code: string[] };
-  /** Registers whose liveness is "maybeResult", and that the fix leaves with another value. The user is warned of them. */
+  /** The default is "medium" for a rule about what bounds a loop, and "high" for any other. */
+  confidence?: Confidence;
+  /** Where the fix is mechanical: `code` takes the place of the last of `replaces`, and the others go. */
+  rewrite?: Rewrite;
+  /** The registers whose liveness is "maybeResult", and that the fix leaves with another value. */
   unlessReturned?: Register[];
 }
+
+export interface Rewrite {
+  replaces: Op[];
+  code: string[];
+}
+
+/** A rewrite, and the registers that it holds for only if the function does not return them. */
+export type Replacement = Pick<Hazard, "rewrite" | "unlessReturned">;

@@ -1,13 +1,14 @@
 // Memory copied or zeroed eight bytes to a register, where vector registers would move twice as much.
 
-import { countOf } from "../../base/text";
-import { cite } from "../cite";
 import type { Op } from "../code";
-import type { Iteration } from "../iterations";
+import type { EstimatedLoop } from "../diagnosis";
+import { refOf } from "../ref";
 import type { Place } from "../values/path";
 import { type Run, runsIn } from "./copy/runs";
 import { overlapsBytes, widen } from "./copy/widen";
 import type { Hazard, Rule } from "./rule";
+
+type Found = Hazard<"scalar-block-copy">;
 
 /** Less than this is not worth a vector, unless a loop repeats it. */
 const MIN_BYTES = 32;
@@ -15,17 +16,15 @@ const MIN_BYTES = 32;
 const MAX_SHOWN_LINES = 16;
 /** How many accesses back a store is taken to be still on its way to the cache. */
 const RECENT_ACCESSES = 16;
-const GO_ADVICE =
-  "Go picks the registers itself. Use `copy` or `clear` on slices, and pass large structs by pointer.";
 
-export const scalarBlockCopy: Rule = {
+export const scalarBlockCopy: Rule<"scalar-block-copy"> = {
   id: "scalar-block-copy",
   family: "job",
   place: 5,
   firesOn: "32 bytes or more copied or zeroed through 8-byte registers, or a loop that does only that",
   quietOn: "Values that are also used; accesses between that may alias",
   find({ ops, loops }) {
-    const loopOf = new Map(loops.map((iteration) => [iteration.loop, iteration]));
+    const loopOf = new Map(loops.map((diagnosis) => [diagnosis.loop, diagnosis]));
     // The kernel, whose addresses are negative, may not use vector registers freely.
     const blocks = new Set(
       ops.filter(({ address, stores }) => stores && address >= 0).map(({ block }) => block),
@@ -35,8 +34,8 @@ export const scalarBlockCopy: Rule = {
         if (readsFreshStores(run)) return [];
         const straight = run.bytes >= MIN_BYTES && straightHazard(run);
         if (straight) return straight;
-        const iteration = block.loop && loopOf.get(block.loop);
-        return iteration && isWholeLoop(run, iteration) ? loopHazard(run, iteration) : [];
+        const diagnosis = block.loop && loopOf.get(block.loop);
+        return diagnosis && isWholeLoop(run, diagnosis) ? loopHazard(run, diagnosis) : [];
       }),
     );
   },
@@ -50,7 +49,7 @@ function readsFreshStores({ loads, places, bytes }: Run): boolean {
 }
 
 /** The loop does nothing else with memory, and each trip goes on where the last one stopped. */
-function isWholeLoop({ bytes, loads, stores }: Run, { path, values, choice }: Iteration): boolean {
+function isWholeLoop({ bytes, loads, stores }: Run, { path, values, choice }: EstimatedLoop): boolean {
   const own = opsOf([...loads, ...stores]);
   const isAlone = path.every((op) => own.includes(op) || !(op.loads || op.stores || op.transfer === "call"));
   const [load] = loads;
@@ -67,59 +66,28 @@ function opsOf(places: Place[]): Op[] {
   return places.map(({ op }) => op).sort((a, b) => a.index - b.index);
 }
 
-/** What the two kinds of finding say alike. */
-function describe({ loads, stores }: Run): { own: Op[]; verb: string; wide: string; source: string } {
-  const own = opsOf([...loads, ...stores]);
-  const { architecture, convention, set } = own[0].code;
-  const isArm = architecture === "aarch64";
-  const copies = loads.length > 0;
-  const armWide = `${copies ? "`ldp` and " : ""}\`stp\` of q registers, 32 bytes at a time`;
-  const call = copies
-    ? "`memcpy` (`memmove` if the blocks may overlap), or assign the whole struct"
-    : "`memset`, or a zero initialiser";
-  const flags = isArm ? "`-mgeneral-regs-only` and `-mstrict-align` keep" : "`-mno-sse` keeps";
-  return {
-    own,
-    verb: copies ? "copies" : "zeroes",
-    wide: isArm ? armWide : "`movups`, 16 bytes at a time",
-    source:
-      convention === set.conventions.go
-        ? GO_ADVICE
-        : `Use ${call}. ${flags} the compiler from vector registers, and so does \`volatile\`.`,
-  };
-}
-
-function straightHazard(run: Run): Hazard | undefined {
+function straightHazard(run: Run): Found | undefined {
   const widened = widen(run);
   if (!widened) return undefined;
   const { replaces, code, reorders } = widened;
-  const { own, verb, wide, source } = describe(run);
-  const isShown = code.length <= MAX_SHOWN_LINES;
   return {
-    at: own[0],
-    related: own,
-    summary: `This ${verb} ${run.bytes} bytes through general registers, where vector registers would do.`,
-    evidence:
-      `It takes ${countOf(own.length, "instruction")}, from here to ${cite(own[own.length - 1])}. ` +
-      "A vector register moves twice as much.",
-    fix: {
-      assembly: `${reorders ? "If the source and the destination do not overlap, use" : "Use"} ${wide}${isShown ? ":" : "."}`,
-      source,
-    },
-    rewrite: isShown ? { replaces, code } : undefined,
+    ...hazardOf(run, { isLoop: false, needsNoOverlap: reorders }),
+    gain: { instructions: replaces.length - code.length },
+    rewrite: code.length <= MAX_SHOWN_LINES ? { replaces, code } : undefined,
   };
 }
 
-function loopHazard(run: Run, { path }: Iteration): Hazard {
-  const { own, verb, wide, source } = describe(run);
-  const stored = run.loads.length > 0 ? "what was loaded, unchanged" : "zeroes";
-  const lead = run.loads.length > 0 ? "If the source and the destination do not overlap, do" : "Do";
+function loopHazard(run: Run, { path }: EstimatedLoop): Found {
+  return { ...hazardOf(run, { isLoop: true, needsNoOverlap: run.loads.length > 0 }), touches: path };
+}
+
+function hazardOf({ loads, stores, bytes }: Run, shape: { isLoop: boolean; needsNoOverlap: boolean }): Found {
+  const own = opsOf([...loads, ...stores]);
+  const { convention, set } = own[0].code;
+  const [last, isGo] = [refOf(own[own.length - 1]), convention === set.conventions.go];
   return {
     at: own[0],
     related: own,
-    touches: path,
-    summary: `This loop ${verb} ${run.bytes} bytes a trip through general registers, where vector registers would do.`,
-    evidence: `Each trip goes on where the last one stopped, and ${cite(own[own.length - 1])} stores ${stored}.`,
-    fix: { assembly: `${lead} the bulk with ${wide}, and keep this loop for what is left over.`, source },
+    facts: { ...shape, copies: loads.length > 0, bytes, instructions: own.length, last, isGo },
   };
 }

@@ -1,12 +1,12 @@
 // A CRC computed from a table, on a core with instructions for it.
 
-import { formatAddress } from "../../base/address";
+import type { Polynomial } from "../../api/facts";
 import { getOrCreate, groupBy } from "../../base/collections";
-import { cite } from "../cite";
 import type { Code, Op } from "../code";
+import { refOf } from "../ref";
 import { add, type Atom, atomOf, atomValue, keyOf, type Load, type Value, type Xor } from "../values/value";
-import { identifyTable, type Polynomial } from "./crcTables";
-import type { Hazard, Rule, Scope } from "./rule";
+import { identifyTable } from "./crcTables";
+import type { Hazard, Rule } from "./rule";
 
 const BYTE_BITS = 8;
 const WORD_BYTES = 4;
@@ -26,14 +26,13 @@ interface Step extends Lookup {
   polynomial?: Polynomial;
 }
 
-export const softwareCrc: Rule = {
+export const softwareCrc: Rule<"software-crc"> = {
   id: "software-crc",
   family: "job",
   place: 6,
   firesOn: "A table-driven CRC-32 or CRC-32C on a core that has the instruction. It reads the table",
   quietOn: "Other polynomials. Bitwise and MSB-first CRCs are not recognised",
-  find(scope) {
-    const { code, core, ops, measured } = scope;
+  find({ code, core, ops, measured }) {
     const folds = core.hasCrc
       ? ops.filter(({ effects }) => effects?.opcode === "xor" && effects.operation === "integer")
       : [];
@@ -47,9 +46,7 @@ export const softwareCrc: Rule = {
     const possible = (known.length > 0 ? known : steps).filter(
       ({ polynomial }) => polynomial !== "CRC-32" || code.architecture === "aarch64",
     );
-    return [...groupBy(possible, ({ fold }) => fold.block.loop).values()].map((group) =>
-      hazardOf(group, scope),
-    );
+    return [...groupBy(possible, ({ fold }) => fold.block.loop).values()].map(hazardOf);
   },
 };
 
@@ -138,44 +135,16 @@ function isSlicedStep({ index, load }: Lookup, lookups: Lookup[], result: Xor): 
   return new Set(shifts).size >= WORD_BYTES && word.parts.some(isCarried);
 }
 
-function hazardOf(steps: Step[], { code, core }: Scope): Hazard {
+function hazardOf(steps: Step[]): Hazard<"software-crc"> {
   const { load, fold, polynomial, table } = steps.find((step) => step.polynomial) ?? steps[0];
   const { loop } = fold.block;
-  const found = `${cite(load.op)} looks up a byte, and ${cite(fold)} folds the entry in.`;
-  const contents = polynomial
-    ? `The table at ${formatAddress(table ?? 0)} is that of ${polynomial}.`
-    : "The binary does not show what the table holds, so the polynomial is not known.";
   return {
     at: load.op,
     related: steps.flatMap((step) => [step.load.op, step.fold]),
     touches: loop?.isInnermost
       ? loop.ops()
       : [...new Set(steps.map((step) => step.fold.block))].flatMap(({ ops }) => ops),
-    summary: polynomial
-      ? `This computes ${polynomial} from a table, where ${core.name} has an instruction for it.`
-      : `This computes a CRC from a table, where ${core.name} may have an instruction for it.`,
-    evidence: `${found} ${contents}`,
-    fix: code.architecture === "aarch64" ? armFix(polynomial) : x86Fix(polynomial),
-  };
-}
-
-function armFix(polynomial: Polynomial | undefined): Hazard["fix"] {
-  const stem = polynomial === "CRC-32C" ? "crc32c" : "crc32";
-  const use = `\`${stem}x\` for eight bytes at a time, and \`${stem}b\` for the rest.`;
-  const call = `\`__${stem}d\` and \`__${stem}b\` from \`<arm_acle.h>\`, and compile with \`-march=armv8-a+crc\`.`;
-  if (polynomial) return { assembly: `Use ${use}`, source: `Call ${call}` };
-  return {
-    assembly: `If the polynomial is CRC-32's (0xedb88320), use ${use} For CRC-32C (0x82f63b78) they are \`crc32cx\` and \`crc32cb\`.`,
-    source: `For CRC-32, call ${call} For CRC-32C they are \`__crc32cd\` and \`__crc32cb\`.`,
-  };
-}
-
-function x86Fix(polynomial: Polynomial | undefined): Hazard["fix"] {
-  const use = "`crc32` on eight bytes at a time, and on single bytes for the rest.";
-  const call = "`_mm_crc32_u64` and `_mm_crc32_u8` from `<nmmintrin.h>`, and compile with `-msse4.2`.";
-  if (polynomial) return { assembly: `Use ${use}`, source: `Call ${call}` };
-  return {
-    assembly: `If the polynomial is CRC-32C's (0x82f63b78), use ${use} It computes no other CRC, not even zlib's.`,
-    source: `For CRC-32C, call ${call}`,
+    facts: { fold: refOf(fold), table: polynomial && { address: table ?? 0, polynomial } },
+    confidence: polynomial ? "high" : "medium",
   };
 }

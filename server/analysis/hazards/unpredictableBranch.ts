@@ -1,49 +1,48 @@
 // A branch that is often mispredicted: as measured, or as inferred from where the time falls after it.
 
-import { formatShare } from "../../base/text";
-import { cite } from "../cite";
+import type { BranchShape, Facts } from "../../api/facts";
 import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 import { isInLoop } from "../flow/loops";
 import type { Measurements } from "../measurements";
 import { canShow, missEvidence } from "../missEvidence";
+import { refOf } from "../ref";
 import { onlyProducer } from "../values/defUse";
 import type { Hazard, Rule } from "./rule";
 
 /** Running both arms of a longer `if` would cost what the branch does. */
 const MAX_ARM_LENGTH = 8;
 
-const SORT = "Or sort or partition the data, so that the branch goes the same way many times in a row.";
-
-export const unpredictableBranch: Rule = {
+export const unpredictableBranch: Rule<"unpredictable-branch"> = {
   id: "unpredictable-branch",
   family: "measured",
   place: 3,
   firesOn: "Measured mispredictions, or piles of samples where the pipeline refills after a branch",
   quietOn: "Branches that the branch misses clear; code with no recording",
-  find({ ops, measured }) {
-    if (!measured) return [];
-    return ops.filter(hasChoice).flatMap((branch) => {
-      const seen = missEvidence(measured, branch, "branchMiss");
-      const evidence = seen ?? inferredEvidence(branch, measured);
-      if (!evidence) return [];
-      const summary = `This branch is ${seen ? "often" : "probably often"} mispredicted.`;
-      const cost = `Each misprediction costs about ${measured.core.mispredictCycles} cycles on this core.`;
-      const test = testOf(branch);
-      const related = test ? [test] : [];
-      return [
-        {
-          at: branch,
-          related,
-          touches: [branch, ...branch.next],
-          summary,
-          evidence: `${evidence} ${cost}`,
-          fix: remedy(branch),
-        },
-      ];
-    });
-  },
+  find: ({ ops, measured }) =>
+    measured ? ops.filter(hasChoice).flatMap((branch) => hazardOf(branch, measured) ?? []) : [],
 };
+
+function hazardOf(branch: Op, measured: Measurements): Hazard<"unpredictable-branch"> | undefined {
+  const misses = missEvidence(measured, branch, "branchMiss");
+  const seen = misses ? { kind: "measured" as const, misses } : inferredFrom(branch, measured);
+  if (!seen) return undefined;
+  const test = testOf(branch);
+  return {
+    at: branch,
+    related: test ? [test] : [],
+    touches: [branch, ...branch.next],
+    facts: { seen, mispredictCycles: measured.core.mispredictCycles, shape: shapeOf(branch) },
+    confidence: misses ? "high" : "medium",
+  };
+}
+
+function inferredFrom(branch: Op, measured: Measurements): Facts["unpredictable-branch"]["seen"] | undefined {
+  const { loop } = branch.block;
+  const isInferred = measured.skid(measured.evidence.mainEvent).mispredicted.includes(branch);
+  if (!loop || !isInferred || canShow(measured, "branchMiss")) return undefined;
+  return { kind: "inferred", loopShare: measured.shareOf([branch]) / measured.shareOf(loop.ops()) };
+}
 
 function hasChoice({ transfer, instruction }: Op): boolean {
   return (
@@ -52,67 +51,20 @@ function hasChoice({ transfer, instruction }: Op): boolean {
   );
 }
 
-function inferredEvidence(branch: Op, measured: Measurements): string | undefined {
-  const { loop } = branch.block;
-  const isInferred = measured.skid(measured.evidence.mainEvent).mispredicted.includes(branch);
-  if (!loop || !isInferred || canShow(measured, "branchMiss")) return undefined;
-  const share = measured.shareOf([branch]) / measured.shareOf(loop.ops());
-  return (
-    `An estimated ${formatShare(share, 0)} of its loop's time falls where the pipeline refills after it. ` +
-    "The recording has no branch misses to confirm this."
-  );
-}
-
 function testOf(branch: Op): Op | undefined {
   const flag = branch.effects?.reads.find((register) => branch.code.set.flags.includes(register));
   return flag === undefined ? undefined : onlyProducer(branch, flag);
 }
 
-function remedy(branch: Op): Hazard["fix"] {
-  const isArm = branch.code.architecture === "aarch64";
-  const select = isArm ? "`csel` (or `csinc`, `fcsel`)" : "`cmov` (or `setcc`, `adc`)";
-  if (branch.transfer !== "branch") {
-    return {
-      assembly:
-        "Where the cases differ only in a value, load that from a table. Test for the commonest target first, with a direct branch.",
-      source: "Group the items by case or by type, and handle each group in a loop of its own.",
-    };
-  }
+function shapeOf(branch: Op): BranchShape {
+  if (branch.transfer !== "branch") return { kind: "indirect" };
   const arms = shortArms(branch);
-  if (arms?.some(({ stores }) => stores)) {
-    return {
-      assembly:
-        "Store every time, if the place is yours to write, " +
-        `and keep or drop the result by advancing the pointer with ${select}.`,
-      source: `Write it without a branch, as in \`out[n] = x; n += condition;\`, with one spare element in \`out\`. ${SORT}`,
-    };
-  }
-  if (arms) {
-    const caveat = arms.some(({ loads }) => loads) ? " The loads in it must be safe to run either way." : "";
-    return {
-      assembly: `Compute both ways, and pick the result with ${select}.${caveat}`,
-      source: `${branch.code.idioms.select} ${SORT}`,
-    };
-  }
+  if (arms?.some(({ stores }) => stores)) return { kind: "guardsStore" };
+  if (arms) return { kind: "shortArms", hasLoads: arms.some(({ loads }) => loads) };
   const twin = twinOf(branch);
-  if (twin) {
-    return {
-      assembly: `Join its test with that of ${cite(twin)} by ${isArm ? "`ccmp`" : "`setcc` and `or`"}, and branch once.`,
-      source: `Join the conditions with \`&\` or \`|\` in place of \`&&\` or \`||\`, if both are safe to evaluate. ${SORT}`,
-    };
-  }
+  if (twin) return { kind: "compound", twin: refOf(twin) };
   const { loop } = branch.block;
-  if (loop && branch.next.some((next) => !isInLoop(next, loop))) {
-    return {
-      assembly:
-        "The number of iterations varies. Run a fixed number with the surplus masked off, or test a whole vector at once.",
-      source: "Pad the items to one length, or group them by length.",
-    };
-  }
-  return {
-    assembly: "Gather the items for each way into a list of their own without branching, then run each list.",
-    source: "Sort or partition the data, so that the branch goes the same way many times in a row.",
-  };
+  return { kind: loop && branch.next.some((next) => !isInLoop(next, loop)) ? "loopExit" : "other" };
 }
 
 /** The instructions that only one way runs, if both ways soon meet again and nothing in them calls out. */

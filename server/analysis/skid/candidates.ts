@@ -1,6 +1,7 @@
 // Weighs the instructions that could have caused a pile: could each stall or raise this event, would its samples land
 // here, and do the samples around it and the recording's other events agree?
 
+import type { SkidContender } from "../../api/facts";
 import { getOrCreate, sumBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Op } from "../code";
@@ -27,7 +28,7 @@ export interface Candidate {
   /** How it leads to the pile. Absent for a branch whose misprediction exposed the work before the pile. */
   step?: Step;
   /** What another event says for it. */
-  witness?: string;
+  witness?: SkidContender["witness"];
 }
 
 /** On x86, a slow instruction further back should have left more samples nearer to itself. */

@@ -1,37 +1,32 @@
 // Skid correction. An interrupt names the instruction that was next to run, not the one that was slow. Each pile of
 // samples is shared out among the instructions that could have caused it, by their odds. docs/skid.md has the method.
 
+import type { SkidSummary } from "../../api/analysis";
 import { ENOUGH_SAMPLES } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
-import { countOf, formatShare } from "../../base/text";
 import type { Op } from "../code";
-import { decidersOf } from "../values/conditions";
 import { type Cause, causeOfEvent } from "../evidence";
 import type { Measurements } from "../measurements";
+import { decidersOf } from "../values/conditions";
 import { type Candidate, Candidates } from "./candidates";
 import { findPiles, type Pile } from "./piles";
-import { SERIOUS_ODDS } from "./stalls";
+import { SERIOUS_ODDS, type Stall } from "./stalls";
 import { findSuspects, type Suspect } from "./suspects";
 import { weighByWitnesses } from "./witnesses";
 
 /** One event's samples in a function, moved to where they most likely arose. All of it is an estimate. */
-export interface Skid {
-  status: "corrected" | "precise" | "not-enough-evidence" | "not-applicable";
-  /** The status in a sentence or two. */
-  explanation: string;
-  /** By instruction, in periods. It adds up to what was measured. */
+export interface Skid extends Omit<SkidSummary, "event"> {
+  /** It is in periods, by instruction, and adds up to what was measured. */
   blame: number[];
   suspects: Suspect[];
-  /** Blame is a better guide to this function than the measured counts are, so heat follows it by default. */
-  isConfident: boolean;
   /** The branches that, by where the time falls after them, are often mispredicted. */
   mispredicted: Op[];
 }
 
 /** A pile, and who is given what part of its excess. The rest stays where it is. */
 export interface Attribution extends Pile {
-  /** Largest first. */
+  /** The largest comes first. */
   shares: (Candidate & { part: number })[];
 }
 
@@ -57,35 +52,15 @@ const SHADOW_ODDS = 2;
 export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
   const { code, evidence } = measured;
   const periods = evidence.costs.map((cost) => cost.periods[event.index]);
-  const count = evidence.total.samples[event.index];
+  const samples = evidence.total.samples[event.index];
   const cause = causeOfEvent(event);
-  const asMeasured = { blame: periods, suspects: [], isConfident: false, mispredicted: [] };
-  if (event.isMostlyPrecise)
-    return {
-      ...asMeasured,
-      status: "precise",
-      explanation: `Samples of ${event.label} are precise, so they do not skid.`,
-    };
-  if (!measured.knowsEffects) {
-    const explanation =
-      "Skid is not corrected: blame is as measured, and a slow instruction's samples often fall after it.";
-    return { ...asMeasured, status: "not-applicable", explanation };
-  }
-  if (cause === "fetch" || cause === "work") {
-    const explanation = `asmheat does not know which instructions raise ${event.label}, so its skid is not corrected.`;
-    return { ...asMeasured, status: "not-applicable", explanation };
-  }
-  if (count < ENOUGH_SAMPLES) {
-    const explanation =
-      `Not enough evidence to correct skid: ${countOf(count, "sample")}, ` +
-      `and it takes ${ENOUGH_SAMPLES}. Record for longer.`;
-    return {
-      ...asMeasured,
-      status: "not-enough-evidence",
-      explanation,
-      blame: withReturnsOnCalls(code.ops, periods),
-    };
-  }
+  const asMeasured = { samples, blame: periods, suspects: [], isConfident: false, mispredicted: [] };
+  if (event.isMostlyPrecise) return { ...asMeasured, status: "precise" };
+  if (!measured.knowsEffects) return { ...asMeasured, status: "not-applicable", unknown: "instructions" };
+  if (cause === "fetch" || cause === "work")
+    return { ...asMeasured, status: "not-applicable", unknown: "event" };
+  if (samples < ENOUGH_SAMPLES)
+    return { ...asMeasured, status: "not-enough-evidence", blame: withReturnsOnCalls(code.ops, periods) };
   const { attributions, mispredicted } = attributePiles(measured, event, cause);
   const blame = periods.slice();
   for (const { at, excess, shares } of attributions) {
@@ -97,7 +72,8 @@ export function correctSkid(measured: Measurements, event: ProfileEvent): Skid {
   const suspects = findSuspects(attributions, { periods, blame }, measured, event);
   return {
     status: "corrected",
-    explanation: correctedExplanation(measured, event),
+    samples,
+    entryShare: entryShareOf(measured, event),
     blame,
     suspects,
     isConfident: areMostlySure(suspects, periods),
@@ -181,10 +157,7 @@ function mispredictedBranches(attributions: Attribution[], samples: number[]): O
  * anything. That time is the branch's doing too. This gives the branch in whose shadow each such instruction lies.
  */
 function shadowsOf(branches: Op[]): Map<Op, Candidate> {
-  const stall = {
-    odds: SERIOUS_ODDS,
-    what: "a mispredicted branch, after which this work overlaps with nothing",
-  };
+  const stall: Stall = { odds: SERIOUS_ODDS, kind: "branchShadow" };
   return new Map(
     branches.flatMap((branch) => {
       const candidate: Candidate = { op: branch, stall, kind: "misprediction", weight: SHADOW_ODDS };
@@ -204,10 +177,8 @@ function withReturnsOnCalls(ops: Op[], periods: number[]): number[] {
   return blame;
 }
 
-function correctedExplanation(measured: Measurements, event: ProfileEvent): string {
+function entryShareOf(measured: Measurements, event: ProfileEvent): number | undefined {
   const [entry] = measured.code.ops;
   const share = measured.sampledShareOf([entry], event);
-  const general = `Samples of ${event.label} skid. The corrected shares are estimates.`;
-  if (entry.block.loop || share < NOTABLE_ENTRY_SHARE) return general;
-  return `${general} ${formatShare(share, 0)} fell on the first instruction: look for their cause at the call that led here.`;
+  return entry.block.loop || share < NOTABLE_ENTRY_SHARE ? undefined : share;
 }

@@ -1,17 +1,17 @@
 // How apt an instruction is to hold up the core, judged from the code alone. The figures are odds, not cycles: they
 // matter only where several instructions could explain the same samples.
 
+import type { AddressKind, StallKind } from "../../api/facts";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Operation } from "../../isa/effects";
-import { type AddressPattern, isStream } from "../addressPatterns";
+import { isStream } from "../addressPatterns";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { dependsOnData } from "../values/conditions";
 
 export interface Stall {
   odds: number;
-  /** Completes "The culprit is …". */
-  what: string;
+  kind: StallKind;
   /** It always takes a little time, so samples after it are no news unless they stand alone. */
   isEveryday?: boolean;
 }
@@ -20,47 +20,46 @@ export interface Stall {
 export const SERIOUS_ODDS = 3;
 
 const SLOW_WORK: Partial<Record<Operation, Stall>> = {
-  divide: { odds: 8, what: "a divide" },
-  floatDivide: { odds: 8, what: "a divide" },
-  squareRoot: { odds: 8, what: "a square root" },
-  atomic: { odds: 12, what: "an atomic update" },
-  barrier: { odds: 12, what: "a barrier, which waits for earlier accesses" },
-  string: { odds: 12, what: "a repeated string instruction" },
-  system: { odds: 12, what: "a slow system instruction" },
-  gather: { odds: 8, what: "a gather" },
-  scatter: { odds: 8, what: "a scatter" },
+  divide: { odds: 8, kind: "divide" },
+  floatDivide: { odds: 8, kind: "divide" },
+  squareRoot: { odds: 8, kind: "squareRoot" },
+  atomic: { odds: 12, kind: "atomic" },
+  barrier: { odds: 12, kind: "barrier" },
+  string: { odds: 12, kind: "string" },
+  system: { odds: 12, kind: "system" },
+  gather: { odds: 8, kind: "gather" },
+  scatter: { odds: 8, kind: "scatter" },
 };
 
-/** Prefetchers follow these. */
-const STREAM: Stall = { odds: 4, what: "that streams through memory", isEveryday: true };
-const ADDRESSES: Record<AddressPattern["kind"], Stall> = {
-  chase: { odds: 12, what: "that follows a chain of pointers" },
-  indirect: { odds: 8, what: "whose address comes from another load" },
-  scattered: { odds: 8, what: "whose address jumps about" },
-  strided: { odds: 8, what: "that strides through memory" },
-  "vector-stream": STREAM,
-  unknown: { odds: 5, what: "that may wait for memory" },
-  fixed: { odds: 1.5, what: "at a fixed address, which waits if it is contended or was just stored" },
-  "small-table": { odds: 0.8, what: "in a small table" },
-  "same-line": { odds: 0.8, what: "in a cache line that was just used" },
-  stack: { odds: 0.4, what: "on the stack" },
+const ADDRESS_ODDS: Record<AddressKind, number> = {
+  chase: 12,
+  indirect: 8,
+  scattered: 8,
+  strided: 8,
+  unknown: 5,
+  // Prefetchers follow a stream.
+  "vector-stream": 4,
+  fixed: 1.5,
+  "small-table": 0.8,
+  "same-line": 0.8,
+  stack: 0.4,
 };
 /** A store retires without waiting for its line, until the store buffer is full. */
 const STORE_FACTOR = 0.5;
 const ORDERED_ODDS = 6;
 const ODDS_PER_CYCLE = 0.25;
 
-/** As seen from its return site. */
+/** A call stalls as seen from its return site. */
 export const CALL_STALL: Stall = {
   odds: 6,
-  what: "a call: what ran just before was the end of the callee",
+  kind: "call",
   isEveryday: true,
 };
 export const INDIRECT_CALL_STALL: Stall = {
   ...CALL_STALL,
-  what: "an indirect call: the time went to the end of the callee, or to a wrong guess at the target",
+  kind: "indirectCall",
 };
-const UNKNOWN: Stall = { odds: 2, what: "an instruction that asmheat does not know" };
+const UNKNOWN: Stall = { odds: 2, kind: "unknown" };
 
 /** Undefined for an instruction that is done in a cycle or two. */
 export function stallOf(op: Op, core: CoreModel): Stall | undefined {
@@ -69,7 +68,7 @@ export function stallOf(op: Op, core: CoreModel): Stall | undefined {
   const latency = op.loads || op.stores ? 0 : op.code.costOf(core, op, effects).latency;
   const slowResult = {
     odds: (latency - 1) * ODDS_PER_CYCLE,
-    what: SLOW_WORK[effects.operation]?.what ?? `an instruction that takes ${latency} cycles`,
+    kind: SLOW_WORK[effects.operation]?.kind ?? { latency },
   };
   const options = [SLOW_WORK[effects.operation], accessStallOf(op), latency > 1 ? slowResult : undefined];
   return options.filter((stall) => stall !== undefined).sort((a, b) => b.odds - a.odds)[0];
@@ -78,21 +77,23 @@ export function stallOf(op: Op, core: CoreModel): Stall | undefined {
 export function accessStallOf(op: Op): Stall | undefined {
   if (!op.effects?.accesses.length) return undefined;
   const pattern = op.code.patterns.of(op);
-  const { odds, what, isEveryday } = isStream(pattern) ? STREAM : ADDRESSES[pattern.kind];
-  const noun = op.loads ? (op.stores ? "an update" : "a load") : op.stores ? "a store" : "a prefetch";
+  const isEveryday = isStream(pattern);
+  const address = isEveryday ? "vector-stream" : pattern.kind;
+  const odds = ADDRESS_ODDS[address];
+  const access = op.loads ? (op.stores ? "update" : "load") : op.stores ? "store" : "prefetch";
   if (op.effects.accesses.some(({ isOrdered }) => isOrdered) && odds < ORDERED_ODDS)
-    return { odds: ORDERED_ODDS, what: `${noun} that is ordered or exclusive` };
-  return { odds: odds * (op.loads ? 1 : STORE_FACTOR), what: `${noun} ${what}`, isEveryday };
+    return { odds: ORDERED_ODDS, kind: { access, address: "ordered" } };
+  return { odds: odds * (op.loads ? 1 : STORE_FACTOR), kind: { access, address }, isEveryday };
 }
 
-const INDIRECT: Stall = { odds: 6, what: "an indirect branch that is probably mispredicted" };
-const BY_DATA: Stall = { odds: 4, what: "a branch on data that is probably mispredicted" };
-const LOOP_EXIT: Stall = { odds: 1, what: "a loop's exit that is probably mispredicted" };
-const BY_COUNTER: Stall = { odds: 0.02, what: "a branch that may be mispredicted" };
+const INDIRECT: Stall = { odds: 6, kind: "indirectBranch" };
+const BY_DATA: Stall = { odds: 4, kind: "dataBranch" };
+const LOOP_EXIT: Stall = { odds: 1, kind: "loopExit" };
+const BY_COUNTER: Stall = { odds: 0.02, kind: "countedBranch" };
 /** Predictors expect a loop to go on. */
 const STAYING_FACTOR = 0.02;
 
-/** That `branch` is mispredicted when it goes to `target`. Undefined if it has only one way to go. */
+/** The odds that `branch` is mispredicted when it goes to `target`. Undefined if it has only one way to go. */
 export function mispredictionOf(branch: Op, target: Op | undefined): Stall | undefined {
   const { transfer, instruction, block } = branch;
   if (transfer === "jump" || transfer === "call")

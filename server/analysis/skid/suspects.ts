@@ -1,12 +1,13 @@
-// Which corrections are worth a flag, and how each is put into words.
+// Which corrections are worth a flag.
 
+import type { Confidence } from "../../api/analysis";
 import type { ProfileEvent } from "../../api/event";
+import type { SkidContender, SkidFacts } from "../../api/facts";
 import { getOrCreate, groupBy, sumBy } from "../../base/collections";
-import { countOf, formatShare } from "../../base/text";
-import { cite, quote } from "../cite";
 import type { Op } from "../code";
 import { causeOfEvent } from "../evidence";
 import type { Measurements } from "../measurements";
+import { refOf } from "../ref";
 import type { Attribution } from "./correct";
 import { SERIOUS_ODDS } from "./stalls";
 import type { Step } from "./trail";
@@ -14,11 +15,10 @@ import type { Step } from "./trail";
 /** An instruction whose samples, or a good part of them, belong elsewhere. */
 export interface Suspect {
   at: Op;
-  /** Likeliest first, each with its part of the suspect's samples. */
-  culprits: { op: Op; part: number }[];
-  confidence: "high" | "medium" | "low";
-  summary: string;
-  reason: string;
+  /** The likeliest comes first. */
+  culprits: Op[];
+  confidence: Confidence;
+  facts: SkidFacts;
 }
 
 type Share = Attribution["shares"][number];
@@ -67,7 +67,7 @@ export function findSuspects(
   const byCulprit = groupBy(flagged, (attribution) => culpritsOf(attribution)[0].op);
   return [...byCulprit.values()]
     .flatMap((group) => group.slice(0, FLAGS_PER_CULPRIT))
-    .map((attribution) => describe(attribution, measured, event));
+    .map((attribution) => suspectOf(attribution, measured, event));
 }
 
 function culpritsOf({ at, shares }: Attribution): Share[] {
@@ -113,62 +113,45 @@ function standsOut({ stall, witness }: Share, peak: Op, region: Op[], amounts: A
   return timesMean >= ABOVE_MEAN && amount >= share * total && rivals().length < peers;
 }
 
-function describe(attribution: Attribution, measured: Measurements, event: ProfileEvent): Suspect {
-  const { at, excess, shares } = attribution;
+function suspectOf(attribution: Attribution, measured: Measurements, event: ProfileEvent): Suspect {
+  const { at, shares } = attribution;
   const culprits = culpritsOf(attribution);
-  const [best] = culprits;
   const samples = measured.samplesOn([at], event);
-  const contenders = shares.filter(({ part }) => part >= LEAST_PART);
-  const isSplit = contenders.length > 1 && best.part < CONFIDENT_PART;
-  const share = formatShare(measured.sampledShareOf([at], event), 0);
-  const names = contenders.map(
-    ({ op, part }) => `${op === at ? "this instruction" : cite(op)} (${formatShare(part, 0)})`,
-  );
-  const verb = best.part < LIKELY_PART ? "may come from" : "probably come from";
-  const summary = isSplit
-    ? `Skid: the samples here (${share} of ${event.label}) could come from ${names.join(" or ")}, so the blame is split.`
-    : `Skid: the samples here (${share} of ${event.label}) ${verb} ${cite(best.op)}.`;
-  const own = shares.find(({ op }) => op === at);
-  const reasons = [
-    `${countOf(samples, "sample")} fell here${ownClause(at, own, event)}.`,
-    ...culprits.map((culprit) => culpritSentence(culprit, at)),
-  ];
+  const contenders = shares.filter(({ part }) => part >= LEAST_PART).map(contenderOf);
+  const isInnocent = isTrivial(at) && shares.every(({ op }) => op !== at);
+  const facts: SkidFacts = {
+    event: event.label,
+    samples,
+    contenders,
+    isSplit: contenders.length > 1 && culprits[0].part < CONFIDENT_PART,
+  };
+  if (isInnocent) facts.cannot = causeOfEvent(event) === "time" ? "stall" : "raise";
   return {
     at,
-    culprits: culprits.map(({ op, part }) => ({ op, part: part * excess })),
-    confidence: confidenceOf(best, samples),
-    summary,
-    reason: reasons.join(" "),
+    culprits: culprits.map(({ op }) => op),
+    confidence: confidenceOf(culprits[0], samples),
+    facts,
   };
 }
 
-function ownClause(at: Op, own: Share | undefined, event: ProfileEvent): string {
-  if (own && own.part >= LEAST_PART) return `, on ${own.stall.what}`;
-  if (own || !isTrivial(at)) return "";
-  return `, on an instruction that cannot ${causeOfEvent(event) === "time" ? "stall" : "raise this event"}`;
+function contenderOf({ op, part, stall, step, witness }: Share): SkidContender {
+  return { instruction: refOf(op), part, stall: stall.kind, way: step && wayFrom(step), witness };
+}
+
+function wayFrom(step: Step): SkidContender["way"] {
+  const way = { steps: 0, jumps: false };
+  for (let current = step; current.toward; current = current.toward) {
+    way.steps++;
+    way.jumps ||= current.toward.op.index !== current.op.index + 1;
+  }
+  return way;
 }
 
 function isTrivial({ effects }: Op): boolean {
   return effects?.accesses.length === 0 && /^(nop|move|integer)$/.test(effects.operation);
 }
 
-function culpritSentence({ op, stall, step, witness }: Share, at: Op): string {
-  const where = step ? `, ${whereFrom(step, at)},` : "";
-  return [`${quote(op)}${where} is ${stall.what}.`, witness].filter(Boolean).join(" ");
-}
-
-function whereFrom(step: Step, at: Op): string {
-  let [steps, jumps] = [0, false];
-  for (let current = step; current.toward; current = current.toward) {
-    steps++;
-    jumps ||= current.toward.op.index !== current.op.index + 1;
-  }
-  const distance = steps === 1 ? "just before it" : `${steps} instructions before it`;
-  if (!jumps) return distance;
-  return `${distance} ${step.op.index > at.index ? "by a jump back" : "by a taken branch"}`;
-}
-
-function confidenceOf({ part, stall, witness }: Share, samples: number): Suspect["confidence"] {
+function confidenceOf({ part, stall, witness }: Share, samples: number): Confidence {
   if (part < LIKELY_PART) return "low";
   const isSure =
     part >= CONFIDENT_PART &&

@@ -2,7 +2,6 @@
 // one that never does.
 
 import type { ProfileEvent } from "../../api/event";
-import { formatShare } from "../../base/text";
 import type { Op } from "../code";
 import { causeOfEvent, cyclesIn } from "../evidence";
 import type { Measurements } from "../measurements";
@@ -29,10 +28,7 @@ export function weighByWitnesses(candidate: Candidate, pile: Op, measured: Measu
     return { event, share, support: Math.min(1, share / pileShare) * explained };
   });
   const [best] = testimonies.sort((a, b) => b.support - a.support);
-  const witness =
-    best.support > 1 / 2
-      ? `It also has ${formatShare(best.share, 0)} of the function's ${best.event.label}.`
-      : undefined;
+  const witness = best.support > 1 / 2 ? { event: best.event.label, share: best.share } : undefined;
   return { ...candidate, witness, weight: candidate.weight * (AGAINST + FOR * best.support) };
 }
 

@@ -14,6 +14,10 @@ export function writeBackForm(op: Decoded, step: Decoded, isAfter: boolean): str
   return address && withAddress(op, address, scaledMnemonic(op));
 }
 
+export function isPreIndexed(code: string): boolean {
+  return code.endsWith("!");
+}
+
 function addressWith(op: Decoded, step: Decoded, isAfter: boolean): string | undefined {
   const [{ base, offset, bytes }] = op.effects?.accesses ?? [];
   const [result, source, addend] = operandsOf(step);

@@ -1,6 +1,6 @@
 // Which language a function was written in.
 
-import type { Language } from "../../model/language";
+import type { Language } from "../../api/language";
 import type { CodeImage } from "./image";
 import type { Routine } from "./symbols";
 

@@ -2,8 +2,8 @@
 
 import type { Access, Register } from "../../../isa/effects";
 import { type Address, ADDRESS_FORMS, type AddressTerm, withAddress } from "../../../isa/rewrite/addresses";
-import { cite } from "../../cite";
 import type { Op } from "../../code";
+import { refOf } from "../../ref";
 import { constantIn } from "../../values/constants";
 import { mayWrite } from "../../values/defUse";
 import { nearbyProducer, opsWithin, soleUse, wouldRead } from "../neighbours";
@@ -12,11 +12,6 @@ import { writeBackHazard } from "./writeBack";
 
 /** An extension, a shift and an add. */
 const MOST_FOLDED = 3;
-const INDEX_FIX =
-  "Index the array where it is used, as `a[i]` with a `size_t` index, and do not build the pointer first. " +
-  'In inline assembly, pass the element as an `"m"` operand.';
-const GLOBAL_FIX =
-  "This is a global or a constant. Keep it in a local variable, so that hot code needs no address for it.";
 
 /** The address of an access, in terms of what the folded instructions read. */
 interface Folding {
@@ -24,7 +19,7 @@ interface Folding {
   folded: { producer: Op; consumer: Op }[];
 }
 
-export const addressMode: Rule = {
+export const addressMode: Rule<"address-mode"> = {
   id: "address-mode",
   family: "instruction",
   place: 1,
@@ -38,7 +33,7 @@ export const addressMode: Rule = {
     }),
 };
 
-function foldingHazard(op: Op, access: Access): Hazard | undefined {
+function foldingHazard(op: Op, access: Access): Hazard<"address-mode"> | undefined {
   const forms = ADDRESS_FORMS[op.code.architecture];
   const address = forms.addressOf(op, access);
   if (!address) return undefined;
@@ -46,7 +41,7 @@ function foldingHazard(op: Op, access: Access): Hazard | undefined {
   for (const folding of foldings) {
     const code = forms.spell(op, access, folding.address);
     const unlessReturned = code && keepsInputs(op, folding) ? freedBy(op, folding) : undefined;
-    if (code && unlessReturned) return describe(op, folding, code, unlessReturned);
+    if (code && unlessReturned) return hazardOf(op, folding, code, unlessReturned);
   }
   return undefined;
 }
@@ -98,19 +93,18 @@ function freedBy(op: Op, { folded }: Folding): Register[] | undefined {
   return [...unlessReturned];
 }
 
-function describe(op: Op, { address, folded }: Folding, code: string, unlessReturned: Register[]): Hazard {
+function hazardOf(
+  op: Op,
+  { address, folded }: Folding,
+  code: string,
+  unlessReturned: Register[],
+): Hazard<"address-mode"> {
   const producers = folded.map(({ producer }) => producer).sort((a, b) => a.index - b.index);
   const isGlobal = address.terms.every(({ reader, register }) => constantIn(reader, register));
-  const saved = producers.length === 1 ? "one instruction" : `${producers.length} instructions`;
   return {
     at: op,
     related: producers,
-    summary: `This access could work out its own address, which saves ${saved}.`,
-    evidence: `Nothing but its address needs ${producers.map(cite).join(" and ")}.`,
-    fix: {
-      assembly: "Let the address mode do the arithmetic:",
-      source: isGlobal ? GLOBAL_FIX : INDEX_FIX,
-    },
+    facts: { kind: "arithmetic", folded: producers.map(refOf), isGlobal },
     rewrite: { replaces: [...producers, op], code: [code] },
     unlessReturned,
   };

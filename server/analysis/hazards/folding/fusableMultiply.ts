@@ -3,9 +3,9 @@
 import { isPlainRegister, type Opcode, type Operation, type Register } from "../../../isa/effects";
 import { FUSED_FORMS, type MultiplyAdd, type Shape } from "../../../isa/rewrite/fusedMultiplies";
 import { operandsOf } from "../../../isa/rewrite/spell";
-import { cite } from "../../cite";
 import type { Op } from "../../code";
 import { estimateLoop } from "../../estimate";
+import { refOf } from "../../ref";
 import { mayWrite } from "../../values/defUse";
 import { producersIn } from "../../values/feeders";
 import { Path } from "../../values/path";
@@ -20,7 +20,7 @@ const MULTIPLIES: (Operation | undefined)[] = ["multiply", "floatMultiply", "vec
 
 type Pair = MultiplyAdd<Op>;
 
-export const fusableMultiply: Rule = {
+export const fusableMultiply: Rule<"fusable-multiply"> = {
   id: "fusable-multiply",
   family: "instruction",
   place: 2,
@@ -51,21 +51,16 @@ function shapeOf({ effects }: Op, productPosition: number): Shape {
   return productPosition === 0 ? "p-a" : "a-p";
 }
 
-function hazardOf(pair: Pair, scope: Scope): Hazard | undefined {
+function hazardOf(pair: Pair, scope: Scope): Hazard<"fusable-multiply"> | undefined {
   const { multiply, add } = pair;
   const code = FUSED_FORMS[scope.code.architecture](pair);
   const unlessReturned = code && canWait(multiply, add) ? soleUse(multiply, add) : undefined;
   if (!code || !unlessReturned || slowsLoop(pair, code, scope)) return undefined;
   const isFloat = multiply.effects?.operation === "floatMultiply";
-  const rounding = isFloat
-    ? " The fused form rounds once, not twice, so results can differ in their last bits."
-    : "";
   return {
     at: add,
     related: [multiply],
-    summary: `A multiply and this \`${add.mnemonic}\` could be one \`${code.split(" ")[0]}\`.`,
-    evidence: `Nothing else uses the product of ${cite(multiply)}.${rounding}`,
-    fix: { assembly: "Fuse the two:", source: sourceFix(isFloat, scope) },
+    facts: { multiply: refOf(multiply), replacement: code.split(" ")[0], isFloat },
     rewrite: { replaces: [multiply, add], code: [code] },
     unlessReturned,
   };
@@ -103,9 +98,4 @@ function isCarried(add: Op, register: Register): boolean {
     for (const from of producersIn(add.block.loop, op, op.effects?.reads ?? [])) chain.add(from);
   }
   return false;
-}
-
-function sourceFix(isFloat: boolean, { code }: Scope): string {
-  if (!isFloat) return "Write the product and the sum as one expression of one type, such as `a + b * c`.";
-  return `If the change in rounding is acceptable, ${code.idioms.fuse(code.architecture === "x86-64")}.`;
 }

@@ -2,13 +2,13 @@
 
 import { isVector } from "../../../isa/registers";
 import { constantMadeBy, IMMEDIATE_FORMS } from "../../../isa/rewrite/immediates";
-import { cite } from "../../cite";
 import type { Op } from "../../code";
+import { refOf } from "../../ref";
 import { consumersOf, onlyProducer } from "../../values/defUse";
 import { soleUse, wouldRead } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 
-export const immediateOperand: Rule = {
+export const immediateOperand: Rule<"immediate-operand"> = {
   id: "immediate-operand",
   family: "instruction",
   place: 4,
@@ -20,7 +20,7 @@ export const immediateOperand: Rule = {
   },
 };
 
-function hazardOf(producer: Op): Hazard | undefined {
+function hazardOf(producer: Op): Hazard<"immediate-operand"> | undefined {
   const constant = constantMadeBy(producer);
   if (!constant) return undefined;
   const [user, another] = consumersOf(producer, constant.register).ops;
@@ -33,14 +33,7 @@ function hazardOf(producer: Op): Hazard | undefined {
   return {
     at: user,
     related: [producer],
-    summary: "This instruction needs no register for its constant.",
-    evidence: `${cite(producer)} fills a register that nothing else reads.`,
-    fix: {
-      assembly: "Delete that, and write:",
-      source: isVector(constant.register)
-        ? "Use the literal `0`, or an intrinsic that compares with zero, such as `vceqzq_u8`."
-        : 'Make the value a literal or a compile-time constant where it is used. In inline assembly, pass it as an `"i"` operand.',
-    },
+    facts: { producer: refOf(producer), isVector: isVector(constant.register) },
     rewrite: { replaces: [producer, user], code: [code] },
     unlessReturned,
   };

@@ -3,15 +3,13 @@
 import { type Extension, isPlainMove, type Register } from "../../../isa/effects";
 import { EXTENDING_LOADS } from "../../../isa/rewrite/extendingLoads";
 import { namesHighByte } from "../../../isa/rewrite/spell";
-import { cite } from "../../cite";
 import type { Op } from "../../code";
+import { refOf } from "../../ref";
 import { onlyProducer } from "../../values/defUse";
 import { nearbyProducer, opsWithin, setsLiveFlags, soleUse, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 
-const ALREADY_EXTENDED = "This extends a value that its load has already extended.";
-
-export const redundantExtension: Rule = {
+export const redundantExtension: Rule<"redundant-extension"> = {
   id: "redundant-extension",
   family: "instruction",
   place: 3,
@@ -38,22 +36,20 @@ function extensionIn(op: Op): RegisterExtension | undefined {
 }
 
 /** It changes nothing, so it can go whatever else uses the value. */
-function needlessHazard(op: Op, extension: RegisterExtension): Hazard | undefined {
+function needlessHazard(op: Op, extension: RegisterExtension): Hazard<"redundant-extension"> | undefined {
   const load = extension.source === extension.result ? onlyProducer(op, extension.source) : undefined;
   const loaded = load && extensionBy(load, extension.source);
   if (!loaded || !isSame(loaded, combine(loaded, extension)) || setsLiveFlags(op)) return undefined;
   return {
     at: op,
     related: [load],
-    summary: ALREADY_EXTENDED,
-    evidence: `${cite(load)} ${describe(loaded)}, so this changes nothing.`,
-    fix: { assembly: "Delete it.", source: sourceFix(loaded) },
+    facts: { load: refOf(load), loaded, wanted: loaded, isNeedless: true },
     rewrite: { replaces: [op], code: [] },
   };
 }
 
 /** Another load, in the place of the first, gives the result at once. */
-function foldingHazard(op: Op, extension: RegisterExtension): Hazard | undefined {
+function foldingHazard(op: Op, extension: RegisterExtension): Hazard<"redundant-extension"> | undefined {
   const { source, result } = extension;
   const load = nearbyProducer(op, source);
   const loaded = load && extensionBy(load, source);
@@ -67,9 +63,7 @@ function foldingHazard(op: Op, extension: RegisterExtension): Hazard | undefined
   return {
     at: op,
     related: [load],
-    summary: isSame(loaded, wanted) ? ALREADY_EXTENDED : "The load could do this extension itself.",
-    evidence: `${cite(load)} ${describe(loaded)}, and nothing else uses its result.`,
-    fix: { assembly: "Delete it, and make the load:", source: sourceFix(wanted) },
+    facts: { load: refOf(load), loaded, wanted, isNeedless: false },
     rewrite: { replaces: [op, load], code: [code] },
     unlessReturned,
   };
@@ -91,16 +85,4 @@ function combine(loaded: Extension, then: Extension): Extension | undefined {
 
 function isSame(a: Extension, b: Extension | undefined): boolean {
   return a.fromBits === b?.fromBits && a.signedTo === b.signedTo;
-}
-
-function describe({ fromBits, signedTo }: Extension): string {
-  return signedTo
-    ? `sign-extends ${fromBits} bits to ${signedTo}`
-    : `clears all but the low ${fromBits} bits`;
-}
-
-function sourceFix({ fromBits, signedTo }: Extension): string {
-  const type = (bits: number): string => `\`${signedTo ? "" : "u"}int${bits}_t\``;
-  const wide = type(signedTo ?? Math.max(32, fromBits * 2));
-  return `Read the ${type(fromBits)} straight into a variable of type ${wide}, with no cast or mask after it.`;
 }

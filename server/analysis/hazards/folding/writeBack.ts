@@ -2,14 +2,14 @@
 
 import { type Access, isRegister } from "../../../isa/effects";
 import { operandsOf } from "../../../isa/rewrite/spell";
-import { writeBackForm } from "../../../isa/rewrite/writeBack";
-import { cite } from "../../cite";
+import { isPreIndexed, writeBackForm } from "../../../isa/rewrite/writeBack";
 import type { Op } from "../../code";
+import { refOf } from "../../ref";
 import { livenessAfter, mayWrite } from "../../values/defUse";
 import { opsAfter, opsBefore, opsWithin, touches } from "../neighbours";
 import type { Hazard } from "../rule";
 
-export function writeBackHazard(op: Op, access: Access): Hazard | undefined {
+export function writeBackHazard(op: Op, access: Access): Hazard<"address-mode"> | undefined {
   const { base, index } = access;
   if (op.code.architecture !== "aarch64" || !op.block.loop || !base || base === "sp" || index)
     return undefined;
@@ -18,7 +18,7 @@ export function writeBackHazard(op: Op, access: Access): Hazard | undefined {
   for (const neighbours of [opsAfter(op), opsBefore(op)]) {
     const step = neighbours.find((other) => touches(other, base));
     const code = step && isSettled(op, step) ? writeBackForm(op, step, step.index > op.index) : undefined;
-    if (step && code && livenessAfter(step, base, [op]) === "live") return describe(op, step, code);
+    if (step && code && livenessAfter(step, base, [op]) === "live") return hazardOf(op, step, code);
   }
   return undefined;
 }
@@ -29,18 +29,11 @@ function isSettled(op: Op, step: Op): boolean {
   return !isRegister(amount) || opsWithin(op, step).every((other) => !mayWrite(other, amount.register));
 }
 
-function describe(op: Op, step: Op, code: string): Hazard {
+function hazardOf(op: Op, step: Op, code: string): Hazard<"address-mode"> {
   return {
     at: op,
     related: [step],
-    summary: "This access could step its own pointer, which saves one instruction.",
-    evidence:
-      `${cite(step)} steps it, and nothing between the two uses it. ` +
-      "The core still does the add, so the gain is in fetch and decode.",
-    fix: {
-      assembly: `Use a ${code.endsWith("!") ? "pre" : "post"}-index:`,
-      source: "Step the pointer where it is used, as in `*p++`, or use one index for all the loop's arrays.",
-    },
+    facts: { kind: isPreIndexed(code) ? "pre-index" : "post-index", step: refOf(step) },
     rewrite: { replaces: [step, op], code: [code] },
   };
 }

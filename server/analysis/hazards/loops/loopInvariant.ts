@@ -1,15 +1,15 @@
 // A constant or an address that is built anew in each trip, where it could be built once before the loop.
 
+import type { Facts } from "../../../api/facts";
 import { sumBy } from "../../../base/collections";
-import { listSome } from "../../../base/text";
 import type { Register } from "../../../isa/effects";
 import { classOf, isGeneral } from "../../../isa/registers";
 import { canReadAnother, continuesValue, SPARE_REGISTERS } from "../../../isa/rewrite/registers";
-import { cite } from "../../cite";
 import type { Op } from "../../code";
+import type { EstimatedLoop } from "../../diagnosis";
 import type { Block } from "../../flow/blocks";
 import { isInLoop, type Loop } from "../../flow/loops";
-import type { Iteration } from "../../iterations";
+import { refOf } from "../../ref";
 import { consumersOf, livenessAfter, mayRead, mayWrite, onlyProducer } from "../../values/defUse";
 import { setsLiveFlags, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
@@ -19,7 +19,7 @@ import { isUsual } from "./bounds";
 const SAVED_SHARE = 0.05;
 const MAX_LOOP_INSTRUCTIONS = 400;
 
-export const loopInvariant: Rule = {
+export const loopInvariant: Rule<"loop-invariant"> = {
   id: "loop-invariant",
   family: "loop",
   place: 6,
@@ -37,8 +37,8 @@ interface Build {
   escapes: boolean;
 }
 
-function hazardsOf(iteration: Iteration): Hazard[] {
-  const { loop, path } = iteration;
+function hazardsOf(diagnosis: EstimatedLoop): Hazard<"loop-invariant">[] {
+  const { loop, path } = diagnosis;
   const all = loop.ops();
   const isEntered = ({ isEntry, predecessors }: Block): boolean =>
     isEntry || predecessors.some(({ last }) => !isInLoop(last, loop));
@@ -48,14 +48,14 @@ function hazardsOf(iteration: Iteration): Hazard[] {
   const taken = new Set<Register>();
   const hoists = path
     .flatMap((op) => buildFrom(op, all) ?? [])
-    .filter(({ ops }) => ops.length >= least && isUsual(iteration, ops))
+    .filter(({ ops }) => ops.length >= least && isUsual(diagnosis, ops))
     .flatMap((build) => {
       const home = homeFor(build, loop, all, taken);
       if (home) taken.add(home);
       return home ? [{ build, home }] : [];
     });
   if (sumBy(hoists, ({ build }) => build.ops.length) < path.length * SAVED_SHARE) return [];
-  return hoists.map(({ build, home }) => hazardOf(build, home, iteration));
+  return hoists.map(({ build, home }) => hazardOf(build, home, diagnosis));
 }
 
 function buildFrom(first: Op, all: Op[]): Build | undefined {
@@ -108,30 +108,20 @@ function isDeadAt(op: Op, register: Register): boolean {
   return op.effects?.writes.includes(register) === true || livenessAfter(op, register) === "dead";
 }
 
-function hazardOf({ ops, register, users }: Build, home: Register, { path, estimate }: Iteration): Hazard {
-  const isAddress = ops[0].opcode === "address";
-  const what = isAddress ? "address" : ops[0].effects?.reads.length === 0 ? "constant" : "value";
-  const them = ops.length > 1 ? "them" : "it";
-  const slack =
-    estimate.bound === "latency"
-      ? " The loop is bound by latency, so expect little until that is mended."
-      : "";
-  return {
-    at: ops[0],
-    related: ops,
-    summary: `The same ${what} is built again in every iteration.`,
-    evidence:
-      "Nothing that it is made from changes in the loop. " +
-      `It takes ${ops.length} of the ${path.length} instructions in an iteration.${slack}`,
-    fix: {
-      assembly:
-        home === register
-          ? `Move ${listSome(ops.map(cite))} before the loop. Nothing else in the loop writes \`${home}\`.`
-          : `Move ${listSome(ops.map(cite))} before the loop, ` +
-            `and have ${them} build it in \`${home}\`, which is free. Read that in ${listSome(users.map(cite), 3)}.`,
-      source:
-        `Put the ${what} in a local variable before the loop. If the compiler still rebuilds it, ` +
-        `${ops[0].code.idioms.pinValue}.`,
-    },
+function hazardOf(
+  { ops, register, users }: Build,
+  home: Register,
+  { path, estimate }: EstimatedLoop,
+): Hazard<"loop-invariant"> {
+  const [first] = ops;
+  const facts: Facts["loop-invariant"] = {
+    builds: first.opcode === "address" ? "address" : first.effects?.reads.length === 0 ? "constant" : "value",
+    instructions: ops.map(refOf),
+    users: users.map(refOf),
+    home,
+    isMoved: home !== register,
+    loopLength: path.length,
+    isLatencyBound: estimate.bound === "latency",
   };
+  return { at: first, related: ops, facts, gain: { instructions: ops.length } };
 }

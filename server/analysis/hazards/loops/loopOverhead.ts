@@ -1,12 +1,12 @@
 // A counted loop so small that counting and branching are much of its work.
 
 import type { CoreModel } from "../../../isa/cores/model";
-import type { Iteration } from "../../iterations";
+import type { EstimatedLoop } from "../../diagnosis";
 import { slowestChain } from "../../pipeline/chains";
 import type { GraphNode } from "../../pipeline/dependencies";
 import { busiestPart } from "../../pipeline/pressure";
 import type { Hazard, Rule, Scope } from "../rule";
-import { estimatedLoops, floorOf, gainSentence, timeGoesElsewhere, WORTHWHILE_GAIN } from "./bounds";
+import { estimatedLoops, timeGoesElsewhere, worthwhileGain } from "./bounds";
 import { Recurrences } from "./recurrences";
 
 const MAX_INSTRUCTIONS = 8;
@@ -16,53 +16,43 @@ const MAX_CYCLES = 2;
 const UNROLL = 4;
 const VECTOR_BYTES = 16;
 
-export const loopOverhead: Rule = {
+export const loopOverhead: Rule<"loop-overhead"> = {
   id: "loop-overhead",
   family: "loop",
   place: 7,
   firesOn: "A counted loop of up to 8 instructions, of which 40% only run the loop",
   quietOn: "Searches, slow chains",
-  find: (scope) => estimatedLoops(scope).flatMap((iteration) => hazardOf(scope, iteration) ?? []),
+  find: (scope) => estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
 };
 
-function hazardOf(scope: Scope, iteration: Iteration): Hazard | undefined {
-  const { path, loop, estimate } = iteration;
-  const now = floorOf(scope.core, iteration);
+function hazardOf(scope: Scope, diagnosis: EstimatedLoop): Hazard<"loop-overhead"> | undefined {
+  const { path, loop, estimate } = diagnosis;
+  const now = diagnosis.floor;
   if (loop.blocks.length > 1 || path.length > MAX_INSTRUCTIONS || estimate.chain.cycles > now)
     return undefined;
-  const control = controlOf(iteration);
+  const control = controlOf(diagnosis);
   const overhead = [...control].filter(({ isWriteback }) => !isWriteback).map(({ op }) => op);
   const work = estimate.nodes.filter((node) => !control.has(node));
   if (work.length === 0 || overhead.length < path.length * OVERHEAD_SHARE) return undefined;
   const carried = slowestChain(estimate.nodes, control);
   const carries = carried.ops.length > 0;
   // Unrolling leaves a chain as long as it was, unless it can be split.
-  const isSerial = carries && new Recurrences(iteration).of(carried).kind !== "reduction";
+  const isSerial = carries && new Recurrences(diagnosis).of(carried).kind !== "reduction";
   const then = Math.max(cyclesUnrolled(scope.core, work, [...control]), isSerial ? carried.cycles : 0);
-  const gains = now >= then * WORTHWHILE_GAIN;
-  const widens = !isSerial && now <= MAX_CYCLES && movesSmallNeighbours(iteration);
-  if ((!gains && !widens) || timeGoesElsewhere(scope, iteration, overhead)) return undefined;
-  const gain = gains
-    ? gainSentence(now, then)
-    : "Unrolled, its neighbouring accesses could merge into wider ones.";
-  return {
-    at: loop.header.last,
-    related: overhead,
-    touches: path,
-    summary: "This loop does so little in an iteration that counting and branching are much of its work.",
-    evidence: `${overhead.length} of its ${path.length} instructions only run the loop. ${gain}`,
-    fix: {
-      assembly:
-        `If it runs many iterations at a time, ` +
-        `unroll it ${UNROLL} times with one counter update and one ` +
-        `branch${carries && !isSerial ? ", and a running value for each copy" : ""}.`,
-      source: scope.code.idioms.unroll(UNROLL),
-    },
+  const gain = worthwhileGain(now, then);
+  const widens = !isSerial && now <= MAX_CYCLES && movesSmallNeighbours(diagnosis);
+  if ((!gain && !widens) || timeGoesElsewhere(scope, diagnosis, overhead)) return undefined;
+  const facts = {
+    overhead: overhead.length,
+    loopLength: path.length,
+    unroll: UNROLL,
+    hasRunningValue: carries && !isSerial,
   };
+  return { at: loop.header.last, related: overhead, touches: path, facts, gain };
 }
 
 /** The counters, the branch and its compare. There are none if the end of the loop depends on its data. */
-function controlOf({ values, estimate: { nodes } }: Iteration): Set<GraphNode> {
+function controlOf({ values, estimate: { nodes } }: EstimatedLoop): Set<GraphNode> {
   if (!values.exitTest()) return new Set();
   const branch = nodes[nodes.length - 1];
   const used = new Set(
@@ -84,7 +74,7 @@ function cyclesUnrolled(core: CoreModel, work: GraphNode[], control: GraphNode[]
   );
 }
 
-function movesSmallNeighbours({ values }: Iteration): boolean {
+function movesSmallNeighbours({ values }: EstimatedLoop): boolean {
   const strides = [...values.strides()];
   const isNeighbour = ([op, stride]: (typeof strides)[number]): boolean => {
     const bytes = op.effects?.accesses[0].bytes ?? VECTOR_BYTES;

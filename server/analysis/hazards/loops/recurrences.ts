@@ -1,5 +1,6 @@
 // Tells what a chain between trips computes, which decides what can be done about it.
 
+import type { Reduction } from "../../../api/facts";
 import { groupBy } from "../../../base/collections";
 import { addendOf } from "../../../isa/cores/timing";
 import {
@@ -11,7 +12,7 @@ import {
   type Register,
 } from "../../../isa/effects";
 import type { Op } from "../../code";
-import type { Iteration } from "../../iterations";
+import type { EstimatedLoop } from "../../diagnosis";
 import type { Chain } from "../../pipeline/chains";
 import type { Dependency, GraphNode } from "../../pipeline/dependencies";
 import { mayRead } from "../../values/defUse";
@@ -20,14 +21,14 @@ export type Recurrence =
   | { kind: "induction" } // A counter or a pointer that steps by a fixed amount.
   | { kind: "chase" } // An address depends on what was loaded through it.
   | { kind: "memory"; store: Op; load: Op }
-  | { kind: "reduction"; name: string; isFloat: boolean; storedBy?: Op }
+  | { kind: "reduction"; name: Reduction; isFloat: boolean; isStored: boolean }
   | { kind: "other"; usedBy?: Op };
 
 /** Which input may be the running value. */
 type Position = "any" | "minuend" | "addend";
 
 /** The operations that give the same result in any order, apart from rounding. */
-const REDUCERS: Partial<Record<Opcode, [name: string, Position]>> = {
+const REDUCERS: Partial<Record<Opcode, [Reduction, Position]>> = {
   add: ["sum", "any"],
   step: ["sum", "any"],
   stepConditionally: ["sum", "any"],
@@ -49,11 +50,11 @@ export class Recurrences {
   private readonly uses: Map<GraphNode, Dependency[]>;
   private readonly offPath: Op[];
 
-  constructor(private readonly iteration: Iteration) {
-    const dependencies = iteration.estimate.nodes.flatMap(({ inputs }) => inputs);
+  constructor(private readonly diagnosis: EstimatedLoop) {
+    const dependencies = diagnosis.estimate.nodes.flatMap(({ inputs }) => inputs);
     this.uses = groupBy(dependencies, ({ from }) => from);
-    const onPath = new Set(iteration.path);
-    this.offPath = iteration.loop.ops().filter((op) => !onPath.has(op));
+    const onPath = new Set(diagnosis.path);
+    this.offPath = diagnosis.loop.ops().filter((op) => !onPath.has(op));
   }
 
   of(chain: Chain): Recurrence {
@@ -68,7 +69,7 @@ export class Recurrences {
       .filter(({ to }) => !members.has(to));
     if (
       users.length > 0 &&
-      links.every(({ to, register = "" }) => this.iteration.values.stepsEvenly(to.op, register))
+      links.every(({ to, register = "" }) => this.diagnosis.values.stepsEvenly(to.op, register))
     )
       return { kind: "induction" };
     const name = chain.trips === 1 ? reductionName(links, members) : undefined;
@@ -78,12 +79,12 @@ export class Recurrences {
     const isFloat = links.some(
       ({ to }) => to.effects.operation.startsWith("float") || to.effects.operation === "reduce",
     );
-    return { kind: "reduction", name, isFloat, storedBy: users.at(0)?.to.op };
+    return { kind: "reduction", name, isFloat, isStored: users.length > 0 };
   }
 
   private storesInOnePlace({ to, register }: Dependency): boolean {
     if (to.effects.operation !== "store" || isAddressOf(to.effects, register)) return false;
-    return this.iteration.values.strides().get(to.op) === 0;
+    return this.diagnosis.values.strides().get(to.op) === 0;
   }
 
   private offPathUser(links: Dependency[]): Op | undefined {
@@ -92,7 +93,7 @@ export class Recurrences {
   }
 }
 
-function reductionName(links: Dependency[], members: Set<GraphNode>): string | undefined {
+function reductionName(links: Dependency[], members: Set<GraphNode>): Reduction | undefined {
   const working = links.filter(({ to }) => to.effects.operation !== "move");
   const names = new Set(
     working.map((link, at) => nameOfStep(link, working[at + 1], working[at - 1], members)),
@@ -105,7 +106,7 @@ function nameOfStep(
   next: Dependency | undefined,
   previous: Dependency | undefined,
   members: Set<GraphNode>,
-): string | undefined {
+): Reduction | undefined {
   const { to, register } = link;
   if (picksExtreme(to, next?.to) || picksExtreme(previous?.to, to)) return "minimum or maximum";
   if (!register || to.inputs.filter(({ from }) => members.has(from)).length > 1) return undefined;

@@ -1,9 +1,9 @@
 // The parts of a fix that depend on the language. C's flags and builtins are no help to someone who writes Rust or Go.
 
-import type { Language } from "../../model/language";
+import type { Target } from "../../api/analysis";
+import type { Language } from "../../api/language";
 
-/** "c" stands for C++ too, and for code whose language is not known. */
-export interface Idioms {
+interface Idioms {
   /** Follows "Carry the earlier element in a local variable". */
   orNoAliasing: string;
   /** Follows "so", for a change that alters floating-point results. `flag` is what allows just that in C. */
@@ -63,4 +63,8 @@ const GO: Idioms = {
 };
 
 /** Assembly has no source but itself, so its fix in source is not shown. */
-export const IDIOMS: Record<Language, Idioms> = { c: C, rust: RUST, go: GO, assembly: C };
+const IDIOMS: Record<Language, Idioms> = { c: C, rust: RUST, go: GO, assembly: C };
+
+export function idiomsOf({ language }: Target): Idioms {
+  return IDIOMS[language];
+}

@@ -1,0 +1,11 @@
+import type { ElfAddress } from "../base/address";
+
+/** An instruction that a conclusion refers to. */
+export interface InstructionRef {
+  /** Its place in the function. */
+  index: number;
+  address: ElfAddress;
+  mnemonic: string;
+  /** In Intel syntax on x86, with a branch's target by name. */
+  text: string;
+}
