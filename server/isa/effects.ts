@@ -57,6 +57,7 @@ export type Opcode =
   | "movePairNonTemporal"
   | "moveFloat" // `fmov`.
   | "moveVector" // The copies of SSE and AVX.
+  | "signMask" // `movmskps` and `movmskpd`.
   | "fill" // Every lane gets the same value.
   | "push"
   | "pop"

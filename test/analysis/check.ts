@@ -1,89 +1,101 @@
-// Analyses a few lines of assembly, through a real ELF file and, if they carry samples, a synthetic recording.
+// Analyses a few lines of assembly, written as snippet.ts describes, with no system tool.
 //
-// The lines are the body of a function `f`; x86 is in Intel syntax. After `;;` a line gives its samples: a number for
-// cycles, `cache-misses=N` or `branch-misses=N`, or synthetic SPE records of the kinds in `OPERATIONS`, such as `miss=N`.
-// What follows a line `---` comes after the function.
+// Their bytes are kept in assembled.jsonl. Text that is not there yet is assembled with LLVM and added, so commit that
+// file with the test. To drop the entries that no test uses, delete it and run the tests.
 
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { analyze } from "../../server/engine/analyzed";
-import { openProfile } from "../../server/measure/runs/openProfile";
-import { annotate } from "../../server/profile/annotation";
-import { Profile } from "../../server/profile/profile";
-import { scratch } from "../support/files";
-import { CACHE_MISSES, CYCLES, mmap, sample, syntheticRecording } from "../support/synthetic";
-import { kernel, speRecording, stretches } from "../support/syntheticSpe";
-import { EVENT, speRecord } from "../support/syntheticSpePackets";
-import { run } from "../support/tools";
+import { Analysis, RULE_IDS } from "../../server/analysis/analysis";
+import { lazy } from "../../server/base/collections";
+import { coreNamed } from "../../server/isa/cores/choose";
+import { INSTRUCTION_SETS } from "../../server/isa/sets";
+import { functionCodeOf } from "../../server/profile/functionCode";
+import { wordsOf } from "../../server/report/findings/words";
+import { ROOT } from "../support/files";
+import { link, linkedAnalysisOf } from "./linked";
+import { architectureOf, partsOf, samplesIn } from "./snippet";
+import { evidenceFrom, restoreCode, storeCode } from "./storedCode";
 
-/** For `requires`. */
-export const ASSEMBLER = ["llvm-mc-19", "ld.lld-19"];
-export const X86 = "x86-64";
+export { X86 } from "./snippet";
 
-const EVENTS = { cycles: CYCLES, "cache-misses": CACHE_MISSES, "branch-misses": { type: 0, config: 5 } };
-const LOAD = { operation: "load", issue: 2, events: EVENT.l1Access | EVENT.tlbAccess } as const;
-const OPERATIONS = {
-  op: { total: 4, issue: 3 },
-  hit: { ...LOAD, total: 6 },
-  miss: { ...LOAD, total: 302, events: LOAD.events | EVENT.l1Miss | EVENT.tlbMiss },
-  predicted: { operation: "branch", total: 4, issue: 3 },
-  mispredicted: { operation: "branch", total: 4, issue: 3, events: EVENT.mispredict },
-} as const;
-const BUILD_ID = "a5".repeat(20);
-const BASE = 0x5555_0000_0000;
-const X86_FLAGS = ["-triple=x86_64-linux-gnu", "--x86-asm-syntax=intel"];
-const ARM_FLAGS = ["-triple=aarch64-linux-gnu", "-mattr=+all"];
+const STORE = path.join(ROOT, "test/fixtures/assembled.jsonl");
+const SPE_RECORDS = /\b(op|hit|miss|predicted|mispredicted)=/;
+/** It holds a literal pool, or a table of 256 words. */
+const TRAILING_BYTES = 1100;
 
-/** `core` is a core's name, or `X86`. */
-export async function analysisOf(
-  core: string,
-  assembly: string,
-  { exact = false, cyclesPeriod = 1000 } = {},
-) {
-  const [body, rest = ""] = assembly.split(/^\s*---\s*$/m);
-  const lines = body.split("\n").map((line) => line.split(";;"));
-  const text = `.type f, %function; .p2align 6; f: ${lines.map(([code]) => code).join("\n")}\n.size f, . - f\n${rest}\n`;
-  const folder = scratch({ "f.s": text });
-  assemble(core, text, ["-g", "-o", path.join(folder, "f.o")]);
-  const flags = ["-shared", "-Bsymbolic", "-z", "separate-loadable-segments", `--build-id=0x${BUILD_ID}`];
-  run("ld.lld-19", [...flags, "f.o", "-o", "f.so"], { cwd: folder });
-  const binary = path.join(folder, "f.so");
-  const program = Profile.ofProgram(binary);
-  let annotation = await annotateFunction(program, "f");
-  if (body.includes(";;")) {
-    const samples = annotation.instructions.map(({ address, frames }) => ({
+const store = lazy(() => {
+  const lines = fs.existsSync(STORE) ? fs.readFileSync(STORE, "utf8").trimEnd().split("\n") : [];
+  return new Map(lines.map((line) => JSON.parse(line)).map((entry) => [entry.key, entry]));
+});
+
+async function assembled(core: string, assembly: string) {
+  const { lines, rest } = partsOf(assembly);
+  const text = [architectureOf(core), ...lines.map(({ code }) => code.trim()), rest].join("\n");
+  const key = createHash("sha256").update(text).digest("hex").slice(0, 12);
+  if (store().has(key)) return store().get(key);
+  assert.ok(
+    !process.env.CI,
+    `${STORE} lacks this code. Run the test outside CI, and commit that file.\n${text}`,
+  );
+  const linked = await link(core, assembly);
+  const code = storeCode(
+    await functionCodeOf(linked.annotation),
+    rest || text.includes("=") ? TRAILING_BYTES : 0,
+  );
+  linked.annotation.profile.close();
+  const entry = { key, ...code, lines: linked.lines };
+  fs.appendFileSync(STORE, `${JSON.stringify(entry)}\n`);
+  store().set(key, entry);
+  return entry;
+}
+
+/** `core` is a core's name, or `X86`. Text with SPE records goes through a real recording, and needs `ASSEMBLER`. */
+export async function analysisOf(core: string, assembly: string, options: Options = {}) {
+  if (SPE_RECORDS.test(assembly)) return linkedAnalysisOf(core, assembly);
+  const stored = await assembled(core, assembly);
+  const code = { ...(await restoreCode(stored)), language: options.language };
+  return analysisOfCode(core, code, assembly, stored.lines, options);
+}
+
+/** For generated AArch64 code, with one instruction on each line, spelled as the listing spells it. It starts at 0. */
+export function analysisOfListing(core: string, listing: string) {
+  const instructions = partsOf(listing).lines.map(({ code }, index) => {
+    const [mnemonic, ...operands] = code.trim().split(" ");
+    const [spelling, address] = [{ mnemonic, operands: operands.join(" ") }, index * 4];
+    return {
+      ...spelling,
       address,
-      counts: lines[frames[0]?.line - 1]?.[1] ?? "",
-    }));
-    annotation = await annotateFunction(
-      await openProfile(writeRecording(binary, samples, { exact, cyclesPeriod })),
-      "f",
-    );
-    program.close();
-  }
-  const analysis = await analyze(annotation, core);
-  opened.push(annotation.profile);
-  if (opened.length > 16) opened.shift().close();
-  return analysis;
+      size: 4,
+      ...INSTRUCTION_SETS.aarch64.flowOf(spelling, address + 4, address),
+    };
+  });
+  const image = { read: () => Buffer.alloc(0), pointerAt: () => undefined };
+  const code = { architecture: "aarch64", instructions, convention: "c", sideEntries: [], image };
+  return analysisOfCode(core, code, listing, [...instructions.keys()]);
 }
 
-const opened: Profile[] = [];
-
-export function annotateFunction(profile: Profile, symbol: string) {
-  const module = profile.modules.find(({ binary }) => binary?.routinesWithSymbol(symbol).length);
-  return annotate(profile, module.functionOf(module.binary.routinesWithSymbol(symbol)[0]));
+interface Options {
+  exact?: boolean;
+  cyclesPeriod?: number;
+  language?: string;
 }
 
-/** One rule's findings. Any rewrite among them must assemble. */
-export async function findingsOf(rule: string, core: string, assembly: string) {
-  const analysis = await analysisOf(core, assembly);
+function analysisOfCode(core: string, code, text: string, lines: number[], options: Options = {}) {
+  const evidence = text.includes(";;") ? evidenceFrom(samplesIn(text, lines), options) : undefined;
+  return new Analysis(code, coreNamed(code.architecture, core), evidence);
+}
+
+/** One rule's findings, with their words. Any rewrite among them must assemble. */
+export async function findingsOf(rule: string, core: string, assembly: string, options: Options = {}) {
+  const analysis = await analysisOf(core, assembly, options);
   const findings = analysis
     .findings(analysis.measured?.evidence.mainEvent)
     .filter((found) => found.rule === rule);
   const rewrites = findings.flatMap(({ rewrite }) => rewrite?.code ?? []);
-  if (rewrites.length > 0) assemble(core, rewrites.join("\n"), ["-o", "/dev/null"]);
-  return findings;
+  if (rewrites.length > 0) await assembled(core, rewrites.join("\n"));
+  return findings.map((finding) => ({ ...finding, ...wordsOf(finding) }));
 }
 
 /** The rule fires once. `expected` may give the text of where, the rewrite's lines, and a pattern for what it says. */
@@ -104,59 +116,10 @@ interface Expected {
 }
 
 export async function staysQuiet(rule: string, core: string, assembly: string) {
+  assert.ok(RULE_IDS.includes(rule), `There is no rule ${rule}.`);
   const findings = await findingsOf(rule, core, assembly);
   assert.deepEqual(
     findings.map(({ at, summary }) => `${at.text}: ${summary}`),
     [],
   );
-}
-
-function assemble(core: string, text: string, flags: string[]) {
-  run(
-    "llvm-mc-19",
-    [...([X86, "skylake", "znver3"].includes(core) ? X86_FLAGS : ARM_FLAGS), "-filetype=obj", ...flags],
-    { input: text },
-  );
-}
-
-function writeRecording(binary: string, instructions: { address: number; counts: string }[], options) {
-  const counts = instructions.flatMap(({ address, counts }) =>
-    [...counts.matchAll(/(?:([a-z-]+)=)?(\d+)/g)].map(([, name = "cycles", count]) => ({
-      address,
-      name,
-      count,
-    })),
-  );
-  const file = path.join(path.dirname(binary), "perf.data");
-  const mapping = { pid: 1, start: BASE, size: fs.statSync(binary).size, path: binary, buildId: BUILD_ID };
-  const each = counts.flatMap((entry) =>
-    Array(Number(entry.count)).fill({ ...entry, address: BASE + entry.address }),
-  );
-  const hasSpe = counts.some(({ name }) => name in OPERATIONS);
-  fs.writeFileSync(file, hasSpe ? withSpe(mapping, each) : withCounters(mapping, each, options));
-  return file;
-}
-
-function withCounters(mapping, each: { address: number; name: string }[], { exact, cyclesPeriod }) {
-  const sampled = Object.keys(EVENTS).filter((name) => each.some((entry) => entry.name === name));
-  const names = sampled.length > 0 ? sampled : ["cycles"];
-  const samples = each.map(({ address, name }) =>
-    sample({ address, event: names.indexOf(name), period: name === "cycles" ? cyclesPeriod : 1000, exact }),
-  );
-  return syntheticRecording(
-    [mmap(mapping), ...samples],
-    names.map((name) => EVENTS[name]),
-  );
-}
-
-function withSpe(mapping, each: { address: number; name: string }[]) {
-  const cycles = each
-    .filter(({ name }) => name === "cycles")
-    .map(({ address }) => kernel.cycles({ pid: 1, address, time: 2 }));
-  const records = each
-    .filter(({ name }) => name in OPERATIONS)
-    .map(({ address, name }) => speRecord({ pc: address, ...OPERATIONS[name] }));
-  return speRecording([kernel.mmap(mapping), ...cycles, ...stretches(Buffer.concat(records))], {
-    cycles: cycles.length > 0,
-  });
 }

@@ -8,15 +8,12 @@ import {
 } from "../../server/analysis/values/defUse";
 import { overlapsIn } from "../../server/analysis/values/overlaps";
 import { Path } from "../../server/analysis/values/path";
-import { requires } from "../support/tools";
-import { analysisOf, ASSEMBLER, X86 } from "./check";
+import { analysisOf, X86 } from "./check";
 
 const N1 = "neoverse-n1";
 const opsOf = async (core, assembly) => (await analysisOf(core, assembly)).code.ops;
 
 describe("dataflow", () => {
-  requires(...ASSEMBLER);
-
   it("finds producers across joins and back edges", async () => {
     const ops = await opsOf(N1, "mov x2, #1\n 1: add x3, x2, x4\n mov w2, #2\n cbnz x3, 1b\n ret");
     assert.deepEqual(
@@ -110,6 +107,32 @@ describe("dataflow", () => {
       const load = (await opsOf(core, loop)).findLast(({ loads }) => loads);
       const { kind, bytes } = load.code.patterns.of(load) as typeof expected;
       assert.deepEqual({ kind, bytes }, { bytes: undefined, ...expected });
+    });
+  }
+});
+
+describe("induction variables and exit tests", () => {
+  const pathOf = async (core, body) => (await analysisOf(core, `1: ${body} 1b; ret`)).diagnoses()[0].values;
+
+  it("are registers that step by a constant, or by what the loop leaves alone", async () => {
+    const path = await pathOf(
+      N1,
+      "ldr x2, [x0], #8; add x3, x3, x9; add x4, x4, x2; addvl x5, x1, #1; cbnz x2,",
+    );
+    const inductions = path.ops.flatMap((op) =>
+      op.effects.writes.filter((name) => path.isInduction(op, name)),
+    );
+    assert.deepEqual(inductions, ["x0", "x3"]);
+  });
+
+  for (const [core, body, test] of [
+    [N1, "add x0, x0, #4; cmp x0, x1; b.ne", "cmp x0, x1"],
+    [X86, "add rax, [rdi]; dec rsi; jnz", "dec rsi"],
+    [N1, "ldr x2, [x0], #8; cmp x2, x1; b.ne", undefined],
+    [X86, "add rdi, 8; cmp [rdi], rax; jne", undefined],
+  ]) {
+    it(`finds ${test ?? "no counted exit"} in ${body}`, async () => {
+      assert.equal((await pathOf(core, body)).exitTest()?.[0].text, test);
     });
   }
 });

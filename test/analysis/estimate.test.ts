@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { requires } from "../support/tools";
-import { analysisOf, ASSEMBLER, X86 } from "./check";
+import { analysisOf, analysisOfListing, X86 } from "./check";
 
 const [N1, V2, A55] = ["neoverse-n1", "neoverse-v2", "cortex-a55"];
 
@@ -8,12 +7,10 @@ const [N1, V2, A55] = ["neoverse-n1", "neoverse-v2", "cortex-a55"];
 async function estimateOf(core: string, body: string) {
   const ending = /^(neoverse|cortex)/.test(core) ? "subs x9, x9, #1; b.ne 1b" : "dec r15; jnz 1b";
   const analysis = await analysisOf(core, `1: ${body}; ${ending}; ret`);
-  return [...analysis.iterations().values()].at(0)?.estimate;
+  return analysis.diagnoses()[0].estimate;
 }
 
 describe("loop estimates", () => {
-  requires(...ASSEMBLER);
-
   const chains: [what: string, core: string, body: string, cycles: number, chain: string][] = [
     [
       "four dependent adds",
@@ -105,9 +102,9 @@ describe("loop estimates", () => {
     assert.equal(await estimateOf(X86, "fld qword ptr [rdi]; fstp qword ptr [rsi]"), undefined);
   });
 
-  it("find the chain in a body of 15,000 instructions", async () => {
-    const body = ".rept 5000; ldr x1, [x0]; add x1, x1, x2; str x1, [x0]; .endr";
-    const estimate = await estimateOf(N1, body);
+  it("find the chain in a body of 15,000 instructions", () => {
+    const body = "ldr x1, [x0]\n add x1, x1, x2\n str x1, [x0]\n".repeat(5000);
+    const [{ estimate }] = analysisOfListing(N1, `${body} subs x9, x9, #1\n b.ne #0`).diagnoses();
     assert.deepEqual([estimate.cycles, estimate.chain.ops.length], [30_000, 15_000]);
   });
 });

@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import fc from "fast-check";
 import { Code } from "../../server/analysis/code";
 import { isIndirectJump } from "../../server/analysis/flow/blocks";
 import { heaviestPath } from "../../server/analysis/flow/loops";
-import { analyze } from "../../server/engine/analyzed";
-import { Profile } from "../../server/profile/profile";
-import { PROGRAMS, scratch } from "../support/files";
 import { runs } from "../support/random";
-import { requires, run } from "../support/tools";
-import { analysisOf, annotateFunction, ASSEMBLER, X86 } from "./check";
+import { analysisOf, X86 } from "./check";
 
 const N1 = "neoverse-n1";
 
@@ -21,8 +15,6 @@ async function loopsOf(core, assembly) {
 }
 
 describe("control flow", () => {
-  requires(...ASSEMBLER);
-
   it("finds nested, rotated and sibling loops", async () => {
     const assembly = `
       1: mov x2, #0
@@ -151,52 +143,32 @@ function graphOf(branches) {
   });
 }
 
-describe("jump tables, against the compiler's own labels", () => {
-  requires("gcc", "clang-19", "aarch64-linux-gnu-gcc", "ld.lld-19", "x86-64");
+describe("jump tables", () => {
+  const casesOf = async (core, assembly) =>
+    (await analysisOf(core, assembly)).code.ops.find(isIndirectJump).next.map(({ text }) => text);
 
-  const CLANG_ARM = ["clang-19", "--target=aarch64-linux-gnu", "-fuse-ld=lld"];
-  const compilers = [
-    ["gcc"],
-    ["gcc", "-fno-pie", "-no-pie"],
-    ["clang-19", "-fuse-ld=lld"],
-    ["aarch64-linux-gnu-gcc"],
-    CLANG_ARM,
-  ];
-  for (const [compiler, ...flags] of compilers) {
-    for (const level of ["-O0", "-O2"]) {
-      it([compiler, ...flags, level].join(" "), async () => {
-        const cwd = scratch();
-        run(compiler, [...flags, level, "-S", path.join(PROGRAMS, "switches.c"), "-o", "a.s"], { cwd });
-        // Local labels become symbols, which tell their addresses.
-        const assembly = fs
-          .readFileSync(path.join(cwd, "a.s"), "utf8")
-          .replace(/\.L(?=\d|BB|tmp)/g, "label_");
-        fs.writeFileSync(path.join(cwd, "a.s"), assembly);
-        run(compiler, [...flags, "a.s", "-o", "labelled"], { cwd });
-        run("llvm-objcopy-19", ["--wildcard", "--strip-symbol=label_*", "labelled", "plain"], { cwd });
-        const symbols = [...run("llvm-nm-19", ["labelled"], { cwd }).matchAll(/^(\w+) t (label_\w+)$/gm)];
-        const addressOf = new Map(symbols.map(([, address, name]) => [name, parseInt(address, 16)]));
-        const entries = assembly.matchAll(
-          /^\s+\.(?:byte|2byte|hword|word|long|quad|xword)\s+\(?(?:\()?(label_\w+)/gm,
-        );
-        const expected = new Set([...entries].map(([, name]) => addressOf.get(name)));
+  it("are read as far as the range check allows, with an index that does not start at 0", async () => {
+    const assembly = `sub edi, 5; cmp edi, 1; ja 3f
+      lea rdx, [rip + table]; movsxd rax, dword ptr [rdx + rdi * 4]; add rax, rdx; jmp rax
+      one: mov eax, 1; ret
+      two: mov eax, 2; ret
+      3: mov eax, 3; last: ret
+      ---
+      table: .long two - table, one - table, last - table`;
+    assert.deepEqual(await casesOf(X86, assembly.replace(/\b(one|two|last)\b/g, ".L$1")), [
+      "mov eax, 2",
+      "mov eax, 1",
+    ]);
+  });
 
-        const profile = Profile.ofProgram(path.join(cwd, "plain"));
-        const found = new Set();
-        for (const name of ["dense", "masked", "threaded"]) {
-          const { code } = await analyze(await annotateFunction(profile, name));
-          for (const jump of code.ops.filter(isIndirectJump))
-            for (const { address } of jump.next) found.add(address);
-          assert.equal(
-            code.ops.filter(isIndirectJump).some(({ block }) => block.loop),
-            true,
-            name,
-          );
-        }
-        profile.close();
-        assert.equal(expected.size >= 20, true);
-        assert.deepEqual([...found].sort(), [...expected].sort());
-      });
-    }
-  }
+  it("are read with the sign that the add gives their bytes", async () => {
+    const assembly = `b 2f
+      .Lback: mov w0, #1; ret
+      2: cmp w0, #2; b.hs 3f
+      adr x1, table; ldrb w1, [x1, w0, uxtw]; adr x2, .Lorigin; add x1, x2, w1, sxtb #2; br x1
+      .Lorigin: mov w0, #2; 3: ret
+      ---
+      table: .byte (.Lback - .Lorigin) / 4, 0, 1`;
+    assert.deepEqual(await casesOf(N1, assembly), ["mov w0, #1", "mov w0, #2"]);
+  });
 });

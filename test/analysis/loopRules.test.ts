@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { requires } from "../support/tools";
-import { ASSEMBLER, findingsOf, fires, staysQuiet, X86 } from "./check";
+import { findingsOf, fires, staysQuiet, X86 } from "./check";
 
 const [N1, V1, V2, A55] = ["neoverse-n1", "neoverse-v1", "neoverse-v2", "cortex-a55"];
 
@@ -13,7 +12,6 @@ type Case = [what: string, core: string, assembly: string, expected?: Parameters
 
 function describeRule(rule: string, firing: Case[], quiet: Case[]) {
   describe(rule, () => {
-    requires(...ASSEMBLER);
     for (const [what, core, assembly, expected] of firing)
       it(`fires on ${what}`, () => fires(rule, core, assembly, expected));
     for (const [what, core, assembly] of quiet)
@@ -333,7 +331,6 @@ describeRule(
 );
 
 describe("loop-invariant", () => {
-  requires(...ASSEMBLER);
   it("gives each constant a spare register of its own", async () => {
     const findings = await findingsOf(
       "loop-invariant",

@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { requires } from "../support/tools";
-import { analysisOf, ASSEMBLER, fires, staysQuiet, X86 } from "./check";
+import { analysisOf, fires, staysQuiet, X86 } from "./check";
+import { ASSEMBLER } from "./linked";
 
 const N1 = "neoverse-n1";
 const counted = (body) => `1: ${body}\n subs x1, x1, #1\n b.ne 1b\n ret`;
 
 describe("pointer-chase", () => {
-  requires(...ASSEMBLER);
   const RULE = "pointer-chase";
 
   it("fires on a list walk, and not on an array walk", async () => {
@@ -53,7 +53,6 @@ describe("pointer-chase", () => {
 });
 
 describe("missing-load", () => {
-  requires(...ASSEMBLER);
   const RULE = "missing-load";
   const walk = (stride, samples = "") =>
     counted(`ldr x2, [x0]\n add x3, x3, x2 ${samples}\n add x0, x0, #${stride}`);
@@ -91,13 +90,17 @@ describe("missing-load", () => {
     );
   });
 
-  it("takes misses and latency from SPE", async () => {
-    const loop = (kind) =>
-      counted(`ldr x2, [x0] ;; ${kind}=60 hit=40\n add x3, x3, x2 ;; op=100\n add x0, x0, #512 ;; op=100`);
-    await fires(RULE, N1, loop("miss"), {
-      says: /the cache and the TLB.*60 of its 100 sampled operations missed L1.*182 cycles.*huge pages/,
+  describe("with SPE records", () => {
+    requires(...ASSEMBLER);
+
+    it("takes misses and latency from SPE", async () => {
+      const loop = (kind) =>
+        counted(`ldr x2, [x0] ;; ${kind}=60 hit=40\n add x3, x3, x2 ;; op=100\n add x0, x0, #512 ;; op=100`);
+      await fires(RULE, N1, loop("miss"), {
+        says: /the cache and the TLB.*60 of its 100 sampled operations missed L1.*182 cycles.*huge pages/,
+      });
+      await staysQuiet(RULE, N1, loop("hit"));
     });
-    await staysQuiet(RULE, N1, loop("hit"));
   });
 
   it("names the load that an indirect address comes from", async () => {
@@ -121,7 +124,6 @@ describe("missing-load", () => {
 });
 
 describe("unpredictable-branch", () => {
-  requires(...ASSEMBLER);
   const RULE = "unpredictable-branch";
   const skipping = (arm, onArm, onJoin) =>
     counted(
@@ -154,15 +156,19 @@ describe("unpredictable-branch", () => {
     );
   });
 
-  it("takes mispredictions from SPE", async () => {
-    const loop = (kind) =>
-      counted(
-        `ldr w2, [x0], #4 ;; hit=100\n tbz w2, #0, 2f ;; ${kind}=45 predicted=55\n add x3, x3, x2 ;; op=50\n 2: nop`,
-      );
-    await fires(RULE, N1, loop("mispredicted"), {
-      says: /45 of its 100 sampled operations were mispredicted/,
+  describe("with SPE records", () => {
+    requires(...ASSEMBLER);
+
+    it("takes mispredictions from SPE", async () => {
+      const loop = (kind) =>
+        counted(
+          `ldr w2, [x0], #4 ;; hit=100\n tbz w2, #0, 2f ;; ${kind}=45 predicted=55\n add x3, x3, x2 ;; op=50\n 2: nop`,
+        );
+      await fires(RULE, N1, loop("mispredicted"), {
+        says: /45 of its 100 sampled operations were mispredicted/,
+      });
+      await staysQuiet(RULE, N1, loop("predicted"));
     });
-    await staysQuiet(RULE, N1, loop("predicted"));
   });
 
   it("does not advise a select where the arm stores", async () => {
@@ -190,7 +196,6 @@ describe("unpredictable-branch", () => {
 });
 
 describe("findings", () => {
-  requires(...ASSEMBLER);
   const twoLoops = (first, second) =>
     `${counted(`ldr x0, [x0]\n nop ;; ${first}`).replace("ret", "")}\n ${counted(`ldr x2, [x2]\n nop ;; ${second}`)}`;
   const chases = async (assembly, disabled = []) =>

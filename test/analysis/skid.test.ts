@@ -1,13 +1,10 @@
 // The samples here are synthetic. The first five cases have the shape of public recordings from Arm cores.
 
 import assert from "node:assert/strict";
-import { requires } from "../support/tools";
-import { ASSEMBLER, X86 } from "./check";
+import { X86 } from "./check";
 import { assertWithin, N1, skidOf } from "./skidCheck";
 
 describe("skid correction", () => {
-  requires(...ASSEMBLER);
-
   it("blames a strided load for the samples on its consumer", async () => {
     const skid = await skidOf(
       "neoverse-n2",

@@ -1,13 +1,10 @@
 // The samples here are synthetic.
 
 import assert from "node:assert/strict";
-import { requires } from "../support/tools";
-import { ASSEMBLER, X86 } from "./check";
+import { X86 } from "./check";
 import { assertWithin, N1, skidOf } from "./skidCheck";
 
 describe("skid correction, after branches", () => {
-  requires(...ASSEMBLER);
-
   it("gives a mispredicted branch the samples on both of its targets", async () => {
     const skid = await skidOf(
       "neoverse-v1",

@@ -4,7 +4,8 @@ import { compactName } from "../../server/read/binary/compactName";
 import { demangle } from "../../server/read/binary/demangle";
 import { caselessPath } from "../../server/read/binary/manglings";
 import { isOwnNameFor, isShortNameFor, nameParts } from "../../server/read/binary/names";
-import { analysisOf, ASSEMBLER, X86 } from "../analysis/check";
+import { ASSEMBLER, linkedAnalysisOf } from "../analysis/linked";
+import { X86 } from "../analysis/snippet";
 import { runs } from "../support/random";
 import { requires } from "../support/tools";
 
@@ -158,7 +159,7 @@ describe("what an instruction refers to", () => {
   requires(...ASSEMBLER);
 
   it("is a pointer variable by its own name, though lld puts it between the parts of the offset table", async () => {
-    const { code } = await analysisOf(
+    const { code } = await linkedAnalysisOf(
       X86,
       `call qword ptr [rip + hook]
        call qword ptr [rip + outside@GOTPCREL]

@@ -1,6 +1,7 @@
 // What decides a branch, and so whether a predictor stands a chance with it.
 
-import type { Opcode } from "../../isa/effects";
+import { type Effects, isRegister, type Opcode } from "../../isa/effects";
+import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
 import { feedersOf } from "./feeders";
 
@@ -13,6 +14,7 @@ const REGULAR_WORK = new Set<Opcode>([
   "and",
   "move",
   "moveVector",
+  "signMask",
   "insertImmediate",
   "loopPredicate",
   "stepByVectorLength",
@@ -34,5 +36,15 @@ function isRegular({ effects, loads }: Op): boolean {
   const isStep = effects.sum?.terms.every(
     ({ register, factor }) => register !== effects.writes[0] || factor === 1,
   );
-  return isStep ?? REGULAR_WORK.has(effects.opcode);
+  return isStep ?? (REGULAR_WORK.has(effects.opcode) || isComparison(effects));
+}
+
+/** `adds` and `subs` of a shifted register are no plain sums, but they compare as `cmp` does. */
+function isComparison({ opcode, writes, sources }: Effects): boolean {
+  const setsFlags = writes.some((register) => classOf(register) === "flags");
+  return (
+    (opcode === "add" || opcode === "subtract") &&
+    setsFlags &&
+    sources.some((source) => isRegister(source) && source.modifier)
+  );
 }

@@ -119,7 +119,10 @@ function amountsAdded(effects: Effects, register: Register): Register[] | undefi
   if (writesBack(effects, register))
     return accesses.flatMap(({ step }) => (typeof step === "string" ? step : []));
   const isSum = sum?.terms.some((term) => term.register === register && term.factor === 1);
-  const isStep = (opcode === "step" || opcode === "stepByVectorLength") && accesses.length === 0;
+  const isStep =
+    (opcode === "step" || opcode === "stepByVectorLength") &&
+    accesses.length === 0 &&
+    reads.includes(register);
   return isSum || isStep ? reads.filter((other) => other !== register) : undefined;
 }
 

@@ -38,6 +38,7 @@ const opcodes = lazy(() =>
   indexOpcodes({
     move: "mov movabs movzx movsx movsxd",
     moveVector: "{,v}mov{d,q,ss,sd,aps,apd,ups,upd,dqa,dqu}",
+    signMask: "movmskp{s,d}",
     push: "push",
     pop: "pop",
     address: "lea",

@@ -1,12 +1,9 @@
-import { requires } from "../../support/tools";
-import { ASSEMBLER, fires, X86 } from "../check";
+import { fires, X86 } from "../check";
 import { ARM, armLoop, quiet, rewrites } from "./twins";
 
 const RULE = "address-mode";
 
 describe("address-mode on AArch64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, ARM, "folds extensions, shifts and adds", {
     "lsl x9, x1, #3; ldr x0, [x0, x9]": "ldr x0, [x0, x1, lsl #3]",
     "sxtw x9, w1; ldr w0, [x0, x9, lsl #2]": "ldr w0, [x0, w1, sxtw #2]",
@@ -53,8 +50,6 @@ describe("address-mode on AArch64", () => {
 });
 
 describe("address-mode on x86-64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, X86, "folds lea, add and shl", {
     "lea r8, [rdi + rsi*4]; mov eax, [r8 + 8]": "mov eax, dword ptr [rdi + rsi*4 + 8]",
     "shl rsi, 3; add rsi, rdi; add rax, [rsi]": "add rax, qword ptr [rdi + rsi*8]",

@@ -1,12 +1,9 @@
-import { requires } from "../../support/tools";
-import { ASSEMBLER, fires, X86 } from "../check";
+import { fires, X86 } from "../check";
 import { ARM, armLoop, quiet, rewrites, x86Loop } from "./twins";
 
 const RULE = "fusable-multiply";
 
 describe("fusable-multiply on AArch64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, ARM, "fuses integers, vectors and floats", {
     "mul x9, x1, x2; add x0, x9, x3": "madd x0, x1, x2, x3",
     "mul w9, w1, w2; sub w0, w3, w9": "msub w0, w1, w2, w3",
@@ -48,8 +45,6 @@ describe("fusable-multiply on AArch64", () => {
 });
 
 describe("fusable-multiply on x86-64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, X86, "picks the FMA that overwrites the right operand", {
     "vmulps ymm3, ymm2, [rdi]; vaddps ymm0, ymm3, ymm0": "vfmadd231ps ymm0, ymm2, ymmword ptr [rdi]",
     "vmulsd xmm0, xmm0, xmm2; vsubsd xmm0, xmm0, xmm3": "vfmsub213sd xmm0, xmm2, xmm3",

@@ -1,12 +1,9 @@
-import { requires } from "../../support/tools";
-import { ASSEMBLER, X86 } from "../check";
+import { X86 } from "../check";
 import { ARM, armLoop, quiet, rewrites } from "./twins";
 
 const RULE = "immediate-operand";
 
 describe("immediate-operand on AArch64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, ARM, "encodes integers", {
     [armLoop("mov x9, #1; add x0, x9, x0")]: "add x0, x0, #1",
     "mov w9, #-4096; add w0, w0, w9": "sub w0, w0, #0x1000",
@@ -45,8 +42,6 @@ describe("immediate-operand on AArch64", () => {
 });
 
 describe("immediate-operand on x86-64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, X86, "encodes integers", {
     "mov ecx, 100; add rax, rcx": "add rax, 0x64",
     "mov ecx, -2; imul eax, ecx": "imul eax, eax, -2",

@@ -1,12 +1,9 @@
-import { requires } from "../../support/tools";
-import { ASSEMBLER, X86 } from "../check";
+import { X86 } from "../check";
 import { ARM, quiet, rewrites } from "./twins";
 
 const RULE = "redundant-extension";
 
 describe("redundant-extension on AArch64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, ARM, "deletes an extension that changes nothing", {
     "ldrb w0, [x1]; and w0, w0, #0xff": "",
     "ldarh w0, [x1]; cbz w0, 1f; sxtw x0, w0; 1:": "",
@@ -34,8 +31,6 @@ describe("redundant-extension on AArch64", () => {
 });
 
 describe("redundant-extension on x86-64", () => {
-  requires(...ASSEMBLER);
-
   rewrites(RULE, X86, "deletes the extension, or moves it into the load", {
     "movzx eax, byte ptr [rdi]; movzx eax, al": "",
     "movzx eax, word ptr [rdi]; and eax, 0xffff": "",

@@ -55,8 +55,6 @@ describe("multipliers for division", () => {
 });
 
 describe(RULE, () => {
-  requires(...RUNNERS);
-
   it("gives the multiply for a constant set before the loop", () =>
     fires(RULE, CORE, "mov w3, #10; 1: ldr w1, [x0]; udiv w2, w1, w3; str w2, [x0], #4; cbnz w2, 1b; ret", {
       rewrite: ["mov w2, #0xcccd", "movk w2, #0xcccc, lsl #16", "umull x2, w1, w2", "lsr x2, x2, #35"],
@@ -159,26 +157,30 @@ describe(RULE, () => {
     );
   }
 
-  it("gives what sdiv and udiv give", () =>
-    checkAll(CORE, ["separate", "in place", "modulo"], ({ bits, isSigned, divisor }, slot, variant) => {
-      const parts = [0n, 16n, 32n, 48n].map(
-        (shift) => `mov${shift ? "k" : "z"} x3, #${(divisor >> shift) & 0xffffn}, lsl #${shift}`,
-      );
-      const result = variant === "in place" ? 4 : 5;
-      const divide = `${isSigned ? "sdiv" : "udiv"} R${result}, R4, R3; ${variant === "modulo" ? "msub R5, R5, R3, R4" : ""}`;
-      return [
-        ...parts,
-        "mov x4, x2",
-        divide.replaceAll("R", bits === 64 ? "x" : "w"),
-        `stp x${result}, x3, [x0, #${slot}]`,
-      ].join("; ");
-    }));
+  describe("when its rewrites are run", () => {
+    requires(...RUNNERS);
 
-  it("gives what idiv and div give", () =>
-    checkAll(X86, ["rax", "rdx", "rcx"], ({ bits, isSigned, divisor }, slot, alsoKept) => {
-      const extend = isSigned ? (bits === 64 ? "cqo" : "cdq") : "xor edx, edx";
-      const divide = `${isSigned ? "idiv" : "div"} ${bits === 64 ? "rcx" : "ecx"}`;
-      const keep = `mov [rdi + ${slot}], rax; mov [rdi + ${slot + 8}], ${alsoKept}`;
-      return `movabs rcx, ${divisor}; mov ${bits === 64 ? "rax, r8" : "eax, r8d"}; ${extend}; ${divide}; ${keep}`;
-    }));
+    it("gives what sdiv and udiv give", () =>
+      checkAll(CORE, ["separate", "in place", "modulo"], ({ bits, isSigned, divisor }, slot, variant) => {
+        const parts = [0n, 16n, 32n, 48n].map(
+          (shift) => `mov${shift ? "k" : "z"} x3, #${(divisor >> shift) & 0xffffn}, lsl #${shift}`,
+        );
+        const result = variant === "in place" ? 4 : 5;
+        const divide = `${isSigned ? "sdiv" : "udiv"} R${result}, R4, R3; ${variant === "modulo" ? "msub R5, R5, R3, R4" : ""}`;
+        return [
+          ...parts,
+          "mov x4, x2",
+          divide.replaceAll("R", bits === 64 ? "x" : "w"),
+          `stp x${result}, x3, [x0, #${slot}]`,
+        ].join("; ");
+      }));
+
+    it("gives what idiv and div give", () =>
+      checkAll(X86, ["rax", "rdx", "rcx"], ({ bits, isSigned, divisor }, slot, alsoKept) => {
+        const extend = isSigned ? (bits === 64 ? "cqo" : "cdq") : "xor edx, edx";
+        const divide = `${isSigned ? "idiv" : "div"} ${bits === 64 ? "rcx" : "ecx"}`;
+        const keep = `mov [rdi + ${slot}], rax; mov [rdi + ${slot + 8}], ${alsoKept}`;
+        return `movabs rcx, ${divisor}; mov ${bits === 64 ? "rax, r8" : "eax, r8d"}; ${extend}; ${divide}; ${keep}`;
+      }));
+  });
 });

@@ -3,10 +3,12 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import type { Op } from "../../../server/analysis/code";
-import type { Finding } from "../../../server/analysis/findings";
+import type { Finding } from "../../../server/api/analysis";
+import { wordsOf } from "../../../server/report/findings/words";
 import { PROGRAMS, scratch } from "../../support/files";
 import { run } from "../../support/tools";
-import { analysisOf, ASSEMBLER, X86 } from "../check";
+import { ASSEMBLER, linkedAnalysisOf } from "../linked";
+import { X86 } from "../snippet";
 
 export const RUNNERS = [...ASSEMBLER, "x86-64", "gcc", "aarch64-linux-gnu-gcc", "qemu-aarch64"];
 
@@ -17,7 +19,7 @@ export const RUNNERS = [...ASSEMBLER, "x86-64", "gcc", "aarch64-linux-gnu-gcc", 
 export async function checkRewrites(rule: string, core: string, bodies: string[]) {
   const cases = [];
   for (const body of bodies) {
-    const analysis = await analysisOf(core, body);
+    const analysis = await linkedAnalysisOf(core, body);
     const findings = analysis.findings(undefined).filter((found) => found.rule === rule && found.rewrite);
     cases.push({ ops: analysis.code.ops, findings });
   }
@@ -26,7 +28,7 @@ export async function checkRewrites(rule: string, core: string, bodies: string[]
     listing(`after${number}`, ops, findings),
   ]);
   const table = cases.map(({ findings }, number) => {
-    const mayOverlap = findings.every(({ fix }) => !fix.assembly.includes("overlap"));
+    const mayOverlap = findings.every((finding) => !wordsOf(finding).fix.assembly.includes("overlap"));
     return `.quad before${number}, after${number}, ${Number(mayOverlap)}`;
   });
   const dialect = core === X86 ? ".intel_syntax noprefix" : ".arch armv8.1-a";
@@ -56,13 +58,14 @@ export async function checkRewrites(rule: string, core: string, bodies: string[]
 }
 
 function listing(name: string, ops: Op[], findings: Finding[]) {
-  const replaced = new Map<Op, string[]>();
+  const replaced = new Map<number, string[]>();
   for (const { rewrite } of findings)
-    for (const op of rewrite.replaces) replaced.set(op, op === rewrite.replaces.at(-1) ? rewrite.code : []);
+    for (const op of rewrite.replaces)
+      replaced.set(op.index, op === rewrite.replaces.at(-1) ? rewrite.code : []);
   const spell = ({ text, instruction: { target } }: Op) =>
     target === undefined ? text : text.replace(/#?\w+$/, `${name}_${target}`);
   return [
     `${name}:`,
-    ...ops.map((op) => `${name}_${op.address}: ${(replaced.get(op) ?? [spell(op)]).join("; ")}`),
+    ...ops.map((op) => `${name}_${op.address}: ${(replaced.get(op.index) ?? [spell(op)]).join("; ")}`),
   ].join("\n");
 }

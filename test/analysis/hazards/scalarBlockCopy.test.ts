@@ -9,7 +9,6 @@ const RULE = "scalar-block-copy";
 const CORE = "neoverse-n1";
 
 describe(RULE, () => {
-  requires(...RUNNERS);
   const LOADS = "ldp x2, x3, [x1]; ldp x4, x5, [x1, #16]";
   const STORES = "stp x2, x3, [x0]; stp x4, x5, [x0, #16]";
 
@@ -138,10 +137,14 @@ describe(RULE, () => {
   }
 
   for (const core of [CORE, X86]) {
-    it(`leaves memory and pointers as the original does, on ${core}`, async () => {
-      const bodies = fc.sample(fc.noBias(shape), runs(20)).map((sample) => generate(core !== X86, sample));
-      const rewrites = await checkRewrites(RULE, core, bodies);
-      assert.ok(rewrites.flat().length >= bodies.length / 3);
+    describe("when its rewrites are run", () => {
+      requires(...RUNNERS);
+
+      it(`leaves memory and pointers as the original does, on ${core}`, async () => {
+        const bodies = fc.sample(fc.noBias(shape), runs(20)).map((sample) => generate(core !== X86, sample));
+        const rewrites = await checkRewrites(RULE, core, bodies);
+        assert.ok(rewrites.flat().length >= bodies.length / 3);
+      });
     });
   }
 });

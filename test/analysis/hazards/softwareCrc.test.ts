@@ -1,62 +1,15 @@
-import assert from "node:assert/strict";
-import path from "node:path";
-import { analyze } from "../../../server/engine/analyzed";
-import { Profile } from "../../../server/profile/profile";
-import { PROGRAMS, scratch } from "../../support/files";
-import { requires, run } from "../../support/tools";
-import { annotateFunction, ASSEMBLER, fires, staysQuiet } from "../check";
+import { fires, staysQuiet } from "../check";
 
 const RULE = "software-crc";
 const CORE = "neoverse-n1";
 
-const COMPILERS = {
-  "gcc for AArch64": ["aarch64-linux-gnu-gcc"],
-  "clang for AArch64": ["clang-19", "--target=aarch64-linux-gnu", "-fuse-ld=lld"],
-  "gcc for x86-64": ["gcc"],
-  "clang for x86-64": ["clang-19"],
-};
-
-/** What the rule says of each function of crc.c. */
-async function verdicts([compiler, ...flags]: string[], names: string[]) {
-  const library = path.join(scratch(), "crc.so");
-  run(compiler, [...flags, "-shared", "-fPIC", "-nostdlib", path.join(PROGRAMS, "crc.c"), "-o", library]);
-  const profile = Profile.ofProgram(library);
-  const result = {};
-  for (const name of names) {
-    const findings = (await analyze(await annotateFunction(profile, name))).findings(undefined);
-    const kinds = findings
-      .filter(({ rule }) => rule === RULE)
-      .map(({ summary }) => /computes (.*) from/.exec(summary)[1]);
-    result[name] = [...new Set(kinds)].join();
-  }
-  profile.close();
-  return result;
+function tableOf(polynomial: number) {
+  const step = (crc: number) => (crc >>> 1) ^ (crc & 1 ? polynomial : 0);
+  const entries = Array.from({ length: 256 }, (_, index) => Array(8).fill(0).reduce(step, index));
+  return `\n---\n.p2align 2; table: .word ${entries.join()}`;
 }
 
 describe(RULE, () => {
-  requires(...ASSEMBLER, "x86-64", "gcc", "clang-19", "aarch64-linux-gnu-gcc");
-
-  for (const [name, command] of Object.entries(COMPILERS)) {
-    for (const level of ["-O0", "-O2"]) {
-      it(`tells CRCs apart as ${name} builds them at ${level}`, async () => {
-        const expected = {
-          crc32: name.includes("AArch64") ? "CRC-32" : "",
-          crc32c: "CRC-32C",
-          crc32c_one_byte: "CRC-32C",
-          unknown_built: "a CRC",
-          unknown_given: "a CRC",
-          unknown_sliced: "a CRC",
-          other_polynomial: "",
-          other_table_building: "",
-          other_hash: "",
-          other_hash_with_crc_table: "",
-          other_cipher: "",
-        };
-        assert.deepEqual(await verdicts([...command, level], Object.keys(expected)), expected);
-      });
-    }
-  }
-
   const loop = (shift: string) =>
     `1: ldrb w4, [x1], #1; eor w4, w4, w0; uxtb w4, w4; ldr w4, [x3, w4, uxtw #2]; eor w0, w4, w0, ${shift}; subs x2, x2, #1; b.ne 1b; ret`;
 
@@ -65,6 +18,13 @@ describe(RULE, () => {
       at: "ldr w4, [x3, w4, uxtw #2]",
       says: /If the polynomial is CRC-32's.*`crc32x`.*`crc32cx`/,
     }));
+
+  it("tells the polynomial from the table", async () => {
+    const withTable = (polynomial: number) => `adr x3, table; ${loop("lsr #8")}${tableOf(polynomial)}`;
+    await fires(RULE, CORE, withTable(0xedb88320), { says: /computes CRC-32 from.*`crc32x`/ });
+    await fires(RULE, CORE, withTable(0x82f63b78), { says: /computes CRC-32C from.*`crc32cx`/ });
+    await staysQuiet(RULE, CORE, withTable(0xeb31d82e));
+  });
 
   it("is quiet where the rest is shifted another way", () => staysQuiet(RULE, CORE, loop("lsr #7")));
 
