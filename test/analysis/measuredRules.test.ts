@@ -1,9 +1,7 @@
 // The rules that rest on a recording. The samples here are synthetic.
 
 import assert from "node:assert/strict";
-import { requires } from "../support/tools";
 import { analysisOf, fires, staysQuiet, X86 } from "./check";
-import { ASSEMBLER } from "./linked";
 
 const N1 = "neoverse-n1";
 const counted = (body) => `1: ${body}\n subs x1, x1, #1\n b.ne 1b\n ret`;
@@ -90,19 +88,6 @@ describe("missing-load", () => {
     );
   });
 
-  describe("with SPE records", () => {
-    requires(...ASSEMBLER);
-
-    it("takes misses and latency from SPE", async () => {
-      const loop = (kind) =>
-        counted(`ldr x2, [x0] ;; ${kind}=60 hit=40\n add x3, x3, x2 ;; op=100\n add x0, x0, #512 ;; op=100`);
-      await fires(RULE, N1, loop("miss"), {
-        says: /the cache and the TLB.*60 of its 100 sampled operations missed L1.*182 cycles.*huge pages/,
-      });
-      await staysQuiet(RULE, N1, loop("hit"));
-    });
-  });
-
   it("names the load that an indirect address comes from", async () => {
     const loop = counted("ldr w4, [x5], #4\n nop\n nop\n ldr x2, [x0, x4, lsl #3]\n add x3, x3, x2 ;; 500");
     await fires(RULE, N1, loop, {
@@ -154,21 +139,6 @@ describe("unpredictable-branch", () => {
       analysis.findings(undefined).filter(({ rule }) => rule === RULE),
       [],
     );
-  });
-
-  describe("with SPE records", () => {
-    requires(...ASSEMBLER);
-
-    it("takes mispredictions from SPE", async () => {
-      const loop = (kind) =>
-        counted(
-          `ldr w2, [x0], #4 ;; hit=100\n tbz w2, #0, 2f ;; ${kind}=45 predicted=55\n add x3, x3, x2 ;; op=50\n 2: nop`,
-        );
-      await fires(RULE, N1, loop("mispredicted"), {
-        says: /45 of its 100 sampled operations were mispredicted/,
-      });
-      await staysQuiet(RULE, N1, loop("predicted"));
-    });
   });
 
   it("does not advise a select where the arm stores", async () => {

@@ -1,14 +1,19 @@
 // Keeps a function as its bytes, so that a test can analyse it with no assembler and no binary.
 
+import { Code } from "../../server/analysis/code";
 import type { Evidence } from "../../server/analysis/evidence";
 import { disassemble } from "../../server/isa/disassemble";
 import { Cost } from "../../server/model/cost";
 import type { FunctionCode } from "../../server/model/functionCode";
 
-export type StoredCode = ReturnType<typeof storeCode>;
+const TABLE_BYTES = 128;
 
-/** `trailing` bytes after the function are kept too, for its literals and tables. */
-export function storeCode({ architecture, instructions, sideEntries, image }: FunctionCode, trailing = 0) {
+type StoredCode = ReturnType<typeof storeCode>;
+
+/** Of the binary's data it keeps what building the graph reads, and `trailing` bytes after the function. */
+export function storeCode(code: FunctionCode, trailing = 0) {
+  const { architecture, instructions, sideEntries, image } = code;
+  const tables = tablesReadBy(code);
   const start = instructions[0].address;
   const size = instructions.at(-1).address + instructions.at(-1).size - start;
   const named = instructions.flatMap(({ destination }, index) =>
@@ -21,16 +26,33 @@ export function storeCode({ architecture, instructions, sideEntries, image }: Fu
     size,
     bytes: image.read(start, size + trailing).toString("hex"),
     ...(named.length > 0 && { names: Object.fromEntries(named) }),
+    ...(Object.keys(tables).length > 0 && { tables }),
     ...(words.length > 0 && { words }),
     ...(sideEntries.length > 0 && { sideEntries }),
   };
 }
 
+/** The start of each jump table, by its address. */
+function tablesReadBy(code: FunctionCode) {
+  const tables: Record<number, string> = {};
+  const read = (address: number, length: number) => {
+    const bytes = code.image.read(address, Math.min(length, TABLE_BYTES));
+    tables[address] = bytes.toString("hex");
+    return bytes;
+  };
+  new Code({ ...code, image: { ...code.image, read } });
+  return tables;
+}
+
 export async function restoreCode(stored: StoredCode): Promise<FunctionCode> {
-  const { architecture, start, size, names = {}, words = [], sideEntries = [] } = stored;
+  const { architecture, start, size, names = {}, words = [], sideEntries = [], tables = {} } = stored;
   const bytes = Buffer.from(stored.bytes, "hex");
   const data = words.map((address) => ({ start: address, end: address + 4 }));
   const instructions = await disassemble(architecture, bytes.subarray(0, size), start, data);
+  const dataAt = (address: number) =>
+    address in tables
+      ? Buffer.from(tables[address], "hex")
+      : bytes.subarray(address < start ? Infinity : address - start);
   return {
     architecture,
     instructions: instructions.map((each, index) => ({
@@ -40,8 +62,7 @@ export async function restoreCode(stored: StoredCode): Promise<FunctionCode> {
     convention: "c",
     sideEntries,
     image: {
-      read: (address, length) =>
-        address < start ? Buffer.alloc(0) : bytes.subarray(address - start).subarray(0, length),
+      read: (address, length) => dataAt(address).subarray(0, length),
       pointerAt: () => undefined,
     },
   };

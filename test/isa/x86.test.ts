@@ -5,10 +5,8 @@ import type { ElfAddress } from "../../server/base/address";
 import { disassemble } from "../../server/isa/disassemble";
 import type { Effects } from "../../server/isa/effects";
 import { x86 } from "../../server/isa/x86/set";
-import { distinctInstructions, LLVM_TOOLS } from "../oracle/llvmEffects";
 import { scratch } from "../support/files";
 import { requires, run, sum } from "../support/tools";
-import { compareWithLlvm, everyOpcode, wrongSizes } from "./x86Oracle";
 
 const START = 0x1000 as ElfAddress;
 
@@ -30,30 +28,6 @@ async function check(describe: (effects: Effects) => unknown, expected: Record<s
     expected,
   );
 }
-
-describe("x86-64 effects against LLVM and objdump", () => {
-  requires("x86-64", "objdump", ...LLVM_TOOLS);
-
-  for (const library of ["libc.so.6", "libm.so.6"]) {
-    it(`knows 99.5% of ${library}, and agrees on all of that`, async () => {
-      const encodings = await distinctInstructions("x86-64", `/usr/lib/x86_64-linux-gnu/${library}`);
-      const { agreed, unknown, disagreements } = compareWithLlvm(encodings);
-      const total = (list) => sum(list.map(({ count }) => count));
-      assert.ok(total(unknown) / total(encodings) <= 0.005, `${total(unknown)} are unknown`);
-      assert.deepEqual(disagreements, []);
-      assert.ok(agreed / encodings.length >= 0.995);
-      assert.deepEqual(wrongSizes(encodings), []);
-    });
-  }
-
-  it("agrees on every opcode that it knows", async () => {
-    const encodings = await everyOpcode();
-    const { agreed, disagreements } = compareWithLlvm(encodings);
-    assert.deepEqual(disagreements, []);
-    assert.ok(agreed / encodings.length > 0.8);
-    assert.deepEqual(wrongSizes(encodings), []);
-  });
-});
 
 describe("x86-64 effects", () => {
   requires("x86-64", "as", "objcopy");

@@ -6,9 +6,9 @@ import type { ElfAddress } from "../../server/base/address";
 import { withDecoder } from "../../server/isa/capstone";
 import type { Effects } from "../../server/isa/effects";
 import { x86 } from "../../server/isa/x86/set";
-import { type Encoding, llvmEffects, type LlvmEffects } from "../oracle/llvmEffects";
+import { distinctInstructions, type Encoding, llvmEffects, type LlvmEffects } from "../oracle/llvmEffects";
 import { scratch } from "../support/files";
-import { run } from "../support/tools";
+import { run, sum } from "../support/tools";
 
 /** Why we differ, the text of the instructions concerned, and the differences that it explains. */
 type Excuse = [reason: string, instruction: RegExp, differences: RegExp];
@@ -191,4 +191,14 @@ export async function everyOpcode(): Promise<Encoding[]> {
       ];
     }),
   );
+}
+
+export async function checkX86Library(library: string) {
+  const encodings = await distinctInstructions("x86-64", `/usr/lib/x86_64-linux-gnu/${library}`);
+  const { agreed, unknown, disagreements } = compareWithLlvm(encodings);
+  const total = (list) => sum(list.map(({ count }) => count));
+  assert.ok(total(unknown) / total(encodings) <= 0.005, `${total(unknown)} are unknown`);
+  assert.deepEqual(disagreements, []);
+  assert.ok(agreed / encodings.length >= 0.995);
+  assert.deepEqual(wrongSizes(encodings), []);
 }

@@ -1,6 +1,7 @@
 // Holds our loop estimates against llvm-mca's, on the loops of a binary that are one block with no call.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import type { Analysis } from "../../server/analysis/analysis";
 import type { Op } from "../../server/analysis/code";
 import { estimateLoop } from "../../server/analysis/estimate";
@@ -10,6 +11,7 @@ import { analyze } from "../../server/engine/analyzed";
 import { coreNamed } from "../../server/isa/cores/choose";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
+import { PROGRAMS, scratch } from "../support/files";
 import { run } from "../support/tools";
 
 /** Enough that filling the pipeline once hardly counts. */
@@ -35,7 +37,7 @@ export async function* analysesOf(file: string, core?: string): AsyncGenerator<[
 }
 
 /** By their text, so that a loop that several builds share counts once. */
-export async function simpleLoopsOf(files: string[]) {
+async function simpleLoopsOf(files: string[]) {
   const loops = new Map<string, { name: string; path: Op[] }>();
   for (const file of files)
     for await (const [name, { code }] of analysesOf(file))
@@ -47,7 +49,7 @@ export async function simpleLoopsOf(files: string[]) {
   return [...loops.values()];
 }
 
-export function compareWithMca(cpu: string, loops: { name: string; path: Op[] }[]) {
+function compareWithMca(cpu: string, loops: { name: string; path: Op[] }[]) {
   const { architecture } = loops[0].path[0].code;
   const { model } = coreNamed(architecture, cpu);
   const input = loops.map(({ path }) => `# LLVM-MCA-BEGIN\n${textOf(path)}\n# LLVM-MCA-END\n`).join("");
@@ -76,8 +78,40 @@ function textOf(path: Op[]) {
  * llvm-mca starts an instruction as a whole, so the base of a post-index store waits for the data to be stored. Where
  * that data is loaded through the same base, it sees a chain that the hardware does not have.
  */
-export function updatesInPlace(path: Op[]) {
+function updatesInPlace(path: Op[]) {
   const accesses = path.flatMap(({ effects }) => effects?.accesses ?? []);
   const stepped = accesses.filter(({ stores, step }) => stores && step !== undefined).map(({ base }) => base);
   return accesses.some(({ loads, base }) => loads && stepped.includes(base));
+}
+
+/** The simple loops of kernels.c, as each of some command lines builds it. */
+export function kernelLoopsOf(builds: string[]) {
+  const libraries = builds.map((build) => {
+    const [compiler, ...flags] = build.split(" ");
+    const cwd = scratch();
+    run(compiler, [...flags, "-fno-math-errno", "-c", join(PROGRAMS, "kernels.c")], { cwd });
+    run("ld.lld-19", ["-shared", "kernels.o", "-o", "kernels.so"], { cwd });
+    return join(cwd, "kernels.so");
+  });
+  return simpleLoopsOf(libraries);
+}
+
+/** 80% of the loops must be within 25% of llvm-mca, and 90% of those that it models well. */
+export function assertEstimatesAgree(core: string, loops: { name: string; path: Op[] }[]) {
+  const results = compareWithMca(core, loops);
+  assertAgreement(results, 0.8);
+  assertAgreement(
+    results.filter(({ path }) => !updatesInPlace(path)),
+    0.9,
+  );
+}
+
+function assertAgreement(results: ReturnType<typeof compareWithMca>, share: number) {
+  const misses = results.filter(({ agrees }) => !agrees);
+  const list = misses.map(({ name, ours, theirs }) => `${name}: ${ours}, not ${theirs}`).join("\n");
+  assert.ok(results.length >= 60, `only ${results.length} loops`);
+  assert.ok(
+    misses.length <= results.length * (1 - share),
+    `${misses.length} of ${results.length} differ:\n${list}`,
+  );
 }

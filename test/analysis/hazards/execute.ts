@@ -7,8 +7,12 @@ import type { Finding } from "../../../server/api/analysis";
 import { wordsOf } from "../../../server/report/findings/words";
 import { PROGRAMS, scratch } from "../../support/files";
 import { run } from "../../support/tools";
+import { analysisOf } from "../check";
 import { ASSEMBLER, linkedAnalysisOf } from "../linked";
 import { X86 } from "../snippet";
+
+/** A wider search makes bodies that are not worth keeping. */
+const analysisFor = (process.env.FUZZ_SEED ?? process.env.FUZZ_RUNS) ? linkedAnalysisOf : analysisOf;
 
 export const RUNNERS = [...ASSEMBLER, "x86-64", "gcc", "aarch64-linux-gnu-gcc", "qemu-aarch64"];
 
@@ -19,7 +23,7 @@ export const RUNNERS = [...ASSEMBLER, "x86-64", "gcc", "aarch64-linux-gnu-gcc", 
 export async function checkRewrites(rule: string, core: string, bodies: string[]) {
   const cases = [];
   for (const body of bodies) {
-    const analysis = await linkedAnalysisOf(core, body);
+    const analysis = await analysisFor(core, body);
     const findings = analysis.findings(undefined).filter((found) => found.rule === rule && found.rewrite);
     cases.push({ ops: analysis.code.ops, findings });
   }

@@ -1,0 +1,32 @@
+// The rules that read SPE records. The records here are synthetic, and go through a real recording.
+
+import { requires } from "../support/tools";
+import { fires, staysQuiet } from "./check";
+import { ASSEMBLER } from "./linked";
+
+const N1 = "neoverse-n1";
+const counted = (body) => `1: ${body}\n subs x1, x1, #1\n b.ne 1b\n ret`;
+
+describe("rules, with SPE records", () => {
+  requires(...ASSEMBLER);
+
+  it("takes misses and latency from SPE", async () => {
+    const loop = (kind) =>
+      counted(`ldr x2, [x0] ;; ${kind}=60 hit=40\n add x3, x3, x2 ;; op=100\n add x0, x0, #512 ;; op=100`);
+    await fires("missing-load", N1, loop("miss"), {
+      says: /the cache and the TLB.*60 of its 100 sampled operations missed L1.*182 cycles.*huge pages/,
+    });
+    await staysQuiet("missing-load", N1, loop("hit"));
+  });
+
+  it("takes mispredictions from SPE", async () => {
+    const loop = (kind) =>
+      counted(
+        `ldr w2, [x0], #4 ;; hit=100\n tbz w2, #0, 2f ;; ${kind}=45 predicted=55\n add x3, x3, x2 ;; op=50\n 2: nop`,
+      );
+    await fires("unpredictable-branch", N1, loop("mispredicted"), {
+      says: /45 of its 100 sampled operations were mispredicted/,
+    });
+    await staysQuiet("unpredictable-branch", N1, loop("predicted"));
+  });
+});
