@@ -1,4 +1,4 @@
-// How the address of a load or store behaves from one trip round its loop to the next, which is what decides
+// How the address of a load or store behaves from one iteration of its loop to the next, which is what decides
 // whether it is likely to miss the cache.
 
 import { getOrCreate } from "../base/collections";
@@ -27,14 +27,14 @@ export const CACHE_LINE_BYTES = 64;
 /** The smallest L1 data cache of the cores that we know. */
 const SMALL_TABLE_BYTES = 32 * 1024;
 const PROLOGUE_LENGTH = 8;
-/** Outweighs any number of instructions. */
+/** This weight outweighs any number of instructions, so a path always takes the block that has it. */
 const MUST_PASS = 1e9;
 
 export class AddressPatterns {
-  private readonly trips = new Map<Block, Path>();
+  private readonly iterations = new Map<Block, Path>();
   private readonly patterns = new Map<Op, AddressPattern>();
 
-  /** Of an instruction's first access. */
+  /** The pattern of an instruction's first access that is not to the stack. */
   of(op: Op): AddressPattern {
     return getOrCreate(this.patterns, op, () => this.classify(op));
   }
@@ -44,13 +44,13 @@ export class AddressPatterns {
     if (!access) return { kind: "stack" };
     if (addressRegisters(access).length === 0) return { kind: "fixed" };
     const { loop } = op.block;
-    const trip = this.tripThrough(op.block);
-    const leader = leaderOf(op, trip);
+    const iteration = this.iterationThrough(op.block);
+    const leader = leaderOf(op, iteration);
     if (leader) return { kind: "same-line", leader };
     if (!loop) return { kind: "unknown" };
     if (!loop.isInnermost) return this.irregular(op, access, loop);
     const span = addressSpan(op, access, loop);
-    const stride = trip.strides().get(op);
+    const stride = iteration.strides().get(op);
     if (span === 0 || stride === 0) return { kind: "fixed" };
     if (span <= SMALL_TABLE_BYTES) return { kind: "small-table" };
     if (typeof stride === "number") return { kind: "strided", bytes: stride };
@@ -73,18 +73,18 @@ export class AddressPatterns {
     return { kind: loop.isInnermost && isComputedHere ? "scattered" : "unknown" };
   }
 
-  /** A trip round the innermost loop that passes this block, or else the block alone. */
-  private tripThrough(block: Block): Path {
-    const known = this.trips.get(block);
+  /** An iteration of the innermost loop that passes this block, or else the block alone. */
+  private iterationThrough(block: Block): Path {
+    const known = this.iterations.get(block);
     if (known) return known;
     const loop = block.loop?.isInnermost ? block.loop : undefined;
     const path = loop
       ? heaviestPath(loop, ({ ops }) => (ops === block.ops ? MUST_PASS : ops.length))
       : block.ops;
-    const trip = new Path(path);
-    for (const op of path) if (!this.trips.has(op.block)) this.trips.set(op.block, trip);
-    this.trips.set(block, trip);
-    return trip;
+    const iteration = new Path(path);
+    for (const op of path) if (!this.iterations.has(op.block)) this.iterations.set(op.block, iteration);
+    this.iterations.set(block, iteration);
+    return iteration;
   }
 }
 
@@ -105,10 +105,10 @@ function isStack(op: Op, base: Register | undefined): boolean {
   return architecture === "aarch64" || ops.slice(0, PROLOGUE_LENGTH).some(setsFrame);
 }
 
-function leaderOf(op: Op, trip: Path): Op | undefined {
-  // Only an earlier load can lead. Without one, the trip need not be walked.
-  if (trip.ops.find((other) => other === op || other.loads) === op) return undefined;
-  const places = trip.places();
+function leaderOf(op: Op, iteration: Path): Op | undefined {
+  // Only an earlier load can lead. Without one, the iteration need not be walked.
+  if (iteration.ops.find((other) => other === op || other.loads) === op) return undefined;
+  const places = iteration.places();
   const own = places.findIndex((place) => place.op === op);
   const isNear = ({ origin, offset, op: earlier }: Place): boolean =>
     origin === places[own].origin &&

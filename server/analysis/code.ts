@@ -19,7 +19,7 @@ import { FunctionValues } from "./values/function";
 import { tableTargets } from "./values/jumpTables";
 
 export class Code {
-  /** Whose tables the rules and skid correction use. Neither runs on 32-bit Arm, which has none. */
+  /** The architecture whose tables the rules and skid correction use. Neither runs on 32-bit Arm, which has none. */
   readonly architecture: Architecture;
   readonly set: Semantics;
   readonly convention: Convention;
@@ -27,7 +27,7 @@ export class Code {
   readonly image: Image;
   readonly ops: Op[];
   readonly blocks: Block[];
-  /** In address order, each before those inside it. */
+  /** They are in address order, and each comes before those inside it. */
   readonly loops: Loop[];
   readonly patterns = new AddressPatterns();
   readonly values = new FunctionValues();

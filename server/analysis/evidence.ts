@@ -21,7 +21,7 @@ export interface Evidence {
 /** A rough figure, for weighing misses against a timer. */
 const CYCLES_PER_NANOSECOND = 3;
 
-/** By perf's generic names, Arm's architectural names and codes, and Intel's and AMD's names. First match wins. */
+/** These match perf's generic names, Arm's names and codes, and Intel's and AMD's names. The first match wins. */
 const CAUSES: [Cause, RegExp][] = [
   ["branchMiss", /br(anch)?[-_.].*mis|^r0*(10|22)\b/],
   ["fetch", /icache|l[12]i[-_]|itlb|i[-_]tlb|frontend|^r0*(1|2|23|35)\b/],

@@ -2,14 +2,15 @@
 
 import type { Register } from "../isa/effects";
 import type { Op } from "./code";
-import { consumersOf, mayRead, producersOf } from "./values/defUse";
+import { mayRead, producersOf } from "./values/defUse";
+import { consumersOf } from "./values/liveness";
 
 export interface ValueFlow {
   producers: Op[];
   consumers: Op[];
 }
 
-/** Of the value that `op` reads. An argument has no producer, but has its other readers. */
+/** The flow of the value that `op` reads. An argument has no producer, but has its other readers. */
 export function flowInto(op: Op, register: Register): ValueFlow {
   const { ops: producers, isComplete } = producersOf(op, register);
   const consumers = producers.flatMap((producer) => flowFrom(producer, register).consumers);
@@ -17,7 +18,7 @@ export function flowInto(op: Op, register: Register): ValueFlow {
   return { producers, consumers: [op, ...consumers, ...(ofArgument.includes(op) ? ofArgument : [])] };
 }
 
-/** Of the value that `op` writes. */
+/** The flow of the value that `op` writes. */
 export function flowFrom(op: Op, register: Register): ValueFlow {
   // The search forward runs on through calls, to be safe for rewrites. The one backward stops at those that clobber.
   const consumers = consumersOf(op, register).ops.filter((reader) =>

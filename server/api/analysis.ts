@@ -12,7 +12,7 @@ export interface FunctionAnalysis {
   core: CoreSummary;
   /** It describes the event that was asked for. Absent where there is no recording. */
   skid?: SkidSummary;
-  /** In address order, each before those inside it. */
+  /** They are in address order, and each comes before those inside it. */
   loops: LoopDiagnosis[];
   /** Costliest first. With no recording, the deepest in loops come first. */
   findings: Finding[];

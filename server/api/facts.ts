@@ -38,7 +38,7 @@ export interface Facts {
   };
   "false-dependency": FalseDependencyFacts;
   "loop-carried-chain": {
-    chain: { instructions: Ref[]; cycles: number; trips: number };
+    chain: { instructions: Ref[]; cycles: number; iterations: number };
     recurrence: RecurrenceFacts;
     /** The hardware takes a multiply-add's addend later than the estimate does. */
     mayOverstate: boolean;
@@ -59,7 +59,12 @@ export interface Facts {
     /** Independent work that could go between the load and its use. Outside a loop there always is some. */
     filler?: Ref;
   };
-  "store-forwarding": { store: Ref; storedBytes: number; loadedBytes: number; isFromEarlierTrip: boolean };
+  "store-forwarding": {
+    store: Ref;
+    storedBytes: number;
+    loadedBytes: number;
+    isFromEarlierIteration: boolean;
+  };
   "loop-invariant": {
     builds: "address" | "constant" | "value";
     instructions: Ref[];

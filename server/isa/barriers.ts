@@ -5,13 +5,13 @@ import type { Decoded } from "./instruction";
 interface Barrier {
   /** Which earlier accesses it keeps ahead of later ones. A store barrier holds back only later stores. */
   orders: "all" | "loads" | "stores";
-  /** Among which observers, as a place in `DOMAINS`. */
+  /** The observers that it holds for, as a place in `DOMAINS`. */
   domain: number;
   /** It also waits for the accesses to complete. */
   completes: boolean;
 }
 
-/** From one core alone to the full system, which has no prefix. */
+/** They run from one core alone to the full system, which has no prefix. */
 const DOMAINS = ["nsh", "ish", "osh", ""];
 export const INNER_DOMAIN = DOMAINS.indexOf("ish");
 export const SYSTEM_DOMAIN = DOMAINS.indexOf("");

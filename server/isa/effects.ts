@@ -14,7 +14,10 @@ export type Register = string;
 /** "predicate" holds SVE's predicates and AVX-512's masks. "other" holds MMX, segments and SVE's `ffr`. */
 export type RegisterClass = "general" | "vector" | "predicate" | "flags" | "x87" | "other";
 
-/** The kind of work, which decides how it is scheduled. An x86 instruction that also loads or stores is named for what it computes. */
+/**
+ * The kind of work, which decides how it is scheduled. An x86 instruction that also loads or stores is named for
+ * what it computes.
+ */
 export type Operation =
   | "nop"
   | "move" // A register or constant into a register of the same file.
@@ -133,7 +136,7 @@ export interface Effects {
   condition?: Condition;
   /** Set where it only widens a register or a loaded value into a whole general register. */
   extension?: Extension;
-  /** As written, in order. The registers of a list such as `{v0.4s, v1.4s}` are one operand each. */
+  /** They are in the order written. The registers of a list such as `{v0.4s, v1.4s}` are one operand each. */
   operands: Operand[];
   /**
    * The operands that it computes from, left to right, without a governing predicate or a condition. So
@@ -147,9 +150,9 @@ export interface Effects {
   reads: Register[];
   /** The main result comes first. A call or system call lists only what the instruction itself writes. */
   writes: Register[];
-  /** Those of `reads` that are there only because part of them is kept: `mov al, 1`, `cvtsi2sd`, `ins`, `movk`. */
+  /** The registers that it reads only to keep part of them, as `mov al, 1`, `cvtsi2sd`, `ins` and `movk` do. */
   merges: Register[];
-  /** None for `lea`, or for a `nop` with a memory operand. */
+  /** There are none for `lea`, or for a `nop` with a memory operand. */
   accesses: Access[];
   /** The width of its data: of the widest register operand, or else of the access. SVE counts as 128. */
   bits: number;
@@ -189,7 +192,7 @@ export type Operand = RegisterOperand | ImmediateOperand | MemoryOperand | { kin
 
 export interface RegisterOperand {
   kind: "register";
-  /** Without its modifier: `w3`, `v1.4s`, `eax`. */
+  /** Its name without its modifier: `w3`, `v1.4s`, `eax`. */
   text: string;
   register: Register;
   registerClass: RegisterClass;
@@ -205,10 +208,10 @@ export interface RegisterOperand {
   modifier?: { name: string; amount: number };
 }
 
-export interface ImmediateOperand {
+interface ImmediateOperand {
   kind: "immediate";
   text: string;
-  /** With the sign as written, and a following `lsl` applied. A float is an operand of kind "other". */
+  /** It has the sign as written, and a following `lsl` applied. A float is an operand of kind "other". */
   value: bigint;
   /** The amount of that `lsl`. */
   shift?: number;

@@ -1,9 +1,9 @@
 import type { AddressRange, ElfAddress } from "../base/address";
 import type { Effects, Register } from "./effects";
 
-/** Those whose instructions we have tables for. */
+/** The architectures whose instructions we have tables for. */
 export type Architecture = "x86-64" | "aarch64";
-/** Those that can be disassembled. "arm" is 32-bit Arm. */
+/** The architectures that can be disassembled. "arm" is 32-bit Arm. */
 export type ListedArchitecture = Architecture | "arm";
 
 /** Part of a function that is data, or is code in one of the encodings of 32-bit Arm. */
@@ -63,7 +63,7 @@ export interface Encoding {
   flowOf(spelling: Spelling, next: ElfAddress, address: ElfAddress): Flow;
   /** How many bytes to pass over when capstone does not know the instruction that `code` starts with. */
   unknownLength(code: Buffer): number;
-  /** Those bytes, written as an operand. */
+  /** Spells bytes that are no known instruction as an operand. */
   spellBytes(bytes: Buffer): string;
 }
 

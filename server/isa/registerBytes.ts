@@ -12,7 +12,7 @@ const WRITES_ONLY = /^mov([sz]xd?)?$/;
 /** x86 compilers also use whole-register copies and logic on scalars, and pair scalars up by their low lanes. */
 const READS_LOW_LANE = /s[sd](2\w+)?$|^v?(mov[dq]|movap[sd]|(andn?|x?or)p[sd]|unpcklp[sd]|movlhps|movddup)$/;
 
-/** For an instruction that merges without a predicate. Undefined where we cannot tell. */
+/** The bytes written by an instruction that merges without a predicate. Undefined where we cannot tell. */
 export function bytesMerged(architecture: Architecture, { mnemonic, effects }: Decoded): Bytes | undefined {
   const result = effects?.operands.at(0);
   if (!isRegister(result)) return undefined;
@@ -21,7 +21,7 @@ export function bytesMerged(architecture: Architecture, { mnemonic, effects }: D
   return /s[sd]$/.test(mnemonic) ? span(0, result.laneBits) : undefined;
 }
 
-/** For a register that the instruction reads. */
+/** The bytes that an instruction needs of a register that it reads. */
 export function bytesUsed(
   architecture: Architecture,
   { mnemonic, effects }: Decoded,

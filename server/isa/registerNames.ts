@@ -7,7 +7,7 @@ import { parseOperands as parseX86 } from "./x86/operands";
 
 export interface Mention {
   register: Register;
-  /** As written, without a lane or AT&T's `%`. */
+  /** Its name as written, without a lane or AT&T's `%`. */
   name: string;
   /** Where it stands in the text. */
   start: number;
@@ -16,7 +16,7 @@ export interface Mention {
 
 const WORD = /(?<![\w.])%?([a-z]\w*(?:\(\d\))?)/g;
 
-/** In the order of the text. `w0` and `x0` are one register, as `eax` and `rax` are. */
+/** They come in the order of the text. `w0` and `x0` are one register, as `eax` and `rax` are. */
 export function registersIn(architecture: Architecture, instruction: Instruction): Mention[] {
   return [...instruction.operands.matchAll(WORD)].flatMap(({ 0: text, 1: name, index }) => {
     const [operand] =

@@ -1,11 +1,7 @@
 import assert from "node:assert/strict";
 import { constantIn } from "../../server/analysis/values/constants";
-import {
-  isUnchangedBetween,
-  livenessAfter,
-  onlyProducer,
-  producersOf,
-} from "../../server/analysis/values/defUse";
+import { isUnchangedBetween, onlyProducer, producersOf } from "../../server/analysis/values/defUse";
+import { livenessAfter } from "../../server/analysis/values/liveness";
 import { overlapsIn } from "../../server/analysis/values/overlaps";
 import { Path } from "../../server/analysis/values/path";
 import { analysisOf, X86 } from "./check";

@@ -1,5 +1,5 @@
-// Analyses a few lines of assembly through a real ELF file and, if they carry samples, a synthetic SPE recording. It takes
-// the text that check.ts describes, and also SPE records of the kinds in `OPERATIONS`, such as `miss=N`.
+// Analyses a few lines of assembly through a real ELF file and, if they carry samples, a synthetic SPE recording. It
+// takes the text that snippet.ts describes, and also SPE records of the kinds in `OPERATIONS`, such as `miss=N`.
 
 import fs from "node:fs";
 import path from "node:path";

@@ -1,4 +1,5 @@
-// What a reader is shown of an instruction. reading.full.test.ts and x86Lengths.full.test.ts hold it against other tools.
+// What a reader is shown of an instruction. reading.full.test.ts and x86Lengths.full.test.ts hold it against other
+// tools.
 
 import assert from "node:assert/strict";
 import { attSpellings, disassemble } from "../../server/isa/disassemble";

@@ -21,7 +21,7 @@ const TARGETS = {
   "x86-64": ["-mtriple=x86_64-linux-gnu", "--x86-asm-syntax=intel"],
 };
 
-export async function* analysesOf(file: string, core?: string): AsyncGenerator<[string, Analysis]> {
+async function* analysesOf(file: string, core?: string): AsyncGenerator<[string, Analysis]> {
   const profile = Profile.ofProgram(file);
   const [module] = profile.modules;
   const { binary } = module;

@@ -13,18 +13,18 @@ export class Block {
   readonly last: Op;
   predecessors: Block[] = [];
   successors: Block[] = [];
-  /** Set at both ends of guessed edges. They are the last of the predecessors, and all of the successors. */
+  /** These are set at both ends of guessed edges. They are the last of the predecessors, and all of the successors. */
   guessedIn: Guess | undefined = undefined;
   guessedOut: Guess | undefined = undefined;
   /** Control can come from outside the function, so nothing is known of the registers at its start. */
   isEntry = false;
   /** Control can go on to code that we do not see, other than by returning. */
   leaves = false;
-  /** The innermost one that holds it. */
+  /** The innermost loop that holds it. */
   loop: Loop | undefined = undefined;
   /** What reaches its start in each register, as far as that has been asked. */
   reaching: Map<Register, Producers> | undefined = undefined;
-  /** The same where only a single producer is of use, which takes a shorter search. */
+  /** The same is kept here for searches that want a single producer, which are shorter. */
   onlyReaching: Map<Register, Op | undefined> | undefined = undefined;
 
   constructor(readonly ops: Op[]) {
@@ -34,7 +34,10 @@ export class Block {
   }
 }
 
-/** The instructions that may have written a register. The list is not complete if the value may come from the caller, or from further back than we search. */
+/**
+ * The instructions that may have written a register. The list is not complete if the value may come from the caller,
+ * or from further back than we search.
+ */
 export interface Producers {
   ops: Op[];
   isComplete: boolean;
@@ -57,7 +60,7 @@ interface Outline {
   entries: Op[];
   /** Whether it can go on to the next. */
   goesOn: boolean[];
-  /** Of direct jumps within the function. */
+  /** The targets of the direct jumps that stay within the function. */
   targets: Map<Op, Op>;
   tables: Map<Op, Op[]>;
 }

@@ -6,13 +6,13 @@ import type { Block } from "./blocks";
 const enum State {
   Outside,
   Unseen,
-  /** As unseen, but no edge may enter it. */
+  /** The block is unseen, and no edge may enter it. */
   Cut,
   Finished,
 }
 
 export class ComponentFinder {
-  /** Both are by the index of a block's first instruction. */
+  /** Both are looked up by the index of a block's first instruction. */
   private readonly states: Uint8Array;
   private readonly isCut: Uint8Array;
   /** All guessed edges join the same blocks, so each search need only look at those blocks once. */
@@ -24,7 +24,7 @@ export class ComponentFinder {
     this.isCut = new Uint8Array(size);
   }
 
-  /** Of `region` without the edges into `cut`, which is part of it. They come in topological order. */
+  /** The components of `region` in topological order, leaving out the edges into the blocks of `cut`. */
   componentsOf(region: Block[], cut: Block[]): Block[][] {
     const { states, isCut } = this;
     region.forEach(({ first }) => (states[first.index] = State.Unseen));
@@ -41,7 +41,7 @@ export class ComponentFinder {
     return parts;
   }
 
-  /** Depth first. Adds each block to `finished` after all that it leads to. */
+  /** Searches depth first, and adds each block to `finished` after all that it leads to. */
   private search(root: Block, finished: Block[]): void {
     const { states } = this;
     if (states[root.first.index] === (State.Finished as number)) return;

@@ -7,11 +7,11 @@ import type { Block } from "./blocks";
 import { ComponentFinder } from "./components";
 
 export interface Loop {
-  /** Where an iteration starts. Of several entries, the first. */
+  /** The block where an iteration starts. Of several entries, it is the first. */
   header: Block;
   /** The blocks that are reached from outside it, in address order. */
   entries: Block[];
-  /** With those of the loops inside it. In an innermost loop, each comes before its successors. */
+  /** These include the blocks of the loops inside it. In an innermost loop, each comes before its successors. */
   blocks: Block[];
   /** The instructions of those blocks. */
   ops(): Op[];
@@ -52,7 +52,7 @@ export function isInLoop({ block }: Op, loop: Loop): boolean {
   return around === loop;
 }
 
-/** One trip round an innermost loop: the one whose blocks weigh most. */
+/** One iteration of an innermost loop: the one whose blocks weigh most. */
 export function heaviestPath(loop: Loop, weightOf: (block: Block) => number): Op[] {
   interface Way {
     weight: number;
@@ -70,7 +70,7 @@ export function heaviestPath(loop: Loop, weightOf: (block: Block) => number): Op
     }
     ways.set(block, { block, weight: weightOf(block) + (best?.weight ?? 0), rest: best?.rest });
   }
-  // A trip that ends at another entry goes on from there.
+  // An iteration that ends at another entry goes on from there.
   const path = new Set<Block>();
   for (let way = ways.get(loop.header); way && !path.has(way.block);) {
     path.add(way.block);

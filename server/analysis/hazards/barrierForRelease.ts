@@ -7,8 +7,9 @@ import { exchangeForm, storeReleaseForm } from "../../isa/rewrite/orderedStores"
 import { namesHighByte } from "../../isa/rewrite/spell";
 import type { Code, Op } from "../code";
 import { refOf } from "../ref";
-import { isUnchangedBetween, livenessAfter } from "../values/defUse";
+import { isUnchangedBetween } from "../values/defUse";
 import { isFrameRegister } from "../values/frame";
+import { livenessAfter } from "../values/liveness";
 import { isInert } from "./neighbours";
 import type { Hazard, Rule } from "./rule";
 import { scratchAt } from "./scratch";

@@ -3,7 +3,7 @@
 import type { Polynomial } from "../../api/facts";
 import type { Image } from "../../model/functionCode";
 
-/** With the bits reversed, as the instructions of both architectures have them. */
+/** Their bits are reversed, as the instructions of both architectures have them. */
 const POLYNOMIALS = { "CRC-32": 0xedb88320, "CRC-32C": 0x82f63b78 };
 const ENTRIES = 256;
 

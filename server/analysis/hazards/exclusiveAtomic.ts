@@ -4,7 +4,8 @@ import { isRegister } from "../../isa/effects";
 import { atomicForm, type ExclusivePair } from "../../isa/rewrite/atomics";
 import type { Op } from "../code";
 import { refOf } from "../ref";
-import { livenessAfter, mayWrite } from "../values/defUse";
+import { mayWrite } from "../values/defUse";
+import { livenessAfter } from "../values/liveness";
 import type { Hazard, Replacement, Rule } from "./rule";
 
 /** How many instructions to look through for the store, and for a choice between this code and LSE. */
@@ -85,7 +86,7 @@ function hazardOf(pair: Pair): Hazard<"exclusive-atomic"> {
   };
 }
 
-/** Only for a loop that holds nothing else, is entered at the top, and whose status nothing reads afterwards. */
+/** There is a rewrite only if the loop holds nothing else, is entered at the top, and leaves a dead status. */
 function rewriteOf({ load, middle, store }: Pair, code: string[]): Replacement {
   const status = store.effects?.writes.at(0);
   const retry = store.code.ops.at(store.index + 1);

@@ -10,11 +10,14 @@ import { refOf } from "../ref";
 import type { Hazard, Rewrite, Rule, Scope } from "./rule";
 
 const LEAST_FUNCTION_SHARE = 0.03;
-/** Misses dwarf all other work. With no miss event to go by, an access and those like it must take this much of their loop. */
+/**
+ * Misses dwarf all other work. With no miss event to go by, an access and those like it must take this much of their
+ * loop.
+ */
 const TELLING_SHARES = { own: 0.2, together: 0.65, withWastefulStride: 0.4 };
 /** Such a stride is suspect in itself. With no recording at all, nothing else is. */
 const WASTEFUL_STRIDE = 4 * CACHE_LINE_BYTES;
-/** In iterations. A core keeps only a few dozen misses in flight, so there is no gain in reaching further. */
+/** How many iterations ahead to prefetch. A core keeps only a few dozen misses in flight, so further gains nothing. */
 const DISTANCE = { least: 4, most: 32, unknown: 8 };
 
 const CONFIDENCE = { measured: "high", inferred: "medium", expected: "low" } as const;
@@ -117,7 +120,7 @@ function isFedByPeers(op: Op, measured: Measurements | undefined): boolean {
   return 2 * (tally.loadsFrom("peer") + tally.loadsFrom("peerCluster")) > tally.misses("l1Miss").amount;
 }
 
-/** Enough iterations, at their speed with no misses, to cover a trip to memory. */
+/** Enough iterations, at their speed with no misses, to cover an iteration to memory. */
 function distanceFor(op: Op, { loops, core, code }: Scope): number {
   const cycles = loops.find(({ loop }) => loop === op.block.loop)?.estimate.cycles;
   if (!cycles) return DISTANCE.unknown;

@@ -2,7 +2,8 @@
 
 import type { Register } from "../../isa/effects";
 import { Op } from "../code";
-import { livenessAfter, mayRead, mayWrite } from "../values/defUse";
+import { mayRead, mayWrite } from "../values/defUse";
+import { livenessAfter } from "../values/liveness";
 
 /** How far apart two instructions may be. It keeps the rules linear in a long block. */
 const WINDOW = 32;
@@ -58,7 +59,7 @@ export function respelled(op: Op, text: string): Op {
   return other;
 }
 
-/** True too if we cannot tell. */
+/** Whether `op` would read a register if it were spelled as `text`. It is true too if we cannot tell. */
 export function wouldRead(op: Op, text: string, register: Register): boolean {
   return respelled(op, text).effects?.reads.includes(register) ?? true;
 }

@@ -10,7 +10,7 @@ import type { Hazard, Rule } from "./rule";
 
 type Found = Hazard<"scalar-block-copy">;
 
-/** Less than this is not worth a vector, unless a loop repeats it. */
+/** A shorter run is not worth a vector, unless a loop repeats it. */
 const MIN_BYTES = 32;
 /** A longer rewrite is too much to read in a message. */
 const MAX_SHOWN_LINES = 16;
@@ -48,7 +48,7 @@ function readsFreshStores({ loads, places, bytes }: Run): boolean {
   return recent.some((place) => place.access.stores && overlapsBytes(place, loads[0], bytes));
 }
 
-/** The loop does nothing else with memory, and each trip goes on where the last one stopped. */
+/** The loop does nothing else with memory, and each iteration goes on where the last one stopped. */
 function isWholeLoop({ bytes, loads, stores }: Run, { path, values, choice }: EstimatedLoop): boolean {
   const own = opsOf([...loads, ...stores]);
   const isAlone = path.every((op) => own.includes(op) || !(op.loads || op.stores || op.transfer === "call"));

@@ -3,7 +3,7 @@
 import type { Register } from "../../isa/effects";
 import { SCRATCH_REGISTERS } from "../../isa/rewrite/registers";
 import type { Code, Op } from "../code";
-import { livenessAfter } from "../values/defUse";
+import { livenessAfter } from "../values/liveness";
 
 /** Up to `count` registers that `op` does not use, and whose values nothing needs after it. */
 export function scratchAt(

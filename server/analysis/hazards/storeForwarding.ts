@@ -38,7 +38,7 @@ function hazardsIn({ loops, ops, core }: Scope): Hazard<"store-forwarding">[] {
       store: refOf(store.op),
       storedBytes: store.access.bytes ?? 0,
       loadedBytes: bytesOfEach(load),
-      isFromEarlierTrip: store.trip < load.trip,
+      isFromEarlierIteration: store.iteration < load.iteration,
     },
     supersedes: inLoops.has(load.op) ? ESTIMATE_RULES : undefined,
   }));

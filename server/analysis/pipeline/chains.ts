@@ -1,4 +1,4 @@
-// The slowest cycle of dependencies: the one with the most latency for each trip that it spans.
+// The slowest cycle of dependencies: the one with the most latency for each iteration that it spans.
 //
 // Given a pace, start times are pushed later until every dependency is met. They settle if the loop can keep that
 // pace. If not, the dependencies that did the pushing close a slower cycle, whose pace is tried next.
@@ -8,12 +8,12 @@ import type { Op } from "../code";
 import type { Dependency, GraphNode } from "./dependencies";
 
 export interface Chain {
-  /** In the order that they run. */
+  /** They are in the order that they run. */
   ops: Op[];
-  /** For each trip. */
+  /** The cycles that it takes for each iteration. */
   cycles: number;
-  /** How many trips it takes to come back to its start. */
-  trips: number;
+  /** How many iterations it takes to come back to its start. */
+  iterations: number;
   /** What leads into each of `ops`. */
   links: Dependency[];
 }
@@ -22,7 +22,7 @@ export interface Chain {
 const MAX_SWEEPS = 64;
 const TOLERANCE = 1e-6;
 
-/** It has no instructions if nothing carries over between trips, once what is `ignored` is left out. */
+/** It has no instructions if nothing carries over between iterations, once what is `ignored` is left out. */
 export function slowestChain(
   nodes: GraphNode[],
   ignored: ReadonlySet<GraphNode | Dependency> = new Set(),
@@ -32,12 +32,12 @@ export function slowestChain(
     .filter((link) => !ignored.has(link));
   const starts = new Float64Array(nodes.length);
   const pushers = new Map<GraphNode, Dependency>();
-  let slowest: Chain = { ops: [], cycles: 0, trips: 1, links: [] };
+  let slowest: Chain = { ops: [], cycles: 0, iterations: 1, links: [] };
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     let hasMoved = false;
     for (const dependency of dependencies) {
-      const { from, to, latency, trips } = dependency;
-      const start = starts[from.index] + latency - slowest.cycles * trips;
+      const { from, to, latency, iterations } = dependency;
+      const start = starts[from.index] + latency - slowest.cycles * iterations;
       if (start <= starts[to.index] + TOLERANCE) continue;
       starts[to.index] = start;
       pushers.set(to, dependency);
@@ -70,11 +70,11 @@ function cyclesAmong(pushers: Map<GraphNode, Dependency>): Dependency[][] {
 function chainOf(cycle: Dependency[]): Chain {
   const earliest = maxBy(cycle.keys(), (position) => -cycle[position].to.index) ?? 0;
   const links = [...cycle.slice(earliest), ...cycle.slice(0, earliest)];
-  const trips = sumBy(links, (link) => link.trips);
+  const iterations = sumBy(links, (link) => link.iterations);
   return {
     ops: links.map(({ to }) => to.op),
-    cycles: sumBy(links, ({ latency }) => latency) / trips,
-    trips,
+    cycles: sumBy(links, ({ latency }) => latency) / iterations,
+    iterations,
     links,
   };
 }

@@ -1,4 +1,4 @@
-// What each instruction on a loop's path waits for, in its own trip or an earlier one.
+// What each instruction on a loop's path waits for, in its own iteration or an earlier one.
 
 import type { CoreModel } from "../../isa/cores/model";
 import type { Cost } from "../../isa/cores/timing";
@@ -8,9 +8,12 @@ import type { Op } from "../code";
 import { overlapsIn } from "../values/overlaps";
 import type { Path, Place } from "../values/path";
 
-/** An instruction's work. The update of a pre- or post-index base is a node of its own, as it waits for nothing else. */
+/**
+ * A node of the graph is one instruction's work. The update of a pre- or post-index base is a node of its own, as it
+ * waits for nothing else.
+ */
 export interface GraphNode {
-  /** Its place among the nodes of a trip. */
+  /** Its place among the nodes of an iteration. */
   index: number;
   op: Op;
   effects: Effects;
@@ -25,14 +28,14 @@ export interface Dependency {
   to: GraphNode;
   /** Undefined where the value goes through memory. */
   register?: Register;
-  /** From the start of one node to the start of the other. */
+  /** The cycles from the start of one node to the start of the other. */
   latency: number;
-  /** How many trips earlier `from` ran. */
-  trips: number;
+  /** How many iterations earlier `from` ran. */
+  iterations: number;
 }
 
-/** A store is followed into the loads of this many trips, as far as a budget of instructions allows. */
-const MAX_MEMORY_TRIPS = 9;
+/** A store is followed into the loads of this many iterations, as far as a budget of instructions allows. */
+const MAX_MEMORY_ITERATIONS = 9;
 const MEMORY_BUDGET = 200;
 
 /** Undefined if the effects of an instruction are not known. */
@@ -65,7 +68,7 @@ export function dependencyGraphOf(core: CoreModel, path: Path): GraphNode[] | un
   return nodes;
 }
 
-/** The first pass only learns what the trip before leaves behind. */
+/** The first pass only learns what the iteration before leaves behind. */
 function linkRegisters(core: CoreModel, nodes: GraphNode[]): void {
   const writers = new Map<Register, GraphNode>();
   for (const isLinking of [false, true]) {
@@ -74,7 +77,7 @@ function linkRegisters(core: CoreModel, nodes: GraphNode[]): void {
         const from = writers.get(register);
         if (!from) continue;
         const latency = latencyBetween(core, from, to, register);
-        to.inputs.push({ from, to, register, latency, trips: from.index < to.index ? 0 : 1 });
+        to.inputs.push({ from, to, register, latency, iterations: from.index < to.index ? 0 : 1 });
       }
       for (const register of to.writes) writers.set(register, to);
       if (to.op.callsOut) forgetClobbered(writers, to.op);
@@ -117,17 +120,25 @@ function forwards(from: GraphNode, to: GraphNode): boolean {
 
 function linkMemory(core: CoreModel, path: Path, nodes: GraphNode[]): void {
   if (!path.ops.some(({ loads }) => loads) || !path.ops.some(({ stores }) => stores)) return;
-  const trips = Math.max(2, Math.min(MAX_MEMORY_TRIPS, Math.floor(MEMORY_BUDGET / path.ops.length)));
+  const iterations = Math.max(
+    2,
+    Math.min(MAX_MEMORY_ITERATIONS, Math.floor(MEMORY_BUDGET / path.ops.length)),
+  );
   const nodeOf = new Map(nodes.filter(({ isWriteback }) => !isWriteback).map((node) => [node.op, node]));
-  for (const { store, load } of overlapsIn(path.places(trips))) {
+  for (const { store, load } of overlapsIn(path.places(iterations))) {
     const [from, to] = [nodeOf.get(store.op), nodeOf.get(load.op)];
-    if (!from || !to || load.trip < trips - 1) continue;
+    if (!from || !to || load.iteration < iterations - 1) continue;
     const computing = from.effects.operation === "store" ? 0 : from.cost.latency;
     const loading = to.effects.operation === "load" ? to.cost.latency : 0;
     const forwarding = isRenamed(core, store, load)
       ? -loading
       : core.timings.store.latency + to.cost.loadLatency;
-    to.inputs.push({ from, to, latency: computing + forwarding, trips: load.trip - store.trip });
+    to.inputs.push({
+      from,
+      to,
+      latency: computing + forwarding,
+      iterations: load.iteration - store.iteration,
+    });
   }
 }
 

@@ -10,15 +10,15 @@ import type { Path, Place } from "../values/path";
 const RECENT = 24;
 
 /** There are none on an in-order core: we have no figures for how those merge stores. */
-export function forwardingFailures(core: CoreModel, values: Path, trips: number): Overlap[] {
+export function forwardingFailures(core: CoreModel, values: Path, iterations: number): Overlap[] {
   const path = values.ops;
   if (core.isInOrder || !path.some(({ stores }) => stores) || !path.some(({ loads }) => loads)) return [];
   // A call counts as a long way.
   const times = new Map<Op, number>();
   let length = 0;
   for (const op of path) times.set(op, (length += op.callsOut ? RECENT + 1 : 1));
-  const timeOf = ({ op, trip }: Place): number => trip * length + (times.get(op) ?? 0);
-  const places = values.places(trips);
+  const timeOf = ({ op, iteration }: Place): number => iteration * length + (times.get(op) ?? 0);
+  const places = values.places(iterations);
   const isRecent = (store: Place, load: Place): boolean =>
     timeOf(store) < timeOf(load) && timeOf(load) - timeOf(store) <= RECENT;
   return overlapsIn(places).filter(({ store, load }) => {

@@ -6,7 +6,7 @@ import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { GraphNode } from "./dependencies";
 
-/** Cycles of each trip that `op` spends waiting for `on`. */
+/** Cycles of each iteration that `op` spends waiting for `on`. */
 export interface Stall {
   op: Op;
   on: Op;
@@ -18,28 +18,28 @@ export interface Stall {
 
 type Wait = Pick<Stall, "on" | "register" | "cause"> & { until: number };
 
-const WARM_TRIPS = 4;
+const WARM_ITERATIONS = 4;
 /** A loop may take turns between two or three patterns of pairing. */
-const TIMED_TRIPS = 6;
+const TIMED_ITERATIONS = 6;
 
 export function runInOrder(core: CoreModel, nodes: GraphNode[]): { cycles: number; stalls: Stall[] } {
   const machine = new InOrderMachine(core, nodes);
-  for (let trip = 0; trip < WARM_TRIPS; trip++) machine.runTrip();
+  for (let iteration = 0; iteration < WARM_ITERATIONS; iteration++) machine.runIteration();
   const start = machine.cycle;
   machine.stalls.clear();
-  for (let trip = 0; trip < TIMED_TRIPS; trip++) machine.runTrip();
+  for (let iteration = 0; iteration < TIMED_ITERATIONS; iteration++) machine.runIteration();
   const stalls = [...machine.stalls.values()].map((stall) => ({
     ...stall,
-    cycles: stall.cycles / TIMED_TRIPS,
+    cycles: stall.cycles / TIMED_ITERATIONS,
   }));
-  return { cycles: (machine.cycle - start) / TIMED_TRIPS, stalls };
+  return { cycles: (machine.cycle - start) / TIMED_ITERATIONS, stalls };
 }
 
 class InOrderMachine {
   cycle = 0;
   readonly stalls = new Map<GraphNode, Stall>();
   private issuedThisCycle = 0;
-  /** When each node started, by trip. */
+  /** When each node started, by iteration. */
   private readonly starts: Float64Array[] = [];
   private readonly portsFreeAt = new Map<string, number>();
   private readonly lastWrites = new Map<Register, { op: Op; doneAt: number }>();
@@ -49,7 +49,7 @@ class InOrderMachine {
     private readonly nodes: GraphNode[],
   ) {}
 
-  runTrip(): void {
+  runIteration(): void {
     const starts = new Float64Array(this.nodes.length);
     this.starts.push(starts);
     for (const node of this.nodes) {
@@ -77,8 +77,8 @@ class InOrderMachine {
   }
 
   private waitsOf({ inputs, writes, cost }: GraphNode): Wait[] {
-    const results = inputs.flatMap(({ from, register, latency, trips }): Wait[] => {
-      const start = this.starts.at(-1 - trips)?.[from.index];
+    const results = inputs.flatMap(({ from, register, latency, iterations }): Wait[] => {
+      const start = this.starts.at(-1 - iterations)?.[from.index];
       return start === undefined ? [] : [{ on: from.op, register, cause: "result", until: start + latency }];
     });
     const overwrites = writes.flatMap((register): Wait[] => {

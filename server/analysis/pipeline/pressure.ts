@@ -1,4 +1,4 @@
-// How long a trip keeps each part of the core busy, if nothing ever waits for a result.
+// How long an iteration keeps each part of the core busy, if nothing ever waits for a result.
 
 import { maxBy, sumBy } from "../../base/collections";
 import type { CoreModel, PipeSet } from "../../isa/cores/model";
@@ -6,10 +6,10 @@ import { fusesWithBranch } from "../../isa/cores/timing";
 import type { GraphNode } from "./dependencies";
 
 export interface Pressure {
-  /** As in "the 2 load pipes". */
+  /** The name reads as in "the 2 load pipes". */
   name: string;
   cycles: number;
-  /** Those that use it. */
+  /** The nodes that use this part. */
   nodes: GraphNode[];
 }
 
@@ -21,7 +21,7 @@ interface Pipes extends PipeSet {
 export function busiestPart(core: CoreModel, nodes: GraphNode[]): Pressure {
   const issued = nodes.filter((node, at) => !node.isWriteback && !isFused(core, node, nodes.at(at + 1)));
   const front = frontEnd(core, issued);
-  // However little a trip holds, a core takes one branch a cycle.
+  // However little an iteration holds, a core takes one branch a cycle.
   const branch = { name: "the branch back", cycles: 1, nodes: issued.slice(-1) };
   return maxBy([front, ...busiestPipes(core, issued), branch], ({ cycles }) => cycles) ?? front;
 }

@@ -12,7 +12,7 @@ export interface Candidate {
   line: number;
   /** Whether a store or a peer hit was seen. An atomic can pass for a load, so the others count too. */
   seemsWritten: boolean;
-  /** Since it last got its slot. */
+  /** The weight that it has gained since it last got its slot. */
   weight: number;
 }
 

@@ -4,11 +4,11 @@ import { groupBy, sumBy } from "../../base/collections";
 
 /** Some samples of one thread, on one CPU, at the same bytes. */
 export interface Use {
-  /** Tells one thread from another. */
+  /** This number tells one thread from another. */
   user: number;
   /** Undefined where the recording does not say. */
   cpu: number | undefined;
-  /** Within the line. `end` is just past the last byte. */
+  /** Both are offsets within the line, and `end` is just past the last byte. */
   offset: number;
   end: number;
   writes: boolean;
@@ -36,13 +36,13 @@ export interface Contention {
 /** "readOnly" moved between caches, but no write was sampled. "quiet" shows no sign of moving. */
 export type Verdict = Contention | "readOnly" | "quiet" | "tooFewSamples";
 
-/** Fewer cannot tell bytes that a thread never uses from bytes that sampling missed. */
+/** It takes this many samples to tell bytes that a thread never uses from bytes that sampling missed. */
 export const MIN_SAMPLES = 8;
-/** Of peer hits, or else of samples on each side of a conflict. */
+/** A conflict takes this many peer hits, or else this many samples on each of its sides. */
 const MIN_EVIDENCE = 3;
 /** From this part on, a kind of sharing is named. False sharing goes first, as it has the cheaper cure. */
 const NOTABLE_SHARE = 0.1;
-/** Reading a lock's own settings, or the data that it guards, comes with taking it. Only more than this many is apart. */
+/** Taking a lock also reads its settings and the data that it guards, so this many other accesses go with each one. */
 const ACCESSES_PER_SHARED_ONE = 2;
 const CHANCE = 0.01;
 
@@ -106,7 +106,7 @@ function isConcurrent(uses: Use[]): boolean {
   );
 }
 
-/** As it does for two threads of one core. */
+/** Whether the line stays in one core's cache, as it does for two threads of that core. */
 function staysInCache(uses: Use[]): boolean {
   return (
     sumBy(uses, ({ ownHits }) => ownHits) >= MIN_SAMPLES && sumBy(uses, ({ misses }) => misses) < MIN_EVIDENCE

@@ -41,7 +41,7 @@ const ONE_TARGET_FACTOR = 0.3;
 /** Another pile counts as a match from this part of the one in question. */
 const MATCHING_PILE = 0.15;
 const EVEN_PILE = 0.5;
-/** Among this many, one always has a pile. */
+/** A branch with more targets than this always has a pile on one of them. */
 const MANY_TARGETS = 32;
 /** An in-order core stops where a result is needed, however far that is from the instruction that makes it. */
 const IN_ORDER_DISTANCE = 16;

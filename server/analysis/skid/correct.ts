@@ -35,11 +35,11 @@ export interface Attribution extends Pile {
  * chain of them makes small piles. Arm cores retire them in groups.
  */
 const NO_CULPRIT_ODDS = { "x86-64": 0.3, aarch64: 0.05 };
-/** The same where that can hardly be: right after an instruction that can stall, or for a miss. */
+/** The odds of no culprit are far lower right after an instruction that can stall, and for a miss event. */
 const LEAST_ODDS = 0.01;
 /** The odds that the samples on a function's first instruction are its caller's. */
 const CALLER_ODDS = 4;
-/** A candidate with less than this of the best one's odds gets nothing, so that no dust settles on the innocent. */
+/** A candidate with less than this of the best one's odds gets nothing, so that unlikely ones collect no blame. */
 const LEAST_RIVALRY = 0.15;
 const NOTABLE_ENTRY_SHARE = 0.2;
 /**

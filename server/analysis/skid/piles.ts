@@ -19,7 +19,7 @@ const DEVIATIONS = 3;
 const CONTRAST = 1.5;
 /** After a wrong guess, Intel cores leave samples on this many instructions of the target. */
 const REFILL_LENGTH = 2;
-/** Those of all cases then hold over half of a tight loop's samples. With right guesses, they hold a sixth. */
+/** The starts of all cases hold over half of a tight loop's samples after wrong guesses, and a sixth otherwise. */
 const REFILL_SHARE = 0.35;
 /** A jump that is guessed right still costs as much as this many cheap instructions. */
 const TAKEN_JUMP_COST = 2;

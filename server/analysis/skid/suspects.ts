@@ -38,11 +38,11 @@ const CONFIDENT_SAMPLES = 50;
 const SERIOUS_CULPRIT = { share: 0.15, peers: 4 };
 const MILD_CULPRIT = { share: 0.4, peers: 1 };
 const EVERYDAY_CULPRIT = { share: 0.65, peers: 1 };
-/** Times the mean of its loop: the least that stands out, and what stands out whatever its peers. */
+/** A peak must be this many times the mean of its loop. From the second multiple on, its peers do not matter. */
 const ABOVE_MEAN = 2;
 const FAR_ABOVE_MEAN = 10;
 
-/** Periods by instruction. Many piles share a loop, which is added up only once. */
+/** These are periods by instruction. Many piles share a loop, which is added up only once. */
 class Amounts {
   private readonly totals = new Map<Op[], number>();
 
@@ -86,7 +86,7 @@ function deservesFlag(
   if (!culprit?.op.effects || !at.effects || moved < LEAST_MOVED) return false;
   if (measured.samplesOn([at], event) < LEAST_SAMPLES) return false;
   if (measured.sampledShareOf([at], event) < LEAST_FUNCTION_SHARE) return false;
-  // Where it has as much as before, the samples have only shuffled along.
+  // Where it has as much as before, the samples have only moved along by one.
   if (blamed.on(at) > sampled.on(at) * (1 - LEAST_MOVED) && culprit.part > LIKELY_PART) return false;
   // On x86 a stall shows on the very next instruction, so a claim from further back needs good odds.
   const isFar = at.code.architecture === "x86-64" && (culprit.step?.distance ?? 0) > 1;

@@ -10,16 +10,16 @@ export interface Step {
   op: Op;
   /** How many instructions before the sampled one it is. 0 is that one itself. */
   distance: number;
-  /** That control came this way. */
+  /** The chance that control came this way. */
   chance: number;
   /** The step that follows it on the way to the sample. */
   toward?: Step;
 }
 
-/** By distance: the relative odds that an instruction's cost is sampled there. */
+/** The relative odds that an instruction's cost is sampled at each distance after it. */
 export interface Reach {
   stall: number[];
-  /** From a mispredicted branch. What waits for the pipeline to refill is the first instruction of its target. */
+  /** These count from a mispredicted branch, whose target's first instruction waits for the pipeline to refill. */
   refill: number[];
 }
 
@@ -31,12 +31,12 @@ const ARM_TIME: Reach = { stall: [0.45, 1, 0.6, 0.35, 0.2, 0.12, 0.07, 0.04], re
 const MISS_ODDS = [0.45, ...Array.from({ length: 16 }, (_, step) => 0.7 ** step)];
 const MISS: Reach = { stall: MISS_ODDS, refill: [0.3, 1, 1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1] };
 
-/** Of this many ways in, as to an interpreter's case, most never run. */
+/** Where a block has more ways in than this, as an interpreter's case has, most of them never run. */
 const MANY_WAYS = 4;
 const LEAST_CHANCE = 0.002;
-/** A way into a loop is taken once for many trips round it. */
+/** A way into a loop is taken once for many iterations. */
 const LOOP_ENTRY_ODDS = 0.02;
-/** But an x86 instruction keeps no samples of its own, so a miss in the loop around is a likely cause of them. */
+/** On x86 a miss in the outer loop often lands in the inner one, as an instruction keeps no samples of its own. */
 const X86_INNER_ENTRY_ODDS = 0.3;
 
 export function reachOn(core: CoreModel, isTime: boolean): Reach {

@@ -5,7 +5,7 @@ import type { Op } from "../code";
 import { onlyProducer } from "./defUse";
 
 export interface BuiltConstant {
-  /** Unsigned. */
+  /** It is never negative. */
   value: bigint;
   ops: Op[];
 }

@@ -1,18 +1,15 @@
-// Dataflow through registers and flags. Each question is a short search from the instruction that asks, so only hot
-// code pays. Where a search cannot be sure, it gives the answer that forbids a rewrite.
+// Def-use chains through registers and flags. Each question is a short search from the instruction that asks, so only
+// hot code pays. Where a search cannot be sure, it gives the answer that forbids a rewrite.
 
 import { getOrCreate } from "../../base/collections";
 import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Block, Producers } from "../flow/blocks";
 
-/** "maybeResult": nothing here reads it, but it reaches a return in a register that a wide result would use. */
-export type Liveness = "dead" | "maybeResult" | "live";
-
 /** How many instructions one search looks at before it gives up. */
-const SEARCH_LIMIT = 600;
+export const SEARCH_LIMIT = 600;
 
-/** Counts what a call or an unknown instruction may do. */
+/** It allows for what a call or an unknown instruction may do. */
 export function mayWrite(op: Op, register: Register): boolean {
   const { effects, code } = op;
   if (!effects || effects.writes.includes(register)) return true;
@@ -80,31 +77,6 @@ function onlyProducerAtStart(block: Block, register: Register): Op | undefined {
   });
 }
 
-/**
- * What may read the value that a register holds once `op` is done, and whether code that we do not see may too. With
- * `expected`, the first other reader ends the search as "live".
- */
-export function consumersOf(op: Op, register: Register, expected?: Op[]): { ops: Op[]; beyond: Liveness } {
-  const ops = new Set<Op>();
-  const reached = new Set([op]);
-  let beyond: Liveness = "dead";
-  for (const current of reached) {
-    beyond = reached.size > SEARCH_LIMIT ? "live" : worse(beyond, livenessOnLeaving(current, register));
-    if (expected ? beyond === "live" : reached.size > SEARCH_LIMIT) break;
-    for (const next of current.next) {
-      if (mayRead(next, register)) ops.add(next);
-      if (expected && ops.has(next) && !expected.includes(next)) beyond = "live";
-      if (!overwrites(next, register)) reached.add(next);
-    }
-  }
-  return { ops: [...ops], beyond };
-}
-
-/** Whether the value that a register holds once `op` is done matters to anything but `except`. */
-export function livenessAfter(op: Op, register: Register, except: Op[] = []): Liveness {
-  return consumersOf(op, register, except).beyond;
-}
-
 /** The instructions that can run after `from` and before `to`. Undefined unless every path to `to` passes `from`. */
 function opsBetween(from: Op, to: Op): Op[] | undefined {
   const between = new Set<Op>();
@@ -124,28 +96,4 @@ function opsBetween(from: Op, to: Op): Op[] | undefined {
 /** Whether `to` always finds a register as `from` left it. */
 export function isUnchangedBetween(from: Op, to: Op, register: Register): boolean {
   return opsBetween(from, to)?.every((op) => !mayWrite(op, register)) ?? false;
-}
-
-/** A compiler that can see the callee may keep a value across a call in any register. Only the flags surely go. */
-function overwrites(op: Op, register: Register): boolean {
-  const { effects, code } = op;
-  if (op.transfer === "call" && code.set.flags.includes(register)) return true;
-  return effects?.writes.includes(register) === true;
-}
-
-function livenessOnLeaving(op: Op, register: Register): Liveness {
-  const { convention, set } = op.code;
-  if (op.transfer === "return") {
-    if (convention.results.includes(register) || convention.preserved.includes(register)) return "live";
-    return convention.wideResults.includes(register) ? "maybeResult" : "dead";
-  }
-  // A call may throw, and the handler may read any register that calls preserve.
-  if (op.transfer === "call" && convention.preserved.includes(register)) return "live";
-  if (op !== op.block.last || !op.block.leaves) return "dead";
-  // A conditional branch out goes to another part of this function, which may even test the same flags.
-  return op.transfer === "jump" && set.flags.includes(register) ? "dead" : "live";
-}
-
-function worse(a: Liveness, b: Liveness): Liveness {
-  return a === "live" || b === "dead" ? a : b;
 }

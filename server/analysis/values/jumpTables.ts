@@ -5,10 +5,11 @@ import { sumBy } from "../../base/collections";
 import { type Access, type Condition, isRegister, type Register, type Sum } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Producers, TableReader } from "../flow/blocks";
-import { consumersOf, onlyProducer, producersOf } from "./defUse";
+import { onlyProducer, producersOf } from "./defUse";
 import { addressSum } from "./evaluator";
 import { addressRegisters } from "./feeders";
 import { FunctionValues } from "./function";
+import { consumersOf } from "./liveness";
 import { largestResultOf } from "./ranges";
 
 const MAX_TRACE_DEPTH = 8;
@@ -102,7 +103,7 @@ function entryReader(
   };
 }
 
-/** From the range checks that guard the table's load, or else from a mask on its index. */
+/** The count comes from the range checks that guard the table's load, or else from a mask on its index. */
 function caseCount(load: Op, access: Access): number | undefined {
   const checked = guardsOf(load).map(casesAllowedBy);
   const masks = addressRegisters(access).map((register) => {
@@ -127,7 +128,7 @@ function guardsOf(op: Op): Op[] {
   return [...blocks].map(({ last }) => last).filter(({ transfer }) => transfer === "branch");
 }
 
-/** 0 for a branch that is no range check. */
+/** How many cases a range check lets through. It is 0 for any other branch. */
 function casesAllowedBy(branch: Op): number {
   const inclusive = branch.effects?.condition && RANGE_CHECKS[branch.effects.condition];
   const flag = branch.effects?.reads.at(0);

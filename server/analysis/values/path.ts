@@ -15,27 +15,28 @@ export interface Place extends Value {
   op: Op;
   access: Access;
   /** The iteration, from 0. */
-  trip: number;
+  iteration: number;
 }
 
 /** How far an access moves in each iteration: in bytes, or by an amount that the loop does not change. */
 type Stride = number | "invariant" | "irregular";
 
 /** The first iteration is unlike the rest, and it takes three more to see two equal steps. */
-const STRIDE_TRIPS = 4;
+const STRIDE_ITERATIONS = 4;
 
 export class Path {
   /** For each instruction that has an access, the stride of its first. */
   readonly strides = lazy(() => this.findStrides());
   private readonly machine = lazy(() => new PathEvaluator(knownAtStart(this.ops)));
-  private readonly placesByTrip: Place[][] = [];
+  private readonly placesByIteration: Place[][] = [];
 
   constructor(readonly ops: Op[]) {}
 
   /** The accesses of the first iterations, in order. */
-  places(trips = 1): Place[] {
-    while (this.placesByTrip.length < trips) this.placesByTrip.push(this.runTrip(this.placesByTrip.length));
-    return ([] as Place[]).concat(...this.placesByTrip.slice(0, trips));
+  places(iterations = 1): Place[] {
+    while (this.placesByIteration.length < iterations)
+      this.placesByIteration.push(this.runIteration(this.placesByIteration.length));
+    return ([] as Place[]).concat(...this.placesByIteration.slice(0, iterations));
   }
 
   /** Whether `op` adds to a register a constant, or an amount that is the same in every iteration. */
@@ -88,23 +89,25 @@ export class Path {
     return this.ops.findLast((other, at) => at < position && writes(other)) ?? this.ops.findLast(writes);
   }
 
-  private runTrip(trip: number): Place[] {
+  private runIteration(iteration: number): Place[] {
     const [machine, places] = [this.machine(), [] as Place[]];
     this.ops.forEach((op) => {
       const addresses = machine.run(op);
       op.effects?.accesses.forEach((access, index) => {
         const { terms, origin, offset } = addresses[index];
-        places.push({ op, access, trip, terms, origin, offset });
+        places.push({ op, access, iteration, terms, origin, offset });
       });
     });
     return places;
   }
 
   private findStrides(): Map<Op, Stride> {
-    const firsts = this.places(STRIDE_TRIPS).filter(
-      ({ op, access, trip }) => trip > 0 && access === op.effects?.accesses[0],
+    const firsts = this.places(STRIDE_ITERATIONS).filter(
+      ({ op, access, iteration }) => iteration > 0 && access === op.effects?.accesses[0],
     );
-    return new Map([...groupBy(firsts, ({ op }) => op)].map(([op, trips]) => [op, strideThrough(trips)]));
+    return new Map(
+      [...groupBy(firsts, ({ op }) => op)].map(([op, iterations]) => [op, strideThrough(iterations)]),
+    );
   }
 }
 

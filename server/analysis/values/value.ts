@@ -5,7 +5,7 @@
 import type { Op } from "../code";
 
 export interface Value {
-  /** In the order of the atoms' ids. */
+  /** They are in the order of the atoms' ids. */
   terms: readonly { atom: Atom; factor: number }[];
   /** The terms as text. It is equal for two values that differ by a constant. */
   origin: string;

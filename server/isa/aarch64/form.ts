@@ -25,7 +25,7 @@ export interface MemoryForm {
   stores: boolean;
   /** Which of the registers before the address take the role. The default is all but a predicate that governs. */
   results?: "first" | "firstHalf" | "last";
-  /** Of each data register, where that is not its whole width. "lane" is one element, "open" not fixed. */
+  /** The bytes moved for each data register, if not its whole width. "lane" is one element, and "open" is not fixed. */
   bytes?: number | "lane" | "open";
   isOrdered?: boolean;
 }

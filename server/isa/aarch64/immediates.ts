@@ -19,17 +19,17 @@ export function isBitmaskImmediate(value: bigint, bits: number): boolean {
   return risingEdges === 1;
 }
 
-/** Of `ldr` and `str`. */
+/** Whether `ldr` and `str` can encode the offset. */
 export function isScaledOffset(offset: number, bytes: number): boolean {
   return offset >= 0 && offset % bytes === 0 && offset / bytes < SCALED_LIMIT;
 }
 
-/** Of `ldur` and `stur`, and of a pre- or post-index. */
+/** Whether `ldur`, `stur` and a pre- or post-index can encode the offset. */
 export function isUnscaledOffset(offset: number): boolean {
   return offset >= -UNSCALED_LIMIT && offset < UNSCALED_LIMIT;
 }
 
-/** Of `ldp` and `stp`, where `bytes` is the size of one register's data. */
+/** Whether `ldp` and `stp` can encode the offset. `bytes` is the size of one register's data. */
 export function isPairOffset(offset: number, bytes: number): boolean {
   return offset % bytes === 0 && offset / bytes >= -PAIR_LIMIT && offset / bytes < PAIR_LIMIT;
 }

@@ -39,7 +39,7 @@ export async function disassembleArm(
   return instructions;
 }
 
-/** In the widest aligned pieces, as objdump has it. */
+/** Data is shown in the widest aligned pieces, as objdump shows it. */
 function spellData({ bytes, start, end: bodyEnd }: Body, stretch: Stretch): Instruction[] {
   const pieces: Instruction[] = [];
   const end = Math.min(stretch.end, bodyEnd);

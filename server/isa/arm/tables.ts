@@ -11,7 +11,7 @@ export interface Body extends AddressRange {
   bytes: Buffer;
 }
 
-export interface Table extends AddressRange {
+interface Table extends AddressRange {
   cases: ElfAddress[];
 }
 
@@ -76,7 +76,7 @@ function targetOf(body: Body, start: number, position: number, entrySize: number
   return readings.find(isCode) as ElfAddress | undefined;
 }
 
-/** From `cmp index, #last` and an unsigned condition after it. */
+/** The count comes from `cmp index, #last` and an unsigned condition after it. */
 function caseCount(recent: Instruction[]): number {
   const index = recent.findLastIndex(({ mnemonic }) => /^cmp(\.w)?$/.test(mnemonic));
   const last = index < 0 ? undefined : RANGE_CHECK.exec(recent[index].operands)?.[1];

@@ -1,9 +1,9 @@
 // Arm cores by their id register, MIDR_EL1.
 
 export interface Core {
-  /** As people write it: "Neoverse V1". */
+  /** Its name as people write it: "Neoverse V1". */
   name: string;
-  /** As in Arm's errata notices: "r1p1". */
+  /** Its revision as Arm's errata notices write it: "r1p1". */
   revision: string;
   /** Whether the core's design includes the Statistical Profiling Extension. Undefined where we do not know. */
   hasSpe?: boolean;
@@ -15,7 +15,7 @@ const NO_SPE = { hasSpe: false };
 const SPE = { hasSpe: true };
 const SPE_WITH_ARM_CODES = { hasSpe: true, hasArmSourceCodes: true };
 
-/** By implementer and part number. */
+/** The key is the implementer and the part number. */
 const CORES: Partial<Record<string, Omit<Core, "revision">>> = {
   "41/d03": { name: "Cortex-A53", ...NO_SPE },
   "41/d04": { name: "Cortex-A35", ...NO_SPE },

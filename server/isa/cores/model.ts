@@ -7,7 +7,7 @@ import type { Variant } from "./work";
 export interface CoreModel<Pipes extends string = string> {
   /** LLVM's name: "neoverse-v1". */
   id: string;
-  /** As people write it: "Neoverse V1". */
+  /** Its name as people write it: "Neoverse V1". */
   name: string;
   architecture: Architecture;
   /** The implementers and part numbers of its MIDR, as `partOf` writes them. */
@@ -15,7 +15,7 @@ export interface CoreModel<Pipes extends string = string> {
   /** Where the figures come from, and where they are known to differ from the hardware. */
   sources: string[];
   isInOrder: boolean;
-  /** Instructions a cycle. */
+  /** How many instructions it can start in a cycle. */
   width: number;
   /** Where it is set, estimates are limited by this many micro-operations a cycle, in place of `width`. */
   microOpWidth?: number;
@@ -47,7 +47,7 @@ export interface CoreModel<Pipes extends string = string> {
 }
 
 export interface PipeSet {
-  /** Of one of them: "load pipe". */
+  /** The name of one of its pipes: "load pipe". */
   name: string;
   ports: string[];
 }

@@ -11,12 +11,12 @@ import { NEOVERSE_N2 } from "./tables/neoverseN2";
 import { NEOVERSE_V1 } from "./tables/neoverseV1";
 import { NEOVERSE_V2 } from "./tables/neoverseV2";
 
-export interface StandIn {
+interface StandIn {
   /** LLVM's name. */
   id: string;
-  /** For an Arm core, as in `ids.ts`. */
+  /** An Arm core has the name that `ids.ts` gives it. */
   name: string;
-  /** With the features of the core that it stands in for. */
+  /** The nearest table, given the features of the core that it stands in for. */
   model: CoreModel;
 }
 
@@ -34,7 +34,7 @@ const BEFORE_SKYLAKE = {
   width: WIDTH_BEFORE_ICE_LAKE,
   waitsForDestination: ["popcnt", "lzcnt", "tzcnt"],
 };
-/** With the latencies in which LLVM's model of it differs most. */
+/** It has the latencies in which LLVM's model of it differs most. */
 const SKYLAKE: CoreModel = {
   ...INTEL,
   name: "Skylake-like x86-64",
@@ -54,7 +54,7 @@ const SKYLAKE: CoreModel = {
 const ZEN_3 = { ...RENAMING, name: "Zen 3-like x86-64", renamesMemory: true };
 const ZEN_3_FAMILY = 25;
 
-/** By CPUID model, in family 6. */
+/** The CPUID models of family 6 that each table is for. */
 const INTEL_MODELS: [CoreModel, number[]][] = [
   [BEFORE_SKYLAKE, [0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56]],
   [SKYLAKE, [0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6]],

@@ -6,7 +6,7 @@ import type { CoreModel, Timing } from "./model";
 import { workOf } from "./work";
 
 export interface Cost {
-  /** From its register operands to its result. A plain load's counts from its address. */
+  /** The cycles from its register operands to its result. A plain load's count from its address. */
   latency: number;
   /** What comes before that where an x86 instruction loads an operand. */
   loadLatency: number;

@@ -53,7 +53,7 @@ type Kind =
 /** With 64 at its end, it holds for 64-bit values or lanes only. */
 export type Variant = Kind | `${Kind | Operation}64`;
 
-export interface Work {
+interface Work {
   /** The most specific first. The operation itself stands behind them all. */
   variants: Variant[];
   /** What its address mode adds, on a core that lists it. */

@@ -136,7 +136,7 @@ function readModifyWrite(
   return [`${kind.prepare} ${scratch}, ${operand.text}`, atomic(scratch), ...afterwards];
 }
 
-/** For `cmp` and `b.ne`, or `cbnz`, where a failure goes to the same place as a success. */
+/** It handles `cmp` and `b.ne`, or `cbnz`, where a failure goes to the same place as a success. */
 function compareAndSwap({ load, middle, store }: ExclusivePair, mnemonic: string): string[] | undefined {
   const [loaded, stored] = [registerAt(load, 0), registerAt(store, 1)];
   const [test, exit = test] = middle;

@@ -5,7 +5,7 @@ import type { Architecture, Decoded } from "../instruction";
 import { isGeneral } from "../registers";
 import { operandsOf, plainRegisters, spell } from "./spell";
 
-/** With `p` the product and `a` the addend. */
+/** How the product `p` and the addend `a` are combined. */
 export type Shape = "a+p" | "a-p" | "p-a" | "-p";
 
 export interface MultiplyAdd<T extends Decoded = Decoded> {

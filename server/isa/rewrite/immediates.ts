@@ -8,7 +8,7 @@ import type { Architecture, Decoded } from "../instruction";
 import { isVector } from "../registers";
 import { namesHighByte, operandsOf, plainRegisters, spell, spellNumber } from "./spell";
 
-export interface Constant {
+interface Constant {
   register: Register;
   value: bigint;
 }

@@ -17,7 +17,10 @@ export const SCRATCH_REGISTERS: Record<Architecture, Record<"general" | "vector"
   },
 };
 
-/** The registers that can hold a value throughout a loop. Higher vector registers cannot be named by every instruction. */
+/**
+ * The registers that can hold a value throughout a loop. Higher vector registers cannot be named by every
+ * instruction.
+ */
 export const SPARE_REGISTERS: Record<Architecture, Partial<Record<RegisterClass, Register[]>>> = {
   aarch64: {
     general: [...numbered("x", 9, 15), ...numbered("x", 0, 8), ...numbered("x", 19, 28)],

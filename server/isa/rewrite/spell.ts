@@ -19,7 +19,7 @@ export function spell(mnemonic: string, ...operands: (Operand | string)[]): stri
   return `${mnemonic} ${operands.map((operand) => (typeof operand === "string" ? operand : operand.text)).join(", ")}`;
 }
 
-/** As the listing spells numbers. */
+/** Spells a number as the listing does. */
 export function spellNumber(value: number | bigint): string {
   const size = value < 0 ? -value : value;
   return `${value < 0 ? "-" : ""}${size > LARGEST_DECIMAL ? "0x" : ""}${size.toString(16)}`;

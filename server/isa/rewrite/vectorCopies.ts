@@ -22,7 +22,7 @@ export interface Side {
 
 /** What one instruction moves. */
 export interface Piece {
-  /** From the start of the stretch. */
+  /** Its offset from the start of the stretch. */
   at: number;
   bytes: number;
   registers: Register[];

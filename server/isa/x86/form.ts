@@ -19,7 +19,7 @@ export interface Form {
   /** Registers and flags that the text does not name. */
   reads?: Register[];
   writes?: Register[];
-  /** Those of `writes` that it writes in part. */
+  /** The registers among `writes` that it writes in part. */
   merges?: Register[];
   /** Memory that the text does not name. */
   access?: Access;

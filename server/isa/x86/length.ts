@@ -1,5 +1,6 @@
-// The length of an x86-64 instruction that capstone does not know, so that the listing stays in step. Length follows from
-// the encoding alone (Intel's Software Developer's Manual, volume 2, chapter 2 and appendix A, and its APX specification).
+// The length of an x86-64 instruction that capstone does not know, so that the listing stays in step. Length follows
+// from the encoding alone (Intel's Software Developer's Manual, volume 2, chapter 2 and appendix A, and its APX
+// specification).
 
 const LEGACY_PREFIXES = [0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3];
 const Prefix = { operandSize: 0x66, addressSize: 0x67 } as const;
@@ -9,14 +10,14 @@ const SecondEscape = { map2: 0x38, map3: 0x3a } as const;
 const VEX_MAP_MASK = 0x1f;
 const EVEX_MAP_MASK = 0x07;
 const REX2_MAP_1 = 0x80;
-/** In the third byte of an EVEX prefix. */
+/** The fields in the third byte of an EVEX prefix. */
 const Evex = { wide: 0x80, prefixMask: 0x03, operandSize: 1 } as const;
 /** Below this, the byte after 8F is the ModR/M of `pop`. */
 const FIRST_XOP_MAP = 8;
 const ADDRESS_SIZE = 8;
 
 /**
- * What follows each opcode, 32 to a entry. `m` is a ModR/M byte. `b`, `w` and `d` are immediates of 1, 2 and 4 bytes, and
+ * What follows each opcode, 32 to a row. `m` is a ModR/M byte. `b`, `w` and `d` are immediates of 1, 2 and 4 bytes, and
  * `z` is one of 2 or 4 by the operand size; a capital has a ModR/M before it. `v` is as wide as the operand, and `a` as an
  * address. `t` and `T` are the groups in which only `test` has an immediate, `e` is `enter`, and `-` is no instruction.
  */
@@ -54,9 +55,9 @@ const BASE_IS_DISPLACEMENT = 5;
 
 interface Opcode {
   at: number;
-  /** As in `MAP_0`. */
+  /** It is one of the letters that `MAP_0` uses. */
   shape: string;
-  /** In bytes, where an immediate depends on it. */
+  /** The operand size in bytes, which some immediates depend on. */
   operandSize: 2 | 4 | 8;
 }
 

@@ -8,7 +8,7 @@ import { classOf } from "../registers";
 export type Address = Pick<Access, "base" | "index" | "scale" | "offset" | "isInexact">;
 
 export interface X86Memory extends MemoryOperand {
-  /** With a segment in the place of a base, as an `Access` has it. */
+  /** The address as an `Access` has it, with a segment in the place of a base. */
   address: Address;
   bytes?: number;
 }

@@ -164,7 +164,7 @@ const LANE_BITS: Record<string, number> = {
   pd: 64,
   sd: 64,
 };
-/** For work on the whole register, where lanes make no difference. */
+/** These work on the whole register, so lanes make no difference. */
 const WHOLE_REGISTER = /^v?(pand|ps[lr]ldq|pclmulqdq)$/;
 const DEFAULT_LANE_BITS = 64;
 

@@ -17,7 +17,7 @@ export function loopCarriedChain(finding: Chained): FindingWords {
       : recurrence.kind === "memory"
         ? memoryWords(recurrence, finding)
         : recurrenceWords(recurrence, finding);
-  const span = chain.trips > 1 ? `, spans ${chain.trips} iterations,` : "";
+  const span = chain.iterations > 1 ? `, spans ${chain.iterations} iterations,` : "";
   const evidence = sentences(
     `The chain runs through ${listSome(chain.instructions.map(cite), 4)}${span} and`,
     `takes an estimated ${inCycles(chain.cycles)} an iteration on ${finding.target.core.name}.`,

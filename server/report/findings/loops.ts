@@ -91,7 +91,7 @@ export function loadUse({
 }
 
 export function storeForwarding({ facts, target }: FindingOf<"store-forwarding">): FindingWords {
-  const when = facts.isFromEarlierTrip ? "in the iteration before" : "just before";
+  const when = facts.isFromEarlierIteration ? "in the iteration before" : "just before";
   const isWider = facts.loadedBytes > facts.storedBytes;
   const loaded = countOf(facts.loadedBytes, "byte");
   const how = isWider ? "is wider than a recent store to the same bytes" : "lies partly over a recent store";

@@ -6,14 +6,14 @@ import { WORD_BYTES } from "../../../isa/rewrite/vectorCopies";
 import type { Op } from "../../code";
 import type { Block } from "../../flow/blocks";
 import { constantIn } from "../../values/constants";
-import { consumersOf } from "../../values/defUse";
+import { consumersOf } from "../../values/liveness";
 import { Path, type Place } from "../../values/path";
 
 /** Words that follow each other in memory, in order of address. */
 export interface Run {
   bytes: number;
   stores: Place[];
-  /** None where it zeroes. */
+  /** There are none where the run zeroes memory. */
   loads: Place[];
   /** Every access of the stretch of code that it is in, in order. */
   places: Place[];

@@ -12,7 +12,7 @@ import {
   WORD_BYTES,
 } from "../../../isa/rewrite/vectorCopies";
 import type { Op } from "../../code";
-import { livenessAfter } from "../../values/defUse";
+import { livenessAfter } from "../../values/liveness";
 import type { Place } from "../../values/path";
 import { scratchAt } from "../scratch";
 import { dataOf, type Run } from "./runs";

@@ -10,7 +10,7 @@ import { nearbyProducer, opsWithin, soleUse, wouldRead } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 import { writeBackHazard } from "./writeBack";
 
-/** An extension, a shift and an add. */
+/** An address can take in an extension, a shift and an add. */
 const MOST_FOLDED = 3;
 
 /** The address of an access, in terms of what the folded instructions read. */

@@ -90,7 +90,7 @@ function slowsLoop({ multiply, add, addend }: Pair, code: string, { core, loops 
   return !estimate || !after || after.cycles > estimate.cycles;
 }
 
-/** Whether what `add` finds in a register depends on its own result from an earlier trip. */
+/** Whether what `add` finds in a register depends on its own result from an earlier iteration. */
 function isCarried(add: Op, register: Register): boolean {
   const chain = new Set(producersIn(add.block.loop, add, [register]));
   for (const op of chain) {

@@ -4,7 +4,8 @@ import { isVector } from "../../../isa/registers";
 import { constantMadeBy, IMMEDIATE_FORMS } from "../../../isa/rewrite/immediates";
 import type { Op } from "../../code";
 import { refOf } from "../../ref";
-import { consumersOf, onlyProducer } from "../../values/defUse";
+import { onlyProducer } from "../../values/defUse";
+import { consumersOf } from "../../values/liveness";
 import { soleUse, wouldRead } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 

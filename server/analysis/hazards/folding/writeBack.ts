@@ -5,7 +5,8 @@ import { operandsOf } from "../../../isa/rewrite/spell";
 import { isPreIndexed, writeBackForm } from "../../../isa/rewrite/writeBack";
 import type { Op } from "../../code";
 import { refOf } from "../../ref";
-import { livenessAfter, mayWrite } from "../../values/defUse";
+import { mayWrite } from "../../values/defUse";
+import { livenessAfter } from "../../values/liveness";
 import { opsAfter, opsBefore, opsWithin, touches } from "../neighbours";
 import type { Hazard } from "../rule";
 

@@ -13,7 +13,7 @@ export const WORTHWHILE_GAIN = 1.25;
 /** An instruction, or the loads together, take a loop's time from this share of it on. */
 const ONE_TAKES_MOST = 0.5;
 const LOADS_TAKE_MOST = 0.75;
-/** Each takes a walk over the loop. */
+/** Checking a block takes a walk over the loop, so only this many are checked. */
 const MAX_BLOCKS_CHECKED = 16;
 
 /** The loops that spend time on nothing that their estimate leaves out. */
@@ -47,14 +47,14 @@ export function timeGoesElsewhere(
   return loads.length < path.length * ONE_TAKES_MOST && takesMost(loads, LOADS_TAKE_MOST);
 }
 
-/** Whether instructions on the path run in most trips. Without samples, the longest path is often one for errors. */
+/** Whether instructions on the path run in most iterations. Without samples, the longest path is often one for errors. */
 export function isUsual({ choice, loop }: EstimatedLoop, ops: Op[]): boolean {
   if (choice === "hottest") return true;
   const blocks = new Set(ops.map(({ block }) => block));
-  return blocks.size <= MAX_BLOCKS_CHECKED && [...blocks].every((block) => runsEveryTrip(block, loop));
+  return blocks.size <= MAX_BLOCKS_CHECKED && [...blocks].every((block) => runsEveryIteration(block, loop));
 }
 
-function runsEveryTrip(block: Block, { header, blocks }: Loop): boolean {
+function runsEveryIteration(block: Block, { header, blocks }: Loop): boolean {
   const inside = new Set(blocks);
   const reached = new Set([header]);
   for (const { successors } of block === header ? [] : reached) {

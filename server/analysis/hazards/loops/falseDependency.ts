@@ -52,8 +52,8 @@ function falseChains(scope: Scope, diagnosis: EstimatedLoop): Found[] {
 
 /** With no recording to say what matters, a chain is worth knowing of even while other work hides it. */
 function latentChains(diagnosis: EstimatedLoop): Found[] {
-  const closesChain = ({ from, to, register, trips }: Dependency): boolean =>
-    trips > 0 && register !== undefined && (from === to || from.effects.reads.includes(register));
+  const closesChain = ({ from, to, register, iterations }: Dependency): boolean =>
+    iterations > 0 && register !== undefined && (from === to || from.effects.reads.includes(register));
   const links = diagnosis.estimate.nodes.flatMap(({ inputs }) => inputs.filter(closesChain));
   return links.filter(isFalseLink).map((link) => ({ ...hazardOf(diagnosis, link), confidence: "low" }));
 }

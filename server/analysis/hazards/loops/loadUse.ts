@@ -38,7 +38,7 @@ function hazardOf(scope: Scope, diagnosis: EstimatedLoop): Hazard<"load-use"> | 
   // Every instruction on the path moves the waits, so a guess at the path will not do.
   if (diagnosis.choice === "longest") return undefined;
   const { stalls, cycles, chain, busiest } = diagnosis.estimate;
-  // No order of instructions hides a load that is part of the chain between trips.
+  // No order of instructions hides a load that is part of the chain between iterations.
   const onChain = new Set(chain.links.flatMap(({ to }) => (to.isWriteback ? [] : to.op)));
   const early = stalls.filter((stall) => waitsForLoad(stall) && !onChain.has(stall.on));
   const worst = maxBy(early, (stall) => stall.cycles);
@@ -59,7 +59,7 @@ function waitsForLoad({ cause, on, register }: Stall): boolean {
 function canGoBefore(op: Op, user: Op): boolean {
   const { effects } = op;
   if (!effects || op.transfer || effects.accesses.length > 0 || effects.operation === "nop") return false;
-  // What waits for a load itself fills no gap.
+  // An instruction that waits for a load itself cannot fill the gap.
   if (effects.reads.some((register) => nearbyProducer(op, register)?.loads)) return false;
   return [user, ...opsWithin(user, op)].every(
     (passed) =>

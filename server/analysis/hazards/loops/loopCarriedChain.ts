@@ -1,4 +1,4 @@
-// A chain of results from each trip into the next, slower than the rest of the loop.
+// A chain of results from each iteration into the next, slower than the rest of the loop.
 
 import type { Gain } from "../../../api/analysis";
 import type { RecurrenceFacts } from "../../../api/facts";
@@ -62,7 +62,7 @@ function hazardOf(scope: Scope, diagnosis: EstimatedLoop): Hazard<"loop-carried-
   const related = bound?.chains.flatMap(({ ops }) => ops) ?? [];
   if (!advice || timeGoesElsewhere(scope, diagnosis, related)) return undefined;
   const facts = {
-    chain: { instructions: chain.ops.map(refOf), cycles: chain.cycles, trips: chain.trips },
+    chain: { instructions: chain.ops.map(refOf), cycles: chain.cycles, iterations: chain.iterations },
     recurrence: advice.recurrence,
     mayOverstate: scope.core.understatesForwarding === true && chain.links.every(isMultiplyAdd),
   };
@@ -141,9 +141,9 @@ function memoryAdvice(
   );
 }
 
-function cyclesInRegisters({ links, trips }: Chain): number {
+function cyclesInRegisters({ links, iterations }: Chain): number {
   const computing = links.filter(({ to }) => !["load", "store"].includes(to.effects.operation));
-  return sumBy(computing, ({ to }) => to.cost.latency) / trips;
+  return sumBy(computing, ({ to }) => to.cost.latency) / iterations;
 }
 
 function recurrenceAdvice({ chains, floor }: Bound, usedBy: Op | undefined): Advice | undefined {

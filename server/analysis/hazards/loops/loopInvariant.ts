@@ -1,4 +1,4 @@
-// A constant or an address that is built anew in each trip, where it could be built once before the loop.
+// A constant or an address that is built anew in each iteration, where it could be built once before the loop.
 
 import type { Facts } from "../../../api/facts";
 import { sumBy } from "../../../base/collections";
@@ -10,12 +10,13 @@ import type { EstimatedLoop } from "../../diagnosis";
 import type { Block } from "../../flow/blocks";
 import { isInLoop, type Loop } from "../../flow/loops";
 import { refOf } from "../../ref";
-import { consumersOf, livenessAfter, mayRead, mayWrite, onlyProducer } from "../../values/defUse";
+import { mayRead, mayWrite, onlyProducer } from "../../values/defUse";
+import { consumersOf, livenessAfter } from "../../values/liveness";
 import { setsLiveFlags, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 import { isUsual } from "./bounds";
 
-/** Of the instructions in a trip, at least this share must be saved. */
+/** Of the instructions in an iteration, at least this share must be saved. */
 const SAVED_SHARE = 0.05;
 const MAX_LOOP_INSTRUCTIONS = 400;
 

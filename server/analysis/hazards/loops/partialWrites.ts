@@ -20,7 +20,7 @@ export function isFalseLink({ to: { op, effects }, register }: Dependency): bool
   );
 }
 
-/** For an instruction that merges. Undefined where we cannot tell. */
+/** The bytes that a merging instruction writes. Undefined where we cannot tell. */
 function bytesWritten(op: Op): Bytes | undefined {
   const [result, second] = operandsOf(op);
   if (!isRegister(result) || !isRegister(second) || !second.isMerging)

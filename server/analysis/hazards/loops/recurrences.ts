@@ -1,4 +1,4 @@
-// Tells what a chain between trips computes, which decides what can be done about it.
+// Tells what a chain between iterations computes, which decides what can be done about it.
 
 import type { Reduction } from "../../../api/facts";
 import { groupBy } from "../../../base/collections";
@@ -72,7 +72,7 @@ export class Recurrences {
       links.every(({ to, register = "" }) => this.diagnosis.values.stepsEvenly(to.op, register))
     )
       return { kind: "induction" };
-    const name = chain.trips === 1 ? reductionName(links, members) : undefined;
+    const name = chain.iterations === 1 ? reductionName(links, members) : undefined;
     if (!name) return { kind: "other" };
     const usedBy = users.find((use) => !this.storesInOnePlace(use))?.to.op ?? this.offPathUser(links);
     if (usedBy) return { kind: "other", usedBy };

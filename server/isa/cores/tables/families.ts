@@ -21,7 +21,7 @@ export const NEOVERSE_TIMINGS = {
   shuffle: { latency: 2, pipes: { V: 1 } },
 };
 
-/** From the N2 and the V1 on. */
+/** These timings hold from the N2 and the V1 on. */
 export const LATER_NEOVERSE_TIMINGS = {
   ...NEOVERSE_TIMINGS,
   multiplyHigh: { latency: 3, pipes: { M: 1 } },

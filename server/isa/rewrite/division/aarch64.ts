@@ -9,7 +9,7 @@ import { type Division, planOf } from "./plan";
 interface ArmRegisters {
   quotient: Register;
   dividend: Register;
-  /** Not the dividend. Nor the quotient, where the plan adds the dividend. */
+  /** It must differ from the dividend, and from the quotient too where the plan adds the dividend. */
   scratch: Register;
 }
 

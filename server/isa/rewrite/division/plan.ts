@@ -2,18 +2,21 @@
 // multiplication" (1994).
 
 export interface Division {
-  /** Not zero. It is negative only if the division is signed. */
+  /** It is never zero, and is negative only if the division is signed. */
   divisor: bigint;
   bits: number;
   isSigned: boolean;
 }
 
-/** For the divisor's magnitude. With no multiplier, that is `2 ** shift`. */
+/** How to divide by the divisor's magnitude. Where there is no multiplier, that is `2 ** shift`. */
 interface Plan {
   /** The quotient is `n * multiplier >> (bits + shift)`, plus one where `n` is negative. */
   multiplier?: bigint;
   shift: number;
-  /** The multiplier is a bit too wide for a register. What is left of it falls short by the dividend, which is added back. */
+  /**
+   * The multiplier is a bit too wide for a register. What is left of it falls short by the dividend, which is added
+   * back.
+   */
   addsDividend: boolean;
 }
 
