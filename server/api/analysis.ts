@@ -4,6 +4,8 @@ import type { Facts, SampleBasis } from "./facts";
 import type { InstructionRef } from "./instructionRef";
 import type { Language } from "./language";
 
+export type { InstructionRef } from "./instructionRef";
+
 export const SKID_RULE = "skid";
 /** This rule works on the data addresses of a whole recording, and not on one function. */
 export const SHARING_RULE = "false-sharing";

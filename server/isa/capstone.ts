@@ -1,7 +1,6 @@
 // The only file that imports capstone. It gives text and length only: in this build the `detail` object
 // reads the wrong offsets, and the lists of registers read and written are often wrong.
 
-// eslint-disable-next-line no-restricted-imports -- It reads only capstone's own code.
 import { readFileSync } from "node:fs";
 import type { CapstoneHandle, CapstoneModule } from "@alexaltea/capstone-js";
 import { lazy } from "../base/collections";

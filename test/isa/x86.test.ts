@@ -6,7 +6,7 @@ import { disassemble } from "../../server/isa/disassemble";
 import type { Effects } from "../../server/isa/effects";
 import { x86 } from "../../server/isa/x86/set";
 import { scratch } from "../support/files";
-import { requires, run, sum } from "../support/tools";
+import { requires, run } from "../support/tools";
 
 const START = 0x1000 as ElfAddress;
 

@@ -30,7 +30,7 @@ export const exclusiveAtomic: Rule<"exclusive-atomic"> = {
       .filter(
         ({ load, store }) => (hot.has(load) || hot.has(store)) && !isFallback(load) && !waitsForEvent(load),
       )
-      .map((pair) => hazardOf(pair));
+      .map(hazardOf);
   },
 };
 

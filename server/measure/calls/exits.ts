@@ -4,6 +4,7 @@ import { Code, type Op } from "../../analysis/code";
 import { isIndirectJump } from "../../analysis/flow/blocks";
 import { contains } from "../../base/address";
 import { UserError } from "../../base/errors";
+import { isPadding } from "../../isa/kinds";
 import { annotate } from "../../profile/annotation";
 import { functionCodeOf } from "../../profile/functionCode";
 import type { ProfiledFunction } from "../../profile/module";
@@ -96,7 +97,7 @@ function destinationOf({ instruction: { target } }: Op, binary: Binary): Routine
 
 /** Compilers pad a last call that never returns. */
 function followsCall({ block }: Op): boolean {
-  return block.ops.findLast(({ mnemonic }) => !/^(nop|int3|udf|\.word)/.test(mnemonic))?.transfer === "call";
+  return block.ops.findLast(({ instruction }) => !isPadding(instruction))?.transfer === "call";
 }
 
 /** An unknown x86 instruction with a REX2 prefix may be a call. A system call may block until the thread is cancelled. */

@@ -1,4 +1,4 @@
-// What the rules about a loop's estimate share: when the estimate can be trusted.
+// Tells the rules about a loop's estimate when it can be trusted, and when a fix is worth a finding.
 
 import type { Gain } from "../../../api/analysis";
 import type { Op } from "../../code";
