@@ -13,14 +13,17 @@ export function coldRuns(analyzed: AnalyzedFunction, event: ProfileEvent, noted:
   const { analysis, instructions, subject } = analyzed;
   if (subject.cost.sampleCount === 0) return [];
   const blame = skidOf(analyzed, event)?.blame;
-  const { ops, blocks, loops } = analysis.code;
+  const { ops, blocks } = analysis.code;
   const warm = new Set<Block>();
   instructions.forEach(({ cost }, index) => {
     if (cost.sampleCount > 0 || blame?.[index] || noted.has(index)) warm.add(ops[index].block);
   });
   // Samples bunch up, so a sampled loop keeps its two ends and its usual path.
-  for (const loop of loops.filter(({ blocks }) => blocks.some((block) => warm.has(block)))) {
-    const path = analysis.iterations().get(loop)?.path ?? [];
+  for (const diagnosis of analysis
+    .diagnoses()
+    .filter(({ loop }) => loop.blocks.some((block) => warm.has(block)))) {
+    const { loop } = diagnosis;
+    const path = diagnosis.estimate ? diagnosis.path : [];
     for (const { block } of [loop.first, loop.last, ...path]) warm.add(block);
   }
   const runs: ColdRun[] = [];

@@ -1,6 +1,6 @@
 // What `top`, `annotate`, `analyze` and `callers` print with `--json`.
 
-import type { Finding, InstructionRef, LoopDiagnosis } from "../../api/analysis";
+import { type Finding, type InstructionRef, type LoopDiagnosis, SKID_RULE } from "../../api/analysis";
 import type { Counts } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
 import type {
@@ -227,7 +227,7 @@ function findingJson(finding: Finding): AnnotateJson["findings"][number] {
     evidence,
     share: share ?? null,
     fix,
-    confidence,
+    confidence: rule === SKID_RULE ? confidence : undefined,
     rewrite: rewrite && { replaces: rewrite.replaces.map(addressOf), code: rewrite.code },
   };
 }
