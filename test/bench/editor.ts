@@ -3,7 +3,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { unpack } from "../../server/api/requests/packedListing";
 import { startServer } from "../support/languageServer";
 import { withSyntheticSpe } from "../support/syntheticSpe";
 import { writeRepeated } from "./recordings";
@@ -34,7 +33,7 @@ export async function benchEditor(python: string) {
   const server = await startServer(path.dirname(recording));
   const { functions, events } = await server.ask("asmheat/open", { path: recording });
   const [hottest, ...others] = functions.flatMap(({ listing }) => listing ?? []).slice(0, FUNCTIONS + 1);
-  const list = async (uri: string) => unpack(await server.ask("asmheat/packedListing", { uri }));
+  const list = (uri: string) => server.ask("asmheat/listing", { uri });
   const switchTo =
     (uri: string) =>
     async ({ name }) => {

@@ -7,10 +7,9 @@ import fc from "fast-check";
 import { isSignificant } from "../../server/api/comparison";
 import { Comparison } from "../../server/engine/compare/comparison";
 import { gateOf } from "../../server/engine/compare/gate";
-import { comparedRun } from "../../server/engine/compare/runs";
 import type { ComparedRun } from "../../server/engine/compare/sides";
 import { subjectsOfRecordings } from "../../server/engine/compare/subjects";
-import { openProfile } from "../../server/measure/runs/openProfile";
+import { runIn } from "../compare/sides";
 import { PROGRAMS, scratch } from "../support/files";
 import { asmheatJson, run } from "../support/tools";
 
@@ -35,7 +34,7 @@ async function recordAll(folder: string) {
       const [program, file] = [name, `${index}-${round}.data`].map((each) => path.join(folder, each));
       if (!fs.existsSync(program)) run("gcc", ["-O2", "-g", path.join(PROGRAMS, `${name}.c`), "-o", program]);
       if (!fs.existsSync(file)) asmheatJson("record", ["-o", file, "--", program, ...args], { env });
-      (runs[kind] ??= []).push(comparedRun(await openProfile(file)));
+      (runs[kind] ??= []).push(await runIn(file));
     }
   }
   return runs;
@@ -63,7 +62,9 @@ async function score(baseline: ComparedRun[], changed: ComparedRun[], repeats: n
     `at ${threshold}%`,
     ["passed", "inconclusive", "regression"]
       .map((outcome) =>
-        share((each) => gateOf(subjectsOfRecordings(each, undefined), threshold).outcome === outcome),
+        share(
+          (each) => gateOf(subjectsOfRecordings(each, undefined), threshold, each.totals).outcome === outcome,
+        ),
       )
       .join(" / "),
   ]);

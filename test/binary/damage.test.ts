@@ -2,18 +2,16 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { DEFAULT_VIEW } from "../../server/api/profile";
 import { UserError } from "../../server/base/errors";
-import { examine } from "../../server/engine/open/analyzedFunction";
-import { openProfile } from "../../server/measure/runs/openProfile";
-import { annotate } from "../../server/profile/annotation";
-import { Profile } from "../../server/profile/profile";
-import { chooseUnrecorded } from "../../server/profile/unrecorded";
+import { Session } from "../../server/engine/session";
 import { ElfFile } from "../../server/read/binary/elf";
-import { layOut } from "../../server/report/listing/rows";
+import { rowsOf } from "../../server/report/listing/rows";
 import { EXAMPLE_SOURCES } from "../support/files";
 import { prebuilt } from "../support/prebuilt";
 import { damaged, runs } from "../support/random";
 import { mmap, sample, syntheticRecording } from "../support/synthetic";
+import { sum } from "../support/tools";
 
 const SAMPLES = 50;
 const SECTION_ROW_BYTES = { 4: 40, 8: 64 };
@@ -58,30 +56,26 @@ function recordingOf(binary: string) {
 }
 
 /** Lays out the chosen functions, and returns how many. Only a message for the user may stop it. */
-async function listAll(open: () => Profile | Promise<Profile>, choose) {
-  let [profile, listings] = [undefined, 0];
+async function listAll(open: () => Session | Promise<Session>, choose) {
+  let [session, listings] = [undefined, 0];
   try {
-    profile = await open();
-    for (const subject of choose(profile)) {
-      const examination = await examine(await annotate(profile, subject));
-      const findings = examination.analysis.findings(profile.mainEvent);
-      layOut(examination, { event: profile.mainEvent, findings, heat: "corrected", isReport: true });
+    session = await open();
+    for (const { id } of choose(session)) {
+      rowsOf(await session.listing(id, { ...DEFAULT_VIEW, heat: "corrected" }), { isReport: true });
       listings++;
     }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
   } finally {
-    profile?.close();
+    session?.close();
   }
   return listings;
 }
 
-function sampledFunctions(profile: Profile) {
-  assert.equal(
-    profile.functions().reduce((total, { cost }) => total + cost.sampleCount, 0),
-    SAMPLES,
-  );
-  return profile.functions().filter(({ code }) => code);
+function sampledFunctions(session: Session) {
+  const { functions } = session.top();
+  assert.equal(sum(functions.map(({ counts }) => counts.sampleCount)), SAMPLES);
+  return functions.map((row) => row.function).filter(({ hasCode }) => hasCode);
 }
 
 describe("a damaged binary", () => {
@@ -98,10 +92,10 @@ describe("a damaged binary", () => {
         fs.writeFileSync(victim, copy());
         // A .dwo file that is newer than its program would be passed over unread.
         if (victim !== binary) fs.utimesSync(victim, 0, 0);
-        listings += await listAll(() => openProfile(recording), sampledFunctions);
+        listings += await listAll(() => Session.open({ path: recording }), sampledFunctions);
         listings += await listAll(
-          () => Profile.ofProgram(binary),
-          (profile) => [chooseUnrecorded(profile, "mix").subject],
+          () => Session.ofProgram(binary),
+          (session) => [session.findFunction("mix").function],
         );
       });
       await fc.assert(property, runs(10));

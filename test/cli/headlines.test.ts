@@ -116,7 +116,7 @@ describe("too few samples, in a synthetic recording", () => {
     const { text: listing } = await server.ask("asmheat/listing", { uri: summary.functions[0].listing });
     const uri = URI.file(path.join(planted.folder, "grid.c")).toString();
     const lenses = await server.ask("textDocument/codeLens", { textDocument: { uri } });
-    const gutter = await server.ask("asmheat/sourceHeat", { uri });
+    const gutter = (await server.ask("asmheat/sourceState", { uri })).lines;
     assert.doesNotMatch(
       JSON.stringify([summary.functions[0].share, listing, lenses[0].command.title, gutter[0]]),
       /%/,

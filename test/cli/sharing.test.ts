@@ -4,12 +4,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { DEFAULT_VIEW } from "../../server/api/profile";
 import { UserError } from "../../server/base/errors";
-import { findSharing } from "../../server/engine/memory/sharing";
-import { openProfile } from "../../server/measure/runs/openProfile";
+import { Session } from "../../server/engine/session";
 import { sharingJson } from "../../server/report/json/memory";
-import { sharingOverview } from "../../server/report/memory/sharing";
-import { tiersOverview } from "../../server/report/memory/tiers";
+import { overviewPage } from "../../server/report/worksheet/pages";
 import { EXAMPLE, lineOf } from "../support/files";
 import { damaged, runs } from "../support/random";
 import { kernel, MIDR, stretches } from "../support/syntheticSpe";
@@ -36,9 +35,9 @@ const kindsOf = ({ lines }) => lines.map(({ kind, variable }) => [kind, variable
 describe("loads and stores, in synthetic SPE", () => {
   let program, code, at, mixed;
   const sharingIn = async (all, { lineSize = 64, built = program, ...options } = {}) => {
-    const profile = await openProfile(writeAccesses(built, all, options));
-    const sharing = await findSharing(profile, lineSize, {});
-    profile.close();
+    const session = await Session.open({ path: writeAccesses(built, all, options) });
+    const sharing = await session.sharing({}, lineSize);
+    session.close();
     return JSON.parse(JSON.stringify(sharingJson(sharing, sharing.problems)));
   };
   /** A thread that keeps adding to a counter. */
@@ -298,15 +297,14 @@ describe("loads and stores, in synthetic SPE", () => {
       const file = writeAccesses(program, all, { records });
       const property = fc.asyncProperty(damaged(fs.readFileSync(file)), async (copy) => {
         fs.writeFileSync(file, copy());
-        let profile;
+        let session;
         try {
-          profile = await openProfile(file);
-          await sharingOverview(profile);
-          await tiersOverview(profile);
+          session = await Session.open({ path: file });
+          overviewPage(await session.overview(DEFAULT_VIEW, { limit: 1 }));
         } catch (error) {
           if (!(error instanceof UserError)) throw error;
         } finally {
-          profile?.close();
+          session?.close();
         }
       });
       await fc.assert(property, runs(25));
@@ -315,20 +313,19 @@ describe("loads and stores, in synthetic SPE", () => {
     it("gives the overview its sections, unless the file has changed", async () => {
       const file = writeAccesses(program, mixedWorkload(program));
       const [profile, stale, timed] = await Promise.all(
-        [file, file, path.join(EXAMPLE, "recorded/perf.data")].map((name) => openProfile(name)),
+        [file, file, path.join(EXAMPLE, "recorded/perf.data")].map((name) => Session.open({ path: name })),
       );
-      const titles = async (shown) =>
-        [...(await sharingOverview(shown)), ...(await tiersOverview(shown))].map(({ title }) => title);
-      assert.deepEqual(await titles(profile), [
-        "Contended cache lines",
-        "1. counters",
-        "2. buf",
-        "3. total",
-        "Memory tiers of the whole recording",
-      ]);
-      assert.deepEqual(await titles(timed), []);
+      const sectionsOf = async (session) =>
+        overviewPage(await session.overview(DEFAULT_VIEW, { limit: 1 })).sections.filter(({ title }) =>
+          /^(Contended|\d\. |Memory tiers|Sharing)/.test(title),
+        );
+      assert.deepEqual(
+        (await sectionsOf(profile)).map(({ title }) => title),
+        ["Memory tiers of the whole recording", "Contended cache lines", "1. counters", "2. buf", "3. total"],
+      );
+      assert.deepEqual(await sectionsOf(timed), []);
       fs.utimesSync(file, 1, 1);
-      await assert.rejects(titles(stale), /has changed since it was opened/);
+      assert.match(JSON.stringify(await sectionsOf(stale)), /has changed since it was opened/);
     });
   });
 

@@ -1,25 +1,21 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Comparison } from "../../server/engine/compare/comparison";
-import { comparedRun } from "../../server/engine/compare/runs";
-import { openProfile } from "../../server/measure/runs/openProfile";
-import { comparisonJson } from "../../server/report/json/diff";
+import { diffProfiles } from "../../server/engine/diff";
+import { diffJson } from "../../server/report/json/diff";
 import { PROGRAMS } from "../support/files";
 import { CACHE_MISSES, CYCLES, lost } from "../support/synthetic";
 import { crossBuildExample, writeSyntheticRun } from "../support/syntheticSpeRun";
 import { codesOf, sum } from "../support/tools";
 import { build, MILLISECOND, plant } from "./plant";
+import { sidesOf } from "./sides";
 
 const SLOW = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
 const FIXED = `// Two more\n// lines.\n${SLOW.replace("% buckets", "& (buckets - 1)")}`;
 const COSTS = { "^probe \\S+:7 ": 2000, "^steady \\S+:14 ": 1000 };
 
 async function diff(before, after, { focus = undefined, ...options } = {}) {
-  const open = (files) =>
-    Promise.all([files].flat().map(async (file) => comparedRun(await openProfile(file))));
-  const comparison = await Comparison.of({ before: await open(before), after: await open(after) }, options);
-  return comparisonJson(comparison, focus && comparison.focus(focus));
+  return diffJson(await diffProfiles(await sidesOf(before, after), { ...options, function: focus }));
 }
 
 const inMs = ({ before, after, verdict }) => [before / MILLISECOND, after / MILLISECOND, verdict];

@@ -1,27 +1,21 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Comparison } from "../../server/engine/compare/comparison";
-import { gateOf } from "../../server/engine/compare/gate";
-import { comparedRun } from "../../server/engine/compare/runs";
-import { subjectsOfRecordings } from "../../server/engine/compare/subjects";
-import { openProfile } from "../../server/measure/runs/openProfile";
-import { comparisonJson } from "../../server/report/json/diff";
+import { diffProfiles } from "../../server/engine/diff";
+import { diffJson } from "../../server/report/json/diff";
 import { PROGRAMS } from "../support/files";
 import { lost } from "../support/synthetic";
 import { asmheat, codesOf } from "../support/tools";
 import { build, plant } from "./plant";
+import { sidesOf } from "./sides";
 
 const SOURCE = fs.readFileSync(path.join(PROGRAMS, "buckets.c"), "utf8");
 const FINISHED = { kind: "exited", status: 0 };
 
 /** The JSON of `diff`, and what its gate decides. */
 async function judged(before, after, threshold, event = undefined) {
-  const open = (files) =>
-    Promise.all([files].flat().map(async (file) => comparedRun(await openProfile(file))));
-  const comparison = await Comparison.of({ before: await open(before), after: await open(after) }, { event });
-  const { outcome } = gateOf(subjectsOfRecordings(comparison, event), threshold);
-  return { ...JSON.parse(JSON.stringify(await comparisonJson(comparison))), outcome };
+  const result = await diffProfiles(await sidesOf(before, after), { event, threshold });
+  return { ...JSON.parse(JSON.stringify(diffJson(result))), outcome: result.gate.outcome };
 }
 
 describe("the gate, on synthetic recordings with their times and endings", () => {

@@ -86,7 +86,9 @@ describe("telling a change from noise, on simulated runs", () => {
           runs: { before: count, after: count },
           change,
         };
-        return gateOf({ figures: [figure], obstacles: [] }, 10).outcome === "passed";
+        return (
+          gateOf({ figures: [figure], obstacles: [] }, 10, { cuts: [], caveats: [] }).outcome === "passed"
+        );
       });
     for (const [count, spread] of [
       [1, 0.05],

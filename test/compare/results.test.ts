@@ -50,7 +50,7 @@ function compare(before, after, event = undefined) {
   return {
     verdicts: Object.fromEntries(figures.map(({ name, change }) => [name, change.verdict])),
     notes: totals.caveats.map(({ message }) => message),
-    outcome: gateOf(subjectsOfTotals(sides, totals, event), 10).outcome,
+    outcome: gateOf(subjectsOfTotals(sides, totals, event), 10, totals).outcome,
   };
 }
 

@@ -64,7 +64,7 @@ describe("skid and findings in the language server, on a synthetic recording", (
   it("links a skid flag both ways, in assembly and source", async () => {
     const contents = await listing();
     const [culprit, suspect] = [planted.load, planted.suspect].map((op) => rowOf(contents, op));
-    const ownLine = ({ sources }) => sources[0];
+    const ownLine = ({ chain }) => contents.chains[chain][0];
     for (const ends of [
       [culprit, suspect].map(({ line }) => ({ uri: listingUri, line })),
       [culprit, suspect].map(ownLine),
@@ -87,7 +87,7 @@ describe("skid and findings in the language server, on a synthetic recording", (
   });
 
   it("starts on the estimate, and switches to measured heat with the same total, rows and measured counts", async () => {
-    const gutter = () => server.ask("asmheat/sourceHeat", { uri: load.uri });
+    const gutter = async () => (await server.ask("asmheat/sourceState", { uri: load.uri })).lines;
     const total = (lines) => sum(lines.map(({ share }) => parseFloat(share.replace("~", "")) || 0));
     const [after, corrected] = [await listing(), await gutter()];
     const [hoverOfSuspect, hoverOfLoad] = [
@@ -198,7 +198,7 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.deepEqual(places.map(({ name }) => name).sort(), ["fill", "sum_by_columns"]);
     assert.match(message, /mix was inlined/);
     const contents = await listing(places[0].listing);
-    assert.equal(rowOf(contents, places[0]).sources[0].uri, uriOf("mix.h"));
+    assert.equal(contents.chains[rowOf(contents, places[0]).chain][0].uri, uriOf("mix.h"));
     assert.match(contents.text, /per iteration/);
     await assert.rejects(analyze("fence.c", "never_called"), /no code for a function never_called/);
   });
@@ -206,10 +206,13 @@ describe("skid and findings in the language server, on a synthetic recording", (
 
 describe("a skid flag's hover", () => {
   it("keeps a binary's text from being read as markup", () => {
-    const at = { text: "nop", address: 4 };
-    const finding = { at, related: [], evidence: "It calls [x](command:y) and `a<b>` and ``[z](w)`." };
-    const markdown = skidSection({ finding, op: at, role: "suspect" });
-    assert.ok(markdown.includes("`a<b>`"));
+    const [at, call] = ["nop", "call a<b>"].map((text, index) => ({ text, index, address: 4 * index }));
+    const contenders = [
+      { instruction: call, part: 1, stall: "call", witness: { event: "[x](command:y) ``[z](w)`", share: 1 } },
+    ];
+    const finding = { rule: "skid", at, related: [call], facts: { event: "cycles", samples: 9, contenders } };
+    const markdown = skidSection({ finding, at, role: "suspect" });
+    assert.ok(markdown.includes("`call a<b>`") && markdown.includes("command"));
     assert.doesNotMatch(markdown, /\]\(/);
   });
 });

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { URI } from "vscode-uri";
-import { unpack } from "../../server/api/requests/packedListing";
 import { startServer } from "../support/languageServer";
 import { CROSS_COMPILER } from "../support/plantedSkid";
 import { prebuilt } from "../support/prebuilt";
@@ -77,7 +76,7 @@ describe("the structure of a listing, on synthetic recordings", () => {
   before(async () => {
     x86 = recorded("gcc", X86, /^(add|inc|cmp|dec|movzx) /);
     aarch64 = recorded(CROSS_COMPILER, AARCH64, /^ldr/);
-    server = await startServer(path.dirname(x86), { isExtension: true });
+    server = await startServer(path.dirname(x86));
   });
   after(() => server?.child.kill());
 
@@ -161,19 +160,11 @@ describe("the structure of a listing, on synthetic recordings", () => {
     );
   });
 
-  it("packs a listing without loss", async () => {
-    await open(x86);
-    assert.deepEqual(
-      unpack(await server.ask("asmheat/packedListing", { uri })),
-      await server.ask("asmheat/listing", { uri }),
-    );
-  });
-
   it("offers hints and commands to other editors only", async () => {
     const range = { start: { line: 0, character: 0 }, end: { line: 99, character: 0 } };
     const textDocument = { uri: URI.file(path.join(path.dirname(x86), "a.s")).toString() };
     await assert.rejects(server.ask("textDocument/inlayHint", { textDocument, range }), /Unhandled method/);
-    const other = await startServer(path.dirname(x86));
+    const other = await startServer(path.dirname(x86), {});
     const command = (name, ...args) =>
       other.ask("workspace/executeCommand", { command: `asmheat.${name}`, arguments: args });
     try {

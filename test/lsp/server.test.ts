@@ -73,7 +73,7 @@ describe("the language server", () => {
         frames.filter(({ file }) => file.endsWith(name)),
         ({ line }) => line - 1,
       );
-      const lines = (await server.ask("asmheat/sourceHeat", { uri: uriOf(name) }))
+      const lines = (await server.ask("asmheat/sourceState", { uri: uriOf(name) })).lines
         .map(({ line, share, measured = share }) => ({ line, share: measured }))
         .filter(({ share }) => share !== "0.0%");
       assert.deepEqual(new Set(lines.map(({ line }) => String(line))), new Set(Object.keys(expected)));
@@ -105,16 +105,16 @@ describe("the language server", () => {
   });
 
   it("links instructions to sources under the path that the editor knows", async () => {
-    const { instructions } = await server.ask("asmheat/listing", {
+    const { instructions, chains } = await server.ask("asmheat/listing", {
       uri: summary.functions.find(({ name }) => name === "fill").listing,
     });
     const chain = [positionOf("mix.h", "value *="), positionOf("grid.c", "seed = mix(seed)")];
-    assert.ok(instructions.some(({ sources }) => JSON.stringify(sources) === JSON.stringify(chain)));
+    assert.ok(instructions.some((row) => JSON.stringify(chains[row.chain]) === JSON.stringify(chain)));
   });
 
   it("moves heat with edited text, and takes it off a changed line", async () => {
     const uri = uriOf("mix.h");
-    const before = await server.ask("asmheat/sourceHeat", { uri });
+    const before = (await server.ask("asmheat/sourceState", { uri })).lines;
     const lines = fs
       .readFileSync(path.join(folder, "mix.h"), "utf8")
       .split("\n")
@@ -122,7 +122,7 @@ describe("the language server", () => {
     await server.connection.sendNotification("textDocument/didOpen", {
       textDocument: { uri, languageId: "c", version: 1, text: `\r\n${lines.join("\r\n")}` },
     });
-    const after = await server.ask("asmheat/sourceHeat", { uri });
+    const after = (await server.ask("asmheat/sourceState", { uri })).lines;
     await server.connection.sendNotification("textDocument/didClose", { textDocument: { uri } });
     assert.deepEqual(
       after.map(({ line, share }) => [line, share]),
@@ -167,9 +167,9 @@ describe("the language server", () => {
       server.ask("asmheat/open", { path: path.join(folder, "grid.c") }),
       /not a perf recording/,
     );
-    assert.ok((await server.ask("asmheat/sourceHeat", { uri: uriOf("grid.c") })).length > 0);
+    assert.ok((await server.ask("asmheat/sourceState", { uri: uriOf("grid.c") })).lines.length > 0);
     await server.ask("asmheat/close", {});
-    assert.deepEqual(await server.ask("asmheat/sourceHeat", { uri: uriOf("grid.c") }), []);
+    assert.deepEqual((await server.ask("asmheat/sourceState", { uri: uriOf("grid.c") })).lines, []);
   });
 
   it("offers programs, newest first, and no libraries", async () => {

@@ -40,14 +40,14 @@ describe("the language server, on a synthetic SPE run", () => {
     const { instructions } = await ask("asmheat/listing", { uri: functions[0].listing });
     const hot = instructions.filter(({ heat }) => heat > 0).map(({ address, share }) => [address, share]);
     assert.deepEqual(hot, [[load.address, 1]]);
-    assert.deepEqual(await ask("asmheat/sourceHeat", { uri: source.uri }), [
+    assert.deepEqual((await ask("asmheat/sourceState", { uri: source.uri })).lines, [
       { line: source.line, share: "100.0%", heat: 5, isInlined: false },
     ]);
   });
 
   it("shows a rate itself, and not a share, in the gutter", async () => {
     await ask("asmheat/selectEvent", { event: "l1-miss-rate" });
-    const [{ share }] = await ask("asmheat/sourceHeat", { uri: source.uri });
+    const [{ share }] = (await ask("asmheat/sourceState", { uri: source.uri })).lines;
     assert.equal(share, `${((100 * load.spe.l1Miss) / load.samples.spe).toFixed(1)}%`);
   });
 

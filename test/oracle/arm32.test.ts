@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
-import { examine } from "../../server/engine/open/analyzedFunction";
+import { analyzeFunction } from "../../server/engine/open/analyzedFunction";
 import { disassembleArm } from "../../server/isa/arm/disassemble";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
@@ -222,7 +222,7 @@ describe("32-bit Arm code, with synthetic samples", () => {
           Array.from({ length: 32 }, (_, step) => module.binary.routineAt(start + 40 * step)),
         );
         for (const routine of routines)
-          if (routine) await examine(await annotate(profile, module.functionOf(routine)));
+          if (routine) await analyzeFunction(await annotate(profile, module.functionOf(routine)));
       } catch (error) {
         assert.ok(error instanceof UserError, error);
       }

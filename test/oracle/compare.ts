@@ -1,11 +1,11 @@
 // Holds a profile against the oracles.
 
 import assert from "node:assert/strict";
+import { DEFAULT_VIEW } from "../../server/api/profile";
 import { advance, formatAddress } from "../../server/base/address";
-import { examine } from "../../server/engine/open/analyzedFunction";
+import { Session } from "../../server/engine/session";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import type { Frame } from "../../server/model/frame";
-import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";
 import { annotateJson, topJson } from "../../server/report/json/profile";
 import { sum } from "../support/tools";
@@ -19,14 +19,22 @@ export async function listingsOf(
 ) {
   const profile = await openProfile(recording);
   const module = profile.modules.find(({ recorded }) => recorded.path === binary);
+  const session = new Session(profile);
+  const wanted = module.binary.routines.filter((routine) => isWanted(module.functionOf(routine)));
+  const neighbour = session.top().functions.find((row) => row.function.module.path === binary).function.id;
   const listings = [];
-  for (const subject of module.binary.routines
-    .map((routine) => module.functionOf(routine))
-    .filter(isWanted)) {
-    listings.push(annotateJson(await examine(await annotate(profile, subject)), [], []));
+  for (const { start } of wanted) {
+    const { id } = session.functionAt(start, neighbour);
+    listings.push(
+      annotateJson(await session.listing(id, DEFAULT_VIEW), {
+        row: session.row(id),
+        findings: [],
+        problems: [],
+      }),
+    );
   }
-  const top = topJson(profile, profile.mainEvent);
-  profile.close();
+  const top = topJson(session.top());
+  session.close();
   return { top, listings };
 }
 

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { fieldsAt } from "../../server/engine/memory/fields";
+import { OpenProfile } from "../../server/engine/open/openProfile";
 import { Profile } from "../../server/profile/profile";
 import { ElfFile } from "../../server/read/binary/elf";
 import { lineOf, PROGRAMS, scratch } from "../support/files";
@@ -39,7 +40,12 @@ function fieldsOf(binary: string, expected) {
   const [module] = profile.modules;
   const fields = expected.map(
     ({ address, size }) =>
-      fieldsAt(profile, { module, binary: module.binary, address } as never, [size - 1], [])[0],
+      fieldsAt(
+        new OpenProfile(profile),
+        { module, binary: module.binary, address } as never,
+        [size - 1],
+        [],
+      )[0],
   );
   profile.close();
   return fields;
@@ -69,7 +75,7 @@ describe("the field at an address", () => {
       if (source !== "fields.c") return;
       const file = path.join(PROGRAMS, source);
       assert.deepEqual(
-        fields[1].path.map(({ declared }) => [declared.file.path, declared.line]),
+        fields[1].path.map(({ declared }) => [declared.source.path, declared.line]),
         ["struct table zeroed;", "long uses;"].map((text) => [file, lineOf(file, text)]),
       );
     });

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
+import { Session } from "../../server/engine/session";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { topJson } from "../../server/report/json/profile";
 import { scratch, SHARED } from "../support/files";
@@ -18,7 +19,7 @@ async function top(bytes: Buffer) {
   fs.writeFileSync(file, bytes);
   const profile = await openProfile(file);
   try {
-    return topJson(profile, profile.mainEvent);
+    return topJson(new Session(profile).top());
   } finally {
     profile.close();
   }

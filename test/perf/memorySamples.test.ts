@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import fc from "fast-check";
+import { Session } from "../../server/engine/session";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { topJson } from "../../server/report/json/profile";
 import { scratch, SHARED } from "../support/files";
@@ -31,7 +32,7 @@ function write(event, rests: Buffer[][]) {
 
 async function rowsOf(file: string) {
   const profile = await openProfile(file);
-  return topJson(profile, profile.mainEvent).functions;
+  return topJson(new Session(profile).top()).functions;
 }
 
 describe("memory samples", () => {

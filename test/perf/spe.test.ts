@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
+import { Session } from "../../server/engine/session";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { Clock } from "../../server/read/perf/clock";
 import { readRecording } from "../../server/read/perf/recording";
@@ -36,7 +37,7 @@ async function read(records: Buffer[], options = {}) {
 async function top(records: Buffer[], options = {}) {
   fs.writeFileSync(file, speRecording([mapped(1, "[a]"), ...records], options));
   const profile = await openProfile(file);
-  return topJson(profile, profile.mainEvent);
+  return topJson(new Session(profile).top());
 }
 
 describe("published SPE records", () => {

@@ -62,7 +62,7 @@ describe("a recorded run, further cases", () => {
       assert.deepEqual([old.target, old.function, old.isOpen], ["bench", "fill", true]);
 
       const hotLines = async (file) =>
-        (await ask("asmheat/sourceHeat", { uri: URI.file(file).toString() })).map((hot) => hot.line);
+        (await ask("asmheat/sourceState", { uri: URI.file(file).toString() })).lines.map((hot) => hot.line);
       const kept = (await ask("asmheat/runSources", { run: old.id })).find(({ file }) => file === source);
       const asRecorded = await hotLines(kept.path);
       assert.ok(asRecorded.includes(line));

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
-import { examine } from "../../server/engine/open/analyzedFunction";
+import { analyzeFunction } from "../../server/engine/open/analyzedFunction";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
 import { Placements } from "../../server/read/locate/runtime/jit/placements";
@@ -216,7 +216,7 @@ describe("JIT files under fuzzing", () => {
         const profile = await openProfile(recording);
         assert.equal(sum(profile.functions().map(({ cost }) => cost.sampleCount)), 7);
         for (const subject of profile.functions())
-          await annotate(profile, subject).then(examine, (error) =>
+          await annotate(profile, subject).then(analyzeFunction, (error) =>
             assert.ok(error instanceof UserError, error),
           );
         profile.close();

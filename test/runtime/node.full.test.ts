@@ -100,7 +100,7 @@ describe("a real Node.js run", () => {
       const { text } = await connection.sendRequest("asmheat/listing", { uri: functions[0].listing });
       assert.match(text, /^; JS:\*roots [^]*Math\.sqrt[^]*sqrtsd/);
       const uri = URI.file(SCRIPT).toString();
-      const hot = await connection.sendRequest("asmheat/sourceHeat", { uri });
+      const hot = (await connection.sendRequest("asmheat/sourceState", { uri })).lines;
       assert.equal(hot.sort((a, b) => b.heat - a.heat)[0].line + 1, lineOf(SCRIPT, "Math.sqrt"));
       const lenses = await connection.sendRequest("textDocument/codeLens", { textDocument: { uri } });
       assert.equal(lenses[0].range.start.line + 1, lineOf(SCRIPT, "function roots"));

@@ -3,9 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
+import { OpenProfile } from "../../server/engine/open/openProfile";
+import { Session } from "../../server/engine/session";
+import { flameTree } from "../../server/engine/stacks/flame";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { ElfFile } from "../../server/read/binary/elf";
-import { flameTree } from "../../server/report/flame";
 import { writePprof } from "../../server/report/pprof";
 import { scratch } from "../support/files";
 import { damaged, runs } from "../support/random";
@@ -35,10 +37,10 @@ describe("damaged stack copies and unwind tables", () => {
       if (!profile) return;
       opened++;
       assert.equal(
-        flameTree(profile, profile.mainEvent).value,
+        flameTree(new OpenProfile(profile), profile.mainEvent).value,
         profile.total.periods[profile.mainEvent.index],
       );
-      writePprof(profile);
+      writePprof(new Session(profile).stackSamples());
       profile.close();
     });
     await fc.assert(property, runs(15));

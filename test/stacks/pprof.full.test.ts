@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { Session } from "../../server/engine/session";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { writePprof } from "../../server/report/pprof";
 import { lineOf, scratch } from "../support/files";
@@ -16,7 +17,7 @@ describe("call stacks as pprof", () => {
     const theirs = perfStacks(recording);
     const profile = await openProfile(recording);
     const file = path.join(scratch(), "profile.pb.gz");
-    fs.writeFileSync(file, writePprof(profile));
+    fs.writeFileSync(file, writePprof(new Session(profile).stackSamples()));
     const top = (...flags) =>
       run(findTool("pprof"), ["-top", "-nodefraction=0", "-sample_index=cpu-clock_samples", ...flags, file]);
     const row = (text, name) =>

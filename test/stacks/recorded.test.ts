@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { OpenProfile } from "../../server/engine/open/openProfile";
 import { flameTree } from "../../server/engine/stacks/flame";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { lineOf, SHARED } from "../support/files";
@@ -178,7 +179,7 @@ describe("call stacks of code with no frame pointers", () => {
     assertFails(["callers", recording], 1, /has no call stacks\. Record again/);
     assertFails(["top", recording, "--sort", "total"], 1, /has no call stacks/);
     const profile = await openProfile(recording);
-    const [module] = flameTree(profile, profile.mainEvent).children;
+    const [module] = flameTree(new OpenProfile(profile), profile.mainEvent).children;
     const hottest = top.functions[0];
     assert.deepEqual(
       [module.name, module.children[0].name, module.children[0].value],

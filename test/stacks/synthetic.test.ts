@@ -4,13 +4,14 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { OpenProfile } from "../../server/engine/open/openProfile";
+import { flameTree } from "../../server/engine/stacks/flame";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { callGraphOf } from "../../server/profile/stacks/callGraph";
 import { neighboursOf } from "../../server/profile/stacks/calls";
 import { stackProblems } from "../../server/profile/stacks/gaps";
 import { ElfFile } from "../../server/read/binary/elf";
 import { Ending, PlaceKind, StackTable } from "../../server/read/perf/stacks/table";
-import { flameTree } from "../../server/engine/stacks/flame";
 import { scratch } from "../support/files";
 import { runs } from "../support/random";
 import { CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";
@@ -206,7 +207,7 @@ describe("synthetic stacks on x86-64", () => {
         assert.equal(periods[0], sum(holding.map(([, period]) => period)));
       }
       const leaves = ({ name, value, children }) => (name === "work" ? value : sum(children.map(leaves)));
-      assert.equal(leaves(flameTree(profile, profile.mainEvent)), profile.total.periods[0]);
+      assert.equal(leaves(flameTree(new OpenProfile(profile), profile.mainEvent)), profile.total.periods[0]);
       profile.close();
     });
     return fc.assert(property, runs(25));

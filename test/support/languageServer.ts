@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { createProtocolConnection } from "vscode-languageserver-protocol/node";
 import { URI } from "vscode-uri";
+import { EXTENSION_OPTIONS } from "../../server/api/requests/clients";
 import { CLI } from "./tools";
 
-/** `diagnostics` holds the latest ones of each document. */
-export async function startServer(folder: string, initializationOptions?: unknown) {
+/** It speaks as the extension does, unless it is given other options. `diagnostics` holds the latest ones of each document. */
+export async function startServer(folder: string, initializationOptions: object = EXTENSION_OPTIONS) {
   const child = spawn(process.execPath, [CLI, "lsp"], { stdio: ["pipe", "pipe", "inherit"] });
   const connection = createProtocolConnection(child.stdout, child.stdin);
   const diagnostics = new Map();

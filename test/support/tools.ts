@@ -5,8 +5,12 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import * as v from "valibot";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
+import { DiffJsonSchema } from "../../server/api/json/diff";
+import { SharingJsonSchema, TiersJsonSchema } from "../../server/api/json/memory";
+import { AnnotateJsonSchema, CallersJsonSchema, TopJsonSchema } from "../../server/api/json/profile";
 import { ROOT, SHARED } from "./files";
 
 export const CLI = path.join(ROOT, "dist/cli.js");
@@ -115,8 +119,22 @@ export function startAsmheat(args: string[], options = {}) {
   return { child, result: finished.then(([stdout, stderr, [status]]) => ({ stdout, stderr, status })) };
 }
 
+const JSON_SHAPES = {
+  top: TopJsonSchema,
+  annotate: AnnotateJsonSchema,
+  analyze: AnnotateJsonSchema,
+  callers: CallersJsonSchema,
+  diff: DiffJsonSchema,
+  sharing: SharingJsonSchema,
+  tiers: TiersJsonSchema,
+};
+
+/** Whatever a test asks for is also held against the command's declared shape. */
 export function asmheatJson(command: string, args: string[], options = {}) {
-  return JSON.parse(run(process.execPath, [CLI, command, "--json", ...args], options));
+  const json = JSON.parse(run(process.execPath, [CLI, command, "--json", ...args], options));
+  const { issues } = v.safeParse(JSON_SHAPES[command] ?? v.unknown(), json);
+  assert.equal(issues && v.summarize(issues), undefined);
+  return json;
 }
 
 /** Records with perf itself, on the timer, which every machine has. */
