@@ -58,10 +58,9 @@ export async function showCodeOf(
       `${name} has code in ${places.length} functions, and this is the hottest. Its code lens leads to the others.`,
     );
   }
-  announce(
-    (await listings.show(place.listing, place.address, isOfRun)).problems,
-    isOfRun ? "profile" : "opened",
-  );
+  // A function's own listing knows its hottest instruction after skid correction, even with no line table.
+  const address = place.isInlined ? place.address : undefined;
+  announce((await listings.show(place.listing, address, isOfRun)).problems, isOfRun ? "profile" : "opened");
 }
 
 /** It also brings up the function's source, in place of whatever the user was looking at. */

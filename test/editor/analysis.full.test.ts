@@ -76,14 +76,11 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
       await showProblems("missing-load");
       await problem(/In source:/).waitFor();
       await workbench.screenshot("hazard");
-      await eventually(async () => {
-        // A menu that opens before the editor has fetched the quick fixes lacks them, and has to be closed.
-        await workbench.press("Escape");
-        await problem(/In source:/).click({ button: "right", timeout: 3000 });
-        const fix = workbench.page.getByRole("menuitem", { name: "Turn off this rule (missing-load)" });
-        await fix.hover({ timeout: 3000 });
-      });
-      await workbench.press("Enter");
+      // A menu that opens before the editor has fetched the quick fixes lacks them.
+      await workbench.chooseFromMenu(
+        () => problem(/In source:/).click({ button: "right" }),
+        "Turn off this rule (missing-load)",
+      );
       await problem(/In source:/).waitFor({ state: "detached" });
       assert.match(
         fs.readFileSync(path.join(planted.folder, ".vscode/settings.json"), "utf8"),

@@ -15,15 +15,8 @@ describe("kept runs, in VS Code", () => {
   const button = (name) =>
     workbench.page.locator(".monaco-dialog-box").getByRole("button", { name, exact: true });
 
-  async function chooseFromMenu(row: string, item: string) {
-    await rows().filter({ hasText: row }).click({ button: "right" });
-    const entry = workbench.page.getByRole("menuitem", { name: item });
-    await entry.hover();
-    // A menu ignores clicks for a moment after it opens.
-    await workbench.page.waitForTimeout(300);
-    await workbench.screenshot("runs-menu");
-    await entry.click();
-  }
+  const chooseFromMenu = (row: string, item: string) =>
+    workbench.chooseFromMenu(() => rows().filter({ hasText: row }).click({ button: "right" }), item);
 
   scenario("a user keeps, annotates, exports and deletes a run", () => {
     step("opens a project", async () => {

@@ -96,7 +96,7 @@ export class Workbench {
     await row.dblclick();
   }
 
-  /** A new window takes a recording for a binary file until its extension host is up, so this may take another try. */
+  /** A new window takes a recording for a binary file until its extension host is up, so this waits for that. */
   async openRecording(name: string) {
     const refusal = this.page.getByText("it is either binary or uses");
     const outcome = refusal.or(this.page.locator("iframe.webview")).or(this.listing.root).first();
@@ -110,7 +110,7 @@ export class Workbench {
     assert.fail(`${name} never opened as a recording`);
   }
 
-  /** An editor that opens meanwhile takes the focus and closes the palette, so this may take another try. */
+  /** An editor that opens meanwhile takes the focus and closes the palette, which is then opened again. */
   runCommand(title: string) {
     return eventually(async () => {
       await this.page.keyboard.press("F1");
@@ -131,15 +131,20 @@ export class Workbench {
   }
 
   /** Right-clicks some text in the source, and chooses an item from the menu. */
-  async rightClick(text: string, item: string) {
+  rightClick(text: string, item: string) {
+    return this.chooseFromMenu(() => this.source.click(text, { button: "right" }), item);
+  }
+
+  /** A view that is drawn again takes the focus and closes the menu, so `open` is called until the item shows. */
+  async chooseFromMenu(open: () => Promise<void>, item: string) {
     const entry = this.page.getByRole("menuitem", { name: item });
     await eventually(async () => {
-      await this.page.keyboard.press("Escape");
-      await this.source.click(text, { button: "right" });
+      await this.press("Escape");
+      await open();
+      // A menu ignores clicks for a moment after it opens.
+      await this.page.waitForTimeout(300);
       await entry.hover({ timeout: 2000 });
     });
-    // A menu ignores clicks for a moment after it opens.
-    await this.page.waitForTimeout(300);
     await entry.click();
   }
 
