@@ -35,6 +35,7 @@ module.exports = {
       { path: "^server/frontends/([^/]+)/" },
       { path: "^server/frontends/", pathNot: "^server/frontends/$1/" },
     ),
+    forbid("front-ends-use-the-facade", { path: "^server/frontends/" }, { path: "^server/engine/[^/]+/" }),
     { ...forbid("no-folder-cycles", { path: "^(server|src)/" }, { circular: true }), scope: "folder" },
     forbid(
       "vscode-in-client-alone",

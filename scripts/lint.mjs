@@ -3,7 +3,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
-const LANES = ["eslint .", "prettier --check . && tsc && tsc -p src/webview"];
+const LANES = [
+  "eslint .",
+  "prettier --check . && tsc && tsc -p src/webview && depcruise server src && knip --no-progress",
+];
 
 const ends = await Promise.all(
   LANES.map((command) => once(spawn(command, { shell: true, stdio: "inherit" }), "close")),

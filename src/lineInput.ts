@@ -7,7 +7,7 @@ const [INTERRUPT, END_OF_INPUT, ERASE_LINE] = ["\x03", "\x04", "\x15"];
 const ERASE = ["\x7f", "\b"];
 const [SAVE_CURSOR, RESTORE_CURSOR, CLEAR_BELOW] = ["\x1b7", "\x1b8", "\x1b[J"];
 
-export interface LineListener {
+interface LineListener {
   echo(text: string): void;
   /** Null ends the input. */
   send(text: string | null): void;

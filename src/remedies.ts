@@ -47,7 +47,7 @@ export function openSetting(name: string): Action {
   };
 }
 
-export function actionsFor(remedy: Remedy): Action[] {
+function actionsFor(remedy: Remedy): Action[] {
   switch (remedy.kind) {
     case "edit-target":
       return [editTarget(remedy.field)];

@@ -1,5 +1,5 @@
 // Each recording is kept as a run, which the Runs view lists. A click opens one as it was then. Every command in a
-// row's menu is also in the palette, where it asks which run is meant.
+// item's menu is also in the palette, where it asks which run is meant.
 
 import path from "node:path";
 import * as vscode from "vscode";
@@ -19,7 +19,7 @@ import type { Parts } from "./parts";
 import { CHOOSE_BUILD, EditorError } from "./remedies";
 import { pickRun, runLabel, runTitle } from "./runs/pick";
 import { exportRun, importRun } from "./runs/transfer";
-import { OPEN_RUN_COMMAND, type Row, RunsView } from "./runs/view";
+import { OPEN_RUN_COMMAND, type RunsItem, RunsView } from "./runs/view";
 import type { Session } from "./session";
 import { searchPaths } from "./settings";
 
@@ -40,8 +40,8 @@ export function registerRuns(parts: Parts): vscode.Disposable {
     act: (run: RunSummary) => unknown,
     fits?: Filter,
   ): vscode.Disposable =>
-    command(id, async (row?: unknown) => {
-      const run = isRun(row) ? row : await pickRun(session, title, fits);
+    command(id, async (item?: unknown) => {
+      const run = isRun(item) ? item : await pickRun(session, title, fits);
       if (run) await act(run);
       view.refresh();
     });
@@ -70,8 +70,8 @@ export function registerRuns(parts: Parts): vscode.Disposable {
       view.refresh();
       if (run) await openRun(parts, run);
     }),
-    command("asmheat.deleteRun", async (row?: Row, selected?: Row[]) => {
-      const rows = selected ?? [row ?? (await pickRun(session, "Delete Run"))];
+    command("asmheat.deleteRun", async (item?: RunsItem, selected?: RunsItem[]) => {
+      const rows = selected ?? [item ?? (await pickRun(session, "Delete Run"))];
       await deleteRuns(
         session,
         rows.filter((each) => each !== undefined && "id" in each),
@@ -83,8 +83,8 @@ export function registerRuns(parts: Parts): vscode.Disposable {
   );
 }
 
-function isRun(row: unknown): row is RunSummary {
-  return typeof row === "object" && row !== null && "id" in row && "results" in row;
+function isRun(item: unknown): item is RunSummary {
+  return typeof item === "object" && item !== null && "id" in item && "results" in item;
 }
 
 async function openRun(parts: Parts, run: RunSummary): Promise<void> {

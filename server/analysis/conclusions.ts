@@ -6,8 +6,6 @@ import type { Analysis } from "./analysis";
 import type { Diagnosis, EstimatedLoop } from "./diagnosis";
 import { refOf } from "./ref";
 
-export { refOf } from "./ref";
-
 /** `event` chooses the skid flags, and `disabled` holds the ids of rules that are turned off. */
 export function conclusionsOf(
   analysis: Analysis,

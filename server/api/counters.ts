@@ -35,7 +35,6 @@ const CounterSchema = v.object({
   coverage: Figure,
 });
 export type Counter = v.InferOutput<typeof CounterSchema>;
-export type CounterStatus = Counter["status"];
 
 const CounterRatioSchema = v.object({
   /** Such as "IPC", or "% of branches". */

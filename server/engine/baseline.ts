@@ -9,7 +9,7 @@ import type { KeptRuns } from "./keptRuns";
 import { type ProfileComparison, Session } from "./session";
 
 /** The profile that is open, as the user sees it. It is another object whenever either part changes. */
-export interface Shown {
+interface Shown {
   session: Session;
   view: View;
 }

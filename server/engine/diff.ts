@@ -24,7 +24,7 @@ import {
 import { compareTotals, describeTotals, type JudgedTotals } from "./compare/totals";
 import { Sources } from "./sources/sources";
 
-export interface DiffOptions extends ComparisonOptions, SearchPaths {
+interface DiffOptions extends ComparisonOptions, SearchPaths {
   /** Compares only this function, with its inlined copies. */
   function?: string;
   /** In percent. With one, the result has a gate. */
@@ -67,7 +67,7 @@ export async function diffProfiles(sides: Sides, options: DiffOptions): Promise<
   };
 }
 
-export function diffTotals(
+function diffTotals(
   sides: Pair<MeasuredRun[]>,
   { event, function: query, threshold, allowance }: DiffOptions,
 ): Diff {

@@ -16,7 +16,7 @@ import { callsOf, countersOf } from "../measure/runs/measurements";
 import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
 
-export interface Exported {
+interface Exported {
   run: RunSummary;
   output: string;
   bytes: number;

@@ -47,7 +47,7 @@ export interface FetchOptions extends HostChoice, SearchPaths, Keeping {
   skipsKeeping?: boolean;
 }
 
-export interface RecordOptions extends FetchOptions, Running, Sampling {
+interface RecordOptions extends FetchOptions, Running, Sampling {
   maxMebibytes?: number;
   /** The program's standard input, as the user types it. */
   input?: Readable;
@@ -62,7 +62,7 @@ export interface MeasureOptions extends Running, Keeping {
   beside?: Session;
 }
 
-export interface CallsChoices extends SearchPaths, Pick<CallsOptions, "object" | "clock" | "maxMebibytes"> {
+interface CallsChoices extends SearchPaths, Pick<CallsOptions, "object" | "clock" | "maxMebibytes"> {
   /** A name, or a place in the source, which tells a function from its overloads and namesakes. */
   function: string | { cursor: SourceCursor; documents: Documents };
 }

@@ -32,7 +32,7 @@ import { CallGraph } from "./stacks/callGraph";
 import { UnwindTables } from "./stacks/unwindTables";
 
 /** What a profile knows of the run that it is kept as. */
-export interface KeptRun {
+interface KeptRun {
   title: string;
   /** What `openProfile` takes to open it. */
   path: string;

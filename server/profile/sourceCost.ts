@@ -1,6 +1,6 @@
 // From source to cost: which samples came from a file, a line, or a function that may have been inlined.
 
-import { getOrCreate, groupBy, memoized } from "../base/collections";
+import { getOrCreate, groupBy } from "../base/collections";
 import { baseName } from "../base/text";
 import { Cost } from "../model/cost";
 import type { Frame } from "../model/frame";
@@ -37,7 +37,8 @@ export interface Place {
 const OTHER_TOOLCHAIN_SOURCE =
   /^\/usr\/[^/]+\/include\/|\/include\/c\+\+\/|\/lib(64)?\/(gcc|clang|rustlib)\/|\/sysroot\/|\/libc\/usr\/include\//;
 
-const isToolchainFile = memoized((file) => TOOLCHAIN_SOURCE.test(file) || OTHER_TOOLCHAIN_SOURCE.test(file));
+const isToolchainFile = (file: string): boolean =>
+  TOOLCHAIN_SOURCE.test(file) || OTHER_TOOLCHAIN_SOURCE.test(file);
 
 /** Sites to take in place of the measured ones, by function. */
 export type Estimates = Map<ProfiledFunction, Site[]>;
@@ -90,11 +91,6 @@ export function sourceOf(profile: Profile, host: ProfiledFunction, frame: Frame)
 /** The frames with a line that the user can change: not those of system headers or standard libraries. */
 export function ownFrames(frames: Frame[]): Frame[] {
   return frames.filter(({ file, line }) => line > 0 && !isToolchainFile(file));
-}
-
-/** The innermost of `frames`, which is not empty, that the user can change. Failing that, the innermost. */
-export function lineToChange(frames: Frame[]): Frame {
-  return ownFrames(frames).at(0) ?? frames[0];
 }
 
 /** Sorts hits by what their frames belong to. A hit with frames in several owners counts once in each. */

@@ -16,7 +16,7 @@ import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 
 /** Some code of a source function inside a compiled one. */
-export interface Copy {
+interface Copy {
   host: ProfiledFunction;
   /** Where it first appears. */
   address: ElfAddress;

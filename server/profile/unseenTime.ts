@@ -6,7 +6,7 @@ import type { EventSetup } from "../read/perf/setup";
 import type { Profile } from "./profile";
 
 /** In seconds. A part that is absent is too small to matter, or cannot be told. */
-export interface UnseenTime {
+interface UnseenTime {
   /** On a CPU in the kernel, with no samples taken there. `of` is all CPU time. */
   kernel?: Part;
   /** At least this long, no thread was on a CPU. `of` is the wall time. */

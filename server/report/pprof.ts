@@ -70,12 +70,10 @@ class Writer {
   /** Innermost first. The last is the compiled function, under the name that it has everywhere else. */
   private linesOf({ function: id, frames }: StackSamples["locations"][number]): pprof.LineInput[] {
     const host = this.samples.functions[id];
-    const inlined = frames
-      .slice(0, -1)
-      .map((frame) => ({
-        functionId: this.functionOf(frame.function, frame.symbol, frame.file),
-        line: frame.line,
-      }));
+    const inlined = frames.slice(0, -1).map((frame) => ({
+      functionId: this.functionOf(frame.function, frame.symbol, frame.file),
+      line: frame.line,
+    }));
     const { file = "", line = 0 } = frames.at(-1) ?? {};
     return [...inlined, { functionId: this.functionOf(placedLabel(host), host.symbol ?? "", file), line }];
   }

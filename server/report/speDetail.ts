@@ -6,7 +6,7 @@ import { sumBy } from "../base/collections";
 import { formatCount, formatShare } from "../base/text";
 import { formatCycles } from "./figures";
 
-export interface Detail {
+interface Detail {
   title: string;
   text: string;
 }

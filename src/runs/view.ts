@@ -19,10 +19,10 @@ interface Elsewhere {
   others: RunSummary[];
 }
 
-/** A command from a row's menu gets its row. */
-export type Row = RunSummary | UnreadableRun | Elsewhere;
+/** A command from a item's menu gets its item. */
+export type RunsItem = RunSummary | UnreadableRun | Elsewhere;
 
-export class RunsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+export class RunsView implements vscode.TreeDataProvider<RunsItem>, vscode.Disposable {
   readonly onDidChangeTreeData = onDidChangeRuns;
   private readonly parts: vscode.Disposable;
   private openId: RunList["open"] = null;
@@ -42,8 +42,8 @@ export class RunsView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     runsChanged.fire();
   }
 
-  async getChildren(row?: Row): Promise<Row[]> {
-    if (row) return "others" in row ? row.others : [];
+  async getChildren(item?: RunsItem): Promise<RunsItem[]> {
+    if (item) return "others" in item ? item.others : [];
     const { runs, unreadable, open } = await this.session.request(ListRunsRequest, {});
     this.openId = open;
     const others = runs.filter(({ isHere }) => !isHere);
@@ -54,9 +54,9 @@ export class RunsView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     ];
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
-    if ("others" in row) return elsewhereItem(row);
-    return "message" in row ? unreadableItem(row) : runItem(row, row.id === this.openId);
+  getTreeItem(item: RunsItem): vscode.TreeItem {
+    if ("others" in item) return elsewhereItem(item);
+    return "message" in item ? unreadableItem(item) : runItem(item, item.id === this.openId);
   }
 
   dispose(): void {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { isIndirectJump } from "../../server/analysis/flow/blocks";
-import { analyze } from "../../server/engine/analyzed";
+import { analyze } from "../../server/engine/open/analyze";
 import { Profile } from "../../server/profile/profile";
 import { PROGRAMS, scratch } from "../support/files";
 import { requires, run } from "../support/tools";

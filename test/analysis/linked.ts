@@ -3,7 +3,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { analyze } from "../../server/engine/analyzed";
+import { analyze } from "../../server/engine/open/analyze";
 import { openProfile } from "../../server/measure/runs/openProfile";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";

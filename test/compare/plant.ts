@@ -9,7 +9,7 @@ import { prebuilt, textIn } from "../support/prebuilt";
 import { mmap, sample, syntheticRecording, u32 } from "../support/synthetic";
 import { headerString, joinFile, splitFile } from "../support/syntheticFile";
 
-export const TIMER = { type: 1, config: 0 };
+const TIMER = { type: 1, config: 0 };
 export const MILLISECOND = 1e6;
 const BASE = 0x10000000;
 const KERNEL_ADDRESS = 0xffffffff81000000n;

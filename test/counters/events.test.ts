@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { UserError } from "../../server/base/errors";
 import { describeEvent, splitEvents } from "../../server/measure/counters/events";
 import { planGroups } from "../../server/measure/counters/groups";
-import { parseRow, readingOf } from "../../server/measure/counters/rows";
+import { selectEvents } from "../../server/measure/counters/selection";
+import { parseStatLine, readingOf } from "../../server/measure/counters/statLines";
 import { parseTable } from "../../server/measure/counters/table";
-import { wishesOf } from "../../server/measure/counters/wishes";
 import { runs } from "../support/random";
 
 describe("the events of stat", () => {
@@ -38,7 +38,7 @@ describe("the events of stat", () => {
     const events = [
       "r08,cycles,l1d_cache,L1D_CACHE_REFILL,LD_SPEC,INST_SPEC,branches:u,branch-misses,LLC-loads,LLC-load-misses",
     ];
-    const { ratios } = wishesOf(
+    const { ratios } = selectEvents(
       { events, ratios: ["LD_SPEC,cycles"] },
       { architecture: "aarch64", cores: [] },
     );
@@ -75,7 +75,7 @@ describe("the rows of perf stat", () => {
   const read = (spec, ...lines) =>
     readingOf(
       spec,
-      lines.flatMap((line) => parseRow(line) ?? []),
+      lines.flatMap((line) => parseStatLine(line) ?? []),
     );
 
   it("read the same with any decimal mark", () => {
@@ -129,7 +129,7 @@ Some events weren't counted. Try disabling the NMI watchdog:`;
     assert.equal(read("cycles", "<not counted>;;cycles;0;0.00;;").value, "not-counted");
     assert.equal(read("cycles", ";;;;;0.50;stalled cycles per insn", "5;;ref-cycles;1;100.00;;"), undefined);
     fc.assert(
-      fc.property(fc.string(), (text) => !Number.isNaN(parseRow(`${text};;cycles;1;100`)?.value)),
+      fc.property(fc.string(), (text) => !Number.isNaN(parseStatLine(`${text};;cycles;1;100`)?.value)),
       runs(200),
     );
   });

@@ -5,8 +5,8 @@ import fc from "fast-check";
 import { coreOf } from "../../server/isa/cores/ids";
 import { armCodeOf } from "../../server/measure/counters/armEvents";
 import { planGroups } from "../../server/measure/counters/groups";
+import { selectEvents } from "../../server/measure/counters/selection";
 import { summarize } from "../../server/measure/counters/summary";
-import { wishesOf } from "../../server/measure/counters/wishes";
 import { SHARED } from "../support/files";
 import { runs } from "../support/random";
 import { requires } from "../support/tools";
@@ -15,10 +15,10 @@ const MIDRS = { n1: 0x414fd0c1, v1: 0x411fd402, n2: 0x410fd492, v2: 0x410fd4f0, 
 
 /** Synthetic counts, by Arm's names. Each group's run has a length of its own. */
 function topDownOf(midr, counts, { counters = 6, hasCycleCounter = true, hasSpe = false } = {}) {
-  const wishes = wishesOf({}, { architecture: "aarch64", cores: [coreOf(midr)] });
+  const selection = selectEvents({}, { architecture: "aarch64", cores: [coreOf(midr)] });
   const nameOf = ({ name }) => ({ cycles: "CPU_CYCLES", instructions: "INST_RETIRED" })[name] ?? name;
-  const events = wishes.events.filter((event) => nameOf(event) in counts);
-  const passes = planGroups(events, wishes.bundles, { counters, hasCycleCounter }).map((group, index) => ({
+  const events = selection.events.filter((event) => nameOf(event) in counts);
+  const passes = planGroups(events, selection.bundles, { counters, hasCycleCounter }).map((group, index) => ({
     events: group,
     runs: [
       group.map((event) => ({
@@ -30,7 +30,7 @@ function topDownOf(midr, counts, { counters = 6, hasCycleCounter = true, hasSpe 
     ],
   }));
   const armEvents = events.map(({ armCode }) => armCode);
-  return { ...summarize(wishes, passes, { armEvents, hasSpe }).topDown, passes };
+  return { ...summarize(selection, passes, { armEvents, hasSpe }).topDown, passes };
 }
 
 const percents = ({ metrics }) => metrics.map(({ percent }) => percent && Number(percent.toFixed(6)));

@@ -7,7 +7,7 @@ import type { Op } from "../../server/analysis/code";
 import { estimateLoop } from "../../server/analysis/estimate";
 import { Path } from "../../server/analysis/values/path";
 import { advance } from "../../server/base/address";
-import { analyze } from "../../server/engine/analyzed";
+import { analyze } from "../../server/engine/open/analyze";
 import { coreNamed } from "../../server/isa/cores/choose";
 import { annotate } from "../../server/profile/annotation";
 import { Profile } from "../../server/profile/profile";

@@ -35,10 +35,10 @@ export function prebuiltCalls(compiler: string, flags: string[] = []) {
   return { program: path.join(folder, "calls"), symbols: parseSymbols(textIn(folder, "nm.txt")), callOf };
 }
 
-export const SCRIPT_FLAGS = ["--no-inline", "-F", "period,ip,sym"];
+const SCRIPT_FLAGS = ["--no-inline", "-F", "period,ip,sym"];
 
 /** The names on each sample's stack, innermost first, from the output of `perf script`. */
-export function parseStacks(script: string) {
+function parseStacks(script: string) {
   return script
     .trim()
     .split("\n\n")

@@ -5,7 +5,7 @@ import { run } from "./tools";
 export const CALLS_SOURCES = path.join(ROOT, "test/fixtures/calls");
 
 /** Runs a command where tracefs is mounted, and leaves this machine's mounts alone. */
-export function inTracefs(command: string) {
+function inTracefs(command: string) {
   const mount = "[ -e /sys/kernel/tracing/events ] || mount -t tracefs tracefs /sys/kernel/tracing";
   return run("unshare", ["-m", "sh", "-c", `${mount} && cd /sys/kernel/tracing && ${command}`]);
 }

@@ -65,10 +65,6 @@ export function lost(count: number) {
   return record(2, 0, u64(idOf(0), count), trailer(1, 1));
 }
 
-export function named({ pid = 1, tid = pid, time = 1, name }) {
-  return record(3, 0, u32(pid, tid), padded(name), trailer(pid, time));
-}
-
 /** `rest` holds the fields that its event's `moreFields` add. */
 export function sample({
   pid = 1,

@@ -17,7 +17,7 @@ export const EVENT = {
 const OPERATIONS = { other: [0x48, 0], load: [0x49, 0], store: [0x49, 1], branch: [0x4a, 1] };
 const NON_SECURE = 1n << 63n;
 
-export interface SyntheticOperation {
+interface SyntheticOperation {
   pc: number | bigint;
   level?: number;
   operation?: keyof typeof OPERATIONS;

@@ -70,15 +70,17 @@ export function findBlocks(code: Code, sideEntries: ElfAddress[], tableTargets: 
   const outline = outlineOf(code, entries);
   const { tables } = outline;
   // A table is read by following registers, which needs edges. Its targets then split blocks and add more.
-  const draft = link(code, outline);
-  const indirect = draft.map(({ last }) => last).filter((last) => isIndirectJump(last) && !tables.has(last));
+  const beforeTables = link(code, outline);
+  const indirect = beforeTables
+    .map(({ last }) => last)
+    .filter((last) => isIndirectJump(last) && !tables.has(last));
   for (const jump of indirect) {
     const targets = tableTargets(jump);
     if (targets) tables.set(jump, targets.inside);
     if (!targets || targets.leave) jump.block.leaves = true;
   }
   const leaving = indirect.filter(({ block }) => block.leaves);
-  const blocks = indirect.some((jump) => tables.has(jump)) ? link(code, outline) : draft;
+  const blocks = indirect.some((jump) => tables.has(jump)) ? link(code, outline) : beforeTables;
   for (const { block } of leaving) block.leaves = true;
   adoptOrphans(
     blocks,

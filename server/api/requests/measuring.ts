@@ -24,7 +24,7 @@ export interface Measured {
   problems: Problem[];
 }
 
-export interface CallsParams extends MeasureParams, SearchPaths {
+interface CallsParams extends MeasureParams, SearchPaths {
   /** A place inside the function. Its name finds it again if an edit has moved it. */
   source: SourcePosition & { name?: string };
 }

@@ -3,7 +3,7 @@
 import { RequestType } from "vscode-languageserver-protocol";
 import type { RenderedPage, ReportFormat } from "../pages";
 
-export interface ExportParams {
+interface ExportParams {
   format: ReportFormat;
   /** The path to write. */
   output: string;

@@ -13,18 +13,18 @@ const FROM_PC = /(?<=\brip )[+-] \w+|-?\w+(?=\(%rip\))/;
 type Shaped = Instruction & Pick<AnnotatedInstruction, "destination">;
 
 /** A row of two listings, by the instructions' indexes. It `isSame` if both sides have the same one there. */
-interface AlignedRow {
+interface AlignedPair {
   indexes: Partial<Pair<number>>;
   isSame: boolean;
 }
 
-export function alignCode(before: Annotation | undefined, after: Annotation | undefined): AlignedRow[] {
+export function alignCode(before: Annotation | undefined, after: Annotation | undefined): AlignedPair[] {
   const [old, next] = [before?.instructions ?? [], after?.instructions ?? []];
   const changes =
     before?.architecture === after?.architecture
       ? diffArrays(old.map(shapeOf), next.map(shapeOf), { maxEditLength: MAX_CHANGES })
       : undefined;
-  const rows: AlignedRow[] = [];
+  const rows: AlignedPair[] = [];
   const done = { before: 0, after: 0 };
   const flush = (end: Pair<number>, isSame: boolean): void => {
     while (done.before < end.before || done.after < end.after) {

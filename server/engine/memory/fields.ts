@@ -14,7 +14,7 @@ import type { Mapping } from "../../read/perf/addressSpaces";
 import type { OpenProfile } from "../open/openProfile";
 
 /** A line's place in a binary. */
-export interface Home {
+interface Home {
   module: ProfiledModule;
   binary: Binary;
   address: ElfAddress;

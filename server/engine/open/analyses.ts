@@ -8,7 +8,7 @@ import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { type AnalyzedFunction, analyzeFunction } from "./analyzedFunction";
 
-export type CoreOptions = Pick<View, "core" | "isCoreOptional">;
+type CoreOptions = Pick<View, "core" | "isCoreOptional">;
 
 export class Analyses {
   private readonly annotations = new Map<ProfiledFunction, Promise<Annotation>>();

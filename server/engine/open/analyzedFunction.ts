@@ -8,7 +8,7 @@ import type { UserError } from "../../base/errors";
 import { Cost } from "../../model/cost";
 import type { Annotation } from "../../profile/annotation";
 import type { Site } from "../../profile/module";
-import { analyze } from "../analyzed";
+import { analyze } from "./analyze";
 
 export interface AnalyzedFunction extends Annotation {
   analysis: Analysis;

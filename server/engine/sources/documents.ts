@@ -8,7 +8,7 @@ import { baseName, splitLines } from "../../base/text";
 import { SourceFinder } from "../../read/locate/source/finder";
 import { findFunctions, spansLine } from "../../read/locate/source/functions";
 
-export interface Editor {
+interface Editor {
   /** Undefined unless it has the file open. */
   textOf(path: string): string | undefined;
   /** The path by which it knows a file. It may have opened the folder through a symbolic link. */

@@ -36,7 +36,7 @@ export const SEARCH_OPTIONS = {
   ),
 };
 
-export const THREAD_OPTIONS = {
+const THREAD_OPTIONS = {
   pid: list(
     "--pid <ID|NAME>",
     "Count only these processes (repeatable, or with commas)",
@@ -81,7 +81,7 @@ export const SYNTAX_OPTION = {
   syntax: option("--syntax <intel|att>", "How to write x86 code", oneOf(SYNTAXES), "intel"),
 };
 
-export type ViewValues = Partial<
+type ViewValues = Partial<
   Values<typeof EVENT_OPTION & typeof RULE_OPTIONS & typeof HEAT_OPTIONS & typeof SYNTAX_OPTION>
 >;
 

@@ -83,7 +83,7 @@ export class Diagnostics {
     return onLine.map(({ mark }) => mark).filter(({ role }) => role !== "hazard");
   }
 
-  /** Examining the new profile takes a while, and meanwhile the old findings would pass for its own. */
+  /** Analysing the new profile takes a while, and meanwhile the old findings would pass for its own. */
   private startOver(): void {
     const [before, now] = [this.session, this.workspace.shown?.session];
     this.session = now;

@@ -37,13 +37,11 @@ export function summaryOf(shown: ProfileView): ProfileSummary {
       estimateNote: estimateNote(top.stacks.estimate),
       problems: isEnough ? top.stacks.problems : [],
     },
-    threads: top.threads
-      .slice(0, MAX_LISTED_THREADS)
-      .map((thread) => ({
-        ...thread,
-        name: printable(thread.name),
-        processName: printable(thread.processName),
-      })),
+    threads: top.threads.slice(0, MAX_LISTED_THREADS).map((thread) => ({
+      ...thread,
+      name: printable(thread.name),
+      processName: printable(thread.processName),
+    })),
     problems: session.problems(),
     reopen: { ...origin, event: info.event.name, isCorrected },
   };

@@ -18,7 +18,7 @@ export interface Calls {
   strays: number;
 }
 
-export interface PairingOptions {
+interface PairingOptions {
   loopsAtEntry: boolean;
   isOurs: (process: number) => boolean;
 }

@@ -10,7 +10,7 @@ import { placesCallingIndirectly, placesReferringTo, isStoredInData } from "../.
 import type { Routine } from "../../read/binary/symbols";
 import { certainInstructions, probeableFrom } from "./probeable";
 
-export interface ReturnSites {
+interface ReturnSites {
   addresses: ElfAddress[];
   /** Nothing else can call the function: its address is not taken or exported, and all its callers could be read. */
   areAll: boolean;

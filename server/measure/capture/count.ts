@@ -5,8 +5,8 @@ import type { CountChoices, StatResult } from "../../api/counters";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { isTracepoint } from "../counters/events";
+import { selectEvents } from "../counters/selection";
 import { summarize } from "../counters/summary";
-import { wishesOf } from "../counters/wishes";
 import { CountLog, type Repeats } from "./countLog";
 import { COUNT_ACTION, countArguments, type CountPlan, CountPlanner, TIMER } from "./countPlan";
 import { perfFailure } from "./diagnosis";
@@ -21,11 +21,11 @@ import { getReady, settingOf, type WorkloadOptions } from "./readiness";
 import { withTracefs } from "./tracefs";
 import { checked, uploader, workloadScript } from "./workloadJob";
 
-export type CountOptions = WorkloadOptions & CountChoices;
+type CountOptions = WorkloadOptions & CountChoices;
 
-export const MAX_RUNS = 10_000;
+const MAX_RUNS = 10_000;
 /** Arm's architecture allows 31. */
-export const MAX_COUNTERS = 32;
+const MAX_COUNTERS = 32;
 const DEFAULT_WATCH_SECONDS = 1;
 /** perf refuses a shorter timeout. */
 const MIN_TIMEOUT_MS = 10;
@@ -46,12 +46,16 @@ export async function countEvents(plainHost: Host, options: CountOptions, task: 
   if (Math.max(runs, warmUps) > MAX_RUNS)
     throw new UserError(`The most runs are ${MAX_RUNS}. Ask for fewer.`);
   const facts = await getReady(plainHost, options, COUNT_ACTION, task);
-  const wishes = wishesOf(options, facts);
-  const host = wishes.events.some(isTracepoint) ? withTracefs(plainHost, facts) : plainHost;
+  const selection = selectEvents(options, facts);
+  const host = selection.events.some(isTracepoint) ? withTracefs(plainHost, facts) : plainHost;
   task.report?.(`Checking what ${host.name} can count`);
   const most = options.counters && Math.min(options.counters, MAX_COUNTERS);
   const timeoutMs = timeoutOf(options);
-  const plan = await new CountPlanner(host, facts, task.signal).plan(wishes, timeoutMs !== undefined, most);
+  const plan = await new CountPlanner(host, facts, task.signal).plan(
+    selection,
+    timeoutMs !== undefined,
+    most,
+  );
 
   const repeats = { runs, warmUps, timeoutMs };
   const log = new CountLog(plan, repeats, options, task);
@@ -62,7 +66,7 @@ export async function countEvents(plainHost: Host, options: CountOptions, task: 
     task.signal?.throwIfAborted();
     throw asError(host.name, perfFailure(result, facts, "stat"), COUNT_ACTION);
   }
-  const summary = summarize(wishes, log.passes, {
+  const summary = summarize(selection, log.passes, {
     armEvents: facts.armEvents,
     hasSpe: facts.spe.device !== undefined,
   });
@@ -76,7 +80,7 @@ export async function countEvents(plainHost: Host, options: CountOptions, task: 
     problems: [
       ...log.problems(result),
       ...inputProblems(result),
-      ...wishes.problems,
+      ...selection.problems,
       ...plan.problems,
       ...summary.problems,
     ],

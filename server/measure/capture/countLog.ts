@@ -4,7 +4,7 @@ import type { Failure } from "../../api/counters";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { baseName, countOf } from "../../base/text";
-import { NANOSECONDS_PER_MILLISECOND, parseRow, readingOf, type Row } from "../counters/rows";
+import { NANOSECONDS_PER_MILLISECOND, parseStatLine, readingOf, type StatLine } from "../counters/statLines";
 import type { Pass } from "../counters/summary";
 import { parseTable } from "../counters/table";
 import { type CountPlan, DURATION } from "./countPlan";
@@ -114,7 +114,7 @@ export class CountLog {
   }
 }
 
-function rowsOf(lines: string[]): Row[] {
+function rowsOf(lines: string[]): StatLine[] {
   const isTable = lines.some((line) => line.startsWith(" Performance counter stats for "));
-  return isTable ? parseTable(lines) : lines.flatMap((line) => parseRow(line) ?? []);
+  return isTable ? parseTable(lines) : lines.flatMap((line) => parseStatLine(line) ?? []);
 }

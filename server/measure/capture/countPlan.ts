@@ -6,8 +6,8 @@ import type { Problem } from "../../base/problem";
 import { listSome, splitLines, truncate } from "../../base/text";
 import { type CountedEvent, describeEvent } from "../counters/events";
 import { capacitiesUpTo, planGroups } from "../counters/groups";
-import { parseRow, readingOf, type Row, RUN_TIME, SEPARATOR } from "../counters/rows";
-import type { Wishes } from "../counters/wishes";
+import type { EventSelection } from "../counters/selection";
+import { parseStatLine, readingOf, type StatLine, RUN_TIME, SEPARATOR } from "../counters/statLines";
 import { perfFailure } from "./diagnosis";
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
@@ -44,7 +44,7 @@ export function countArguments(group: CountedEvent[], others: CountedEvent[], ne
 }
 
 interface Trial {
-  rows: Row[];
+  rows: StatLine[];
   said: string;
   status: number;
 }
@@ -59,12 +59,16 @@ export class CountPlanner {
   ) {}
 
   /** With `hasTimeout`, each run is timed too, which tells whether the timeout ended it. */
-  async plan(wishes: Wishes, hasTimeout: boolean, mostCounters = USUAL_MOST_COUNTERS): Promise<CountPlan> {
+  async plan(
+    selection: EventSelection,
+    hasTimeout: boolean,
+    mostCounters = USUAL_MOST_COUNTERS,
+  ): Promise<CountPlan> {
     const cycles = describeEvent("cycles", false);
-    const { usable, refusals } = await this.sort([cycles, ...wishes.events.filter(({ spec }) => spec)]);
+    const { usable, refusals } = await this.sort([cycles, ...selection.events.filter(({ spec }) => spec)]);
     const hasPmu = usable.includes(cycles);
     const events = usable.filter((event) => event !== cycles);
-    if (refusals.length === wishes.events.length) throw new UserError(refusals[0].message);
+    if (refusals.length === selection.events.length) throw new UserError(refusals[0].message);
     const onCore: CountedEvent[] = [];
     for (const event of events) {
       if (
@@ -73,8 +77,8 @@ export class CountPlanner {
       )
         onCore.push(event);
     }
-    const groups = await this.group(onCore, wishes.bundles, mostCounters);
-    const missing = wishes.events.filter((event) => event.source === "core" && !onCore.includes(event));
+    const groups = await this.group(onCore, selection.bundles, mostCounters);
+    const missing = selection.events.filter((event) => event.source === "core" && !onCore.includes(event));
     const others = [...events.filter((event) => !onCore.includes(event)), ...(hasTimeout ? [DURATION] : [])];
     return {
       groups: groups.length > 0 ? groups : [[]],
@@ -183,12 +187,12 @@ export class CountPlanner {
 printf '%s\\n' "$said" | while read -r line; do report line "$line"; done; exit $status`;
       const { reports, status } = await this.host.ask(script, this.signal);
       const lines = reports.map(({ value }) => value);
-      return { rows: lines.flatMap((line) => parseRow(line) ?? []), said: lines.join("\n"), status };
+      return { rows: lines.flatMap((line) => parseStatLine(line) ?? []), said: lines.join("\n"), status };
     });
   }
 }
 
-function wasOpened(spec: string, rows: Row[]): boolean {
+function wasOpened(spec: string, rows: StatLine[]): boolean {
   return (readingOf(spec, rows)?.value ?? "not-supported") !== "not-supported";
 }
 

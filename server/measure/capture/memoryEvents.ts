@@ -3,7 +3,7 @@
 import type { Facts } from "./facts";
 import { type Obstacle, pmuObstacle, speObstacle } from "./obstacles";
 
-export interface MemoryEvents {
+interface MemoryEvents {
   description: string;
   events: string[];
 }

@@ -24,7 +24,7 @@ export interface Keeping {
   labels?: RunLabels;
 }
 
-export interface Recorded extends SearchPaths, Keeping {
+interface Recorded extends SearchPaths, Keeping {
   /** The name that the recording will get. */
   output: string;
   outcome: Outcome;

@@ -23,7 +23,7 @@ import { checked, refuse, uploader, workloadScript } from "./workloadJob";
 
 export const CALLS_ACTION = "measure calls";
 
-export interface ProbeRun extends Pick<PerfRun, "workload" | "attachSeconds" | "onOutput"> {
+interface ProbeRun extends Pick<PerfRun, "workload" | "attachSeconds" | "onOutput"> {
   /** The probed binary on the host, as one shell word. */
   word: string;
   /** The program, where the probed binary is one of its libraries. */

@@ -22,7 +22,7 @@ export interface FileSearch extends SearchPaths {
   object?: string;
 }
 
-export interface ProbedFile {
+interface ProbedFile {
   /** For the caller to close. */
   profile: Profile;
   copies: ProfiledFunction[];

@@ -20,7 +20,7 @@ const INPUT_FILE = "input";
 const ENVIRONMENT_NAME = /^[A-Za-z_]\w*$/;
 
 /** All three are shell code. */
-export interface WorkloadScript {
+interface WorkloadScript {
   /** Enters the working folder, sets the environment, and refuses what cannot run. */
   setup: string;
   /** The end of a perf command line. */

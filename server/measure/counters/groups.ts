@@ -3,7 +3,7 @@
 import { maxBy } from "../../base/collections";
 import type { CountedEvent } from "./events";
 
-export interface Capacity {
+interface Capacity {
   counters: number;
   /** Cycles have a counter of their own, beside those. */
   hasCycleCounter: boolean;

@@ -2,7 +2,7 @@
 
 import type { CounterRatio } from "../../api/counters";
 import type { CountedEvent } from "./events";
-import { NANOSECONDS_PER_MILLISECOND } from "./rows";
+import { NANOSECONDS_PER_MILLISECOND } from "./statLines";
 
 export interface RatioRule extends Pick<CounterRatio, "name" | "unit"> {
   numerator: CountedEvent;

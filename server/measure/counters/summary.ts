@@ -6,18 +6,18 @@ import type { Problem } from "../../base/problem";
 import { formatShare, listSome } from "../../base/text";
 import { type CountedEvent, isNeverZero, needsKernel } from "./events";
 import type { RatioRule } from "./ratios";
-import { type Reading, readingOf, type Row } from "./rows";
+import { plainEvent, type EventSelection } from "./selection";
+import { type Reading, readingOf, type StatLine } from "./statLines";
 import { CYCLES, type Per } from "./topDown";
 import { verdictOf } from "./verdict";
-import { plainEvent, type Wishes } from "./wishes";
 
 /** The events that perf was given at once, and the rows of each run with them. */
 export interface Pass {
   events: CountedEvent[];
-  runs: Row[][];
+  runs: StatLine[][];
 }
 
-export interface Pmu {
+interface Pmu {
   /** The codes that an Arm PMU says it has. */
   armEvents: number[];
   hasSpe: boolean;
@@ -28,14 +28,16 @@ type Summary = Pick<StatResult, "counters" | "ratios" | "topDown" | "problems">;
 /** An event's value in each run of a pass, or undefined where it has none. */
 type Series = (number | undefined)[];
 
-export function summarize(wishes: Wishes, passes: Pass[], pmu: Pmu): Summary {
+export function summarize(selection: EventSelection, passes: Pass[], pmu: Pmu): Summary {
   const tally = new Tally(passes);
-  const counters = new Map(wishes.events.map((event) => [event, tally.counterOf(event, pmu)]));
+  const counters = new Map(selection.events.map((event) => [event, tally.counterOf(event, pmu)]));
   const isCounted = (event: CountedEvent | undefined): event is CountedEvent =>
     event !== undefined && counters.get(event)?.status === "counted";
-  const possible = wishes.ratios.filter((rule) => isCounted(rule.numerator) && isCounted(rule.denominator));
+  const possible = selection.ratios.filter(
+    (rule) => isCounted(rule.numerator) && isCounted(rule.denominator),
+  );
   const per: Per = (name, wholeName = CYCLES) => {
-    const [part, whole] = [plainEvent(wishes.events, name), plainEvent(wishes.events, wholeName)];
+    const [part, whole] = [plainEvent(selection.events, name), plainEvent(selection.events, wholeName)];
     // V3 has every event of its formulas, so one that is zero, beside a whole that is not, is a true zero.
     const isKnown =
       part &&
@@ -46,11 +48,11 @@ export function summarize(wishes: Wishes, passes: Pass[], pmu: Pmu): Summary {
   return {
     counters: [...counters.values()],
     ratios: possible.flatMap((rule) => ratioOf(rule, tally.pairs(rule.numerator, rule.denominator))),
-    topDown: topDownOf(wishes, per, pmu),
+    topDown: topDownOf(selection, per, pmu),
     problems: problemsOf(
       [...counters.values()],
       apart,
-      wishes.events.some((event) => tally.isUserOnly(event)),
+      selection.events.some((event) => tally.isUserOnly(event)),
     ),
   };
 }
@@ -148,7 +150,7 @@ function ratioOf(
   ];
 }
 
-function topDownOf({ topDown }: Wishes, per: Per, { hasSpe }: Pmu): TopDown | null {
+function topDownOf({ topDown }: EventSelection, per: Per, { hasSpe }: Pmu): TopDown | null {
   if (!topDown) return null;
   const metrics = topDown.formulas.map((formula) => {
     const { name, title, depth, of } = formula;

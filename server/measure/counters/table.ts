@@ -7,7 +7,7 @@
 //
 //          0.102566106 seconds time elapsed
 
-import { parseDecimal, type Row, rowOf } from "./rows";
+import { parseDecimal, type StatLine, statLineOf } from "./statLines";
 
 const ROW = /^\s*(<not \w+>|\d\S*) (?:(\S+) | +) *([^\s#]+)/;
 const PERCENT = /\( *(\d\S*)%\)\s*$/;
@@ -19,7 +19,7 @@ const TIME_NAMES: Record<string, string> = {
 };
 const NANOSECONDS_PER_SECOND = 1e9;
 
-export function parseTable(lines: string[]): Row[] {
+export function parseTable(lines: string[]): StatLine[] {
   // The title quotes the program's arguments, which may run over lines that look like rows.
   const body = lines.slice(lines.findLastIndex((line) => line.endsWith("':")) + 1);
   // An event's further metrics have lines of their own, and its percentage may follow the last of them.
@@ -30,7 +30,7 @@ export function parseTable(lines: string[]): Row[] {
   return entries.flatMap((entry) => timeRow(entry) ?? eventRow(entry) ?? []);
 }
 
-function timeRow(line: string): Row | undefined {
+function timeRow(line: string): StatLine | undefined {
   const [, text = "", label = ""] = FOOTER.exec(line) ?? [];
   const seconds = parseDecimal(text);
   if (seconds === undefined) return undefined;
@@ -42,7 +42,7 @@ function timeRow(line: string): Row | undefined {
   };
 }
 
-function eventRow(line: string): Row | undefined {
+function eventRow(line: string): StatLine | undefined {
   const [, text = "", unit = "", name] = ROW.exec(line) ?? [];
-  return rowOf(text, unit, name, PERCENT.exec(line)?.[1]);
+  return statLineOf(text, unit, name, PERCENT.exec(line)?.[1]);
 }

@@ -7,7 +7,7 @@ import { walkFiles } from "../../base/walk";
 import type { Run } from "./run";
 
 /** Keeps the list quick to read, however small the runs are. */
-export const MAX_RUNS = 500;
+const MAX_RUNS = 500;
 
 /** `runs` come newest first. A file that several of them share counts once. */
 export function runsOverCap(runs: Run[], maxBytes: number): Run[] {

@@ -12,7 +12,7 @@ import { isZip } from "./find";
 import type { Run } from "./run";
 import { type Entries, shareableEntries } from "./shareable";
 
-export interface ExportOptions {
+interface ExportOptions {
   output: string;
   omitsSource?: boolean;
 }

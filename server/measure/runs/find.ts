@@ -11,7 +11,7 @@ import { openExport } from "./unpack";
 
 const ZIP_MAGIC = "PK\x03\x04";
 
-export interface FindOptions {
+interface FindOptions {
   store?: RunStore;
   /** `last` then skips the runs that have only counters or calls. */
   needsRecording?: boolean;

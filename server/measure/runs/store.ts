@@ -31,7 +31,7 @@ export interface RunMarks {
   isPinned?: boolean;
 }
 
-export function runsFolder(): string {
+function runsFolder(): string {
   const base = process.env.XDG_DATA_HOME;
   const data = base && path.isAbsolute(base) ? base : path.join(os.homedir(), ".local", "share");
   return path.join(data, "asmheat", LAYOUT);

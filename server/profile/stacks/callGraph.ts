@@ -12,7 +12,7 @@ import { FrameResolver, type Stack, type StackFrame } from "./frames";
 import type { Blame, Flaw } from "./gaps";
 
 /** Names, through `charge`, all that a stack's samples count toward. */
-export type Charger<K> = (frames: StackFrame[], charge: (key: K) => void) => void;
+type Charger<K> = (frames: StackFrame[], charge: (key: K) => void) => void;
 
 /** Undefined if the event's samples have no stacks. Nothing is worked out until it is asked for. */
 export function callGraphOf(profile: Profile, event: ProfileEvent): CallGraph | undefined {

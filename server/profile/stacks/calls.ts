@@ -30,7 +30,7 @@ export interface CallSite {
   through?: string;
 }
 
-export interface Neighbours {
+interface Neighbours {
   callers: Neighbour[];
   callees: Neighbour[];
 }

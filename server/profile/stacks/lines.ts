@@ -9,7 +9,7 @@ import type { CallGraph } from "./callGraph";
 import type { StackFrame } from "./frames";
 
 /** The frames of any stack that come from some source. The hits' own costs are empty. */
-export type FrameHits = Map<StackFrame, Hit>;
+type FrameHits = Map<StackFrame, Hit>;
 
 /** With `fileNames`, units that saw none of those files are not decoded. */
 export function findFrameHits(

@@ -31,7 +31,7 @@ interface Segment {
 }
 
 /** The part of a segment that is in the file. */
-export type LoadedRange = Pick<Section, "type" | "start" | "end" | "offset" | "size">;
+type LoadedRange = Pick<Section, "type" | "start" | "end" | "offset" | "size">;
 
 export const Machine = { i386: 3, arm: 40, x86_64: 62, aarch64: 183 } as const;
 export const SectionType = {

@@ -127,7 +127,7 @@ export function lacksFramePointer(rule: FrameRule, machine: number, isGo: boolea
 }
 
 /** Whether the frame pointer leads to this function's return address, which following frame pointers relies on. */
-export function hasFrameRecord({ base, framePointer, returnAddress }: FrameRule, machine: number): boolean {
+function hasFrameRecord({ base, framePointer, returnAddress }: FrameRule, machine: number): boolean {
   if (machine === Machine.x86_64) return base?.register === FRAME_REGISTERS[machine]?.framePointer;
   // AArch64 code often keeps the stack pointer as its base. Its record is the pair x29, x30.
   if (typeof framePointer === "string" || typeof returnAddress === "string") return false;

@@ -10,7 +10,7 @@ import { type ElfFile, Machine, type Section, SectionType } from "./elf";
 import { type ElfSymbol, SymbolTable } from "./symbolTable";
 
 /** An imported symbol, or an address in this same binary. */
-export type SlotTarget = ElfSymbol | ElfAddress;
+type SlotTarget = ElfSymbol | ElfAddress;
 
 export interface Stub {
   start: ElfAddress;

@@ -19,7 +19,7 @@ import { Threads } from "./threads";
 export type AccessVisitor = NonNullable<SampleSink["addSpe"]>;
 
 /** How the recording was first read. With the same again, modules get the same indexes. */
-export interface Reading {
+interface Reading {
   recording: Recording;
   choice?: ThreadChoice;
   generated?: GeneratedCode;

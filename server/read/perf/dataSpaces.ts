@@ -11,7 +11,7 @@ import { recordBody, type RecordVisitor } from "./records";
 import type { Sideband } from "./sideband";
 
 /** What the kernel said was mapped. Only `perf record -d` keeps this for data. */
-export interface Region {
+interface Region {
   /** A path, or a name such as `[heap]`. */
   name: string;
   isShared: boolean;

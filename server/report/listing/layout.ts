@@ -12,7 +12,7 @@ import type { InstructionRow, ListingRow } from "./rows";
 import { PROSE_WIDTH } from "./title";
 
 /** The rows of one instruction, as they are where it has no samples. */
-export interface BlankRows {
+interface BlankRows {
   /** Its loops, label and sources. */
   above: ListingRow[];
   own: InstructionRow;

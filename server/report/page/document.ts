@@ -8,7 +8,7 @@ import { clean } from "./content";
 import { renderHtml } from "./html";
 import type { Page } from "./model";
 
-export interface PageAssets {
+interface PageAssets {
   style: string;
   script: string;
 }

@@ -11,7 +11,7 @@ import type { Block, Cell, Code, Flame, FlameNode, Link, Page, Section, Table, T
 import { byteMapTable, flameTable, histogramTable } from "./plotTables";
 
 /** Gives a link's number among the page's, or undefined if it leads nowhere. */
-export type LinkNumbering = (link: Link) => number | undefined;
+type LinkNumbering = (link: Link) => number | undefined;
 
 /** With fewer sections, a page needs no table of contents. */
 const MIN_SECTIONS_FOR_CONTENTS = 4;

@@ -20,7 +20,7 @@ export function flameSection({ flame, top: { profile, stacks } }: QuickOverview)
   return { title, blocks };
 }
 
-export function flameNode({ of, period, children }: FlameTree): FlameNode {
+function flameNode({ of, period, children }: FlameTree): FlameNode {
   const box = { value: period, children: children.map(flameNode) };
   if (typeof of === "string") return { ...box, name: of === "cut" ? "(callers unknown)" : of };
   return "id" in of

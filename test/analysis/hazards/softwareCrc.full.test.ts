@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { analyze } from "../../../server/engine/analyzed";
+import { analyze } from "../../../server/engine/open/analyze";
 import { Profile } from "../../../server/profile/profile";
 import { PROGRAMS, scratch } from "../../support/files";
 import { requires, run } from "../../support/tools";

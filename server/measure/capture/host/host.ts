@@ -13,7 +13,7 @@ export interface Transport {
   explainLoss(script: Script, spawnError?: Error): Error;
 }
 
-export interface Reply {
+interface Reply {
   status: number;
   /** What it reported, in order. */
   reports: { name: string; value: string }[];

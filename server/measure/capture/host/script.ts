@@ -11,7 +11,7 @@ import { within } from "../../../base/task";
 import { ERROR_TAIL_LENGTH } from "../process";
 
 /** A piece of the script's stdout, or a report that it made with `report NAME VALUE`. */
-export type ScriptEvent = Buffer | { name: string; value: string };
+type ScriptEvent = Buffer | { name: string; value: string };
 
 const NEWLINE = 0x0a;
 /** stderr travels apart from stdout, and its last words may come a little later. */

@@ -10,7 +10,7 @@ import { PartialFile } from "../../../base/wholeFile";
 import type { Host } from "./host";
 import { quote } from "./shell";
 
-export interface Download {
+interface Download {
   from: string;
   /** A local path. Nothing is left there unless the whole file arrived. */
   to: string;
@@ -18,7 +18,7 @@ export interface Download {
   compareWith?: string;
 }
 
-export type Downloaded<T> = T & { isNewer: boolean; isOlder: boolean };
+type Downloaded<T> = T & { isNewer: boolean; isOlder: boolean };
 
 export interface HostFile {
   path: string;

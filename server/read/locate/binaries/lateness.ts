@@ -6,7 +6,7 @@ import { unlessUnreadable } from "../../../base/inputFile";
 import { msSinceMapped, type RecordedModule } from "../../perf/modules";
 import type { Recording } from "../../perf/recording";
 
-export type Lateness = "before" | "unclear" | "after";
+type Lateness = "before" | "unclear" | "after";
 
 const NANOSECONDS_PER_MS = 1e6;
 /** perf's clock is not the system's: they start a moment apart, and drift. */

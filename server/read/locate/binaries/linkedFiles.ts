@@ -12,7 +12,7 @@ import { clientCachePaths } from "../debuginfod/settings";
 import type { BinaryStore } from "./store";
 
 /** The files in the folders that the user named. */
-export interface SuppliedFiles {
+interface SuppliedFiles {
   all: () => string[];
   withBuildId: (buildId: string) => string[];
 }

@@ -23,7 +23,7 @@ import { LinkedFiles } from "./linkedFiles";
 import * as problems from "./locatorProblems";
 import type { BinaryStore } from "./store";
 
-export interface Located {
+interface Located {
   code?: ElfFile;
   /** A separate file with the debug info, or at least the names, that `code` lacks. */
   debug?: ElfFile;

@@ -6,7 +6,7 @@ import type { ElfFile } from "../../binary/elf";
 import type { ModuleIdentity } from "../../perf/modules";
 import { type BinaryStore, PACKAGE_SUFFIX, sharedNameOf, splitSuffixOf } from "./store";
 
-export interface LinkedPart {
+interface LinkedPart {
   elf: ElfFile;
   inStore: (store: BinaryStore, module: ModuleIdentity) => string;
   /** `key` is what the run calls the binary. */

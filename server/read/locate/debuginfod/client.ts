@@ -9,7 +9,7 @@ import { formatSize } from "../../../base/text";
 import { fillWhole } from "../../../base/wholeFile";
 import type { Settings } from "./settings";
 
-export interface Request {
+interface Request {
   buildId: string;
   /** The rest of the URL: `debuginfo`, `executable` or `source/…`. */
   resource: string;

@@ -4,7 +4,7 @@ import type { RecordedModule } from "../../perf/modules";
 import type { BinaryStore } from "../binaries/store";
 
 /** Whether the recorder saw that a file was written by the process that ran, could not tell, or saw that it was not. */
-export type Verdict = "confirmed" | "unconfirmed" | "stale";
+type Provenance = "confirmed" | "unconfirmed" | "stale";
 
 export class KeptFiles {
   /** The files that were found elsewhere, by the path that each would have in the store. A run takes them along. */
@@ -18,8 +18,8 @@ export class KeptFiles {
   ) {}
 
   /** A perf map or jitdump. For a stale one, there is only an empty file. */
-  jitFile(path: string, pid: number, verdict: Verdict): string {
-    return this.pathOf(`${verdict} ${pid} ${path}`, this.fingerprint());
+  jitFile(path: string, pid: number, provenance: Provenance): string {
+    return this.pathOf(`${provenance} ${pid} ${path}`, this.fingerprint());
   }
 
   get vdso(): string {

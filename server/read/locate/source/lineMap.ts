@@ -49,7 +49,7 @@ export function mapLines(
   return (line) => (line > 0 ? mapping.at(line - 1) : undefined);
 }
 
-export function linesOf({ firstLine, lastLine }: SourceFunction, lines: string[]): string[] {
+function linesOf({ firstLine, lastLine }: SourceFunction, lines: string[]): string[] {
   return lines.slice(firstLine - 1, lastLine);
 }
 

@@ -41,7 +41,7 @@ export interface Sample {
   isInKernel: boolean;
 }
 
-export interface InputVisitors extends Partial<Pick<Visitors, "visit" | "visitTrace">> {
+interface InputVisitors extends Partial<Pick<Visitors, "visit" | "visitTrace">> {
   /** It gets no sample that is too short, or of no known event. */
   visitSample: (sample: Sample) => void;
 }

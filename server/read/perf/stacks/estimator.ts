@@ -22,7 +22,7 @@ export interface Activation {
 }
 
 /** An unwound stack copy. The arrays are by frame, innermost first. */
-export interface Copy extends Pick<Activation, "pid" | "tid" | "time"> {
+interface Copy extends Pick<Activation, "pid" | "tid" | "time"> {
   addresses: Float64Array;
   starts: Float64Array;
   bases: Float64Array;

@@ -11,7 +11,7 @@ import { readSnapshot, type Snapshot } from "../files";
 import type { KeptFiles } from "../kept";
 import type { RecordedProcess } from "./processes";
 
-export interface Origin {
+interface Origin {
   path: string;
   stats: fs.Stats;
   hostName?: string;

@@ -9,7 +9,7 @@ export interface Placement<T> extends Interval {
   code: T | undefined;
 }
 
-export interface Validity extends Interval {
+interface Validity extends Interval {
   from: number;
   until: number;
 }

@@ -17,7 +17,7 @@ const MAX_LINE_LENGTH = 1024;
 /** Arm's mapping symbols and local labels are listed in modules. */
 const NOT_A_FUNCTION = /^(\$|\.L)/;
 
-interface Row {
+interface KernelSymbol {
   address: number;
   /** Where its type letter is in the text. */
   position: number;
@@ -26,7 +26,7 @@ interface Row {
 export class Kallsyms {
   private readonly text: string;
   /** The kernel's own are under "". */
-  private readonly byModule = new Map<string, Row[]>();
+  private readonly byModule = new Map<string, KernelSymbol[]>();
 
   constructor(bytes: Buffer) {
     const text = (this.text = bytes.toString("latin1"));
@@ -49,12 +49,14 @@ export class Kallsyms {
 
   /** The lowest address of a module's code. */
   startOf(module: string): number | undefined {
-    return this.rowsOf(module).find((row) => this.isCode(row))?.address;
+    return this.symbolsOf(module).find((row) => this.isCode(row))?.address;
   }
 
   /** The functions of a module, or with "" of the kernel, that hold these addresses. */
   routinesAt(module: string, addresses: number[]): Routine[] {
-    const rows = this.rowsOf(module).filter((row) => module === "" || !NOT_A_FUNCTION.test(this.nameOf(row)));
+    const rows = this.symbolsOf(module).filter(
+      (row) => module === "" || !NOT_A_FUNCTION.test(this.nameOf(row)),
+    );
     const starts = Float64Array.from(rows, ({ address }) => address);
     const endOf = (index: number): number =>
       starts.at(index + 1) ?? (Math.floor(starts[index] / PAGE_SIZE) + 1) * PAGE_SIZE;
@@ -73,15 +75,15 @@ export class Kallsyms {
     });
   }
 
-  private rowsOf(module: string): Row[] {
+  private symbolsOf(module: string): KernelSymbol[] {
     return (this.byModule.get(module) ?? []).sort((a, b) => a.address - b.address);
   }
 
-  private isCode({ position }: Row): boolean {
+  private isCode({ position }: KernelSymbol): boolean {
     return CODE_TYPES.includes(this.text[position]);
   }
 
-  private nameOf({ position }: Row): string {
+  private nameOf({ position }: KernelSymbol): string {
     return this.text.slice(position + 2, position + MAX_LINE_LENGTH).split(/[\t\n]/, 1)[0];
   }
 }

@@ -15,7 +15,7 @@ import type { KeptFiles } from "../kept";
 import type { Opened } from "../namedCode";
 import { inPerfCache, ownVdso } from "./thisMachine";
 
-export interface VdsoPlaces {
+interface VdsoPlaces {
   /** Whether the recording was made under the kernel that runs here. */
   isThisKernel: () => boolean;
   locator: BinaryLocator;

@@ -4,7 +4,7 @@ import { sumBy } from "../../base/collections";
 
 export const SEPARATOR = ";";
 
-export interface Row {
+export interface StatLine {
   name: string;
   value: number | "not-supported" | "not-counted";
   unit: string;
@@ -13,7 +13,7 @@ export interface Row {
 }
 
 /** One event in one run. */
-export interface Reading extends Omit<Row, "name"> {
+export interface Reading extends Omit<StatLine, "name"> {
   /** perf was refused the kernel's share, and fell back to user space. */
   isUserOnly: boolean;
 }
@@ -25,13 +25,18 @@ const CLOCK = /^(software\/)?(cpu|task)-clock([:/]|$)/;
 const KIND_OF_CORE = /^(?:cpu_(?:core|atom|lowpower)|armv\d\w*)\/([^/:]+):?(\w*)\/(\w*)$/;
 
 /** Undefined for any other line, such as a comment or a metric of perf's own. */
-export function parseRow(line: string): Row | undefined {
+export function parseStatLine(line: string): StatLine | undefined {
   const [text, unit, name, , percent] = line.trim().split(SEPARATOR);
-  return rowOf(text, unit, name, percent);
+  return statLineOf(text, unit, name, percent);
 }
 
 /** From the fields as perf printed them. */
-export function rowOf(text: string, unit: string, name: string | undefined, percent = ""): Row | undefined {
+export function statLineOf(
+  text: string,
+  unit: string,
+  name: string | undefined,
+  percent = "",
+): StatLine | undefined {
   const missing = /^<not (supported|counted)>$/.exec(text)?.[1] as "supported" | "counted" | undefined;
   const value = missing ? (`not-${missing}` as const) : parseDecimal(text);
   return value !== undefined && name
@@ -40,7 +45,7 @@ export function rowOf(text: string, unit: string, name: string | undefined, perc
 }
 
 /** Some versions of perf give a time no unit, and then mean nanoseconds. Results must compare across versions. */
-function inUsualUnit(row: Row): Row {
+function inUsualUnit(row: StatLine): StatLine {
   const { name, value, unit } = row;
   if (RUN_TIME.test(name)) return { ...row, unit: unit || "ns" };
   if (!CLOCK.test(name) || unit === "msec") return row;
@@ -58,7 +63,7 @@ export function parseDecimal(text: string): number | undefined {
 }
 
 /** An event has several rows if it has a wildcard, or the CPU has several kinds of core. */
-export function readingOf(spec: string, rows: Row[]): Reading | undefined {
+export function readingOf(spec: string, rows: StatLine[]): Reading | undefined {
   const label = /[/,]name=([^,/]+)/.exec(spec)?.[1] ?? spec;
   const exact = rowsNamed(label, rows);
   const found = exact.length > 0 ? exact : rowsNamed(label + (/[:/]/.test(label) ? "u" : ":u"), rows);
@@ -83,7 +88,7 @@ export function readingOf(spec: string, rows: Row[]): Reading | undefined {
 }
 
 /** Of rows with the same name, which count the same thing, only the first. */
-function rowsNamed(label: string, rows: Row[]): Row[] {
+function rowsNamed(label: string, rows: StatLine[]): StatLine[] {
   const glob = label.replace(/[.+]/g, "\\$&").replace(/\*+/g, "[^:]*").replaceAll("?", ".");
   const pattern = new RegExp(`^${glob}$`, "i");
   const plain = (name: string): string => name.replace(KIND_OF_CORE, "$1:$2$3").replace(/:$/, "");

@@ -1,13 +1,13 @@
 // Hands an annotated function to the analysis, with what that needs from the binary and the recording.
 
-import { Analysis } from "../analysis/analysis";
-import type { Evidence } from "../analysis/evidence";
-import { withSumsForParts } from "../api/event";
-import { coreNamed, coreOfRecording, NO_CORE } from "../isa/cores/choose";
-import type { CoreChoice } from "../isa/cores/model";
-import type { Annotation } from "../profile/annotation";
-import { costEventOf } from "../profile/events";
-import { functionCodeOf } from "../profile/functionCode";
+import { Analysis } from "../../analysis/analysis";
+import type { Evidence } from "../../analysis/evidence";
+import { withSumsForParts } from "../../api/event";
+import { coreNamed, coreOfRecording, NO_CORE } from "../../isa/cores/choose";
+import type { CoreChoice } from "../../isa/cores/model";
+import type { Annotation } from "../../profile/annotation";
+import { costEventOf } from "../../profile/events";
+import { functionCodeOf } from "../../profile/functionCode";
 
 /** `coreName` overrides the recording's core. */
 export async function analyze(annotation: Annotation, coreName?: string): Promise<Analysis> {

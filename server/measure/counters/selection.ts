@@ -9,7 +9,7 @@ import { type CountedEvent, describeEvent, MAX_EVENTS, roleOf, splitEvents } fro
 import { percentOf, type RatioRule, ratiosAmong } from "./ratios";
 import { type Formula, formulasFor, pairsOf, TOP_DOWN_CORES } from "./topDown";
 
-export interface Wishes {
+export interface EventSelection {
   events: CountedEvent[];
   ratios: RatioRule[];
   /** Most wanted first. */
@@ -24,10 +24,10 @@ const GENERIC = "branches,branch-misses,cache-references,cache-misses";
 const NEOVERSE =
   "BR_RETIRED,BR_MIS_PRED_RETIRED,L1D_CACHE,L1D_CACHE_REFILL,L2D_CACHE,L2D_CACHE_REFILL,LL_CACHE_RD,LL_CACHE_MISS_RD,DTLB_WALK,L1I_CACHE_REFILL";
 
-export function wishesOf(
+export function selectEvents(
   choices: CountChoices,
   { architecture, cores }: { architecture: string; cores: Core[] },
-): Wishes {
+): EventSelection {
   const byName = new Map<string, CountedEvent>();
   const add = (name: string): CountedEvent =>
     getOrCreate(byName, name, () => describeEvent(name, /^(aarch64|arm)/.test(architecture)));
