@@ -1,11 +1,11 @@
-// ESLint takes as long as the other checks together, so it runs beside them.
+// Runs the checks in two lanes of about the same length.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 const LANES = [
-  "eslint .",
-  "prettier --check . && tsc && tsc -p src/webview && depcruise server src && knip --no-progress",
+  "eslint . && depcruise server src",
+  "prettier --check . && tsc && tsc -p src/webview && knip --no-progress",
 ];
 
 const ends = await Promise.all(

@@ -1,3 +1,5 @@
+// The programs in a folder that a user might want to profile.
+
 import fs from "node:fs";
 import path from "node:path";
 import { unlessUnreadable } from "../base/inputFile";
