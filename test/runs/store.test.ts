@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import * as v from "valibot";
 import { findRun } from "../../server/measure/runs/find";
+import { RunFile } from "../../server/measure/runs/format";
 import { factsOf } from "../../server/measure/runs/origin";
 import { RunStore } from "../../server/measure/runs/store";
 import { ROOT, scratch } from "../support/files";
@@ -24,6 +25,15 @@ describe("the store of runs", () => {
     });
   const addUnnamed = (target, fill) => add(target, fill, {});
   const holding = (bytes) => (folder) => fs.writeFileSync(path.join(folder, "big"), Buffer.alloc(bytes));
+
+  it("gives an earlier run its own copy of a recording that it shared with the user's file", async () => {
+    const users = path.join(scratch({ "perf.data": "recorded" }), "perf.data");
+    const { folder } = await add("linked");
+    fs.linkSync(users, path.join(folder, RunFile.recording));
+    await add("next");
+    fs.writeFileSync(users, "another");
+    assert.equal(fs.readFileSync(path.join(folder, RunFile.recording), "utf8"), "recorded");
+  });
 
   it("finds a run by what a user types", async () => {
     assert.throws(() => store.resolve("last"), /none is kept/);

@@ -151,6 +151,8 @@ export class RunStore {
     }
     const run = this.get(id);
     await this.trim(id);
+    // A copy that does not fit on the disk is tried again with the next run.
+    for (const earlier of this.list().runs) await earlier.unshareRecording().catch(() => undefined);
     return run;
   }
 
