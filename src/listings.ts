@@ -114,7 +114,7 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     }
   }
 
-  /** Those from Analyze Function stay. */
+  /** Listings from Analyze Function stay. */
   async closeProfiled(): Promise<void> {
     const profiled = listingTabs().filter(({ uri }) => !isAnalysisListing(uri));
     await vscode.window.tabGroups.close(profiled.map(({ tab }) => tab));

@@ -44,7 +44,7 @@ async function restore({ context, session, listings }: Parts): Promise<void> {
   for (const tab of tabs) if (session.isRestored) await reopenTab(listings, tab);
 }
 
-/** Those in front come last, so that they are in front again. */
+/** The tabs in front come last, so that they are in front again. */
 function openTabs(): Tabs {
   return listingTabs()
     .filter(({ uri }) => !isAnalysisListing(uri))

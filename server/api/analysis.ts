@@ -55,7 +55,7 @@ export interface LoopDiagnosis {
   share?: number;
   /** How many iterations ran in all. It is known for a loop with one path, where instructions were sampled. */
   trips?: number;
-  /** For one iteration. It is known where `trips` is, and cycles were sampled too. */
+  /** The measured cycles for one iteration. It is known where `trips` is, and cycles were sampled too. */
   measuredCycles?: number;
   /** Only an innermost loop whose instructions are known has one. */
   estimate?: LoopEstimate;
@@ -71,7 +71,7 @@ export type LoopCause =
   | "irregular-loads"; // Most of its time is on loads that no prefetcher can foresee.
 
 export interface LoopEstimate {
-  /** For one iteration. */
+  /** The estimated cycles for one iteration. */
   cycles: number;
   bound: "latency" | "throughput";
   /** The slowest chain of results from one iteration into the next, in the order that it runs. */

@@ -33,7 +33,7 @@ export const CallsResultSchema = v.object({
   corrected: v.nullable(SpreadSchema),
   /** Set if it called itself. `outermost` is null if no such call returned. */
   recursion: v.nullable(v.object({ maxDepth: v.number(), outermost: v.nullable(SpreadSchema) })),
-  /** Those with most calls first. */
+  /** The threads, those with the most calls first. */
   threads: v.array(v.object({ ...SpreadSchema.entries, id: v.number() })),
   /** Calls that were entered, but are in no figure. */
   unfinished: v.number(),

@@ -100,7 +100,7 @@ export interface ComparisonReport extends ComparisonVerdict {
   /** The function that was asked for, with its inlined copies. `lines` and `findings` are then its own. */
   focus?: FunctionChange;
   lines: { changes: LineChange[]; isEstimate: boolean; problems: Problem[] };
-  /** Those that stayed are as the new side has them. */
+  /** The findings that stayed are as the new side has them. */
   findings: Record<"came" | "went" | "stayed", ComparedFinding[]>;
   /** What may overturn the verdict, and so belongs beside it. */
   doubts: string[];
@@ -114,7 +114,7 @@ export interface ComparedSide {
   host?: string;
   machine: string;
   event: string;
-  /** Of all its runs. */
+  /** The number of samples in all its runs. */
   samples: number;
 }
 
@@ -153,7 +153,7 @@ export interface LineChange {
   /** One line of each side; or for an edit, those taken out and those put in. */
   lines: Pair<number[]>;
   isEdited: boolean;
-  /** Of its hottest line. Empty if the text is not what was compiled. */
+  /** The text of its hottest line. Empty if the text is not what was compiled. */
   text: string;
   change: Change;
   isNotable: boolean;

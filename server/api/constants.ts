@@ -7,7 +7,7 @@ export const MODES = ["auto", "counters", "spe", "sharing"] as const;
 /** How call stacks are recorded: by frame pointers, by copying the stack, by Intel's branch records, or not at all. */
 export const CALL_GRAPHS = ["fp", "dwarf", "lbr", "none"] as const;
 export const SPE_FILTERS = ["load", "store", "branch"] as const;
-/** Of x86 code. The first is the default. */
+/** The assembly syntaxes of x86 code. The first is the default. */
 export const SYNTAXES = ["intel", "att"] as const;
 
 /** Just off a round number, so that sampling does not fall in step with periodic work. */

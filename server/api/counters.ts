@@ -20,7 +20,7 @@ export interface CountChoices {
 const Figure = v.nullable(v.number());
 
 const CounterSchema = v.object({
-  /** As it was asked for. */
+  /** The event's name, as it was asked for. */
   name: v.string(),
   /** "unconfirmed": it read zero, and so does an event that the core does not have. */
   status: v.picklist(["counted", "not-supported", "not-counted", "unconfirmed"]),

@@ -7,7 +7,7 @@ import type { SpeCounts } from "./spe";
 export const ENOUGH_SAMPLES = 20;
 
 export interface Counts extends EventCounts {
-  /** Of all recorded events. An SPE record counts once, however many events it adds to. */
+  /** The number of samples of all recorded events. An SPE record counts once, however many events it adds to. */
   sampleCount: number;
   /** Set where there are SPE records or memory samples. */
   spe?: SpeCounts;

@@ -7,7 +7,7 @@ export type EventKind = "cycles" | "timer" | "tracking" | "spe" | "other";
 export interface ProfileEvent {
   /** Its place in all `Counts`. */
   index: number;
-  /** As perf prints it. */
+  /** The event's name, as perf prints it. */
   name: string;
   /** Short, for column heads. */
   label: string;

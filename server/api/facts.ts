@@ -100,7 +100,7 @@ export interface Facts {
     isSigned: boolean;
     isModulo: boolean;
     isInLoop: boolean;
-    /** As assembly spells it. Absent for a power of two. */
+    /** The constant, as assembly spells it. Absent for a power of two. */
     multiplier?: string;
     /** How far to shift the whole product, or else the dividend. */
     shift: number;

@@ -49,7 +49,7 @@ export interface SharedLine {
   home?: { module: string; address: ElfAddress };
   /** `name` is a path, or a name such as `[heap]`. */
   region?: { name: string; isShared: boolean };
-  /** Those that were accessed, in order. */
+  /** The fields that were accessed, in order. */
   fields: Field[];
   /** The variable with the most samples. */
   variable?: string;
@@ -88,7 +88,7 @@ export interface LineAccess extends Timed {
   end: number;
   /** Undefined where the instruction does not tell. Only the first byte then counts. */
   bytes: number | undefined;
-  /** As it was sampled. An atomic, or an x86 `add` to memory, may be sampled as a load and still write. */
+  /** Whether it was sampled as a store. An atomic, or an x86 `add` to memory, may be sampled as a load and still write. */
   isStore: boolean;
   writes: boolean;
   samples: number;
@@ -145,7 +145,7 @@ export interface Tiers {
   loads: number;
   /** The ranges of cycles that each tier's `histogram` counts. Both ends are included. */
   buckets: { from: number; to: number }[];
-  /** Those that have loads, nearest first. */
+  /** The tiers that have loads, nearest first. */
   tiers: Tier[];
   /** The loads with the most cycles. */
   costliest: (Timed & { accessor: Accessor; loads: number; mainTier: TierName })[];

@@ -81,7 +81,7 @@ export interface CostliestFindings {
   findings: (PlacedFinding & { share: number })[];
   /** How many functions were hot enough to look at. */
   hotFunctions: number;
-  /** Those that could not be analysed. */
+  /** The hot functions that could not be analysed. */
   refusals: { function: FunctionRef; refusal: string }[];
 }
 
@@ -94,6 +94,6 @@ export interface Trust {
   unnamed?: { share: number; modules: string[]; isNotable: boolean };
   /** In the hottest function. `flag` is its costliest skid flag that has a culprit. */
   skid?: { function: FunctionRef; summary?: SkidSummary; flag?: Finding };
-  /** Those that nothing above covers. */
+  /** The problems that nothing above covers. */
   problems: Problem[];
 }

@@ -53,7 +53,7 @@ export interface Work {
 export interface ProfileInfo {
   /** False for a binary that is analysed on its own. It has no `events`, and its `event` is a placeholder. */
   isRecorded: boolean;
-  /** Those that were recorded, and their sums on a hybrid CPU. */
+  /** The events that were recorded, and their sums on a hybrid CPU. */
   events: ProfileEvent[];
   /** All that can colour the heat: those, and then the figures within SPE records. */
   heatEvents: ProfileEvent[];
@@ -138,7 +138,7 @@ export interface Top {
   profile: ProfileInfo;
   /** Hottest first. */
   functions: FunctionRow[];
-  /** Those past the limit. */
+  /** The functions past the limit. */
   rest: { functions: number; counts: Counts };
   /** Absent if the event has no call stacks. */
   stacks?: Stacks;

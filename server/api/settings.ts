@@ -10,7 +10,7 @@ export const AnalysisSettingsSchema = v.pipe(
     disabledRules: v.fallback(v.array(v.fallback(v.string(), "")), []),
     /** Empty for the recording's own. */
     core: v.fallback(v.pipe(v.string(), v.trim()), ""),
-    /** Of x86 listings. */
+    /** The assembly syntax of x86 listings. */
     syntax: v.fallback(v.picklist(SYNTAXES), "intel"),
   }),
 );

@@ -86,7 +86,7 @@ export interface SourceHeat extends SourceState {
 export interface LineHeat {
   line: number;
   counts: Counts;
-  /** Of the source function that it is in. */
+  /** The counts of the source function that it is in. */
   functionCounts?: Counts;
   /** Most of its cost is in calls that were inlined here. */
   isInlined: boolean;

@@ -81,7 +81,7 @@ export interface StackSamples {
   functions: Record<FunctionId, FunctionRef>;
   /** Hottest first. `index` is what a location calls it. */
   modules: { index: number; path: string; buildId?: string }[];
-  /** Of the main event. */
+  /** How far the stacks are estimated, for the main event. */
   estimate: StackEstimate | null;
   problems: Problem[];
 }

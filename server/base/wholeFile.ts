@@ -12,7 +12,7 @@ import { walkFiles } from "./walk";
 
 /** Recordings, binaries, sources and notes are the user's own business. */
 export const PRIVATE = 0o600;
-/** As the umask allows. */
+/** The mode of a file that others may read, as far as the umask allows. */
 export const SHAREABLE = 0o666;
 
 const PARTIAL_NAME = /^\.asmheat-([0-9a-f]{8})-(\d+)-[0-9a-f]{8}\.partial$/;

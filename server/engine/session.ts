@@ -127,7 +127,7 @@ export class Session {
     return topOf(this.open, this.open.eventOf(view), options);
   }
 
-  /** Those with code that are hot in time, or in the chosen event. */
+  /** The functions with code that are hot in time, or in the chosen event. */
   hotFunctions(view: EventChoice): FunctionRef[] {
     const hot = hotFunctions(this.profile, this.profile.mainEvent, this.open.eventOf(view));
     return hot.map((subject) => this.open.handles.ref(subject));

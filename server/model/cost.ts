@@ -6,7 +6,7 @@ export class Cost {
   readonly samples: number[];
   /** The events that those samples stand for. With a frequency, each sample has its own period. */
   readonly periods: number[];
-  /** Of all recorded events. An SPE record counts once, however many columns it adds to. */
+  /** The number of samples of all recorded events. An SPE record counts once, however many columns it adds to. */
   sampleCount = 0;
   /** Set where there are SPE records. */
   spe: SpeTally | undefined = undefined;

@@ -8,7 +8,7 @@ import { nameParts } from "../read/binary/names";
 import { isSystemPath } from "../read/perf/modules";
 import type { ProfiledFunction, ProfiledModule } from "./module";
 
-/** Of a module's samples. */
+/** This is a share of a module's samples. */
 const NOTABLE_SHARE = 0.05;
 
 /** For the hot functions of the user's own code. The system's libraries have aliases everywhere, and fold nothing. */

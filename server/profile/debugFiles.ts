@@ -20,7 +20,7 @@ import { hostCopyPath } from "../read/locate/source/hostCopies";
 import type { ProfiledModule } from "./module";
 import type { Profile } from "./profile";
 
-/** Of any one event. A debug file can be hundreds of megabytes, which a few stray samples are not worth. */
+/** This is a share of any one event. A debug file can be hundreds of megabytes, which a few stray samples are not worth. */
 const MIN_SHARE = 0.01;
 const MAX_SOURCE_FILES = 20;
 const MAX_SOURCE_FUNCTIONS = 50;

@@ -202,7 +202,7 @@ export function findMatches(profile: Profile, query: string, event: ProfileEvent
   return [];
 }
 
-/** Those of `functions` that `query` names, or its closures if none is the function itself. Empty if it is ambiguous. */
+/** The members of `functions` that `query` names, or its closures if none is the function itself. Empty if it is ambiguous. */
 export function namedAmong(functions: ProfiledFunction[], query: string): ProfiledFunction[] {
   const named = new NameQuery(query);
   const meanings = named.meanings(named.matchesAmong(functions), () => true);

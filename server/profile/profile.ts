@@ -150,7 +150,7 @@ export class Profile {
     return this.modules.filter(({ cost }) => cost.sampleCount > 0);
   }
 
-  /** Those whose code is needed: with samples, or on a call stack. Stack copies may lead into any file. */
+  /** The modules whose code is needed: with samples, or on a call stack. Stack copies may lead into any file. */
   get usedModules(): ProfiledModule[] {
     const { stacks } = this.recording;
     return this.modules.filter(

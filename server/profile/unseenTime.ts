@@ -29,7 +29,7 @@ const NOTABLE_WAITING_SHARE = 1 / 3;
 const GAPS = ["lost-samples", "throttled", "truncated", "unfinished", "damaged-samples"];
 /** A running thread must be sampled this often in a slot for an empty one to mean that none ran. */
 const SAMPLES_PER_SLOT = 2;
-/** That of a core which is saving power. */
+/** The clock rate of a core which is saving power. */
 const SLOWEST_CLOCK_HERTZ = 0.8e9;
 
 export function unseenTimeOf(profile: Profile): UnseenTime {

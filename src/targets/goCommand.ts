@@ -98,7 +98,7 @@ function hasTests(folder: string): boolean {
   return namesIn(folder).some((name) => name.endsWith("_test.go"));
 }
 
-/** Of any other package, `go build -o` writes an archive. Generators that are kept out of the build do not count. */
+/** For any other package, `go build -o` writes an archive. Generators that are kept out of the build do not count. */
 function isMain(folder: string): boolean {
   return namesIn(folder)
     .filter((name) => /(?<!_test)\.go$/.test(name))

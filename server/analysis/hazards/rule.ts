@@ -16,7 +16,7 @@ export type HazardRule = Exclude<RuleId, "skid">;
 export interface Rule<Id extends HazardRule = HazardRule> {
   /** Users turn rules off by it, and scripts read it, so it never changes. */
   id: Id;
-  /** Of findings that touch the same cost, the earlier family comes first, and then the lower `place`. */
+  /** Among findings that touch the same cost, the earlier family comes first, and then the lower `place`. */
   family: (typeof FAMILIES)[number];
   place: number;
   /** These two go into the manual and the settings, and are in Markdown. */

@@ -132,7 +132,7 @@ export const AnnotateJsonSchema = v.strictObject({
   instructions: v.array(Instruction),
   stacks: v.optional(Stacks),
   core: v.strictObject({ id: v.string(), name: v.string(), standIn: v.nullable(v.string()) }),
-  /** Of the main event. Null where there is no recording. */
+  /** Skid correction for the main event. Null where there is no recording. */
   skid: v.nullable(
     v.strictObject({
       event: v.string(),

@@ -8,7 +8,7 @@ import type { BaselineChoice } from "../runs";
 export interface ComparisonSummary {
   /** What the baseline is called. */
   baseline: string;
-  /** Of the whole run: "▼ -74%". */
+  /** The change in the whole run: "▼ -74%". */
   change: string;
   /** The verdict in a sentence or two, and then the warnings. */
   detail: string;
@@ -47,7 +47,7 @@ export const ComparisonPageRequest = new RequestType<{ listing?: string }, Rende
   "asmheat/comparisonPage",
 );
 
-/** Those that the open profile has code for, most changed first. */
+/** The compared functions that the open profile has code for, most changed first. */
 export const ComparedFunctionsRequest = new RequestType<
   object,
   { name: string; change: string; listing: string }[],

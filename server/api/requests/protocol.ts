@@ -17,7 +17,7 @@ export function isAnalysisListing({ query }: { query: string }): boolean {
   return new URLSearchParams(query).has(ANALYSIS_KEY);
 }
 
-/** Of our diagnostics, whose code is the rule's id. */
+/** The source of our diagnostics, whose code is the rule's id. */
 export const DIAGNOSTIC_SOURCE = "asmheat";
 
 export interface ProfileSummary {
@@ -102,7 +102,7 @@ export interface Listing {
 
 export interface ListedInstruction {
   line: number;
-  /** That of the last mark below it, or else its own. */
+  /** The line of the last mark below the instruction, or else the instruction's own. */
   lastLine: number;
   address: string;
   /** Its share of the function, from 0 to 1. Where heat is corrected, this is the estimate. */

@@ -29,7 +29,7 @@ export function caveatsOf(sides: Sides, measure: Measure): Problem[] {
   ];
 }
 
-/** Of results of one kind, from `stat` or from `calls`. */
+/** What makes a comparison doubtful, for results of one kind, from `stat` or from `calls`. */
 export function caveatsOfResults(runs: Result[]): Problem[] {
   const problems: Problem[] = [];
   if (differ(runs.map(({ command }) => command && JSON.stringify(withoutSecrets(command).slice(1)))))

@@ -61,7 +61,7 @@ export interface CodeChanges {
 }
 
 export class Comparison {
-  /** Of the samples. They leave out time asleep, and most often the kernel. */
+  /** The change in all samples. They leave out time asleep, and most often the kernel. */
   readonly total: Change;
   /** Significant changes first. Each side's amounts add up to its total. */
   readonly functions: PairedFunction[];

@@ -55,7 +55,7 @@ export function compareCounters(
   };
 }
 
-/** One for each cause. */
+/** One problem for each cause. */
 export function leftOutProblems(leftOut: LeftOut[]): Problem[] {
   return [...groupBy(leftOut, ({ why }) => why)].map(([why, alike]) => ({
     code: "not-compared",

@@ -8,7 +8,7 @@ export type Direction = "less" | "more" | "neither";
 
 export interface Series extends Pick<Figure, "name" | "unit"> {
   title?: string;
-  /** One for each run. */
+  /** One value for each run. */
   values: Pair<number[]>;
   /** The runs did not all do the same whole work. */
   isPartial: boolean;

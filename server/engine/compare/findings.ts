@@ -21,7 +21,7 @@ export interface SideFinding {
   row: PairedFunction;
   subject: ProfiledFunction;
   place?: { name: string; line: number; file?: SourceFile };
-  /** Of the whole program. */
+  /** The finding's share of the whole program. */
   share: number;
 }
 

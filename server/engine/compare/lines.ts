@@ -19,7 +19,7 @@ import { type Stretch, stretchesOf } from "./stretches";
 export interface PairedLine extends Stretch {
   /** As the new side had it, or the baseline if the new side has no samples there. */
   file: SourceFile;
-  /** Of its hottest line: a new one, unless there are none. Empty if the text is not what was compiled. */
+  /** The text of its hottest line, which is a new line if there is one. Empty if the text is not what was compiled. */
   text: string;
   change: Change;
 }

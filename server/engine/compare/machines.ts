@@ -20,7 +20,7 @@ export function machineGap(sides: Sides): "architecture" | "cpu" | undefined {
   return differ(ids) || differ(profiles.map(({ recording }) => recording.setup?.cpuName)) ? "cpu" : undefined;
 }
 
-/** That of the hottest code, which a 32-bit program does not share with its host. */
+/** The architecture of the hottest code, which a 32-bit program does not share with its host. */
 export function architectureOf({ sampledModules, recording }: Profile): string | undefined {
   const machine = sampledModules.find(({ recorded, binary }) => recorded.kind === "file" && binary)?.binary
     ?.machine;

@@ -36,7 +36,7 @@ interface Scale {
 export interface Gauge extends Scale {
   profile: Profile;
   open: OpenProfile;
-  /** Those that count: without the kernel's, if any run lacks them. */
+  /** The functions that count: without the kernel's, if any run lacks them. */
   functions: ProfiledFunction[];
   /** The amount in the user's code that has no symbols, in which any function may hide. */
   nameless: () => number;
@@ -187,7 +187,7 @@ function mayBeKernel({ kind, path }: RecordedModule): boolean {
   return kind === "kernel" || path === UNKNOWN_PATH;
 }
 
-/** Of two with one name, the first is the better. */
+/** The ways to measure a profile. Where two have one name, the first is the better. */
 function scalesOf(profile: Profile): Scale[] {
   const events = withSumsForParts(profile.events).toSorted((a, b) => b.samples - a.samples);
   const scales = [...events.flatMap((event) => scalesOfEvent(profile, event)), ...scalesWithinSpe(profile)];

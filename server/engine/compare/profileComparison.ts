@@ -87,7 +87,7 @@ export class ProfileComparison {
     };
   }
 
-  /** Of one function of the new side, with its inlined copies. */
+  /** The comparison of one function of the new side, with its inlined copies. */
   reportOn(id: FunctionId): Promise<ComparisonReport> {
     return this.report({ focus: this.comparison.focusAt(this.handles.function(id)) });
   }

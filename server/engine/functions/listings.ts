@@ -119,7 +119,7 @@ export class Listings {
   }
 }
 
-/** Those that get a mark or a remark. A skid flag marks both of its ends. */
+/** The instructions that get a mark or a remark. A skid flag marks both of its ends. */
 function notedInstructions({ findings }: FunctionAnalysis, calls: InstructionCalls[]): Set<number> {
   const endsOf = ({ rule, at, related }: Finding): { index: number }[] =>
     rule === SKID_RULE ? [at, ...related] : [at];

@@ -41,7 +41,7 @@ export function rowOf({ profile, handles }: OpenProfile, subject: ProfiledFuncti
   return { function: handles.ref(subject), counts: subject.cost.counts(), total };
 }
 
-/** Those with code that are hot in any of the events, sorted by the first. None where the samples are too few to tell. */
+/** The functions with code that are hot in any of the events, sorted by the first. None where the samples are too few to tell. */
 export function hotFunctions(profile: Profile, ...events: ProfileEvent[]): ProfiledFunction[] {
   const { total } = profile;
   const isHot = (cost: Cost): boolean =>

@@ -41,7 +41,7 @@ export interface LineTally {
 
 export interface Tallies {
   lines: LineTally[];
-  /** Of the whole recording: accesses with a data address, and those of them that were stores or peer hits. */
+  /** Counts for the whole recording: accesses with a data address, and those of them that were stores or peer hits. */
   totals: { samples: number; stores: number; peerHits: number; threadless: number };
   /** Lines that seemed contended, but were beyond the limit. */
   linesLeftOut: number;

@@ -45,7 +45,7 @@ const THREAD_OPTIONS = {
   tid: list("--tid <ID|NAME>", "Count only these threads", withCommas(trimmed)),
 };
 
-/** Those of every command that reads a recording. */
+/** The options of every command that reads a recording. */
 export const RECORDING_OPTIONS = { ...THREAD_OPTIONS, ...SEARCH_OPTIONS, ...JSON_OPTION };
 
 export const EVENT_OPTION = {

@@ -26,7 +26,7 @@ const PAUSE_MS = 200;
 export class Diagnostics {
   /** The listings that have been asked for, and not closed since. */
   private readonly requested = new Set<string>();
-  /** Those that have a tab, if the editor says so. It keeps a document for minutes after its tab is closed. */
+  /** The listings that have a tab, if the editor says so. It keeps a document for minutes after its tab is closed. */
   private tabs?: string[];
   private readonly published = new Map<string, { notes: Note[]; json: string }>();
   private readonly sharing = new SharingNotes(

@@ -33,7 +33,7 @@ export class EditorFiles {
     return this.folders.map(({ opened }) => opened);
   }
 
-  /** Of a source file or a listing. For a listing that the editor does not have open, it is empty. */
+  /** The text of a source file or a listing. For a listing that the editor does not have open, it is empty. */
   textOf(uri: string): string {
     return isFile(uri) ? this.documents.at(pathOf(uri)).text : (this.open.get(uri)?.getText() ?? "");
   }

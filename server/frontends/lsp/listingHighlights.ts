@@ -54,7 +54,7 @@ function labelHighlights(view: ListingView, index: number): DocumentHighlight[] 
   ];
 }
 
-/** One for each place. Where a value is both used and made, the making shows. */
+/** Keeps one highlight for each place. Where a value is both used and made, the making shows. */
 function merged(highlights: DocumentHighlight[]): DocumentHighlight[] {
   const byKind = highlights.toSorted((a, b) => (a.kind ?? Text) - (b.kind ?? Text));
   const keyOf = ({ range: { start } }: DocumentHighlight): string => `${start.line}:${start.character}`;

@@ -64,7 +64,7 @@ async function codeAt(
   };
 }
 
-/** That of a listing, or the hottest copy of the source function at a position. */
+/** The function of a listing, or the hottest copy of the source function at a position. */
 function functionAt(shown: ProfileView, position: SourcePosition): FunctionRef | undefined {
   const { uri } = position;
   if (isListing(uri)) return isAnalysisListing(URI.parse(uri)) ? undefined : shown.functionAt(uri);

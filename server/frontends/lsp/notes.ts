@@ -21,7 +21,7 @@ export interface Note {
   mark: Mark;
   location: Location;
   cost: RatedFinding["cost"];
-  /** Of the ends of a skid flag, only one is drawn as a warning. */
+  /** Between the ends of a skid flag, only one is drawn as a warning. */
   isMainEnd: boolean;
   /** The cheaper ones like it, from unrolled or inlined copies of its source line. */
   copies: Note[];

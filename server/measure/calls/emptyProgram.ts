@@ -88,7 +88,7 @@ function aarch64Parts({ first: { mnemonic, transfer, reference } }: ProbeSites):
   return { machine: Machine.aarch64, loop, returnSite: 8, first: words(first), ret: words(0xd65f03c0) };
 }
 
-/** Those of a static 64-bit program with one segment: the whole file, to be read and run. */
+/** The ELF headers of a static 64-bit program with one segment: the whole file, to be read and run. */
 function headers(machine: number, fileSize: number): Buffer {
   const identity = Buffer.from("\x7fELF\x02\x01\x01".padEnd(16, "\0"), "latin1");
   const [executable, version, load, readAndRun] = [2, 1, 1, 5];

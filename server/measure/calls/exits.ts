@@ -14,7 +14,7 @@ import type { Routine } from "../../read/binary/symbols";
 import { certainInstructions } from "./probeable";
 
 export interface Exits {
-  /** Of each copy, in order, and then of all that they jump to. */
+  /** The code of each copy, in order, and then of all that they jump to. */
   codes: Code[];
   returns: Op[];
   /** Some of `returns` are in other functions, which others may call too. */

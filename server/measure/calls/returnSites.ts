@@ -32,7 +32,7 @@ export class CallerSearch {
     private readonly binary: Binary,
   ) {}
 
-  /** Of the calls to `entries`, and to the functions that jump to them. An entry may be a slot that holds the address. */
+  /** Finds the return addresses of the calls to `entries`, and to the functions that jump to them. An entry may be a slot that holds the address. */
   async find(entries: ElfAddress[]): Promise<ReturnSites> {
     const seen = new Set(entries);
     let targets = entries;
@@ -46,7 +46,7 @@ export class CallerSearch {
     return { addresses: [...this.sites], areAll };
   }
 
-  /** Of the calls through pointers, if `find` saw that one could lead to the function. */
+  /** Finds the return addresses of the calls through pointers, if `find` saw that one could lead to the function. */
   async findIndirect(): Promise<ElfAddress[]> {
     const sites: ElfAddress[] = [];
     for (const routine of this.isAddressTaken

@@ -43,7 +43,7 @@ export class Retrieval {
     });
   }
 
-  /** As `keepBinaries`. It comes once the stacks are unwound, since callers have sources too. */
+  /** Keeps the binaries and sources. It comes once the stacks are unwound, since callers have sources too. */
   keep(profile: Profile): Promise<Problem[]> {
     const { host, workload, fetcher } = this;
     const isHere = host.alias === undefined;

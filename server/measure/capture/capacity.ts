@@ -3,7 +3,7 @@
 import type { Host } from "./host/host";
 
 export interface Capacity {
-  /** Those that the program may run on. */
+  /** The number of CPUs that the program may run on. */
   cpus: number;
   isRoot: boolean;
   /** In KiB for each CPU: by the process's own limit, and besides that by one that all of a user's recordings share. */

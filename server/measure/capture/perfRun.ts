@@ -16,7 +16,7 @@ export interface RecordOptions
 
 export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
   perf: string;
-  /** From the plan. */
+  /** perf's arguments, from the plan. */
   args: string[];
   workload: Workload;
   attachSeconds?: number;

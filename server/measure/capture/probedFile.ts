@@ -109,7 +109,7 @@ export class FileFinder {
     throw new UserError(`${name} does not exist on ${this.host.name}. Build it, or correct its path.`);
   }
 
-  /** Those that the program links or has mapped, and that have the function's name somewhere in them. */
+  /** The libraries that the program links or has mapped, and that have the function's name somewhere in them. */
   private async libraries({ from }: Candidate): Promise<Candidate[]> {
     const { workload, query } = this.search;
     const isRunning = "pid" in workload;

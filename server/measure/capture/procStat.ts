@@ -10,9 +10,9 @@ export interface ProcessStat {
   state: string;
   parent: number;
   group: number;
-  /** Of all its threads. */
+  /** The CPU time of all its threads. */
   own: CpuTime;
-  /** Of the children that it has waited for, and theirs. */
+  /** The CPU time of the children that it has waited for, and theirs. */
   children: CpuTime;
   /** Since the machine started. */
   start: number;

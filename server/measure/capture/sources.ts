@@ -27,7 +27,7 @@ const EDITED_SINCE = new Date("2100-01-01");
 /** A frame of one source file, and the path of that file's copy. */
 export type ListedSource = ListedFrame & { to: string };
 
-/** Of modules that were built on this machine. */
+/** Copies the sources of modules that were built on this machine. */
 export function copyLocalSources(profile: Profile, sources: ListedSource[]): void {
   for (const { to, module, frame } of sources) {
     const source = profile.sources.findLocal(frame, module.recorded);

@@ -4,9 +4,9 @@ import { UserError } from "../../base/errors";
 import { armCodeOf, armNameOf } from "./armEvents";
 
 export interface CountedEvent {
-  /** As it was written. */
+  /** The event's name, as it was written. */
   name: string;
-  /** For perf's `-e`. Absent for one of Arm's on another architecture, where its code means something else. */
+  /** The event as it is spelled for perf's `-e`. Absent for one of Arm's on another architecture, where its code means something else. */
   spec?: string;
   /** One name, in lower case, for all the ways to write this event. */
   role: string;

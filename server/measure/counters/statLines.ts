@@ -87,7 +87,7 @@ export function readingOf(spec: string, rows: StatLine[]): Reading | undefined {
   return { value: sumBy(counted, (row) => row.value), unit, coverage, isUserOnly };
 }
 
-/** Of rows with the same name, which count the same thing, only the first. */
+/** The lines that match a label. Lines with the same name count the same thing, so only the first is taken. */
 function rowsNamed(label: string, rows: StatLine[]): StatLine[] {
   const glob = label.replace(/[.+]/g, "\\$&").replace(/\*+/g, "[^:]*").replaceAll("?", ".");
   const pattern = new RegExp(`^${glob}$`, "i");

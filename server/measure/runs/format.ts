@@ -12,7 +12,7 @@ import { fingerprintOf } from "../../read/perf/fingerprint";
 /** It goes up only when an older asmheat would misread a run. New fields and files leave it as it is. */
 export const FORMAT = 1;
 
-/** Those from `name` on can change. Each is a file of its own, so that two writers never undo each other. */
+/** The files of a run. Those from `name` on can change. Each is a file of its own, so that two writers never undo each other. */
 export const RunFile = {
   manifest: "run.json",
   contents: "contents.json",

@@ -94,7 +94,7 @@ export class RunStore {
     return this.get(this.idsFor(text).at(0) ?? text);
   }
 
-  /** That of the project, or else of the nearest folder above it that has one. */
+  /** The baseline of the project, or else of the nearest folder above it that has one. */
   baseline(): Run | undefined {
     const id = this.baselineId();
     return id === undefined ? undefined : this.get(id);

@@ -20,7 +20,7 @@ export function callGraphOf(profile: Profile, event: ProfileEvent): CallGraph | 
 }
 
 export class CallGraph {
-  /** Of every function that is on a stack: its own cost, and that of all it called. */
+  /** The total of every function that is on a stack: its own cost, and that of all it called. */
   readonly totals = lazy(() =>
     this.costBy<ProfiledFunction>((frames, charge) => frames.forEach(({ host }) => charge(host))),
   );
@@ -42,7 +42,7 @@ export class CallGraph {
     this.resolver = new FrameResolver(profile, table);
   }
 
-  /** Those that have stacks. */
+  /** The events that have stacks. */
   get events(): ProfileEvent[] {
     return this.profile.events.filter((event) => this.methodOf(event));
   }

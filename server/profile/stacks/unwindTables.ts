@@ -10,7 +10,7 @@ import type { RecordedModule } from "../../read/perf/modules";
 import type { Recording } from "../../read/perf/recording";
 import type { PlaceRule, RuleFinder } from "../../read/perf/stacks/unwinder";
 
-/** Of the calls to one function. Each may be tried for each of its samples. */
+/** The most calls to one function that are considered. Each may be tried for each of its samples. */
 const MAX_CALLS = 256;
 
 export class UnwindTables {

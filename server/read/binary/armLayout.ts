@@ -16,7 +16,7 @@ const INDEX_ENTRY_SIZE = 8;
 const ALWAYS = 0xe;
 /** The top five bits of data processing, loads and stores with no condition. */
 const COMMON_A32 = 0b11100;
-/** Of this many words in a row, so many must be such, and of so many kinds. */
+/** Evidence of A32 code: among `words` words in a row, `common` must be common instructions, of at least `kinds` kinds. */
 const A32_EVIDENCE = { words: 7, common: 5, kinds: 3 };
 /** What is shorter, before A32 code, is more likely to be its beginning. */
 const LEAST_THUMB_BYTES = 16;

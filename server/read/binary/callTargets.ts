@@ -19,7 +19,7 @@ const SCANNERS: Partial<Record<number, typeof x86Calls>> = {
   },
 };
 
-/** Those of `candidates` that a direct call in their section goes to. */
+/** The members of `candidates` that a direct call in their section goes to. */
 export function findCallTargets(elf: ElfFile, candidates: Set<number>): Set<number> {
   const targets = new Set<number>();
   const sections = new Set([...candidates].flatMap((address) => elf.codeSectionAt(address) ?? []));

@@ -10,7 +10,7 @@ const GO_IMPORT_PATH = /^[\w.~-][\w.~/-]*\/(?=[\w%-]+\.)/;
 const CLOSERS: Record<string, string | undefined> = { "<": ">", "(": ")" };
 
 interface Group {
-  /** Of its brackets. */
+  /** The positions of its brackets. */
   open: number;
   close: number;
   depth: number;

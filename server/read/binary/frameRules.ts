@@ -112,7 +112,7 @@ export class FrameRules {
     return this.directCalls().get(start);
   }
 
-  /** That of the function, or of its cold part. */
+  /** The unwind entry of the function, or of its cold part. */
   entryAt(address: ElfAddress): UnwindEntry | undefined {
     return this.tables[0]().at(address) ?? this.tables[1]().at(address);
   }

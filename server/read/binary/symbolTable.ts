@@ -113,7 +113,7 @@ export class SymbolTable {
     return symbols;
   }
 
-  /** Those that the binary defines, without making an object of each. `row` is for `symbolAt`. */
+  /** Visits the variables that the binary defines, without making an object of each. `row` is for `symbolAt`. */
   forEachVariable(visit: (row: number, address: number, size: number) => void): void {
     const { rows } = this;
     const { info, sectionIndex, address, size, length } = this.layout;

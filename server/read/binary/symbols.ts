@@ -23,9 +23,9 @@ export const CODE_TYPES: number[] = [SymbolType.none, SymbolType.function, Symbo
 
 export class Symbols {
   readonly routines: Routine[] = [];
-  /** Of the routines that have symbols. Those come first, in address order. */
+  /** The start addresses of the routines that have symbols. Those come first, in address order. */
   private readonly starts: ElfAddress[];
-  /** Those that go on past the start of the next, which is an entry point within them. */
+  /** The routines that go on past the start of the next, which is an entry point within them. */
   private readonly enclosing: IntervalIndex<Routine>;
   private readonly stubs: IntervalIndex<Routine>;
   private readonly labels = new Map<ElfAddress, string>();
@@ -52,7 +52,7 @@ export class Symbols {
     for (const stub of stubs) this.routines.push(stub);
   }
 
-  /** Of two that overlap, a stub, or else the one that starts later. */
+  /** The routine at an address. Where two overlap, a stub wins, or else the one that starts later. */
   routineAt(address: ElfAddress): Routine | undefined {
     const stub = this.stubs.at(address);
     const index = stub ? -1 : lastIndexAtMost(this.starts, address);
@@ -100,7 +100,7 @@ export class Symbols {
       });
   }
 
-  /** Those that are exported have a symbol already. */
+  /** Adds routines that the symbol table lacks. Exported ones have a symbol already. */
   private merge(unlisted: Routine[]): void {
     const listed = new Set(this.routines.map(({ start }) => start));
     for (const routine of unlisted) if (!listed.has(routine.start)) this.routines.push(routine);

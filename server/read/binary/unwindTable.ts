@@ -19,7 +19,7 @@ const SIZED_VERSION = 4;
 
 /** What the entries of many functions share. */
 export interface CommonEntry {
-  /** Of its functions' addresses. */
+  /** The encoding of its functions' addresses. */
   encoding: number;
   codeAlignment: number;
   dataAlignment: number;

@@ -27,7 +27,7 @@ export class VariableIndex {
     );
   }
 
-  /** Of several, the last in the table. */
+  /** The variable at an address. If there are several, it is the last in the table. */
   at(address: ElfAddress): ElfSymbol | undefined {
     const page = pageOf(address);
     const holders = [page - 1, page, LARGE].flatMap((key) => this.indexOf(key)?.at(address) ?? []);

@@ -4,7 +4,7 @@ import { Cursor } from "../../base/cursor";
 import { FIELD_SIZE, HALF_FIELD, RECORD_HEADER_SIZE, SampleField } from "./format";
 
 export interface EventAttribute {
-  /** As the file has it. */
+  /** The attribute's bytes, as the file has it. */
   bytes: Buffer;
   type: number;
   config: number;

@@ -30,7 +30,7 @@ export class WorkloadLifetime {
     if (pid === this.pid) this.start = Math.min(this.start, time);
   }
 
-  /** Of any thread: the first one may leave while others work on. */
+  /** Notes the exit of any thread: the first one may leave while others work on. */
   noteExit(pid: number, tid: number, time: number): void {
     if (pid !== this.pid) return;
     this.lastExit = Math.max(this.lastExit, time);

@@ -55,7 +55,7 @@ const MAX_USER_SIZES: Partial<Record<number, number>> = {
   79: 56, // TIME_CONV
   82: 8, // FINISHED_INIT
 };
-/** Of the kernel's records whose size tells nothing, the CPU mode in their header. perf's own have none. */
+/** The CPU mode in the header of each kernel record whose size tells nothing. perf's own records have none. */
 const CPU_MODES: Partial<Record<number, number>> = {
   8: 0, // READ
   16: 0, // NAMESPACES

@@ -46,7 +46,7 @@ export interface Recording {
   activeSeconds?: number;
   /** How many samples the kernel says that it lost. */
   lostSamples?: number;
-  /** Those with samples, busiest first. */
+  /** The threads with samples, busiest first. */
   threads: Thread[];
   /** Set if samples describe their operations: by Arm SPE, or as memory samples from PEBS or IBS. */
   operations?: { source: "spe" | "memory"; isFilteredByOutcome: boolean };

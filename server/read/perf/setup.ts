@@ -34,7 +34,7 @@ const LONG_WITH_VALUE = new Set(
     "switch-max-files switch-output-event synth tid uid vmlinux ldlat type"
   ).split(" "),
 );
-/** Those whose value is optional, and so is joined to them. */
+/** The short options whose value is optional, and so is joined to them. */
 const SHORT_WITH_JOINED_VALUE = "ISz";
 const ATTACHING = ["p", "t", "u", "pid", "tid", "uid"];
 const LEAVING_OUT = [

@@ -7,10 +7,10 @@ import { getOrCreate } from "../../base/collections";
 export interface Thread {
   pid: number;
   tid: number;
-  /** Its last name. Empty if the recording gives none. */
+  /** The thread's last name. Empty if the recording gives none. */
   name: string;
   processName: string;
-  /** Of all events, whether it was chosen or not. */
+  /** The thread's samples of all events, whether it was chosen or not. */
   samples: number;
   isChosen: boolean;
 }

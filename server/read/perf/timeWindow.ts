@@ -13,7 +13,7 @@ const YEAR_NANOSECONDS = 365 * 86_400e9;
 export class TimeWindow {
   readonly from: number = -Infinity;
   readonly until: number = Infinity;
-  /** Of the records other than samples, which are those that tell how long the program ran. */
+  /** How many records other than samples lie outside the window. Such records tell how long the program ran. */
   readonly strayRecords: number;
   straySamples = 0;
 

@@ -6,7 +6,7 @@ import type { Section } from "../page/model";
 import { totalsHeadline } from "./headline";
 import { figureTable, totalsTable } from "./tables";
 
-/** Those with nothing to say have no blocks. */
+/** Sections with nothing to say have no blocks. */
 export function resultSections({ counters, ratios, calls }: Totals): Section[] {
   const sections = [
     { title: "Change by counter", blocks: figureTable("Counter", counters) },

@@ -138,7 +138,7 @@ function sourceRows({ instructions }: Disassembly): SourceRow[][] {
   });
 }
 
-/** Of a library call that the user's code inlined, only the function called. Its insides would bury the code, and hovers have them. */
+/** For a library call that the user's code inlined, only the function called. Its insides would bury the code, and hovers have them. */
 function withoutLibraryDepths(frames: ListedFrame[]): ListedFrame[] {
   if (frames.length <= 2 || !frames.some(({ isOwn }) => isOwn)) return frames;
   const isKept = (frame: ListedFrame | undefined): boolean => !frame || frame.line === 0 || frame.isOwn;

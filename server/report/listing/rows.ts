@@ -26,7 +26,7 @@ export interface InstructionRow {
   kind: "instruction";
   text: string;
   index: number;
-  /** Of the chosen event: as measured, or the estimate if heat follows that. */
+  /** The cost in the chosen event: as measured, or the estimate if heat follows that. */
   period: number;
   heat: number;
   /** Where its mnemonic starts in the text. */

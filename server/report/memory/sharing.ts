@@ -178,7 +178,7 @@ function cut(block: Table | ByteMap, most: number, noun: string): Block[] {
   return [shown, note(text)];
 }
 
-/** Those that tie keep their order, which is by offset. */
+/** Groups that tie keep their order, which is by offset. */
 function busiestFirst(groups: Map<unknown, LineAccess[]>): LineAccess[][] {
   return [...groups.values()].sort((a, b) => samplesOf(b) - samplesOf(a));
 }

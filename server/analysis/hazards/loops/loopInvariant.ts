@@ -16,7 +16,7 @@ import { setsLiveFlags, touches } from "../neighbours";
 import type { Hazard, Rule } from "../rule";
 import { isUsual } from "./bounds";
 
-/** Of the instructions in an iteration, at least this share must be saved. */
+/** A fix must save at least this share of an iteration's instructions. */
 const SAVED_SHARE = 0.05;
 const MAX_LOOP_INSTRUCTIONS = 400;
 

@@ -18,7 +18,7 @@ const OptionsSchema = v.object({
   sourceMap: v.optional(v.record(TEXT, TEXT, "must be a table of strings"), {}),
 });
 
-/** Those that say what to open. */
+/** The options that say what to open. */
 export const OPEN_OPTIONS = Object.keys(OptionsSchema.entries);
 
 /** Paths count from `root`. `file` takes the place of the option `recording`. */

@@ -38,7 +38,7 @@ export class Host {
     return this.transport.alias;
   }
 
-  /** For messages. */
+  /** The host's name, for messages. */
   get name(): string {
     return this.alias ?? "this machine";
   }

@@ -56,7 +56,7 @@ export function exitOf(notes: string[], status: number): Omit<Exit, "errors"> {
   };
 }
 
-/** Of several lines for one process, the first counts: it is from the moment when the run was stopped. */
+/** Among several lines for one process, the first counts: it is from the moment when the run was stopped. */
 export function snapshotOf(notes: string[]): Snapshot {
   const stats = valuesOf(notes, "stat").flatMap((line) => parseStat(line) ?? []);
   const firsts = new Map(stats.toReversed().map((stat) => [stat.pid, stat]));

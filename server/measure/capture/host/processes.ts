@@ -15,7 +15,7 @@ for process in /proc/[0-9]*; do
   report command "$(tr '\\000\\n' '  ' < "$process/cmdline")"
 done 2>/dev/null`;
 
-/** Those that are running now come first, and then those that have used the most CPU time. */
+/** The processes that are running now come first, and then those that have used the most CPU time. */
 export async function listProcesses(host: Host): Promise<RunningProcess[]> {
   const { reports } = await host.ask(LIST);
   const processes = reports.flatMap(({ name, value }, index) => {

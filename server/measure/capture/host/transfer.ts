@@ -29,7 +29,7 @@ export interface HostFile {
   digest?: string;
 }
 
-/** Of those of `paths` that are readable ELF files. */
+/** Describes those of `paths` that are readable ELF files. */
 export async function describeFiles(host: Host, paths: string[], task: Task): Promise<Map<string, HostFile>> {
   const files = new Map<string, HostFile>();
   const unique = [...new Set(paths)];

@@ -22,7 +22,7 @@ export const Tag = {
   atomicType: 0x47,
 } as const;
 
-/** Of expressions. */
+/** The opcodes of DWARF expressions. */
 export const Opcode = {
   address: 0x03,
   plusConstant: 0x23,

@@ -163,7 +163,7 @@ export class DebugInfo {
     return [...new Set([...this.details.values()].flatMap((details) => details?.checksumOf(file) ?? []))];
   }
 
-  /** Of the functions that frames have named so far, those that are declared in a frame's file. */
+  /** Among the functions that frames have named so far, those that are declared in a frame's file. */
   declarationsIn(file: string): Declaration[] {
     for (const [scope, files] of this.unread) {
       const declared = this.guard(() => declarationOf(scope));

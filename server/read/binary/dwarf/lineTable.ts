@@ -108,7 +108,7 @@ function runSequence(cursor: Cursor, header: LineHeader, isFirstRun: boolean): S
   return undefined;
 }
 
-/** Of several rows at one address, the last describes the instruction. */
+/** Among several rows at one address, the last describes the instruction. */
 function addRow({ addresses, files, lines }: Rows, address: number, file: number, line: number): void {
   const count = addresses.length;
   const row = count > 0 && addresses[count - 1] === address ? count - 1 : count;

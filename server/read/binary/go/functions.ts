@@ -34,7 +34,7 @@ const MAX_NAME_BYTES = 16 * 1024;
 const MAX_INLINE_DEPTH = 200;
 /** Offsets in a function's record, after its address. */
 const Field = { name: 0, files: 16, lines: 20, tableCount: 24, unit: 28 } as const;
-/** Of the tables and the data that follow a record. */
+/** Where the inlining information is, among the tables and among the data that follow a record. */
 const [INLINED_TABLE, INLINED_DATA] = [2, 3];
 const NO_OFFSET = 0xffffffff;
 const INLINED_CALL = { old: { size: 20, name: 12 }, new: { size: 16, name: 4 } };

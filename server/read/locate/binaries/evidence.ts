@@ -12,7 +12,7 @@ export type Evidence = { verdict: "same" | "unknown" } | { verdict: "other"; why
 
 const ANOTHER_FILE: Evidence = { verdict: "other", why: "it is another file now" };
 
-/** Of the file that is at the module's path, or that has its inode. */
+/** What is known about the file that is at the module's path, or that has its inode. */
 export function evidenceOf(stats: Stats, module: RecordedModule, recording: Recording): Evidence {
   const { inode } = module;
   const isSameInode = stats.ino === inode?.number;

@@ -241,7 +241,7 @@ function whyNoLines(module: RecordedModule, code: ElfFile): Problem | undefined 
   return refused && problems.unusableDebugFile(module, refused);
 }
 
-/** Those that `isBetter`, or all of them if none is. */
+/** The files that `isBetter`, or all of them if none is. */
 function preferring(files: ElfFile[], isBetter: (elf: ElfFile) => boolean): ElfFile[] {
   return files.some(isBetter) ? files.filter(isBetter) : files;
 }

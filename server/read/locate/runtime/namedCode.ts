@@ -25,7 +25,7 @@ export class NamedCode implements CodeImage {
   private readonly index = lazy(() => new IntervalIndex(this.routines));
   private readonly bySymbol = lazy(() => groupBy(this.routines, ({ symbols }) => symbols[0].name));
 
-  /** Of two `routines` that overlap, the later wins. `shift` turns a sample's offset into their addresses. */
+  /** Where two `routines` overlap, the later wins. `shift` turns a sample's offset into their addresses. */
   constructor(
     readonly name: string,
     readonly routines: Routine[],

@@ -25,7 +25,7 @@ export const TOOLCHAIN_SOURCE =
   /^\/(rustc|rust\/deps|usr\/(include|lib|local\/go))\/|\/\.cargo\/(registry|git)\/|\/pkg\/mod\//;
 /** A program is seldom further below its project than `target/x86_64-unknown-linux-gnu/release/deps`. */
 const BINARY_ANCESTORS = 5;
-/** Of a file's lines. Two checkouts of a project share more, and mere namesakes far less. */
+/** This is a share of a file's lines. Two checkouts of a project share more, and mere namesakes far less. */
 const MIN_SHARED_LINES = 0.5;
 /** Each part of a path costs a look in every root. */
 const MAX_PATH_PARTS = 40;

@@ -142,7 +142,7 @@ export class Completer {
     return builder.addresses[depth] - Math.sign(depth) - (typeof rule === "object" ? rule.distance : 0);
   }
 
-  /** Of the sampled function, which keeps no frame pointer. */
+  /** The frame base of the sampled function, which keeps no frame pointer. */
   private baseOf({ view, start, size, event }: Sample): number {
     const attribute = this.input.metadata.attributes[event];
     const abi = this.fields.read(view, start, start + size, attribute);

@@ -12,7 +12,7 @@ export const NOTE_FEATURE = 255;
 const MAX_NOTE_BYTES = 2 ** 20;
 
 export interface RewriteNote {
-  /** Of the file as perf wrote it. Perf maps, jitdumps and the vDSO are kept under this. */
+  /** The fingerprint of the file as perf wrote it. Perf maps, jitdumps and the vDSO are kept under this. */
   fingerprint: string;
   /** The damage that file had, which no longer shows. */
   problems: Problem[];

@@ -10,7 +10,7 @@ import { NO_ID } from "../threads";
 import type { RecordingOutput } from "./output";
 import type { AddressPolicy } from "./samples";
 
-/** Those that hold no address. Of any other kind that we do not rewrite, only the header stays. */
+/** The packets that hold no address. Of any other kind that we do not rewrite, only the header stays. */
 const PLAIN = new Set([
   ...[Packet.Total, Packet.Issue, Packet.Translation, Packet.Events, Packet.DataSource],
   ...[Packet.Operation, Packet.Context, Packet.Timestamp],

@@ -41,7 +41,7 @@ const COUNTER_PACKETS = [Packet.Total, Packet.Issue, Packet.Translation];
 /** By header, so that telling a packet takes one load and one jump. */
 export const PACKETS = Uint8Array.from({ length: 256 }, (_, header) => packetOf(header));
 
-/** With its header. */
+/** The size of a packet, with its header. */
 export function packetSizeAt(view: DataView, start: number): number {
   const headerSize = PACKETS[view.getUint8(start)] === (Packet.Extended as number) ? 2 : 1;
   return headerSize + Header.payloadSizeOf(view.getUint8(start + headerSize - 1));

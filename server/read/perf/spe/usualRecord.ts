@@ -8,7 +8,7 @@ import { operationOf } from "./packets";
 import { exceptionLevelAt, physicalAddressAt, virtualAddressAt, wordAt } from "./payloads";
 import { MISSING, type SpeRecord } from "./record";
 
-/** Of the packets whose payloads do not vary, with their headers. */
+/** The sizes of the packets whose payloads do not vary, with their headers. */
 const enum Size {
   Address = 9,
   Timestamp = Address,

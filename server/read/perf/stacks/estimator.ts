@@ -27,7 +27,7 @@ interface Copy extends Pick<Activation, "pid" | "tid" | "time"> {
   starts: Float64Array;
   bases: Float64Array;
   ending: Ending;
-  /** Of the sample that held it. Copies of one event have one size. */
+  /** The size of the sample that held it. Copies of one event have one size. */
   size: number;
   /** Set once a sample has drawn on it. */
   isUsed?: boolean;
@@ -188,7 +188,7 @@ export class StackEstimator {
     return sightings.callers[nearest];
   }
 
-  /** Of the callers that some copy shows at just the right base, the one that was seen nearest in time. */
+  /** Among the callers that some copy shows at just the right base, the one that was seen nearest in time. */
   private throughCaller(index: Index, possible: Activation[]): Callers | undefined {
     const seen = possible.flatMap((caller) => {
       const sightings = index.find(caller, caller.base);
@@ -224,7 +224,7 @@ export class StackEstimator {
     return this.tree.seconds[callers] === GAP ? callers : this.link(GAP, callers);
   }
 
-  /** Of the copies that are in `rests`, which has the callers of each one's outermost frame. */
+  /** An index of the copies that are in `rests`, which has the callers of each one's outermost frame. */
   private indexOf(copies: Copy[], rests: Map<Copy, Callers>): Map<number, Index> {
     const indexes = new Map<number, Index>();
     for (const copy of copies) {

@@ -39,7 +39,7 @@ export class StackReader {
   readonly table = new StackTable();
   readonly builder: StackBuilder;
   readonly unwinder: Unwinder;
-  /** Of the last sample. Its frames are in `builder`, and the first `kernelDepth` of them are the kernel's. */
+  /** The tag of the last sample. Its frames are in `builder`, and the first `kernelDepth` of them are the kernel's. */
   readonly tag: StackTag = {
     method: "fp",
     ending: Ending.Walked,

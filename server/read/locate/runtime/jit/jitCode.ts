@@ -42,7 +42,7 @@ export class JitCode implements GeneratedCode {
     private readonly identity: () => string,
   ) {}
 
-  /** Those that had samples in anonymous memory, or handed such memory down. */
+  /** The processes that had samples in anonymous memory, or handed such memory down. */
   get sampledProcesses(): RecordedProcess[] {
     return [...this.sources.keys()];
   }

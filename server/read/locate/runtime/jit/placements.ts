@@ -20,7 +20,7 @@ const SPARE_PIECES = 2 ** 22;
 const MAX_HISTORY = 64;
 
 export class Placements<T> {
-  /** Those that are indexed: all, unless they overlap beyond reason. */
+  /** The placements that are indexed: all, unless they overlap beyond reason. */
   readonly all: Placement<T>[];
   private readonly partition: Partition;
   /** The placements over piece `p` are `all[members[i]]`, for `i` from `firsts[p]` up to `firsts[p + 1]`. */

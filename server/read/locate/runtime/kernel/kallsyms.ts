@@ -41,7 +41,7 @@ export class Kallsyms {
     }
   }
 
-  /** Of one of the kernel's own symbols. Undefined if it is not listed, or addresses are hidden. */
+  /** The address of one of the kernel's own symbols. Undefined if it is not listed, or addresses are hidden. */
   addressOf(name: string): number | undefined {
     const { text } = this;
     return this.byModule.get("")?.find(({ position }) => text.startsWith(`${name}\n`, position + 2))?.address;
