@@ -3,6 +3,7 @@ import path from "node:path";
 import { actionsOfError, actionsOfProblem } from "../../src/remedies";
 import { scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
+import { requires } from "../support/tools";
 
 describe("the actions on an error", () => {
   let server, folder;
@@ -33,10 +34,14 @@ describe("the actions on an error", () => {
     );
   });
 
-  it("lead to ssh, or to its setting", async () => {
-    const reach = (name) => record({ host: "box", sshConfig: path.join(folder, name) });
-    assert.deepEqual(briefly(await reach("ssh_config")), ["Try ssh in a Terminal box", "Edit Target host"]);
-    assert.deepEqual(briefly(await reach("gone")), ["Set sshConfig asmheat.sshConfig"]);
+  describe("over SSH", () => {
+    requires("ssh");
+
+    it("lead to ssh, or to its setting", async () => {
+      const reach = (name) => record({ host: "box", sshConfig: path.join(folder, name) });
+      assert.deepEqual(briefly(await reach("ssh_config")), ["Try ssh in a Terminal box", "Edit Target host"]);
+      assert.deepEqual(briefly(await reach("gone")), ["Set sshConfig asmheat.sshConfig"]);
+    });
   });
 
   it("lead to a profile when there is none", async () =>

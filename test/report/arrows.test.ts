@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Code } from "../../server/analysis/code";
+import { jumpsIn } from "../../server/engine/functions/disassembly";
 import { guttersOf } from "../../server/report/listing/arrows";
 import { runs } from "../support/random";
 
@@ -25,7 +26,7 @@ function draw(targets: (number | null)[]) {
     sideEntries: [],
     image: undefined,
   });
-  return guttersOf(instructions, code);
+  return guttersOf(instructions.length, jumpsIn(instructions, code));
 }
 
 /** As an eye would: left along the stroke, then up and down that lane to the rows where it ends in a tip. */

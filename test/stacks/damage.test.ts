@@ -37,7 +37,7 @@ describe("damaged stack copies and unwind tables", () => {
       if (!profile) return;
       opened++;
       assert.equal(
-        flameTree(new OpenProfile(profile), profile.mainEvent).value,
+        flameTree(new OpenProfile(profile), profile.mainEvent).period,
         profile.total.periods[profile.mainEvent.index],
       );
       writePprof(new Session(profile).stackSamples());

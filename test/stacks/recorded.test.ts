@@ -182,7 +182,7 @@ describe("call stacks of code with no frame pointers", () => {
     const [module] = flameTree(new OpenProfile(profile), profile.mainEvent).children;
     const hottest = top.functions[0];
     assert.deepEqual(
-      [module.name, module.children[0].name, module.children[0].value],
+      [module.of.module, module.children[0].of.name, module.children[0].period],
       ["calls", hottest.name, Object.values(hottest.periods)[0]],
     );
   });

@@ -206,7 +206,7 @@ describe("synthetic stacks on x86-64", () => {
         );
         assert.equal(periods[0], sum(holding.map(([, period]) => period)));
       }
-      const leaves = ({ name, value, children }) => (name === "work" ? value : sum(children.map(leaves)));
+      const leaves = ({ of, period, children }) => (of.name === "work" ? period : sum(children.map(leaves)));
       assert.equal(leaves(flameTree(new OpenProfile(profile), profile.mainEvent)), profile.total.periods[0]);
       profile.close();
     });

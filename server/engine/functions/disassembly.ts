@@ -48,7 +48,7 @@ export async function disassemblyOf(
 }
 
 /** Without `code`, no jump is known to close a loop. */
-function jumpsIn(instructions: Instruction[], code?: Code): Jump[] {
+export function jumpsIn(instructions: Instruction[], code?: Code): Jump[] {
   const indexes = new Map<number, number>();
   instructions.forEach(({ address }, index) => indexes.set(address, index));
   const jumps: Jump[] = [];
