@@ -9,9 +9,10 @@ import { openWindow, scenario, step, workbench } from "./scenario";
 
 describe("an emulated arm64 host, in VS Code", () => {
   requires(...GUEST_NEEDS, ...EDITOR_TOOLS);
-  useGuest([]);
   let undoFake;
+  // This must come before the guest is stopped.
   after(() => undoFake?.());
+  useGuest([]);
 
   scenario("a user profiles on a new host, without SPE and with it faked", () => {
     step("opens the project", async () => {

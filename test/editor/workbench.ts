@@ -126,8 +126,11 @@ export class Workbench {
       await this.page.keyboard.type("z");
       await message.waitFor({ timeout: 1000 });
     });
-    await this.press("Escape");
-    await message.waitFor({ state: "hidden" });
+    // Each press closes one thing, and a notification may come first.
+    await eventually(async () => {
+      await this.press("Escape");
+      await message.waitFor({ state: "hidden", timeout: 1000 });
+    });
   }
 
   /** Right-clicks some text in the source, and chooses an item from the menu. */

@@ -167,8 +167,11 @@ export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_
 }
 
 export function isRunning(pid: number) {
-  const stat = `/proc/${pid}/stat`;
-  return fs.existsSync(stat) && !/\) Z /.test(fs.readFileSync(stat, "utf8"));
+  try {
+    return !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
 }
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
