@@ -8,7 +8,8 @@ import { scratch } from "../support/files";
 import { CALLS_SOURCES, probeGroups } from "../support/probes";
 import { asmheatJson, run, startAsmheat } from "../support/tools";
 
-let cwd, atStart;
+export let cwd;
+let atStart;
 export const PROGRAM = "./two wörds";
 export const calls = (name, ...command) =>
   asmheatJson("calls", ["--clock", "time", "-f", name, "--", ...command], { cwd });

@@ -10,7 +10,8 @@ import { run } from "../support/tools";
 import { Client, startSshd } from "./sshd";
 
 /** The host sees `backing` at the path `shared`, where this machine has files of its own. */
-let client, sshd, shared, backing, machine;
+export let client, shared, backing, machine;
+let sshd;
 export const here = (script: string) => run("sh", ["-ec", script], { cwd: shared });
 export const there = (script: string) => client.ssh("host", `set -e; cd ${shared}; ${script}`);
 export const build = (name: string, flags = "") => `gcc -g -O2 -DNAME=${name} ${flags} app.c -o app`;
