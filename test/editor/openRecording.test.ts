@@ -94,6 +94,10 @@ describe("opening a recording, in VS Code", () => {
     });
 
     step("leads from the overview to a listing", async () => {
+      // Only by time is every function of the program among the hottest.
+      await workbench.runCommand("asmheat: Switch Heat Event");
+      await workbench.pick("cycles");
+      await workbench.statusItem("Heat: cycles").waitFor();
       await workbench.runCommand("asmheat: Show Overview");
       const page = await workbench.webview("Overview of");
       await page.getByRole("link", { name: "sum_by_rows" }).first().click();
