@@ -2,6 +2,7 @@
 
 import type { ProfileEvent } from "../api/event";
 import type { Cost } from "../model/cost";
+import type { CacheSizes, Footprint } from "../model/footprint";
 
 /** What makes an event count. "work" is anything that flows on steadily, such as retired instructions. */
 export type Cause = "time" | "cacheMiss" | "tlbMiss" | "branchMiss" | "access" | "fetch" | "work";
@@ -16,6 +17,8 @@ export interface Evidence {
   /** There is one for each instruction. */
   costs: Cost[];
   total: Cost;
+  /** Absent unless registers were sampled. The key is an instruction's address. */
+  footprints?: { byAddress: Map<number, Footprint>; caches: CacheSizes };
 }
 
 /** A rough figure, for weighing misses against a timer. */

@@ -5,6 +5,7 @@ import type { ProfileEvent } from "../api/event";
 import type { SampleBasis } from "../api/facts";
 import { getOrCreate, sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
+import type { CacheSizes, Footprint } from "../model/footprint";
 import type { Code, Op } from "./code";
 import type { Evidence } from "./evidence";
 import { correctSkid, type Skid } from "./skid/correct";
@@ -55,6 +56,16 @@ export class Measurements {
 
   isEnough(ops: Iterable<Op>): boolean {
     return this.samplesOn(ops) >= ENOUGH_SAMPLES;
+  }
+
+  footprintOf({ address }: Op): Footprint | undefined {
+    return this.evidence.footprints?.byAddress.get(address);
+  }
+
+  /** Whether the memory that an access ranges over fits in a cache. Undefined where that was not measured. */
+  fitsIn(op: Op, cache: keyof CacheSizes): boolean | undefined {
+    const [bytes, caches] = [this.footprintOf(op)?.bytes, this.evidence.footprints?.caches];
+    return bytes && caches ? bytes <= caches[cache] : undefined;
   }
 
   private asShare(periods: number, event: ProfileEvent): number {

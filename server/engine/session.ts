@@ -2,6 +2,7 @@
 // answers in the plain values of server/api/. Functions are named by the ids that the same session gave out.
 
 import { RULE_IDS } from "../analysis/analysis";
+import type { Explanation } from "../api/explain";
 import type {
   FunctionListing,
   InstructionInfo,
@@ -47,6 +48,7 @@ import { Profile } from "../profile/profile";
 import { chooseOnStacks, requireCallGraph } from "../profile/stacks/choice";
 import { chooseUnrecorded } from "../profile/unrecorded";
 import { compareProfiles, type CompareOptions, type ProfileComparison } from "./compare/profileComparison";
+import { explanationOf } from "./explain/explain";
 import { instructionInfo, usesOfFlags, usesOfRegister } from "./functions/instructions";
 import { functionWithKey, keyOf } from "./functions/keys";
 import { Listings } from "./functions/listings";
@@ -139,6 +141,15 @@ export class Session {
 
   overview(view: View, options: OverviewOptions, task: Task = {}): Promise<Overview> {
     return overviewOf({ open: this.open, listings: this.listings, memory: this.memory }, view, options, task);
+  }
+
+  /** What limits the program, or one function of it. */
+  explain(view: View, id?: FunctionId, task: Task = {}): Promise<Explanation> {
+    return explanationOf(
+      this.open,
+      this.open.analyses.inTurns(view, task),
+      id === undefined ? undefined : this.subject(id),
+    );
   }
 
   /** Throws a `UserError` if the two measure nothing alike. */

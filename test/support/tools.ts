@@ -9,6 +9,7 @@ import * as v from "valibot";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { DiffJsonSchema } from "../../server/api/json/diff";
+import { ExplainJsonSchema } from "../../server/api/json/explain";
 import { SharingJsonSchema, TiersJsonSchema } from "../../server/api/json/memory";
 import { AnnotateJsonSchema, CallersJsonSchema, TopJsonSchema } from "../../server/api/json/profile";
 import { ROOT, SHARED } from "./files";
@@ -120,6 +121,7 @@ export function startAsmheat(args: string[], options = {}) {
 }
 
 const JSON_SHAPES = {
+  explain: ExplainJsonSchema,
   top: TopJsonSchema,
   annotate: AnnotateJsonSchema,
   analyze: AnnotateJsonSchema,

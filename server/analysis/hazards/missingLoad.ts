@@ -31,11 +31,12 @@ export const missingLoad: Rule<"missing-load"> = {
   firesOn:
     "Measured cache or TLB misses. With only a timer, strided or irregular accesses with most of " +
     "their loop's time. With no recording, a stride of 256 bytes or more",
-  quietOn: "Streams, unless misses were measured; accesses that the miss events clear",
+  quietOn:
+    "Streams, unless misses were measured; accesses that the miss events clear, or whose footprint fits in L2",
   find: (scope) => scope.ops.filter(isPlainAccess).flatMap((op) => hazardAt(op, scope) ?? []),
 };
 
-function isPlainAccess({ effects, transfer, loads, stores }: Op): boolean {
+export function isPlainAccess({ effects, transfer, loads, stores }: Op): boolean {
   return (
     (loads || stores) && !transfer && effects?.operation !== "string" && effects?.operation !== "prefetch"
   );
@@ -86,6 +87,7 @@ function rewriteOf(
 function measuredMisses(op: Op, pattern: AddressPattern, measured: Measurements): Misses | undefined {
   const misses = accessMisses(measured, op);
   if (misses.length > 0) return { kind: "measured", misses };
+  if (measured.fitsIn(op, "second")) return undefined;
   const ops = op.block.loop?.isInnermost ? op.block.loop.ops() : [];
   if (!isErratic(pattern) || canShow(measured, "cacheMiss") || !measured.isEnough(ops)) return undefined;
   const partOf = (some: Op[]): number => measured.shareOf(some) / measured.shareOf(ops);

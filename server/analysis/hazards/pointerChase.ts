@@ -19,7 +19,7 @@ export const pointerChase: Rule<"pointer-chase"> = {
   family: "measured",
   place: 1,
   firesOn: "A load whose address comes from the last iteration's load, with 30% of its loop's time",
-  quietOn: "Chains within a small table",
+  quietOn: "Chains within a small table, or whose footprint fits in L1",
   find: (scope) =>
     [...groupBy(scope.ops, ({ block }) => block.loop)].flatMap(([loop, ops]) =>
       loop ? chasesIn(loop, ops, scope) : [],
@@ -44,7 +44,7 @@ function chasesIn(loop: Loop, ops: Op[], { code, measured, loops }: Scope): Haza
     }
     if (measured.shareOf(all) < LEAST_LOOP_SHARE * measured.shareOf(loop.ops())) return [];
     const slowest = maxBy(all, (op) => measured.shareOf([op])) ?? link;
-    return [hazardOf(slowest, link, all, measured)];
+    return measured.fitsIn(slowest, "first") ? [] : [hazardOf(slowest, link, all, measured)];
   });
 }
 

@@ -44,7 +44,7 @@ function inferredFrom(branch: Op, measured: Measurements): Facts["unpredictable-
   return { kind: "inferred", loopShare: measured.shareOf([branch]) / measured.shareOf(loop.ops()) };
 }
 
-function hasChoice({ transfer, instruction }: Op): boolean {
+export function hasChoice({ transfer, instruction }: Op): boolean {
   return (
     transfer === "branch" ||
     ((transfer === "jump" || transfer === "call") && instruction.target === undefined)
@@ -56,7 +56,7 @@ function testOf(branch: Op): Op | undefined {
   return flag === undefined ? undefined : onlyProducer(branch, flag);
 }
 
-function shapeOf(branch: Op): BranchShape {
+export function shapeOf(branch: Op): BranchShape {
   if (branch.transfer !== "branch") return { kind: "indirect" };
   const arms = shortArms(branch);
   if (arms?.some(({ stores }) => stores)) return { kind: "guardsStore" };

@@ -1,14 +1,19 @@
 // The one way from a function to its instructions and their analysis. Each step is made once.
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { View } from "../../api/profile";
 import { getOrCreate } from "../../base/collections";
 import { orRefusal, UserError } from "../../base/errors";
+import type { Task } from "../../base/task";
+import { printable } from "../../base/text";
 import { annotate, type Annotation } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { type AnalyzedFunction, analyzeFunction } from "./analyzedFunction";
 
 type CoreOptions = Pick<View, "core" | "isCoreOptional">;
+
+export type Analyze = (subject: ProfiledFunction) => Promise<AnalyzedFunction | UserError>;
 
 export class Analyses {
   private readonly annotations = new Map<ProfiledFunction, Promise<Annotation>>();
@@ -38,6 +43,16 @@ export class Analyses {
     const analyzed = await known.result;
     if (analyzed.coreRefusal && !isCoreOptional) throw analyzed.coreRefusal;
     return analyzed;
+  }
+
+  /** For a task that looks at many functions. An editor's other requests get their turn between them. */
+  inTurns(options: CoreOptions, task: Task): Analyze {
+    return async (subject) => {
+      task.report?.(`Examining ${printable(subject.label)}`);
+      await nextTurn();
+      task.signal?.throwIfAborted();
+      return orRefusal(() => this.of(subject, options));
+    };
   }
 }
 

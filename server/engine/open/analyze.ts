@@ -8,6 +8,8 @@ import type { CoreChoice } from "../../isa/cores/model";
 import type { Annotation } from "../../profile/annotation";
 import { costEventOf } from "../../profile/events";
 import { functionCodeOf } from "../../profile/functionCode";
+import type { ProfiledFunction } from "../../profile/module";
+import type { Profile } from "../../profile/profile";
 
 /** `coreName` overrides the recording's core. */
 export async function analyze(annotation: Annotation, coreName?: string): Promise<Analysis> {
@@ -34,5 +36,20 @@ function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
     mainEvent: costEventOf(profile),
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),
+    footprints: footprintsIn(profile, subject),
+  };
+}
+
+function footprintsIn(
+  { recording: { footprints } }: Profile,
+  subject: ProfiledFunction,
+): Evidence["footprints"] {
+  if (!footprints) return undefined;
+  const { path, buildId } = subject.module.recorded;
+  const own = footprints.functions.filter((each) => each.module === path && each.buildId === buildId);
+  const accesses = own.flatMap(({ accesses }) => accesses);
+  return {
+    byAddress: new Map(accesses.map((access) => [access.address, access])),
+    caches: footprints.caches,
   };
 }

@@ -9,14 +9,12 @@ import { maxBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Frame } from "../../model/frame";
 import { costEventOf } from "../../profile/events";
-import type { ProfiledFunction } from "../../profile/module";
 import { ownFrames } from "../../profile/sourceCost";
 import { hotFunctions } from "../functions/top";
+import type { Analyze } from "../open/analyses";
 import type { AnalyzedFunction } from "../open/analyzedFunction";
 import type { Handles } from "../open/handles";
 import type { OpenProfile } from "../open/openProfile";
-
-export type Analyze = (subject: ProfiledFunction) => Promise<AnalyzedFunction | UserError>;
 
 const MAX_FINDINGS = 3;
 

@@ -1,6 +1,5 @@
 // Gathers all that the overview and the reports show.
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   isRefusal,
   type OrRefusal,
@@ -11,7 +10,6 @@ import {
 import type { View } from "../../api/profile";
 import { orRefusal, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
-import { printable } from "../../base/text";
 import { callsOf, countersOf } from "../../measure/runs/measurements";
 import { runOf } from "../../measure/runs/openProfile";
 import type { ProfiledFunction } from "../../profile/module";
@@ -22,7 +20,7 @@ import type { Memory } from "../memory/memory";
 import { WHOLE_RECORDING } from "../memory/scopes";
 import type { OpenProfile } from "../open/openProfile";
 import { flameTree } from "../stacks/flame";
-import { type Analyze, costliestFindings, placeFinding } from "./findings";
+import { costliestFindings, placeFinding } from "./findings";
 import { recordedOf } from "./recorded";
 import { trustOf } from "./trust";
 
@@ -44,7 +42,7 @@ export async function overviewOf(
 ): Promise<Overview> {
   const { profile, handles } = open;
   const run = runOf(profile);
-  const analyze = analyzerFor(open, view, task);
+  const analyze = open.analyses.inTurns(view, task);
   const sharing = await refusable(() => memory.sharing(task));
   const lines = sharing && !isRefusal(sharing) ? sharing.lines : [];
   const listingOf = async (subject: ProfiledFunction): Promise<Overview["listings"][number]["result"]> => {
@@ -73,16 +71,6 @@ export async function overviewOf(
     sharing,
     listings: withListings,
     trust: await trustOf(open, view, analyze),
-  };
-}
-
-function analyzerFor({ analyses }: OpenProfile, view: View, task: Task): Analyze {
-  return async (subject) => {
-    task.report?.(`Examining ${printable(subject.label)}`);
-    // An editor's other requests get their turn between functions.
-    await nextTurn();
-    task.signal?.throwIfAborted();
-    return orRefusal(() => analyses.of(subject, view));
   };
 }
 

@@ -10,8 +10,8 @@ import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Profile } from "../../profile/profile";
 import { hotFunctions } from "../functions/top";
+import type { Analyze } from "../open/analyses";
 import type { OpenProfile } from "../open/openProfile";
-import type { Analyze } from "./findings";
 
 /** With these, a share is good to about three points. */
 const PLENTY_OF_SAMPLES = 1000;

@@ -4,6 +4,7 @@ import { callersCommand } from "./callers";
 import { type Command, command, flag, option } from "./command";
 import { diffCommand } from "./diff";
 import { doctorCommand } from "./doctor";
+import { explainCommand } from "./explain";
 import { callsCommand, statCommand } from "./measuring";
 import { sharingCommand, tiersCommand } from "./memory";
 import { text } from "./parsers";
@@ -34,6 +35,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
   });
   return {
     record: recordCommand,
+    explain: explainCommand,
     top: topCommand,
     annotate: annotateCommand,
     analyze: analyzeCommand,

@@ -1,4 +1,5 @@
 // The last step of taking whole stacks: the copies are unwound, and the recording is replaced by one without them.
+// What their registers show of the hot code is kept in their place.
 
 import { explain, isSystemError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
@@ -8,9 +9,13 @@ import { fillWhole } from "../../base/wholeFile";
 import type { Profile } from "../../profile/profile";
 import { UnwindTables } from "../../profile/stacks/unwindTables";
 import { BinaryStore } from "../../read/locate/binaries/store";
+import { readCacheSizes } from "../../read/perf/caches";
+import { Feature } from "../../read/perf/format";
 import { readHeader } from "../../read/perf/header";
-import { rewriteRecording } from "../../read/perf/rewrite/rewrite";
+import { RegisterSamples } from "../../read/perf/rewrite/registers";
+import { rewriteRecording, type Rewriting } from "../../read/perf/rewrite/rewrite";
 import { settle, takesCopies } from "../../read/perf/rewrite/settle";
+import { measureFootprints } from "./footprints";
 import { COPY_EVENT_PREFIX } from "./stackCopies";
 
 /**
@@ -24,7 +29,13 @@ export async function settleStacks(
   const { recording } = profile;
   if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
   const tables = new UnwindTables(profile.origin.binaryPaths ?? [], new BinaryStore());
-  const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write: settle };
+  const write: Rewriting["write"] = async (input, descriptor) => {
+    const registers = new RegisterSamples(input);
+    const written = await settle(input, descriptor, registers);
+    const caches = readCacheSizes(input.features.get(Feature.caches));
+    return { ...written, footprints: caches && (await measureFootprints(profile, registers.kept, caches)) };
+  };
+  const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write };
   try {
     await fillWhole(recording.path, (file) => rewriteRecording(recording, file, rewriting, task));
     return { isRewritten: true, problems: [] };

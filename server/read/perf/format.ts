@@ -106,6 +106,7 @@ export const Feature = {
   pmuNames: 16,
   groups: 17,
   traceIndex: 18,
+  caches: 20,
   directoryFormat: 24,
   compression: 27,
 } as const;

@@ -8,6 +8,7 @@ import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
+import type { Footprints } from "../../model/footprint";
 import type { GeneratedCode } from "./addressSpaces";
 import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes } from "./events";
@@ -52,6 +53,8 @@ export interface Recording {
   operations?: { source: "spe" | "memory"; isFilteredByOutcome: boolean };
   /** Set if any event was recorded with call stacks. */
   stacks?: StackTable;
+  /** Set if `record` sampled registers, and worked out the memory that hot code ranges over. */
+  footprints?: Footprints;
   problems: Problem[];
 }
 
@@ -137,6 +140,7 @@ async function readPasses(
     ...samples.damage.problems(),
     ...samples.window.problems(),
   );
+  const note = readRewriteNote(file);
   const outcome = outcomeOf(known, samples.window);
   const lostSamples = sideband.lost(outcome.ending?.kind === "stopped");
   return {
@@ -150,8 +154,9 @@ async function readPasses(
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
+    footprints: note?.footprints,
     problems: [
-      ...(readRewriteNote(file)?.problems ?? []),
+      ...(note?.problems ?? []),
       ...problems,
       ...sideband.problems(lostSamples),
       ...finishSpe(spe, metadata, sideband),

@@ -20,7 +20,7 @@ const HUGE_PAGES =
   "Put the data on huge pages (`madvise(MADV_HUGEPAGE)`), so that it needs fewer TLB entries.";
 const SORT = "or partition the data, so that the branch goes the same way many times in a row.";
 
-function missSentence(evidence: MissEvidence): string {
+export function missSentence(evidence: MissEvidence): string {
   if (evidence.source === "counter")
     return `It has ${formatShare(evidence.share, 0)} of ${wholeOf(evidence.basis)}.`;
   const { kind, misses, operations, meanCycles } = evidence;

@@ -113,9 +113,15 @@ export class RecordingInput {
   }
 
   /** Leaves the stack in `stacks`. False if the sample's event has none. */
-  walk({ view, start, size, event, pid, time, address, isInKernel }: Sample): boolean {
+  walk(sample: Sample): boolean {
+    const { view, start, size, event, pid } = sample;
+    return this.stacks.walk(view, start, size, event, pid, this.locate(sample));
+  }
+
+  /** The answer holds until the next sample is located. */
+  locate({ pid, time, address, isInKernel }: Sample): PlaceFinder {
     this.places.find(isInKernel ? KERNEL_PID : pid, time, address as RuntimeAddress, isInKernel);
-    return this.stacks.walk(view, start, size, event, pid, this.places);
+    return this.places;
   }
 
   private readonly learn: RecordVisitor = (view, offset, type, size) => {

@@ -6,6 +6,7 @@ import { lazy } from "../../../base/collections";
 import { unlessDamaged } from "../../../base/errors";
 import type { InputFile } from "../../../base/inputFile";
 import type { Problem } from "../../../base/problem";
+import { type Footprints, FootprintsSchema } from "../../../model/footprint";
 import { featureSections } from "./features";
 
 export const NOTE_FEATURE = 255;
@@ -16,6 +17,8 @@ export interface RewriteNote {
   fingerprint: string;
   /** The damage that file had, which no longer shows. */
   problems: Problem[];
+  /** What its registers showed. */
+  footprints?: Footprints;
 }
 
 const schema = lazy(() =>
@@ -25,6 +28,7 @@ const schema = lazy(() =>
     v.object({
       fingerprint: v.pipe(v.string(), v.hexadecimal()),
       problems: v.array(v.object({ code: v.string(), message: v.string() })),
+      footprints: v.optional(FootprintsSchema),
     }),
   ),
 );

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { UserError } from "../../../base/errors";
 import { InputFile } from "../../../base/inputFile";
 import type { Task } from "../../../base/task";
+import type { Footprints } from "../../../model/footprint";
 import { fingerprintOf } from "../fingerprint";
 import { footerOf, readFooter } from "../footer";
 import type { Recording } from "../recording";
@@ -23,6 +24,7 @@ export interface Rewriting {
 export interface Written {
   output: RecordingOutput;
   features: Map<number, Buffer>;
+  footprints?: Footprints;
 }
 
 /** `destination` is an empty file. It gets the recording's date, by which binaries and sources are judged. */
@@ -37,12 +39,14 @@ export async function rewriteRecording(
   try {
     if (file?.stats.mtimeMs !== modifiedMs) throw new UserError(`${path} has changed since it was read.`);
     descriptor = fs.openSync(destination, "r+");
-    const { output, features } = await write(
+    const { output, features, footprints } = await write(
       await RecordingInput.open(file, findRule, step, task),
       descriptor,
     );
+    const earlier = readRewriteNote(file);
     const note: RewriteNote = {
-      fingerprint: readRewriteNote(file)?.fingerprint ?? fingerprintOf(file)(),
+      footprints: footprints ?? earlier?.footprints,
+      fingerprint: earlier?.fingerprint ?? fingerprintOf(file)(),
       problems: damageAmong(problems),
     };
     const outcome = readFooter(file);

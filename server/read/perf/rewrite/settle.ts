@@ -8,6 +8,7 @@ import type { RecordVisitor } from "../records";
 import { Completer } from "./completer";
 import type { RecordingInput } from "./input";
 import { RecordingOutput } from "./output";
+import type { RegisterSamples } from "./registers";
 import type { Written } from "./rewrite";
 import { rewrittenEvents, SAME_ADDRESSES, SampleWriter } from "./samples";
 
@@ -23,12 +24,22 @@ export function takesCopies({ sampleType }: EventAttribute): boolean {
   return (sampleType & both) === both;
 }
 
-/** Writes all but the end of the file, and gives the features that belong there. */
-export async function settle(input: RecordingInput, descriptor: number): Promise<Written> {
+/** Writes all but the end of the file, and gives the features that belong there. `registers` gets those of the copies. */
+export async function settle(
+  input: RecordingInput,
+  descriptor: number,
+  registers?: RegisterSamples,
+): Promise<Written> {
   const { attributes } = input.metadata;
   const isCopy = attributes.map(takesCopies);
   const completer = new Completer(input);
-  await input.forEach({ visitSample: (sample) => isCopy[sample.event] && completer.learn(sample) });
+  await input.forEach({
+    visitSample(sample) {
+      if (!isCopy[sample.event]) return;
+      completer.learn(sample);
+      registers?.add(sample);
+    },
+  });
   completer.estimator.finish();
 
   const events = rewrittenEvents(attributes).filter((_, event) => !isCopy[event]);

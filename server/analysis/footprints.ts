@@ -1,0 +1,146 @@
+// From the registers that were sampled in a function to the footprints of its loads and stores: how much memory
+// each ranges over, how it moves, and whether it reads what the last iteration stored.
+
+import { groupBy, maxBy } from "../base/collections";
+import type { Access, Register } from "../isa/effects";
+import type { Footprint, RegisterValues } from "../model/footprint";
+import { CACHE_LINE_BYTES } from "./addressPatterns";
+import type { Code, Op } from "./code";
+import { heaviestPath, type Loop } from "./flow/loops";
+import { producersOf } from "./values/defUse";
+import { addressRegisters } from "./values/feeders";
+import { PathEvaluator } from "./values/pathEvaluator";
+import { constantValue, type Value } from "./values/value";
+
+/** The registers of one thread, just before `op` ran. */
+export interface SampledState {
+  op: Op;
+  pid: number;
+  tid: number;
+  registers: RegisterValues;
+}
+
+/** Fewer addresses say too little of a range. */
+const LEAST_ADDRESSES = 30;
+/** The size of a range is estimated from the cells that were seen twice, once there are this many. */
+const LEAST_PAIRS = 5;
+/** A sample that a slow access causes falls up to this many instructions after it. */
+const SKID_LENGTH = 2;
+const REPLAYS = 9;
+const MAX_REPLAYED_LENGTH = 200;
+
+export function footprintsOf(code: Code, states: SampledState[]): Footprint[] {
+  const byOp = groupBy(states, ({ op }) => op);
+  const statesIn = (ops: Op[]): SampledState[] => ops.flatMap((op) => byOp.get(op) ?? []);
+  const motions = new Map(code.loops.flatMap((loop) => (loop.isInnermost ? motionsIn(loop, statesIn) : [])));
+  return code.blocks.flatMap((block) => {
+    const near = statesIn([
+      ...new Set([...block.ops, ...block.successors.flatMap(({ ops }) => ops.slice(0, SKID_LENGTH))]),
+    ]);
+    const accessors = block.ops.filter((op) => motions.has(op) || near.length >= LEAST_ADDRESSES);
+    return accessors.flatMap((op) => {
+      const touches = touchesOf(op, near);
+      // Each thread has caches of its own.
+      const busiest = maxBy(groupBy(touches, ({ tid }) => tid).values(), ({ length }) => length) ?? [];
+      const bytes = rangeOf(busiest.map(({ address }) => address));
+      const isShared = (bytes !== undefined && op.stores && areShared(touches)) || undefined;
+      return bytes || motions.has(op) ? { address: op.address, bytes, isShared, ...motions.get(op) } : [];
+    });
+  });
+}
+
+type Touch = Pick<SampledState, "pid" | "tid"> & { address: number };
+
+function touchesOf(op: Op, near: SampledState[]): Touch[] {
+  const access = op.effects?.accesses.at(0);
+  if (!access || access.isInexact || addressRegisters(access).length === 0) return [];
+  const telling = [...groupBy(near, (state) => state.op)].flatMap(([sampled, states]) =>
+    addressRegisters(access).every((register) => holdsSame(sampled, op, register)) ? states : [],
+  );
+  return telling
+    .map(({ pid, tid, registers }) => ({ pid, tid, address: addressIn(registers, access) }))
+    .filter(({ address }) => Number.isSafeInteger(address));
+}
+
+function areShared(touches: Touch[]): boolean {
+  const lines = groupBy(touches, ({ pid, address }) => `${pid} ${Math.floor(address / CACHE_LINE_BYTES)}`);
+  const shared = [...lines.values()].filter((all) => all.some(({ tid }) => tid !== all[0].tid));
+  return shared.flat().length > touches.length / 2;
+}
+
+/** Whether whatever `sampled` finds in a register is a value that `op` may also find there. */
+function holdsSame(sampled: Op, op: Op, register: Register): boolean {
+  const [seen, used] = [producersOf(sampled, register), producersOf(op, register)];
+  return seen.ops.every((producer) => used.ops.includes(producer)) && (seen.isComplete || !used.isComplete);
+}
+
+function addressIn(registers: RegisterValues, { base, index, scale, offset }: Access): number {
+  const valueOf = (register?: Register): number => (register ? (registers(register) ?? NaN) : 0);
+  return valueOf(base) + valueOf(index) * scale + offset;
+}
+
+/**
+ * The size of the memory that some addresses were drawn from, by Chao's estimate of the classes that a sample has
+ * missed. Where too few cache lines repeat, it counts larger cells.
+ */
+export function rangeOf(addresses: number[]): number | undefined {
+  if (addresses.length < LEAST_ADDRESSES) return undefined;
+  for (let cell = CACHE_LINE_BYTES; ; cell *= 2) {
+    const cells = [...groupBy(addresses, (address) => Math.floor(address / cell)).values()];
+    const [once, twice] = [1, 2].map((times) => cells.filter(({ length }) => length === times).length);
+    if (twice >= LEAST_PAIRS || once <= addresses.length / 10)
+      return cell * Math.round(cells.length + (once * (once - 1)) / (2 * (twice + 1)));
+  }
+}
+
+type Motion = Pick<Footprint, "stride" | "readsStoreAt">;
+
+/** What all but one of several replays of a loop's usual path agree on. */
+function motionsIn(loop: Loop, statesIn: (ops: Op[]) => SampledState[]): [Op, Motion][] {
+  if (statesIn(loop.ops()).length < REPLAYS) return [];
+  const path = heaviestPath(loop, ({ ops }) => statesIn(ops).length);
+  const states = statesIn(path);
+  if (states.length < REPLAYS || path.length > MAX_REPLAYED_LENGTH) return [];
+  const replays = Array.from({ length: REPLAYS }, (_, index) =>
+    replay(path, states[Math.floor((index * states.length) / REPLAYS)]),
+  );
+  return path.flatMap((op): [Op, Motion][] => {
+    const agreed = (part: keyof Motion): number | undefined =>
+      [...groupBy(replays, (motions) => motions.get(op)?.[part])].find(
+        ([, { length }]) => length >= REPLAYS - 1,
+      )?.[0];
+    const motion = { stride: agreed("stride"), readsStoreAt: agreed("readsStoreAt") };
+    return motion.stride === undefined ? [] : [[op, motion]];
+  });
+}
+
+/** Runs two iterations on from a sample. Only addresses that depend on no loaded value come out as numbers. */
+function replay(path: Op[], { op: start, registers }: SampledState): Map<Op, Motion> {
+  const known = path
+    .flatMap(({ effects }) => effects?.reads ?? [])
+    .flatMap((register): [Register, Value][] => {
+      const value = registers(register) ?? NaN;
+      return Number.isSafeInteger(value) ? [[register, constantValue(value)]] : [];
+    });
+  const machine = new PathEvaluator(new Map(known));
+  const order = [...path.slice(path.indexOf(start)), ...path.slice(0, path.indexOf(start))];
+  const [firstAddresses, storers, motions] = [
+    new Map<Op, number>(),
+    new Map<number, Op>(),
+    new Map<Op, Motion>(),
+  ];
+  for (const op of [...order, ...order]) {
+    const address = machine.run(op).at(0);
+    if (!address || address.terms.length > 0) continue;
+    const [first, storer] = [firstAddresses.get(op), op.loads ? storers.get(address.offset) : undefined];
+    const isCarried = storer !== undefined && path.indexOf(storer) >= path.indexOf(op);
+    if (first === undefined) firstAddresses.set(op, address.offset);
+    else
+      motions.set(op, {
+        stride: address.offset - first,
+        readsStoreAt: isCarried ? storer.address : undefined,
+      });
+    if (op.stores) storers.set(address.offset, op);
+  }
+  return motions;
+}

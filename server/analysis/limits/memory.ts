@@ -1,0 +1,106 @@
+// Whether a region waits for memory. Time on a load does not show that, since a load that hits takes time too. It takes
+// counted misses, or a footprint that overflows the caches.
+
+import type { Certainty, LimitOf, Range } from "../../api/explain";
+import { sumBy } from "../../base/collections";
+import { CACHE_LINE_BYTES, strideOf } from "../addressPatterns";
+import type { Op } from "../code";
+import { isPlainAccess } from "../hazards/missingLoad";
+import { accessMisses, canShow } from "../missEvidence";
+import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
+import { TELLING_PART } from "./stalls";
+
+type Pattern = LimitOf<"memory">["pattern"];
+
+/** A stream is limited by memory if the core could take more bytes a cycle than these, from beyond each cache. */
+const STREAM_BYTES_PER_CYCLE = { last: 5, second: 24 };
+/** With no footprint and no miss event, one load must take this much of a loop of at least this many instructions. */
+const LONE_LOAD = { part: 0.6, instructions: 6 };
+/** Walking the data in order saves this much of the time on a load with a long stride. */
+const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
+
+export function misses(region: Region): Verdict | undefined {
+  const { measured } = region;
+  const accesses = region.ops.filter((op) => isPlainAccess(op) && measured.shareOf([op]) > 0);
+  const certainties = new Map(accesses.map((op) => [op, certaintyOfMisses(op, region)]));
+  const missing = accesses.filter((op) => certainties.get(op));
+  if (partOf(region, missing) < TELLING_PART) return undefined;
+  const at = costliest(region, missing);
+  const limit = limitAt(at, patternOf(at, region), partOf(region, missing), region);
+  const saving =
+    limit.pattern === "strided" && at.block.loop?.parent ? scaled(STRIDE_SAVING, limit.part) : undefined;
+  return { limit, certainty: certainties.get(at) ?? "unsure", at, saving };
+}
+
+function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
+  const { measured } = region;
+  if (accessMisses(measured, op).length > 0) return "measured";
+  if (canShow(measured, "cacheMiss") || patternOf(op, region) === "stream") return undefined;
+  const fits = measured.fitsIn(op, "second");
+  if (fits !== undefined) return fits ? undefined : "likely";
+  return standsAlone(op, region) ? "unsure" : undefined;
+}
+
+/** Out of order, a load that hits and is on no chain overlaps with other work, and so takes little of the time. */
+function standsAlone(op: Op, region: Region): boolean {
+  const { estimated } = region;
+  return (
+    estimated !== undefined &&
+    op.loads &&
+    ["indirect", "scattered", "strided"].includes(op.code.patterns.of(op).kind) &&
+    !estimated.estimate.chain.ops.includes(op) &&
+    estimated.path.length >= LONE_LOAD.instructions &&
+    partOf(region, [op]) >= LONE_LOAD.part
+  );
+}
+
+/** Prefetchers hide a stream's misses, so its limit is how fast the bytes can come. */
+export function bandwidth(region: Region): Verdict | undefined {
+  const { estimated, measured } = region;
+  if (!estimated) return undefined;
+  const streams = estimated.path.filter((op) => isPlainAccess(op) && patternOf(op, region) === "stream");
+  for (const cache of ["last", "second"] as const) {
+    const far = streams.filter((op) => measured.fitsIn(op, cache) === false);
+    // An unrolled loop has several accesses to one array.
+    const arrays = new Map(
+      far.map((op) => [op.effects?.accesses[0].base, Math.abs(strideIn(op, region) ?? 0)]),
+    );
+    if (sumBy(arrays.values(), Number) / estimated.estimate.cycles < STREAM_BYTES_PER_CYCLE[cache]) continue;
+    const at = costliest(region, far);
+    return { limit: limitAt(at, "stream", partOf(region, far), region), certainty: "likely", at };
+  }
+  return undefined;
+}
+
+function limitAt(op: Op, pattern: Pattern, part: number, region: Region): LimitOf<"memory"> {
+  const { measured } = region;
+  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
+  const cacheBytes = caches && [caches.last, caches.second].find((size) => size < (bytes ?? 0));
+  return {
+    cause: "memory",
+    pattern,
+    part,
+    stride: strideIn(op, region),
+    footprint: bytes && cacheBytes ? { bytes, cacheBytes } : undefined,
+    misses: accessMisses(measured, op).at(0),
+  };
+}
+
+function patternOf(op: Op, region: Region): Pattern {
+  const { kind } = op.code.patterns.of(op);
+  if (kind === "chase") return kind;
+  if (kind === "vector-stream") return "stream";
+  const stride = strideIn(op, region);
+  if (!stride) return kind === "strided" ? kind : "scattered";
+  const isSameArray = ({ effects }: Op): boolean =>
+    effects?.accesses.at(0)?.base === op.effects?.accesses[0].base;
+  const bytesUsed = sumBy(region.ops.filter(isSameArray), ({ effects }) => effects?.accesses[0].bytes ?? 0);
+  return Math.abs(stride) <= Math.max(CACHE_LINE_BYTES, 2 * bytesUsed) ? "stream" : "strided";
+}
+
+/** In bytes, as the registers or else the code show it. */
+export function strideIn(op: Op, { measured }: Region): number | undefined {
+  const pattern = op.code.patterns.of(op);
+  const leader = pattern.kind === "same-line" ? op.code.patterns.of(pattern.leader) : pattern;
+  return measured.footprintOf(op)?.stride ?? strideOf(leader);
+}

@@ -1,0 +1,39 @@
+// A region is the code that one answer speaks of: a loop without the loops inside it, or all that is in no loop.
+
+import type { Certainty, Limit, Range } from "../../api/explain";
+import type { Op } from "../code";
+import type { EstimatedLoop } from "../diagnosis";
+import type { Loop } from "../flow/loops";
+import type { Measurements } from "../measurements";
+
+export interface Region {
+  ops: Op[];
+  loop?: Loop;
+  /** Set for an innermost loop whose instructions are known. */
+  estimated?: EstimatedLoop;
+  measured: Measurements;
+  /** How many threads did a notable part of the program's work. */
+  threads: number;
+}
+
+/** What limits a region. */
+export interface Verdict {
+  limit: Limit;
+  certainty: Certainty;
+  at: Op;
+  /** The part of the region's time that the fix is estimated to remove. Absent where we cannot tell. */
+  saving?: Range;
+}
+
+/** How much of a region's time some of its instructions are blamed for. */
+export function partOf({ measured, ops }: Region, some: Op[]): number {
+  return measured.shareOf(some) / measured.shareOf(ops);
+}
+
+export function costliest({ measured }: Region, some: Op[]): Op {
+  return some.reduce((a, b) => (measured.shareOf([b]) > measured.shareOf([a]) ? b : a));
+}
+
+export function scaled({ low, high }: Range, factor: number): Range {
+  return { low: low * factor, high: high * factor };
+}

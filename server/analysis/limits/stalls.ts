@@ -1,0 +1,99 @@
+// Limits that show as time on a few slow instructions: atomics, divides and mispredicted branches.
+
+import type { LimitOf, Range } from "../../api/explain";
+import { isRegister } from "../../isa/effects";
+import type { Op } from "../code";
+import { isInLoop } from "../flow/loops";
+import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
+import { canShow, missEvidence } from "../missEvidence";
+import { producersIn } from "../values/feeders";
+import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
+
+/** Instructions explain a region from this part of its time on. */
+export const TELLING_PART = 0.35;
+/** Much of a misprediction's cost falls on the work after it, so less of it is blamed on the branch. */
+const TELLING_BRANCH_PART = 0.2;
+/** These are parts of the time on the slow instructions, since what replaces them takes time too. */
+const SAVINGS: Record<"atomic" | "divide", Range> = {
+  atomic: { low: 0.7, high: 0.92 },
+  divide: { low: 0.5, high: 0.88 },
+};
+/** This is a part of the whole region's time. */
+const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
+
+export function contention(region: Region): Verdict | undefined {
+  const { ops, measured, threads } = region;
+  const atomics = ops.filter(isAtomic);
+  const stores = ops.filter((op) => measured.footprintOf(op)?.isShared);
+  const kind = partOf(region, atomics) >= TELLING_PART ? "atomic" : "sharedLine";
+  const slow = kind === "atomic" ? atomics : [...new Set(stores.flatMap((store) => sharersOf(store, ops)))];
+  const part = partOf(region, slow);
+  if (part < TELLING_PART) return undefined;
+  return {
+    limit: { cause: "contention", kind, part, threads },
+    certainty: "likely",
+    at: costliest(region, slow),
+    saving: kind === "atomic" ? scaled(SAVINGS.atomic, part) : undefined,
+  };
+}
+
+function isAtomic({ effects, opcode }: Op): boolean {
+  return effects?.operation === "atomic" || opcode === "loadExclusive" || opcode === "storeExclusive";
+}
+
+/** The accesses that use the same base as a store. */
+function sharersOf(store: Op, ops: Op[]): Op[] {
+  const baseOf = ({ effects }: Op): string | undefined => effects?.accesses.at(0)?.base;
+  return ops.filter((op) => op === store || (baseOf(op) !== undefined && baseOf(op) === baseOf(store)));
+}
+
+const DIVIDES: Partial<Record<string, LimitOf<"divider">["kind"]>> = {
+  divide: "integer",
+  floatDivide: "float",
+  squareRoot: "squareRoot",
+};
+
+export function divider(region: Region): Verdict | undefined {
+  const divides = region.ops.filter(({ effects }) => effects && DIVIDES[effects.operation]);
+  const part = partOf(region, divides);
+  if (part < TELLING_PART) return undefined;
+  const at = costliest(region, divides);
+  const kind = DIVIDES[at.effects?.operation ?? ""] ?? "integer";
+  const isDivisorFixed = kind !== "squareRoot" && hasFixedDivisor(at, region);
+  return {
+    limit: { cause: "divider", part, kind, isDivisorFixed },
+    certainty: "likely",
+    at,
+    saving: isDivisorFixed ? scaled(SAVINGS.divide, part) : undefined,
+  };
+}
+
+function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
+  const isFixedLoad = (op: Op): boolean =>
+    op.loads && ["fixed", "stack"].includes(op.code.patterns.of(op).kind);
+  const divisor = divide.effects?.sources.at(-1);
+  if (!loop || !isRegister(divisor)) return loop !== undefined && isFixedLoad(divide);
+  return producersIn(loop, divide, [divisor.register]).every(isFixedLoad);
+}
+
+export function misprediction(region: Region): Verdict | undefined {
+  const { ops, measured, loop } = region;
+  const isCounted = canShow(measured, "branchMiss");
+  const { mispredicted } = measured.skid(measured.evidence.mainEvent);
+  const branches = ops.filter((op) =>
+    isCounted ? hasChoice(op) && missEvidence(measured, op, "branchMiss") : mispredicted.includes(op),
+  );
+  const part = partOf(region, branches);
+  if (part < TELLING_BRANCH_PART) return undefined;
+  const at = costliest(region, branches);
+  const { kind } = shapeOf(at);
+  const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
+  const isShort = (kind === "shortArms" || kind === "guardsStore") && staysInLoop;
+  const shape = isShort ? "select" : kind === "indirect" ? kind : "other";
+  return {
+    limit: { cause: "branch", part, shape, misses: missEvidence(measured, at, "branchMiss") },
+    certainty: isCounted ? "measured" : "likely",
+    at,
+    saving: isShort ? SELECT_SAVING : undefined,
+  };
+}

@@ -1,0 +1,54 @@
+// Tells a function that was built with no optimisation by its code, since most compilers do not record their flags.
+// Such code keeps every variable in its frame, and so has no use for the registers that survive a call.
+
+import type { Code, Op } from "../code";
+import { FRAME_REGISTERS } from "../values/frame";
+
+const LEAST_FRAME_SHARE = 0.2;
+/** An unoptimised function may still keep one result across a call. */
+const MOST_PRESERVED = 2;
+
+export function isUnoptimised(code: Code): boolean {
+  const used = code.usedRegisters() ?? [];
+  const preserved = [...used].filter(
+    (register) => code.convention.preserved.includes(register) && !FRAME_REGISTERS.includes(register),
+  );
+  const slots = code.ops.filter(usesSlot);
+  return (
+    code.language !== "assembly" &&
+    preserved.length <= MOST_PRESERVED &&
+    slots.length >= LEAST_FRAME_SHARE * code.ops.length &&
+    slots.some(reloadsAtOnce) &&
+    code.loops.every((loop) => !carriesRegister(loop.header.ops))
+  );
+}
+
+function usesSlot({ effects, transfer, opcode }: Op): boolean {
+  const access = effects?.accesses.at(0);
+  return (
+    !transfer &&
+    opcode !== "movePair" &&
+    access?.step === undefined &&
+    FRAME_REGISTERS.includes(access?.base ?? "")
+  );
+}
+
+/** Whether it loads a slot that its own block stored, with no call between. An optimiser would use the register. */
+function reloadsAtOnce(load: Op): boolean {
+  const before = load.block.ops.filter(({ index }) => index < load.index);
+  const sinceCall = before.slice(before.findLastIndex(({ callsOut }) => callsOut) + 1);
+  const slotOf = ({ effects }: Op): string => `${effects?.accesses[0].base} ${effects?.accesses[0].offset}`;
+  return load.loads && sinceCall.some((op) => op.stores && usesSlot(op) && slotOf(op) === slotOf(load));
+}
+
+/** Whether a block reads a register, other than the frame's, before it writes it. */
+function carriesRegister(ops: Op[]): boolean {
+  const written = new Set(FRAME_REGISTERS);
+  for (const { effects, callsOut } of ops) {
+    if (callsOut) return false;
+    if (effects?.reads.some((register) => !written.has(register) && !effects.merges.includes(register)))
+      return true;
+    effects?.writes.forEach((register) => written.add(register));
+  }
+  return false;
+}

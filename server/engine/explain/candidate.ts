@@ -1,0 +1,19 @@
+// An answer in the making, before it is weighed against the others and placed in the source.
+
+import type { Certainty, Limit, Range } from "../../api/explain";
+import type { ElfAddress } from "../../base/address";
+import type { ProfiledFunction } from "../../profile/module";
+
+export interface Candidate {
+  limit: Limit;
+  certainty: Certainty;
+  /** Its part of the samples, or of the run's time once that has been worked out. */
+  share: number;
+  /** `address` may be any byte of the instruction. */
+  place?: { host: ProfiledFunction; address?: ElfAddress };
+  /** The part of its time that the fix is estimated to remove. */
+  saving?: Range;
+}
+
+/** What has less of the samples is no answer. */
+export const LEAST_SHARE = 0.05;

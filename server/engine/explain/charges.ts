@@ -1,0 +1,63 @@
+// Charges the time in libraries, and in small functions, to the line of the user's code that calls them.
+
+import type { ProfileEvent } from "../../api/event";
+import { getOrCreate, groupBy, maxBy, sumBy } from "../../base/collections";
+import type { ProfiledFunction } from "../../profile/module";
+import type { Profile } from "../../profile/profile";
+import { callGraphOf } from "../../profile/stacks/callGraph";
+import type { StackFrame } from "../../profile/stacks/frames";
+import { isLibrary, isLibraryCall, type Purpose, purposeOf } from "./routines";
+
+export interface Charge {
+  /** The sampled function. */
+  leaf: ProfiledFunction;
+  /** The routine that the user's code called. For a leaf of the user's own, it is that leaf. */
+  callee: ProfiledFunction;
+  /** Absent where the stack reaches no code of the user's. */
+  site?: StackFrame;
+  /** Absent for a leaf of the user's own. */
+  purpose?: Purpose;
+  /** Its part of all samples of the event. */
+  share: number;
+}
+
+/** Samples in the kernel are left out. `own` is taken for the user's code, wherever it is from. */
+export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledFunction): Charge[] {
+  const total = profile.total.periods[event.index];
+  const [leaves, calls] = [new Map<ProfiledFunction, boolean>(), new Map<StackFrame, boolean>()];
+  const isOwnCall = (frame: StackFrame): boolean =>
+    frame.host === own || !getOrCreate(calls, frame, isLibraryCall);
+  const charge = (leaf: ProfiledFunction, callers: StackFrame[], period: number): Charge[] => {
+    if (leaf.module.recorded.kind === "kernel") return [];
+    const share = period / total;
+    if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
+      return [{ leaf, callee: leaf, site: callers.at(0), share }];
+    const depth = callers.findIndex(isOwnCall);
+    const routines = [leaf, ...callers.slice(0, depth < 0 ? undefined : depth).map(({ host }) => host)];
+    const callee = depth < 0 ? leaf : routines[depth];
+    return [{ leaf, callee, site: callers[depth], purpose: purposeOf(routines), share }];
+  };
+  const graph = callGraphOf(profile, event);
+  if (!graph)
+    return profile.functions(event).flatMap((leaf) => charge(leaf, [], leaf.cost.periods[event.index]));
+  return [...graph.stacks(event)].flatMap(({ frames: [first, ...callers], period }) =>
+    first ? charge(first.host, callers, period) : [],
+  );
+}
+
+export function shareOfAll(charges: Charge[]): number {
+  return sumBy(charges, ({ share }) => share);
+}
+
+/** The charges that agree on a key, for the key with the largest share. */
+export function heaviest<K>(charges: Charge[], keyOf: (charge: Charge) => K): Charge[] {
+  return maxBy(groupBy(charges, keyOf).values(), shareOfAll) ?? [];
+}
+
+/** The names of the routines that were called, costliest first. A stub has the name of what it leads to. */
+export function calleesOf(charges: Charge[]): string[] {
+  const named = charges.filter(({ callee }) => callee.name !== null);
+  const byName = groupBy(named, ({ callee }) => callee.title.replace(/@.*$/, ""));
+  const names = [...byName].sort(([, a], [, b]) => shareOfAll(b) - shareOfAll(a)).map(([name]) => name);
+  return names.length > 0 ? names : [charges[0].callee.module.name];
+}

@@ -1,0 +1,125 @@
+// What limits a program, or one of its functions: the way in to this folder. docs/explain.md has the method.
+
+import { refOf } from "../../analysis/ref";
+import { hasEnough } from "../../api/counts";
+import type { Answer, Cause, Explanation, Range } from "../../api/explain";
+import { groupBy, maxBy, sumBy } from "../../base/collections";
+import { UserError } from "../../base/errors";
+import type { ProfiledFunction } from "../../profile/module";
+import type { Profile } from "../../profile/profile";
+import { ownFrames } from "../../profile/sourceCost";
+import { languageOf } from "../../read/binary/language";
+import type { Analyze } from "../open/analyses";
+import type { OpenProfile } from "../open/openProfile";
+import { type Candidate, LEAST_SHARE } from "./candidate";
+import { chargesOf, shareOfAll } from "./charges";
+import { libraryCandidates } from "./libraries";
+import { codeCandidates, hotFunctionsOf, unoptimisedBuild } from "./ownCode";
+import { inRunTime } from "./runTime";
+
+const MAX_ANSWERS = 5;
+/** For ranking, an answer with no estimate is taken to save this part of its time. */
+const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unknown: 0.45 };
+const USUAL_SAVING = 0.65;
+/** A thread is busy from this part of the busiest one's samples on. */
+const BUSY_THREAD_SHARE = 0.1;
+/** No fix removes all of a program's time. This keeps a gain finite. */
+const MOST_SAVED = 0.92;
+
+/** With a `subject`, only its own time counts, and that of the libraries and small functions that it calls. */
+export async function explanationOf(
+  open: OpenProfile,
+  analyze: Analyze,
+  subject?: ProfiledFunction,
+): Promise<Explanation> {
+  const { profile } = open;
+  const sampled = await sampledCandidates(profile, analyze, subject);
+  const candidates = merged(inRunTime(profile, sampled, subject === undefined));
+  const whole = subject ? sumBy(candidates, ({ share }) => share) : 1;
+  const ranked = candidates
+    .filter(({ share }) => share > 0 && share >= LEAST_SHARE * whole)
+    .sort((a, b) => savedBy(b) - savedBy(a))
+    .slice(0, MAX_ANSWERS);
+  const answers: Answer[] = [];
+  for (const candidate of ranked) answers.push(await answerOf(candidate, open, analyze));
+  return { profile: open.info(profile.mainEvent), answers };
+}
+
+async function sampledCandidates(
+  profile: Profile,
+  analyze: Analyze,
+  subject?: ProfiledFunction,
+): Promise<Candidate[]> {
+  const { mainEvent, total, recording } = profile;
+  if (mainEvent.kind !== "cycles" && mainEvent.kind !== "timer")
+    throw new UserError(
+      `The recording has no measure of time, only ${mainEvent.label}. Make one with "asmheat record".`,
+    );
+  if (!hasEnough(total, mainEvent.index))
+    return [{ limit: { cause: "unknown", reason: "fewSamples" }, certainty: "unsure", share: 1 }];
+  const busiest = recording.threads.at(0)?.samples ?? 0;
+  const threads = recording.threads.filter(({ samples }) => samples >= BUSY_THREAD_SHARE * busiest).length;
+  const all = chargesOf(profile, mainEvent, subject);
+  const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
+  const hot = await hotFunctionsOf(charges, analyze, subject ? shareOfAll(charges) : 1);
+  const build = unoptimisedBuild(hot, charges);
+  const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
+  const found = [
+    ...libraryCandidates(outside, threads),
+    ...codeCandidates(
+      hot.filter((each) => !build?.modules.has(each.subject.module)),
+      threads,
+    ),
+  ];
+  return [...(build ? [build] : []), ...found.filter(({ place }) => !subject || place?.host === subject)];
+}
+
+/** The parts of one function that we cannot explain are one answer. */
+function merged(candidates: Candidate[]): Candidate[] {
+  const groups = groupBy(candidates, (each) =>
+    each.limit.cause === "unknown" ? (each.place?.host ?? each) : each,
+  );
+  return [...groups.values()].map((group) => ({
+    ...(maxBy(group, ({ share }) => share) ?? group[0]),
+    share: sumBy(group, ({ share }) => share),
+  }));
+}
+
+function savedBy({ share, saving, limit }: Candidate): number {
+  return share * (saving ? (saving.low + saving.high) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING));
+}
+
+async function answerOf(
+  { limit, certainty, share, place, saving }: Candidate,
+  { handles }: OpenProfile,
+  analyze: Analyze,
+): Promise<Answer> {
+  const answer: Answer = {
+    limit,
+    certainty,
+    share: Math.min(1, share),
+    language: "c",
+    gain: saving && gainOf(share, saving),
+  };
+  if (!place) return answer;
+  const { host } = place;
+  const { binary } = host.module;
+  const address = place.address ?? maxBy(host.sites, ({ cost }) => cost.sampleCount)?.address;
+  const analyzed = await analyze(host);
+  const ops = analyzed instanceof UserError || address === undefined ? [] : analyzed.analysis.code.ops;
+  const op = ops.findLast((each) => each.address <= (address ?? 0));
+  const frame = address === undefined ? undefined : ownFrames(binary?.framesAt(address) ?? []).at(0);
+  return {
+    ...answer,
+    function: handles.ref(host),
+    at: op && refOf(op),
+    source: frame && handles.lineOf(host, frame),
+    language: binary && host.routine ? languageOf(binary, host.routine) : "c",
+  };
+}
+
+/** This is Amdahl's law. */
+function gainOf(share: number, { low, high }: Range): Range {
+  const speedUp = (saving: number): number => 1 / (1 - Math.min(MOST_SAVED, share * saving));
+  return { low: speedUp(low), high: speedUp(high) };
+}

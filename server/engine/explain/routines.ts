@@ -1,0 +1,77 @@
+// Tells the routines of runtimes and standard libraries from the user's own code, and what each is for.
+
+import type { LibraryFamily } from "../../api/explain";
+import { sumBy } from "../../base/collections";
+import type { Frame } from "../../model/frame";
+import type { ProfiledFunction } from "../../profile/module";
+import { ownFrames } from "../../profile/sourceCost";
+import type { StackFrame } from "../../profile/stacks/frames";
+
+export type Purpose = LibraryFamily | "allocation" | "lock" | "missingInstruction" | "systemCall";
+
+const RUNTIME_MODULE =
+  /^(ld(-linux.*|-musl.*)?|lib(c|m|mvec|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|(je|tc|mi)malloc.*|std-\w+))(-[\d.]+)?\.so|^\[vdso\]/;
+/** Of several that fit the routines on a stack, the first wins. So memory that a map or a string allocates is allocation. */
+const PURPOSES: [Purpose, RegExp][] = [
+  [
+    "allocation",
+    /^(__libc_|_int_|je_|mi_|tc_)?(malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc)(@.*)?$|^operator (new|delete)|__r(ust|dl)_(de|re)?alloc|^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
+  ],
+  [
+    "lock",
+    /^_*(pthread_(mutex|rwlock|spin)_\w*lock|lll_lock|aarch64_(cas|swp|ld[a-z]+)\d)|^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
+  ],
+  ["missingInstruction", /^__popcount[sd]i2$/],
+  [
+    "systemCall",
+    /^(__libc_|__)?(p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall)(@.*)?$|^syscall\.\w*[sS]yscall/,
+  ],
+  [
+    "format",
+    /^_*v?[fs]?n?(printf|scanf)|^_*strto(d|f|u?ll?)\b|^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
+  ],
+  ["sort", /^qsort|^(\w+ )?std::_*\w*sort|^core::slice::sort|^(sort|slices)\.\w*[sS]ort|^sort\./],
+  ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(runtime\.)?(aeshash|memhash|strhash)/],
+  ["length", /^_*(strn?len|wcslen|strcat)/],
+  ["copy", /^_*(mem(cpy|move|set)|strcpy)|^runtime\.(memmove|memclr|duff)/],
+];
+const MATHS_MODULE = /^libm(vec)?[-.]/;
+/** A template or a generic function counts as the user's once this much of its time is on their lines. */
+const LEAST_OWN_SHARE = 0.1;
+
+/** `routines` are the library's frames of one stack. */
+export function purposeOf(routines: ProfiledFunction[]): Purpose {
+  const found = PURPOSES.find(([, pattern]) => routines.some(({ label }) => pattern.test(label)));
+  return found?.[0] ?? (routines.some(({ module }) => MATHS_MODULE.test(module.name)) ? "maths" : "other");
+}
+
+/** Whether a function's own samples are a library's. */
+export function isLibrary(subject: ProfiledFunction): boolean {
+  if (isInRuntime(subject)) return true;
+  const { sites, module, cost } = subject;
+  const framed = sites.map((site) => ({ ...site, frames: module.binary?.framesAt(site.address) ?? [] }));
+  if (framed.every(({ frames }) => frames.length === 0)) return purposeOf([subject]) !== "other";
+  const own = framed.filter(({ frames }) => ownFrames(frames).length > 0);
+  return sumBy(own, (site) => site.cost.sampleCount) < LEAST_OWN_SHARE * cost.sampleCount;
+}
+
+/** Whether a call is made from a library. */
+export function isLibraryCall(frame: StackFrame): boolean {
+  const frames = framesOf(frame);
+  return (
+    isInRuntime(frame.host) ||
+    (frames.length > 0 ? ownFrames(frames).length === 0 : purposeOf([frame.host]) !== "other")
+  );
+}
+
+export function framesOf({ host, address }: StackFrame): Frame[] {
+  return address === undefined || isInRuntime(host) ? [] : (host.module.binary?.framesAt(address) ?? []);
+}
+
+function isInRuntime({ module, label }: ProfiledFunction): boolean {
+  return (
+    RUNTIME_MODULE.test(module.name) ||
+    label.endsWith("@plt") ||
+    (module.binary?.isGo === true && label.startsWith("runtime."))
+  );
+}

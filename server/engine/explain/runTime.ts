@@ -1,0 +1,76 @@
+// Samples show only part of a run. This puts their answers beside the time in the kernel and off the CPU.
+
+import { sumBy } from "../../base/collections";
+import type { Profile } from "../../profile/profile";
+import { samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
+import type { Candidate } from "./candidate";
+
+/** Less waiting than this part of the wall time is what any busy machine causes. */
+const LEAST_WAITING_SHARE = 1 / 3;
+/** With this part of the samples in locks, the sleeps and the system calls of several threads are the locks' too. */
+const TELLING_LOCK_SHARE = 0.25;
+
+/** `sampled` have shares of the samples, and the result has shares of the run. With `isWhole`, it has the run's own answers too. */
+export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boolean): Candidate[] {
+  const { kernel, waiting, unknown } = unsampledShares(profile);
+  const seen = 1 - kernel.share - waiting.share - unknown;
+  const scaled = sampled.map((candidate) => ({ ...candidate, share: candidate.share * seen }));
+  if (!isWhole) return scaled;
+  const lock = sampled.findIndex(
+    ({ limit, share }) =>
+      limit.cause === "contention" &&
+      limit.kind === "lock" &&
+      limit.threads > 1 &&
+      share >= TELLING_LOCK_SHARE,
+  );
+  if (lock >= 0)
+    return scaled.with(lock, {
+      ...scaled[lock],
+      certainty: "likely",
+      share: scaled[lock].share + kernel.share + waiting.share,
+    });
+  const calls = scaled.filter(({ limit }) => limit.cause === "kernel").sort((a, b) => b.share - a.share);
+  const routine = calls[0]?.limit.cause === "kernel" ? calls[0].limit.routine : undefined;
+  const inKernel = kernel.share + seen * sampledKernelShare(profile) + sumBy(calls, ({ share }) => share);
+  return [
+    ...scaled.filter((candidate) => !calls.includes(candidate)),
+    {
+      limit: { cause: "kernel", seconds: kernel.seconds || undefined, routine },
+      certainty: "measured",
+      share: inKernel,
+      place: calls.at(0)?.place,
+    },
+    {
+      limit: { cause: "waiting", seconds: waiting.seconds },
+      certainty: profile.outcome.time.queueing ? "measured" : "likely",
+      share: waiting.share,
+    },
+    { limit: { cause: "unknown", reason: "offTheSamples" }, certainty: "unsure", share: unknown },
+  ];
+}
+
+interface Stretch {
+  seconds: number;
+  share: number;
+}
+
+/** The run's time is its CPU time, plus the time in which no thread ran or was ready to. */
+function unsampledShares(profile: Profile): { kernel: Stretch; waiting: Stretch; unknown: number } {
+  const { wall, user, system, queueing } = profile.outcome.time;
+  const { waiting: idle, either } = unseenTimeOf(profile);
+  const asleep = (idle?.seconds ?? 0) - (queueing?.seconds ?? 0);
+  const waiting = wall !== null && asleep >= LEAST_WAITING_SHARE * wall ? asleep : 0;
+  const kernel = samplesKernel(profile) ? 0 : (system ?? 0);
+  const whole = user === null || system === null ? wall : user + system + waiting;
+  const stretch = (seconds: number): Stretch => ({ seconds, share: whole ? seconds / whole : 0 });
+  return {
+    kernel: stretch(kernel),
+    waiting: stretch(waiting),
+    unknown: either ? either.seconds / either.of : 0,
+  };
+}
+
+function sampledKernelShare({ modules, total, mainEvent }: Profile): number {
+  const kernel = modules.filter(({ recorded }) => recorded.kind === "kernel");
+  return sumBy(kernel, ({ cost }) => cost.shareOf(total, mainEvent.index));
+}

@@ -1,0 +1,196 @@
+// The words for limits in the user's own code.
+
+import { formatCount, listSome } from "../../base/text";
+import { missSentence } from "../findings/measured";
+import { cite } from "../findings/phrases";
+import { cyclesText } from "../listing/loops";
+import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage, sizeText } from "./phrases";
+
+const MAX_CITED = 4;
+
+const MEMORY = {
+  chase: {
+    summary: "It waits for memory, one miss after another: each address comes from the load before.",
+    fix: "Keep the items in an array, in the order that they are visited, or follow several chains at once.",
+  },
+  strided: {
+    summary: "It waits for memory: each iteration skips to another cache line, and uses little of it.",
+    fix: "Visit the data in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.",
+  },
+  scattered: {
+    summary: "It waits for memory: its addresses jump about in more data than the cache holds.",
+    fix: "Make that data smaller, keep what is read together in one place, or group the accesses by address.",
+  },
+  stream: {
+    summary: "It streams through memory faster than memory can follow.",
+    fix: "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
+  },
+};
+
+export function memory(answer: AnswerOf<"memory">): AnswerWords {
+  const { pattern, part, stride, footprint, misses } = answer.limit;
+  return {
+    ...MEMORY[pattern],
+    evidence: [
+      blameSentence(answer, part, "such accesses"),
+      misses && missSentence(misses),
+      footprint &&
+        `Its sampled addresses range over about ${sizeText(footprint.bytes)}, which overflows the cache of ${sizeText(footprint.cacheBytes)}.`,
+      pattern === "strided" &&
+        stride !== undefined &&
+        `It moves by ${formatCount(Math.abs(stride))} bytes in each iteration.`,
+      !misses && !footprint && "Neither its misses nor its addresses were recorded.",
+    ],
+  };
+}
+
+const BRANCH_FIXES = {
+  select:
+    "Do the work of both sides and choose the result by arithmetic or a select, so that no branch depends on the data.",
+  indirect: "Handle items of one kind together, so that the target repeats.",
+  other: undefined,
+};
+
+export function branch(answer: AnswerOf<"branch">): AnswerWords {
+  const { part, shape, misses } = answer.limit;
+  return {
+    summary: `The core often guesses wrong ${shape === "indirect" ? "where an indirect jump goes" : "which way a branch goes"}, and starts again.`,
+    evidence: [
+      blameSentence(answer, part, "such branches"),
+      misses
+        ? missSentence(misses)
+        : "Samples pile up where the pipeline refills after it. Mispredictions were not counted.",
+    ],
+    fix: BRANCH_FIXES[shape],
+  };
+}
+
+const CHAINS = {
+  floatSum: "A floating-point sum is added up in order, so each iteration waits for the last.",
+  memory: "Each iteration waits to load what the last one stored.",
+  loads: "Each load waits for the one before to give its address, though they hit the cache.",
+  other: "Each iteration waits for a result of the last.",
+};
+
+export function chain({ limit: { kind, instructions, cycles }, language }: AnswerOf<"chain">): AnswerWords {
+  const flags = inLanguage(language, {
+    c: ", or allow that with `-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math`",
+    rust: "",
+    go: "",
+  });
+  const fixes = {
+    floatSum: `Keep four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
+    memory: "Carry the value in a local variable, instead of reading it back.",
+    loads: "Follow several independent chains in one loop, or keep the items in an array.",
+    other: "Work on several independent items in one loop, or take steps out of the chain.",
+  };
+  return {
+    summary: CHAINS[kind],
+    evidence: [
+      `The chain is ${listSome(instructions.map(cite), MAX_CITED)}.`,
+      cycles
+        ? `It takes an estimated ${cyclesText(cycles.now)} an iteration, and the other work needs ${cyclesText(cycles.floor)}.`
+        : "Sampled registers show that the load and the store walk the same array.",
+    ],
+    fix: fixes[kind],
+  };
+}
+
+export function notVectorised({
+  limit: { elementBytes, reloads },
+  language,
+}: AnswerOf<"not-vectorised">): AnswerWords {
+  const mayAlias = reloads.length > 0 && language !== "rust";
+  return {
+    summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
+    evidence: [
+      "It walks its arrays in order, with no branch or call, and no iteration needs the one before.",
+      mayAlias &&
+        `It loads ${listSome(reloads.map(cite), MAX_CITED)} again in each iteration, as if its store could change that.`,
+    ],
+    fix: mayAlias
+      ? "Copy the pointers, the length and the other fields into local variables before the loop, and build with `-O3`."
+      : language === "rust"
+        ? "Iterate over slices with `iter` and `zip`, and build with `opt-level = 3`."
+        : "Build with `-O3`, and mark pointers that never overlap as `__restrict`. `-fopt-info-vec-missed` (gcc) or `-Rpass-analysis=loop-vectorize` (clang) says what else is in the way.",
+  };
+}
+
+const DIVIDES = {
+  integer: "an integer division",
+  float: "a floating-point division",
+  squareRoot: "a square root",
+};
+const FIXED_DIVISOR_FIXES = {
+  integer:
+    "Make the divisor a constant, or a power of two and use a mask. Otherwise work out its reciprocal once, as libdivide does.",
+  float: "Work out the reciprocal once, and multiply by it. The rounding will differ.",
+  squareRoot: undefined,
+};
+
+export function divider(answer: AnswerOf<"divider">): AnswerWords {
+  const { part, kind, isDivisorFixed } = answer.limit;
+  return {
+    summary: `It waits for ${DIVIDES[kind]}.`,
+    evidence: [
+      blameSentence(answer, part, "the divider"),
+      isDivisorFixed && "The divisor does not change in the loop.",
+    ],
+    fix: isDivisorFixed ? FIXED_DIVISOR_FIXES[kind] : undefined,
+  };
+}
+
+export function calls({
+  limit: { callees, instructions, isIndirect },
+  language,
+}: AnswerOf<"calls">): AnswerWords {
+  const names = listSome(callees.map(code), MAX_CITED);
+  const inlining = inLanguage(language, {
+    c: "Let the compiler inline it: define it in a header, or build with `-flto`.",
+    rust: "Let the compiler inline it: mark it `#[inline]`, or set `lto = true`.",
+    go: "Let the compiler inline it. `go build -gcflags=-m=2` says what prevents that.",
+  });
+  return {
+    summary: `It calls ${names}${isIndirect ? " through a pointer" : ""}, and the call costs about as much as the work.`,
+    evidence: [`The called code has no loop, and at most ${instructions} instructions.`],
+    fix: isIndirect
+      ? "Call it directly, by its concrete type, or move the loop into the called function."
+      : inlining,
+  };
+}
+
+export function instructions({
+  limit: { isVector, busiest, cycles },
+}: AnswerOf<"instructions">): AnswerWords {
+  return {
+    summary: `This ${isVector ? "vector " : ""}loop seems to keep the core busy, so only less work helps.`,
+    evidence: [
+      "No miss, misprediction, divide or chain of results was found to hold it up.",
+      `An iteration takes an estimated ${cyclesText(cycles)}, limited by ${busiest}.`,
+    ],
+  };
+}
+
+const COUNTERS =
+  "Record on a machine with hardware counters, where cache misses and mispredictions are sampled too.";
+const UNKNOWNS = {
+  fewSamples: ["It has too few samples.", "Record for longer."],
+  noCode: [
+    "Its code is not at hand, or has no symbol.",
+    "Name the folder that holds its binary with `--binaries`.",
+  ],
+  noMissEvents: ["No single cause stands out in where its time falls.", COUNTERS],
+  spread: [
+    "No single cause stands out in its time or its misses.",
+    "Count its stalls with `asmheat stat`, and read its listing.",
+  ],
+  offTheSamples: [
+    "This time has no samples: it went to the kernel, or to waiting.",
+    "Record with `asmheat record`, which tells those apart.",
+  ],
+};
+
+export function unknown({ limit: { reason } }: AnswerOf<"unknown">): AnswerWords {
+  const [why, next] = UNKNOWNS[reason];
+  return { summary: `asmheat cannot tell what limits this. ${next}`, evidence: [why] };
+}

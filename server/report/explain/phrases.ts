@@ -1,0 +1,34 @@
+// What the words of all answers share.
+
+import type { Answer, Cause, LimitOf } from "../../api/explain";
+import type { Language } from "../../api/language";
+import { formatShare, formatSize } from "../../base/text";
+import { cite } from "../findings/phrases";
+
+export interface AnswerWords {
+  summary: string;
+  /** What is absent or false is left out. */
+  evidence: (string | false | undefined)[];
+  /** Absent where we know of none. */
+  fix?: string;
+}
+
+export type AnswerOf<C extends Cause> = Omit<Answer, "limit"> & { limit: LimitOf<C> };
+
+/** Assembly is advised as C is. */
+export function inLanguage(language: Language, texts: Record<"c" | "rust" | "go", string>): string {
+  return texts[language === "assembly" ? "c" : language];
+}
+
+export function blameSentence({ at }: Pick<Answer, "at">, part: number, what: string): string {
+  const chief = at ? `, chiefly ${cite(at)}` : "";
+  return `After skid correction, an estimated ${formatShare(part, 0)} of the time in this code is on ${what}${chief}.`;
+}
+
+export function sizeText(bytes: number): string {
+  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 2 ** 10)} KiB` : formatSize(bytes);
+}
+
+export function code(name: string): string {
+  return `\`${name.replaceAll("`", "'")}\``;
+}

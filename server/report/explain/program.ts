@@ -1,0 +1,108 @@
+// The words for limits that lie in how a program is built, in what it calls, or outside it.
+
+import type { LibraryFamily } from "../../api/explain";
+import { listSome } from "../../base/text";
+import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from "./phrases";
+
+export function allocation({ limit: { routines }, language }: AnswerOf<"allocation">): AnswerWords {
+  return {
+    summary: `It spends its time allocating and ${language === "go" ? "collecting" : "freeing"} memory.`,
+    evidence: [`The samples are in the allocator, by way of ${listSome(routines.map(code))}.`],
+    fix: inLanguage(language, {
+      c: "Keep the buffer or container from one use to the next, reserve its size at once, or take small objects from an arena.",
+      rust: "Keep the buffer from one use to the next and `clear` it, borrow instead of cloning, or use `with_capacity`.",
+      go: "Reuse the slice or buffer, give `make` its capacity, or keep the value from escaping (`go build -gcflags=-m`).",
+    }),
+  };
+}
+
+export function contention(answer: AnswerOf<"contention">): AnswerWords {
+  const { limit } = answer;
+  const threads =
+    limit.threads > 1
+      ? `${limit.threads} threads were busy.`
+      : "Only one thread was busy, but an atomic operation is slow even then.";
+  if (limit.kind === "lock")
+    return {
+      summary: "It spends its time on locks or atomic operations.",
+      evidence: [`The samples are in ${code(limit.routine)} and its like.`, threads],
+      fix: "Gather the changes in each thread, and take the lock once for many of them.",
+    };
+  if (limit.kind === "atomic")
+    return {
+      summary: "It waits for atomic updates.",
+      evidence: [blameSentence(answer, limit.part, "atomic instructions"), threads],
+      fix: "Work in a local variable, and update the shared one seldom.",
+    };
+  return {
+    summary: "Several threads write to the same cache line, which has to move between their cores.",
+    evidence: [
+      blameSentence(answer, limit.part, "that line"),
+      "Sampled registers show the threads storing to it.",
+    ],
+    fix: "Work in a local variable and store it at the end, or give each thread's data a cache line of its own.",
+  };
+}
+
+const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
+  length: "Find the length once, and keep it.",
+  copy: "Copy less: pass a reference, move instead of copying, or work in place.",
+  maths: "Work out a value that repeats only once, or use a cheaper formula.",
+  hash: "Use a faster hasher, unless the keys may come from an attacker.",
+  format: "Convert fewer values, or use a routine that is made for the one type.",
+};
+
+export function library({ limit: { routine, family }, source }: AnswerOf<"library">): AnswerWords {
+  return {
+    summary: `Its time goes to ${code(routine)}.`,
+    evidence: [
+      source
+        ? "The samples are in that routine and what it calls, and their stacks lead to this line."
+        : "No call stack leads to a line of yours.",
+    ],
+    fix: LIBRARY_FIXES[family],
+  };
+}
+
+export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
+  if (limit.kind === "missingInstruction")
+    return {
+      summary: "It counts bits in software, since the build may not use the core's instruction for that.",
+      evidence: [`The samples are in ${code(limit.routine)}.`],
+      fix: "Build with `-mpopcnt`, or with `-march=native` if the program runs only on such machines.",
+    };
+  return {
+    summary: "It was built with no optimisation.",
+    evidence: ["Most of its hot code keeps every variable on the stack."],
+    fix: inLanguage(language, {
+      c: "Build with `-O2 -g`, or CMake's `RelWithDebInfo`.",
+      rust: "Build with `cargo build --release`, or `rustc -O`.",
+      go: "Build without `-gcflags=-N`.",
+    }),
+  };
+}
+
+export function kernel({ limit: { seconds, routine } }: AnswerOf<"kernel">): AnswerWords {
+  return {
+    summary: "It spends its time in the kernel, on system calls or page faults.",
+    evidence: [
+      seconds === undefined
+        ? "The samples are in the kernel, or in the routines that call it."
+        : `The run took ${seconds.toFixed(2)} s of system time.`,
+      routine !== undefined &&
+        `Of the routines that make system calls, ${code(routine)} has the most samples.`,
+    ],
+    fix: "Make fewer and larger calls, and reuse memory. `strace -f -c` counts the calls, and `asmheat stat` the page faults.",
+  };
+}
+
+export function waiting({ limit: { seconds }, certainty }: AnswerOf<"waiting">): AnswerWords {
+  return {
+    summary: "It is off the CPU, so faster code will not help.",
+    evidence: [
+      `For at least ${seconds.toFixed(2)} s, none of its threads ran.`,
+      certainty !== "measured" && "Other load on the machine could also have kept it waiting.",
+    ],
+    fix: "Find the sleeps, locks or input that it waits for, with `strace -f -c -w`.",
+  };
+}

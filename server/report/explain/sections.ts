@@ -1,0 +1,33 @@
+// An explanation as a page: for each answer, where, why, the fix and the gain, and then the evidence.
+
+import type { Answer, Explanation, Range } from "../../api/explain";
+import { baseName, formatShare } from "../../base/text";
+import { note, prose } from "../page/content";
+import type { Facts, Section } from "../page/model";
+import { answerWords } from "./words";
+
+const NOTHING =
+  "No one cause takes a notable part of the time. Name a function with --function to look more closely.";
+
+export function explanationSections({ answers }: Explanation): Section[] {
+  return answers.length > 0 ? answers.map(answerSection) : [{ title: "", blocks: [note(NOTHING)] }];
+}
+
+function answerSection(answer: Answer, index: number): Section {
+  const { share, source, gain, certainty, limit } = answer;
+  const { summary, evidence, fix } = answerWords(answer);
+  const place = [answer.function?.title, source && `${baseName(source.file)}:${source.line}`].filter(Boolean);
+  const rows: Facts["rows"] = [
+    { name: "Why", value: prose(limit.cause === "unknown" ? summary : `${summary} (${certainty})`) },
+    ...(fix ? [{ name: "Fix", value: prose(fix) }] : []),
+    ...(gain ? [{ name: "Gain", value: gainText(gain) }] : []),
+    { name: "Evidence", value: prose(evidence.join(" ")) },
+  ];
+  const title = `${index + 1}. ${formatShare(share, 0)} of the run${place.length > 0 ? `, in ${place.join(" at ")}` : ""}`;
+  return { title, blocks: [{ kind: "facts", rows }] };
+}
+
+function gainText({ low, high }: Range): string {
+  const [least, most] = [low, high].map((times) => times.toFixed(times < 1.5 ? 2 : 1));
+  return `An estimated ${least} to ${most} times as fast, for the whole program.`;
+}
