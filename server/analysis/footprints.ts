@@ -1,7 +1,7 @@
 // From the registers that were sampled in a function to the footprints of its loads and stores: how much memory
 // each ranges over, how it moves, and whether it reads what the last iteration stored.
 
-import { groupBy, maxBy } from "../base/collections";
+import { groupBy, maxBy, sumBy } from "../base/collections";
 import type { Access, Register } from "../isa/effects";
 import type { Footprint, RegisterValues } from "../model/footprint";
 import { CACHE_LINE_BYTES } from "./addressPatterns";
@@ -17,6 +17,7 @@ export interface SampledState {
   op: Op;
   pid: number;
   tid: number;
+  time: number;
   registers: RegisterValues;
 }
 
@@ -26,6 +27,8 @@ const LEAST_ADDRESSES = 30;
 const LEAST_PAIRS = 5;
 /** A sample that a slow access causes falls up to this many instructions after it. */
 const SKID_LENGTH = 2;
+/** A line is shared if the thread has changed at this part of its samples. */
+const LEAST_TURNS = 0.35;
 const REPLAYS = 9;
 const MAX_REPLAYED_LENGTH = 200;
 
@@ -49,7 +52,7 @@ export function footprintsOf(code: Code, states: SampledState[]): Footprint[] {
   });
 }
 
-type Touch = Pick<SampledState, "pid" | "tid"> & { address: number };
+type Touch = Pick<SampledState, "pid" | "tid" | "time"> & { address: number };
 
 function touchesOf(op: Op, near: SampledState[]): Touch[] {
   const access = op.effects?.accesses.at(0);
@@ -58,14 +61,17 @@ function touchesOf(op: Op, near: SampledState[]): Touch[] {
     addressRegisters(access).every((register) => holdsSame(sampled, op, register)) ? states : [],
   );
   return telling
-    .map(({ pid, tid, registers }) => ({ pid, tid, address: addressIn(registers, access) }))
+    .map(({ pid, tid, time, registers }) => ({ pid, tid, time, address: addressIn(registers, access) }))
     .filter(({ address }) => Number.isSafeInteger(address));
 }
 
+/** Threads must take turns at a line. One that follows another, as when a goroutine moves, shares nothing. */
 function areShared(touches: Touch[]): boolean {
-  const lines = groupBy(touches, ({ pid, address }) => `${pid} ${Math.floor(address / CACHE_LINE_BYTES)}`);
-  const shared = [...lines.values()].filter((all) => all.some(({ tid }) => tid !== all[0].tid));
-  return shared.flat().length > touches.length / 2;
+  const inOrder = touches.toSorted((a, b) => a.time - b.time);
+  const lines = groupBy(inOrder, ({ pid, address }) => `${pid} ${Math.floor(address / CACHE_LINE_BYTES)}`);
+  const turnsAt = (all: Touch[]): number =>
+    all.slice(1).filter(({ tid }, before) => tid !== all[before].tid).length;
+  return sumBy(lines.values(), turnsAt) >= LEAST_TURNS * touches.length;
 }
 
 /** Whether whatever `sampled` finds in a register is a value that `op` may also find there. */

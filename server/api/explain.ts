@@ -60,21 +60,28 @@ export type LimitOf<C extends Cause> = { cause: C } & LimitFacts[C];
 /** A `part` is a share of the time in one loop, or in a function's code outside its loops. */
 interface LimitFacts {
   memory: {
-    pattern: "chase" | "strided" | "scattered" | "stream";
+    pattern: "chase" | "strided" | "search" | "scattered" | "stream";
     part: number;
     stride?: number;
+    /** Set if the access is in a library routine. */
+    routine?: string;
     /** What the access ranges over, and the cache that this overflows. */
     footprint?: { bytes: number; cacheBytes: number };
     misses?: MissEvidence;
   };
-  branch: { part: number; shape: "select" | "indirect" | "other"; misses?: MissEvidence };
+  branch: {
+    part: number;
+    /** An indirect call leads to these. */ targets?: string[];
+    shape: "select" | "indirect" | "other";
+    misses?: MissEvidence;
+  };
   chain: {
     kind: "floatSum" | "memory" | "loads" | "other";
     instructions: InstructionRef[];
     /** The estimated cycles of an iteration, with the chain and without it. Absent if only sampled registers show the chain. */
     cycles?: { now: number; floor: number };
   };
-  "not-vectorised": { elementBytes: number; reloads: InstructionRef[] };
+  "not-vectorised": { elementBytes: number; reloads: InstructionRef[]; earlyExit?: InstructionRef };
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
   calls: { callees: string[]; instructions: number; isIndirect: boolean };
   allocation: { routines: string[] };
@@ -82,7 +89,7 @@ interface LimitFacts {
     { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string }
   );
   library: { routine: string; family: LibraryFamily };
-  build: { kind: "unoptimised" } | { kind: "missingInstruction"; routine: string };
+  build: { kind: "unoptimised" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
   kernel: { seconds?: number; routine?: string };
   waiting: { seconds: number };
   instructions: { isVector: boolean; busiest: string; cycles: number };

@@ -81,20 +81,30 @@ function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | u
 export function scalarCode(region: Region): Verdict | undefined {
   const loop = regularLoopOf(region);
   if (loop?.choice !== "only" || isVector(loop) || loop.path[0].code.language === "go") return undefined;
-  const [branch, ...others] = loop.path.filter(({ transfer }) => transfer === "branch");
+  const branches = loop.path.filter(({ transfer }) => transfer === "branch");
+  const exits = branches.filter((branch) => !isCounting(branch, branch.effects?.reads ?? [], loop));
   const accesses = loop.path.filter(({ loads, stores }) => loads || stores);
   const [fixed, walking] = [accesses.filter(isFixed), accesses.filter((op) => !isFixed(op))];
-  const isCounted = others.length === 0 && isCounting(branch, branch?.effects?.reads ?? [], loop);
+  const isCounted = exits.length < branches.length;
   if (!isCounted || walking.length === 0 || fixed.some(({ stores }) => stores)) return undefined;
   if (!walking.every((op) => walksAnArray(op, region, loop)) || !carriesOnlySums(loop)) return undefined;
   const elementBytes = Math.max(...walking.map(({ effects }) => effects?.accesses[0].bytes ?? 0));
-  const reloads = walking.some(({ stores }) => stores) ? fixed.map(refOf) : [];
+  const hasStores = walking.some(({ stores }) => stores);
+  const reloads = hasStores ? fixed.map(refOf) : [];
   const isInCache = walking.some((op) => region.measured.fitsIn(op, "second"));
   return {
-    limit: { cause: "not-vectorised", elementBytes, reloads },
-    certainty: "likely",
+    limit: {
+      cause: "not-vectorised",
+      elementBytes,
+      reloads,
+      earlyExit: branches.length > 1 ? refOf(exits.at(0) ?? branches[0]) : undefined,
+    },
+    certainty: branches.length > 1 && !hasStores ? "unsure" : "likely",
     at: costliest(region, walking),
-    saving: isInCache && elementBytes < VECTOR_BYTES / 2 ? SAVINGS.vectors : undefined,
+    saving:
+      isInCache && (hasStores || branches.length === 1) && elementBytes < VECTOR_BYTES / 2
+        ? SAVINGS.vectors
+        : undefined,
   };
 }
 
@@ -107,11 +117,11 @@ function walksAnArray(op: Op, region: Region, loop: EstimatedLoop): boolean {
 }
 
 /** Whether some registers are sums of counters, and of values that are loaded from fixed addresses. */
-function isCounting(op: Op | undefined, registers: string[], { loop, values }: EstimatedLoop): boolean {
+function isCounting(op: Op, registers: string[], { loop, values }: EstimatedLoop): boolean {
   const isCounter = (feeder: Op): boolean => values.isInduction(feeder, feeder.effects?.writes[0] ?? "");
   const isSum = ({ effects, opcode }: Op): boolean =>
     Boolean(effects?.sum ?? effects?.extension) || opcode === "compare" || opcode === "step";
-  const feeders = op ? feedersOf(op, registers, loop) : [];
+  const feeders = feedersOf(op, registers, loop);
   return (
     feeders.some(isCounter) && feeders.every((feeder) => (feeder.loads ? isFixed(feeder) : isSum(feeder)))
   );
@@ -129,12 +139,19 @@ export function busyCore(region: Region): Verdict | undefined {
   const isKnownToHit = (op: Op): boolean =>
     hits(op, region) && region.measured.fitsIn(op, "second") !== false;
   if (!loop.path.every(isKnownToHit) || loop.failedForwards.length > 0) return undefined;
+  const at = costliest(region, loop.path);
+  if (isVector(loop) && region.measured.core.hasAvx2 && !at.code.ops.some(isWiderThanSse))
+    return { limit: { cause: "build", kind: "narrowVectors" }, certainty: "likely", at };
   const { name, cycles } = loop.estimate.busiest;
   return {
     limit: { cause: "instructions", isVector: isVector(loop), busiest: name, cycles },
     certainty: isVector(loop) ? "likely" : "unsure",
-    at: costliest(region, loop.path),
+    at,
   };
+}
+
+function isWiderThanSse({ effects }: Op): boolean {
+  return (effects?.bits ?? 0) > 8 * VECTOR_BYTES;
 }
 
 /** A loop that its estimate can speak for: it calls nothing, and nearly always takes one path. */

@@ -5,8 +5,10 @@ import type { Certainty, LimitOf, Range } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import { CACHE_LINE_BYTES, strideOf } from "../addressPatterns";
 import type { Op } from "../code";
+import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
+import { feedersOf } from "../values/feeders";
 import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
 import { TELLING_PART } from "./stalls";
 
@@ -14,6 +16,8 @@ type Pattern = LimitOf<"memory">["pattern"];
 
 /** A stream is limited by memory if the core could take more bytes a cycle than these, from beyond each cache. */
 const STREAM_BYTES_PER_CYCLE = { last: 5, second: 24 };
+/** A footprint is a rough figure, so it must be this many times the size of the cache. */
+const OVERFLOW = 2;
 /** With no footprint and no miss event, one load must take this much of a loop of at least this many instructions. */
 const LONE_LOAD = { part: 0.6, instructions: 6 };
 /** Walking the data in order saves this much of the time on a load with a long stride. */
@@ -36,8 +40,8 @@ function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
   const { measured } = region;
   if (accessMisses(measured, op).length > 0) return "measured";
   if (canShow(measured, "cacheMiss") || patternOf(op, region) === "stream") return undefined;
-  const fits = measured.fitsIn(op, "second");
-  if (fits !== undefined) return fits ? undefined : "likely";
+  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
+  if (bytes && caches) return bytes > OVERFLOW * caches.second ? "likely" : undefined;
   return standsAlone(op, region) ? "unsure" : undefined;
 }
 
@@ -91,11 +95,20 @@ function patternOf(op: Op, region: Region): Pattern {
   if (kind === "chase") return kind;
   if (kind === "vector-stream") return "stream";
   const stride = strideIn(op, region);
-  if (!stride) return kind === "strided" ? kind : "scattered";
+  const strided = decidesExit(op) ? "search" : "strided";
+  if (!stride) return kind === "strided" ? strided : "scattered";
   const isSameArray = ({ effects }: Op): boolean =>
     effects?.accesses.at(0)?.base === op.effects?.accesses[0].base;
   const bytesUsed = sumBy(region.ops.filter(isSameArray), ({ effects }) => effects?.accesses[0].bytes ?? 0);
-  return Math.abs(stride) <= Math.max(CACHE_LINE_BYTES, 2 * bytesUsed) ? "stream" : "strided";
+  return Math.abs(stride) <= Math.max(CACHE_LINE_BYTES, 2 * bytesUsed) ? "stream" : strided;
+}
+
+/** Such a loop may mostly leave on its first trip, and then its stride says nothing. */
+function decidesExit(op: Op): boolean {
+  const { loop } = op.block;
+  const exits =
+    loop?.blocks.map(({ last }) => last).filter(({ next }) => next.some((to) => !isInLoop(to, loop))) ?? [];
+  return exits.some((exit) => loop && feedersOf(exit, exit.effects?.reads ?? [], loop).includes(op));
 }
 
 /** In bytes, as the registers or else the code show it. */

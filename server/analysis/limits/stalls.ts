@@ -13,14 +13,12 @@ import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
 export const TELLING_PART = 0.35;
 /** Much of a misprediction's cost falls on the work after it, so less of it is blamed on the branch. */
 const TELLING_BRANCH_PART = 0.2;
-/** These are parts of the time on the slow instructions, since what replaces them takes time too. */
-const SAVINGS: Record<"atomic" | "divide", Range> = {
-  atomic: { low: 0.7, high: 0.92 },
-  divide: { low: 0.5, high: 0.88 },
-};
+/** This is a part of the time on divides, since what replaces them takes time too. */
+const DIVIDE_SAVING: Range = { low: 0.5, high: 0.88 };
 /** This is a part of the whole region's time. */
 const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
 
+/** It has no gain: what a contended line costs varies tenfold with the cores and the load. */
 export function contention(region: Region): Verdict | undefined {
   const { ops, measured, threads } = region;
   const atomics = ops.filter(isAtomic);
@@ -33,7 +31,6 @@ export function contention(region: Region): Verdict | undefined {
     limit: { cause: "contention", kind, part, threads },
     certainty: "likely",
     at: costliest(region, slow),
-    saving: kind === "atomic" ? scaled(SAVINGS.atomic, part) : undefined,
   };
 }
 
@@ -64,7 +61,7 @@ export function divider(region: Region): Verdict | undefined {
     limit: { cause: "divider", part, kind, isDivisorFixed },
     certainty: "likely",
     at,
-    saving: isDivisorFixed ? scaled(SAVINGS.divide, part) : undefined,
+    saving: isDivisorFixed ? scaled(DIVIDE_SAVING, part) : undefined,
   };
 }
 

@@ -12,10 +12,12 @@ import { languageOf } from "../../read/binary/language";
 import type { Analyze } from "../open/analyses";
 import type { OpenProfile } from "../open/openProfile";
 import { type Candidate, LEAST_SHARE } from "./candidate";
-import { chargesOf, shareOfAll } from "./charges";
+import { chargesOf } from "./charges";
+import { hotFunctionsOf } from "./hotFunctions";
 import { libraryCandidates } from "./libraries";
-import { codeCandidates, hotFunctionsOf, unoptimisedBuild } from "./ownCode";
+import { codeCandidates } from "./ownCode";
 import { inRunTime } from "./runTime";
+import { unoptimisedBuild } from "./unoptimised";
 
 const MAX_ANSWERS = 5;
 /** For ranking, an answer with no estimate is taken to save this part of its time. */
@@ -25,6 +27,8 @@ const USUAL_SAVING = 0.65;
 const BUSY_THREAD_SHARE = 0.1;
 /** No fix removes all of a program's time. This keeps a gain finite. */
 const MOST_SAVED = 0.92;
+/** A wider range would say nothing. */
+const WIDEST_RANGE = 4;
 
 /** With a `subject`, only its own time counts, and that of the libraries and small functions that it calls. */
 export async function explanationOf(
@@ -61,11 +65,11 @@ async function sampledCandidates(
   const threads = recording.threads.filter(({ samples }) => samples >= BUSY_THREAD_SHARE * busiest).length;
   const all = chargesOf(profile, mainEvent, subject);
   const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
-  const hot = await hotFunctionsOf(charges, analyze, subject ? shareOfAll(charges) : 1);
+  const hot = await hotFunctionsOf(charges, analyze);
   const build = unoptimisedBuild(hot, charges);
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
   const found = [
-    ...libraryCandidates(outside, threads),
+    ...libraryCandidates(outside, hot, threads),
     ...codeCandidates(
       hot.filter((each) => !build?.modules.has(each.subject.module)),
       threads,
@@ -86,7 +90,10 @@ function merged(candidates: Candidate[]): Candidate[] {
 }
 
 function savedBy({ share, saving, limit }: Candidate): number {
-  return share * (saving ? (saving.low + saving.high) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING));
+  return (
+    share *
+    (saving ? (saving.low + Math.min(1, saving.high)) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING))
+  );
 }
 
 async function answerOf(
@@ -121,5 +128,5 @@ async function answerOf(
 /** This is Amdahl's law. */
 function gainOf(share: number, { low, high }: Range): Range {
   const speedUp = (saving: number): number => 1 / (1 - Math.min(MOST_SAVED, share * saving));
-  return { low: speedUp(low), high: speedUp(high) };
+  return { low: speedUp(low), high: Math.min(speedUp(high), WIDEST_RANGE * speedUp(low)) };
 }

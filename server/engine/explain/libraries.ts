@@ -1,37 +1,58 @@
 // Answers for the time in allocators, locks and other library routines.
 
-import type { Limit, Range } from "../../api/explain";
-import { groupBy } from "../../base/collections";
+import type { Certainty, Limit, LimitOf, Range } from "../../api/explain";
+import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
+import { type HotFunction, regionsOf } from "./hotFunctions";
 import type { Purpose } from "./routines";
 
 const MAX_ROUTINES_NAMED = 3;
 /** Only these have a fix that removes most of their calls, or most of each call. */
 const SAVINGS: Partial<Record<Purpose, Range>> = {
-  allocation: { low: 0.6, high: 1 },
+  // Not allocating also saves the work of filling what was allocated, and its page faults.
+  allocation: { low: 0.7, high: 1.7 },
   missingInstruction: { low: 0.7, high: 1 },
 };
 
-export function libraryCandidates(charges: Charge[], threads: number): Candidate[] {
-  const byPurpose = groupBy(charges, ({ purpose }) => purpose);
-  return [...byPurpose].flatMap(([purpose, all]) =>
-    purpose === undefined
-      ? []
-      : groupsOf(all, purpose).map((group): Candidate => {
-          const [{ site }] = heaviest(
-            group.some(({ site }) => site) ? group.filter(({ site }) => site) : group,
-            ({ site }) => site,
-          );
-          return {
-            limit: limitOf(purpose, group, threads),
-            certainty: "measured",
-            share: shareOfAll(group),
-            place: site ?? { host: heaviest(group, ({ leaf }) => leaf)[0].leaf },
-            saving: SAVINGS[purpose],
-          };
-        }),
+export function libraryCandidates(charges: Charge[], hot: HotFunction[], threads: number): Candidate[] {
+  return [...groupBy(charges, ({ purpose }) => purpose)].flatMap(([purpose, all]) =>
+    purpose ? groupsOf(all, purpose).map((group) => candidateFor(group, purpose, hot, threads)) : [],
   );
+}
+
+function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], threads: number): Candidate {
+  const called = charges.filter(({ site }) => site);
+  const site = heaviest(called, (charge) => charge.site).at(0)?.site;
+  const inLeaf = heaviest(charges, ({ leaf }) => leaf);
+  const [{ leaf }] = inLeaf;
+  const common = { share: shareOfAll(charges), place: site ?? { host: leaf } };
+  // A routine that walks a container has no cost of its own to speak of: it waits for the user's data.
+  const walker =
+    purpose === "other" && shareOfAll(inLeaf) >= common.share / 2
+      ? hot.find(({ subject }) => subject === leaf)
+      : undefined;
+  const stall = walker && missesIn(walker, threads);
+  if (stall) return { ...common, limit: { ...stall.limit, routine: leaf.title }, certainty: stall.certainty };
+  const routines = calleesOf(called.length > 0 ? called : charges);
+  return {
+    ...common,
+    limit: limitOf(purpose, routines, threads),
+    certainty: "measured",
+    saving: SAVINGS[purpose],
+  };
+}
+
+function missesIn(
+  hot: HotFunction,
+  threads: number,
+): { limit: LimitOf<"memory">; certainty: Certainty } | undefined {
+  const waiting = regionsOf(hot, threads).flatMap(({ limit, certainty, share }) =>
+    limit.cause === "memory" && certainty !== "unsure" ? { limit, certainty, share } : [],
+  );
+  return sumBy(waiting, ({ share }) => share) >= hot.share / 2
+    ? maxBy(waiting, ({ share }) => share)
+    : undefined;
 }
 
 /**
@@ -45,9 +66,7 @@ function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
   ];
 }
 
-function limitOf(purpose: Purpose, charges: Charge[], threads: number): Limit {
-  const called = charges.filter(({ site }) => site);
-  const routines = calleesOf(called.length > 0 ? called : charges);
+function limitOf(purpose: Purpose, routines: string[], threads: number): Limit {
   const [routine] = routines;
   if (purpose === "allocation") return { cause: purpose, routines: routines.slice(0, MAX_ROUTINES_NAMED) };
   if (purpose === "lock") return { cause: "contention", kind: "lock", routine, threads };

@@ -26,6 +26,8 @@ export interface CoreModel<Pipes extends string = string> {
   fetchBytes: number;
   hasLse: boolean;
   hasCrc: boolean;
+  /** Set only where every core that the table stands for has it. */
+  hasAvx2?: boolean;
   /** Each set of ports that some work can choose from. Sets may overlap. */
   pipes: Record<Pipes, PipeSet>;
   /** Every operation, and those variants that differ from it here. */

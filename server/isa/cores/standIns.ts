@@ -38,6 +38,7 @@ const BEFORE_SKYLAKE = {
 const SKYLAKE: CoreModel = {
   ...INTEL,
   name: "Skylake-like x86-64",
+  hasAvx2: true,
   width: WIDTH_BEFORE_ICE_LAKE,
   waitsForDestination: ["popcnt"],
   timings: {
@@ -51,7 +52,7 @@ const SKYLAKE: CoreModel = {
 };
 
 /** Measured on a Zen 3, and taken to hold for its successors. */
-const ZEN_3 = { ...RENAMING, name: "Zen 3-like x86-64", renamesMemory: true };
+const ZEN_3 = { ...RENAMING, name: "Zen 3-like x86-64", renamesMemory: true, hasAvx2: true };
 const ZEN_3_FAMILY = 25;
 
 /** The CPUID models of family 6 that each table is for. */

@@ -45,9 +45,9 @@ async function accessesIn(
 ): Promise<Footprint[]> {
   const annotation = await annotate(profile, subject);
   const code = new Code(await functionCodeOf(annotation));
-  const states = samples.flatMap(({ offset, pid, tid, registers }) => {
-    const op = code.opAt(annotation.binary.addressOf(offset));
-    return op ? { op, pid, tid, registers } : [];
+  const states = samples.flatMap((sample) => {
+    const op = code.opAt(annotation.binary.addressOf(sample.offset));
+    return op ? { ...sample, op } : [];
   });
   return footprintsOf(code, states);
 }

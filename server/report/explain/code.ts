@@ -17,6 +17,10 @@ const MEMORY = {
     summary: "It waits for memory: each iteration skips to another cache line, and uses little of it.",
     fix: "Visit the data in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.",
   },
+  search: {
+    summary: "It waits for memory: each item that it tests lies in another cache line.",
+    fix: "Keep the field that is tested in an array of its own, or beside the pointer to its item.",
+  },
   scattered: {
     summary: "It waits for memory: its addresses jump about in more data than the cache holds.",
     fix: "Make that data smaller, keep what is read together in one place, or group the accesses by address.",
@@ -28,11 +32,13 @@ const MEMORY = {
 };
 
 export function memory(answer: AnswerOf<"memory">): AnswerWords {
-  const { pattern, part, stride, footprint, misses } = answer.limit;
+  const { pattern, part, stride, footprint, misses, routine } = answer.limit;
   return {
     ...MEMORY[pattern],
     evidence: [
-      blameSentence(answer, part, "such accesses"),
+      routine === undefined
+        ? blameSentence(answer, part, "such accesses")
+        : `The time is on an access in ${code(routine)}.`,
       misses && missSentence(misses),
       footprint &&
         `Its sampled addresses range over about ${sizeText(footprint.bytes)}, which overflows the cache of ${sizeText(footprint.cacheBytes)}.`,
@@ -52,11 +58,13 @@ const BRANCH_FIXES = {
 };
 
 export function branch(answer: AnswerOf<"branch">): AnswerWords {
-  const { part, shape, misses } = answer.limit;
+  const { part, shape, misses, targets } = answer.limit;
   return {
-    summary: `The core often guesses wrong ${shape === "indirect" ? "where an indirect jump goes" : "which way a branch goes"}, and starts again.`,
+    summary: `The core often guesses wrong ${shape === "indirect" ? "where an indirect jump or call goes" : "which way a branch goes"}, and starts again.`,
     evidence: [
-      blameSentence(answer, part, "such branches"),
+      targets
+        ? `It calls ${listSome(targets.map(code), MAX_CITED)} through one pointer.`
+        : blameSentence(answer, part, "such branches"),
       misses
         ? missSentence(misses)
         : "Samples pile up where the pipeline refills after it. Mispredictions were not counted.",
@@ -96,24 +104,34 @@ export function chain({ limit: { kind, instructions, cycles }, language }: Answe
   };
 }
 
-export function notVectorised({
-  limit: { elementBytes, reloads },
-  language,
-}: AnswerOf<"not-vectorised">): AnswerWords {
-  const mayAlias = reloads.length > 0 && language !== "rust";
+export function notVectorised(answer: AnswerOf<"not-vectorised">): AnswerWords {
+  const { elementBytes, reloads, earlyExit } = answer.limit;
   return {
     summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
     evidence: [
-      "It walks its arrays in order, with no branch or call, and no iteration needs the one before.",
-      mayAlias &&
+      "It walks its arrays in order, and no iteration needs the one before.",
+      earlyExit && `It may leave early, at ${cite(earlyExit)}.`,
+      mayAlias(answer) &&
         `It loads ${listSome(reloads.map(cite), MAX_CITED)} again in each iteration, as if its store could change that.`,
     ],
-    fix: mayAlias
-      ? "Copy the pointers, the length and the other fields into local variables before the loop, and build with `-O3`."
-      : language === "rust"
-        ? "Iterate over slices with `iter` and `zip`, and build with `opt-level = 3`."
-        : "Build with `-O3`, and mark pointers that never overlap as `__restrict`. `-fopt-info-vec-missed` (gcc) or `-Rpass-analysis=loop-vectorize` (clang) says what else is in the way.",
+    fix: vectorFix(answer),
   };
+}
+
+/** Rust's references never overlap. */
+function mayAlias({ limit, language }: AnswerOf<"not-vectorised">): boolean {
+  return limit.reloads.length > 0 && language !== "rust";
+}
+
+function vectorFix(answer: AnswerOf<"not-vectorised">): string {
+  if (answer.limit.earlyExit)
+    return "Take the exit out of the loop: check bounds before it, or gather the condition in a flag and test that after each block of elements.";
+  if (mayAlias(answer))
+    return "Copy the pointers, the length and the other fields into local variables before the loop, and build with `-O3`.";
+  return answer.language === "rust"
+    ? "Iterate over slices with `iter` and `zip`, and build with `opt-level = 3`."
+    : "Build with `-O3`, and mark pointers that never overlap as `__restrict`. " +
+        "`-fopt-info-vec-missed` (gcc) or `-Rpass-analysis=loop-vectorize` (clang) says what else is in the way.";
 }
 
 const DIVIDES = {

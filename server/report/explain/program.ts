@@ -71,6 +71,16 @@ export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
       evidence: [`The samples are in ${code(limit.routine)}.`],
       fix: "Build with `-mpopcnt`, or with `-march=native` if the program runs only on such machines.",
     };
+  if (limit.kind === "narrowVectors")
+    return {
+      summary: "This vector loop keeps the core busy, with vectors half as wide as the core's.",
+      evidence: ["The function uses no register wider than 128 bits, and the core has AVX2."],
+      fix: inLanguage(language, {
+        c: "Build with `-march=x86-64-v3`, if the program runs only on cores with AVX2.",
+        rust: "Build with `-C target-cpu=x86-64-v3`, if the program runs only on cores with AVX2.",
+        go: "Build with `GOAMD64=v3`, if the program runs only on cores with AVX2.",
+      }),
+    };
   return {
     summary: "It was built with no optimisation.",
     evidence: ["Most of its hot code keeps every variable on the stack."],

@@ -13,6 +13,8 @@ export interface RegisterSample {
   offset: FileOffset;
   pid: number;
   tid: number;
+  /** In nanoseconds. */
+  time: number;
   registers: RegisterValues;
 }
 
@@ -34,7 +36,7 @@ export class RegisterSamples {
 
   add(sample: Sample): void {
     if (sample.isInKernel || this.seen++ % this.interval !== 0) return;
-    const { view, start, size, event, pid, tid } = sample;
+    const { view, start, size, event, pid, tid, time } = sample;
     const { fields, input } = this;
     const attribute = input.metadata.attributes[event];
     if (Number.isNaN(fields.read(view, start, start + size, attribute)) || fields.abi !== ABI_64_BIT) return;
@@ -42,7 +44,7 @@ export class RegisterSamples {
       Number(view.getBigInt64(fields.registers + index * FIELD_SIZE, true)),
     );
     const { module, offset } = input.locate(sample);
-    this.kept.push({ module, offset, pid, tid, registers: byName(values, attribute.registerMask[0]) });
+    this.kept.push({ module, offset, pid, tid, time, registers: byName(values, attribute.registerMask[0]) });
     if (this.kept.length < MAX_SAMPLES) return;
     this.kept = this.kept.filter((_, index) => index % 2 === 0);
     this.interval *= 2;

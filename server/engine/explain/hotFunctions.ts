@@ -1,0 +1,44 @@
+// The functions that are worth explaining, each with what limits its regions.
+
+import { type LimitedRegion, limitsOf } from "../../analysis/limits/limits";
+import { groupBy } from "../../base/collections";
+import { UserError } from "../../base/errors";
+import type { ProfiledFunction } from "../../profile/module";
+import type { Analyze } from "../open/analyses";
+import type { AnalyzedFunction } from "../open/analyzedFunction";
+import { type Charge, shareOfAll } from "./charges";
+
+/** A sampled function, with its part of all samples. */
+export interface HotFunction {
+  subject: ProfiledFunction;
+  charges: Charge[];
+  share: number;
+  /** Absent if it cannot be disassembled. */
+  analyzed?: AnalyzedFunction;
+}
+
+/** Its `share` is of all samples. */
+export type HotRegion = LimitedRegion & { hot: HotFunction };
+
+/** Small parts add up, so functions and regions with far less than an answer's share are looked at too. */
+const LEAST_PART = 0.01;
+const MAX_FUNCTIONS = 24;
+
+export async function hotFunctionsOf(charges: Charge[], analyze: Analyze): Promise<HotFunction[]> {
+  const least = LEAST_PART * shareOfAll(charges);
+  const hot: HotFunction[] = [...groupBy(charges, ({ leaf }) => leaf)]
+    .map(([subject, own]) => ({ subject, charges: own, share: shareOfAll(own) }))
+    .filter(({ share }) => share > 0 && share >= least)
+    .sort((a, b) => b.share - a.share)
+    .slice(0, MAX_FUNCTIONS);
+  for (const each of hot) {
+    const analyzed = await analyze(each.subject);
+    each.analyzed = analyzed instanceof UserError ? undefined : analyzed;
+  }
+  return hot;
+}
+
+export function regionsOf(hot: HotFunction, threads: number): HotRegion[] {
+  const regions = hot.analyzed ? limitsOf(hot.analyzed.analysis, threads, LEAST_PART) : [];
+  return regions.map((region) => ({ ...region, hot, share: region.share * hot.share }));
+}

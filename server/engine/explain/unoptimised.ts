@@ -1,0 +1,34 @@
+// The answer for a build with no optimisation. No other answer about its code holds, since optimising changes all of it.
+
+import { isUnoptimised } from "../../analysis/limits/unoptimised";
+import type { Range } from "../../api/explain";
+import { sumBy } from "../../base/collections";
+import type { ProfiledModule } from "../../profile/module";
+import { type Candidate, LEAST_SHARE } from "./candidate";
+import { type Charge, heaviest, shareOfAll } from "./charges";
+import type { HotFunction } from "./hotFunctions";
+
+const SAVING: Range = { low: 0.7, high: 0.92 };
+
+export function unoptimisedBuild(
+  hot: HotFunction[],
+  charges: Charge[],
+): (Candidate & { modules: Set<ProfiledModule> }) | undefined {
+  const shareOf = (some: HotFunction[]): number => sumBy(some, ({ share }) => share);
+  const slow = hot.filter(({ analyzed }) => analyzed && isUnoptimised(analyzed.analysis.code));
+  const modules = new Set(slow.map(({ subject }) => subject.module));
+  const built = hot.filter(({ subject }) => modules.has(subject.module));
+  if (shareOf(slow) <= LEAST_SHARE * shareOf(hot) || shareOf(slow) < shareOf(built) / 2) return undefined;
+  const inBuild = charges.filter(({ leaf }) => modules.has(leaf.module));
+  const [{ purpose, leaf, site }] = heaviest(inBuild, (charge) =>
+    charge.purpose ? charge.site : charge.leaf,
+  );
+  return {
+    limit: { cause: "build", kind: "unoptimised" },
+    certainty: "likely",
+    share: shareOfAll(inBuild),
+    place: (purpose && site) ?? { host: leaf },
+    saving: SAVING,
+    modules,
+  };
+}
