@@ -24,7 +24,7 @@ export interface SampledState {
 /** Fewer addresses say too little of a range. */
 const LEAST_ADDRESSES = 30;
 /** The size of a range is estimated from the cells that were seen twice, once there are this many. */
-const LEAST_PAIRS = 5;
+const LEAST_PAIRS = 8;
 /** A sample that a slow access causes falls up to this many instructions after it. */
 const SKID_LENGTH = 2;
 /** A line is shared if the thread has changed at this part of its samples. */

@@ -182,13 +182,6 @@ describe("skid correction", () => {
     assertWithin((await skidOf(N1, loop(0, 300))).shareOf("ldr x3"), 0.6, 1);
   });
 
-  it("lets SPE's latencies decide between two loads", async () => {
-    const loop = (first, second) =>
-      `1: ldr x2, [x0], #128 ;; ${first}=50\n ldr x3, [x6], #128 ;; ${second}=50\n add x4, x4, #1 ;; 500\n nop\n subs x1, x1, #1\n b.ne 1b\n ret`;
-    assertWithin((await skidOf(N1, loop("miss", "hit"))).shareOf("ldr x2"), 0.9, 1);
-    assertWithin((await skidOf(N1, loop("hit", "miss"))).shareOf("ldr x3"), 0.9, 1);
-  });
-
   it("flags an adrp with half of a short loop's samples, though the blame is spread", async () => {
     const skid = await skidOf(
       N1,

@@ -1,14 +1,22 @@
-// The rules that read SPE records. The records here are synthetic, and go through a real recording.
+// What skid correction and the rules make of SPE records. The records here are synthetic, and go through a real recording.
 
 import { requires } from "../support/tools";
 import { fires, staysQuiet } from "./check";
 import { ASSEMBLER } from "./linked";
+import { assertWithin, skidOf } from "./skidCheck";
 
 const N1 = "neoverse-n1";
 const counted = (body) => `1: ${body}\n subs x1, x1, #1\n b.ne 1b\n ret`;
 
-describe("rules, with SPE records", () => {
+describe("skid and rules, with SPE records", () => {
   requires(...ASSEMBLER);
+
+  it("lets SPE's latencies decide between two loads", async () => {
+    const loop = (first, second) =>
+      `1: ldr x2, [x0], #128 ;; ${first}=50\n ldr x3, [x6], #128 ;; ${second}=50\n add x4, x4, #1 ;; 500\n nop\n subs x1, x1, #1\n b.ne 1b\n ret`;
+    assertWithin((await skidOf(N1, loop("miss", "hit"))).shareOf("ldr x2"), 0.9, 1);
+    assertWithin((await skidOf(N1, loop("hit", "miss"))).shareOf("ldr x3"), 0.9, 1);
+  });
 
   it("takes misses and latency from SPE", async () => {
     const loop = (kind) =>

@@ -8,6 +8,7 @@ import { INTERPRETER_LOOP, pythonCommand } from "../support/python";
 import { CLI, perfRecord, run } from "../support/tools";
 import { benchAdvice } from "./advice";
 import { benchEditor } from "./editor";
+import { benchExplain } from "./explain";
 import { buildLargeDwarf, HOT_FUNCTION } from "./largeDwarf";
 import { writeRepeated, writeSyntheticSpe } from "./recordings";
 import { race } from "./timing";
@@ -56,6 +57,7 @@ const PARTS = {
   },
   editor: () => benchEditor(pythonRecording()),
   advice: benchAdvice,
+  explain: benchExplain,
 };
 
 async function main(parts: string[]) {

@@ -31,8 +31,7 @@ export function chain(region: Region): Verdict | undefined {
   const { chain } = loop.estimate;
   if (chain.cycles < CHAIN_MARGIN * loop.floor) return storedChain(region, loop);
   const kind = kindOf(new Recurrences(loop).of(chain));
-  if (partOf(region, chain.ops) < LEAST_PARTS.chain || !chain.ops.every((op) => hits(op, region)))
-    return undefined;
+  if (!holdsMostTime(region, chain.ops) || !chain.ops.every((op) => hits(op, region))) return undefined;
   const high = Math.min(MOST_SAVING, 1 - loop.floor / chain.cycles / (isVector(loop) ? 1 : 2));
   return {
     limit: {
@@ -46,6 +45,14 @@ export function chain(region: Region): Verdict | undefined {
     saving:
       kind === "floatSum" ? { low: 0.7 * high, high } : kind === "memory" ? SAVINGS.storedChain : undefined,
   };
+}
+
+/** Skid correction leaves the samples of a quick instruction where they fell, which is on the next. */
+function holdsMostTime(region: Region, ops: Op[]): boolean {
+  const { measured } = region;
+  const after =
+    measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / measured.shareOf(region.ops);
+  return Math.max(after, partOf(region, ops)) >= LEAST_PARTS.chain;
 }
 
 function kindOf(recurrence: Recurrence): LimitOf<"chain">["kind"] {
@@ -70,7 +77,7 @@ function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | u
         op === load ||
         (feeders.includes(op) && feedersOf(op, op.effects?.reads ?? [], loop).includes(load)),
     );
-    if (partOf(region, ops) < LEAST_PARTS.chain) continue;
+    if (!holdsMostTime(region, ops)) continue;
     const limit = { cause: "chain", kind: "memory", instructions: ops.map(refOf) } as const;
     return { limit, certainty: "likely", at: load, saving: SAVINGS.storedChain };
   }

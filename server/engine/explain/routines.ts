@@ -15,20 +15,20 @@ const RUNTIME_MODULE =
 const PURPOSES: [Purpose, RegExp][] = [
   [
     "allocation",
-    /^(__libc_|_int_|je_|mi_|tc_)?(malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc)(@.*)?$|^operator (new|delete)|__r(ust|dl)_(de|re)?alloc|^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
+    /^(__GI_)?(__libc_|_int_|je_|mi_|tc_)?(malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc)(@.*)?$|^operator (new|delete)|__r(ust|dl)_(de|re)?alloc|^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
   ],
   [
     "lock",
-    /^_*(pthread_(mutex|rwlock|spin)_\w*lock|lll_lock|aarch64_(cas|swp|ld[a-z]+)\d)|^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
+    /^(__GI)?_*(pthread_(mutex|rwlock|spin)_\w*lock|lll_lock|aarch64_(cas|swp|ld[a-z]+)\d)|^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
   ],
   ["missingInstruction", /^__popcount[sd]i2$/],
   [
     "systemCall",
-    /^(__libc_|__)?(p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall)(@.*)?$|^syscall\.\w*[sS]yscall/,
+    /^(__GI_)?(__libc_|__)?(p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall)(@.*)?$|^syscall\.\w*[sS]yscall/,
   ],
   [
     "format",
-    /^_*v?[fs]?n?(printf|scanf)|^_*strto(d|f|u?ll?)\b|^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
+    /^(__GI)?_*v?[fs]?n?(printf|scanf)|^(__GI)?_*strto(d|f|u?ll?)\b|^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
   ],
   ["sort", /^qsort|^(\w+ )?std::_*\w*sort|^core::slice::sort|^(sort|slices)\.\w*[sS]ort|^sort\./],
   ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(runtime\.)?(aeshash|memhash|strhash)/],

@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { footprintsOf, rangeOf } from "../../server/analysis/footprints";
+import { runs } from "../support/random";
+import { analysisOfListing } from "./check";
+
+const BASE = 0x7f00_0000_0000;
+const MIB = 2 ** 20;
+
+const drawn = (count: number, below: number, seed = 1) =>
+  fc.sample(fc.noBias(fc.nat(below - 1)), { seed, numRuns: count });
+
+/** The footprints by line, from 200 synthetic samples on one line. `stateAt` gives the registers, and may give a thread. */
+function footprints(listing: string, line: number, stateAt: (index: number) => Record<string, number>) {
+  const { code } = analysisOfListing("neoverse-v1", listing);
+  const states = Array.from({ length: 200 }, (_, time) => {
+    const { tid = 1, ...registers } = stateAt(time);
+    return { op: code.ops[line], pid: 1, tid, time, registers: (name) => registers[name] };
+  });
+  return new Map(footprintsOf(code, states).map((footprint) => [footprint.address / 4, footprint]));
+}
+
+describe("the range of sampled addresses", () => {
+  it("is within a factor of four of the memory that they were drawn from", () => {
+    const property = fc.property(
+      fc.integer({ min: 10, max: 30 }),
+      fc.integer({ min: 100, max: 800 }),
+      fc.nat(),
+      (bits, count, seed) => {
+        const ratio = rangeOf(drawn(count, 2 ** bits, seed).map((offset) => BASE + offset)) / 2 ** bits;
+        assert.ok(ratio > 1 / 4 && ratio < 4, String(ratio));
+      },
+    );
+    fc.assert(property, runs(60));
+  });
+
+  it("does not count the gap between two small tables", () => {
+    const addresses = drawn(300, 4096).map((offset, index) => (index % 2) * BASE + offset);
+    assert.ok(rangeOf(addresses) < 16 * 1024);
+  });
+
+  it("is not hidden by one address that has half of the samples", () => {
+    assert.ok(rangeOf([...Array(200).fill(BASE), ...drawn(200, 256 * MIB)]) > 64 * MIB);
+  });
+
+  it("is not told from a few", () => assert.equal(rangeOf(drawn(29, MIB)), undefined));
+});
+
+describe("footprints, from synthetic registers", () => {
+  const indexes = drawn(200, 8 * MIB);
+  const lookup = (destination) =>
+    `ldr x3, [x2], #8\n ldr ${destination}, [x0, x3, lsl #3]\n add x5, x5, ${destination}\n subs x1, x1, #1\n b.ne #0\n ret`;
+
+  it("come from the registers on the instruction after a load, where skid puts its samples", () => {
+    const { bytes } = footprints(lookup("x4"), 2, (index) => ({ x0: BASE, x3: indexes[index] })).get(1);
+    assert.ok(bytes > 32 * MIB && bytes < 128 * MIB);
+  });
+
+  it("never take loaded data for the index that it replaced", () => {
+    const found = footprints(lookup("x3"), 2, (index) => ({
+      x0: BASE,
+      x2: BASE + 8 * index,
+      x3: indexes[index],
+    }));
+    assert.deepEqual([found.get(0).stride, found.get(1)], [8, undefined]);
+  });
+
+  it("show a stride in a register, and a load of what the last iteration stored", () => {
+    const loop =
+      "ldr d0, [x0]\n fadd d0, d0, d1\n str d0, [x2]\n add x0, x0, x3\n add x2, x2, x3\n subs x1, x1, #1\n b.ne #0\n ret";
+    const loadWhenAhead = (bytes) =>
+      footprints(loop, 1, (index) => ({ x0: BASE + 24 * index, x2: BASE + 24 * index + bytes, x3: 24 })).get(
+        0,
+      );
+    assert.deepEqual([loadWhenAhead(24).stride, loadWhenAhead(24).readsStoreAt], [24, 8]);
+    assert.deepEqual(
+      [0, MIB].map((bytes) => loadWhenAhead(bytes).readsStoreAt),
+      [undefined, undefined],
+    );
+  });
+
+  it("call a line shared only if threads take turns at it", () => {
+    const isShared = (stateAt) =>
+      footprints("str x1, [x0]\n subs x1, x1, #1\n b.ne #0\n ret", 1, stateAt).get(0).isShared;
+    assert.equal(
+      isShared((index) => ({ tid: index % 2, x0: BASE + 8 * (index % 2) })),
+      true,
+    );
+    assert.equal(
+      isShared((index) => ({ tid: index % 2, x0: BASE + 64 * (index % 2) })),
+      undefined,
+    );
+    assert.equal(
+      isShared((index) => ({ tid: Math.floor(index / 50), x0: BASE })),
+      undefined,
+    );
+  });
+});

@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { limitsOf } from "../../server/analysis/limits/limits";
+import { isUnoptimised } from "../../server/analysis/limits/unoptimised";
+import { analysisOfListing } from "./check";
+
+const [KIB, MIB] = [2 ** 10, 2 ** 20];
+const CACHES = { first: 64 * KIB, second: MIB, last: 32 * MIB };
+const LATCH = "subs x1, x1, #1 ;; 10\n b.ne #0 ;; 10\n ret";
+
+/** `bytes` gives the footprints by line. With none, no registers were sampled. */
+function analyzed(listing: string, bytes?: Record<number, number>) {
+  const analysis = analysisOfListing("neoverse-v1", listing);
+  const entries = Object.entries(bytes ?? {}).map(([line, size]) => [4 * Number(line), { bytes: size }]);
+  if (bytes) analysis.measured.evidence.footprints = { byAddress: new Map(entries), caches: CACHES };
+  return analysis;
+}
+
+/** The cause, its kind and its certainty, for the one hot region. */
+function limitOf(listing: string, bytes?: Record<number, number>) {
+  const [{ limit, certainty }, ...others] = limitsOf(analyzed(listing, bytes), 1, 0.2);
+  assert.equal(others.length, 0);
+  return [limit.cause, limit.kind ?? limit.pattern ?? limit.shape, certainty].filter(Boolean).join(" ");
+}
+
+describe("what limits an AArch64 loop, from synthetic samples", () => {
+  const CHASE = `ldr x0, [x0] ;; 10\n add x2, x2, x0 ;; 900\n ${LATCH}`;
+
+  it("tells a chase that misses from one that hits by its footprint, and does not guess without one", () => {
+    assert.equal(limitOf(CHASE, { 0: 100 * MIB }), "memory chase likely");
+    assert.equal(limitOf(CHASE, { 0: 16 * KIB }), "chain loads likely");
+    assert.equal(limitOf(CHASE), "unknown unsure");
+  });
+
+  it("takes counted misses for a measurement", () => {
+    assert.equal(limitOf(CHASE.replace("900", "900 cache-misses=400")), "memory chase measured");
+  });
+
+  it("keeps the rules about misses quiet on a table that fits in the cache", () => {
+    const lookup = `ldr x3, [x2], #8 ;; 5\n ldr x4, [x0, x3, lsl #3] ;; 5\n add x5, x5, x4 ;; 900\n ${LATCH}`;
+    for (const [rule, listing, line] of [
+      ["pointer-chase", CHASE, 0],
+      ["missing-load", lookup, 1],
+    ]) {
+      const fires = (bytes) =>
+        analyzed(listing, { [line]: bytes })
+          .findings(undefined)
+          .some((found) => found.rule === rule);
+      assert.deepEqual([fires(100 * MIB), fires(16 * KIB)], [true, false], rule);
+    }
+  });
+
+  it("does not blame the stride of a loop that may leave on its first trip", () => {
+    const walk = (test) => `ldr x3, [x0], #0x80 ;; 10\n ${test}\n ${LATCH}`;
+    assert.equal(limitOf(walk("add x2, x2, x3 ;; 900\n nop"), { 0: 100 * MIB }), "memory strided likely");
+    assert.equal(limitOf(walk("cmp x3, x2 ;; 900\n b.ne #0x14"), { 0: 100 * MIB }), "memory search likely");
+  });
+
+  it("finds that a fast stream is limited by memory only beyond the caches", () => {
+    const copy = `ldr q0, [x0], #0x10 ;; 200\n add v0.4s, v0.4s, v1.4s ;; 200\n str q0, [x2], #0x10 ;; 200\n ${LATCH}`;
+    assert.equal(limitOf(copy, { 0: 400 * MIB, 2: 400 * MIB }), "memory stream likely");
+    assert.equal(limitOf(copy, { 0: 8 * KIB, 2: 8 * KIB }), "instructions likely");
+  });
+
+  it("calls an ordered sum a chain, also with SVE", () => {
+    assert.equal(
+      limitOf(`ldr d1, [x0], #8 ;; 10\n fadd d0, d0, d1 ;; 10\n ${LATCH.replace("10", "900")}`),
+      "chain floatSum likely",
+    );
+    const sve =
+      "ld1d {z1.d}, p0/z, [x0, x2, lsl #3] ;; 10\n fadda d0, p0, d0, z1.d ;; 10\n incd x2 ;; 900\n whilelo p0.d, x2, x1 ;; 10\n b.ne #0\n ret";
+    assert.match(limitOf(sve), /^chain /);
+  });
+
+  it("offers a gain for a divide only where its divisor stays the same", () => {
+    const savingOf = (operands) => {
+      const listing = `ldr x3, [x0], #8 ;; 10\n udiv x4, ${operands} ;; 10\n add x2, x2, x4 ;; 900\n ${LATCH}`;
+      const [{ limit, saving }] = limitsOf(analyzed(listing), 1, 0.2);
+      return [limit.cause, saving !== undefined];
+    };
+    assert.deepEqual(savingOf("x3, x5"), ["divider", true]);
+    assert.deepEqual(savingOf("x5, x3"), ["divider", false]);
+  });
+
+  it("finds an atomic", () => {
+    assert.equal(limitOf(`ldaddal x2, x3, [x0] ;; 10\n nop ;; 900\n ${LATCH}`), "contention atomic likely");
+  });
+
+  it("calls a loop scalar only if its array is long enough for vectors", () => {
+    const bytes = `ldrb w3, [x0], #1 ;; 100\n add w3, w3, w4 ;; 100\n strb w3, [x2], #1 ;; 100\n ${LATCH}`;
+    assert.equal(limitOf(bytes, { 0: 8 * KIB, 2: 8 * KIB }), "not-vectorised likely");
+    assert.equal(limitOf(bytes, { 0: 64, 2: 64 }), "instructions unsure");
+  });
+
+  it("tells a build with no optimisation from one that spills around a call", () => {
+    const isSlow = (between) =>
+      isUnoptimised(
+        analyzed(
+          `sub sp, sp, #0x10\n str w0, [sp, #0xc]\n ${between}\n ldr w0, [sp, #0xc]\n add sp, sp, #0x10\n ret`,
+        ).code,
+      );
+    assert.deepEqual([isSlow("nop"), isSlow("bl #0x1000")], [true, false]);
+  });
+});
