@@ -79,10 +79,12 @@ describe("call stacks by frame pointer", () => {
   it("charges a call that ends its function to that function", () => {
     const { function: own, callers, callees } = asmheatJson("callers", [recording, "-f", "ends_in_call"]);
     const expected = count(theirs, (stack) => stack.includes("finish"));
-    assert.ok(expected > 5);
+    // `exit` keeps no frame pointer, so a stray sample in it hides `finish`.
+    const strays = byName(callees).exit ?? 0;
+    assert.ok(expected > 5 && strays < expected / 10);
     assert.deepEqual(
-      [samplesOf(own.total), byName(callers), byName(callees)],
-      [expected, { main: expected }, { finish: expected }],
+      [samplesOf(own.total), byName(callers), byName(callees).finish],
+      [expected + strays, { main: expected + strays }, expected],
     );
     assert.equal(callees[0].sites[0].source[0].line, lineOf(CALLS_SOURCE, "// last"));
   });

@@ -11,15 +11,17 @@ import { refOf } from "../ref";
 import { addressRegisters, feedersOf } from "../values/feeders";
 import { strideIn } from "./memory";
 import { costliest, partOf, type Region, type Verdict } from "./region";
+import { divider, isDivide } from "./stalls";
 
 /** A chain is the limit once it takes this many times as long as the busiest part of the core. */
 const CHAIN_MARGIN = 1.5;
 /** The instructions of a chain must have this part of the time, and a loop's usual path this part. */
 const LEAST_PARTS = { chain: 0.5, path: 0.85 };
 const MOST_SAVING = 0.9;
-const SAVINGS: Record<"storedChain" | "vectors", Range> = {
+const SAVINGS: Record<"storedChain" | "vectors" | "byteVectors", Range> = {
   storedChain: { low: 0.3, high: 0.8 },
   vectors: { low: 0.6, high: 0.9 },
+  byteVectors: { low: 0.8, high: 0.95 },
 };
 const VECTOR_BYTES = 16;
 /** A shorter array is over before vectors can pay. */
@@ -110,7 +112,7 @@ export function scalarCode(region: Region): Verdict | undefined {
     at: costliest(region, walking),
     saving:
       isInCache && (hasStores || branches.length === 1) && elementBytes < VECTOR_BYTES / 2
-        ? SAVINGS.vectors
+        ? SAVINGS[elementBytes === 1 ? "byteVectors" : "vectors"]
         : undefined,
   };
 }
@@ -146,6 +148,8 @@ export function busyCore(region: Region): Verdict | undefined {
   const isKnownToHit = (op: Op): boolean =>
     hits(op, region) && region.measured.fitsIn(op, "second") !== false;
   if (!loop.path.every(isKnownToHit) || loop.failedForwards.length > 0) return undefined;
+  // A divider that is always busy holds up the whole loop, and its time is then spread over all of that.
+  if (loop.estimate.busiest.nodes.every(({ op }) => isDivide(op))) return divider(region);
   const at = costliest(region, loop.path);
   if (isVector(loop) && region.measured.core.hasAvx2 && !at.code.ops.some(isWiderThanSse))
     return { limit: { cause: "build", kind: "narrowVectors" }, certainty: "likely", at };

@@ -7,7 +7,7 @@ import { canShow } from "../missEvidence";
 import { busyCore, chain, scalarCode } from "./core";
 import { bandwidth, misses } from "./memory";
 import { costliest, type Region, type Verdict } from "./region";
-import { contention, divider, misprediction } from "./stalls";
+import { contention, slowDivides, misprediction } from "./stalls";
 
 export interface LimitedRegion extends Verdict {
   ops: Op[];
@@ -32,7 +32,7 @@ function verdictOn(region: Region): Verdict {
   const { measured, ops } = region;
   if (!measured.knowsEffects || !measured.isEnough(ops)) return cannotTell(region);
   // A shared line also misses, so contention comes before the stalls that it would pass for.
-  const stalls = [misses, divider, misprediction].flatMap((find) => find(region) ?? []);
+  const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
   return (
     contention(region) ??
     maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0)) ??

@@ -9,7 +9,7 @@ import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
 import { feedersOf } from "../values/feeders";
-import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
+import { costliest, partOf, type Region, type Verdict } from "./region";
 import { TELLING_PART } from "./stalls";
 
 type Pattern = LimitOf<"memory">["pattern"];
@@ -20,7 +20,7 @@ const STREAM_BYTES_PER_CYCLE = { last: 5, second: 24 };
 const OVERFLOW = 2;
 /** With no footprint and no miss event, one load must take this much of a loop of at least this many instructions. */
 const LONE_LOAD = { part: 0.6, instructions: 6 };
-/** Walking the data in order saves this much of the time on a load with a long stride. */
+/** Walking the data in order saves this much of the time of a loop with a long stride. */
 const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
 
 export function misses(region: Region): Verdict | undefined {
@@ -31,8 +31,7 @@ export function misses(region: Region): Verdict | undefined {
   if (partOf(region, missing) < TELLING_PART) return undefined;
   const at = costliest(region, missing);
   const limit = limitAt(at, patternOf(at, region), partOf(region, missing), region);
-  const saving =
-    limit.pattern === "strided" && at.block.loop?.parent ? scaled(STRIDE_SAVING, limit.part) : undefined;
+  const saving = limit.pattern === "strided" && at.block.loop?.parent ? STRIDE_SAVING : undefined;
   return { limit, certainty: certainties.get(at) ?? "unsure", at, saving };
 }
 

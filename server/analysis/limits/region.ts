@@ -33,7 +33,3 @@ export function partOf({ measured, ops }: Region, some: Op[]): number {
 export function costliest({ measured }: Region, some: Op[]): Op {
   return some.reduce((a, b) => (measured.shareOf([b]) > measured.shareOf([a]) ? b : a));
 }
-
-export function scaled({ low, high }: Range, factor: number): Range {
-  return { low: low * factor, high: high * factor };
-}

@@ -7,15 +7,14 @@ import { isInLoop } from "../flow/loops";
 import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
 import { canShow, missEvidence } from "../missEvidence";
 import { producersIn } from "../values/feeders";
-import { costliest, partOf, type Region, scaled, type Verdict } from "./region";
+import { costliest, partOf, type Region, type Verdict } from "./region";
 
 /** Instructions explain a region from this part of its time on. */
 export const TELLING_PART = 0.35;
 /** Much of a misprediction's cost falls on the work after it, so less of it is blamed on the branch. */
 const TELLING_BRANCH_PART = 0.2;
-/** This is a part of the time on divides, since what replaces them takes time too. */
-const DIVIDE_SAVING: Range = { low: 0.5, high: 0.88 };
-/** This is a part of the whole region's time. */
+/** These are parts of a region's time. What replaces a divide or a branch takes time too. */
+const DIVIDE_SAVING: Range = { low: 0.5, high: 0.85 };
 const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
 
 /** It has no gain: what a contended line costs varies tenfold with the cores and the load. */
@@ -50,10 +49,18 @@ const DIVIDES: Partial<Record<string, LimitOf<"divider">["kind"]>> = {
   squareRoot: "squareRoot",
 };
 
-export function divider(region: Region): Verdict | undefined {
-  const divides = region.ops.filter(({ effects }) => effects && DIVIDES[effects.operation]);
+export function isDivide({ effects }: Op): boolean {
+  return effects !== undefined && effects.operation in DIVIDES;
+}
+
+export function slowDivides(region: Region): Verdict | undefined {
+  return partOf(region, region.ops.filter(isDivide)) >= TELLING_PART ? divider(region) : undefined;
+}
+
+/** The region must have a divide. */
+export function divider(region: Region): Verdict {
+  const divides = region.ops.filter(isDivide);
   const part = partOf(region, divides);
-  if (part < TELLING_PART) return undefined;
   const at = costliest(region, divides);
   const kind = DIVIDES[at.effects?.operation ?? ""] ?? "integer";
   const isDivisorFixed = kind !== "squareRoot" && hasFixedDivisor(at, region);
@@ -61,7 +68,7 @@ export function divider(region: Region): Verdict | undefined {
     limit: { cause: "divider", part, kind, isDivisorFixed },
     certainty: "likely",
     at,
-    saving: isDivisorFixed ? scaled(DIVIDE_SAVING, part) : undefined,
+    saving: isDivisorFixed ? DIVIDE_SAVING : undefined,
   };
 }
 

@@ -3,8 +3,10 @@
 import { refOf } from "../../analysis/ref";
 import { hasEnough } from "../../api/counts";
 import type { Answer, Cause, Explanation, Range } from "../../api/explain";
+import type { ElfAddress } from "../../base/address";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
+import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { ownFrames } from "../../profile/sourceCost";
@@ -25,10 +27,6 @@ const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unkno
 const USUAL_SAVING = 0.65;
 /** A thread is busy from this part of the busiest one's samples on. */
 const BUSY_THREAD_SHARE = 0.1;
-/** No fix removes all of a program's time. This keeps a gain finite. */
-const MOST_SAVED = 0.92;
-/** A wider range would say nothing. */
-const WIDEST_RANGE = 4;
 
 /** With a `subject`, only its own time counts, and that of the libraries and small functions that it calls. */
 export async function explanationOf(
@@ -78,11 +76,15 @@ async function sampledCandidates(
   return [...(build ? [build] : []), ...found.filter(({ place }) => !subject || place?.host === subject)];
 }
 
-/** The parts of one function that we cannot explain are one answer. */
+/** One cause on one line is one answer, though the line may be compiled twice. So is all that we cannot tell of a function. */
 function merged(candidates: Candidate[]): Candidate[] {
-  const groups = groupBy(candidates, (each) =>
-    each.limit.cause === "unknown" ? (each.place?.host ?? each) : each,
-  );
+  const keyOf = (candidate: Candidate): unknown => {
+    const { limit, place } = candidate;
+    const line = place && ownLineAt(place.host, place.address);
+    if (limit.cause === "unknown" && place) return place.host;
+    return line && limit.cause !== "library" ? `${limit.cause} ${line.file}:${line.line}` : candidate;
+  };
+  const groups = groupBy(candidates, keyOf);
   return [...groups.values()].map((group) => ({
     ...(maxBy(group, ({ share }) => share) ?? group[0]),
     share: sumBy(group, ({ share }) => share),
@@ -90,10 +92,7 @@ function merged(candidates: Candidate[]): Candidate[] {
 }
 
 function savedBy({ share, saving, limit }: Candidate): number {
-  return (
-    share *
-    (saving ? (saving.low + Math.min(1, saving.high)) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING))
-  );
+  return share * (saving ? (saving.low + saving.high) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING));
 }
 
 async function answerOf(
@@ -115,7 +114,7 @@ async function answerOf(
   const analyzed = await analyze(host);
   const ops = analyzed instanceof UserError || address === undefined ? [] : analyzed.analysis.code.ops;
   const op = ops.findLast((each) => each.address <= (address ?? 0));
-  const frame = address === undefined ? undefined : ownFrames(binary?.framesAt(address) ?? []).at(0);
+  const frame = ownLineAt(host, address);
   return {
     ...answer,
     function: handles.ref(host),
@@ -125,8 +124,12 @@ async function answerOf(
   };
 }
 
+function ownLineAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {
+  return address === undefined ? undefined : ownFrames(module.binary?.framesAt(address) ?? []).at(0);
+}
+
 /** This is Amdahl's law. */
 function gainOf(share: number, { low, high }: Range): Range {
-  const speedUp = (saving: number): number => 1 / (1 - Math.min(MOST_SAVED, share * saving));
-  return { low: speedUp(low), high: Math.min(speedUp(high), WIDEST_RANGE * speedUp(low)) };
+  const speedUp = (saving: number): number => 1 / (1 - Math.min(1, share) * saving);
+  return { low: speedUp(low), high: speedUp(high) };
 }

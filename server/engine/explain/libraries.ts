@@ -8,12 +8,11 @@ import { type HotFunction, regionsOf } from "./hotFunctions";
 import type { Purpose } from "./routines";
 
 const MAX_ROUTINES_NAMED = 3;
-/** Only these have a fix that removes most of their calls, or most of each call. */
-const SAVINGS: Partial<Record<Purpose, Range>> = {
-  // Not allocating also saves the work of filling what was allocated, and its page faults.
-  allocation: { low: 0.7, high: 1.7 },
-  missingInstruction: { low: 0.7, high: 1 },
-};
+/**
+ * No other purpose has a gain. Not allocating or not copying also saves work in the caller, which the samples do not
+ * tell from the rest.
+ */
+const INSTRUCTION_SAVING: Range = { low: 0.7, high: 0.94 };
 
 export function libraryCandidates(charges: Charge[], hot: HotFunction[], threads: number): Candidate[] {
   return [...groupBy(charges, ({ purpose }) => purpose)].flatMap(([purpose, all]) =>
@@ -39,7 +38,7 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], t
     ...common,
     limit: limitOf(purpose, routines, threads),
     certainty: "measured",
-    saving: SAVINGS[purpose],
+    saving: purpose === "missingInstruction" ? INSTRUCTION_SAVING : undefined,
   };
 }
 

@@ -71,6 +71,7 @@ function unsampledShares(profile: Profile): { kernel: Stretch; waiting: Stretch;
 }
 
 function sampledKernelShare({ modules, total, mainEvent }: Profile): number {
+  if (!total.hasEnough(mainEvent.index)) return 0;
   const kernel = modules.filter(({ recorded }) => recorded.kind === "kernel");
   return sumBy(kernel, ({ cost }) => cost.shareOf(total, mainEvent.index));
 }

@@ -12,7 +12,7 @@ type CallsCandidate = Candidate & { covers: HotRegion[] };
 
 /** In a function this short, the call and the return are much of the work. */
 const SMALL_LENGTH = 20;
-const INLINING_SAVING: Range = { low: 0.35, high: 0.8 };
+const INLINING_SAVING: Range = { low: 0.52, high: 0.88 };
 /** After a wrong guess at a call's target, the time falls on this many instructions there. */
 const REFILL_LENGTH = 2;
 /** The part of the time that must fall on those. A call that is guessed rightly leaves more of it in the caller. */

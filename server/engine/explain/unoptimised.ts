@@ -8,7 +8,7 @@ import { type Candidate, LEAST_SHARE } from "./candidate";
 import { type Charge, heaviest, shareOfAll } from "./charges";
 import type { HotFunction } from "./hotFunctions";
 
-const SAVING: Range = { low: 0.7, high: 0.92 };
+const SAVING: Range = { low: 0.8, high: 0.95 };
 
 export function unoptimisedBuild(
   hot: HotFunction[],

@@ -14,9 +14,12 @@ export function explanationSections({ answers }: Explanation): Section[] {
 }
 
 function answerSection(answer: Answer, index: number): Section {
-  const { share, source, gain, certainty, limit } = answer;
+  const { function: host, share, source, gain, certainty, limit } = answer;
   const { summary, evidence, fix } = answerWords(answer);
-  const place = [answer.function?.title, source && `${baseName(source.file)}:${source.line}`].filter(Boolean);
+  const place = [
+    host?.name === null ? host.module.name : host?.title,
+    source && `${baseName(source.file)}:${source.line}`,
+  ].filter(Boolean);
   const rows: Facts["rows"] = [
     { name: "Why", value: prose(limit.cause === "unknown" ? summary : `${summary} (${certainty})`) },
     ...(fix ? [{ name: "Fix", value: prose(fix) }] : []),
