@@ -1,6 +1,7 @@
 // Limits that show as time on a few slow instructions: atomics, divides and mispredicted branches.
 
 import type { LimitOf, Range } from "../../api/explain";
+import { sumBy } from "../../base/collections";
 import { isRegister } from "../../isa/effects";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
@@ -13,6 +14,7 @@ import { costliest, partOf, type Region, type Verdict } from "./region";
 export const TELLING_PART = 0.35;
 /** Much of a misprediction's cost falls on the work after it, so less of it is blamed on the branch. */
 const TELLING_BRANCH_PART = 0.2;
+const TELLING_REFILL_PART = 0.45;
 /** These are parts of a region's time. What replaces a divide or a branch takes time too. */
 const DIVIDE_SAVING: Range = { low: 0.5, high: 0.85 };
 const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
@@ -83,16 +85,16 @@ function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
 export function misprediction(region: Region): Verdict | undefined {
   const { ops, measured, loop } = region;
   const isCounted = canShow(measured, "branchMiss");
-  const { mispredicted } = measured.skid(measured.evidence.mainEvent);
-  const branches = ops.filter((op) =>
-    isCounted ? hasChoice(op) && missEvidence(measured, op, "branchMiss") : mispredicted.includes(op),
-  );
+  const branches = isCounted
+    ? ops.filter((op) => hasChoice(op) && missEvidence(measured, op, "branchMiss"))
+    : branchesBeforeRefills(region);
   const part = partOf(region, branches);
   if (part < TELLING_BRANCH_PART) return undefined;
   const at = costliest(region, branches);
   const { kind } = shapeOf(at);
   const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
-  const isShort = (kind === "shortArms" || kind === "guardsStore") && staysInLoop;
+  const isShort =
+    (kind === "shortArms" || kind === "guardsStore") && staysInLoop && partOf(region, [at]) >= part / 2;
   const shape = isShort ? "select" : kind === "indirect" ? kind : "other";
   return {
     limit: { cause: "branch", part, shape, misses: missEvidence(measured, at, "branchMiss") },
@@ -100,4 +102,14 @@ export function misprediction(region: Region): Verdict | undefined {
     at,
     saving: isShort ? SELECT_SAVING : undefined,
   };
+}
+
+/** One branch may stand out. In branchy code none does, but together they are given much of the time that fell after them. */
+function branchesBeforeRefills(region: Region): Op[] {
+  const { ops, measured } = region;
+  const gained = (op: Op): number => measured.shareOf([op]) - measured.sampledShareOf([op]);
+  const blamed = ops.filter((op) => op.transfer === "branch" && gained(op) > 0);
+  if (sumBy(blamed, gained) >= TELLING_REFILL_PART * measured.shareOf(ops)) return blamed;
+  const { mispredicted } = measured.skid(measured.evidence.mainEvent);
+  return ops.filter((op) => mispredicted.includes(op));
 }

@@ -9,8 +9,8 @@ export interface Candidate {
   certainty: Certainty;
   /** Its part of the samples, or of the run's time once that has been worked out. */
   share: number;
-  /** `address` may be any byte of the instruction. */
-  place?: { host: ProfiledFunction; address?: ElfAddress };
+  /** `address` may be any byte of the instruction. With `isCallee`, it is a library routine whose caller is not known. */
+  place?: { host: ProfiledFunction; address?: ElfAddress; isCallee?: boolean };
   /** The part of its time that the fix is estimated to remove. */
   saving?: Range;
 }

@@ -108,7 +108,8 @@ async function answerOf(
     gain: saving && gainOf(share, saving),
   };
   if (!place) return answer;
-  const { host } = place;
+  const { host, isCallee } = place;
+  if (isCallee) return { ...answer, function: handles.ref(host) };
   const { binary } = host.module;
   const address = place.address ?? maxBy(host.sites, ({ cost }) => cost.sampleCount)?.address;
   const analyzed = await analyze(host);

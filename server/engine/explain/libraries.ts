@@ -25,7 +25,7 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], t
   const site = heaviest(called, (charge) => charge.site).at(0)?.site;
   const inLeaf = heaviest(charges, ({ leaf }) => leaf);
   const [{ leaf }] = inLeaf;
-  const common = { share: shareOfAll(charges), place: site ?? { host: leaf } };
+  const common = { share: shareOfAll(charges), place: site ?? { host: leaf, isCallee: true } };
   // A routine that walks a container has no cost of its own to speak of: it waits for the user's data.
   const walker =
     purpose === "other" && shareOfAll(inLeaf) >= common.share / 2

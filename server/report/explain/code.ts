@@ -34,7 +34,11 @@ const MEMORY = {
 export function memory(answer: AnswerOf<"memory">): AnswerWords {
   const { pattern, part, stride, footprint, misses, routine } = answer.limit;
   return {
-    ...MEMORY[pattern],
+    summary:
+      (misses ?? footprint)
+        ? MEMORY[pattern].summary
+        : "It seems to wait for memory: one load takes most of its time.",
+    fix: MEMORY[pattern].fix,
     evidence: [
       routine === undefined
         ? blameSentence(answer, part, "such accesses")

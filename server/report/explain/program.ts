@@ -2,6 +2,7 @@
 
 import type { LibraryFamily } from "../../api/explain";
 import { listSome } from "../../base/text";
+import { cite } from "../findings/phrases";
 import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from "./phrases";
 
 export function allocation({ limit: { routines }, language }: AnswerOf<"allocation">): AnswerWords {
@@ -52,13 +53,11 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 
-export function library({ limit: { routine, family }, source }: AnswerOf<"library">): AnswerWords {
+export function library({ limit: { routine, family }, at }: AnswerOf<"library">): AnswerWords {
   return {
     summary: `Its time goes to ${code(routine)}.`,
     evidence: [
-      source
-        ? "The samples are in that routine and what it calls, and their stacks lead to this line."
-        : "No call stack leads to a line of yours.",
+      `The samples are in that routine and what it calls.${at ? ` Most of them come by way of ${cite(at)}.` : ""}`,
     ],
     fix: LIBRARY_FIXES[family],
   };
