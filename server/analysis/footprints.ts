@@ -31,6 +31,9 @@ const SKID_LENGTH = 2;
 const LEAST_TURNS = 0.35;
 const REPLAYS = 9;
 const MAX_REPLAYED_LENGTH = 200;
+const [MAX_EXACT_STRIDE, MAX_STRIDE] = [256, 2 ** 20];
+/** A store that is more iterations ahead of a load is taken to be in another array. */
+const MAX_DISTANCE = 256;
 
 export function footprintsOf(code: Code, states: SampledState[]): Footprint[] {
   const byOp = groupBy(states, ({ op }) => op);
@@ -99,7 +102,7 @@ export function rangeOf(addresses: number[]): number | undefined {
   }
 }
 
-type Motion = Pick<Footprint, "stride" | "readsStoreAt">;
+type Motion = Pick<Footprint, "stride" | "readsStoreAt" | "storeDistance">;
 
 /** What all but one of several replays of a loop's usual path agree on. */
 function motionsIn(loop: Loop, statesIn: (ops: Op[]) => SampledState[]): [Op, Motion][] {
@@ -115,13 +118,60 @@ function motionsIn(loop: Loop, statesIn: (ops: Op[]) => SampledState[]): [Op, Mo
       [...groupBy(replays, (motions) => motions.get(op)?.[part])].find(
         ([, { length }]) => length >= REPLAYS - 1,
       )?.[0];
-    const motion = { stride: agreed("stride"), readsStoreAt: agreed("readsStoreAt") };
-    return motion.stride === undefined ? [] : [[op, motion]];
+    const [stride, readsStoreAt, storeDistance] = (["stride", "readsStoreAt", "storeDistance"] as const).map(
+      agreed,
+    );
+    return stride === undefined ? [] : [[op, { stride: blurred(stride), readsStoreAt, storeDistance }]];
   });
 }
 
+/** A long stride may be a value of the user's, or the distance between two addresses, so only its size is kept. */
+function blurred(stride: number): number {
+  const size = Math.abs(stride);
+  return size <= MAX_EXACT_STRIDE ? stride : Math.min(MAX_STRIDE, 2 ** Math.round(Math.log2(size)));
+}
+
+/** Where an access is in the iteration that was sampled. */
+interface Walk {
+  op: Op;
+  address: number;
+  stride: number;
+}
+
+function replay(path: Op[], state: SampledState): Map<Op, Motion> {
+  const walks = walksFrom(path, state);
+  const stores = walks.filter(({ op }) => op.stores);
+  return new Map(
+    walks.map((walk): [Op, Motion] => {
+      const earlier = (walk.op.loads ? stores : []).map((store) => ({
+        store,
+        distance: distanceOf(store, walk, path),
+      }));
+      const nearest = maxBy(
+        earlier.filter(({ distance }) => distance > 0 && distance <= MAX_DISTANCE),
+        ({ distance }) => -distance,
+      );
+      return [
+        walk.op,
+        {
+          stride: walk.stride,
+          readsStoreAt: nearest?.store.op.address,
+          storeDistance: nearest && Math.ceil(nearest.distance),
+        },
+      ];
+    }),
+  );
+}
+
+/** How many iterations later a load reaches what a store writes. It is 0 or less if that never happens. */
+function distanceOf(store: Walk, load: Walk, path: Op[]): number {
+  if (store.stride !== load.stride) return 0;
+  if (load.stride !== 0) return (store.address - load.address) / load.stride;
+  return Number(store.address === load.address && path.indexOf(store.op) >= path.indexOf(load.op));
+}
+
 /** Runs two iterations on from a sample. Only addresses that depend on no loaded value come out as numbers. */
-function replay(path: Op[], { op: start, registers }: SampledState): Map<Op, Motion> {
+function walksFrom(path: Op[], { op: start, registers }: SampledState): Walk[] {
   const known = path
     .flatMap(({ effects }) => effects?.reads ?? [])
     .flatMap((register): [Register, Value][] => {
@@ -129,24 +179,17 @@ function replay(path: Op[], { op: start, registers }: SampledState): Map<Op, Mot
       return Number.isSafeInteger(value) ? [[register, constantValue(value)]] : [];
     });
   const machine = new PathEvaluator(new Map(known));
-  const order = [...path.slice(path.indexOf(start)), ...path.slice(0, path.indexOf(start))];
-  const [firstAddresses, storers, motions] = [
-    new Map<Op, number>(),
-    new Map<number, Op>(),
-    new Map<Op, Motion>(),
-  ];
-  for (const op of [...order, ...order]) {
-    const address = machine.run(op).at(0);
-    if (!address || address.terms.length > 0) continue;
-    const [first, storer] = [firstAddresses.get(op), op.loads ? storers.get(address.offset) : undefined];
-    const isCarried = storer !== undefined && path.indexOf(storer) >= path.indexOf(op);
-    if (first === undefined) firstAddresses.set(op, address.offset);
-    else
-      motions.set(op, {
-        stride: address.offset - first,
-        readsStoreAt: isCarried ? storer.address : undefined,
-      });
-    if (op.stores) storers.set(address.offset, op);
-  }
-  return motions;
+  const [passed, ahead] = [path.slice(0, path.indexOf(start)), path.slice(path.indexOf(start))];
+  const order = [...ahead, ...passed];
+  const run = (): number[] =>
+    order
+      .map((op) => machine.run(op).at(0))
+      .map((address) => (address?.terms.length === 0 ? address.offset : NaN));
+  const [firsts, seconds] = [run(), run()];
+  return order.flatMap((op, index) => {
+    const stride = seconds[index] - firsts[index];
+    return Number.isNaN(stride)
+      ? []
+      : { op, stride, address: firsts[index] - (index < ahead.length ? 0 : stride) };
+  });
 }

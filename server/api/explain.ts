@@ -83,7 +83,7 @@ interface LimitFacts {
   };
   "not-vectorised": { elementBytes: number; reloads: InstructionRef[]; earlyExit?: InstructionRef };
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
-  calls: { callees: string[]; instructions: number; isIndirect: boolean };
+  calls: { callees: string[]; instructions: number; kind: "direct" | "indirect" | "recursive" };
   allocation: { routines: string[] };
   contention: { threads: number } & (
     { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string }

@@ -11,10 +11,11 @@ const FootprintSchema = v.object({
   bytes: v.optional(Bytes),
   /** It stores, and mostly to cache lines that other threads store to as well. */
   isShared: v.optional(v.boolean()),
-  /** How far it moves in each iteration of its loop, where that is even. */
+  /** How far it moves in each iteration of its loop, where that is even. A long stride is rounded to a power of two. */
   stride: v.optional(v.number()),
-  /** The ELF address of a store, if this load reads what that wrote an iteration earlier. */
+  /** The ELF address of a store, if this load reads what that wrote `storeDistance` iterations earlier. */
   readsStoreAt: v.optional(v.number()),
+  storeDistance: v.optional(v.number()),
 });
 export type Footprint = v.InferOutput<typeof FootprintSchema>;
 

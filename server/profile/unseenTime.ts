@@ -21,7 +21,7 @@ export interface Part {
 }
 
 /** The kernel splits CPU time by ticks of up to 10 ms, and starting a process takes a few. */
-const LEAST_SECONDS = 0.05;
+export const LEAST_SECONDS = 0.05;
 const NOTABLE_KERNEL_SHARE = 0.2;
 /** Higher, since any busy machine keeps a program waiting a little. */
 const NOTABLE_WAITING_SHARE = 1 / 3;

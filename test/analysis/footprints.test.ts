@@ -72,11 +72,24 @@ describe("footprints, from synthetic registers", () => {
       footprints(loop, 1, (index) => ({ x0: BASE + 24 * index, x2: BASE + 24 * index + bytes, x3: 24 })).get(
         0,
       );
+    assert.deepEqual(
+      [24, 96, -24].map((bytes) => loadWhenAhead(bytes).storeDistance),
+      [1, 4, undefined],
+    );
     assert.deepEqual([loadWhenAhead(24).stride, loadWhenAhead(24).readsStoreAt], [24, 8]);
     assert.deepEqual(
       [0, MIB].map((bytes) => loadWhenAhead(bytes).readsStoreAt),
       [undefined, undefined],
     );
+  });
+
+  it("keep only the size of a long stride, which may be a value or an address of the user's", () => {
+    const strideOf = (x3) =>
+      footprints("ldr x2, [x0]\n add x0, x0, x3\n subs x1, x1, #1\n b.ne #0\n ret", 1, () => ({
+        x0: 4096,
+        x3,
+      })).get(0).stride;
+    assert.deepEqual([48271, BASE + 1234].map(strideOf), [65536, MIB]);
   });
 
   it("call a line shared only if threads take turns at it", () => {

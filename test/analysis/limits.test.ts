@@ -85,10 +85,13 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
     assert.equal(limitOf(`ldaddal x2, x3, [x0] ;; 10\n nop ;; 900\n ${LATCH}`), "contention atomic likely");
   });
 
-  it("calls a loop scalar only if its array is long enough for vectors", () => {
+  it("calls a loop scalar only if its array is long enough for vectors, and it reads nothing that it stored", () => {
     const bytes = `ldrb w3, [x0], #1 ;; 100\n add w3, w3, w4 ;; 100\n strb w3, [x2], #1 ;; 100\n ${LATCH}`;
     assert.equal(limitOf(bytes, { 0: 8 * KIB, 2: 8 * KIB }), "not-vectorised likely");
     assert.equal(limitOf(bytes, { 0: 64, 2: 64 }), "instructions unsure");
+    const carried = analyzed(bytes, { 0: 8 * KIB, 2: 8 * KIB });
+    Object.assign(carried.measured.footprintOf(carried.code.ops[0]), { readsStoreAt: 8, storeDistance: 4 });
+    assert.equal(limitsOf(carried, 1, 0.2)[0].limit.cause, "unknown");
   });
 
   it("tells a build with no optimisation from one that spills around a call", () => {

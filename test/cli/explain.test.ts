@@ -63,6 +63,14 @@ describe("explain, on synthetic recordings of a real binary", () => {
     ]);
   });
 
+  it("counts a shorter sleep where the machine's load is known", () => {
+    const file = recorded({ user: 3, off: 1, queueing: { seconds: 0, isSerial: true } });
+    assert.deepEqual(sharesOf(file), [
+      ["divider", 0.75],
+      ["waiting", 0.25],
+    ]);
+  });
+
   it("leaves the rest of the run out of a function's answers, but not out of their shares", () => {
     assert.deepEqual(sharesOf(recorded({ system: 3 }), "--function", "probe"), [["divider", 0.25]]);
   });

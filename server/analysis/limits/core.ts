@@ -70,7 +70,8 @@ function kindOf(recurrence: Recurrence): LimitOf<"chain">["kind"] {
 /** The code alone cannot show that two pointers walk the same array. */
 function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | undefined {
   for (const load of path) {
-    const store = load.code.opAt(region.measured.footprintOf(load)?.readsStoreAt);
+    const { readsStoreAt, storeDistance } = region.measured.footprintOf(load) ?? {};
+    const store = storeDistance === 1 ? load.code.opAt(readsStoreAt) : undefined;
     const feeders = store ? feedersOf(store, store.effects?.reads ?? [], loop) : [];
     if (!store || !feeders.includes(load)) continue;
     const ops = path.filter(
@@ -88,7 +89,7 @@ function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | u
 
 /** Go's compiler makes no vector code, so there this would be no answer. */
 export function scalarCode(region: Region): Verdict | undefined {
-  const loop = regularLoopOf(region);
+  const loop = independentLoopOf(region);
   if (loop?.choice !== "only" || isVector(loop) || loop.path[0].code.language === "go") return undefined;
   const branches = loop.path.filter(({ transfer }) => transfer === "branch");
   const exits = branches.filter((branch) => !isCounting(branch, branch.effects?.reads ?? [], loop));
@@ -143,7 +144,7 @@ function carriesOnlySums(loop: EstimatedLoop): boolean {
 }
 
 export function busyCore(region: Region): Verdict | undefined {
-  const loop = regularLoopOf(region);
+  const loop = independentLoopOf(region);
   if (loop?.choice !== "only" || loop.estimate.chain.cycles >= CHAIN_MARGIN * loop.floor) return undefined;
   const isKnownToHit = (op: Op): boolean =>
     hits(op, region) && region.measured.fitsIn(op, "second") !== false;
@@ -173,6 +174,12 @@ function regularLoopOf(region: Region): EstimatedLoop | undefined {
     !estimated.causes.includes("variable-work") &&
     partOf(region, estimated.path) >= LEAST_PARTS.path;
   return isRegular ? estimated : undefined;
+}
+
+/** A regular loop in which no load was seen to read what an earlier iteration stored. */
+function independentLoopOf(region: Region): EstimatedLoop | undefined {
+  const isCarried = region.ops.some((op) => region.measured.footprintOf(op)?.storeDistance);
+  return isCarried ? undefined : regularLoopOf(region);
 }
 
 /** Whether an instruction can be taken not to wait for memory. */

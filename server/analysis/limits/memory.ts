@@ -8,7 +8,8 @@ import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
-import { feedersOf } from "../values/feeders";
+import { producersOf } from "../values/defUse";
+import { addressRegisters, feedersOf } from "../values/feeders";
 import { costliest, partOf, type Region, type Verdict } from "./region";
 import { TELLING_PART } from "./stalls";
 
@@ -40,8 +41,15 @@ function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
   if (accessMisses(measured, op).length > 0) return "measured";
   if (canShow(measured, "cacheMiss") || patternOf(op, region) === "stream") return undefined;
   const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
+  if (bytes && caches && isGivenItsAddress(op)) return bytes > caches.last ? "unsure" : undefined;
   if (bytes && caches) return bytes > OVERFLOW * caches.second ? "likely" : undefined;
   return standsAlone(op, region) ? "unsure" : undefined;
+}
+
+/** The caller may pass addresses in order, and then a large footprint costs nothing. */
+function isGivenItsAddress(op: Op): boolean {
+  const registers = op.effects?.accesses.flatMap(addressRegisters) ?? [];
+  return !op.block.loop && registers.every((register) => producersOf(op, register).ops.length === 0);
 }
 
 /** Out of order, a load that hits and is on no chain overlaps with other work, and so takes little of the time. */

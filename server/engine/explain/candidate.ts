@@ -13,6 +13,8 @@ export interface Candidate {
   place?: { host: ProfiledFunction; address?: ElfAddress; isCallee?: boolean };
   /** The part of its time that the fix is estimated to remove. */
   saving?: Range;
+  /** It is a lock, and threads were seen to go to sleep on it. */
+  blocks?: boolean;
 }
 
 /** What has less of the samples is no answer. */

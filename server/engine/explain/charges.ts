@@ -17,6 +17,8 @@ export interface Charge {
   site?: StackFrame;
   /** Absent for a leaf of the user's own. */
   purpose?: Purpose;
+  /** The leaf is the user's own, and a library called it. */
+  isCallback?: boolean;
   /** Its part of all samples of the event. */
   share: number;
 }
@@ -30,9 +32,9 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
   const charge = (leaf: ProfiledFunction, callers: StackFrame[], period: number): Charge[] => {
     if (leaf.module.recorded.kind === "kernel") return [];
     const share = period / total;
-    if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
-      return [{ leaf, callee: leaf, site: callers.at(0), share }];
     const depth = callers.findIndex(isOwnCall);
+    if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
+      return [{ leaf, callee: leaf, site: callers[depth], isCallback: depth > 0, share }];
     const routines = [leaf, ...callers.slice(0, depth < 0 ? undefined : depth).map(({ host }) => host)];
     const callee = depth < 0 ? leaf : routines[depth];
     return [{ leaf, callee, site: callers[depth], purpose: purposeOf(routines), share }];

@@ -52,28 +52,36 @@ async function sampledCandidates(
   analyze: Analyze,
   subject?: ProfiledFunction,
 ): Promise<Candidate[]> {
-  const { mainEvent, total, recording } = profile;
+  const { mainEvent, total } = profile;
   if (mainEvent.kind !== "cycles" && mainEvent.kind !== "timer")
     throw new UserError(
       `The recording has no measure of time, only ${mainEvent.label}. Make one with "asmheat record".`,
     );
   if (!hasEnough(total, mainEvent.index))
     return [{ limit: { cause: "unknown", reason: "fewSamples" }, certainty: "unsure", share: 1 }];
-  const busiest = recording.threads.at(0)?.samples ?? 0;
-  const threads = recording.threads.filter(({ samples }) => samples >= BUSY_THREAD_SHARE * busiest).length;
+  const threads = busyThreadsOf(profile);
   const all = chargesOf(profile, mainEvent, subject);
   const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
   const hot = await hotFunctionsOf(charges, analyze);
   const build = unoptimisedBuild(hot, charges);
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
-  const found = [
+  return [
+    ...(build ? [build] : []),
     ...libraryCandidates(outside, hot, threads),
     ...codeCandidates(
       hot.filter((each) => !build?.modules.has(each.subject.module)),
       threads,
+      subject,
     ),
   ];
-  return [...(build ? [build] : []), ...found.filter(({ place }) => !subject || place?.host === subject)];
+}
+
+/** Threads of other processes, such as the earlier steps of a script, share nothing with the busiest. */
+function busyThreadsOf({ recording: { threads } }: Profile): number {
+  const [busiest] = threads;
+  return threads.filter(
+    ({ pid, samples }) => pid === busiest.pid && samples >= BUSY_THREAD_SHARE * busiest.samples,
+  ).length;
 }
 
 /** One cause on one line is one answer, though the line may be compiled twice. So is all that we cannot tell of a function. */
@@ -82,7 +90,8 @@ function merged(candidates: Candidate[]): Candidate[] {
     const { limit, place } = candidate;
     const line = place && ownLineAt(place.host, place.address);
     if (limit.cause === "unknown" && place) return place.host;
-    return line && limit.cause !== "library" ? `${limit.cause} ${line.file}:${line.line}` : candidate;
+    const routine = limit.cause === "library" ? limit.routine : "";
+    return line ? `${limit.cause} ${routine} ${line.file}:${line.line}` : candidate;
   };
   const groups = groupBy(candidates, keyOf);
   return [...groups.values()].map((group) => ({
@@ -95,9 +104,10 @@ function savedBy({ share, saving, limit }: Candidate): number {
   return share * (saving ? (saving.low + saving.high) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING));
 }
 
+/** Among several threads, a lesser part of the CPU time may not be what the program waits for, and so has no gain. */
 async function answerOf(
   { limit, certainty, share, place, saving }: Candidate,
-  { handles }: OpenProfile,
+  { handles, profile }: OpenProfile,
   analyze: Analyze,
 ): Promise<Answer> {
   const answer: Answer = {
@@ -105,7 +115,7 @@ async function answerOf(
     certainty,
     share: Math.min(1, share),
     language: "c",
-    gain: saving && gainOf(share, saving),
+    gain: saving && (share > 1 / 2 || busyThreadsOf(profile) <= 1) ? gainOf(share, saving) : undefined,
   };
   if (!place) return answer;
   const { host, isCallee } = place;

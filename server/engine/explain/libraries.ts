@@ -5,9 +5,10 @@ import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
 import { type HotFunction, regionsOf } from "./hotFunctions";
-import type { Purpose } from "./routines";
+import { isLockWait, type Purpose } from "./routines";
 
 const MAX_ROUTINES_NAMED = 3;
+const LEAST_WAIT_PART = 0.05;
 /**
  * No other purpose has a gain. Not allocating or not copying also saves work in the caller, which the samples do not
  * tell from the rest.
@@ -38,6 +39,9 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], t
     ...common,
     limit: limitOf(purpose, routines, threads),
     certainty: "measured",
+    blocks:
+      purpose === "lock" &&
+      shareOfAll(charges.filter(({ leaf }) => isLockWait(leaf))) >= LEAST_WAIT_PART * common.share,
     saving: purpose === "missingInstruction" ? INSTRUCTION_SAVING : undefined,
   };
 }
@@ -56,13 +60,11 @@ function missesIn(
 
 /**
  * One cause is one answer. What is allocated or locked in one place is freed or unlocked in another, and a collector
- * has no caller at all. A routine of no known purpose is an answer of its own for each call.
+ * has no caller at all. Any other routine is an answer of its own for each call.
  */
 function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
   if (purpose === "allocation" || purpose === "lock") return [charges];
-  return [
-    ...groupBy(charges, ({ site, leaf }) => (purpose === "other" ? (site ?? leaf) : site?.host)).values(),
-  ];
+  return [...groupBy(charges, ({ site, leaf }) => site ?? leaf).values()];
 }
 
 function limitOf(purpose: Purpose, routines: string[], threads: number): Limit {

@@ -1,19 +1,21 @@
 // Answers for the time in the user's own functions.
 
+import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
 import { type HotFunction, type HotRegion, regionsOf } from "./hotFunctions";
 import { smallCallCandidates } from "./smallCalls";
 
-export function codeCandidates(hot: HotFunction[], threads: number): Candidate[] {
+/** With a `subject`, the functions that it calls count only if they are small. */
+export function codeCandidates(hot: HotFunction[], threads: number, subject?: ProfiledFunction): Candidate[] {
   const own = hot.filter(({ charges }) => charges[0].purpose === undefined);
   const regions = own.flatMap((each) => regionsOf(each, threads));
   const calls = smallCallCandidates(regions);
   const covered = new Set(calls.flatMap(({ covers }) => covers));
-  return [
-    ...calls,
+  const rest = [
     ...regions.filter((region) => !covered.has(region)).map(candidateOf),
     ...own.filter(({ analyzed }) => !analyzed).map(withoutCode),
   ];
+  return [...calls, ...rest.filter(({ place }) => !subject || place?.host === subject)];
 }
 
 function candidateOf({ limit, certainty, share, at, saving, hot }: HotRegion): Candidate {

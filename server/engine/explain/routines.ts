@@ -11,29 +11,54 @@ export type Purpose = LibraryFamily | "allocation" | "lock" | "missingInstructio
 
 const RUNTIME_MODULE =
   /^(ld(-linux.*|-musl.*)?|lib(c|m|mvec|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|(je|tc|mi)malloc.*|std-\w+))(-[\d.]+)?\.so|^\[vdso\]/;
+/** The C library puts its own prefixes before a name, and after it a version or the instruction set of one variant. */
+const inLibc = (names: string): string =>
+  String.raw`^(__GI_)?_*(libc_|isoc\d+_|int_|je_|mi_|tc_)?(${names})(_(chk|internal|l|generic|erms|a?simd|sve|(ss|av|evex)\w*))*(@.*)?$`;
+const anyOf = (...patterns: (string | RegExp)[]): RegExp =>
+  new RegExp(patterns.map((pattern) => (typeof pattern === "string" ? pattern : pattern.source)).join("|"));
+
+const LOCK_WAIT = /lll_lock_wait|lock_contended|[sS]emacquire|\.lockSlow$|^runtime\.futex/;
 /** Of several that fit the routines on a stack, the first wins. So memory that a map or a string allocates is allocation. */
 const PURPOSES: [Purpose, RegExp][] = [
   [
     "allocation",
-    /^(__GI_)?(__libc_|_int_|je_|mi_|tc_)?(malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc)(@.*)?$|^operator (new|delete)|__r(ust|dl)_(de|re)?alloc|^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
+    anyOf(
+      inLibc("malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc"),
+      /^operator (new|delete)|__r(ust|dl)_(de|re)?alloc/,
+      /^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
+    ),
   ],
   [
     "lock",
-    /^(__GI)?_*(pthread_(mutex|rwlock|spin)_\w*lock|lll_lock|aarch64_(cas|swp|ld[a-z]+)\d)|^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
+    anyOf(
+      inLibc(String.raw`pthread_(mutex|rwlock|spin)_\w*lock|lll_lock\w*|aarch64_(cas|swp|ld[a-z]+)\d\w*`),
+      /^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
+    ),
   ],
   ["missingInstruction", /^__popcount[sd]i2$/],
   [
     "systemCall",
-    /^(__GI_)?(__libc_|__)?(p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall)(@.*)?$|^syscall\.\w*[sS]yscall/,
+    anyOf(
+      inLibc(
+        "p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall",
+      ),
+      /^syscall\.\w*[sS]yscall/,
+    ),
   ],
   [
     "format",
-    /^(__GI)?_*v?[fs]?n?(printf|scanf)|^(__GI)?_*strto(d|f|u?ll?)\b|^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
+    anyOf(
+      inLibc("v?[fs]?n?(printf|scanf)|strto(d|f|u?ll?)"),
+      /^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
+    ),
   ],
-  ["sort", /^qsort|^(\w+ )?std::_*\w*sort|^core::slice::sort|^(sort|slices)\.\w*[sS]ort|^sort\./],
-  ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(runtime\.)?(aeshash|memhash|strhash)/],
-  ["length", /^_*(strn?len|wcslen|strcat)/],
-  ["copy", /^_*(mem(cpy|move|set)|strcpy)|^runtime\.(memmove|memclr|duff)/],
+  [
+    "sort",
+    anyOf(inLibc("qsort(_r)?"), /^(\w+ )?std::_*\w*sort|^core::slice::sort|^slices\.\w*[sS]ort|^sort\./),
+  ],
+  ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
+  ["length", anyOf(inLibc("strn?len|wcslen|strcat"))],
+  ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff)/)],
 ];
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
@@ -43,6 +68,11 @@ const LEAST_OWN_SHARE = 0.1;
 export function purposeOf(routines: ProfiledFunction[]): Purpose {
   const found = PURPOSES.find(([, pattern]) => routines.some(({ label }) => pattern.test(label)));
   return found?.[0] ?? (routines.some(({ module }) => MATHS_MODULE.test(module.name)) ? "maths" : "other");
+}
+
+/** Whether it is where a lock that is taken puts a thread to sleep. */
+export function isLockWait({ label }: ProfiledFunction): boolean {
+  return LOCK_WAIT.test(label);
 }
 
 /** Whether a function's own samples are a library's. */

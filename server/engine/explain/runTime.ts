@@ -2,12 +2,12 @@
 
 import { sumBy } from "../../base/collections";
 import type { Profile } from "../../profile/profile";
-import { samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
+import { LEAST_SECONDS, samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
 import type { Candidate } from "./candidate";
 
-/** Less waiting than this part of the wall time is what any busy machine causes. */
-const LEAST_WAITING_SHARE = 1 / 3;
-/** With this part of the samples in locks, the sleeps and the system calls of several threads are the locks' too. */
+/** Less waiting than this part of the wall time is within what the clocks and the estimate of queueing can be off by. */
+const LEAST_WAITING_SHARES = { knownLoad: 0.15, unknownLoad: 1 / 3 };
+/** With this part of the samples in locks that block, the sleeps and the system calls are the locks' too. */
 const TELLING_LOCK_SHARE = 0.25;
 
 /** `sampled` have shares of the samples, and the result has shares of the run. With `isWhole`, it has the run's own answers too. */
@@ -16,13 +16,7 @@ export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boole
   const seen = 1 - kernel.share - waiting.share - unknown;
   const scaled = sampled.map((candidate) => ({ ...candidate, share: candidate.share * seen }));
   if (!isWhole) return scaled;
-  const lock = sampled.findIndex(
-    ({ limit, share }) =>
-      limit.cause === "contention" &&
-      limit.kind === "lock" &&
-      limit.threads > 1 &&
-      share >= TELLING_LOCK_SHARE,
-  );
+  const lock = sampled.findIndex(({ blocks, share }) => blocks && share >= TELLING_LOCK_SHARE);
   if (lock >= 0)
     return scaled.with(lock, {
       ...scaled[lock],
@@ -58,8 +52,10 @@ interface Stretch {
 function unsampledShares(profile: Profile): { kernel: Stretch; waiting: Stretch; unknown: number } {
   const { wall, user, system, queueing } = profile.outcome.time;
   const { waiting: idle, either } = unseenTimeOf(profile);
-  const asleep = (idle?.seconds ?? 0) - (queueing?.seconds ?? 0);
-  const waiting = wall !== null && asleep >= LEAST_WAITING_SHARE * wall ? asleep : 0;
+  const isLoadKnown = queueing?.isSerial && wall !== null && user !== null && system !== null;
+  const asleep = (isLoadKnown ? wall - user - system : (idle?.seconds ?? 0)) - (queueing?.seconds ?? 0);
+  const least = LEAST_WAITING_SHARES[isLoadKnown ? "knownLoad" : "unknownLoad"] * (wall ?? Infinity);
+  const waiting = asleep >= Math.max(least, LEAST_SECONDS) ? asleep : 0;
   const kernel = samplesKernel(profile) ? 0 : (system ?? 0);
   const whole = user === null || system === null ? wall : user + system + waiting;
   const stretch = (seconds: number): Stretch => ({ seconds, share: whole ? seconds / whole : 0 });

@@ -3,8 +3,9 @@
 import type { Op } from "../../analysis/code";
 import type { Range } from "../../api/explain";
 import { groupBy, sumBy } from "../../base/collections";
+import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
-import { calleesOf, heaviest } from "./charges";
+import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
 import type { HotRegion } from "./hotFunctions";
 
 /** `covers` are the regions whose time it explains. */
@@ -18,13 +19,13 @@ const REFILL_LENGTH = 2;
 /** The part of the time that must fall on those. A call that is guessed rightly leaves more of it in the caller. */
 const TELLING_REFILL_PART = 0.55;
 
-/** There is one for each function that calls small ones. */
+/** There is one for each function that calls small ones, with the part of their time that it causes. */
 export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
-  const byCaller = groupBy(
-    regions.filter(isSmallFunction),
-    ({ hot }) => heaviest(hot.charges, ({ site }) => site)[0].site?.host,
+  const small = new Map(regions.filter(isSmallFunction).map((region) => [region.hot.subject, region]));
+  const charges = [...small.values()].flatMap(({ hot }) => hot.charges);
+  return [...groupBy(charges, ({ site }) => site?.host).values()].flatMap(
+    (own) => candidateFor(own, small, regions) ?? [],
   );
-  return [...byCaller].flatMap(([caller, callees]) => (caller ? (candidateFor(callees, regions) ?? []) : []));
 }
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */
@@ -33,30 +34,38 @@ function isSmallFunction({ limit, at: { code } }: HotRegion): boolean {
   return limit.cause === "unknown" && code.loops.length === 0 && length <= SMALL_LENGTH;
 }
 
-function candidateFor(callees: HotRegion[], regions: HotRegion[]): CallsCandidate | undefined {
-  const charges = callees.flatMap(({ hot }) => hot.charges);
+function candidateFor(
+  charges: Charge[],
+  small: Map<ProfiledFunction, HotRegion>,
+  regions: HotRegion[],
+): CallsCandidate | undefined {
   const atSite = heaviest(charges, ({ site }) => site);
-  const [{ site }] = atSite;
+  const [{ site, leaf, isCallback }] = atSite;
   const address = site?.address;
   if (!site || address === undefined) return undefined;
   const isCall = (op: Op): boolean => op.address <= address && address < op.address + op.instruction.size;
   const caller = regions.find(({ hot, ops }) => hot.subject === site.host && ops.some(isCall));
   const isIndirect = caller !== undefined && caller.ops.find(isCall)?.instruction.target === undefined;
-  const covers = [...new Set([...callees, ...(caller?.limit.cause === "unknown" ? [caller] : [])])];
-  const common = { share: sumBy(covers, ({ share }) => share), place: site, covers };
-  const [targets, part] = [calleesOf(atSite), sumBy(callees, refillShareOf) / common.share];
+  const callees = [...new Set(charges.flatMap((charge) => small.get(charge.leaf) ?? []))];
+  // A caller that is small itself is charged to its own caller.
+  const around = caller?.limit.cause === "unknown" && !small.has(site.host) ? [caller] : [];
+  const share = shareOfAll(charges) + sumBy(around, (region) => region.share);
+  const common = { share, place: site, covers: [...callees, ...around], certainty: "likely" as const };
+  const targets = calleesOf(atSite);
+  const part = sumBy(atSite, (charge) => charge.share * refillPartOf(small.get(charge.leaf))) / share;
   if (isIndirect && targets.length > 1 && part >= TELLING_REFILL_PART)
-    return { ...common, limit: { cause: "branch", shape: "indirect", part, targets }, certainty: "likely" };
+    return { ...common, limit: { cause: "branch", shape: "indirect", part, targets } };
+  const kind = leaf === site.host ? "recursive" : isIndirect || isCallback ? "indirect" : "direct";
   const instructions = Math.max(...callees.map(({ ops }) => ops.length));
   return {
     ...common,
-    limit: { cause: "calls", callees: calleesOf(charges), instructions, isIndirect },
-    certainty: "likely",
-    saving: isIndirect ? undefined : INLINING_SAVING,
+    limit: { cause: "calls", callees: calleesOf(charges), instructions, kind },
+    saving: kind === "direct" ? INLINING_SAVING : undefined,
   };
 }
 
-function refillShareOf({ hot, ops }: HotRegion): number {
-  const first = ops.filter(({ effects }) => effects?.operation !== "nop").at(REFILL_LENGTH - 1)?.index ?? 0;
-  return hot.share * (hot.analyzed?.analysis.measured?.sampledShareOf(ops.slice(0, first + 1)) ?? 0);
+function refillPartOf(callee: HotRegion | undefined): number {
+  const ops = callee?.ops ?? [];
+  const last = ops.filter(({ effects }) => effects?.operation !== "nop").at(REFILL_LENGTH - 1)?.index ?? 0;
+  return callee?.hot.analyzed?.analysis.measured?.sampledShareOf(ops.slice(0, last + 1)) ?? 0;
 }

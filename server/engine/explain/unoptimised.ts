@@ -1,14 +1,17 @@
 // The answer for a build with no optimisation. No other answer about its code holds, since optimising changes all of it.
 
 import { isUnoptimised } from "../../analysis/limits/unoptimised";
-import type { Range } from "../../api/explain";
+import type { Cause, Range } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import type { ProfiledModule } from "../../profile/module";
 import { type Candidate, LEAST_SHARE } from "./candidate";
 import { type Charge, heaviest, shareOfAll } from "./charges";
-import type { HotFunction } from "./hotFunctions";
+import { type HotFunction, regionsOf } from "./hotFunctions";
 
 const SAVING: Range = { low: 0.8, high: 0.95 };
+/** An optimiser does little about these, so with this part of the time in them it has no gain that we can tell. */
+const STALLS: Cause[] = ["divider", "memory", "contention", "branch"];
+const MOST_STALLED = 0.2;
 
 export function unoptimisedBuild(
   hot: HotFunction[],
@@ -23,12 +26,16 @@ export function unoptimisedBuild(
   const [{ purpose, leaf, site }] = heaviest(inBuild, (charge) =>
     charge.purpose ? charge.site : charge.leaf,
   );
+  const stalls = built
+    .flatMap((each) => regionsOf(each, 1))
+    .filter(({ limit }) => STALLS.includes(limit.cause));
+  const stalled = sumBy(stalls, ({ share }) => share);
   return {
     limit: { cause: "build", kind: "unoptimised" },
     certainty: "likely",
     share: shareOfAll(inBuild),
     place: (purpose && site) ?? { host: leaf },
-    saving: SAVING,
+    saving: stalled < MOST_STALLED * shareOf(built) ? SAVING : undefined,
     modules,
   };
 }

@@ -29,16 +29,27 @@ export async function settleStacks(
   const { recording } = profile;
   if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
   const tables = new UnwindTables(profile.origin.binaryPaths ?? [], new BinaryStore());
+  const problems: Problem[] = [];
   const write: Rewriting["write"] = async (input, descriptor) => {
     const registers = new RegisterSamples(input);
     const written = await settle(input, descriptor, registers);
     const caches = readCacheSizes(input.features.get(Feature.caches));
-    return { ...written, footprints: caches && (await measureFootprints(profile, registers.kept, caches)) };
+    // The recording must not be lost for what only adds to it.
+    const footprints =
+      caches &&
+      (await measureFootprints(profile, registers.kept, caches).catch((error: unknown) => {
+        problems.push({
+          code: "no-footprints",
+          message: `The memory that hot loads range over is not known. ${explain(error)}`,
+        });
+        return undefined;
+      }));
+    return { ...written, footprints };
   };
   const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write };
   try {
     await fillWhole(recording.path, (file) => rewriteRecording(recording, file, rewriting, task));
-    return { isRewritten: true, problems: [] };
+    return { isRewritten: true, problems };
   } catch (error) {
     if (!isSystemError(error)) throw error;
     const message =

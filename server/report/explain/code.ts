@@ -35,7 +35,7 @@ export function memory(answer: AnswerOf<"memory">): AnswerWords {
   const { pattern, part, stride, footprint, misses, routine } = answer.limit;
   return {
     summary:
-      (misses ?? footprint)
+      answer.certainty !== "unsure"
         ? MEMORY[pattern].summary
         : "It seems to wait for memory: one load takes most of its time.",
     fix: MEMORY[pattern].fix,
@@ -48,7 +48,7 @@ export function memory(answer: AnswerOf<"memory">): AnswerWords {
         `Its sampled addresses range over about ${sizeText(footprint.bytes)}, which overflows the cache of ${sizeText(footprint.cacheBytes)}.`,
       pattern === "strided" &&
         stride !== undefined &&
-        `It moves by ${formatCount(Math.abs(stride))} bytes in each iteration.`,
+        `It moves by about ${formatCount(Math.abs(stride))} bytes in each iteration.`,
       !misses && !footprint && "Neither its misses nor its addresses were recorded.",
     ],
   };
@@ -113,7 +113,7 @@ export function notVectorised(answer: AnswerOf<"not-vectorised">): AnswerWords {
   return {
     summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
     evidence: [
-      "It walks its arrays in order, and no iteration needs the one before.",
+      "It walks its arrays in order, and no iteration was seen to need an earlier one.",
       earlyExit && `It may leave early, at ${cite(earlyExit)}.`,
       mayAlias(answer) &&
         `It loads ${listSome(reloads.map(cite), MAX_CITED)} again in each iteration, as if its store could change that.`,
@@ -162,10 +162,15 @@ export function divider(answer: AnswerOf<"divider">): AnswerWords {
   };
 }
 
-export function calls({
-  limit: { callees, instructions, isIndirect },
-  language,
-}: AnswerOf<"calls">): AnswerWords {
+const RECURSION: AnswerWords = {
+  summary: "It is a small function that calls itself, and each call costs about as much as its work.",
+  evidence: ["Its samples have the function itself as their caller."],
+  fix: "Make fewer calls: use a loop, or keep results that are needed again.",
+};
+
+export function calls({ limit: { callees, instructions, kind }, language }: AnswerOf<"calls">): AnswerWords {
+  if (kind === "recursive") return RECURSION;
+  const isIndirect = kind === "indirect";
   const names = listSome(callees.map(code), MAX_CITED);
   const inlining = inLanguage(language, {
     c: "Let the compiler inline it: define it in a header, or build with `-flto`.",

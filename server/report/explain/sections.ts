@@ -7,8 +7,7 @@ import { note, prose } from "../page/content";
 import type { Facts, Section } from "../page/model";
 import { answerWords } from "./words";
 
-const NOTHING =
-  "No one cause takes a notable part of the time. Name a function with --function to look more closely.";
+const NOTHING = 'No one cause takes a notable part of the time. "asmheat top" shows how it is spread.';
 
 export function explanationSections({ answers }: Explanation): Section[] {
   return answers.length > 0 ? answers.map(answerSection) : [{ title: "", blocks: [note(NOTHING)] }];

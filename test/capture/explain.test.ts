@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { newMachine } from "../runs/machine";
 import { lineOf, PROGRAMS } from "../support/files";
-import { requires, run } from "../support/tools";
+import { requires, run, sum } from "../support/tools";
 
 const SOURCE = path.join(PROGRAMS, "footprints.c");
 
@@ -22,6 +22,18 @@ describe("explaining a real recording", () => {
     const { chase_small: small, chase_large: large, churn } = answersIn("perf.data");
     assert.deepEqual([small.cause, large.cause], ["chain", "memory"]);
     assert.deepEqual([churn.cause, churn.source.line], ["allocation", lineOf(SOURCE, "malloc(2000)")]);
+  });
+
+  it("counts each sample of a small function once, for the caller that caused it", () => {
+    const { json, options } = newMachine();
+    run("gcc", ["-O1", "-g", path.join(PROGRAMS, "smallCalls.c"), "-o", "program"], options);
+    json("record", "--no-keep", "--", "./program");
+    const { answers } = json("explain", "perf.data");
+    const callsIn = (name) => answers.find((answer) => answer.cause === "calls" && answer.function === name);
+    assert.ok(sum(answers.map(({ share }) => share)) <= 1 + 1e-9);
+    assert.ok(callsIn("direct").gain && callsIn("nested").gain);
+    assert.equal(callsIn("down").gain, null);
+    assert.equal(json("explain", "perf.data", "-f", "leaf").answers[0].cause, "calls");
   });
 
   it("gives the same answers from an export", () => {
