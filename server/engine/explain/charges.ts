@@ -6,7 +6,7 @@ import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import type { StackFrame } from "../../profile/stacks/frames";
-import { isLibrary, isLibraryCall, type Purpose, purposeOf } from "./routines";
+import { calledName, isLibrary, isLibraryCall, type Purpose, purposeOf } from "./routines";
 
 export interface Charge {
   /** The sampled function. */
@@ -56,10 +56,10 @@ export function heaviest<K>(charges: Charge[], keyOf: (charge: Charge) => K): Ch
   return maxBy(groupBy(charges, keyOf).values(), shareOfAll) ?? [];
 }
 
-/** The names of the routines that were called, costliest first. A stub has the name of what it leads to. */
+/** The names of the routines that were called, costliest first. */
 export function calleesOf(charges: Charge[]): string[] {
   const named = charges.filter(({ callee }) => callee.name !== null);
-  const byName = groupBy(named, ({ callee }) => callee.title.replace(/@.*$/, ""));
+  const byName = groupBy(named, ({ callee }) => calledName(callee));
   const names = [...byName].sort(([, a], [, b]) => shareOfAll(b) - shareOfAll(a)).map(([name]) => name);
   return names.length > 0 ? names : [charges[0].callee.module.name];
 }

@@ -70,6 +70,15 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
   return found?.[0] ?? (routines.some(({ module }) => MATHS_MODULE.test(module.name)) ? "maths" : "other");
 }
 
+/** The name that a program calls it by: `qsort_r` for `__GI___qsort_r`, and `strlen` for `__strlen_avx2` or `strlen@plt`. */
+export function calledName(routine: ProfiledFunction): string {
+  const name = routine.title.replace(/@.*$/, "");
+  const isOfLibc = /^lib[cm][.-]/.test(routine.module.name);
+  return isOfLibc
+    ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_)?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
+    : name;
+}
+
 /** Whether it is where a lock that is taken puts a thread to sleep. */
 export function isLockWait({ label }: ProfiledFunction): boolean {
   return LOCK_WAIT.test(label);
