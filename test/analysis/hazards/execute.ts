@@ -12,7 +12,8 @@ import { ASSEMBLER, linkedAnalysisOf } from "../linked";
 import { X86 } from "../snippet";
 
 /** A wider search makes bodies that are not worth keeping. */
-const analysisFor = (process.env.FUZZ_SEED ?? process.env.FUZZ_RUNS) ? linkedAnalysisOf : analysisOf;
+const isWider = Object.keys(process.env).some((name) => name.startsWith("FUZZ_"));
+const analysisFor = isWider ? linkedAnalysisOf : analysisOf;
 
 export const RUNNERS = [...ASSEMBLER, "x86-64", "gcc", "aarch64-linux-gnu-gcc", "qemu-aarch64"];
 
