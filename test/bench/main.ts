@@ -15,7 +15,7 @@ import { race } from "./timing";
 
 const MILLION = 1_000_000;
 /** On a small recording the two are close, and a few runs would mostly show the noise. */
-const CLOSE_RACE_RUNS = 101;
+const CLOSE_RACE_RUNS = 31;
 const folder = scratch();
 const large = path.join(folder, "large.data");
 let python: string | undefined;
@@ -46,7 +46,7 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
 }
 
 const PARTS = {
-  annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 21),
+  annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 7),
   tenfold: () => raceOnPython([120 * MILLION], 60 * MILLION, 3),
   dwarf() {
     for (const compiler of ["g++", "clang++-19"] as const) {

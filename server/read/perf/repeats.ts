@@ -8,7 +8,7 @@ import { ABSENT, type EventAttribute, type SampleLayout } from "./attribute";
 import type { Clock } from "./clock";
 import { HALF_FIELD, Misc, RECORD_MISC, RecordType } from "./format";
 import type { PlaceFinder } from "./places";
-import type { SampleCheck } from "./sampleCheck";
+import { isLateTick, type SampleCheck } from "./sampleCheck";
 import type { SampleSink } from "./samples";
 import type { Thread } from "./threads";
 import type { TimeWindow } from "./timeWindow";
@@ -111,7 +111,8 @@ export class Repeats {
       const weight = hasPeriod ? view.getInt32(at + period, true) : 0;
       // The sign bit is set if the period lies beyond either end of its range.
       const outside = weight | (weight - keys[key + Key.LeastPeriod]) | (keys[key + Key.MostPeriod] - weight);
-      if ((differences | (outside >> 31)) !== 0 || next > end) break;
+      if (differences !== 0 || next > end) break;
+      if (outside < 0 && !isLateTick(weight, keys[key + Key.LeastPeriod])) break;
       const value = place * Table.Doubles;
       const now = clock.read(view, at + time);
       // An empty entry holds at no time.

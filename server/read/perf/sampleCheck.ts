@@ -60,7 +60,8 @@ export class SampleCheck {
     if (!this.hasItsSize(view, start, start + size)) return "size";
     if (period !== ABSENT) {
       const value = int64At(view, start + period);
-      if ((value < this.leastPeriod || value > this.mostPeriod) && !this.isLateTick(value)) return "period";
+      if ((value < this.leastPeriod || value > this.mostPeriod) && !isLateTick(value, this.leastPeriod))
+        return "period";
     }
     if (pid !== ABSENT) {
       const at = start + pid;
@@ -91,12 +92,6 @@ export class SampleCheck {
     }
     return this.isSizeKnown ? position + this.tailSize === end : position + this.tailSize <= end;
   }
-
-  /** Newer kernels give a timer's sample the periods of the ticks that it missed too. */
-  private isLateTick(period: number): boolean {
-    const isTimer = this.leastPeriod > 0;
-    return isTimer && period > 0 && period <= MAX_PERIOD && period % this.leastPeriod === 0;
-  }
 }
 
 function periodRange(attribute: EventAttribute): [least: number, most: number] {
@@ -111,4 +106,9 @@ function periodRange(attribute: EventAttribute): [least: number, most: number] {
 
 function isBpfOutput({ type, config }: EventAttribute): boolean {
   return type === TYPE_SOFTWARE && config === BPF_OUTPUT;
+}
+
+/** Newer kernels give a timer's sample the periods of the ticks that it missed too. `tick` is 0 for any other event. */
+export function isLateTick(period: number, tick: number): boolean {
+  return tick > 0 && period > 0 && period <= MAX_PERIOD && period % tick === 0;
 }
