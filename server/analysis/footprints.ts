@@ -13,7 +13,7 @@ import { PathEvaluator } from "./values/pathEvaluator";
 import { constantValue, type Value } from "./values/value";
 
 /** The registers of one thread, just before `op` ran. */
-export interface SampledState {
+interface SampledState {
   op: Op;
   pid: number;
   tid: number;

@@ -103,7 +103,7 @@ export function isLibraryCall(frame: StackFrame): boolean {
   );
 }
 
-export function framesOf({ host, address }: StackFrame): Frame[] {
+function framesOf({ host, address }: StackFrame): Frame[] {
   return address === undefined || isInRuntime(host) ? [] : (host.module.binary?.framesAt(address) ?? []);
 }
 
