@@ -19,7 +19,9 @@ const headerOf = (lines: string[], name: string) =>
 
 function built(name: string, lines: string[], isFixed: boolean) {
   const [source, leftOut] = [`main${path.extname(name)}`, isFixed ? "//-" : "//+"];
-  const cwd = scratch({ [source]: lines.map((line) => (line.endsWith(leftOut) ? "" : line)).join("\n") });
+  const cwd = scratch({
+    [source]: lines.map((line) => (line.endsWith(leftOut) ? "" : line.replace(/\/\/[!+-]$/, ""))).join("\n"),
+  });
   const [tool, ...flags] = ((isFixed && headerOf(lines, "fixed build")) || headerOf(lines, "build")).split(
     " ",
   );
