@@ -125,7 +125,9 @@ async function answerOf(
   const analyzed = await analyze(host);
   const ops = analyzed instanceof UserError || address === undefined ? [] : analyzed.analysis.code.ops;
   const op = ops.findLast((each) => each.address <= (address ?? 0));
-  const frame = ownLineAt(host, address);
+  // A compiler may give an instruction no line. Another in its block then stands in.
+  const near = [address, ...(op?.block.ops ?? []).map((each) => each.address)];
+  const frame = near.flatMap((each) => ownLineAt(host, each) ?? []).at(0);
   return {
     ...answer,
     function: handles.ref(host),
