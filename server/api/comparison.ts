@@ -119,8 +119,11 @@ export interface ComparedSide {
 }
 
 export interface Noise {
-  /** "sameWork": single runs of the same code and command. "busy": functions whose code is the same moved by unlike amounts. */
-  basis: "given" | "assumed" | "sameWork" | "busy";
+  /**
+   * "sameWork": single runs of the same code and command. "busy": functions whose code is the same moved by unlike amounts.
+   * "overloaded": one of two single runs waited for a CPU for longer than it ran.
+   */
+  basis: "given" | "assumed" | "sameWork" | "busy" | "overloaded";
   /** How much two runs of the same work may differ: 0.15 for 15%. */
   allowance: number;
   /** Up to here, a change in unchanged code cannot be told from a busy machine. Otherwise it is `allowance`. */

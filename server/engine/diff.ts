@@ -54,7 +54,7 @@ export async function diffProfiles(sides: Sides, options: DiffOptions): Promise<
     event !== undefined &&
     query === undefined &&
     !isSampled(sides, event) &&
-    isTotal(compareTotals(sides, DEFAULT_ALLOWANCE), event);
+    isTotal(compareTotals(sides, { allowance: DEFAULT_ALLOWANCE }), event);
   const comparison = await Comparison.of(sides, { ...options, event: namesTotal ? undefined : event });
   const focus = query === undefined ? undefined : comparison.focus(query);
   const subjects = focus
@@ -71,7 +71,7 @@ function diffTotals(
   sides: Pair<MeasuredRun[]>,
   { event, function: query, threshold, allowance }: DiffOptions,
 ): Diff {
-  const totals = compareTotals(sides, allowance ?? DEFAULT_ALLOWANCE);
+  const totals = compareTotals(sides, { allowance: allowance ?? DEFAULT_ALLOWANCE });
   requireShared(sides, totals);
   if (query !== undefined && !(totals.calls && isSameFunction(totals.calls.function, query)))
     throw new UserError(

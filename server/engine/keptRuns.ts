@@ -54,6 +54,11 @@ export class KeptRuns {
     return { runs: this.store.summaries(runs), unreadable };
   }
 
+  /** Parts the runs from any file of the user's that they share, since a write over that would destroy them. */
+  async protect(): Promise<void> {
+    await this.store.unshareRecordings();
+  }
+
   get(word: string): RunSummary {
     return this.summaryOf(this.store.resolve(word));
   }

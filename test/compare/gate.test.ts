@@ -110,7 +110,7 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
       const { verdict, outcome } = await judged(before, after, 20);
       return [verdict, outcome];
     };
-    assert.deepEqual(await both(busy(0, true), busy(3, true)), ["noise", "passed"]);
+    assert.deepEqual(await both(busy(0, true), busy(2, true)), ["noise", "passed"]);
     const slowed = await judged(
       busy(0, true),
       recorded({ user: 3.8, queueing: { seconds: 3, isSerial: true } }),
@@ -120,6 +120,15 @@ describe("the gate, on synthetic recordings with their times and endings", () =>
     assert.deepEqual(await both(busy(3, true), busy(0, true, 2)), ["worse", "regression"]);
     assert.deepEqual(await both(busy(0, false), busy(3, false)), ["unknown", "inconclusive"]);
     assert.deepEqual(await both(busy(3, false), busy(0, false, 2)), ["unknown", "inconclusive"]);
+  });
+
+  it("neither passes nor fails a small change in single runs on an overloaded machine", async () => {
+    const overloaded = (user) => recorded({ user, queueing: { seconds: 9, isSerial: true } });
+    const outcomeOf = async (user) => (await judged(overloaded(2), overloaded(user), 20)).outcome;
+    assert.deepEqual(
+      [await outcomeOf(2), await outcomeOf(2.8), await outcomeOf(4.5)],
+      ["inconclusive", "inconclusive", "regression"],
+    );
   });
 
   it("passes a recording with no times only on what the user names, and still fails its regression", async () => {

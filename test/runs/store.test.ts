@@ -26,14 +26,18 @@ describe("the store of runs", () => {
   const addUnnamed = (target, fill) => add(target, fill, {});
   const holding = (bytes) => (folder) => fs.writeFileSync(path.join(folder, "big"), Buffer.alloc(bytes));
 
-  it("gives an earlier run its own copy of a recording that it shared with the user's file", async () => {
-    const users = path.join(scratch({ "perf.data": "recorded" }), "perf.data");
-    const { folder } = await add("linked");
-    fs.linkSync(users, path.join(folder, RunFile.recording));
-    await add("next");
-    fs.writeFileSync(users, "another");
-    assert.equal(fs.readFileSync(path.join(folder, RunFile.recording), "utf8"), "recorded");
-  });
+  for (const [when, use] of [
+    ["the next is kept", () => add("next")],
+    ["one is opened", () => findRun("last", { store })],
+  ] as const)
+    it(`parts a run's recording from the user's file when ${when}`, async () => {
+      const users = path.join(scratch({ "perf.data": "recorded" }), "perf.data");
+      const { folder } = await add("linked");
+      fs.linkSync(users, path.join(folder, RunFile.recording));
+      await use();
+      fs.writeFileSync(users, "another");
+      assert.equal(fs.readFileSync(path.join(folder, RunFile.recording), "utf8"), "recorded");
+    });
 
   it("finds a run by what a user types", async () => {
     assert.throws(() => store.resolve("last"), /none is kept/);

@@ -172,11 +172,11 @@ describe("synthetic perf maps", () => {
     assert.deepEqual(codes, ["jit-code-unnamed", "unverified-jit-file"]);
   });
 
-  it("give a reused address to the last function, and say so", async () => {
+  it("give a reused address to none of its functions alone", async () => {
     const { counts, codes } = await summary(
       recordingWith({ [MAP]: line(0, 32, "old") + line(8, 8, "new") }, [at(5), at(5, 8), at(5, 20)]),
     );
-    assert.deepEqual(counts, { old: 2, new: 1 });
+    assert.deepEqual(counts, { old: 2, "new or old": 1 });
     assert.ok(codes.includes("jit-address-reused"));
   });
 

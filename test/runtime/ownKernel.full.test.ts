@@ -123,5 +123,7 @@ describe("this machine's kernel and vDSO", () => {
     assert.match(otherBoot.join("\n"), /^kernel-symbols-missing: .*no build id.*-z.*--buildid-mmap"\.$/);
     const otherRelease = problemsWithFlipAt(original.indexOf(`\0${os.release()}\0`) + 1);
     assert.match(otherRelease.join("\n"), /^kernel-symbols-missing: .*\nvdso-missing: .*no build id/);
+    fs.writeFileSync(recording, original.subarray(0, original.indexOf(`\0${os.release()}\0`)));
+    assert.deepEqual(Object.keys(namesIn(asmheatJson("top", [recording]), KERNEL)), ["null"]);
   });
 });

@@ -92,7 +92,7 @@ const ProfileDiffSchema = v.strictObject({
   ...TotalsDiffSchema.entries,
   runs: pairOf(v.array(Run)),
   noise: v.strictObject({
-    basis: v.picklist(["given", "assumed", "sameWork", "busy"]),
+    basis: v.picklist(["given", "assumed", "sameWork", "busy", "overloaded"]),
     percent: v.number(),
     unchangedPercent: v.number(),
   }),

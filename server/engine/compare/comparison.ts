@@ -89,7 +89,7 @@ export class Comparison {
   ) {
     this.functions = compareFunctions(measure, this.toleranceOf);
     this.total = this.totalOf(measure, 1);
-    this.totals = compareTotals(sides, drift.allowance, toleranceOfWhole(drift).doubt);
+    this.totals = compareTotals(sides, toleranceOfWhole(drift));
     const caveats = [...this.totals.caveats, ...caveatsOf(sides, measure)];
     this.caveats = [...new Map(caveats.map((caveat) => [caveat.message, caveat])).values()];
   }

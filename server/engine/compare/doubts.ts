@@ -74,6 +74,8 @@ function singleRunDoubts(
     isDoubtful &&
       drift.basis === "busy" &&
       "Functions whose code is the same moved by unlike amounts, as they do on a busy machine or with another input.",
+    drift.basis === "overloaded" &&
+      "A run waited for a CPU for longer than it ran. Such a machine also changes the time on the CPU.",
     lead.verdict === "noise" &&
       drift.basis !== "given" &&
       `Single runs cannot tell a change of under ${formatPercent(drift.allowance)} from noise.`,

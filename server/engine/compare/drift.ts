@@ -12,7 +12,7 @@ import type { Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
 import { hasRepeats, type Sides } from "./sides";
 import { statistics } from "./statistics";
-import { compareTimes, wasBusy } from "./times";
+import { compareTimes, wasBusy, wasOverloaded } from "./times";
 
 /** Single runs of one program were measured to differ by about this much in CPU time, on a shared machine. */
 const SAME_WORK_DOUBT = 0.5;
@@ -34,6 +34,8 @@ export interface Drift extends Noise {
 export async function driftOf(sides: Sides, measure: Measure, given: number | undefined): Promise<Drift> {
   if (given !== undefined) return even("given", given);
   const assumed = even("assumed", DEFAULT_ALLOWANCE);
+  if (!hasRepeats(sides) && wasOverloaded(sides))
+    return { ...assumed, basis: "overloaded", ofUnchanged: MAX_DOUBT };
   // Repeats measure the noise themselves, and another input moves each function by its own amount.
   if (hasRepeats(sides) || !isSameLaunch(sides)) return assumed;
   const hot = hotRows(compareFunctions(measure, () => ({ allowance: DEFAULT_ALLOWANCE })));
@@ -49,14 +51,15 @@ export async function driftOf(sides: Sides, measure: Measure, given: number | un
 
 /** For a cost that lies in these compiled functions. */
 export function toleranceFor(
-  { allowance, ofUnchanged, changed }: Drift,
+  { basis, allowance, ofUnchanged, changed }: Drift,
   hosts: ProfiledFunction[],
 ): Tolerance {
   const isDoubtful = ofUnchanged > allowance && !hosts.some((host) => changed.has(host));
-  return isDoubtful ? { allowance, doubt: ofUnchanged } : { allowance };
+  return isDoubtful ? { allowance, doubt: ofUnchanged, isOverloaded: basis === "overloaded" } : { allowance };
 }
 
 export function toleranceOfWhole({ basis, allowance }: Drift): Tolerance {
+  if (basis === "overloaded") return { allowance, doubt: SAME_WORK_DOUBT, isOverloaded: true };
   return basis === "sameWork" ? { allowance, doubt: SAME_WORK_DOUBT } : { allowance };
 }
 

@@ -30,6 +30,8 @@ export interface Tolerance {
   allowance: number;
   /** A wider allowance, within which a change may be real or may be the machine's doing. */
   doubt?: number;
+  /** The machine is known to be that noisy, so the `doubt` also keeps a gate from passing. */
+  isOverloaded?: boolean;
   /** The least difference that the instrument can show, in the amounts' unit. */
   resolution?: number;
 }
@@ -44,7 +46,9 @@ export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 
   const figures = { before, after, samples, margin };
   if (both(readings).some((runs) => runs.some(({ isPartial }) => isPartial)))
     return { ...figures, ceiling: null, verdict: "unknown" };
-  const most = after + missing.after + marginOf(readings, tolerance, 1 - MISS_RATE);
+  const widened = { ...tolerance, allowance: tolerance.doubt ?? tolerance.allowance };
+  const most =
+    after + missing.after + marginOf(readings, tolerance.isOverloaded ? widened : tolerance, 1 - MISS_RATE);
   const ceiling = Number.isFinite(most) ? most : null;
   const difference = Math.abs(after - before);
   if (difference <= margin) {
@@ -52,8 +56,7 @@ export function judge(readings: Pair<Reading[]>, tolerance: Tolerance, weight = 
       difference > slightDifference(readings, tolerance, quantile) || Math.max(...both(missing)) > margin;
     return { ...figures, ceiling, verdict: isBlurred ? "unknown" : "noise" };
   }
-  const { doubt } = tolerance;
-  const doubtful = doubt ? marginOf(readings, { ...tolerance, allowance: doubt }, quantile) : margin;
+  const doubtful = marginOf(readings, widened, quantile);
   const isSure = difference > doubtful + (after > before ? missing.before : missing.after);
   return { ...figures, ceiling, verdict: !isSure ? "unknown" : after > before ? "worse" : "better" };
 }

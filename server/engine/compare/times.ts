@@ -36,7 +36,7 @@ export function compareTimes(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): 
       list.map((time) => (secondsOf(time) ?? NaN) * NANOSECONDS_PER_SECOND),
     );
     if (both(values).flat().some(Number.isNaN)) return undefined;
-    const own = { allowance: tolerance.allowance, doubt, resolution: resolution * NANOSECONDS_PER_SECOND };
+    const own = { ...tolerance, doubt, resolution: resolution * NANOSECONDS_PER_SECOND };
     return judgeSeries({ name, title, unit: "ns", values, isPartial, missing }, own, 1 / 2);
   };
   const all = both(times).flat();
@@ -58,8 +58,18 @@ export function compareTimes(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): 
 
 /** Whether other work kept any of the runs waiting for a CPU. */
 export function wasBusy(sides: Pair<MeasuredRun[]>): boolean {
-  const times = both(sides).flatMap((runs) => runs.flatMap(({ recorded }) => recorded?.outcome.time ?? []));
-  return times.some(({ wall, queueing }) => queueing && queueing.seconds > BUSY_SHARE * (wall ?? 0));
+  return timesOf(sides).some(({ wall, queueing }) => queueing && queueing.seconds > BUSY_SHARE * (wall ?? 0));
+}
+
+/** Whether any of the runs waited for a CPU for longer than it had one. Its CPU time then varies too, with shared cores and caches. */
+export function wasOverloaded(sides: Pair<MeasuredRun[]>): boolean {
+  return timesOf(sides).some(
+    (time) => (time.queueing?.seconds ?? 0) > (cpuSeconds(time) ?? Infinity) + QUEUEING_RESOLUTION,
+  );
+}
+
+function timesOf(sides: Pair<MeasuredRun[]>): RunTime[] {
+  return both(sides).flatMap((runs) => runs.flatMap(({ recorded }) => recorded?.outcome.time ?? []));
 }
 
 /** The wall time that is the program's own doing, as nearly as it is known. */

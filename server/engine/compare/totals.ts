@@ -13,6 +13,7 @@ import { compareCalls } from "./calls";
 import { caveatsOfResults } from "./caveats";
 import { FIXED_DURATION, spoilRates } from "./completeness";
 import { compareCounters, type LeftOut, leftOutProblems } from "./counters";
+import type { Tolerance } from "./noise";
 import { compareRatios } from "./ratios";
 import type { Result } from "./results";
 import type { MeasuredRun } from "./sides";
@@ -26,8 +27,9 @@ export interface JudgedTotals extends Totals {
   caveats: Problem[];
 }
 
-/** `doubt` is for the times, as in `Tolerance`. */
-export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, doubt?: number): JudgedTotals {
+/** Only the times take the `tolerance`'s doubt. */
+export function compareTotals(sides: Pair<MeasuredRun[]>, tolerance: Tolerance): JudgedTotals {
+  const { allowance } = tolerance;
   const counted = resultsIn(sides, ({ counted }) => counted, "counters");
   const called = resultsIn(sides, ({ called }) => called, "calls");
   const counters = counted.sides && compareCounters(counted.sides, allowance);
@@ -41,7 +43,7 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, allowance: number, dou
     ...ofCalls.filter((cut) => cut?.code !== FIXED_DURATION || spoilRates(ofCalls)),
   ].filter((cut) => cut !== undefined);
   return {
-    times: compareTimes(sides, { allowance, doubt }),
+    times: compareTimes(sides, tolerance),
     counters: counters?.figures ?? [],
     ratios: ratios?.figures ?? [],
     calls: calls?.changes,

@@ -78,7 +78,9 @@ Commands that read a recording take a RUN, or an exported file, in its place.`,
     );
     const stray = given.find((key) => key !== "json" && !flags.includes(key));
     if (stray) throw new UsageError(`"${name}" does not take ${OPTIONS[stray].option.long}.`);
-    await run({ runs: new KeptRuns(), values }, words);
+    const runs = new KeptRuns();
+    await runs.protect();
+    await run({ runs, values }, words);
   },
 });
 

@@ -17,8 +17,9 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
   const watch = lazy(() => watchRuns(connection, workspace.runs.folder));
   connection.onRequest(
     protocol.ListRunsRequest,
-    answering(() => {
+    answering(async () => {
       watch();
+      await workspace.runs.protect();
       return listRuns(workspace);
     }),
   );

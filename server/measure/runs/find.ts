@@ -27,6 +27,7 @@ export async function findRun(
   if (stats && !stats.isDirectory()) return isZip(text) ? openExport(text, task) : undefined;
   if (stats && fs.existsSync(path.join(text, RunFile.manifest))) return new Run(path.resolve(text));
   const { store = new RunStore(), needsRecording } = options;
+  await store.unshareRecordings();
   // The folder of a run that has since been deleted.
   if (path.dirname(text) === store.folder) return store.get(path.basename(text));
   const id = store.idsFor(text, (run) => run.hasRecording || !needsRecording).at(0);

@@ -6,9 +6,8 @@ import type * as v from "valibot";
 import { MAX_NOTES_BYTES } from "../../api/constants";
 import type { RunSummary } from "../../api/runs";
 import { lazy } from "../../base/collections";
-import { copyOpenFile } from "../../base/copyFile";
 import { UserError } from "../../base/errors";
-import { InputFile, unlessUnreadable } from "../../base/inputFile";
+import { unlessUnreadable } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import { countOf, formatSize, printable } from "../../base/text";
 import { PRIVATE, writeWhole } from "../../base/wholeFile";
@@ -146,16 +145,6 @@ export class Run {
   /** `name` has forward slashes. */
   fileAt(name: string): string {
     return path.join(this.folder, name);
-  }
-
-  /** Format 1 allows a recording to be a hard link to the user's `perf.data`. Writing over that would destroy the run. */
-  async unshareRecording(): Promise<void> {
-    const file = InputFile.tryOpen(path.join(this.folder, RunFile.recording));
-    try {
-      if (file && file.stats.nlink > 1) await copyOpenFile(file, file.path);
-    } finally {
-      file?.close();
-    }
   }
 
   /** The path of its perf.data. It is checked, since the user can reach the folder. */

@@ -7,8 +7,9 @@ import os from "node:os";
 import path from "node:path";
 import { version } from "../../../package.json";
 import type { RunChanges, RunSummary, UnreadableRun } from "../../api/runs";
+import { copyOpenFile } from "../../base/copyFile";
 import { UserError } from "../../base/errors";
-import { realPath, unlessUnreadable } from "../../base/inputFile";
+import { InputFile, realPath, unlessUnreadable } from "../../base/inputFile";
 import { folderBytes, removeFolder } from "../../base/partialFolder";
 import { listSome } from "../../base/text";
 import { walkFiles } from "../../base/walk";
@@ -151,9 +152,14 @@ export class RunStore {
     }
     const run = this.get(id);
     await this.trim(id);
-    // A copy that does not fit on the disk is tried again with the next run.
-    for (const earlier of this.list().runs) await earlier.unshareRecording().catch(() => undefined);
+    await this.unshareRecordings();
     return run;
+  }
+
+  /** Gives each run its own copy of its recording. A copy that does not fit on the disk is tried again the next time. */
+  async unshareRecordings(): Promise<void> {
+    for (const id of this.ids())
+      await unshare(path.join(this.folder, id, RunFile.recording)).catch(() => undefined);
   }
 
   get limitMebibytes(): number {
@@ -218,6 +224,16 @@ export class RunStore {
 
   private has(id: string): boolean {
     return ID_PATTERN.test(id) && fs.existsSync(path.join(this.folder, id));
+  }
+}
+
+/** Format 1 allows a recording to be a hard link to the user's `perf.data`. Writing over that would destroy the run. */
+async function unshare(recording: string): Promise<void> {
+  const file = InputFile.tryOpen(recording);
+  try {
+    if (file && file.stats.nlink > 1) await copyOpenFile(file, file.path);
+  } finally {
+    file?.close();
   }
 }
 

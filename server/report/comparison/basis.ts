@@ -27,7 +27,8 @@ function noiseText({ labels, noise: { basis, allowance, ofUnchanged } }: Compari
     `and ${formatPercent(allowance)} between two runs`;
   if (ofUnchanged > allowance) {
     const doubt = formatPercent(Number(ofUnchanged.toPrecision(2)));
-    return `${lead}. A change of up to ${doubt} in code that is the same is called "cannot tell".`;
+    const code = basis === "overloaded" ? "a function" : "code that is the same";
+    return `${lead}. A change of up to ${doubt} in ${code} is called "cannot tell".`;
   }
   if (both(labels).some(({ length }) => length > 1))
     return `${lead}, or the spread of the repeats where that is wider.`;

@@ -69,6 +69,11 @@ export class Placements<T> {
     return [...indexes].flatMap((index) => this.all[index].code ?? []);
   }
 
+  /** The range around an address in which the same placements hold. */
+  boundsAt(address: number): Interval {
+    return this.partition.bounds(this.partition.pieceAt(address));
+  }
+
   /** Whether more than one placement covers an address. */
   isShared(address: number): boolean {
     const piece = this.partition.pieceAt(address);

@@ -1,8 +1,9 @@
 // A perf map and a jitdump as two sources of the same answer: which module holds an address at a time.
 
+import type { ElfAddress } from "../../../../base/address";
 import { getOrCreate, groupBy, lazy } from "../../../../base/collections";
 import type { Problem } from "../../../../base/problem";
-import { baseName, listSome } from "../../../../base/text";
+import { baseName } from "../../../../base/text";
 import type { CodeImage } from "../../../binary/image";
 import type { Routine } from "../../../binary/symbols";
 import type { Resolution } from "../../../perf/addressSpaces";
@@ -20,6 +21,7 @@ export interface FunctionCode {
   resolve(time: number, address: number, result: Resolution): boolean;
 }
 
+const MAX_NAMES = 3;
 const NO_BYTES =
   "A perf map holds names but no code. For assembly, have the runtime write a jitdump: " +
   "node --perf-prof, DOTNET_PerfMapEnabled=1, or java with perf's libperf-jvmti.so as its agent.";
@@ -40,26 +42,34 @@ export class MapSource implements FunctionCode {
     return true;
   }
 
-  /** A map has no times, so of several functions at an address the last is taken. */
   private imageOf(addresses: number[], report: (problem: Problem) => void): CodeImage {
     const sampled = new Set<Routine | undefined>();
-    const contested = new Set<string>();
+    const contested = new Map<number, Routine>();
     for (const address of addresses) {
       const routines = this.placements.latestAt(address);
-      const last = routines[routines.length - 1];
-      sampled.add(last);
-      if (routines.some(({ symbols }) => symbols[0].name !== last.symbols[0].name))
-        contested.add(last.symbols[0].name);
+      const names = new Set(routines.map(({ symbols }) => symbols[0].name));
+      const { start, end } = this.placements.boundsAt(address);
+      if (names.size > 1) getOrCreate(contested, start, () => anyOf(routines, start, end));
+      else sampled.add(routines.at(-1));
     }
     if (contested.size > 0) {
       const message =
-        `${this.path} gives some sampled addresses to several functions, and does not say when. The last was taken, ` +
-        `so these may have another's samples: ${listSome([...contested])}. A jitdump has the times.`;
+        `${this.path} gives some sampled addresses to several functions, and does not say when. ` +
+        "Their samples are listed under all of those names at once. A jitdump has the times.";
       report({ code: "jit-address-reused", message });
     }
     const routines = this.placements.all.flatMap(({ code }) => (code && sampled.has(code) ? [code] : []));
-    return new NamedCode(baseName(this.path), routines, NO_BYTES);
+    return new NamedCode(baseName(this.path), [...routines, ...contested.values()], NO_BYTES);
   }
+}
+
+/** A map has no times, so any of the functions that it puts at an address may be the one that ran. */
+function anyOf(routines: Routine[], start: number, end: number): Routine {
+  const latestFirst = routines.toReversed();
+  const names = [...new Set(latestFirst.map(({ symbols }) => symbols[0].name))];
+  const name = [...names.slice(0, MAX_NAMES), ...(names.length > MAX_NAMES ? ["another"] : [])].join(" or ");
+  const symbols = [{ name }, ...latestFirst.flatMap((routine) => routine.symbols)];
+  return { start: start as ElfAddress, end: end as ElfAddress, symbols };
 }
 
 /** Functions keep the addresses that they ran at, so those that shared one go in different modules of one name. */

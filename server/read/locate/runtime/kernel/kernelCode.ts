@@ -171,12 +171,12 @@ export class KernelCode {
 
   /** With no build id, only the release and the symbol's very address can vouch for this machine's list. */
   private listOfThisBoot(placeOwn: () => Placed | undefined): Listed {
-    const isSameRelease = this.release === undefined || this.release === os.release();
+    const isSameRelease = this.release === os.release();
     const own = isSameRelease ? placeOwn() : undefined;
     if (own?.slide === 0) return own;
     if (isSameRelease && !own && os.platform() === "linux") return { why: `${NO_BUILD_ID}. ${HIDDEN}.` };
     return {
-      why: `${NO_BUILD_ID}, and it is from another machine or boot. Use "asmheat record", or "perf record --buildid-mmap".`,
+      why: `${NO_BUILD_ID}, and nothing shows that it is from this boot. Use "asmheat record", or "perf record --buildid-mmap".`,
     };
   }
 }
