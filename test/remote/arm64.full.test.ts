@@ -55,12 +55,19 @@ describe("an emulated arm64 host, further cases", () => {
     );
   });
 
-  it("finds a leaf function's caller, by frame pointers and by copies of the stack", async () => {
+  it("finds a leaf function's caller, by default, by frame pointers and by copies of the stack", async () => {
     const program = buildCalls("aarch64-linux-gnu-gcc");
-    for (const method of ["fp", "dwarf"]) {
-      const flags = ["--call-graph", method, "-F", "200", "-o", "stacks.data", "--upload"];
+    for (const method of [undefined, "fp", "dwarf"]) {
+      const flags = [
+        ...(method ? ["--call-graph", method] : []),
+        "-F",
+        "200",
+        "-o",
+        "stacks.data",
+        "--upload",
+      ];
       const { stacks } = await json("record", "graviton", ...flags, "--", program, "15000000");
-      assert.equal(stacks.method, method);
+      assert.deepEqual([stacks.method, stacks.estimate], [method ?? "fp", null]);
       const all = await ourStacks(path.join(folder, "stacks.data"));
       const callers = (leaf) =>
         new Set(all.filter((names) => names[0] === leaf).map((names) => names.slice(1, 3).join()));
@@ -145,6 +152,9 @@ describe("an emulated arm64 host, further cases", () => {
         events.map(({ name }) => name),
         ["cycles", "spe"],
       );
+      // The synthetic records are made from the samples and the stack copies, and must outlast the copies.
+      assert.ok(events[1].samples > events[0].samples, JSON.stringify(events));
+      assert.ok(!fs.readFileSync(path.join(folder, "perf.data")).includes("asmheat-stack-512\0"));
       const expected =
         "arm_spe_0/ts_enable=1,jitter=1,period=1024,load_filter=1,store_filter=1,min_latency=30/u\n";
       assert.equal(guest.client.ssh("graviton", "cat /tmp/spe-event"), expected);

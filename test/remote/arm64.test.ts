@@ -4,7 +4,18 @@ import { tally } from "../oracle/compare";
 import { assertPackageWorks, unpackedPackage } from "../support/package";
 import { codesOf, requires, run } from "../support/tools";
 import { GUEST_NEEDS } from "./guest";
-import { folder, guest, guestCounts, json, leftovers, ROUNDS, useGuest } from "./guestProject";
+import {
+  folder,
+  footprintLeftIn,
+  guest,
+  guestCounts,
+  json,
+  leftovers,
+  ROUNDS,
+  useGuest,
+} from "./guestProject";
+
+const [ROW_BYTES, GRID_BYTES] = [2 ** 13, 2 ** 24];
 
 describe("an emulated arm64 host", () => {
   requires(...GUEST_NEEDS, "arm64 node");
@@ -25,7 +36,7 @@ describe("an emulated arm64 host", () => {
     assert.deepEqual(codesOf(checkup), ["events-missing", "spe-not-described"]);
   });
 
-  it("gives the counts of the guest's perf for a cross-built program", async () => {
+  it("gives the counts of the guest's perf for a cross-built program, and footprints in place of its registers", async () => {
     const { instructions, events, architecture, problems } = await json(
       "record",
       "graviton",
@@ -48,6 +59,10 @@ describe("an emulated arm64 host", () => {
     );
     assert.deepEqual(ours, guestCounts(path.join(folder, "perf.data"), "sum_by_columns").samples);
     assert.deepEqual(leftovers(), []);
+
+    const { bytes, stride } = footprintLeftIn("perf.data");
+    assert.ok(bytes > GRID_BYTES / 4 && bytes < GRID_BYTES * 4, `${bytes}`);
+    assert.equal(stride, ROW_BYTES);
   });
 
   it("runs the package that was built here, beside this machine's code cache", () => {

@@ -39,6 +39,14 @@ for tool in grep mount umount; do ln -s /bin/busybox /bin/$tool; done
 # Interrupts are slow under emulation, and the kernel would answer by sampling ever less often.
 echo 500 > /proc/sys/kernel/perf_event_max_sample_rate
 echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent
+# The emulator gives its caches no sizes. These are an N1's, in the files that perf reads.
+caches=/sys/devices/system/cpu/cpu0/cache && mount -t tmpfs none $caches
+describe() {
+  mkdir $caches/index$1 && cd $caches/index$1
+  echo $2 > level; echo $3 > type; echo $4 > size; echo 0 > shared_cpu_list
+  for file in coherency_line_size number_of_sets ways_of_associativity; do echo 64 > $file; done
+}
+describe 0 1 Data 64K && describe 1 2 Unified 1024K && cd /
 for module in virtio_ring virtio virtio_mmio failover net_failover virtio_net; do
   busybox insmod $(busybox find /lib/modules -name $module.ko)
 done

@@ -3,15 +3,20 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { SampleField } from "../../server/read/perf/format";
+import { NOTE_FEATURE } from "../../server/read/perf/rewrite/note";
 import { tally } from "../oracle/compare";
 import { parsePerfScript, PERF_SCRIPT_FLAGS, symbolAddresses } from "../oracle/oracles";
 import { copyOfExample } from "../support/files";
 import { CALLS_SOURCES, probeGroups } from "../support/probes";
+import { splitFile } from "../support/syntheticFile";
 import { run, startAsmheat } from "../support/tools";
 import { startGuest } from "./guest";
 
 /** Enough for samples in the hot loop even where a fast machine runs the emulator. */
 export const ROUNDS = "3";
+
+const SAMPLE_TYPE_OFFSET = 24;
 
 export let guest, folder;
 
@@ -68,4 +73,16 @@ export function guestCounts(recording: string, symbol: string) {
   const addressOf = ({ offset }) => `0x${(start + offset).toString(16)}`;
   assert.ok(samples.length > 20, "too few samples");
   return { samples: tally(samples, addressOf), periods: tally(samples, addressOf, ({ period }) => period) };
+}
+
+/** The first footprint of the hottest function. The recording must have no registers or stack bytes left. */
+export function footprintLeftIn(recording: string) {
+  const { events, features } = splitFile(fs.readFileSync(path.join(folder, recording)));
+  const { userRegisters, userStack, interruptRegisters } = SampleField;
+  for (const { attribute } of events)
+    assert.equal(
+      attribute.readUInt32LE(SAMPLE_TYPE_OFFSET) & (userRegisters | userStack | interruptRegisters),
+      0,
+    );
+  return JSON.parse(features.get(NOTE_FEATURE).toString()).footprints.functions[0].accesses[0];
 }

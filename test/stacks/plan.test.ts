@@ -82,8 +82,29 @@ describe("the plan for call stacks", () => {
     assert.ok(small > 1e6 && small < 3e6 && large > 0 && large < small / 4, `${small}, ${large}`);
     assert.match(await plan({}, { frequency: 400 }), /freq=50,call-graph/);
     assert.match(await plan({}, {}, /intr-regs/), /^--call-graph fp [^/]*$/);
-    for (const args of [await plan({ architecture: "aarch64" }, {}), await plan({}, { callGraph: "fp" })])
-      assert.doesNotMatch(args, /dwarf/);
+    assert.doesNotMatch(await plan({}, { callGraph: "fp" }), /dwarf/);
+  });
+
+  it("takes registers on AArch64 by name, unless perf refuses them or they would swell the file", async () => {
+    const arm = (sampling = {}, cpus = 16, refused?) =>
+      plan({ architecture: "aarch64" }, sampling, refused, { cpus });
+    assert.match(
+      await arm(),
+      /^--call-graph fp .*--user-regs=x0,\S+,x29,lr,sp -e cpu-clock\/freq=499,\S+stack-size=512/,
+    );
+    assert.match(await arm({ frequency: 999 }, 64), /user-regs.*freq=499,/);
+    for (const args of [await arm({}, 64), await arm({}, 2, /user-regs/), await arm({ callGraph: "fp" })])
+      assert.match(args, /^--call-graph fp [^/=]*$/);
+  });
+
+  it("leaves SPE and its buffers as they are, with registers or without", async () => {
+    const capacity = { user: 1000, cpus: 64, online: 64, own: 8192 };
+    const [whole, refused] = [
+      await plan(GRAVITON, {}, undefined, capacity),
+      await plan(GRAVITON, {}, /user-regs/, capacity),
+    ];
+    assert.match(refused, /-m 128K,512K -e arm_spe_0\S+ --user-callchains$/);
+    assert.equal(whole.replace(/ --intr-regs=sp --user-regs=\S+ -e \S+$/, "!"), `${refused}!`);
   });
 
   it("takes as large a buffer for them as the user may lock", async () => {

@@ -48,12 +48,19 @@ export function workloadProblems({ code, signal, wasStopped }: Exit): Problem[] 
   return [{ code: "program-failed", message }];
 }
 
-/** perf shares stderr with the program. Its closing lines name a temporary file, and would only mislead. */
+/** perf's closing lines name a temporary file, and on AArch64 it warns of copies that are not there to be unwound. */
+const CHATTER = String.raw`(\[ perf record: |WARNING: The use of --call-graph=dwarf may require)`;
+const [CHATTER_LINES, CHATTER_START] = [
+  new RegExp(`${CHATTER}.*\n`, "g"),
+  new RegExp(`${CHATTER}.{0,4096}$`),
+];
+
+/** perf shares stderr with the program. This leaves out the lines of perf's that would only mislead. */
 export function withoutPerfChatter(pass: (text: string) => void): (text: string) => void {
   let unfinished = "";
   return (text) => {
-    const rest = (unfinished + text).replace(/\[ perf record: .*\n/g, "");
-    unfinished = /\[ perf record: .{0,4096}$/.exec(rest)?.[0] ?? "";
+    const rest = (unfinished + text).replace(CHATTER_LINES, "");
+    unfinished = CHATTER_START.exec(rest)?.[0] ?? "";
     pass(rest.slice(0, rest.length - unfinished.length));
   };
 }

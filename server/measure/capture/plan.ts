@@ -12,7 +12,7 @@ import type { Host } from "./host/host";
 import { memoryEventChoices, sharingObstacle } from "./memoryEvents";
 import { type Obstacle, perfObstacle, pmuObstacle, speObstacle } from "./obstacles";
 import { speChoices } from "./spePlan";
-import { stackCopyChoices } from "./stackCopies";
+import { registerChoices, stackCopyChoices } from "./stackCopies";
 import { PerfTrials } from "./trials";
 
 export interface Plan {
@@ -99,7 +99,7 @@ export class Planner {
       const message = 'Arm SPE has no call stacks. The mode "auto" takes them with cycles, beside SPE.';
       return { ...plan, problems: [...plan.problems, { code: "no-stacks", message }] };
     }
-    const copyChoices = callGraph === undefined ? await this.copyChoices(frequency) : [];
+    const copyChoices = callGraph === undefined ? await this.copyChoices(plan, frequency) : [];
     let failure = { status: 0, errors: "" };
     for (const copies of [...copyChoices, []]) {
       for (const scope of CHAIN_SCOPES) {
@@ -121,12 +121,13 @@ export class Planner {
     };
   }
 
-  /** Most x86-64 code keeps no frame pointer. AArch64's calling convention asks for one. */
-  private async copyChoices(frequency = DEFAULT_FREQUENCY): Promise<string[][]> {
+  /** Most x86-64 code keeps no frame pointer. AArch64's calling convention asks for one, so its copies are for their registers. */
+  private async copyChoices({ kind }: Plan, frequency = DEFAULT_FREQUENCY): Promise<string[][]> {
     const { architecture, maxFrequency = Infinity } = this.facts;
+    const rate = Math.min(frequency, maxFrequency);
+    if (architecture === "aarch64") return registerChoices(await this.capacity(), rate, kind === "spe");
     if (architecture !== "x86_64") return [];
-    const share = Math.min(frequency, maxFrequency, DEFAULT_FREQUENCY) / DEFAULT_FREQUENCY;
-    return stackCopyChoices(await this.capacity(), share);
+    return stackCopyChoices(await this.capacity(), Math.min(1, rate / DEFAULT_FREQUENCY));
   }
 
   /** Loads and stores, each with its data address, thread and CPU. */

@@ -2,6 +2,7 @@
 //
 // The kernel stores a copy at its full size however short the stack is, so one size cannot serve. Small copies are
 // frequent and give the nearest callers. Larger, rarer ones give the outer frames, which change more slowly.
+// AArch64 keeps frame pointers, and takes one small copy only for the values in it and the registers that come with it.
 
 import { type Capacity, PAGE_KIBIBYTES } from "./capacity";
 
@@ -15,6 +16,18 @@ const COPIES = [
   /** The most that the kernel takes. */
   { bytes: 65528, frequency: 19 },
 ];
+const AARCH64_COPY = { bytes: 512, frequency: 499 };
+/** Below this frequency of the other events, its rate falls with theirs. */
+const FULL_RATE_FREQUENCY = 999;
+/**
+ * Beside `--call-graph fp`, perf gives a copy only the registers that all events are asked for. These leave out SVE's
+ * vector length, which the kernel refuses for a timer and for SPE.
+ */
+const AARCH64_REGISTERS = [...Array.from({ length: 30 }, (_, number) => `x${number}`), "lr", "sp"];
+/** Those add 248 bytes to every sample. This limits each event's samples a second on all CPUs: 16 at the usual frequency. */
+const MAX_REGISTER_RATE = 64_000;
+/** It gives each sample its stack pointer, and marks a recording as one whose copies are to be taken out. */
+const STACK_POINTER = "--intr-regs=sp";
 /** With more CPUs than this the rates fall, since all of them may be busy at once. */
 const FULL_RATE_CPUS = 2;
 /** For each CPU, largest first. perf's default of 512 KiB lasts a tenth of a second, and then heat is lost too. */
@@ -24,18 +37,30 @@ const BUFFER_KIBIBYTES = [4096, 2048, 1024];
  * The arguments to add after the other events, best first: root in a container may not lock a large buffer. `share` is the
  * part of the usual rates to take, since someone who samples less often wants a smaller file.
  */
-export function stackCopyChoices({ cpus, ownKibibytes }: Capacity, share: number): string[][] {
-  const args = ["--intr-regs=sp", ...copyEvents(cpus, share).flatMap((event) => ["-e", event])];
+export function stackCopyChoices(capacity: Capacity, share: number): string[][] {
+  // By the square root, one thread on a large machine still gets enough copies, and all together not too many.
+  const scale = share * Math.min(1, Math.sqrt(FULL_RATE_CPUS / capacity.cpus));
+  return withBuffers([STACK_POINTER, ...COPIES.flatMap((copy) => copyEvent(copy, scale))], capacity);
+}
+
+/**
+ * The same for AArch64, whose other events take `frequency` samples a second. SPE has chosen the buffers already, and
+ * writes many times as much as the registers add.
+ */
+export function registerChoices(capacity: Capacity, frequency: number, isBesideSpe: boolean): string[][] {
+  const copy = copyEvent(AARCH64_COPY, Math.min(1, frequency / FULL_RATE_FREQUENCY));
+  const args = [STACK_POINTER, `--user-regs=${AARCH64_REGISTERS.join(",")}`, ...copy];
+  if (isBesideSpe) return [args];
+  return capacity.cpus * frequency <= MAX_REGISTER_RATE ? withBuffers(args, capacity) : [];
+}
+
+function withBuffers(args: string[], { ownKibibytes }: Capacity): string[][] {
   // Another recording may take the shared allowance between the trial and the run, so it is not counted on.
   const buffer = BUFFER_KIBIBYTES.find((size) => size + PAGE_KIBIBYTES <= ownKibibytes);
   return buffer ? [[...args, "-m", `${buffer}K`], args] : [args];
 }
 
-/** By the square root, one thread on a large machine still gets enough copies, and all together not too many. */
-function copyEvents(cpus: number, share: number): string[] {
-  const scale = share * Math.min(1, Math.sqrt(FULL_RATE_CPUS / cpus));
-  return COPIES.map(({ bytes, frequency }) => {
-    const rate = Math.ceil(frequency * scale);
-    return `cpu-clock/freq=${rate},call-graph=dwarf,stack-size=${bytes},name='${COPY_EVENT_PREFIX}${bytes}'/u`;
-  });
+function copyEvent({ bytes, frequency }: typeof AARCH64_COPY, scale: number): string[] {
+  const terms = `freq=${Math.ceil(frequency * scale)},call-graph=dwarf,stack-size=${bytes}`;
+  return ["-e", `cpu-clock/${terms},name='${COPY_EVENT_PREFIX}${bytes}'/u`];
 }

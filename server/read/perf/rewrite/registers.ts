@@ -1,4 +1,4 @@
-// Collects the registers that come with the stack copies of an x86-64 recording. They are never written out again.
+// Collects the registers that come with the stack copies of a recording. They are never written out again.
 
 import type { FileOffset } from "../../../base/address";
 import type { RegisterValues } from "../../../model/footprint";
@@ -18,10 +18,12 @@ export interface RegisterSample {
   registers: RegisterValues;
 }
 
-/** perf's numbers for the general registers, from the kernel's asm/perf_regs.h. */
+/** perf's numbers for the general registers, from the kernel's asm/perf_regs.h. No name is both x86-64's and AArch64's. */
 const NUMBERS = new Map([
   ...["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"].map((name, number) => [name, number] as const),
   ...[8, 9, 10, 11, 12, 13, 14, 15].map((number) => [`r${number}`, number + 8] as const),
+  ...Array.from({ length: 31 }, (_, number) => [`x${number}`, number] as const),
+  ["sp", 31],
 ]);
 /** Past this many, every other one is dropped, so that those kept still cover the whole run. */
 const MAX_SAMPLES = 20_000;

@@ -2,9 +2,11 @@
 // the events that took the copies are left out, so perf reads the same heat and totals from it as we do.
 
 import { int64At } from "../../../base/bits";
+import { Machine } from "../../binary/elf";
 import { ABSENT, type EventAttribute } from "../attribute";
 import { Feature, FIELD_SIZE, RECORD_HEADER_SIZE, RecordType, SampleField } from "../format";
 import type { RecordVisitor } from "../records";
+import { registerLayout } from "../stacks/unwinder";
 import { Completer } from "./completer";
 import type { RecordingInput } from "./input";
 import { RecordingOutput } from "./output";
@@ -32,29 +34,35 @@ export async function settle(
 ): Promise<Written> {
   const { attributes } = input.metadata;
   const isCopy = attributes.map(takesCopies);
-  const completer = new Completer(input);
+  // AArch64's own chains are whole, and its copies are too small to improve on them.
+  const completer = attributes.some(isAarch64) ? undefined : new Completer(input);
   await input.forEach({
     visitSample(sample) {
       if (!isCopy[sample.event]) return;
-      completer.learn(sample);
+      completer?.learn(sample);
       registers?.add(sample);
     },
   });
-  completer.estimator.finish();
+  completer?.estimator.finish();
 
   const events = rewrittenEvents(attributes).filter((_, event) => !isCopy[event]);
   const output = new RecordingOutput(descriptor, events);
   const samples = new SampleWriter(output, attributes, input.stacks, SAME_ADDRESSES);
   await input.forEach({
     visit: recordCopier(input, output, isCopy),
+    visitTrace: (bytes) => output.add(bytes),
     visitSample(sample) {
       if (!isCopy[sample.event])
-        samples.write(sample, input.walk(sample) ? completer.complete(sample) : undefined);
+        samples.write(sample, input.walk(sample) ? completer?.complete(sample) : undefined);
     },
   });
   const features = new Map(input.features);
   for (const feature of STALE_FEATURES) features.delete(feature);
   return { output, features };
+}
+
+function isAarch64(attribute: EventAttribute): boolean {
+  return registerLayout(attribute)?.machine === Machine.aarch64;
 }
 
 /** Keeps every record but those about the copies. The count of lost records is of all events, whichever reports it. */
