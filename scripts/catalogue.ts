@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { format, resolveConfig } from "prettier";
-import { FAMILIES, type Rule } from "../server/analysis/hazards/rule";
+import { BUSY_CORE, FAMILIES, type Rule } from "../server/analysis/hazards/rule";
 import { SHARING_RULE, SKID_RULE } from "../server/api/analysis";
 import type { CoreModel } from "../server/isa/cores/model";
 
@@ -90,10 +90,17 @@ function manualWith(rules: Rule[]): string {
     (_, marker: string, family) => {
       const rows = rules
         .filter((rule) => rule.family === family)
-        .map(({ id, firesOn, quietOn }) => `| \`${id}\` | ${firesOn} | ${quietOn} |\n`);
-      return `${marker}| Rule | Fires on | Quiet on |\n| - | - | - |\n${rows.join("")}`;
+        .map(
+          ({ id, firesOn, quietOn, bearsOn }) =>
+            `| \`${id}\` | ${firesOn} | ${quietOn} | ${limitsText(bearsOn)} |\n`,
+        );
+      return `${marker}| Rule | Fires on | Quiet on | Bears on |\n| - | - | - | - |\n${rows.join("")}`;
     },
   );
+}
+
+function limitsText(causes: Rule["bearsOn"]): string {
+  return [...new Set(causes.map((cause) => (BUSY_CORE.includes(cause) ? "busy core" : cause)))].join(", ");
 }
 
 function read(file: string): string {

@@ -72,7 +72,7 @@ class Analyzer {
     { listing, address }: AnalyzedCode["places"][number],
     preserveFocus = false,
   ): Promise<void> {
-    announce((await this.listings.show(listing, address, preserveFocus)).problems);
+    announce((await this.listings.show(listing, { address }, preserveFocus)).problems);
   }
 
   /** The target's program may be a script, or have the function in a library. */

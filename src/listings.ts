@@ -1,6 +1,7 @@
 // A function's assembly, as a read-only document. Open listings follow the profile from run to run.
 
 import * as vscode from "vscode";
+import { type Aim, type ListingStart, startOf } from "../server/api/requests/listingStart";
 import {
   isAnalysisListing,
   type ListedInstruction,
@@ -68,10 +69,10 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
   }
 
   /**
-   * Opens a listing beside the source, at `address` or else at its hottest instruction.
+   * Opens a listing beside the source, at its `aim`, or else with its first answer in view.
    * The result of a build or a run comes while the user may be typing, so it is shown with `preserveFocus`.
    */
-  async show(uri: string, address?: string, preserveFocus = false): Promise<Listing> {
+  async show(uri: string, aim: Aim = {}, preserveFocus = false): Promise<Listing> {
     const listing = await this.get(vscode.Uri.parse(uri), true);
     const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
     if (document.getText() !== listing.text) await nextChangeOf(document);
@@ -83,15 +84,10 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
       // As a preview, an analysis would take the tab of the open profile's listing.
       preview: !isAnalysisListing(document.uri),
     });
-    const start =
-      listing.instructions.find((instruction) => instruction.address === address) ??
-      byHeat(listing.instructions).at(0);
-    const reveal =
-      document.lineCount > SHORT_LISTING_LINES ? vscode.TextEditorRevealType.InCenter : undefined;
-    if (!isInUse) moveCursor(editor, start?.line ?? 0, reveal);
+    const start = isInUse ? undefined : startOf(listing, aim);
+    if (!isInUse) revealStart(editor, start);
     this.session.refreshCodeLenses();
-    if (listing.isPreview)
-      void this.complete(editor, address === undefined && !isInUse ? start?.line : undefined);
+    if (listing.isPreview) void this.complete(editor, aim, start?.cursor);
     return listing;
   }
 
@@ -153,22 +149,26 @@ export class Listings implements vscode.TextDocumentContentProvider, vscode.Disp
     return this.session.request(ListingRequest, { uri, allowsPreview });
   }
 
-  /** Skid correction may find another instruction the hottest. A cursor that is still on the preview's goes there. */
-  private async complete(editor: vscode.TextEditor, hottestLine: number | undefined): Promise<void> {
+  /** The analysis may put the answer elsewhere. A cursor that is still where the preview put it goes there. */
+  private async complete(editor: vscode.TextEditor, aim: Aim, firstLine: number | undefined): Promise<void> {
     const { uri } = editor.document;
     const key = uri.toString();
     const { profile } = this.session;
     const listing = await this.fetch(key, false).catch(() => undefined);
-    const isUnmoved = editor.selection.active.line === hottestLine;
+    const isUnmoved = editor.selection.active.line === firstLine;
     await this.keepingPlace(() => {
       if (listing && profile === this.session.profile) this.cache.set(key, Promise.resolve(listing));
       else this.cache.delete(key);
       this.changed.fire(uri);
     });
-    const hottest =
-      isUnmoved && profile === this.session.profile && byHeat(listing?.instructions ?? []).at(0);
-    if (hottest) moveCursor(editor, hottest.line);
+    if (listing && isUnmoved && profile === this.session.profile) revealStart(editor, startOf(listing, aim));
   }
+}
+
+function revealStart(editor: vscode.TextEditor, { cursor, top }: ListingStart = { cursor: 0 }): void {
+  const { InCenter, AtTop } = vscode.TextEditorRevealType;
+  moveCursor(editor, cursor, editor.document.lineCount > SHORT_LISTING_LINES ? InCenter : undefined);
+  if (top !== undefined) editor.revealRange(new vscode.Range(top, 0, top, 0), AtTop);
 }
 
 /** The instructions that have samples, hottest first. */

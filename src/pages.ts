@@ -135,7 +135,7 @@ export class Pages implements vscode.Disposable {
       await this.listings.get(vscode.Uri.parse(link.listing), true);
       // A listing goes where one already is.
       if (visibleListings().length === 0) await open(link.listing);
-      announce((await this.listings.show(link.listing, link.address)).problems);
+      announce((await this.listings.show(link.listing, { address: link.address })).problems);
     }
   }
 

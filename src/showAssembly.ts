@@ -47,7 +47,7 @@ export async function showCodeOf(
   source: SourcePosition & { name?: string },
   choice: "hottest" | "ask",
 ): Promise<void> {
-  const { name, places, message } = await session.request(FindCodeRequest, source);
+  const { name, lines, places, message } = await session.request(FindCodeRequest, source);
   const isOfRun = choice === "hottest";
   if (message && (isOfRun || places.length === 0)) inform(message);
   if (places.length === 0) return showHottestListing(session, listings, isOfRun);
@@ -59,8 +59,8 @@ export async function showCodeOf(
     );
   }
   // A function's own listing knows its hottest instruction after skid correction, even with no line table.
-  const address = place.isInlined ? place.address : undefined;
-  announce((await listings.show(place.listing, address, isOfRun)).problems, isOfRun ? "profile" : "opened");
+  const aim = place.isInlined ? { address: place.address, within: { uri: source.uri, ...lines } } : {};
+  announce((await listings.show(place.listing, aim, isOfRun)).problems, isOfRun ? "profile" : "opened");
 }
 
 /** It also brings up the function's source, in place of whatever the user was looking at. */
@@ -75,7 +75,7 @@ export async function showHottestListing(
   preserveFocus: boolean,
 ): Promise<void> {
   const uri = session.profile?.hottest;
-  if (uri) await listings.show(uri, undefined, preserveFocus);
+  if (uri) await listings.show(uri, {}, preserveFocus);
 }
 
 async function showWithSource(listings: Listings, uri: string): Promise<void> {

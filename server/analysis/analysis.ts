@@ -11,6 +11,8 @@ import type { Evidence } from "./evidence";
 import { hazardFinding, skidFinding } from "./findings";
 import type { Hazard, Rule, Scope } from "./hazards/rule";
 import { RULES } from "./hazards/rules";
+import { type LimitedRegion, limitsOf } from "./limits/limits";
+import { isUnoptimised } from "./limits/unoptimised";
 import { Measurements } from "./measurements";
 
 /** The ids of the rules that can be turned off. */
@@ -26,6 +28,9 @@ export class Analysis {
   readonly measured?: Measurements;
   /** There is one for each of `code.loops`. */
   readonly diagnoses = lazy(() => this.diagnoseLoops());
+  readonly isUnoptimised = lazy(() => isUnoptimised(this.code));
+  /** What limits each sampled region. Undefined with no measure of time. */
+  readonly limits = lazy(() => this.findLimits());
   private readonly scope = lazy(() => this.findScope());
   private readonly hazards = new Map<Rule, Finding[]>();
 
@@ -61,6 +66,13 @@ export class Analysis {
   private diagnoseLoops(): Diagnosis[] {
     const core = this.core.whyUnanalyzed ? undefined : this.core.model;
     return this.code.loops.map((loop) => diagnose(loop, core, this.measured));
+  }
+
+  /** Optimising changes all of a function, so until then no region of it has a limit of its own. */
+  private findLimits(): LimitedRegion[] | undefined {
+    const kind = this.measured?.evidence.mainEvent.kind;
+    if (kind !== "cycles" && kind !== "timer") return undefined;
+    return this.isUnoptimised() ? [] : limitsOf(this, 1, HOT_SHARE);
   }
 
   private findScope(): Scope {

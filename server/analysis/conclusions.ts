@@ -5,6 +5,7 @@ import type { ProfileEvent } from "../api/event";
 import type { Analysis } from "./analysis";
 import type { Diagnosis, EstimatedLoop } from "./diagnosis";
 import { refOf } from "./ref";
+import { relevantFindings } from "./relevance";
 
 /** `event` chooses the skid flags, and `disabled` holds the ids of rules that are turned off. */
 export function conclusionsOf(
@@ -17,7 +18,7 @@ export function conclusionsOf(
     core: { id: model.id, name: model.name, standIn, isAnalyzed: !whyUnanalyzed },
     skid: event && skidSummaryOf(analysis, event),
     loops: analysis.diagnoses().map(plainDiagnosis),
-    findings: analysis.findings(event, disabled),
+    findings: relevantFindings(analysis, analysis.findings(event, disabled)),
   };
 }
 

@@ -1,5 +1,6 @@
 // What the analysis concludes about one function, as plain values. server/report/findings/ puts them into words.
 
+import type { Cause } from "./explain";
 import type { Facts, SampleBasis } from "./facts";
 import type { InstructionRef } from "./instructionRef";
 import type { Language } from "./language";
@@ -16,7 +17,7 @@ export interface FunctionAnalysis {
   skid?: SkidSummary;
   /** They are in address order, and each comes before those inside it. */
   loops: LoopDiagnosis[];
-  /** Costliest first. With no recording, the deepest in loops come first. */
+  /** The skid flags, and the hazards that bear on a limit, costliest first. With no recording, the deepest in loops come first. */
   findings: Finding[];
 }
 
@@ -85,6 +86,11 @@ export interface LoopEstimate {
   hasCalls: boolean;
 }
 
+/** Skid is a fault of the measurement. It is a mark on a row, and no entry among the findings. */
+export function withoutSkid(findings: Finding[]): Finding[] {
+  return findings.filter(({ rule }) => rule !== SKID_RULE);
+}
+
 export type RuleId = keyof Facts;
 
 /** Its `rule` tells which facts it has. */
@@ -109,6 +115,11 @@ export interface FindingOf<Rule extends RuleId> {
   rewrite?: { replaces: InstructionRef[]; code: string[] };
   /** The fix changes these registers, which matters only if the function returns part of its result in them. */
   unlessReturned?: string[];
+  /**
+   * The limit of its region, which it bears on. With `isNamed` it only says what that limit is. Absent with no measure
+   * of time, and for skid.
+   */
+  limit?: { cause: Cause; at: InstructionRef; isNamed: boolean };
   target: Target;
 }
 

@@ -2,8 +2,9 @@
 
 import type { ElfAddress } from "../base/address";
 import type { Problem } from "../base/problem";
-import type { CoreSummary, Finding, FunctionAnalysis } from "./analysis";
+import type { CoreSummary, FunctionAnalysis } from "./analysis";
 import type { Counts } from "./counts";
+import type { Answer } from "./explain";
 import type { FunctionCost, HeatChoice, ProfileInfo, Syntax } from "./profile";
 import type { NamedFrame, SourceLine } from "./source";
 import type { CallCosts } from "./stacks";
@@ -70,6 +71,8 @@ export interface ListingPreview {
   profile: ProfileInfo;
   code: Disassembly;
   analysis?: FunctionAnalysis;
+  /** What limits this function, as `explain` says it. A preview has none. */
+  answers: Answer[];
   heat: HeatChoice;
   /** Each instruction's periods of the chosen event after skid correction. It is an estimate. */
   blame?: number[];
@@ -99,12 +102,6 @@ export interface InstructionCalls extends CallCosts {
 export interface ColdRun {
   first: number;
   last: number;
-}
-
-export interface RatedFinding {
-  finding: Finding;
-  /** The part of the whole program that it touches, and in which event. Absent where there is no recording. */
-  cost?: { share: number; event: string; isTime: boolean };
 }
 
 export interface InstructionInfo {

@@ -4,6 +4,7 @@ import type { Problem } from "../base/problem";
 import type { Finding, SkidSummary } from "./analysis";
 import type { CallsResult } from "./calls";
 import type { StatResult } from "./counters";
+import type { Answer } from "./explain";
 import type { FunctionListing } from "./listing";
 import type { SharedLine, Sharing, Tiers } from "./memory";
 import type { FunctionId, FunctionRef, Top } from "./profile";
@@ -36,6 +37,7 @@ export interface QuickOverview {
 }
 
 export interface Overview extends QuickOverview {
+  answers: Answer[];
   /** Absent if the samples are too few. */
   findings?: CostliestFindings;
   counters?: OrRefusal<StatResult>;

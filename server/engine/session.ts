@@ -2,14 +2,8 @@
 // answers in the plain values of server/api/. Functions are named by the ids that the same session gave out.
 
 import { RULE_IDS } from "../analysis/analysis";
-import type { Explanation } from "../api/explain";
-import type {
-  FunctionListing,
-  InstructionInfo,
-  ListingPreview,
-  RatedFinding,
-  ValueUse,
-} from "../api/listing";
+import type { Answer, Explanation } from "../api/explain";
+import type { FunctionListing, InstructionInfo, ListingPreview, ValueUse } from "../api/listing";
 import type { Sharing, Tiers, TiersQuery } from "../api/memory";
 import type { Origin, SearchPaths, ThreadChoice } from "../api/opening";
 import type { Overview, OverviewOptions, QuickOverview } from "../api/overview";
@@ -49,6 +43,7 @@ import { chooseOnStacks, requireCallGraph } from "../profile/stacks/choice";
 import { chooseUnrecorded } from "../profile/unrecorded";
 import { compareProfiles, type CompareOptions, type ProfileComparison } from "./compare/profileComparison";
 import { explanationOf } from "./explain/explain";
+import { Answers } from "./functions/answers";
 import { instructionInfo, usesOfFlags, usesOfRegister } from "./functions/instructions";
 import { functionWithKey, keyOf } from "./functions/keys";
 import { Listings } from "./functions/listings";
@@ -76,6 +71,7 @@ type EventChoice = Pick<View, "event">;
 
 export class Session {
   private readonly open: OpenProfile;
+  private readonly answerCache: Answers;
   private readonly listings: Listings;
   private readonly sources: Sources;
   private readonly memory: Memory;
@@ -91,7 +87,8 @@ export class Session {
 
   constructor(private readonly profile: Profile) {
     this.open = new OpenProfile(profile);
-    this.listings = new Listings(this.open);
+    this.answerCache = new Answers(this.open);
+    this.listings = new Listings(this.open, this.answerCache);
     this.sources = new Sources(this.open);
     this.memory = new Memory(this.open);
   }
@@ -140,7 +137,8 @@ export class Session {
   }
 
   overview(view: View, options: OverviewOptions, task: Task = {}): Promise<Overview> {
-    return overviewOf({ open: this.open, listings: this.listings, memory: this.memory }, view, options, task);
+    const { open, answerCache, listings, memory } = this;
+    return overviewOf({ open, answers: answerCache, listings, memory }, view, options, task);
   }
 
   /** What limits the program, or one function of it. */
@@ -150,6 +148,11 @@ export class Session {
       this.open.analyses.inTurns(view, task),
       id === undefined ? undefined : this.subject(id),
     );
+  }
+
+  /** The program's answers, for a screen that opens with them. None where the recording has no measure of time. */
+  answers(view: View, task: Task = {}): Promise<Answer[]> {
+    return this.answerCache.ofProgram(view, task);
   }
 
   /** Throws a `UserError` if the two measure nothing alike. */
@@ -204,18 +207,13 @@ export class Session {
     return whyNoCode(this.subject(id));
   }
 
-  /** With `skipsHazards` it has only skid flags, and need not wait for the rules. */
-  listing(id: FunctionId, view: View, { skipsHazards = false } = {}): Promise<FunctionListing> {
-    return this.listings.of(this.subject(id), view, skipsHazards);
+  listing(id: FunctionId, view: View): Promise<FunctionListing> {
+    return this.listings.of(this.subject(id), view);
   }
 
   /** The listing without its analysis. Undefined unless waiting for that would be felt. */
   preview(id: FunctionId, view: View): Promise<ListingPreview | undefined> {
     return this.listings.preview(this.subject(id), view);
-  }
-
-  findings(id: FunctionId, view: View): Promise<RatedFinding[]> {
-    return this.listings.findings(this.subject(id), view);
   }
 
   async instruction(id: FunctionId, index: number, view: View): Promise<InstructionInfo> {

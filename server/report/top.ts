@@ -1,7 +1,9 @@
 // Functions by cost, for a terminal.
 
+import type { Answer } from "../api/explain";
 import type { Top } from "../api/profile";
 import { countOf, printable, truncate, wrap } from "../base/text";
+import { briefLines } from "./explain/brief";
 import { figureName, formatFigure, heatBy, withEvent } from "./figures";
 import { operationCaveats } from "./speDetail";
 import { estimateNote } from "./stacks";
@@ -9,7 +11,12 @@ import { alignColumns, type Colors, figureAndCount, joinLines, MAX_TEXT_WIDTH, p
 
 const MAX_MODULE_LENGTH = 28;
 
-export function renderTop({ profile, functions, rest, stacks }: Top, colors: Colors): string {
+/** It opens with the `answers`, after the headlines. */
+export function renderTop(
+  { profile, functions, rest, stacks }: Top,
+  colors: Colors,
+  answers: Answer[] = [],
+): string {
   const { event, events, total: whole } = profile;
   const heatOf = heatBy(event, functions);
   const columns = withEvent(events, event);
@@ -24,11 +31,13 @@ export function renderTop({ profile, functions, rest, stacks }: Top, colors: Col
     title,
   ]);
   const [headLine, ...lines] = alignColumns([[...figures, "module", "function"], ...body], figures.length);
+  const [where, ...said] = briefLines(answers, { width: MAX_TEXT_WIDTH, namesFunction: true });
   return joinLines([
     ...profile.headlines.flatMap(({ message }) => [
       ...wrap(printable(message), MAX_TEXT_WIDTH).map(colors.yellow),
       "",
     ]),
+    ...(where ? [colors.bold(where), ...said, ""] : []),
     printable(events.map(({ name, samples }) => `${countOf(samples, "sample")} of ${name}`).join(", ")),
     ...operationCaveats(profile).shares,
     ...(stacks ? [printable(`A total is a function's ${event.label} with that of all it calls.`)] : []),

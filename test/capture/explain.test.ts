@@ -2,18 +2,18 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { newMachine } from "../runs/machine";
 import { lineOf, PROGRAMS } from "../support/files";
-import { requires, run, sum } from "../support/tools";
+import { CLI, requires, run, sum } from "../support/tools";
 
 const SOURCE = path.join(PROGRAMS, "footprints.c");
 
 describe("explaining a real recording", () => {
   requires("x86-64", "gcc", "perf");
-  let machine;
+  let machine, recorded;
 
   before(() => {
     machine = newMachine();
     run("gcc", ["-O2", "-g", SOURCE, "-o", "program"], machine.options);
-    machine.json("record", "--", "./program");
+    recorded = machine.json("record", "--", "./program");
   });
   const answersIn = (file) =>
     Object.fromEntries(machine.json("explain", file).answers.map((answer) => [answer.function, answer]));
@@ -22,6 +22,17 @@ describe("explaining a real recording", () => {
     const { chase_small: small, chase_large: large, churn } = answersIn("perf.data");
     assert.deepEqual([small.cause, large.cause], ["chain", "memory"]);
     assert.deepEqual([churn.cause, churn.source.line], ["allocation", lineOf(SOURCE, "malloc(2000)")]);
+  });
+
+  it("is what record opens with, above its table, and has in its JSON", () => {
+    assert.ok(recorded.answers.length > 1);
+    assert.deepEqual(recorded.answers, machine.json("explain", "perf.data").answers);
+    const args = [CLI, "record", "--no-keep", "-o", "again.data", "--", "./program"];
+    const [opening] = run(process.execPath, args, machine.options).split(/^[\d,]+ samples of/m);
+    assert.match(
+      opening,
+      /^\d+% of the run, in \w+ at footprints\.c:\d+\nWhy [^]*\nThen +\d+% of the run, in /m,
+    );
   });
 
   it("counts each sample of a small function once, for the caller that caused it", () => {

@@ -36,12 +36,14 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     const listing = text([planted.recording]);
     assert.match(listing, /^ +cycles +estimate$/m);
     assert.match(rowOf(listing, planted.load), /^ +0\.\d\d% +9\d\.\d\d% /);
-    assert.match(listing, new RegExp(`▲ \\[\\d\\] skid from ${planted.load.address.slice(2)}`));
+    assert.match(listing, new RegExp(`▲ skid from ${planted.load.address.slice(2)}`));
     assert.match(listing, new RegExp(`likely cause of the samples at ${planted.suspect.address.slice(2)}`));
     assert.match(listing, /cycles? per iteration, \w+-bound\n[^]*Estimate for Neoverse N1 \(a stand-in\)/);
     const findings = listing.slice(listing.indexOf("costliest first"));
     assert.match(findings, /missing-load at \w+, grid\.c:31[^]*In assembly:[^]*In source:/);
     assert.ok(findings.split("\n").every((line) => line.length <= 100));
+    assert.match(listing, /▲ \[1\] missing-load[^]*\n1 finding, costliest first\n\n\[1\] missing-load/);
+    assert.doesNotMatch(findings, /^\[\d\] skid/m);
   });
 
   const redRows = (recording, ...flags) => {

@@ -49,6 +49,26 @@ describe("explain, on synthetic recordings of a real binary", () => {
     );
   });
 
+  it("is what annotate opens with, after a run's headlines, and has in its JSON", () => {
+    const file = recorded({ system: 3 });
+    const { answers } = asmheatJson("explain", [file, "--function", "probe"]);
+    assert.deepEqual([answers.length, asmheatJson("annotate", [file]).answers], [1, answers]);
+    const { stdout } = asmheat(["annotate", file]);
+    assert.match(
+      stdout.slice(0, stdout.indexOf("Percentages")),
+      /^; probe .*\n; Time: [^]*┃ 25% of the run, at a\.c:\d+\n; ┃ Why +It waits for an integer division[^]*┃ Fix [^]*┃ Gain /,
+    );
+    assert.match(stdout, / div .*\n(.*▲.*\n)*; ┃ 25% of the run.*: the divider\n/);
+  });
+
+  it("is left out of other screens where there is no measure of time, or no recording", () => {
+    const file = recorded({ event: CACHE_MISSES });
+    assert.deepEqual(asmheatJson("annotate", [file]).answers, []);
+    assert.deepEqual(asmheatJson("analyze", [program.binary, "-f", "probe"]).answers, []);
+    const { status, stdout } = asmheat(["report", file, "--format", "md"]);
+    assert.deepEqual([status, /of the run/.test(stdout), /Listing of probe/.test(stdout)], [0, false, true]);
+  });
+
   it("weighs the samples against the time in the kernel and asleep", () => {
     assert.deepEqual(sharesOf(recorded({ system: 3, off: 6 })), [
       ["waiting", 0.6],

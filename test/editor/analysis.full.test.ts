@@ -38,7 +38,7 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
       await workbench.listing.line(`▲ skid from ${planted.load.address.slice(2)} (high confidence)`);
       await workbench.listing.line(`▲ likely cause of the samples at ${planted.suspect.address.slice(2)}`);
       await workbench.listing.line(/per iteration, \w+-bound/);
-      await workbench.listing.root.locator(".squiggly-warning").first().waitFor();
+      await workbench.source.root.locator(".squiggly-warning").first().waitFor();
       await eventually(async () => {
         const hover = await workbench.hoverText(workbench.listing, ` ${planted.suspect.address.slice(2)}  `);
         assert.ok(hover.includes("8,020") && hover.includes(planted.load.text), hover);
@@ -72,16 +72,18 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
       },
     );
 
-    step("lists a hazard with its fix, until its quick fix turns the rule off", async () => {
-      await showProblems("missing-load");
-      await problem(/In source:/).waitFor();
+    step("lists one cause once, with its hazard, until a quick fix turns that rule off", async () => {
+      await showProblems("");
+      await problem(/missing-load:/).waitFor();
+      assert.equal(await workbench.page.locator(".markers-panel .marker-icon").count(), 1);
       await workbench.screenshot("hazard");
       // A menu that opens before the editor has fetched the quick fixes lacks them.
       await workbench.chooseFromMenu(
-        () => problem(/In source:/).click({ button: "right" }),
+        () => problem(/missing-load:/).click({ button: "right" }),
         "Turn off this rule (missing-load)",
       );
-      await problem(/In source:/).waitFor({ state: "detached" });
+      await problem(/missing-load:/).waitFor({ state: "detached" });
+      await problem(/wait for memory/).waitFor();
       assert.match(
         fs.readFileSync(path.join(planted.folder, ".vscode/settings.json"), "utf8"),
         /"missing-load"/,

@@ -54,6 +54,13 @@ describe("Profile Function, in VS Code", () => {
       ]);
     });
 
+    step("ends with the answer in view", async () => {
+      await eventually(async () =>
+        assert.match(await workbench.listing.textInView(), /of the run, at grid\.c:3\d\n.*Why [^]*Fix /),
+      );
+      await workbench.screenshot("answer");
+    });
+
     step("shows the program's output when asked, and says that the timer was sampled", async () => {
       assert.doesNotMatch(await workbench.page.locator(".part.panel").textContent(), /The recording is in/);
       await eventually(async () => assert.match(await workbench.output(), /checksum \d+/));

@@ -9,6 +9,7 @@ import { eventually, sum } from "../support/tools";
 /** A row of a listing with one column: its share, and its address. */
 export const INSTRUCTION = /^ *(?:(<?[\d.]+)%)?[^\w;.]* ([0-9a-f]+) {2}\w/;
 
+const LINE_HEIGHT = 19;
 export const START_TIMEOUT_MS = 120_000;
 
 /** Each built-in theme's name, and the class that it gives the workbench. */
@@ -284,6 +285,17 @@ class Pane {
       });
     });
     return lines.sort((a, b) => a.top - b.top);
+  }
+
+  /** The lines that the user can read with no scrolling: the editor also renders a few beyond its edges. */
+  async textInView() {
+    const [box, sticky] = [
+      await this.root.boundingBox(),
+      await this.root.locator(".sticky-widget").boundingBox(),
+    ];
+    const [from, to] = [box.y + (sticky?.height ?? 0), box.y + box.height - LINE_HEIGHT];
+    const lines = (await this.lines()).filter(({ top }) => from <= top && top <= to);
+    return lines.map(({ text }) => text).join("\n");
   }
 
   line(text: string | RegExp, timeoutMs = 10_000) {

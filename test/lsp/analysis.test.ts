@@ -43,41 +43,62 @@ describe("skid and findings in the language server, on a synthetic recording", (
   });
   afterEach(() => server?.child.kill());
 
-  it("reports hot code unasked and cold code when opened, by cost, until the profile closes", async () => {
-    const hazard = await published(load.uri, "missing-load");
-    assert.deepEqual([lineIn(hazard), hazard.severity], [load.line, WARNING]);
-    assert.match(hazard.message, /^\[9\d\.\d% of the program\] [^]*In assembly: [^]*In source: /);
-    const hotStart = positionOf("grid.c", "unsigned sum_by_columns").line;
-    const inColdCode = () => shown(load.uri).filter((diagnostic) => lineIn(diagnostic) < hotStart);
-    assert.deepEqual(inColdCode(), []);
-    await listing(summary.functions[1].listing);
-    await eventually(() => assert.equal(inColdCode()[0].severity, INFORMATION));
-    const costs = shown(load.uri).map(({ message }) => parseFloat(message.replace(/^\[<?/, "")));
+  it("gives one cause one entry, at its line, with its finding folded in and no skid", async () => {
+    await listing();
+    const entry = await published(load.uri, "memory");
+    assert.deepEqual([lineIn(entry), entry.severity], [load.line, WARNING]);
+    assert.match(entry.message, /^\[99% of the run\] .*wait for memory.*\nFix: .*\nGain: .*\nmissing-load: /);
+    const { location } = entry.relatedInformation[0];
     assert.deepEqual(
-      costs,
-      costs.toSorted((a, b) => b - a),
+      [location.uri, lineIn(location)],
+      [listingUri, rowOf(await listing(), planted.load).line],
+    );
+    assert.deepEqual([...server.diagnostics.values()].flat(), [entry]);
+  });
+
+  it("reports cold code when it is opened, by cost, until the profile closes", async () => {
+    await published(load.uri, "memory");
+    assert.equal(shown(load.uri).length, 1);
+    await listing(summary.functions[1].listing);
+    await eventually(() =>
+      assert.deepEqual(
+        shown(load.uri).map(({ severity }) => severity),
+        [WARNING, INFORMATION],
+      ),
     );
     await server.ask("asmheat/close", {});
     await Promise.all([...server.diagnostics.keys()].map((uri) => cleared(uri)));
   });
 
-  it("links a skid flag both ways, in assembly and source", async () => {
+  it("opens the listing with the answer, repeats it at its instruction, and begins both hovers with it", async () => {
+    const contents = await listing();
+    const [rows, { line, lastLine }] = [contents.text.split("\n"), rowOf(contents, planted.load)];
+    const answer = /99% of the run, at grid\.c:31[^]*Why[^]*wait for memory[^]*Fix[^]*Gain/;
+    assert.match(rows[1], /99% of the run/);
+    assert.match(rows.slice(1, 10).join("\n"), answer);
+    assert.match(rows.slice(line, lastLine + 1).join("\n"), answer);
+    for (const position of [load, { uri: listingUri, line }, { uri: listingUri, line: lastLine }]) {
+      const text = (await hover(position)).replaceAll("\\", "");
+      assert.ok(text.startsWith("**99% of the run"), text);
+      assert.match(text, answer);
+    }
+    assert.doesNotMatch(await hover(positionOf("grid.c", "sum += mix(cell)")), /of the run/);
+    const { range } = await published(load.uri, "memory");
+    const onEntry = await server.ask("textDocument/hover", { ...at(load), position: range.start });
+    assert.doesNotMatch(onEntry.contents.value, /of the run/, "the editor shows the entry's text there");
+    const markLine = rows.findIndex((row) => row.includes("▲ missing-load"));
+    assert.match(await hover({ uri: listingUri, line: markLine }), /In assembly:[^]*In source:/);
+  });
+
+  it("explains a skid flag at both ends, in assembly and source, and leads from one to the other", async () => {
     const contents = await listing();
     const [culprit, suspect] = [planted.load, planted.suspect].map((op) => rowOf(contents, op));
-    const ownLine = ({ chain }) => contents.chains[chain][0];
-    for (const ends of [
-      [culprit, suspect].map(({ line }) => ({ uri: listingUri, line })),
-      [culprit, suspect].map(ownLine),
-    ]) {
-      for (const [from, to] of [ends, ends.toReversed()]) {
-        await published(from.uri, "skid");
-        const flag = shown(from.uri, "skid").find((diagnostic) => lineIn(diagnostic) === from.line);
-        const { location } = flag.relatedInformation[0];
-        assert.deepEqual({ uri: location.uri, line: lineIn(location) }, to);
-        assert.match(flag.message, /Confidence: high/);
-        assert.match(await hover(from), /\*\*Skid:\*\*.*`.*Confidence/);
-      }
-    }
+    for (const [{ line, chain }, claim] of [
+      [culprit, "Likely cause"],
+      [suspect, "These samples likely come from"],
+    ])
+      for (const position of [{ uri: listingUri, line }, contents.chains[chain][0]])
+        assert.match(await hover(position), RegExp(`\\*\\*Skid:\\*\\* ${claim}.*\`.*Confidence`));
     assert.match(contents.text.split("\n")[suspect.lastLine], /▲ skid from/);
     const target = await server.ask(
       "textDocument/definition",
@@ -138,14 +159,14 @@ describe("skid and findings in the language server, on a synthetic recording", (
 
   it("follows an edit, and drops the finding of a changed line", async () => {
     const text = fs.readFileSync(path.join(planted.folder, "grid.c"), "utf8");
-    await published(load.uri, "missing-load");
+    await published(load.uri, "memory");
     await notify("textDocument/didOpen", {
       textDocument: { uri: load.uri, languageId: "c", version: 1, text: `\n\n${text}` },
     });
-    await eventually(() => assert.equal(lineIn(shown(load.uri, "missing-load")[0]), load.line + 2));
+    await eventually(() => assert.equal(lineIn(shown(load.uri, "memory")[0]), load.line + 2));
     const contentChanges = [{ text: text.replace(LOAD_LINE, "long cell =") }];
     await notify("textDocument/didChange", { textDocument: { uri: load.uri, version: 2 }, contentChanges });
-    await cleared(load.uri, "missing-load");
+    await cleared(load.uri, "memory");
   });
 
   it("puts no finding on the lines of a file that changed before it was first read", async () => {
@@ -155,12 +176,12 @@ describe("skid and findings in the language server, on a synthetic recording", (
     fs.utimesSync(file, new Date(), new Date(Date.now() + 3_600_000));
     const { hottest } = await server.ask("asmheat/open", { path: other.recording });
     await listing(hottest);
-    await published(hottest, "missing-load");
+    await published(hottest, "memory");
     assert.deepEqual(shown(URI.file(file).toString()), []);
   });
 
   it("takes its settings at once, and offers to turn a rule off", async () => {
-    const hazard = await published(load.uri, "missing-load");
+    const hazard = await published(load.uri, "memory");
     const params = {
       textDocument: { uri: load.uri },
       range: hazard.range,
@@ -168,11 +189,12 @@ describe("skid and findings in the language server, on a synthetic recording", (
     };
     const [fix] = await server.ask("textDocument/codeAction", params);
     await configure({ disabledRules: [...fix.command.arguments, "skid"], core: "cortex-a55" });
-    await cleared(load.uri, "missing-load");
+    assert.deepEqual(fix.command.arguments, ["missing-load"]);
+    await eventually(() => assert.doesNotMatch(shown(load.uri, "memory")[0].message, /missing-load/));
     const { text } = await listing();
     assert.ok(text.includes("Estimate for Cortex-A55") && !text.includes("▲"));
     await configure({ disabledRules: 7, core: "pentium-9" });
-    await published(load.uri, "missing-load");
+    await eventually(() => assert.match(shown(load.uri, "memory")[0].message, /missing-load/));
     assert.match((await listing()).problems[0].message, /asmheat\.core was ignored/);
   });
 
@@ -183,13 +205,14 @@ describe("skid and findings in the language server, on a synthetic recording", (
       /^; signal_both in grid \(aarch64\)\n; Analysis with no recording/,
     );
     await published(uriOf("fence.c"), "redundant-barrier");
-    assert.equal(shown(places[0].listing, "redundant-barrier").length, 2);
+    assert.equal((await listing(places[0].listing)).text.match(/▲ redundant-barrier/g).length, 2);
+    assert.deepEqual(shown(places[0].listing), []);
     assert.deepEqual(shown(uriOf("fence.c"), "redundant-barrier").map(lineIn), [2]);
     assert.deepEqual(shown(uriOf("sysroot/sync.h")), []);
     assert.match((await listing()).text, /of the program's cycles/);
     await notify("asmheat/listingTabs", { uris: [] });
     await cleared(uriOf("fence.c"));
-    await published(load.uri, "missing-load");
+    await published(load.uri, "memory");
   });
 
   it("finds the code of a function that was only inlined, and says when there is none", async () => {

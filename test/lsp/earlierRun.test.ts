@@ -41,14 +41,6 @@ describe("diagnostics from run to run, on synthetic recordings", () => {
   });
   afterEach(() => server?.child.kill());
 
-  it("warn at the culprit of a confident skid flag, and not where its samples land", () => {
-    const warnings = shown(hotListing).filter(({ code, severity }) => code === "skid" && severity === 2);
-    assert.deepEqual(
-      warnings.map(({ message }) => /Likely cause/.test(message)),
-      [true],
-    );
-  });
-
   it("go as the next run opens, and stay away from an open function that it never sampled", async () => {
     await server.ask("asmheat/open", { path: runElsewhere() });
     assert.deepEqual([...server.diagnostics.values()].flat(), []);

@@ -139,7 +139,8 @@ describe("the structure of a listing, on synthetic recordings", () => {
     assert.deepEqual(
       [outer, ...outer.children, ...others].map(({ detail, range }) => [
         parseFloat(detail),
-        plain(range.end.line),
+        // A loop ends with the marks below its last instruction.
+        plain(rows.findLastIndex((row, line) => line <= range.end.line && !/; [▲┃]/.test(row))),
       ]),
       [
         [80, "jne .L1"],

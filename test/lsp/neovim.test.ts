@@ -54,10 +54,10 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
     assert.match(seen.sourceHover, /\| cycles \| 20 \| 0\.\d\d% \|/);
   });
 
-  it("shows findings on the source, where they follow an edit, and on the listing", () => {
-    const lineOfLoad = (findings) => findings.find(({ code }) => code === "missing-load").line;
+  it("shows the answer on the source, where it follows an edit, and in the listing", () => {
+    const lineOfLoad = (findings) => findings.find(({ code }) => code === "memory").line;
     assert.deepEqual([seen.findings, seen.movedFindings].map(lineOfLoad), [loadLine, loadLine + 2]);
-    assert.match(seen.listingFindings.find(({ code }) => code === "missing-load").text, / ldr /);
+    assert.match(seen.belowCursor, /▲ missing-load[^]*wait for memory/);
   });
 
   it("reaches the listing from a code lens, at its hottest instruction, and removes it on leaving", async () => {

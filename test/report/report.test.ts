@@ -9,24 +9,24 @@ import { asmheatJson, assertFails } from "../support/tools";
 import { BUNDLED, report, sectionOf } from "./reports";
 
 describe("report, of the bundled recording", () => {
-  it("ranks findings across functions by their share of the program", () => {
-    const { functions, events } = asmheatJson("top", [BUNDLED]);
-    const findings = sectionOf(report(BUNDLED, "--format", "md"), "Costliest findings");
-    const shares = [...findings.matchAll(/\*\*([\d.]+)% of the program/g)].map(([, share]) => Number(share));
-    assert.ok(shares.length > 1);
-    assert.deepEqual(
-      shares,
-      shares.toSorted((a, b) => b - a),
-    );
-    const annotated = asmheatJson("annotate", [BUNDLED]);
-    const { address } = annotated.findings.find(({ rule }) => rule === "missing-load");
-    const { blame } = annotated.instructions.find((instruction) => instruction.address === address);
-    const share = (100 * blame * functions[0].samples[events[0].name]) / events[0].samples;
+  it("opens with the answers, and does not repeat them as findings", () => {
+    const [first, second] = asmheatJson("explain", [BUNDLED]).answers;
+    const markdown = report(BUNDLED, "--format", "md");
     assert.match(
-      findings,
-      new RegExp(`at \`${address.slice(2)}\`.*\n.*\\*\\*${share.toFixed(1)}% of the program`),
+      markdown,
+      /^# .*\n\n## What limits it\n\n### 78% of the run, in `sum_by_columns` at grid\.c:31/,
     );
-    assert.match(findings, /`fill` at/);
+    const html = report(BUNDLED, "--format", "html");
+    for (const opening of [
+      sectionOf(markdown, "What limits it"),
+      html.slice(0, html.lastIndexOf("What was recorded")),
+    ])
+      for (const words of [first.summary, first.fix, "times as fast", second.summary])
+        assert.ok(opening.includes(words), words);
+    assert.doesNotMatch(markdown.slice(0, markdown.indexOf("## Listing")), /missing-load/);
+    assert.deepEqual(sectionOf(markdown, "Listing").match(/^### .*/gm), [
+      "### \\[1\\] This load probably misses the cache.",
+    ]);
   });
 
   it("reads notes however they were saved, and keeps long ones whole", () => {
@@ -124,15 +124,31 @@ describe("the overview, of synthetic recordings", () => {
 });
 
 describe("the overview's findings", () => {
-  it("leave out code that is wholly a standard library's", () => {
-    const source = (file) => `#line 1 "${file}"
-      unsigned long wide(volatile unsigned long *x) { unsigned long r; asm("mov $7, %%ecx; xor %%edx, %%edx; div %%rcx" : "=a"(r) : "a"(*x) : "rcx", "rdx"); return r; }
+  const divides = (name) =>
+    `unsigned long ${name}(volatile unsigned long *x) { unsigned long r; asm("mov $7, %%ecx; xor %%edx, %%edx; div %%rcx" : "=a"(r) : "a"(*x) : "rcx", "rdx"); return r; }`;
+  const reportOf = (file, names, counts) => {
+    const source = `#line 1 "${file}"
+      ${names.map(divides).join("\n")}
       int main(void) { return 0; }`;
-    const findingsWith = (file) => {
-      const recording = plant(build({ "a.c": source(file) }, "gcc -O2 -g a.c"), { "^wide .*div": 1000 });
-      return sectionOf(report(recording, "--format", "md"), "Costliest findings");
-    };
-    assert.match(findingsWith("/home/project/a.c"), /constant-division/);
-    assert.match(findingsWith("/usr/include/a.h"), /No rule found anything.*standard libraries aside/);
+    return report(plant(build({ "a.c": source }, "gcc -O2 -g a.c"), counts), "--format", "md");
+  };
+
+  it("are ranked across functions by their share of the program", () => {
+    const markdown = reportOf("/home/project/a.c", ["lesser", "wide"], {
+      "^lesser .*div": 250,
+      "^wide .*div": 750,
+    });
+    assert.match(
+      sectionOf(markdown, "Other findings"),
+      /`wide` at.*\n.*\*\*75\.0% of the program.*constant-division[^]*`lesser` at.*\n.*\*\*25\.0% of the program/,
+    );
+  });
+
+  it("leave out code that is wholly a standard library's", () => {
+    const [opening, listings] = reportOf("/usr/include/a.h", ["wide"], { "^wide .*div": 1000 }).split(
+      "## Listing",
+    );
+    assert.doesNotMatch(opening, /constant-division/);
+    assert.match(listings, /constant-division/);
   });
 });

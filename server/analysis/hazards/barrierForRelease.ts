@@ -25,6 +25,7 @@ export const barrierForRelease: Rule<"barrier-for-release"> = {
   place: 3,
   firesOn: "`dmb` and a store, for `stlr`. On x86, a store and `mfence`, or a fence before a store",
   quietOn: "A barrier with later accesses in its block; device barriers",
+  bearsOn: ["contention", "unknown"],
   find({ code, ops }) {
     const barriers = ops.filter(barrierOf);
     if (code.architecture === "aarch64") return barriers.flatMap((op) => storeRelease(op) ?? []);

@@ -23,6 +23,7 @@ export const constantDivision: Rule<"constant-division"> = {
   place: 4,
   firesOn: "A divide or modulo by a constant. It gives the multiply and shift, or the mask",
   quietOn: "A 128-bit dividend",
+  bearsOn: ["divider", "chain", "unknown"],
   find: ({ ops }) =>
     ops.flatMap((op) => (op.effects?.operation === "divide" && !op.effects.laneBits && hazardAt(op)) || []),
 };

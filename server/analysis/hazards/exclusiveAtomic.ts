@@ -19,6 +19,7 @@ export const exclusiveAtomic: Rule<"exclusive-atomic"> = {
   place: 1,
   firesOn: "An `ldxr`/`stxr` loop on a core with LSE. It names the instruction and the compiler flag",
   quietOn: "The fallback of outline atomics; locks that wait in `wfe`",
+  bearsOn: ["contention", "unknown"],
   find(scope) {
     if (scope.code.architecture !== "aarch64" || !scope.core.hasLse) return [];
     // A hot store may have its load in a block that is not hot.

@@ -33,6 +33,8 @@ export const missingLoad: Rule<"missing-load"> = {
     "their loop's time. With no recording, a stride of 256 bytes or more",
   quietOn:
     "Streams, unless misses were measured; accesses that the miss events clear, or whose footprint fits in L2",
+  bearsOn: ["memory", "contention"],
+  namesLimit: true,
   find: (scope) => scope.ops.filter(isPlainAccess).flatMap((op) => hazardAt(op, scope) ?? []),
 };
 

@@ -20,6 +20,8 @@ export const pointerChase: Rule<"pointer-chase"> = {
   place: 1,
   firesOn: "A load whose address comes from the last iteration's load, with 30% of its loop's time",
   quietOn: "Chains within a small table, or whose footprint fits in L1",
+  bearsOn: ["memory", "chain", "unknown"],
+  namesLimit: true,
   find: (scope) =>
     [...groupBy(scope.ops, ({ block }) => block.loop)].flatMap(([loop, ops]) =>
       loop ? chasesIn(loop, ops, scope) : [],

@@ -17,6 +17,7 @@ export const redundantBarrier: Rule<"redundant-barrier"> = {
   place: 2,
   firesOn: "A barrier that another as strong covers, with no access between. It says which can go",
   quietOn: "Barriers that do not cover each other, such as `ishld` and `ishst`",
+  bearsOn: ["contention", "unknown"],
   find({ ops }) {
     const barriers = ops.filter((op) => barrierOf(op) && !setsLiveFlags(op));
     // Each is judged with the earlier ones gone, so that all the advice can be followed at once.

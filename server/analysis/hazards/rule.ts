@@ -1,6 +1,7 @@
 // What a hazard rule is given, and what it gives back.
 
 import type { Confidence, FindingOf, RuleId } from "../../api/analysis";
+import type { Cause } from "../../api/explain";
 import type { CoreModel } from "../../isa/cores/model";
 import type { Register } from "../../isa/effects";
 import type { Code, Op } from "../code";
@@ -9,6 +10,9 @@ import type { Measurements } from "../measurements";
 
 /** What the recording shows, what bounds a loop, slow ways to do a job, and instructions that could be saved. */
 export const FAMILIES = ["measured", "loop", "job", "instruction"] as const;
+
+/** The limits at which the core itself is busy, so that fewer instructions help. */
+export const BUSY_CORE: Cause[] = ["instructions", "not-vectorised", "build"];
 
 export type HazardRule = Exclude<RuleId, "skid">;
 
@@ -22,6 +26,10 @@ export interface Rule<Id extends HazardRule = HazardRule> {
   /** These two go into the manual and the settings, and are in Markdown. */
   firesOn: string;
   quietOn: string;
+  /** With a recording, it is shown only in a region with one of these limits. With "unknown", only if it holds much of the time. */
+  bearsOn: Cause[];
+  /** It says what the limit is, as an answer does, and not one particular way in which that comes about. */
+  namesLimit?: true;
   find(scope: Scope): Hazard<Id>[];
 }
 

@@ -6,7 +6,7 @@ import { refOf } from "../ref";
 import type { Place } from "../values/path";
 import { type Run, runsIn } from "./copy/runs";
 import { overlapsBytes, widen } from "./copy/widen";
-import type { Hazard, Rule } from "./rule";
+import { BUSY_CORE, type Hazard, type Rule } from "./rule";
 
 type Found = Hazard<"scalar-block-copy">;
 
@@ -23,6 +23,7 @@ export const scalarBlockCopy: Rule<"scalar-block-copy"> = {
   place: 5,
   firesOn: "32 bytes or more copied or zeroed through 8-byte registers, or a loop that does only that",
   quietOn: "Values that are also used; accesses between that may alias",
+  bearsOn: [...BUSY_CORE, "unknown"],
   find({ ops, loops }) {
     const loopOf = new Map(loops.map((diagnosis) => [diagnosis.loop, diagnosis]));
     // The kernel, whose addresses are negative, may not use vector registers freely.

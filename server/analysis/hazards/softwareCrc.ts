@@ -6,7 +6,7 @@ import type { Code, Op } from "../code";
 import { refOf } from "../ref";
 import { add, type Atom, atomOf, atomValue, keyOf, type Load, type Value, type Xor } from "../values/value";
 import { identifyTable } from "./crcTables";
-import type { Hazard, Rule } from "./rule";
+import { BUSY_CORE, type Hazard, type Rule } from "./rule";
 
 const BYTE_BITS = 8;
 const WORD_BYTES = 4;
@@ -32,6 +32,7 @@ export const softwareCrc: Rule<"software-crc"> = {
   place: 6,
   firesOn: "A table-driven CRC-32 or CRC-32C on a core that has the instruction. It reads the table",
   quietOn: "Other polynomials. Bitwise and MSB-first CRCs are not recognised",
+  bearsOn: ["chain", ...BUSY_CORE, "unknown"],
   find({ code, core, ops, measured }) {
     const folds = core.hasCrc
       ? ops.filter(({ effects }) => effects?.opcode === "xor" && effects.operation === "integer")

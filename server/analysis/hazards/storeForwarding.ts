@@ -21,6 +21,7 @@ export const storeForwarding: Rule<"store-forwarding"> = {
   place: 5,
   firesOn: "A load that needs more than a store in the last 24 instructions wrote",
   quietOn: "In-order cores; two halves that the core joins",
+  bearsOn: ["chain", "unknown"],
   find: hazardsIn,
 };
 

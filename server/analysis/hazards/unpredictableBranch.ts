@@ -19,6 +19,8 @@ export const unpredictableBranch: Rule<"unpredictable-branch"> = {
   place: 3,
   firesOn: "Measured mispredictions, or piles of samples where the pipeline refills after a branch",
   quietOn: "Branches that the branch misses clear; code with no recording",
+  bearsOn: ["branch"],
+  namesLimit: true,
   find: ({ ops, measured }) =>
     measured ? ops.filter(hasChoice).flatMap((branch) => hazardOf(branch, measured) ?? []) : [],
 };

@@ -2,6 +2,7 @@
 // but never rename or remove one.
 
 import * as v from "valibot";
+import { CAUSES, CERTAINTIES } from "../explain";
 import { OutcomeSchema } from "../outcome";
 import { ProblemSchema } from "../results";
 
@@ -60,6 +61,20 @@ const Stacks = v.strictObject({
   problems: Problems,
 });
 
+const AnswerSchema = v.strictObject({
+  cause: v.picklist(CAUSES),
+  share: v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
+  function: v.nullable(v.string()),
+  address: v.nullable(Address),
+  source: v.nullable(v.strictObject({ file: v.string(), line: v.number() })),
+  confidence: v.picklist(CERTAINTIES),
+  summary: v.string(),
+  evidence: v.array(v.string()),
+  fix: v.nullable(v.string()),
+  gain: v.nullable(v.strictObject({ low: v.number(), high: v.number() })),
+});
+export const Answers = v.array(AnswerSchema);
+
 const RecordingSchema = v.strictObject({
   time: OutcomeSchema.entries.time,
   ending: v.nullable(OutcomeSchema.entries.ending.wrapped),
@@ -74,6 +89,8 @@ export const TopJsonSchema = v.strictObject({
   threads: v.array(
     v.strictObject({ pid: v.number(), tid: v.number(), name: v.string(), samples: v.number() }),
   ),
+  /** Only `record` and `fetch` give them. */
+  answers: v.optional(Answers),
   functions: v.array(FunctionSchema),
   stacks: v.optional(Stacks),
   problems: Problems,
@@ -128,6 +145,7 @@ const Finding = v.strictObject({
 export const AnnotateJsonSchema = v.strictObject({
   ...RecordingSchema.entries,
   function: FunctionSchema,
+  answers: Answers,
   architecture: v.picklist(["x86-64", "aarch64", "arm"]),
   instructions: v.array(Instruction),
   stacks: v.optional(Stacks),

@@ -17,7 +17,7 @@ export function isAnalysisListing({ query }: { query: string }): boolean {
   return new URLSearchParams(query).has(ANALYSIS_KEY);
 }
 
-/** The source of our diagnostics, whose code is the rule's id. */
+/** The source of our diagnostics, whose code is an answer's cause or a rule's id. */
 export const DIAGNOSTIC_SOURCE = "asmheat";
 
 export interface ProfileSummary {
@@ -77,6 +77,8 @@ export interface CodePlace extends FunctionSummary {
 
 export interface FoundCode {
   name: string;
+  /** Those of the source function. */
+  lines: { first: number; last: number };
   /** Hottest first. Empty if the function got no samples. */
   places: CodePlace[];
   /** Says so if the function was inlined or got no samples. */
@@ -91,18 +93,20 @@ export interface SourcePosition {
 export interface Listing {
   text: string;
   instructions: ListedInstruction[];
+  /** The indexes of the instructions that have an answer below them, in the order of the answers. */
+  answers: number[];
   /** Lists of source lines, innermost inline frame first. Sources that were not found are left out. */
   chains: SourcePosition[][];
   /** The function's own source, if it was found. */
   source?: SourcePosition;
-  /** It lacks loop estimates and skid marks. */
+  /** It lacks answers, loop estimates and marks. */
   isPreview?: boolean;
   problems: Problem[];
 }
 
 export interface ListedInstruction {
   line: number;
-  /** The line of the last mark below the instruction, or else the instruction's own. */
+  /** The line of the last mark or answer below the instruction, or else the instruction's own. */
   lastLine: number;
   address: string;
   /** Its share of the function, from 0 to 1. Where heat is corrected, this is the estimate. */

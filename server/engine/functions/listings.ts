@@ -1,17 +1,10 @@
 // The one place where listings are built, for the terminal, the editor, reports and comparisons.
 
-import { RULE_IDS } from "../../analysis/analysis";
 import { conclusionsOf } from "../../analysis/conclusions";
-import { causeOfEvent } from "../../analysis/evidence";
 import { type Finding, type FunctionAnalysis, SKID_RULE } from "../../api/analysis";
 import type { ProfileEvent } from "../../api/event";
-import type {
-  Disassembly,
-  FunctionListing,
-  InstructionCalls,
-  ListingPreview,
-  RatedFinding,
-} from "../../api/listing";
+import type { Answer } from "../../api/explain";
+import type { Disassembly, FunctionListing, InstructionCalls, ListingPreview } from "../../api/listing";
 import type { Syntax, View } from "../../api/profile";
 import { getOrCreate } from "../../base/collections";
 import type { Annotation } from "../../profile/annotation";
@@ -23,6 +16,7 @@ import { stackEstimate } from "../../profile/stacks/estimate";
 import { type AnalyzedFunction, followsEstimate, skidOf } from "../open/analyzedFunction";
 import type { OpenProfile } from "../open/openProfile";
 import { callCostsOf } from "../stacks/stacks";
+import type { Answers } from "./answers";
 import { coldRuns } from "./coldRuns";
 import { disassemblyOf } from "./disassembly";
 import { hotLines } from "./hotLines";
@@ -31,20 +25,21 @@ import { hotLines } from "./hotLines";
 const NOTABLE_ENTRY_SHARE = 0.005;
 /** Smaller functions are analysed in about a tenth of a second or less. */
 const PREVIEW_FROM_INSTRUCTIONS = 2000;
-const HAZARD_RULES = RULE_IDS.filter((id) => id !== SKID_RULE);
 
 export class Listings {
   private readonly disassemblies = new WeakMap<Annotation, Map<Syntax, Promise<Disassembly>>>();
   private readonly calls = new Map<ProfiledFunction, Map<number, Breakdown>>();
 
-  constructor(private readonly open: OpenProfile) {}
+  constructor(
+    private readonly open: OpenProfile,
+    private readonly answers: Answers,
+  ) {}
 
-  /** With `skipsHazards` it has only skid flags, and need not wait for the rules. */
-  async of(subject: ProfiledFunction, view: View, skipsHazards = false): Promise<FunctionListing> {
+  async of(subject: ProfiledFunction, view: View): Promise<FunctionListing> {
     const event = this.open.eventOf(view);
     const analyzed = await this.open.analyses.of(subject, view);
-    const disabled = [...view.disabledRules, ...(skipsHazards ? HAZARD_RULES : [])];
-    const analysis = conclusionsOf(analyzed.analysis, event, disabled);
+    const analysis = conclusionsOf(analyzed.analysis, event, view.disabledRules);
+    const answers = await this.answers.ofFunction(subject, view);
     const code = await this.disassembly(analyzed, view.syntax);
     const calls = this.callsIn(analyzed, event);
     const skid = skidOf(analyzed, event);
@@ -53,12 +48,13 @@ export class Listings {
       profile: this.open.info(event),
       code,
       analysis,
+      answers,
       heat: view.heat,
       blame: skid?.blame,
       followsEstimate: isEstimate,
       hasSkidFlags: Boolean(skid?.suspects.length),
       calls,
-      coldRuns: coldRuns(analyzed, event, notedInstructions(analysis, calls)),
+      coldRuns: coldRuns(analyzed, event, notedInstructions(analysis, answers, calls)),
       hotLines: hotLines(analyzed, code, event, isEstimate),
     };
   }
@@ -73,6 +69,7 @@ export class Listings {
     return {
       profile: this.open.info(event),
       code: await this.disassembly(annotation, view.syntax),
+      answers: [],
       heat: "measured",
       followsEstimate: false,
       hasSkidFlags: false,
@@ -80,18 +77,6 @@ export class Listings {
       coldRuns: [],
       hotLines: [],
     };
-  }
-
-  async findings(subject: ProfiledFunction, view: View): Promise<RatedFinding[]> {
-    const { total, mainEvent } = this.open.profile;
-    const chosen = this.open.eventOf(view);
-    const { analysis } = await this.open.analyses.of(subject, view);
-    return conclusionsOf(analysis, chosen, view.disabledRules).findings.map((finding) => {
-      if (finding.share === undefined) return { finding };
-      const event = finding.rule === SKID_RULE ? chosen : mainEvent;
-      const share = finding.share * subject.cost.shareOf(total, event.index);
-      return { finding, cost: { share, event: event.label, isTime: causeOfEvent(event) === "time" } };
-    });
   }
 
   disassembly(annotation: Annotation & Partial<AnalyzedFunction>, syntax: Syntax): Promise<Disassembly> {
@@ -120,10 +105,18 @@ export class Listings {
 }
 
 /** The instructions that get a mark or a remark. A skid flag marks both of its ends. */
-function notedInstructions({ findings }: FunctionAnalysis, calls: InstructionCalls[]): Set<number> {
+function notedInstructions(
+  { findings }: FunctionAnalysis,
+  answers: Answer[],
+  calls: InstructionCalls[],
+): Set<number> {
   const endsOf = ({ rule, at, related }: Finding): { index: number }[] =>
     rule === SKID_RULE ? [at, ...related] : [at];
   return new Set(
-    [...findings.flatMap(endsOf), ...calls.filter(({ isNotable }) => isNotable)].map(({ index }) => index),
+    [
+      ...findings.flatMap(endsOf),
+      ...answers.flatMap(({ at }) => at ?? []),
+      ...calls.filter(({ isNotable }) => isNotable),
+    ].map(({ index }) => index),
   );
 }

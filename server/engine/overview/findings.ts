@@ -2,9 +2,11 @@
 
 import { conclusionsOf } from "../../analysis/conclusions";
 import { type Finding, SKID_RULE } from "../../api/analysis";
+import type { Answer } from "../../api/explain";
 import type { SharedLine } from "../../api/memory";
 import type { CostliestFindings, PlacedFinding } from "../../api/overview";
 import type { View } from "../../api/profile";
+import { hasSameCause } from "../../api/sameCause";
 import { maxBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Frame } from "../../model/frame";
@@ -18,12 +20,12 @@ import type { OpenProfile } from "../open/openProfile";
 
 const MAX_FINDINGS = 3;
 
-/** `lines` are the contended cache lines. Undefined if the samples are too few. */
+/** It leaves out what the `answers` say. `lines` are the contended cache lines. Undefined if the samples are too few. */
 export async function costliestFindings(
   open: OpenProfile,
   view: View,
   analyze: Analyze,
-  lines: SharedLine[],
+  { answers, lines }: { answers: Answer[]; lines: SharedLine[] },
 ): Promise<CostliestFindings | undefined> {
   const { profile, handles } = open;
   const event = costEventOf(profile);
@@ -45,7 +47,8 @@ export async function costliestFindings(
       .map((finding) => ({
         ...placeFinding(handles, analyzed, finding, lines),
         share: (finding.share ?? 0) * whole,
-      }));
+      }))
+      .filter((placed) => !isSaid(placed, answers));
     best = [...best, ...ranked].sort((a, b) => b.share - a.share).slice(0, MAX_FINDINGS);
   }
   return {
@@ -90,6 +93,11 @@ function causeOfMisses(
     );
   const line = sumBy(lines, peerHitsOn) > misses / 2 ? maxBy(lines, peerHitsOn) : undefined;
   return line && { rank: lines.indexOf(line), kind: line.kind };
+}
+
+function isSaid({ function: { id }, finding, contendedLine }: PlacedFinding, answers: Answer[]): boolean {
+  const isPlain = finding.limit?.isNamed === true && !contendedLine;
+  return isPlain && answers.some((answer) => hasSameCause(answer, id, finding));
 }
 
 /** Nobody can act on a finding in the standard library or the runtime. Its listing still has it. */

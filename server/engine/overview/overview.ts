@@ -1,5 +1,6 @@
 // Gathers all that the overview and the reports show.
 
+import { withoutSkid } from "../../api/analysis";
 import {
   isRefusal,
   type OrRefusal,
@@ -14,6 +15,7 @@ import { callsOf, countersOf } from "../../measure/runs/measurements";
 import { runOf } from "../../measure/runs/openProfile";
 import type { ProfiledFunction } from "../../profile/module";
 import { whyNoStacks } from "../../profile/stacks/gaps";
+import type { Answers } from "../functions/answers";
 import type { Listings } from "../functions/listings";
 import { hotFunctions, topOf } from "../functions/top";
 import type { Memory } from "../memory/memory";
@@ -23,6 +25,13 @@ import { flameTree } from "../stacks/flame";
 import { costliestFindings, placeFinding } from "./findings";
 import { recordedOf } from "./recorded";
 import { trustOf } from "./trust";
+
+interface Parts {
+  open: OpenProfile;
+  answers: Answers;
+  listings: Listings;
+  memory: Memory;
+}
 
 export function quickOverviewOf(open: OpenProfile, view: View, limit: number): QuickOverview {
   const { profile } = open;
@@ -35,7 +44,7 @@ export function quickOverviewOf(open: OpenProfile, view: View, limit: number): Q
 }
 
 export async function overviewOf(
-  { open, listings, memory }: { open: OpenProfile; listings: Listings; memory: Memory },
+  { open, answers: known, listings, memory }: Parts,
   view: View,
   { limit, listed = 0 }: OverviewOptions,
   task: Task,
@@ -51,10 +60,13 @@ export async function overviewOf(
     const listing = await listings.of(subject, view);
     return {
       listing,
-      findings: listing.analysis.findings.map((finding) => placeFinding(handles, analyzed, finding, lines)),
+      findings: withoutSkid(listing.analysis.findings).map((finding) =>
+        placeFinding(handles, analyzed, finding, lines),
+      ),
     };
   };
-  const findings = await costliestFindings(open, view, analyze, lines);
+  const answers = await known.ofProgram(view, task);
+  const findings = await costliestFindings(open, view, analyze, { answers, lines });
   const withListings: Overview["listings"] = [];
   const subjects =
     typeof listed === "number"
@@ -64,6 +76,7 @@ export async function overviewOf(
     withListings.push({ function: handles.ref(subject), result: await listingOf(subject) });
   return {
     ...quickOverviewOf(open, view, limit),
+    answers,
     findings,
     counters: run && (await refusable(() => countersOf(run))),
     calls: run && (await refusable(() => callsOf(run))),

@@ -13,7 +13,7 @@ import { UserError } from "../../base/errors";
 import type { FetchOptions } from "../../engine/measurer";
 import type { Session } from "../../engine/session";
 import { command, flag, option, UsageError, type Values } from "./command";
-import { printProblems } from "./console";
+import { printProblems, withProgress } from "./console";
 import { HOST_OPTIONS, withMeasurer } from "./host";
 import { printSharing } from "./memory";
 import { EVENT_OPTION, JSON_OPTION, SEARCH_OPTIONS, searchPaths, viewOf } from "./options";
@@ -151,7 +151,10 @@ async function printResult(
   try {
     if (values.function !== undefined) await printAnnotation(session, values.function, view, values);
     else if (isForSharing && !values.json && session.info().operations) await printSharing(session);
-    else printTop(session, { ...values, limit: SUMMARY_LIMIT });
+    else {
+      const answers = await withProgress((task) => session.answers(view, task));
+      printTop(session, { ...values, limit: SUMMARY_LIMIT }, answers);
+    }
     const { run } = session.identity();
     if (run && !values.json) console.error(`Kept as run ${run.id}.`);
   } catch (error) {

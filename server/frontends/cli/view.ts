@@ -1,6 +1,7 @@
 // `top`, `annotate` and `analyze`: the commands that show a recording or a binary.
 
 import { hasEnough } from "../../api/counts";
+import type { Answer } from "../../api/explain";
 import {
   type ChosenFunction,
   type ProfileInfo,
@@ -101,10 +102,11 @@ export const analyzeCommand = command({
 export function printTop(
   session: Session,
   { event, limit, order, json }: TopOptions & { event?: string; json: boolean },
+  answers?: Answer[],
 ): void {
-  if (json) return printJson(topJson(session.top({ event }, { order })));
+  if (json) return printJson(topJson(session.top({ event }, { order }), answers));
   const top = session.top({ event }, { order, limit });
-  process.stdout.write(renderTop(top, colorsFor(process.stdout)));
+  process.stdout.write(renderTop(top, colorsFor(process.stdout), answers));
   printNotes(top.profile, top.problems, top.stacks);
 }
 

@@ -13,13 +13,13 @@ import { URI } from "vscode-uri";
 import { DIAGNOSTIC_SOURCE, DISABLE_RULE_COMMAND, isAnalysisListing } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { explain, UserError } from "../../base/errors";
-import type { Session } from "../../engine/session";
-import type { Mark } from "../../report/listing/marks";
+import { RULE_IDS, type Session } from "../../engine/session";
 import { keyOfListing } from "./listingUri";
-import type { ListingView } from "./listingView";
-import { diagnosticOf, listingNotes, type Note, type Reviewed, sourceNotes } from "./notes";
+import { diagnosticsOf } from "./noteDiagnostics";
+import { answersOfProgram, notesOf } from "./notes";
 import { SharingNotes } from "./sharingNotes";
 import type { Workspace } from "./workspace";
+import { type Position, ResponseError } from "vscode-languageserver";
 
 const PAUSE_MS = 200;
 
@@ -28,7 +28,7 @@ export class Diagnostics {
   private readonly requested = new Set<string>();
   /** The listings that have a tab, if the editor says so. It keeps a document for minutes after its tab is closed. */
   private tabs?: string[];
-  private readonly published = new Map<string, { notes: Note[]; json: string }>();
+  private readonly published = new Map<string, { diagnostics: Diagnostic[]; json: string }>();
   private readonly sharing = new SharingNotes(
     () => this.refresh(),
     (error) => this.log(error),
@@ -76,11 +76,11 @@ export class Diagnostics {
     this.refresh();
   }
 
-  /** The ends of skid flags that are on a line. */
-  skidMarksAt(uri: string, line: number): Mark[] {
-    const notes = this.published.get(uri)?.notes ?? [];
-    const onLine = notes.filter(({ location }) => location.range.start.line === line);
-    return onLine.map(({ mark }) => mark).filter(({ role }) => role !== "hazard");
+  /** The codes of the diagnostics whose text VS Code puts at the top of a hover here. */
+  codesAt(uri: string, { line, character }: Position): Diagnostic["code"][] {
+    const isHere = ({ range: { start, end } }: Diagnostic): boolean =>
+      start.line === line && start.character <= character && character <= end.character;
+    return (this.published.get(uri)?.diagnostics ?? []).filter(isHere).map(({ code }) => code);
   }
 
   /** Analysing the new profile takes a while, and meanwhile the old findings would pass for its own. */
@@ -121,68 +121,68 @@ export class Diagnostics {
 
   private async update(round: number): Promise<void> {
     const { workspace } = this;
+    const { shown } = workspace;
     const open = await this.review(round, this.openListings(), async (uri) =>
       this.isLeftOver(uri) ? undefined : workspace.listing(uri),
     );
-    if (!open) return;
-    const onListings = byDocument(open.flatMap(listingNotes));
-    for (const [uri, notes] of onListings) this.publish(uri, notes);
-
-    const { shown } = workspace;
+    const ofProgram = shown
+      ? await this.review(round, [shown], () => answersOfProgram(shown, workspace.closed))
+      : [];
     const hot = shown
       ? await this.review(round, shown.session.hotFunctions(shown.view), (ref) => shown.listingOf(ref))
       : [];
-    if (!hot) return;
-    const onSources = byDocument(
-      sourceNotes([...new Map([...open, ...hot].map((each) => [each.listing, each])).values()]),
-    );
+    if (round !== this.round) return;
+    const notes = notesOf(ofProgram.flat(), open, hot);
+    const byDocument = groupBy(notes, ({ location }) => location.uri);
     const ofSharing = this.sharing.of(shown);
-    for (const uri of new Set([...onSources.keys(), ...ofSharing.keys(), ...this.published.keys()]))
-      if (!onListings.has(uri)) this.publish(uri, onSources.get(uri) ?? [], ofSharing.get(uri));
+    for (const uri of new Set([...byDocument.keys(), ...ofSharing.keys(), ...this.published.keys()]))
+      this.publish(uri, diagnosticsOf(byDocument.get(uri) ?? [], ofSharing.get(uri) ?? []));
   }
 
-  /** Runs the rules on each item's listing. Undefined if a later round has begun meanwhile. */
-  private async review<T>(
+  /** Examines the items in turn, until a later round begins. */
+  private async review<T, R>(
     round: number,
     items: T[],
-    listingOf: (item: T) => Promise<ListingView | undefined>,
-  ): Promise<Reviewed[] | undefined> {
-    const listings: Reviewed[] = [];
+    examine: (item: T) => Promise<R | undefined>,
+  ): Promise<R[]> {
+    const results: R[] = [];
     for (const item of items) {
-      if (round !== this.round) return undefined;
+      if (round !== this.round) break;
       try {
-        const listing = await listingOf(item);
-        const findings = (await listing?.findings()) ?? [];
-        if (listing && findings.length > 0) listings.push({ listing, findings });
+        const result = await examine(item);
+        if (result) results.push(result);
       } catch (error) {
         this.log(error);
       }
       await nextTurn();
     }
-    return round === this.round ? listings : undefined;
+    return results;
   }
 
-  private publish(uri: string, notes: Note[], others: Diagnostic[] = []): void {
-    const diagnostics = [...notes.map(diagnosticOf), ...others];
+  private publish(uri: string, diagnostics: Diagnostic[]): void {
     const json = JSON.stringify(diagnostics);
     if (json !== this.published.get(uri)?.json) void this.connection.sendDiagnostics({ uri, diagnostics });
-    if (diagnostics.length > 0) this.published.set(uri, { notes, json });
+    if (diagnostics.length > 0) this.published.set(uri, { diagnostics, json });
     else this.published.delete(uri);
   }
 
   /** What is wrong with a function is told when the user opens it. */
   private log(error: unknown): void {
-    if (!(error instanceof UserError)) this.connection.console.error(explain(error));
+    if (!(error instanceof UserError || error instanceof ResponseError))
+      this.connection.console.error(explain(error));
   }
 }
 
-function byDocument(notes: Note[]): Map<string, Note[]> {
-  return groupBy(notes, ({ location }) => location.uri);
+/** An answer cannot be turned off, but the findings that are folded into it can. */
+function rulesIn({ code, data }: Diagnostic): string[] {
+  const rules: unknown[] = Array.isArray(data) ? data : [code];
+  return RULE_IDS.filter((id) => rules.includes(id));
 }
 
 export function quickFixes(diagnostics: Diagnostic[]): CodeAction[] {
   const ours = diagnostics.filter(({ source }) => source === DIAGNOSTIC_SOURCE);
-  return [...groupBy(ours, ({ code }) => String(code))].map(([rule, ofRule]) => {
+  return [...new Set(ours.flatMap(rulesIn))].map((rule) => {
+    const ofRule = ours.filter((diagnostic) => rulesIn(diagnostic).includes(rule));
     const title = `Turn off this rule (${rule})`;
     const command = { title, command: DISABLE_RULE_COMMAND, arguments: [rule] };
     return { title, kind: CodeActionKind.QuickFix, diagnostics: ofRule, command };

@@ -5,6 +5,7 @@ import type { ListedFrame, ListingPreview } from "../../api/listing";
 import type { ListedInstruction, Listing, SourcePosition } from "../../api/requests/protocol";
 import { formatAddress } from "../../base/address";
 import { getOrCreate, lazy, maxBy } from "../../base/collections";
+import { placedAnswers } from "../../report/listing/answers";
 import type { Layout } from "../../report/listing/layout";
 import type { Mark } from "../../report/listing/marks";
 import { type InstructionRow, type ListingRow, rowsOf } from "../../report/listing/rows";
@@ -28,10 +29,10 @@ export class ListingDocument {
     return this.lines[index];
   }
 
-  /** With the marks below it. */
+  /** With the marks and answers below it. */
   lastLineOf(index: number): number {
     let line = this.lines[index];
-    while (this.rows.at(line + 1)?.kind === "mark") line++;
+    while (["mark", "answer"].includes(this.rows.at(line + 1)?.kind ?? "")) line++;
     return line;
   }
 
@@ -74,6 +75,7 @@ export class ListingDocument {
     return {
       text: this.text(),
       instructions,
+      answers: placedAnswers(this.listing).map(({ index }) => index),
       chains,
       source: ownFrame && positionOf(ownFrame).at(0),
       problems: code.problems,

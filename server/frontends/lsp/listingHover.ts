@@ -1,19 +1,33 @@
-// The hovers of a listing: an instruction's meaning, cost and timing; a loop's figures; and the jumps to a label.
+// The hovers of a listing: an instruction's answer, meaning, cost and timing; a loop's figures; and the jumps to a label.
 
 import type { FunctionListing, InstructionInfo, InstructionTiming } from "../../api/listing";
 import { hexDigits } from "../../base/address";
 import { baseName, listSome } from "../../base/text";
+import { worthSaying } from "../../report/explain/brief";
+import { placedAnswers } from "../../report/listing/answers";
 import { correctedBlame, formatBlame } from "../../report/listing/columns";
 import { cyclesText, estimateFor, loopName } from "../../report/listing/loops";
 import { loopDetail } from "./listingOutline";
 import type { ListingView } from "./listingView";
-import { callsSection, costTable, escape, estimateLine, skidSection, speSection } from "./markdown";
+import {
+  answerSection,
+  callsSection,
+  costTable,
+  escape,
+  estimateLine,
+  markSection,
+  speSection,
+} from "./markdown";
 
 const MAX_JUMPS_NAMED = 12;
 
 export async function listingHover(view: ListingView, line: number): Promise<string | undefined> {
   const row = view.document().rows.at(line);
-  if (row?.kind === "mark") return skidSection(row.mark);
+  if (row?.kind === "mark") return markSection(row.mark);
+  if (row?.kind === "answer") {
+    const answers = row.answer ? [row.answer] : worthSaying(view.listing.answers);
+    return answers.map((answer) => answerSection(answer, true)).join("\n\n");
+  }
   if (row?.kind === "loop") return loopSection(view.listing, row.loop);
   if (row?.kind === "label") return jumpsSection(view.listing, row.index);
   return row?.kind === "instruction" ? instructionHover(view, row.index) : undefined;
@@ -26,10 +40,14 @@ async function instructionHover(view: ListingView, index: number): Promise<strin
     (frame, depth) =>
       `- ${depth > 0 ? "inlined into " : ""}**${escape(frame.function)}** at ${escape(baseName(frame.file))}:${frame.line}`,
   );
+  const answers = placedAnswers(view.listing).filter((placed) => placed.index === index);
+  const marks = view.document().marksOf(index);
   const parts = [
+    ...answers.map(({ answer }) => answerSection(answer)),
     meaning && `**${mnemonic}**: ${meaning.replace(/[[\]_]/g, "\\$&")}`,
     ...(view.listing.profile.isRecorded ? costSections(view, index) : []),
-    ...view.document().marksOf(index).map(skidSection),
+    // A finding that only names the limit would repeat the answer. Its own row has it.
+    ...marks.filter(({ finding }) => answers.length === 0 || !finding.limit?.isNamed).map(markSection),
     timing && timingSection(timing),
     origins.length > 0 && `Source:\n${origins.join("\n")}`,
   ];

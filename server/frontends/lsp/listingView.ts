@@ -2,7 +2,7 @@
 
 import { Location, Range } from "vscode-languageserver";
 import type { InstructionRef } from "../../api/analysis";
-import type { FunctionListing, ListedFrame, RatedFinding } from "../../api/listing";
+import type { FunctionListing, ListedFrame } from "../../api/listing";
 import type { Listing } from "../../api/requests/protocol";
 import type { ElfAddress } from "../../base/address";
 import { lazy } from "../../base/collections";
@@ -13,10 +13,6 @@ import type { ProfileView } from "./profileView";
 export class ListingView {
   readonly uri: string;
   readonly document: () => ListingDocument;
-  /** With the hazards, which `listing` does not wait for. */
-  readonly findings = lazy((): Promise<RatedFinding[]> =>
-    this.shown.session.findings(this.id, this.shown.view),
-  );
 
   /** Diagnostics need the rows only of the listings that have findings, so those are laid out when first asked for. */
   constructor(
@@ -53,13 +49,14 @@ export class ListingView {
     return frame && this.shown.editor.locationOf(this.shown.session.currentLine(frame));
   }
 
-  /** A branch or call leads to its target, a source row to its file, and a skid mark to its other end. */
+  /** A branch or call leads to its target, a source row or an answer to its file, and a skid mark to its other end. */
   async definition(line: number): Promise<Location | undefined> {
     const { session, editor } = this.shown;
     const row = this.document().rows.at(line);
     if (row?.kind === "mark") return row.mark.leadsTo && this.locationOf(row.mark.leadsTo);
-    if (row?.kind === "source") {
-      const position = editor.positionOf(session.currentLine(row.frame));
+    const source = row?.kind === "source" ? row.frame : row?.kind === "answer" && row.answer?.source;
+    if (source) {
+      const position = editor.positionOf(session.currentLine(source));
       return position && locationAt(position.uri, position.line);
     }
     const address =

@@ -2,10 +2,13 @@
 
 import { type Counts, formatPart } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
+import type { Answer } from "../../api/explain";
 import type { ProfileInfo } from "../../api/profile";
 import type { CallCosts, Stacks } from "../../api/stacks";
 import { countOf, formatCount, formatShare, listSome, printable, truncate } from "../../base/text";
-import { cite, wordsOf } from "../../report/findings/words";
+import { answerFacts, whereText } from "../../report/explain/brief";
+import { answerWords } from "../../report/explain/words";
+import { cite, fixesOf, wordsOf } from "../../report/findings/words";
 import { likelihoodOf, type Mark } from "../../report/listing/marks";
 import { histogramRows, operationCaveats, speDetails } from "../../report/speDetail";
 import { briefLabel, estimateNote } from "../../report/stacks";
@@ -31,6 +34,25 @@ function prose(text: string): string {
 
 export function estimateLine(share: string, event: ProfileEvent, whole: "function" | "program"): string {
   return `After skid correction, an estimated **${escape(share)}** of the ${whole}'s ${escape(event.label)}.`;
+}
+
+/** Where, why, the fix and the gain, and with `hasEvidence` what that rests on. */
+export function answerSection(answer: Answer, hasEvidence = false): string {
+  const evidence = hasEvidence ? [{ name: "Evidence", text: answerWords(answer).evidence.join(" ") }] : [];
+  return [`**${literal(whereText(answer))}**`, namedLines([...answerFacts(answer), ...evidence])].join(
+    "\n\n",
+  );
+}
+
+export function markSection(mark: Mark): string {
+  if (mark.role !== "hazard") return skidSection(mark);
+  const { summary, evidence } = wordsOf(mark.finding);
+  const claim = `**${literal(mark.finding.rule)}:** ${prose(`${summary} ${evidence}`)}`;
+  return [claim, namedLines(fixesOf(mark.finding))].join("\n\n");
+}
+
+function namedLines(lines: { name: string; text: string }[]): string {
+  return lines.map(({ name, text }) => `- **${name}:** ${prose(text)}`).join("\n");
 }
 
 /** One end of a skid flag, which names the other. */

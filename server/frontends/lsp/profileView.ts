@@ -1,6 +1,8 @@
 // A profile as the editor sees it: one session, with its heat coloured by one event.
 
+import type { Location } from "vscode-languageserver";
 import { type Counts, formatPart } from "../../api/counts";
+import type { Answer } from "../../api/explain";
 import type { Disassembly, ListingPreview } from "../../api/listing";
 import type { FunctionId, FunctionRef, ProfileInfo, View } from "../../api/profile";
 import type { Listing } from "../../api/requests/protocol";
@@ -55,13 +57,18 @@ export class ProfileView {
     return formatFigure(this.info.event, counts, this.info.total);
   }
 
+  /** An answer's line, unless that has been edited. */
+  sourceOf({ source }: Answer): Location | undefined {
+    return source && this.editor.locationOf(this.session.currentLine(source));
+  }
+
   async listing(uri: string): Promise<ListingView> {
     return this.listingOf(this.functionAt(uri));
   }
 
   listingOf({ id }: FunctionRef): Promise<ListingView> {
     return getOrCreate(this.listings, id, async () => {
-      const listing = await this.session.listing(id, this.view, { skipsHazards: true });
+      const listing = await this.session.listing(id, this.view);
       return new ListingView(this, listing, () => this.documentOf(listing));
     });
   }

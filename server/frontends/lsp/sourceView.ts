@@ -134,14 +134,16 @@ export async function findCode(
   shown: ProfileView,
   position: SourcePosition & { name?: string },
 ): Promise<FoundCode> {
-  const { name, places, message } = await shown.session.findPlaces(cursorAt(position), shown.view);
+  const cursor = cursorAt(position);
+  const { name, places, message } = await shown.session.findPlaces(cursor, shown.view);
   const found = summarize(shown, places).map((summary, index) => ({
     ...summary,
     listing: summary.listing ?? "",
     isInlined: places[index].isInlined,
     address: formatAddress(places[index].address),
   }));
-  return { name, places: found, message };
+  const { firstLine, lastLine } = shown.editor.documents.at(cursor.path).requireFunction(cursor);
+  return { name, lines: { first: firstLine - 1, last: lastLine - 1 }, places: found, message };
 }
 
 /** `line` counts from 1. */

@@ -1,13 +1,13 @@
 // The requests that any editor makes: hovers, definitions, code lenses, and the structure of a listing.
 
-import type { Connection, TextDocumentIdentifier } from "vscode-languageserver";
-import type { SourcePosition } from "../../api/requests/protocol";
+import type { Connection, Position, TextDocumentIdentifier } from "vscode-languageserver";
 import { type Diagnostics, quickFixes } from "./diagnostics";
+import { answersAt, skidMarksAt } from "./lineConclusions";
 import { highlightsAt } from "./listingHighlights";
 import { listingHover } from "./listingHover";
 import { foldingRanges, loopSymbols } from "./listingOutline";
 import type { ListingView } from "./listingView";
-import { skidSection } from "./markdown";
+import { answerSection, skidSection } from "./markdown";
 import type { PlainClient } from "./plain/client";
 import { answering } from "./requests";
 import { callLenses, callsHover } from "./sourceCalls";
@@ -28,17 +28,25 @@ export function handleStandardRequests(
     const listing = (await plain()?.isOutdated(uri)) ? undefined : await workspace.listing(uri);
     return listing && answer(listing);
   };
-  const hoversInSource = async (position: SourcePosition): Promise<(string | undefined)[]> => {
-    const shown = workspace.forSource(position.uri);
-    const ofProfile = shown ? [await sourceHover(shown, position), callsHover(shown, position)] : [];
-    return [...ofProfile, ...diagnostics.skidMarksAt(position.uri, position.line).map(skidSection)];
+  const hoversInSource = async (uri: string, at: Position): Promise<(string | undefined)[]> => {
+    const position = { uri, line: at.line };
+    const shown = workspace.forSource(uri);
+    if (!shown) return [];
+    const answers = await answersAt(shown, position);
+    const said = plain() ? [] : diagnostics.codesAt(uri, at);
+    return [
+      ...answers.filter(({ limit }) => !said.includes(limit.cause)).map((answer) => answerSection(answer)),
+      await sourceHover(shown, position),
+      callsHover(shown, position),
+      ...(await skidMarksAt(shown, position)).map(skidSection),
+    ];
   };
 
   connection.onHover(
-    answering(async ({ textDocument, position: { line } }) => {
+    answering(async ({ textDocument, position }) => {
       const parts =
-        (await inListing(textDocument, async (listing) => [await listingHover(listing, line)])) ??
-        (await hoversInSource({ uri: textDocument.uri, line }));
+        (await inListing(textDocument, async (listing) => [await listingHover(listing, position.line)])) ??
+        (await hoversInSource(textDocument.uri, position));
       const value = parts.filter(Boolean).join("\n\n");
       return value ? { contents: { kind: "markdown", value: plain()?.markdown(value) ?? value } } : null;
     }),

@@ -10,7 +10,7 @@ export function explainJson({ profile, answers }: Explanation, problems: Problem
   return { time: profile.outcome.time, answers: answers.map(answerJson), problems };
 }
 
-function answerJson(answer: Answer): ExplainJson["answers"][number] {
+export function answerJson(answer: Answer): ExplainJson["answers"][number] {
   const { limit, share, at, source, certainty, gain } = answer;
   const { summary, evidence, fix } = answerWords(answer);
   return {

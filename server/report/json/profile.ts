@@ -3,6 +3,7 @@
 import { type Finding, type InstructionRef, type LoopDiagnosis, SKID_RULE } from "../../api/analysis";
 import type { Counts } from "../../api/counts";
 import type { ProfileEvent } from "../../api/event";
+import type { Answer } from "../../api/explain";
 import type {
   AnnotateJson,
   CallersJson,
@@ -21,12 +22,14 @@ import type { CallCosts, CallersAndCallees, Neighbour, Stacks } from "../../api/
 import { formatAddress } from "../../base/address";
 import type { Problem } from "../../base/problem";
 import { messageLines, skidExplanation, wordsOf } from "../findings/words";
+import { answerJson } from "./explain";
 
-export function topJson({ profile, threads, functions, stacks, problems }: Top): TopJson {
+export function topJson({ profile, threads, functions, stacks, problems }: Top, answers?: Answer[]): TopJson {
   return {
     ...outcomeJson(profile),
     events: eventsJson(profile),
     threads: threads.map(({ pid, tid, name, samples }) => ({ pid, tid, name, samples })),
+    answers: answers?.map(answerJson),
     functions: functions.map((row) => functionJson(profile, row)),
     stacks,
     problems,
@@ -35,7 +38,7 @@ export function topJson({ profile, threads, functions, stacks, problems }: Top):
 
 /** `listing` and `stacks` are of the main event, whichever one the `findings` are of. */
 export function annotateJson(
-  { profile, code, analysis, blame, calls }: FunctionListing,
+  { profile, code, analysis, answers, blame, calls }: FunctionListing,
   {
     row,
     stacks,
@@ -48,6 +51,7 @@ export function annotateJson(
   return {
     ...outcomeJson(profile),
     function: functionJson(profile, row),
+    answers: answers.map(answerJson),
     architecture: code.architecture,
     events: eventsJson(profile),
     instructions: code.instructions.map((instruction, index) => ({

@@ -1,6 +1,6 @@
 // The ranked findings that end a listing in a terminal.
 
-import { type Finding, SKID_RULE } from "../../api/analysis";
+import { type Finding, withoutSkid } from "../../api/analysis";
 import { hasEnough } from "../../api/counts";
 import { frameToChange, type FunctionListing } from "../../api/listing";
 import { hexDigits } from "../../base/address";
@@ -11,8 +11,8 @@ import type { Colors } from "../terminal";
 const INDENT = "    ";
 
 export function findingList(listing: FunctionListing, width: number, { bold, dim }: Colors): string[] {
-  const { findings } = listing.analysis;
-  if (findings.length === 0) return ["", "No findings."];
+  const findings = withoutSkid(listing.analysis.findings);
+  if (findings.length === 0) return listing.answers.length > 0 ? [] : ["", "No findings."];
   const order = listing.profile.isRecorded ? "costliest first" : "deepest in loops first";
   const paragraph = (text: string): string[] =>
     wrap(printable(text), width - INDENT.length).map((line) => INDENT + line);
@@ -32,12 +32,8 @@ export function findingList(listing: FunctionListing, width: number, { bold, dim
 }
 
 /** Undefined where there is no recording, or the function has too few samples. */
-export function shareOfFunction(
-  { profile, code }: FunctionListing,
-  { rule, share }: Finding,
-): string | undefined {
-  const isKnown =
-    share !== undefined && (rule === SKID_RULE || hasEnough(code.counts, profile.mainEvent.index));
+export function shareOfFunction({ profile, code }: FunctionListing, { share }: Finding): string | undefined {
+  const isKnown = share !== undefined && hasEnough(code.counts, profile.mainEvent.index);
   return isKnown ? `${formatShare(share)} of the function` : undefined;
 }
 

@@ -1,32 +1,36 @@
 // The short marks under a listing's flagged instructions. A skid flag marks both of its ends.
 
-import { type Finding, type InstructionRef, SKID_RULE } from "../../api/analysis";
+import { type Finding, type InstructionRef, SKID_RULE, withoutSkid } from "../../api/analysis";
 import { hexDigits } from "../../base/address";
 import { groupBy } from "../../base/collections";
 
 /** One end of a finding. */
 export interface Mark {
   finding: Finding;
-  /** The finding's place among those given, from 0. */
-  rank: number;
+  /** A hazard's place in the list of findings, from 0. */
+  rank?: number;
   at: InstructionRef;
   role: "hazard" | "suspect" | "culprit";
   /** The other end of a skid flag. */
   leadsTo?: InstructionRef;
 }
 
-export function marksOf(finding: Finding, rank = 0): Mark[] {
+export function marksOf(finding: Finding, rank?: number): Mark[] {
   const { rule, at, related } = finding;
   if (rule !== SKID_RULE) return [{ finding, rank, at, role: "hazard" }];
   const culprits = related.filter(({ index }) => index !== at.index);
   return [
-    { finding, rank, at, role: "suspect", leadsTo: related.at(0) },
-    ...culprits.map((culprit): Mark => ({ finding, rank, at: culprit, role: "culprit", leadsTo: at })),
+    { finding, at, role: "suspect", leadsTo: related.at(0) },
+    ...culprits.map((culprit): Mark => ({ finding, at: culprit, role: "culprit", leadsTo: at })),
   ];
 }
 
 export function marksByInstruction(findings: Finding[]): Map<number, Mark[]> {
-  return groupBy(findings.flatMap(marksOf), ({ at }) => at.index);
+  const ranks = new Map(withoutSkid(findings).map((finding, rank) => [finding, rank]));
+  return groupBy(
+    findings.flatMap((finding) => marksOf(finding, ranks.get(finding))),
+    ({ at }) => at.index,
+  );
 }
 
 export function markText({ finding, role, at, leadsTo }: Mark): string {

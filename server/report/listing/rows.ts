@@ -6,10 +6,11 @@ import { countOf, printable } from "../../base/text";
 import { heatBy } from "../figures";
 import { heatScale } from "../heat";
 import { calleeNames } from "../stacks";
+import { type AnswerRow, answerRowsByInstruction, titleAnswerRows } from "./answers";
 import { type Column, columnsOf, shareCells } from "./columns";
 import { Layout } from "./layout";
 import { type Mark, marksByInstruction, markText } from "./marks";
-import { titleLines } from "./title";
+import { basisLines, headingLines } from "./title";
 
 /** `index` is an instruction's, and `loop` the index of a loop. */
 export type ListingRow = { text: string } & (
@@ -19,6 +20,7 @@ export type ListingRow = { text: string } & (
   | { kind: "cold"; run: ColdRun }
   | { kind: "source"; frame: ListedFrame }
   | { kind: "mark"; mark: Mark }
+  | AnswerRow
   | InstructionRow
 );
 
@@ -34,7 +36,7 @@ export interface InstructionRow {
 }
 
 export interface RowOptions {
-  /** The estimate gets its column even while heat is as measured, and marks get their findings' numbers. */
+  /** The estimate gets its column even while heat is as measured, marks get their findings' numbers, and no answer is repeated in full. */
   isReport: boolean;
   hasArrows?: boolean;
   /** Each run of cold blocks gets a row that heads it, or that takes its place. */
@@ -59,6 +61,7 @@ export function forEachRow(
   const margin = columns.map(({ head }) => " ".repeat(head[0].length + 1)).join(" ");
   const heatAt = heatOfInstructions(listing);
   const marks = marksByInstruction(listing.analysis?.findings ?? []);
+  const answers = answerRowsByInstruction(listing, isReport);
   const remarks = callRemarks(listing);
   const runs = new Map((cold ? listing.coldRuns : []).map((run) => [run.first, run]));
   const blanksAt = layout.blankRows({ margin, hasArrows });
@@ -87,6 +90,7 @@ export function forEachRow(
       });
     } else add(own);
     marks.get(index)?.forEach((mark) => add(markRow(mark, margin + gutter.below, isReport)));
+    answers.get(index)?.forEach(add);
   }
 }
 
@@ -120,10 +124,13 @@ function callRemarks({ calls, profile: { total, event } }: ListingPreview): Map<
 }
 
 function headRows(listing: ListingPreview, columns: Column[]): ListingRow[] {
-  const title = [...titleLines(listing).map((line) => printable(`; ${line}`)), ""];
+  const titleRow = (line: string): ListingRow => ({ kind: "title", text: printable(`; ${line}`) });
   const heads = [0, 1].map((row) => columns.map(({ head }) => head[row]).join("  "));
   return [
-    ...title.map((text): ListingRow => ({ kind: "title", text })),
+    ...headingLines(listing).map(titleRow),
+    ...titleAnswerRows(listing),
+    ...basisLines(listing).map(titleRow),
+    { kind: "title", text: "" },
     ...heads
       .filter((text) => text.trim())
       .map((text): ListingRow => ({ kind: "columns", text: text.trimEnd() })),
@@ -136,6 +143,6 @@ function coldRow(run: ColdRun, margin: string): ListingRow {
 }
 
 function markRow(mark: Mark, margin: string, isNumbered: boolean): ListingRow {
-  const number = isNumbered ? `[${mark.rank + 1}] ` : "";
+  const number = isNumbered && mark.rank !== undefined ? `[${mark.rank + 1}] ` : "";
   return { kind: "mark", mark, text: `${margin}; ▲ ${number}${markText(mark)}` };
 }

@@ -3,6 +3,7 @@
 import type { FunctionListing } from "../../api/listing";
 import { hexDigits } from "../../base/address";
 import { baseName, truncate } from "../../base/text";
+import { briefLines } from "../explain/brief";
 import { figureName } from "../figures";
 import { operationCaveats, speDetails } from "../speDetail";
 import { alignColumns, type Colors, figureAndCount, joinLines, paint } from "../terminal";
@@ -15,6 +16,7 @@ const SPE_INSTRUCTIONS_SHOWN = 3;
 const MAX_CODE_LENGTH = 80;
 /** A long listing is joined as it is made, so that the garbage collector need not carry its pieces along. */
 const LINES_PER_PAGE = 256;
+const SCREEN_LINES = 80;
 
 /** `width` is what the findings are wrapped to. */
 export function renderListing(
@@ -29,12 +31,14 @@ export function renderListing(
     if (lines.length === LINES_PER_PAGE) pages.push(lines.splice(0).join("\n"));
     lines.push(colors.isColorSupported ? paintRow(row, colors) : row.text);
   });
+  const isLong = pages.length > 0 || lines.length > SCREEN_LINES;
   return joinLines(
     pages.concat(
       lines,
       speInstructions(listing, colors),
       hotLines(listing, colors),
       findingList(listing, width, colors),
+      isLong ? answersAgain(listing, width, colors) : [],
     ),
   );
 }
@@ -82,10 +86,17 @@ function hotLines(listing: FunctionListing, colors: Colors): string[] {
   return ["", colors.bold(head), ...body];
 }
 
+/** The top of a long listing has left the screen by the time that it ends. */
+function answersAgain({ answers }: FunctionListing, width: number, colors: Colors): string[] {
+  const lines = briefLines(answers, { width });
+  return lines.length > 0 ? ["", colors.bold(lines[0]), ...lines.slice(1)] : [];
+}
+
 function paintRow(row: ListingRow, colors: Colors): string {
   if (row.kind === "instruction") return paint(row.text, row.heat, colors);
   if (row.kind === "source" || row.kind === "cold") return colors.dim(row.text);
   if (row.kind === "mark") return colors.magenta(row.text);
+  if (row.kind === "answer") return colors.bold(colors.cyan(row.text));
   if (row.kind === "loop") return colors.green(row.text);
   return row.kind === "label" ? colors.cyan(row.text) : row.text && colors.bold(row.text);
 }

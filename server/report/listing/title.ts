@@ -9,11 +9,17 @@ import { operationCaveats } from "../speDetail";
 /** What fits in a half-width pane, after a comment's "; ". */
 export const PROSE_WIDTH = 62;
 
-export function titleLines(listing: ListingPreview): string[] {
-  const { profile, code } = listing;
+/** What comes before the answers. */
+export function headingLines({ profile, code }: ListingPreview): string[] {
   return [
     `${code.function.title} in ${code.function.module.name} (${code.architecture})`,
     ...profile.headlines.flatMap(({ message }) => wrap(message, PROSE_WIDTH)),
+  ];
+}
+
+export function basisLines(listing: ListingPreview): string[] {
+  const { profile, code } = listing;
+  return [
     ...(profile.isRecorded
       ? measurementLines(listing)
       : ["Analysis with no recording: nothing here was measured."]),
@@ -23,7 +29,7 @@ export function titleLines(listing: ListingPreview): string[] {
 }
 
 function coreLine({ analysis, code }: ListingPreview): string {
-  if (!analysis) return "Looking for loops and skid…";
+  if (!analysis) return "Looking for what limits it…";
   const whyUnanalyzed = code.problems.find((problem) => problem.code === "not-analyzed")?.message;
   return whyUnanalyzed ?? analysis.core.standIn ?? `Core: ${analysis.core.name}.`;
 }

@@ -6,23 +6,24 @@ import { fixesOf, wordsOf } from "../findings/words";
 import { addressSpan, functionSpan, muted, note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section } from "../page/model";
 
-export function costliestSection(costliest: CostliestFindings): Section {
+/** Below answers, it need not say that it has nothing to add. */
+export function costliestSection(costliest: CostliestFindings, followsAnswers: boolean): Section {
   const { event, findings, refusals } = costliest;
   const blocks = [
     ...findings.flatMap((placed, rank) =>
       findingBlocks(placed, `${rank + 1}.`, `${formatShare(placed.share)} of the program's ${event}`),
     ),
-    note(closingNote(costliest)),
+    ...(followsAnswers && findings.length === 0 ? [] : [note(closingNote(costliest))]),
     ...refusals.map((each) => note([functionSpan(each.function), `: ${each.refusal}`])),
   ];
-  return { title: "Costliest findings", blocks };
+  return { title: followsAnswers ? "Other findings" : "Costliest findings", blocks };
 }
 
 function closingNote({ hotFunctions, findings, event }: CostliestFindings): string {
   const threshold = `${formatShare(HOT_SHARE, 0)} of ${event} or more`;
   if (hotFunctions === 0) return `No function whose code is at hand has ${threshold}, so none was examined.`;
   if (findings.length === 0)
-    return `No rule found anything in the functions that have ${threshold}, standard libraries aside.`;
+    return `No rule found anything that matters in the functions that have ${threshold}, standard libraries aside.`;
   return "A share is the estimated cost of the code that a finding touches. It is not what the fix would save.";
 }
 

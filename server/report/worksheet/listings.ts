@@ -28,7 +28,7 @@ export function listingSection({ function: ref, result }: Overview["listings"][n
   const weights = rows.map((row) => {
     if (row.kind === "instruction")
       return Math.max(row.period, code.instructions[row.index].counts.periods[profile.event.index]);
-    return row.kind === "columns" || row.kind === "title" || row.kind === "mark" ? Infinity : 0;
+    return ["columns", "title", "mark", "answer"].includes(row.kind) ? Infinity : 0;
   });
   const lines = rows.map((row) => ({ text: row.text, heat: row.kind === "instruction" ? row.heat : 0 }));
   return {

@@ -7,6 +7,7 @@ import { splitLines } from "../../base/text";
 import { callsSections } from "../calls";
 import { briefComparisonSection, comparisonSections } from "../comparison/sections";
 import { statSections } from "../counters";
+import { openingSection } from "../explain/sections";
 import { sharingSections } from "../memory/sharing";
 import { tiersSections } from "../memory/tiers";
 import { buttons, note, warning } from "../page/content";
@@ -26,13 +27,17 @@ export function overviewPage(overview: Overview, comparison?: OrRefusal<Comparis
     const { title, blocks } = briefComparisonSection(report);
     return [{ title, blocks: [...blocks, buttons({ "Show Comparison": "asmheat.showComparison" })] }];
   });
-  return overviewOf(overview, [trustSection(overview), ...compared, ...resultSections(overview)]);
+  return overviewOf(overview, openingSection(overview.answers), [
+    trustSection(overview),
+    ...compared,
+    ...resultSections(overview),
+  ]);
 }
 
 /** What can be shown at once, while code is analysed and the recording is read again for its memory accesses. */
 export function quickOverviewPage(overview: QuickOverview): Page {
   const waiting: Section = { title: "", blocks: [note("Examining the hot functions…")] };
-  return overviewOf(overview, [waiting, hotFunctionsSection(overview.top), flameSection(overview)]);
+  return overviewOf(overview, waiting, [hotFunctionsSection(overview.top), flameSection(overview)]);
 }
 
 /** `notes` follow those of the run. */
@@ -43,6 +48,7 @@ export function worksheetPage(
 ): Page {
   return pageOf(`Profile of ${overview.recorded.title}`, [
     headlineSection(overview),
+    openingSection(overview.answers),
     recordedSection(overview),
     notesSection(`${overview.recorded.run?.notes ?? ""}\n${notes}`),
     trustSection(overview),
@@ -52,7 +58,7 @@ export function worksheetPage(
   ]);
 }
 
-function overviewOf(overview: QuickOverview, results: Section[]): Page {
+function overviewOf(overview: QuickOverview, opening: Section, results: Section[]): Page {
   const { recorded, top } = overview;
   const actions = buttons({
     "Export Report": "asmheat.exportReport",
@@ -62,6 +68,7 @@ function overviewOf(overview: QuickOverview, results: Section[]): Page {
   });
   return pageOf(`Overview of ${recorded.title}`, [
     headlineSection(overview),
+    opening,
     { title: "", blocks: [actions] },
     recordedSection(overview),
     notesSection(recorded.run?.notes ?? ""),
@@ -70,9 +77,9 @@ function overviewOf(overview: QuickOverview, results: Section[]): Page {
 }
 
 function resultSections(overview: Overview): Section[] {
-  const { findings, top, counters, calls, tiers, sharing } = overview;
+  const { answers, findings, top, counters, calls, tiers, sharing } = overview;
   return [
-    ...(findings ? [costliestSection(findings)] : []),
+    ...(findings ? [costliestSection(findings, answers.length > 0)] : []),
     hotFunctionsSection(top),
     flameSection(overview),
     ...sectionsOf("Counters", counters, (result) => [

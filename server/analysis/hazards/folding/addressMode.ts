@@ -7,7 +7,7 @@ import { refOf } from "../../ref";
 import { constantIn } from "../../values/constants";
 import { mayWrite } from "../../values/defUse";
 import { nearbyProducer, opsWithin, soleUse, wouldRead } from "../neighbours";
-import type { Hazard, Rule } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule } from "../rule";
 import { writeBackHazard } from "./writeBack";
 
 /** An address can take in an extension, a shift and an add. */
@@ -25,6 +25,7 @@ export const addressMode: Rule<"address-mode"> = {
   place: 1,
   firesOn: "An extension, shift, add or pointer step that the load or store could do",
   quietOn: "Other users of the result; a scale or offset with no encoding",
+  bearsOn: BUSY_CORE,
   find: ({ ops }) =>
     ops.flatMap((op) => {
       const [access, another] = op.effects?.accesses ?? [];

@@ -10,7 +10,7 @@ import { mayWrite } from "../../values/defUse";
 import { producersIn } from "../../values/feeders";
 import { Path } from "../../values/path";
 import { nearbyProducer, opsWithin, respelled, soleUse } from "../neighbours";
-import type { Hazard, Rule, Scope } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule, type Scope } from "../rule";
 
 /** Past these sizes we take it that fusing would lengthen a chain, and stay quiet. */
 const LONGEST_CHAIN = 48;
@@ -26,6 +26,7 @@ export const fusableMultiply: Rule<"fusable-multiply"> = {
   place: 2,
   firesOn: "A product that only feeds an add or subtract. For floats it says that rounding changes",
   quietOn: "Fusing that would lengthen a loop's chain",
+  bearsOn: BUSY_CORE,
   find: (scope) =>
     scope.ops
       .filter(({ effects }) => ADDS.includes(effects?.opcode))

@@ -7,7 +7,7 @@ import { refOf } from "../../ref";
 import { onlyProducer } from "../../values/defUse";
 import { consumersOf } from "../../values/liveness";
 import { soleUse, wouldRead } from "../neighbours";
-import type { Hazard, Rule } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule } from "../rule";
 
 export const immediateOperand: Rule<"immediate-operand"> = {
   id: "immediate-operand",
@@ -15,6 +15,7 @@ export const immediateOperand: Rule<"immediate-operand"> = {
   place: 4,
   firesOn: "A register made only for a constant that its user can encode",
   quietOn: "Constants made outside the user's loop",
+  bearsOn: BUSY_CORE,
   find({ ops }) {
     const hot = new Set(ops);
     return ops.flatMap((op) => hazardOf(op) ?? []).filter(({ at }) => hot.has(at));

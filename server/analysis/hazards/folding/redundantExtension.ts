@@ -7,7 +7,7 @@ import type { Op } from "../../code";
 import { refOf } from "../../ref";
 import { onlyProducer } from "../../values/defUse";
 import { nearbyProducer, opsWithin, setsLiveFlags, soleUse, touches } from "../neighbours";
-import type { Hazard, Rule } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule } from "../rule";
 
 export const redundantExtension: Rule<"redundant-extension"> = {
   id: "redundant-extension",
@@ -15,6 +15,7 @@ export const redundantExtension: Rule<"redundant-extension"> = {
   place: 3,
   firesOn: "Extending what the load has extended, or what another load could",
   quietOn: "Another value on another path; flags that are needed",
+  bearsOn: BUSY_CORE,
   find: ({ ops }) =>
     ops.flatMap((op) => {
       const extension = extensionIn(op);

@@ -15,6 +15,8 @@ export const dividerPressure: Rule<"divider-pressure"> = {
   place: 3,
   firesOn: "Divides or square roots that make their unit the bound",
   quietOn: "Divides that wait for each other",
+  bearsOn: ["divider"],
+  namesLimit: true,
   find: (scope) => estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
 };
 

@@ -9,7 +9,7 @@ import type { EstimatedLoop } from "../../diagnosis";
 import { slowestChain } from "../../pipeline/chains";
 import type { Dependency } from "../../pipeline/dependencies";
 import { refOf } from "../../ref";
-import type { Hazard, Rule, Scope } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule, type Scope } from "../rule";
 import { estimatedLoops, timeGoesElsewhere, worthwhileGain } from "./bounds";
 import { isFalseLink } from "./partialWrites";
 
@@ -26,6 +26,7 @@ export const falseDependency: Rule<"false-dependency"> = {
     "A needless merge (`cvtsi2sd`, a byte write, a lane insert), `popcnt` on older Intel cores, or " +
     "WAW in order",
   quietOn: "What this core renames; kept bytes that are read",
+  bearsOn: ["chain", "divider", ...BUSY_CORE],
   find: (scope) =>
     estimatedLoops(scope).flatMap((diagnosis) => [
       ...falseChains(scope, diagnosis),

@@ -7,7 +7,7 @@ import type { EstimatedLoop } from "../../diagnosis";
 import type { Stall } from "../../pipeline/inOrder";
 import { refOf } from "../../ref";
 import { nearbyProducer, opsAfter, opsWithin, touches } from "../neighbours";
-import type { Hazard, Rule, Scope } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule, type Scope } from "../rule";
 import { estimatedLoops, timeGoesElsewhere, worthwhileGain } from "./bounds";
 
 export const loadUse: Rule<"load-use"> = {
@@ -16,6 +16,7 @@ export const loadUse: Rule<"load-use"> = {
   place: 4,
   firesOn: "On an in-order core, a result used too soon: in a loop, or where other work could go between",
   quietOn: "Loads on the critical chain",
+  bearsOn: ["chain", ...BUSY_CORE],
   find: (scope) => [
     ...estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
     ...(scope.core.isInOrder ? scope.ops : []).flatMap((op) => straightHazardOf(scope, op) ?? []),

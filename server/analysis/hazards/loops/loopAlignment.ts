@@ -2,7 +2,7 @@
 
 import { sumBy } from "../../../base/collections";
 import type { EstimatedLoop } from "../../diagnosis";
-import type { Hazard, Rule, Scope } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule, type Scope } from "../rule";
 import { estimatedLoops, timeGoesElsewhere } from "./bounds";
 
 /** A loop across two fetch blocks takes one cycle for each. */
@@ -14,6 +14,7 @@ export const loopAlignment: Rule<"loop-alignment"> = {
   place: 8,
   firesOn: "A loop of under 2 cycles that would fit in one fetch block, but lies across two",
   quietOn: "Slower loops",
+  bearsOn: BUSY_CORE,
   find: (scope) => estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
 };
 

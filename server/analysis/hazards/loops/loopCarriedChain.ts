@@ -33,6 +33,8 @@ export const loopCarriedChain: Rule<"loop-carried-chain"> = {
     "A chain between iterations that is slower than the rest. For a reduction it says how many " +
     "accumulators",
   quietOn: "Counters, pointer chases, blocks that may be rare",
+  bearsOn: ["chain"],
+  namesLimit: true,
   find: (scope) => estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
 };
 

@@ -13,7 +13,7 @@ import { refOf } from "../../ref";
 import { mayRead, mayWrite, onlyProducer } from "../../values/defUse";
 import { consumersOf, livenessAfter } from "../../values/liveness";
 import { setsLiveFlags, touches } from "../neighbours";
-import type { Hazard, Rule } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule } from "../rule";
 import { isUsual } from "./bounds";
 
 /** A fix must save at least this share of an iteration's instructions. */
@@ -26,6 +26,7 @@ export const loopInvariant: Rule<"loop-invariant"> = {
   place: 6,
   firesOn: "A constant or address that is rebuilt in each iteration",
   quietOn: "No free register; a call that may change it",
+  bearsOn: BUSY_CORE,
   find: ({ loops }) => loops.flatMap(hazardsOf),
 };
 

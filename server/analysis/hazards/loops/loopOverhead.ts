@@ -5,7 +5,7 @@ import type { EstimatedLoop } from "../../diagnosis";
 import { slowestChain } from "../../pipeline/chains";
 import type { GraphNode } from "../../pipeline/dependencies";
 import { busiestPart } from "../../pipeline/pressure";
-import type { Hazard, Rule, Scope } from "../rule";
+import { BUSY_CORE, type Hazard, type Rule, type Scope } from "../rule";
 import { estimatedLoops, timeGoesElsewhere, worthwhileGain } from "./bounds";
 import { Recurrences } from "./recurrences";
 
@@ -22,6 +22,7 @@ export const loopOverhead: Rule<"loop-overhead"> = {
   place: 7,
   firesOn: "A counted loop of up to 8 instructions, of which 40% only run the loop",
   quietOn: "Searches, slow chains",
+  bearsOn: BUSY_CORE,
   find: (scope) => estimatedLoops(scope).flatMap((diagnosis) => hazardOf(scope, diagnosis) ?? []),
 };
 

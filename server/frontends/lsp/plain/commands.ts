@@ -2,12 +2,12 @@
 
 import * as v from "valibot";
 import { type Location, Range } from "vscode-languageserver/node";
+import { startOf } from "../../../api/requests/listingStart";
 import {
   DISABLE_RULE_COMMAND,
   type FunctionSummary,
   SHOW_ASSEMBLY_COMMAND,
 } from "../../../api/requests/protocol";
-import { maxBy } from "../../../base/collections";
 import { UserError } from "../../../base/errors";
 import { findCode } from "../sourceView";
 import { summaryOf } from "../summary";
@@ -66,13 +66,11 @@ function disableRule(client: PlainClient, rule: unknown): void {
   });
 }
 
-/** At `address`, or else at the hottest instruction. */
+/** At `address`, or else at the first answer or the hottest instruction. */
 async function showListing(client: PlainClient, uri: string, address?: string): Promise<Location> {
-  const { instructions, problems } = (await client.workspace.required.listing(uri)).contents();
-  const start =
-    instructions.find((one) => one.address === address) ?? maxBy(instructions, ({ share }) => share);
-  const line = start?.line ?? 0;
-  return client.show({ uri, range: Range.create(line, 0, line, 0) }, problems);
+  const listing = (await client.workspace.required.listing(uri)).contents();
+  const line = startOf(listing, { address })?.cursor ?? 0;
+  return client.show({ uri, range: Range.create(line, 0, line, 0) }, listing.problems);
 }
 
 function describe({ share, name, module }: FunctionSummary): string {

@@ -1,0 +1,113 @@
+// Answers in brief, for the top of a listing, a table or a hover: the first in a few lines, and the others in one each.
+
+import type { Answer, Cause, Range } from "../../api/explain";
+import type { FunctionRef } from "../../api/profile";
+import { baseName, formatShare, printable, truncate, wrap } from "../../base/text";
+import { answerWords } from "./words";
+
+const CAUSE_NAMES: Record<Cause, string> = {
+  memory: "waiting for memory",
+  branch: "mispredicted branches",
+  chain: "a chain of results",
+  "not-vectorised": "a scalar loop",
+  divider: "the divider",
+  calls: "small calls",
+  allocation: "allocation",
+  contention: "contention",
+  library: "a library routine",
+  build: "how it was built",
+  kernel: "the kernel",
+  waiting: "off the CPU",
+  instructions: "a busy core",
+  unknown: "cannot tell why",
+};
+
+const NAME_WIDTH = "Gain  ".length;
+/** It leaves room for the line and the cause after a long name. */
+const MAX_NAME_LENGTH = 36;
+
+/** `namesFunction` is false where the reader is looking at that function already. */
+interface BriefOptions {
+  width: number;
+  namesFunction?: boolean;
+}
+
+/** A run or a function with too few samples says so itself, in more words. */
+export function worthSaying(answers: Answer[]): Answer[] {
+  return answers.filter(({ limit }) => limit.cause !== "unknown" || limit.reason !== "fewSamples");
+}
+
+export function briefLines(answers: Answer[], options: BriefOptions): string[] {
+  const [first, ...later] = worthSaying(answers);
+  if (!first) return [];
+  return [
+    ...answerLines(first, options),
+    ...later.map((answer) =>
+      truncate(named("Then", answerLine(answer, options.namesFunction)), options.width),
+    ),
+  ];
+}
+
+/** Where, why, the fix and the gain. */
+export function answerLines(answer: Answer, { width, namesFunction }: BriefOptions): string[] {
+  return [
+    ...wrap(printable(whereText(answer, namesFunction)), width),
+    ...answerFacts(answer).flatMap(({ name, text }) =>
+      wrap(printable(text), width - NAME_WIDTH).map((line, index) => named(index === 0 ? name : "", line)),
+    ),
+  ];
+}
+
+export function answerLine(answer: Answer, namesFunction = false): string {
+  const { limit, function: host, certainty } = answer;
+  const name = namesFunction && host ? truncate(nameOf(host), MAX_NAME_LENGTH) : undefined;
+  const cause = limit.cause === "library" ? limit.routine : CAUSE_NAMES[limit.cause];
+  const doubt = certainty === "unsure" && limit.cause !== "unknown" ? " (unsure)" : "";
+  return printable(`${placed(answer, name)}: ${cause}${doubt}`);
+}
+
+/** Code is marked with backticks. */
+export function answerFacts(answer: Answer): { name: string; text: string }[] {
+  const { fix } = answerWords(answer);
+  return [
+    { name: "Why", text: whyText(answer) },
+    ...(fix ? [{ name: "Fix", text: fix }] : []),
+    ...(answer.gain ? [{ name: "Gain", text: gainText(answer.gain) }] : []),
+  ];
+}
+
+export function whyText(answer: Answer): string {
+  const { summary } = answerWords(answer);
+  return answer.limit.cause === "unknown" ? summary : `${summary} (${answer.certainty})`;
+}
+
+export function whereText(answer: Answer, namesFunction = false): string {
+  return placed(answer, namesFunction && answer.function ? nameOf(answer.function) : undefined);
+}
+
+export function shareText({ share }: Answer): string {
+  return `${formatShare(share, 0)} of the run`;
+}
+
+/** A name that was made up from an address says nothing without its module. */
+export function nameOf({ name, title, address, module }: FunctionRef): string {
+  if (name !== null) return title;
+  return address === null ? module.name : `${title} of ${module.name}`;
+}
+
+function placed(answer: Answer, name: string | undefined): string {
+  const { source } = answer;
+  const place = [name && `in ${name}`, source && `at ${baseName(source.file)}:${source.line}`].filter(
+    Boolean,
+  );
+  return shareText(answer) + (place.length > 0 ? `, ${place.join(" ")}` : "");
+}
+
+function gainText({ low, high }: Range): string {
+  const [least, most] = [low, high].map((times) => times.toFixed(times < 1.5 ? 2 : 1));
+  return `An estimated ${least} to ${most} times as fast, for the whole program.`;
+}
+
+function named(name: string, text: string): string {
+  return name.padEnd(NAME_WIDTH) + text;
+}
