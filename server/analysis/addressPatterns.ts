@@ -79,13 +79,18 @@ export class AddressPatterns {
     if (known) return known;
     const loop = block.loop?.isInnermost ? block.loop : undefined;
     const path = loop
-      ? heaviestPath(loop, ({ ops }) => (ops === block.ops ? MUST_PASS : ops.length))
+      ? heaviestPath(loop, ({ ops }) => (ops === block.ops ? MUST_PASS : weightOf(ops)))
       : block.ops;
     const iteration = new Path(path);
     for (const op of path) if (!this.iterations.has(op.block)) this.iterations.set(op.block, iteration);
     this.iterations.set(block, iteration);
     return iteration;
   }
+}
+
+/** A call is mostly on a slow path, around which the pointers are saved and so seem to have no stride. */
+function weightOf(ops: Op[]): number {
+  return ops.some(({ callsOut }) => callsOut) ? -ops.length : ops.length;
 }
 
 export function strideOf(pattern: AddressPattern): number | undefined {
@@ -117,16 +122,18 @@ function leaderOf(op: Op, iteration: Path): Op | undefined {
   return own < 0 ? undefined : places.slice(0, own).find(isNear)?.op;
 }
 
-/** In a loop with others inside, only the plainest chase is looked for: a load into its own base. */
-function ownLink(op: Op, { base, step }: Access): Op | undefined {
-  const loadsBase = base !== undefined && step === undefined && op.loads && op.effects?.writes[0] === base;
-  const producers = loadsBase ? producersOf(op, base).ops : [];
+/** In a loop with others inside, only the plainest chase is looked for: a load into its own base or index. */
+function ownLink(op: Op, access: Access): Op | undefined {
+  const link = addressRegisters(access).find((register) => register === op.effects?.writes[0]);
+  const producers = link && access.step === undefined && op.loads ? producersOf(op, link).ops : [];
   return producers.includes(op) && producers.length <= 2 ? op : undefined;
 }
 
 function stepsByVectors(op: Op, access: Access, loop: Loop): boolean {
   if (access.bytes !== undefined || !/^(load|store)$/.test(op.effects?.operation ?? "")) return false;
-  return producersIn(loop, op, addressRegisters(access)).some((stepper) => {
+  const feeders = feedersOf(op, addressRegisters(access), loop);
+  if (feeders.some(({ loads }) => loads)) return false;
+  return feeders.some((stepper) => {
     const amounts = (stepper.effects?.reads ?? []).flatMap(
       (register) => onlyProducer(stepper, register) ?? [],
     );

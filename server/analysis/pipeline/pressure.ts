@@ -45,8 +45,10 @@ function frontEnd({ width, microOpWidth }: CoreModel, nodes: GraphNode[]): Press
 /** A set is charged with the work that has no port outside it to go to. */
 function busiestPipes(core: CoreModel, nodes: GraphNode[]): Pressure[] {
   const demands = new Map<string, number>();
-  for (const { cost } of nodes)
-    cost.pipes.forEach(([set, cycles]) => demands.set(set, (demands.get(set) ?? 0) + cycles));
+  const serial = serialReductions(nodes);
+  for (const node of nodes)
+    for (const [set, cycles] of node.cost.pipes)
+      demands.set(set, (demands.get(set) ?? 0) + (serial.includes(node) ? Math.min(1, cycles) : cycles));
   const cyclesOn = ({ ports, subsets }: Pipes): number =>
     sumBy(subsets, (set) => demands.get(set) ?? 0) / ports.length;
   const busiest = maxBy(pipesOf(core), cyclesOn);
@@ -56,6 +58,18 @@ function busiestPipes(core: CoreModel, nodes: GraphNode[]): Pressure[] {
     cost.pipes.some(([set, cycles]) => cycles > 0 && subsets.includes(set));
   const title = ports.length === 1 ? `the ${name}` : `the ${ports.length} ${name}s`;
   return [{ name: title, cycles: cyclesOn(busiest), nodes: nodes.filter(isUser) }];
+}
+
+/**
+ * An ordered sum holds its pipe while each lane waits for the one before. Where all such sums form one chain, that time
+ * is the chain's, and adding the lanes in any order would free the pipe.
+ */
+function serialReductions(nodes: GraphNode[]): GraphNode[] {
+  const isReduction = ({ effects }: GraphNode): boolean => effects.operation === "reduce";
+  const serial = nodes.filter(
+    (node) => isReduction(node) && node.inputs.some(({ from }) => isReduction(from)),
+  );
+  return serial.every(({ writes }) => writes[0] === serial[0].writes[0]) ? serial : [];
 }
 
 function pipesOf({ pipes }: CoreModel): Pipes[] {

@@ -8,6 +8,7 @@ import type { Op } from "../code";
 import type { Cause } from "../evidence";
 import type { Block } from "../flow/blocks";
 import type { Loop } from "../flow/loops";
+import { feedersOf } from "../values/feeders";
 import {
   accessStallOf,
   CALL_STALL,
@@ -35,6 +36,8 @@ export interface Candidate {
 const LONE_PILE_FACTOR = 0.2;
 /** On Arm, a slow instruction keeps some of its samples, so a pile of its own speaks for it. */
 const OWN_PILE_FACTOR = 1.4;
+/** Other work can hide the wait for most results, but not for one that the next iteration needs. */
+const CARRIED_FACTOR = 5;
 /** A coin-flip branch leaves a pile on each of its targets. A biased one leaves one. */
 const BOTH_TARGETS_FACTOR = 3;
 const ONE_TARGET_FACTOR = 0.3;
@@ -80,7 +83,20 @@ export class Candidates {
     const own = this.stallOf(op);
     const asCall = mispredictionOf(op, undefined) ? INDIRECT_CALL_STALL : CALL_STALL;
     const stall = isReturn && asCall.odds > (own?.odds ?? 0) ? asCall : own;
-    return stall && { op, stall, step, kind: "stall", weight: stall.odds * odds * chance };
+    if (!stall) return undefined;
+    const weight = stall.odds * odds * chance * (this.isCarriedResult(op, stall) ? CARRIED_FACTOR : 1);
+    return { op, stall, step, kind: "stall", weight };
+  }
+
+  /** On x86 the place of a pile tells its cause well enough. A chain that an erratic load feeds may be waiting for that. */
+  private isCarriedResult(op: Op, { kind }: Stall): boolean {
+    const { loop } = op.block;
+    const isResult = typeof kind === "object" && "latency" in kind;
+    if (this.core.architecture === "x86-64" || !loop?.isInnermost || !isResult) return false;
+    const feeders = feedersOf(op, op.effects?.reads ?? [], loop);
+    const isErratic = (stall?: Stall): boolean =>
+      stall !== undefined && stall.odds >= SERIOUS_ODDS && !stall.isEveryday;
+    return feeders.includes(op) && !feeders.some((feeder) => feeder.loads && isErratic(this.stallOf(feeder)));
   }
 
   private stallOf(op: Op): Stall | undefined {

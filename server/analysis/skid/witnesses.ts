@@ -43,9 +43,10 @@ function witnessesOf({ op, kind }: Candidate, measured: Measurements): Witness[]
   const usable = (list: ProfileEvent[]): ProfileEvent[] =>
     list.filter(({ samples }) => samples >= LEAST_SAMPLES);
   if (op.transfer === "call" || !op.effects) return [];
-  const fromSpe = usable(speEvents).find(
-    ({ name }) => name === (kind === "misprediction" ? "mispredict" : "execution-latency"),
-  );
+  // A store is done before its line has come, so its latency shows no miss.
+  const sign =
+    kind === "misprediction" ? "mispredict" : op.stores && !op.loads ? "l1-miss" : "execution-latency";
+  const fromSpe = usable(speEvents).find(({ name }) => name === sign);
   if (fromSpe) return [{ event: fromSpe }];
   const counted = (...causes: string[]): ProfileEvent[] =>
     usable(events).filter((event) => causes.includes(causeOfEvent(event)));
