@@ -17,9 +17,14 @@ const SPE_MISSES: Record<MissKind, Miss> = {
 const LEAST_MISSES = 5;
 const LEAST_RATE = 0.05;
 const LEAST_SHARE = 0.05;
-/** The part of the function's time that the misses must be able to explain, at a generous cost for each. */
-const LEAST_COST = 0.01;
-const MISS_CYCLES = 100;
+/** A load that takes less on average mostly hits L1, and gets the rest from L2 in time. */
+const LEAST_MEAN_CYCLES = 8;
+/** The parts of the function's time, and of an access's own, that the misses must be able to explain. */
+const LEAST_COSTS = { function: 0.01, own: 1 / 3 };
+/** What any miss costs. Arm's `cache-misses` counts those of L1, which L2 may serve. */
+const NEAR_MISS_CYCLES = 15;
+/** A pile has this many times the mean time of its loop's instructions that run, or this part of all their time. */
+const PILE = { timesMean: 3, part: 0.55, reach: 3 };
 
 /** Whether the recording could have shown such misses. If so, their absence counts. */
 export function canShow({ evidence }: Measurements, kind: MissKind): boolean {
@@ -46,6 +51,7 @@ function fromSpe({ evidence }: Measurements, op: Op, kind: MissKind): MissEviden
   if (!tally || !misses || misses.amount < LEAST_MISSES || quotientOf(misses) < LEAST_RATE) return undefined;
   const latency = tally.latency(tally.latency("execution").records > 0 ? "execution" : "total");
   const meanCycles = kind === "cacheMiss" && latency.records > 0 ? quotientOf(latency) : undefined;
+  if (op.loads && meanCycles !== undefined && meanCycles < LEAST_MEAN_CYCLES) return undefined;
   return { kind, source: "spe", misses: misses.amount, operations: misses.records, meanCycles };
 }
 
@@ -57,11 +63,21 @@ function fromCounters(measured: Measurements, op: Op, kind: MissKind): MissEvide
   const [share, samples] = [measured.shareOf([op], event), total.samples[event.index]];
   if (share < LEAST_SHARE || share * samples < LEAST_MISSES) return undefined;
   // At a fixed frequency, a rare event gets as many samples as a common one. Only its periods tell them apart.
-  const cyclesEach = kind === "branchMiss" ? measured.core.mispredictCycles : MISS_CYCLES;
-  if (
-    share * total.periods[event.index] * cyclesEach <
-    LEAST_COST * (cyclesIn(measured.evidence, total) ?? 0)
-  )
-    return undefined;
+  const misses = share * total.periods[event.index];
+  const time = cyclesIn(measured.evidence, total) ?? 0;
+  const cycles =
+    misses * (kind === "branchMiss" ? measured.core.mispredictCycles : cyclesOfMiss(measured, op));
+  const own = kind === "branchMiss" ? 0 : measured.shareOf([op]);
+  if (cycles < time * Math.max(LEAST_COSTS.function, LEAST_COSTS.own * own)) return undefined;
   return { kind, source: "counter", share, basis: measured.basisOf(event) };
+}
+
+/** Misses that go all the way to memory hold up the core, and so leave a pile of samples on the access or just after it. */
+function cyclesOfMiss(measured: Measurements, op: Op): number {
+  const blocks = op.block.loop?.blocks ?? op.code.blocks;
+  const around = blocks.flatMap(({ ops }) => (measured.samplesOn(ops) > 0 ? ops : []));
+  const least = measured.periodsOn(around) * Math.min(PILE.part, PILE.timesMean / around.length);
+  const isNearPile = (at: Op, reach: number): boolean =>
+    measured.periodsOn([at]) >= least || (reach > 0 && at.next.some((next) => isNearPile(next, reach - 1)));
+  return isNearPile(op, PILE.reach) ? measured.core.memoryCycles : NEAR_MISS_CYCLES;
 }

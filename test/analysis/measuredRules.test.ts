@@ -74,6 +74,15 @@ describe("missing-load", () => {
     assert.equal(rewrite, undefined);
   });
 
+  it("keeps the stride of an inner loop only if the way into it costs next to nothing", async () => {
+    const rows = (samples) =>
+      counted(
+        `ldr x2, [x0], #8\n ${`mov x5, x6 ;; ${samples}\n`.repeat(4)} 2: ldr x3, [x2], #128\n subs x5, x5, #1 ;; 900 cache-misses=300\n b.ne 2b`,
+      );
+    await fires(RULE, N1, rows(1), { says: /moves by 128 bytes/ });
+    await fires(RULE, N1, rows(3), { says: /comes from `ldr x2/ });
+  });
+
   it("believes the miss events over the pattern", async () => {
     await staysQuiet(RULE, N1, `ldr x9, [x8]\n nop ;; cache-misses=300\n ${walk(512, ";; 500")}`);
     await fires(RULE, N1, walk(8, ";; 500 cache-misses=300"), { says: /already prefetches/ });

@@ -27,6 +27,15 @@ describe("skid and rules, with SPE records", () => {
     await staysQuiet("missing-load", N1, loop("hit"));
   });
 
+  it("keeps the stride of an inner loop only if it takes many trips for each entry", async () => {
+    const rows = (entries) =>
+      counted(
+        `ldr x2, [x0], #8 ;; hit=${entries}\n mov x5, x6\n 2: ldr x3, [x2], #128 ;; miss=60 hit=40\n subs x5, x5, #1\n b.ne 2b`,
+      );
+    await fires("missing-load", N1, rows(2), { says: /moves by 128 bytes/ });
+    await fires("missing-load", N1, rows(90), { says: /comes from `ldr x2/ });
+  });
+
   it("takes mispredictions from SPE", async () => {
     const loop = (kind) =>
       counted(

@@ -7,6 +7,7 @@ import type { Op } from "../code";
 import type { Measurements } from "../measurements";
 import { accessMisses, canShow } from "../missEvidence";
 import { refOf } from "../ref";
+import { measuredPatternOf } from "../shortWalks";
 import type { Hazard, Rewrite, Rule, Scope } from "./rule";
 
 const LEAST_FUNCTION_SHARE = 0.03;
@@ -47,7 +48,7 @@ export function isPlainAccess({ effects, transfer, loads, stores }: Op): boolean
 function hazardAt(op: Op, scope: Scope): Hazard<"missing-load"> | undefined {
   const { measured, code } = scope;
   if (measured ? measured.shareOf([op]) < LEAST_FUNCTION_SHARE : !op.block.loop) return undefined;
-  const pattern = code.patterns.of(op);
+  const pattern = measured ? measuredPatternOf(measured, op) : code.patterns.of(op);
   if (pattern.kind === "chase") return undefined;
   const seen = measured ? measuredMisses(op, pattern, measured) : expectedMisses(op, pattern);
   if (!seen) return undefined;
