@@ -33,7 +33,7 @@ const padded = (bytes: Buffer) => Buffer.concat([bytes], Math.ceil(bytes.length 
 const text = (name: string) => padded(Buffer.from(`${name}\0`));
 const trailer = ({ pid = 1, tid = pid, time = 1, cpu = 0 }) =>
   Buffer.concat([u32(pid, tid), u64(time, cpu, SPE_ID)]);
-const cpuIdOf = (midr: number) => headerString(`0x${midr.toString(16).padStart(16, "0")}`);
+export const cpuIdOf = (midr: number) => headerString(`0x${midr.toString(16).padStart(16, "0")}`);
 
 /** The kernel's records. Each takes `pid`, `tid`, `time` and `cpu`. */
 export const kernel = {
@@ -111,6 +111,17 @@ export function speRecording(
       [FEATURE.numaNodes, Buffer.concat([u32(1, 0), u64(0, 0), headerString("0-7")])],
     ]),
   });
+}
+
+/** The same parts with an SPE event and its `operations`. Their records must name their events. */
+export function besideSpe({ events, records, features }: FileParts, operations: Buffer[]): FileParts {
+  const [{ attribute }] = events;
+  const spe = speAttribute(attribute.length, attribute.readUInt32LE(SAMPLE_TYPE_OFFSET));
+  return {
+    events: [...events, { attribute: spe, ids: [Math.max(...events.flatMap(({ ids }) => ids)) + 1] }],
+    records: [timeConversion(), traceInfo(), ...records, ...stretches(Buffer.concat(operations))],
+    features,
+  };
 }
 
 /** What every record that `withSyntheticSpe` adds says. The source is DRAM. */

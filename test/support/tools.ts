@@ -50,6 +50,10 @@ function whyMissing(need: string) {
     return fs.existsSync(ARM64_PROGRAMS[need.split(" ")[1]])
       ? undefined
       : `${need} is not installed. ${INSTALL}`;
+  if (need === "rust for arm64")
+    return hasRustForArm64()
+      ? undefined
+      : "rustc cannot build for AArch64. Run: rustup target add aarch64-unknown-linux-gnu";
   if (need === "libc debug package")
     return fs.existsSync("/usr/share/doc/libc6-dbg") ? undefined : `libc6-dbg is not installed. ${INSTALL}`;
   if (need === "python with -g")
@@ -60,6 +64,11 @@ function whyMissing(need: string) {
   const trial = ["record", "--no-bpf-event", "-N", "-o", "/dev/null", "-e", "cpu-clock:u", "true"];
   if (!/^perf(-current)?$/.test(need) || spawnSync(findTool(need), trial).status === 0) return undefined;
   return "perf cannot record here. Set kernel.perf_event_paranoid to 2 or less.";
+}
+
+function hasRustForArm64() {
+  const ask = ["--print=target-libdir", "--target=aarch64-unknown-linux-gnu"];
+  return fs.existsSync(spawnSync("rustc", ask, { encoding: "utf8" }).stdout?.trim() ?? "");
 }
 
 function hasPythonDebugInfo() {

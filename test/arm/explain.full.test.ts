@@ -1,0 +1,25 @@
+import { requires } from "../support/tools";
+import { CASES, itExplains, NEEDS, QUICK_CASES } from "./cases";
+
+/** These get no answer or an unsure one, in at least one flavour. */
+const UNEXPLAINED = [
+  "ink-coverage.go",
+  "parity-stripe.rs",
+  "rotate-scan.c",
+  "running-total.c",
+  "tone-dial.cpp",
+  "visit-cells.cpp",
+  "wind-speed.cpp",
+];
+
+const further = Object.keys(CASES).filter((name) => ![...QUICK_CASES, ...UNEXPLAINED].includes(name));
+
+describe("explain, on synthetic recordings of further AArch64 builds", () => {
+  requires(...NEEDS, "clang++-19", "go");
+  further.filter((name) => !name.endsWith(".rs")).forEach(itExplains);
+
+  describe("in Rust", () => {
+    requires("rust for arm64");
+    further.filter((name) => name.endsWith(".rs")).forEach(itExplains);
+  });
+});

@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import { DEFAULT_VIEW } from "../../server/api/profile";
+import { requires } from "../support/tools";
+import { forEachRecording, itExplains, NEEDS, QUICK_CASES } from "./cases";
+
+describe("explain, on synthetic recordings of AArch64 builds", () => {
+  requires(...NEEDS);
+
+  QUICK_CASES.forEach(itExplains);
+
+  for (const name of ["shortRows.c", "early-exit.cpp"])
+    it(`takes no inner loop of ${name} that leaves at once for a stream to prefetch`, () =>
+      forEachRecording(name, async (session, flavour) => {
+        if (flavour === "cycles") return;
+        const [{ limit, function: hot }] = (await session.explain(DEFAULT_VIEW)).answers;
+        assert.equal(limit.cause, "memory");
+        const { findings } = (await session.listing(hot.id, DEFAULT_VIEW)).analysis;
+        const { address } = findings.find(({ rule }) => rule === "missing-load").facts;
+        assert.deepEqual(
+          [address.kind, address.isStream, address.stride],
+          ["indirect", false, undefined],
+          flavour,
+        );
+      }));
+});
