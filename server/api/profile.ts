@@ -132,6 +132,26 @@ export interface TopOptions {
   order?: "self" | "total";
   /** Leaves out the functions whose samples are all of other events. */
   isSampledOnly?: boolean;
+  /** Adds the same cost in other `groups`. */
+  by?: "function" | Grouping;
+}
+
+/** With "inlined", a sample counts for the innermost function of its inline chain. */
+export type Grouping = "inlined" | "module";
+
+export interface Groups {
+  by: Grouping;
+  /** Hottest first. Each sample is in one. */
+  rows: GroupRow[];
+  /** How many are past the limit. */
+  rest: number;
+}
+
+/** A module, or one of its functions as the source has it. */
+export interface GroupRow extends Pick<FunctionRef, "module" | "name" | "title" | "symbol"> {
+  counts: Counts;
+  /** The parts of it that were inlined, by their host, hottest first. */
+  inlinedInto: FunctionCost[];
 }
 
 export interface Top {
@@ -140,6 +160,7 @@ export interface Top {
   functions: FunctionRow[];
   /** The functions past the limit. */
   rest: { functions: number; counts: Counts };
+  groups?: Groups;
   /** Absent if the event has no call stacks. */
   stacks?: Stacks;
   /** All that have samples, busiest first, even if the profile is narrowed. */

@@ -84,6 +84,11 @@ const RecordingSchema = v.strictObject({
 });
 export type RecordingJson = v.InferOutput<typeof RecordingSchema>;
 
+const InlinedFunction = v.strictObject({
+  ...v.omit(FunctionSchema, ["address", "total"]).entries,
+  inlinedInto: v.array(FunctionSchema),
+});
+
 export const TopJsonSchema = v.strictObject({
   ...RecordingSchema.entries,
   threads: v.array(
@@ -92,6 +97,10 @@ export const TopJsonSchema = v.strictObject({
   /** Only `record` and `fetch` give them. */
   answers: v.optional(Answers),
   functions: v.array(FunctionSchema),
+  /** With `--by module`. */
+  modules: v.optional(v.array(v.strictObject({ module: v.string(), ...CountsSchema.entries }))),
+  /** With `--by inlined`. */
+  inlinedFunctions: v.optional(v.array(InlinedFunction)),
   stacks: v.optional(Stacks),
   problems: Problems,
 });

@@ -9,11 +9,12 @@ import type { Profile } from "../../profile/profile";
 import { requireCallGraph } from "../../profile/stacks/choice";
 import type { OpenProfile } from "../open/openProfile";
 import { stacksOf } from "../stacks/stacks";
+import { groupsOf } from "./groups";
 
 export function topOf(
   open: OpenProfile,
   event: ProfileEvent,
-  { limit = Infinity, order, isSampledOnly }: TopOptions,
+  { limit = Infinity, order, isSampledOnly, by = "function" }: TopOptions,
 ): Top {
   const { profile } = open;
   const all = order === "total" ? requireCallGraph(profile, event).byTotal(event) : profile.functions(event);
@@ -23,6 +24,7 @@ export function topOf(
     profile: open.info(event),
     functions: listed.slice(0, limit).map((subject) => rowOf(open, subject)),
     rest: { functions: rest.length, counts: Cost.sum(profile.eventCount, rest).counts() },
+    groups: by === "function" ? undefined : groupsOf(open, event, by, limit),
     stacks: stacksOf(profile, event),
     threads: profile.recording.threads.map(({ pid, tid, name, processName, samples }) => ({
       pid,

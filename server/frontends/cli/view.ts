@@ -52,10 +52,16 @@ export const ANNOTATE_OPTIONS = {
 type ListingValues = Values<typeof LISTING_OPTIONS & typeof JSON_OPTION> & { fold?: boolean };
 
 export const topCommand = command({
-  summary: "List functions by cost",
+  summary: "List functions or modules by cost",
   usage: ["FILE [options]"],
   options: {
-    limit: option("--limit <N>", "How many functions to list. JSON has all", wholeNumber, 30),
+    limit: option("--limit <N>", "How many rows to list. JSON has all", wholeNumber, 30),
+    by: option(
+      "--by <GROUP>",
+      "function (as compiled), inlined (inlined functions get rows of their own) or module",
+      oneOf(["function", "inlined", "module"]),
+      "function",
+    ),
     order: option(
       "--sort <self|total>",
       "By a function's own cost, or with all that it calls",
@@ -66,6 +72,8 @@ export const topCommand = command({
     ...RECORDING_OPTIONS,
   },
   async run(values, operands) {
+    if (values.by !== "function" && values.order === "total")
+      throw new UsageError("--sort total is only for --by function.");
     printTop(await openSession(onlyFile(operands), values), values);
   },
 });
@@ -101,13 +109,13 @@ export const analyzeCommand = command({
 
 export function printTop(
   session: Session,
-  { event, limit, order, json }: TopOptions & { event?: string; json: boolean },
+  { event, limit, order, by, json }: TopOptions & { event?: string; json: boolean },
   answers?: Answer[],
 ): void {
-  if (json) return printJson(topJson(session.top({ event }, { order }), answers));
-  const top = session.top({ event }, { order, limit });
+  if (json) return printJson(topJson(session.top({ event }, { order, by }), answers));
+  const top = session.top({ event }, { order, by, limit });
   process.stdout.write(renderTop(top, colorsFor(process.stdout), answers));
-  printNotes(top.profile, top.problems, top.stacks);
+  printNotes(top.profile, top.problems, top.groups ? undefined : top.stacks);
 }
 
 export async function printAnnotation(

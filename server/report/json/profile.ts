@@ -15,7 +15,7 @@ import type {
   TopJson,
 } from "../../api/json/profile";
 import type { DisassembledInstruction, FunctionListing } from "../../api/listing";
-import type { FunctionRow, ProfileInfo, Top } from "../../api/profile";
+import type { FunctionRow, GroupRow, Groups, ProfileInfo, Top } from "../../api/profile";
 import type { NamedFrame } from "../../api/source";
 import { fractionOf, type Latency, type Miss, quotientOf } from "../../api/spe";
 import type { CallCosts, CallersAndCallees, Neighbour, Stacks } from "../../api/stacks";
@@ -24,13 +24,17 @@ import type { Problem } from "../../base/problem";
 import { messageLines, skidExplanation, wordsOf } from "../findings/words";
 import { answerJson } from "./explain";
 
-export function topJson({ profile, threads, functions, stacks, problems }: Top, answers?: Answer[]): TopJson {
+export function topJson(
+  { profile, threads, functions, groups, stacks, problems }: Top,
+  answers?: Answer[],
+): TopJson {
   return {
     ...outcomeJson(profile),
     events: eventsJson(profile),
     threads: threads.map(({ pid, tid, name, samples }) => ({ pid, tid, name, samples })),
     answers: answers?.map(answerJson),
     functions: functions.map((row) => functionJson(profile, row)),
+    ...(groups && groupsJson(profile, groups)),
     stacks,
     problems,
   };
@@ -103,6 +107,25 @@ export function callersJson(report: CallersAndCallees, problems: Problem[]): Cal
     callees: callees.map(neighbourJson),
     noCaller: uncalled ? byEvent(profile.eventsWithStacks, uncalled) : null,
     problems,
+  };
+}
+
+function groupsJson(
+  profile: ProfileInfo,
+  { by, rows }: Groups,
+): Pick<TopJson, "modules" | "inlinedFunctions"> {
+  const costOf = ({ module, counts }: GroupRow): CountsJson & { module: string } => ({
+    module: module.path,
+    ...countsJson(profile, counts),
+  });
+  if (by === "module") return { modules: rows.map(costOf) };
+  return {
+    inlinedFunctions: rows.map((row) => ({
+      name: row.name,
+      symbol: row.symbol,
+      ...costOf(row),
+      inlinedInto: row.inlinedInto.map((host) => functionJson(profile, host)),
+    })),
   };
 }
 
