@@ -10,7 +10,7 @@ import { BUNDLED, report, sectionOf } from "./reports";
 
 describe("report, of the bundled recording", () => {
   it("opens with the answers, and does not repeat them as findings", () => {
-    const [first, second] = asmheatJson("explain", [BUNDLED]).answers;
+    const [first] = asmheatJson("explain", [BUNDLED]).answers;
     const markdown = report(BUNDLED, "--format", "md");
     assert.match(
       markdown,
@@ -21,7 +21,7 @@ describe("report, of the bundled recording", () => {
       sectionOf(markdown, "What limits it"),
       html.slice(0, html.lastIndexOf("What was recorded")),
     ])
-      for (const words of [first.summary, first.fix, "times as fast", second.summary])
+      for (const words of [first.summary, first.fix, "times as fast", ": a chain of results"])
         assert.ok(opening.includes(words), words);
     assert.doesNotMatch(markdown.slice(0, markdown.indexOf("## Listing")), /missing-load/);
     assert.deepEqual(sectionOf(markdown, "Listing").match(/^### .*/gm), [

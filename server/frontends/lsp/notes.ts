@@ -4,6 +4,7 @@ import type { Location } from "vscode-languageserver";
 import { type Finding, withoutSkid } from "../../api/analysis";
 import { shareOf } from "../../api/counts";
 import type { Answer } from "../../api/explain";
+import { HOT_SHARE } from "../../api/overview";
 import { hasSameCause } from "../../api/sameCause";
 import { groupBy } from "../../base/collections";
 import { unlessRefused } from "../../base/errors";
@@ -43,9 +44,7 @@ export async function answersOfProgram(shown: ProfileView, signal: AbortSignal):
 /** Costliest first. `open` are the listings that have a tab, and `hot` those of the hot functions. */
 export function notesOf(ofProgram: ListedAnswer[], open: ListingView[], hot: ListingView[]): Note[] {
   const listings = [...new Set([...open, ...hot])];
-  const answers = [...ofProgram, ...listings.flatMap(answersIn)].filter(
-    ({ answer }) => answer.limit.cause !== "unknown",
-  );
+  const answers = entriesAmong([...ofProgram, ...listings.flatMap(answersIn)], open);
   const causes = byPlace(
     answers,
     (listed) => placeOfAnswer(listed, open),
@@ -77,6 +76,16 @@ export function shareOfNote({ answer, findings }: Note): number | undefined {
 
 export function placeKey({ uri, range }: Location): string {
   return `${uri}:${range.start.line}`;
+}
+
+/** A lesser answer counts only while its listing is open. Every function of a build with no optimisation says the same. */
+function entriesAmong(answers: ListedAnswer[], open: ListingView[]): ListedAnswer[] {
+  const [, ...repeats] = answers.filter(
+    ({ answer: { limit } }) => limit.cause === "build" && limit.kind === "unoptimised",
+  );
+  return answers
+    .filter((listed) => listed.answer.limit.cause !== "unknown" && !repeats.includes(listed))
+    .filter(({ answer, listing }) => answer.share >= HOT_SHARE || (listing && open.includes(listing)));
 }
 
 /** Groups what has one code on one line. What has no place is left out. */

@@ -9,7 +9,7 @@ import {
   type SourcePosition,
 } from "../../api/requests/protocol";
 import type { SourceState } from "../../api/requests/sourceState";
-import type { LineHeat, SourceFunctionCosts, SourceHeat } from "../../api/source";
+import type { FoundPlaces, LineHeat, SourceFunctionCosts, SourceHeat } from "../../api/source";
 import { formatAddress } from "../../base/address";
 import { countOf, listSome, printable } from "../../base/text";
 import { heatBy } from "../../report/figures";
@@ -135,15 +135,34 @@ export async function findCode(
   position: SourcePosition & { name?: string },
 ): Promise<FoundCode> {
   const cursor = cursorAt(position);
-  const { name, places, message } = await shown.session.findPlaces(cursor, shown.view);
+  const { name, places: sampled, message } = await shown.session.findPlaces(cursor, shown.view);
+  const { firstLine, lastLine } = shown.editor.documents.at(cursor.path).requireFunction(cursor);
+  const lines = { first: firstLine - 1, last: lastLine - 1 };
+  const places = sampled.length > 0 ? sampled : await answeredPlaces(shown, position.uri, lines);
   const found = summarize(shown, places).map((summary, index) => ({
     ...summary,
     listing: summary.listing ?? "",
     isInlined: places[index].isInlined,
     address: formatAddress(places[index].address),
   }));
-  const { firstLine, lastLine } = shown.editor.documents.at(cursor.path).requireFunction(cursor);
-  return { name, lines: { first: firstLine - 1, last: lastLine - 1 }, places: found, message };
+  return { name, lines, places: found, message: places.length > sampled.length ? undefined : message };
+}
+
+/** A function with no samples of its own may still make the call that the program's time goes to. */
+async function answeredPlaces(
+  shown: ProfileView,
+  uri: string,
+  { first, last }: FoundCode["lines"],
+): Promise<FoundPlaces["places"]> {
+  const places = (await shown.session.answers(shown.view)).flatMap((answer) => {
+    const { function: host, at } = answer;
+    const location = shown.sourceOf(answer);
+    const line = location?.uri === uri ? location.range.start.line : -1;
+    const isHere = host && at && first <= line && line <= last;
+    // The host may be another function, so it opens at the call, as inlined code does.
+    return isHere ? { ...shown.session.row(host.id), isInlined: true, address: at.address } : [];
+  });
+  return places.slice(0, 1);
 }
 
 /** `line` counts from 1. */

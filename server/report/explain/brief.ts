@@ -59,11 +59,15 @@ export function answerLines(answer: Answer, { width, namesFunction }: BriefOptio
 }
 
 export function answerLine(answer: Answer, namesFunction = false): string {
-  const { limit, function: host, certainty } = answer;
+  const { function: host } = answer;
   const name = namesFunction && host ? truncate(nameOf(host), MAX_NAME_LENGTH) : undefined;
+  return printable(`${placed(answer, name)}: ${causeText(answer)}`);
+}
+
+export function causeText({ limit, certainty }: Answer): string {
   const cause = limit.cause === "library" ? limit.routine : CAUSE_NAMES[limit.cause];
   const doubt = certainty === "unsure" && limit.cause !== "unknown" ? " (unsure)" : "";
-  return printable(`${placed(answer, name)}: ${cause}${doubt}`);
+  return cause + doubt;
 }
 
 /** Code is marked with backticks. */
@@ -76,7 +80,7 @@ export function answerFacts(answer: Answer): { name: string; text: string }[] {
   ];
 }
 
-export function whyText(answer: Answer): string {
+function whyText(answer: Answer): string {
   const { summary } = answerWords(answer);
   return answer.limit.cause === "unknown" ? summary : `${summary} (${answer.certainty})`;
 }

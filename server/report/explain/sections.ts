@@ -3,7 +3,7 @@
 import type { Answer, Explanation } from "../../api/explain";
 import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
-import { answerFacts, nameOf, shareText, whereText, whyText, worthSaying } from "./brief";
+import { answerFacts, causeText, nameOf, shareText, whereText, worthSaying } from "./brief";
 import { answerWords } from "./words";
 
 const NOTHING = 'No one cause takes a notable part of the time. "asmheat top" shows how it is spread.';
@@ -20,7 +20,7 @@ export function explanationSections({ answers }: Explanation): Section[] {
 export function openingSection(answers: Answer[]): Section {
   const [first, ...later] = worthSaying(answers);
   const blocks: Block[] = first ? [{ kind: "subheading", text: linkedPlace(first) }, factsOf(first)] : [];
-  const items = later.map((answer) => [...linkedPlace(answer), ": ", ...prose(whyText(answer))]);
+  const items = later.map((answer) => [...linkedPlace(answer), `: ${causeText(answer)}`]);
   if (items.length > 0) blocks.push({ kind: "list", items });
   return { title: "What limits it", blocks };
 }
