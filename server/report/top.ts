@@ -5,7 +5,7 @@ import type { Answer } from "../api/explain";
 import type { GroupRow, Groups, ProfileInfo, Top } from "../api/profile";
 import { sumBy } from "../base/collections";
 import { countOf, listSome, printable, truncate, wrap } from "../base/text";
-import { briefLines } from "./explain/brief";
+import { briefLines } from "./briefAnswers";
 import { figureName, formatFigure, heatBy, withEvent } from "./figures";
 import { operationCaveats } from "./speDetail";
 import { estimateNote } from "./stacks";

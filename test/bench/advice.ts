@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { PROGRAMS, scratch } from "../support/files";
-import { asmheatJson, perfRecord, run } from "../support/tools";
+import { asmheatJson, run } from "../support/tools";
 import { median } from "./timing";
 
 const RUNS = 5;
@@ -13,10 +13,8 @@ export function benchAdvice() {
   run("gcc", ["-O2", "-g", "-fno-tree-vectorize", path.join(PROGRAMS, "advice.c"), "-o", program]);
   for (const name of ["sum", "filter", "columns", "chase"]) {
     const versions = [`${name}_before`, `${name}_after`];
-    const recording = perfRecord(`${program}.data`, [program, versions[0]]);
-    const hazard = asmheatJson("annotate", [recording, "-f", versions[0]]).findings.find(
-      ({ rule }) => rule !== "skid",
-    );
+    const recording = ["--no-keep", "-o", `${program}.data`, "-f", versions[0], "--", program, versions[0]];
+    const hazard = asmheatJson("record", recording).findings.find(({ rule }) => rule !== "skid");
     const rounds = Array.from({ length: RUNS }, () =>
       versions.map((version) => run(program, [version]).split(" ")),
     );

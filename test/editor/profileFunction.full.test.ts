@@ -48,13 +48,13 @@ describe("Profile Function, further cases in VS Code", () => {
       await workbench.listing.click("imul");
       await workbench.press("Control+End");
       await workbench.listing.line(/jne +\.L1$/);
-      const lines = await workbench.listing.lines();
-      const target = lines
-        .slice(lines.findIndex(({ text }) => text.endsWith(" .L1:")))
-        .find(({ text }) => INSTRUCTION.test(text));
       await workbench.listing.click(/jne +\.L1$/);
       await workbench.page.keyboard.press("F12");
-      await eventually(async () => assert.equal((await workbench.listing.cursorLine()).text, target.text));
+      await eventually(async () => {
+        const lines = await workbench.listing.lines();
+        const label = lines.findIndex(({ text }) => text.endsWith(" .L1:"));
+        assert.ok(label >= 0 && lines.slice(label).find(({ text }) => INSTRUCTION.test(text)).hasCursor);
+      });
     });
 
     step("lists hot functions, and gives each one's share in a code lens", async () => {

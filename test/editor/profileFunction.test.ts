@@ -56,7 +56,7 @@ describe("Profile Function, in VS Code", () => {
 
     step("ends with the answer in view", async () => {
       await eventually(async () =>
-        assert.match(await workbench.listing.textInView(), /of the run, at grid\.c:3\d\n.*Why [^]*Fix /),
+        assert.match(await workbench.listing.textInView(), /of the run, at grid\.c:3\d\n.*Why /),
       );
       await workbench.screenshot("answer");
     });

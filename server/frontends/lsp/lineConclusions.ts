@@ -6,7 +6,7 @@ import type { Answer } from "../../api/explain";
 import type { SourcePosition } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { unlessRefused } from "../../base/errors";
-import { worthSaying } from "../../report/explain/brief";
+import { worthSaying } from "../../report/briefAnswers";
 import { type Mark, marksOf } from "../../report/listing/marks";
 import { cursorAt } from "./editorFiles";
 import type { ListingView } from "./listingView";

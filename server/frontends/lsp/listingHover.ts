@@ -3,7 +3,7 @@
 import type { FunctionListing, InstructionInfo, InstructionTiming } from "../../api/listing";
 import { hexDigits } from "../../base/address";
 import { baseName, listSome } from "../../base/text";
-import { worthSaying } from "../../report/explain/brief";
+import { worthSaying } from "../../report/briefAnswers";
 import { placedAnswers } from "../../report/listing/answers";
 import { correctedBlame, formatBlame } from "../../report/listing/columns";
 import { cyclesText, estimateFor, loopName } from "../../report/listing/loops";

@@ -6,7 +6,7 @@ import type { Answer } from "../../api/explain";
 import type { ProfileInfo } from "../../api/profile";
 import type { CallCosts, Stacks } from "../../api/stacks";
 import { countOf, formatCount, formatShare, listSome, printable, truncate } from "../../base/text";
-import { answerFacts, whereText } from "../../report/explain/brief";
+import { answerFacts, whereText } from "../../report/briefAnswers";
 import { answerWords } from "../../report/explain/words";
 import { cite, fixesOf, wordsOf } from "../../report/findings/words";
 import { likelihoodOf, type Mark } from "../../report/listing/marks";

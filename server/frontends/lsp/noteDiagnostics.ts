@@ -11,7 +11,7 @@ import type { Answer, Cause } from "../../api/explain";
 import { DIAGNOSTIC_SOURCE } from "../../api/requests/protocol";
 import { groupBy } from "../../base/collections";
 import { countOf, formatShare, printable, splitLines } from "../../base/text";
-import { answerFacts, shareText } from "../../report/explain/brief";
+import { answerFacts, shareText } from "../../report/briefAnswers";
 import { cite, fixesOf, messageLines, wordsOf } from "../../report/findings/words";
 import { isFile } from "./editorFiles";
 import type { ListingView } from "./listingView";

@@ -1,9 +1,9 @@
 // Answers as the sections of a page: where, why, the fix and the gain, and then the evidence.
 
 import type { Answer, Explanation } from "../../api/explain";
+import { answerFacts, causeText, nameOf, shareText, whereText, worthSaying } from "../briefAnswers";
 import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
-import { answerFacts, causeText, nameOf, shareText, whereText, worthSaying } from "./brief";
 import { answerWords } from "./words";
 
 const NOTHING = 'No one cause takes a notable part of the time. "asmheat top" shows how it is spread.';

@@ -4,7 +4,7 @@ import type { Answer } from "../../api/explain";
 import type { ListingPreview } from "../../api/listing";
 import { groupBy } from "../../base/collections";
 import { truncate } from "../../base/text";
-import { answerLine, answerLines, briefLines, worthSaying } from "../explain/brief";
+import { answerLine, answerLines, briefLines, worthSaying } from "../briefAnswers";
 import { PROSE_WIDTH } from "./title";
 
 export interface AnswerRow {

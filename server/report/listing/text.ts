@@ -3,7 +3,7 @@
 import type { FunctionListing } from "../../api/listing";
 import { hexDigits } from "../../base/address";
 import { baseName, truncate } from "../../base/text";
-import { briefLines } from "../explain/brief";
+import { briefLines } from "../briefAnswers";
 import { figureName } from "../figures";
 import { operationCaveats, speDetails } from "../speDetail";
 import { alignColumns, type Colors, figureAndCount, joinLines, paint } from "../terminal";

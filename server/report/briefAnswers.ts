@@ -1,9 +1,9 @@
 // Answers in brief, for the top of a listing, a table or a hover: the first in a few lines, and the others in one each.
 
-import type { Answer, Cause, Range } from "../../api/explain";
-import type { FunctionRef } from "../../api/profile";
-import { baseName, formatShare, printable, truncate, wrap } from "../../base/text";
-import { answerWords } from "./words";
+import type { Answer, Cause, Range } from "../api/explain";
+import type { FunctionRef } from "../api/profile";
+import { baseName, formatShare, printable, truncate, wrap } from "../base/text";
+import { answerWords } from "./explain/words";
 
 const CAUSE_NAMES: Record<Cause, string> = {
   memory: "waiting for memory",
