@@ -33,6 +33,8 @@ export class Code {
   readonly values = new FunctionValues();
   /** Every register that the function reads or writes. Undefined if it has an instruction that we do not know. */
   readonly usedRegisters = lazy(() => registersUsedBy(this.ops));
+  /** The registers that a call to it changes. Undefined if it calls on, or has an instruction that we do not know. */
+  readonly scratchRegisters = lazy(() => scratchRegistersOf(this));
   /** Whether no pointer into the frame is made, so that only the function's own stores can change a local. */
   readonly isFrameHidden = lazy(() => !this.ops.some(exposesFrame));
   private readonly addresses: number[];
@@ -128,4 +130,10 @@ export class Op implements Decoded {
 function registersUsedBy(ops: Op[]): Set<Register> | undefined {
   if (ops.some(({ effects, instruction }) => !effects && !isData(instruction))) return undefined;
   return new Set(ops.flatMap(({ effects }) => (effects ? [...effects.reads, ...effects.writes] : [])));
+}
+
+function scratchRegistersOf({ ops, convention, usedRegisters }: Code): Register[] | undefined {
+  if (!usedRegisters() || ops.some(({ callsOut }) => callsOut)) return undefined;
+  const written = new Set(ops.flatMap(({ effects }) => effects?.writes ?? []));
+  return [...written].filter((register) => !convention.preserved.includes(register));
 }

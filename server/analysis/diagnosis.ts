@@ -2,7 +2,6 @@
 // leaves out. The rules and the conclusions both read it.
 
 import type { LoopCause, LoopDiagnosis, LoopEstimate } from "../api/analysis";
-import { ENOUGH_SAMPLES } from "../api/counts";
 import type { AddressKind } from "../api/facts";
 import { sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
@@ -10,9 +9,10 @@ import type { Operation } from "../isa/effects";
 import { isStream } from "./addressPatterns";
 import type { Op } from "./code";
 import { type Estimate, estimateLoop } from "./estimate";
-import { causeOfEvent, countsInstructions } from "./evidence";
+import { causeOfEvent } from "./evidence";
 import type { Block } from "./flow/blocks";
 import { heaviestPath, type Loop } from "./flow/loops";
+import { countsOf } from "./loopCounts";
 import type { Measurements } from "./measurements";
 import { forwardingFailures } from "./pipeline/forwarding";
 import type { Overlap } from "./values/overlaps";
@@ -53,7 +53,12 @@ const IRREGULAR_ADDRESSES: AddressKind[] = ["chase", "indirect", "scattered", "s
 
 /** Without a `core`, nothing is estimated. */
 export function diagnose(loop: Loop, core: CoreModel | undefined, measured?: Measurements): Diagnosis {
-  const figures: LoopFigures = { loop, share: measured?.shareOf(loop.ops()), causes: [] };
+  const figures: LoopFigures = {
+    loop,
+    share: measured?.shareOf(loop.ops()),
+    ...(measured && countsOf(loop, measured)),
+    causes: [],
+  };
   if (!core || !loop.isInnermost) return figures;
   const all = loop.ops();
   const time = measured?.isEnough(all) ? measured : undefined;
@@ -67,8 +72,7 @@ export function diagnose(loop: Loop, core: CoreModel | undefined, measured?: Mea
   if (failedForwards.length > 0) causes.unshift("store-forwarding");
   if (path.some(takesVariableTime)) causes.unshift("variable-work");
   const floor = Math.max(estimate.busiest.cycles, core.microOpWidth ? path.length / core.width : 0);
-  const counts = time && choice === "only" ? countTrips(time, all) : {};
-  return { ...figures, ...counts, causes, path, values, choice, estimate, floor, failedForwards };
+  return { ...figures, causes, path, values, choice, estimate, floor, failedForwards };
 }
 
 function byTime(measured: Measurements, all: Op[]): (block: Block) => number {
@@ -108,13 +112,4 @@ function missesExplain(measured: Measurements, ops: Op[]): boolean {
   return events
     .filter((event) => ["cacheMiss", "branchMiss"].includes(causeOfEvent(event)))
     .some((event) => measured.periodsOn(ops, event) * MISS_CYCLES > measured.periodsOn(ops) * MOST);
-}
-
-/** Each iteration of a loop with one path retires each of its instructions once. */
-function countTrips(measured: Measurements, ops: Op[]): Pick<LoopFigures, "trips" | "measuredCycles"> {
-  const { events, mainEvent } = measured.evidence;
-  const retired = events.find(countsInstructions);
-  if (!retired || measured.samplesOn(ops, retired) < ENOUGH_SAMPLES) return {};
-  const trips = measured.periodsOn(ops, retired) / ops.length;
-  return { trips, measuredCycles: mainEvent.kind === "cycles" ? measured.periodsOn(ops) / trips : undefined };
 }

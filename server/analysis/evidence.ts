@@ -2,7 +2,7 @@
 
 import type { ProfileEvent } from "../api/event";
 import type { Cost } from "../model/cost";
-import type { CacheSizes, Footprint } from "../model/footprint";
+import type { CacheSizes, Footprint, MeasuredLoop } from "../model/registerFindings";
 
 /** What makes an event count. "work" is anything that flows on steadily, such as retired instructions. */
 export type Cause = "time" | "cacheMiss" | "tlbMiss" | "branchMiss" | "access" | "fetch" | "work";
@@ -12,13 +12,15 @@ export interface Evidence {
   events: ProfileEvent[];
   /** The counts and sums within SPE records. */
   speEvents: ProfileEvent[];
+  /** SPE was recorded with no filter, so its records count how often each instruction ran. */
+  samplesAllOperations?: boolean;
   /** The event that best stands for time. */
   mainEvent: ProfileEvent;
   /** There is one for each instruction. */
   costs: Cost[];
   total: Cost;
   /** Absent unless registers were sampled. The key is an instruction's address. */
-  footprints?: { byAddress: Map<number, Footprint>; caches: CacheSizes };
+  footprints?: { byAddress: Map<number, Footprint>; loops: Map<number, MeasuredLoop>; caches?: CacheSizes };
 }
 
 /** A rough figure, for weighing misses against a timer. */

@@ -5,7 +5,7 @@ import type { ProfileEvent } from "../api/event";
 import type { SampleBasis } from "../api/facts";
 import { getOrCreate, sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
-import type { CacheSizes, Footprint } from "../model/footprint";
+import type { CacheSizes, Footprint } from "../model/registerFindings";
 import type { Code, Op } from "./code";
 import type { Evidence } from "./evidence";
 import { correctSkid, type Skid } from "./skid/correct";

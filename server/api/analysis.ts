@@ -54,9 +54,9 @@ export interface LoopDiagnosis {
   isInnermost: boolean;
   /** Its part of the function's time, with the loops inside it. Absent where there is no recording. */
   share?: number;
-  /** How many iterations ran in all. It is known for a loop with one path, where instructions were sampled. */
+  /** Its mean iterations for each entry, as measured. */
   trips?: number;
-  /** The measured cycles for one iteration. It is known where `trips` is, and cycles were sampled too. */
+  /** The measured cycles of an iteration, with the loops inside it and what it calls. */
   measuredCycles?: number;
   /** Only an innermost loop whose instructions are known has one. */
   estimate?: LoopEstimate;

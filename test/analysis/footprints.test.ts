@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { footprintsOf, rangeOf } from "../../server/analysis/footprints";
+import { footprintsOf, rangeOf } from "../../server/analysis/registers/footprints";
 import { runs } from "../support/random";
 import { analysisOfListing } from "./check";
 

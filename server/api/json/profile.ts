@@ -123,7 +123,7 @@ const Instruction = v.strictObject({
   ),
 });
 
-/** Only an innermost loop whose instructions are known has an estimate. The others have nulls. */
+/** Only an innermost loop whose instructions are known has an estimate. The others have nulls, but for what was measured. */
 const Loop = v.strictObject({
   start: Address,
   end: Address,
@@ -136,6 +136,8 @@ const Loop = v.strictObject({
   busiest: v.nullable(v.strictObject({ name: v.string(), cycles: v.number() })),
   path: v.nullable(v.picklist(["only", "hottest", "longest"])),
   callsLeftOut: v.boolean(),
+  trips: v.nullable(v.number()),
+  measuredCycles: v.nullable(v.number()),
 });
 
 const Finding = v.strictObject({

@@ -33,6 +33,7 @@ function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
   return {
     events: withSumsForParts(events),
     speEvents,
+    samplesAllOperations: !profile.recording.problems.some(({ code }) => code === "spe-filtered"),
     mainEvent: costEventOf(profile),
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),
@@ -50,6 +51,7 @@ function footprintsIn(
   const accesses = own.flatMap(({ accesses }) => accesses);
   return {
     byAddress: new Map(accesses.map((access) => [access.address, access])),
+    loops: new Map(own.flatMap(({ loops }) => loops).map((loop) => [loop.address, loop])),
     caches: footprints.caches,
   };
 }

@@ -3,14 +3,10 @@
 
 import type { FileOffset } from "../../base/address";
 import { Machine } from "../../read/binary/elf";
+import { CODE_START, hex, tinyProgram, words } from "../tinyProgram";
 import type { ProbeSites } from "./sites";
 
 const CALLS = 2000;
-const ELF_HEADER_SIZE = 64;
-const SEGMENT_HEADER_SIZE = 56;
-const CODE_START = ELF_HEADER_SIZE + SEGMENT_HEADER_SIZE;
-const LOAD_ADDRESS = 0x400000;
-const LARGEST_PAGE = 0x10000;
 
 /** The function follows the loop. It is `first`, and then `ret`. */
 interface Parts {
@@ -34,7 +30,7 @@ export function emptyProgram(real: ProbeSites): { bytes: Buffer; sites: ProbeSit
       ? { exits: [], returnSites: [(CODE_START + returnSite) as FileOffset] }
       : { exits: [exit], returnSites: [] };
   return {
-    bytes: Buffer.concat([headers(machine, CODE_START + code.length), code]),
+    bytes: tinyProgram(machine, code),
     sites: {
       ...real,
       entries: [entry],
@@ -47,9 +43,8 @@ export function emptyProgram(real: ProbeSites): { bytes: Buffer; sites: ProbeSit
 }
 
 function x86Parts({ first: { mnemonic, operands, transfer } }: ProbeSites): Parts {
-  const hex = (text: string): Buffer => Buffer.from(text, "hex");
   const loop = [
-    [hex("bb"), fields([4, CALLS])], // mov ebx, CALLS
+    [hex("bb"), words(CALLS)], // mov ebx, CALLS
     hex("e80d000000"), // again: call function
     hex("ffcb"), // dec ebx
     hex("75f7"), // jnz again
@@ -72,7 +67,6 @@ function x86Parts({ first: { mnemonic, operands, transfer } }: ProbeSites): Part
 }
 
 function aarch64Parts({ first: { mnemonic, transfer, reference } }: ProbeSites): Parts {
-  const words = (...values: number[]): Buffer => fields(...values.map((value): Field => [4, value]));
   const loop = words(
     0x52800013 + (CALLS << 5), // mov w19, CALLS
     0x94000006, // again: bl function
@@ -86,38 +80,4 @@ function aarch64Parts({ first: { mnemonic, transfer, reference } }: ProbeSites):
   if (mnemonic === "nop") first = 0xd503201f;
   if (transfer ?? (reference !== undefined || mnemonic.startsWith("adr"))) first = 0x10000000; // adr x0, here
   return { machine: Machine.aarch64, loop, returnSite: 8, first: words(first), ret: words(0xd65f03c0) };
-}
-
-/** The ELF headers of a static 64-bit program with one segment: the whole file, to be read and run. */
-function headers(machine: number, fileSize: number): Buffer {
-  const identity = Buffer.from("\x7fELF\x02\x01\x01".padEnd(16, "\0"), "latin1");
-  const [executable, version, load, readAndRun] = [2, 1, 1, 5];
-  const elf = fields(
-    [2, executable],
-    [2, machine],
-    [4, version],
-    [8, LOAD_ADDRESS + CODE_START],
-    [8, ELF_HEADER_SIZE],
-  );
-  const tables = fields([8, 0], [4, 0], [2, ELF_HEADER_SIZE], [2, SEGMENT_HEADER_SIZE], [2, 1], [6, 0]);
-  const place = fields([4, load], [4, readAndRun], [8, 0], [8, LOAD_ADDRESS], [8, LOAD_ADDRESS]);
-  return Buffer.concat([
-    identity,
-    elf,
-    tables,
-    place,
-    fields([8, fileSize], [8, fileSize], [8, LARGEST_PAGE]),
-  ]);
-}
-
-type Field = [bytes: number, value: number];
-
-function fields(...list: Field[]): Buffer {
-  return Buffer.concat(
-    list.map(([bytes, value]) => {
-      const field = Buffer.alloc(bytes);
-      field.writeUIntLE(value, 0, Math.min(bytes, 4));
-      return field;
-    }),
-  );
 }

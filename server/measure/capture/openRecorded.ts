@@ -13,6 +13,7 @@ import { keepRun } from "../runs/keep";
 import { factsOf } from "../runs/origin";
 import type { RunStore } from "../runs/store";
 import { keepBinaries, Retrieval } from "./binaries";
+import type { HostSpeed } from "./footprints";
 import type { Host } from "./host/host";
 import { droppedEventProblems } from "./openedEvents";
 import { keepRuntimeFiles } from "./runtimeFiles";
@@ -31,6 +32,7 @@ interface Recorded extends SearchPaths, Keeping {
   workload?: Workload;
   /** What perf was asked to record. */
   perfArguments?: string[];
+  clockRate?: HostSpeed["clockRate"];
   startedMs?: number;
   wasStopped?: boolean;
 }
@@ -60,7 +62,7 @@ export async function openRecorded(
   const brought = (await retrieval?.bringBinaries(profile)) ?? [];
   if (retrieval) await fetchDebugFiles();
   // Only with the binaries can its stacks be unwound.
-  const settled = await settleStacks(profile, { report });
+  const settled = await settleStacks(profile, { report }, options.clockRate);
   if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
   const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));

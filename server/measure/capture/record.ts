@@ -9,6 +9,7 @@ import { Profile } from "../../profile/profile";
 import { isFinishedRecording } from "../../read/perf/recording";
 import { keepUpload } from "./binaries";
 import { checkOutput, checkUpload, checkWorkload } from "./checks";
+import { measureClockRate } from "./clockRate";
 import { perfFailure } from "./diagnosis";
 import { type Facts, gatherFacts } from "./facts";
 import type { Host } from "./host/host";
@@ -49,6 +50,7 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       output,
       outcome,
       perfArguments: plan.args,
+      clockRate: () => measureClockRate(host, facts, plan.args),
       startedMs,
       wasStopped: exit.wasStopped,
     };

@@ -15,7 +15,7 @@ import { readHeader } from "../../read/perf/header";
 import { RegisterSamples } from "../../read/perf/rewrite/registers";
 import { rewriteRecording, type Rewriting } from "../../read/perf/rewrite/rewrite";
 import { settle, takesCopies } from "../../read/perf/rewrite/settle";
-import { measureFootprints } from "./footprints";
+import { type HostSpeed, measureFootprints } from "./footprints";
 import { COPY_EVENT_PREFIX } from "./stackCopies";
 
 /**
@@ -25,6 +25,7 @@ import { COPY_EVENT_PREFIX } from "./stackCopies";
 export async function settleStacks(
   profile: Profile,
   task: Task,
+  clockRate?: HostSpeed["clockRate"],
 ): Promise<{ isRewritten: boolean; problems: Problem[] }> {
   const { recording } = profile;
   if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
@@ -35,15 +36,15 @@ export async function settleStacks(
     const written = await settle(input, descriptor, registers);
     const caches = readCacheSizes(input.features.get(Feature.caches));
     // The recording must not be lost for what only adds to it.
-    const footprints =
-      caches &&
-      (await measureFootprints(profile, registers.kept, caches).catch((error: unknown) => {
+    const footprints = await measureFootprints(profile, registers.kept, { caches, clockRate }).catch(
+      (error: unknown) => {
         problems.push({
           code: "no-footprints",
-          message: `The memory that hot loads range over is not known. ${explain(error)}`,
+          message: `Loops and footprints were not measured. ${explain(error)}`,
         });
         return undefined;
-      }));
+      },
+    );
     return { ...written, footprints };
   };
   const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write };

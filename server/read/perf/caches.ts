@@ -2,7 +2,7 @@
 
 import { Cursor } from "../../base/cursor";
 import { unlessDamaged } from "../../base/errors";
-import type { CacheSizes } from "../../model/footprint";
+import type { CacheSizes } from "../../model/registerFindings";
 
 const VERSION = 1;
 /** The size of a line, and the numbers of sets and ways. */

@@ -8,7 +8,7 @@ import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import type { Footprints } from "../../model/footprint";
+import type { Footprints } from "../../model/registerFindings";
 import type { GeneratedCode } from "./addressSpaces";
 import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes } from "./events";

@@ -226,6 +226,8 @@ function loopJson({
   depth,
   isInnermost,
   estimate,
+  trips,
+  measuredCycles,
 }: LoopDiagnosis): AnnotateJson["loops"][number] {
   return {
     start: addressOf(first),
@@ -239,6 +241,8 @@ function loopJson({
     busiest: estimate?.busiest ?? null,
     path: estimate?.path ?? null,
     callsLeftOut: estimate?.hasCalls ?? false,
+    trips: trips ?? null,
+    measuredCycles: measuredCycles ?? null,
   };
 }
 

@@ -6,7 +6,7 @@ import { lazy } from "../../../base/collections";
 import { unlessDamaged } from "../../../base/errors";
 import type { InputFile } from "../../../base/inputFile";
 import type { Problem } from "../../../base/problem";
-import { type Footprints, FootprintsSchema } from "../../../model/footprint";
+import { type Footprints, FootprintsSchema } from "../../../model/registerFindings";
 import { featureSections } from "./features";
 
 export const NOTE_FEATURE = 255;

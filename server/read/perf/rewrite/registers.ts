@@ -1,21 +1,22 @@
 // Collects the registers that come with the stack copies of a recording. They are never written out again.
 
 import type { FileOffset } from "../../../base/address";
-import type { RegisterValues } from "../../../model/footprint";
+import type { RegisterValues, ThreadState } from "../../../model/registerFindings";
 import { bitCount } from "../attribute";
 import { FIELD_SIZE } from "../format";
 import { VariableFields } from "../stacks/fields";
 import { ABI_64_BIT } from "../stacks/unwinder";
 import type { RecordingInput, Sample } from "./input";
 
-export interface RegisterSample {
+export interface RegisterSample extends ThreadState {
+  /** The run-time address of the instruction. */
+  address: number;
   module: number;
   offset: FileOffset;
   pid: number;
   tid: number;
   /** In nanoseconds. */
   time: number;
-  registers: RegisterValues;
 }
 
 /** perf's numbers for the general registers, from the kernel's asm/perf_regs.h. No name is both x86-64's and AArch64's. */
@@ -27,6 +28,9 @@ const NUMBERS = new Map([
 ]);
 /** Past this many, every other one is dropped, so that those kept still cover the whole run. */
 const MAX_SAMPLES = 20_000;
+/** This is enough for the frames of a hot function and its nearest callers. */
+const STACK_BYTES = 512;
+const ADDRESS_BITS = 48;
 
 export class RegisterSamples {
   kept: RegisterSample[] = [];
@@ -43,10 +47,14 @@ export class RegisterSamples {
     const attribute = input.metadata.attributes[event];
     if (Number.isNaN(fields.read(view, start, start + size, attribute)) || fields.abi !== ABI_64_BIT) return;
     const values = Float64Array.from({ length: attribute.userRegisters }, (_, index) =>
-      Number(view.getBigInt64(fields.registers + index * FIELD_SIZE, true)),
+      numberAt(view, fields.registers + index * FIELD_SIZE),
     );
     const { module, offset } = input.locate(sample);
-    this.kept.push({ module, offset, pid, tid, time, registers: byName(values, attribute.registerMask[0]) });
+    const registers = byName(values, attribute.registerMask[0]);
+    const top = view.byteOffset + fields.stack;
+    const copy = new DataView(view.buffer.slice(top, top + Math.min(fields.stackBytes, STACK_BYTES)));
+    const stack = stackReader(copy, registers("rsp") ?? registers("sp") ?? NaN);
+    this.kept.push({ module, offset, address: sample.address, pid, tid, time, registers, stack });
     if (this.kept.length < MAX_SAMPLES) return;
     this.kept = this.kept.filter((_, index) => index % 2 === 0);
     this.interval *= 2;
@@ -60,4 +68,20 @@ function byName(values: Float64Array, mask: number): RegisterValues {
       ? values[bitCount(mask & (2 ** number - 1))]
       : undefined;
   };
+}
+
+function stackReader(copy: DataView, top: number): ThreadState["stack"] {
+  return (address, bytes) => {
+    const offset = address - top;
+    if (!(offset >= 0 && offset + FIELD_SIZE <= copy.byteLength)) return undefined;
+    return bytes < FIELD_SIZE ? copy.getInt32(offset, true) : numberAt(copy, offset);
+  };
+}
+
+/** A number too large to be exact keeps its low bits, which leaves an address without its tag or signature. */
+function numberAt(view: DataView, position: number): number {
+  const value = view.getBigInt64(position, true);
+  return Number(
+    value === BigInt.asIntN(ADDRESS_BITS + 1, value) ? value : BigInt.asUintN(ADDRESS_BITS, value),
+  );
 }

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { UserError } from "../../../base/errors";
 import { InputFile } from "../../../base/inputFile";
 import type { Task } from "../../../base/task";
-import type { Footprints } from "../../../model/footprint";
+import type { Footprints } from "../../../model/registerFindings";
 import { fingerprintOf } from "../fingerprint";
 import { footerOf, readFooter } from "../footer";
 import type { Recording } from "../recording";

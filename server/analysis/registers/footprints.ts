@@ -1,16 +1,16 @@
 // From the registers that were sampled in a function to the footprints of its loads and stores: how much memory
 // each ranges over, how it moves, and whether it reads what the last iteration stored.
 
-import { groupBy, maxBy, sumBy } from "../base/collections";
-import type { Access, Register } from "../isa/effects";
-import type { Footprint, RegisterValues } from "../model/footprint";
-import { CACHE_LINE_BYTES } from "./addressPatterns";
-import type { Code, Op } from "./code";
-import { heaviestPath, type Loop } from "./flow/loops";
-import { producersOf } from "./values/defUse";
-import { addressRegisters } from "./values/feeders";
-import { PathEvaluator } from "./values/pathEvaluator";
-import { constantValue, type Value } from "./values/value";
+import { groupBy, maxBy, sumBy } from "../../base/collections";
+import type { Access, Register } from "../../isa/effects";
+import type { Footprint, RegisterValues } from "../../model/registerFindings";
+import { CACHE_LINE_BYTES } from "../addressPatterns";
+import type { Code, Op } from "../code";
+import { heaviestPath, type Loop } from "../flow/loops";
+import { producersOf } from "../values/defUse";
+import { addressRegisters } from "../values/feeders";
+import { PathEvaluator } from "../values/pathEvaluator";
+import { constantValue, type Value } from "../values/value";
 
 /** The registers of one thread, just before `op` ran. */
 interface SampledState {

@@ -1,7 +1,8 @@
-// What sampled registers showed about the loads and stores of a run. It holds sizes, and no data address.
+// What sampled registers showed about the loads, stores and loops of a run. It holds sizes and counts, and no data address.
 
 import * as v from "valibot";
 
+const Positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const Bytes = v.pipe(v.number(), v.finite(), v.minValue(1));
 
 const FootprintSchema = v.object({
@@ -23,13 +24,38 @@ export type Footprint = v.InferOutput<typeof FootprintSchema>;
 const CacheSizesSchema = v.object({ first: Bytes, second: Bytes, last: Bytes });
 export type CacheSizes = v.InferOutput<typeof CacheSizesSchema>;
 
+const MeasuredLoopSchema = v.object({
+  /** The ELF address of its header. */
+  address: v.number(),
+  /** Its mean iterations for each entry. */
+  trips: v.optional(Positive),
+  /** The mean cycles of an iteration, with the loops inside it and what it calls. */
+  cycles: v.optional(Positive),
+});
+export type MeasuredLoop = v.InferOutput<typeof MeasuredLoopSchema>;
+
 export const FootprintsSchema = v.object({
-  caches: CacheSizesSchema,
+  /** Absent where perf could not tell. */
+  caches: v.optional(CacheSizesSchema),
+  /** The cycles that a thread got in each second of its CPU time, while it was being sampled. */
+  hertz: v.optional(Positive),
   functions: v.array(
-    v.object({ module: v.string(), buildId: v.optional(v.string()), accesses: v.array(FootprintSchema) }),
+    v.object({
+      module: v.string(),
+      buildId: v.optional(v.string()),
+      accesses: v.array(FootprintSchema),
+      loops: v.optional(v.array(MeasuredLoopSchema), []),
+    }),
   ),
 });
 export type Footprints = v.InferOutput<typeof FootprintsSchema>;
 
 /** The general registers when a sample was taken, by their widest names. */
 export type RegisterValues = (register: string) => number | undefined;
+
+/** What a sample caught of a thread. */
+export interface ThreadState {
+  registers: RegisterValues;
+  /** Reads a signed number. Undefined outside the part of the stack that was kept. */
+  stack?: (address: number, bytes: number) => number | undefined;
+}
