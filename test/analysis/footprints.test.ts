@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { footprintsOf, rangeOf } from "../../server/analysis/registers/footprints";
+import { footprintsOf, footprintFrom } from "../../server/analysis/registers/footprints";
 import { runs } from "../support/random";
 import { analysisOfListing } from "./check";
 
@@ -27,7 +27,7 @@ describe("the range of sampled addresses", () => {
       fc.integer({ min: 100, max: 800 }),
       fc.nat(),
       (bits, count, seed) => {
-        const ratio = rangeOf(drawn(count, 2 ** bits, seed).map((offset) => BASE + offset)) / 2 ** bits;
+        const ratio = footprintFrom(drawn(count, 2 ** bits, seed).map((offset) => BASE + offset)) / 2 ** bits;
         assert.ok(ratio > 1 / 4 && ratio < 4, String(ratio));
       },
     );
@@ -36,14 +36,19 @@ describe("the range of sampled addresses", () => {
 
   it("does not count the gap between two small tables", () => {
     const addresses = drawn(300, 4096).map((offset, index) => (index % 2) * BASE + offset);
-    assert.ok(rangeOf(addresses) < 16 * 1024);
+    assert.ok(footprintFrom(addresses) < 16 * 1024);
   });
 
   it("is not hidden by one address that has half of the samples", () => {
-    assert.ok(rangeOf([...Array(200).fill(BASE), ...drawn(200, 256 * MIB)]) > 64 * MIB);
+    assert.ok(footprintFrom([...Array(200).fill(BASE), ...drawn(200, 256 * MIB)]) > 64 * MIB);
   });
 
-  it("is not told from a few", () => assert.equal(rangeOf(drawn(29, MIB)), undefined));
+  it("is that of one block, where a large array is worked through a block at a time", () => {
+    const blocks = drawn(400, 64 * 1024).map((offset, index) => BASE + (index >> 3) * 4 * MIB + offset);
+    assert.ok(footprintFrom(blocks) <= 256 * 1024);
+  });
+
+  it("is not told from a few", () => assert.equal(footprintFrom(drawn(29, MIB)), undefined));
 });
 
 describe("footprints, from synthetic registers", () => {

@@ -107,7 +107,7 @@ const NEED_MISSES = [
     "nested-columns.cpp",
     "outer-chase.c",
   ],
-  ...["quote-states.go", "shortRows.c", "small-table.c", "ticket-backlog.go", "tuned.c"],
+  ...["quote-states.go", "rotate-scan.c", "shortRows.c", "small-table.c", "ticket-backlog.go", "tuned.c"],
 ];
 
 /** Builds a case, and opens each of its recordings in turn. */

@@ -2,15 +2,7 @@ import { requires } from "../support/tools";
 import { CASES, itExplains, NEEDS, QUICK_CASES } from "./cases";
 
 /** These get no answer or an unsure one, in at least one flavour. */
-const UNEXPLAINED = [
-  "ink-coverage.go",
-  "parity-stripe.rs",
-  "rotate-scan.c",
-  "running-total.c",
-  "tone-dial.cpp",
-  "visit-cells.cpp",
-  "wind-speed.cpp",
-];
+const UNEXPLAINED = ["parity-stripe.rs", "running-total.c", "visit-cells.cpp", "wind-speed.cpp"];
 
 const further = Object.keys(CASES).filter((name) => ![...QUICK_CASES, ...UNEXPLAINED].includes(name));
 

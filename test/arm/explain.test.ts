@@ -13,7 +13,7 @@ describe("explain, on synthetic recordings of AArch64 builds", () => {
       forEachRecording(name, async (session, flavour) => {
         if (flavour === "cycles") return;
         const [{ limit, function: hot }] = (await session.explain(DEFAULT_VIEW)).answers;
-        assert.equal(limit.cause, "memory");
+        assert.match(`${limit.cause} ${limit.pattern}`, /^memory (scattered|search)$/);
         const { findings } = (await session.listing(hot.id, DEFAULT_VIEW)).analysis;
         const { address } = findings.find(({ rule }) => rule === "missing-load").facts;
         assert.deepEqual(

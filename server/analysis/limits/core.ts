@@ -33,7 +33,17 @@ export function chain(region: Region): Verdict | undefined {
   const { chain } = loop.estimate;
   if (chain.cycles < CHAIN_MARGIN * loop.floor) return storedChain(region, loop);
   const kind = kindOf(new Recurrences(loop).of(chain));
-  if (!holdsMostTime(region, chain.ops) || !chain.ops.every((op) => hits(op, region))) return undefined;
+  // Several chains may be woven together, as in a complex product.
+  const woven = loop.path.filter(
+    (op) =>
+      feedersOf(op, op.effects?.reads ?? [], loop.loop).some((feeder) => chain.ops.includes(feeder)) &&
+      chain.ops.some((link) => feedersOf(link, link.effects?.reads ?? [], loop.loop).includes(op)),
+  );
+  if (
+    !holdsMostTime(region, [...new Set([...chain.ops, ...woven])]) ||
+    !chain.ops.every((op) => hits(op, region))
+  )
+    return undefined;
   const high = Math.min(MOST_SAVING, 1 - loop.floor / chain.cycles / (isVector(loop) ? 1 : 2));
   return {
     limit: {
@@ -185,7 +195,7 @@ function independentLoopOf(region: Region): EstimatedLoop | undefined {
 /** Whether an instruction can be taken not to wait for memory. */
 function hits(op: Op, region: Region): boolean {
   const { measured } = region;
-  if (!op.loads || canShow(measured, "cacheMiss")) return true;
+  if (!(op.loads || op.stores) || canShow(measured, "cacheMiss")) return true;
   const pattern = op.code.patterns.of(op);
   if (pattern.kind === "same-line") return hits(pattern.leader, region);
   const isStream = Math.abs(strideIn(op, region) ?? Infinity) <= (op.effects?.accesses[0].bytes ?? 0);

@@ -8,6 +8,7 @@ import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
+import { measuredPatternOf } from "../shortWalks";
 import { producersOf } from "../values/defUse";
 import { addressRegisters, feedersOf } from "../values/feeders";
 import { costliest, partOf, type Region, type Verdict } from "./region";
@@ -100,6 +101,7 @@ function limitAt(op: Op, pattern: Pattern, part: number, region: Region): LimitO
 function patternOf(op: Op, region: Region): Pattern {
   const { kind } = op.code.patterns.of(op);
   if (kind === "chase") return kind;
+  if (measuredPatternOf(region.measured, op).kind !== kind) return decidesExit(op) ? "search" : "scattered";
   if (kind === "vector-stream") return "stream";
   const stride = strideIn(op, region);
   const strided = decidesExit(op) ? "search" : "strided";

@@ -7,13 +7,13 @@ import { isInLoop, type Loop } from "../flow/loops";
 import { onlyProducer, producersOf } from "../values/defUse";
 import type { Returns } from "./returns";
 import { Setup } from "./setup";
+import { LONG_TRIPS } from "./trips";
 
 /** A loop or a call that a sample is inside. A route lists them from the inside out. */
 export type Level = { loop: Loop; call?: undefined } | { call: Op; loop?: undefined };
 
 /** A condition is worked out in far fewer steps than this. */
 const MAX_DEPTH = 12;
-const LONG_TRIPS = 12;
 
 /**
  * `route` runs from the inner loop to the outer. Any branch that could pass a level by must go the same way in every

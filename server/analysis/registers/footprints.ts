@@ -29,6 +29,8 @@ const LEAST_PAIRS = 8;
 const SKID_LENGTH = 2;
 /** A line is shared if the thread has changed at this part of its samples. */
 const LEAST_TURNS = 0.35;
+/** The range from one sample to the next counts only where it is this many times smaller than that of the whole run. */
+const LOCAL_MARGIN = 2;
 const REPLAYS = 9;
 const MAX_REPLAYED_LENGTH = 200;
 const [MAX_EXACT_STRIDE, MAX_STRIDE] = [256, 2 ** 20];
@@ -48,7 +50,7 @@ export function footprintsOf(code: Code, states: SampledState[]): Footprint[] {
       const touches = touchesOf(op, near);
       // Each thread has caches of its own.
       const busiest = maxBy(groupBy(touches, ({ tid }) => tid).values(), ({ length }) => length) ?? [];
-      const bytes = rangeOf(busiest.map(({ address }) => address));
+      const bytes = footprintFrom(busiest.toSorted((a, b) => a.time - b.time).map(({ address }) => address));
       const isShared = (bytes !== undefined && op.stores && areShared(touches)) || undefined;
       return bytes || motions.has(op) ? { address: op.address, bytes, isShared, ...motions.get(op) } : [];
     });
@@ -89,10 +91,22 @@ function addressIn(registers: RegisterValues, { base, index, scale, offset }: Ac
 }
 
 /**
+ * `addresses` are in time order. Code that works through a large array one block at a time ranges only over that block,
+ * which shows in how near each address is to the one before.
+ */
+export function footprintFrom(addresses: number[]): number | undefined {
+  const whole = rangeOf(addresses);
+  const jumps = addresses.slice(1).map((address, before) => Math.abs(address - addresses[before]));
+  // Of two places drawn from a range, three pairs in four are less than half of it apart.
+  const local = 2 * jumps.sort((a, b) => a - b)[Math.floor((3 * jumps.length) / 4)];
+  return whole && Math.min(whole, Math.max(CACHE_LINE_BYTES, LOCAL_MARGIN * local));
+}
+
+/**
  * The size of the memory that some addresses were drawn from, by Chao's estimate of the classes that a sample has
  * missed. Where too few cache lines repeat, it counts larger cells.
  */
-export function rangeOf(addresses: number[]): number | undefined {
+function rangeOf(addresses: number[]): number | undefined {
   if (addresses.length < LEAST_ADDRESSES) return undefined;
   for (let cell = CACHE_LINE_BYTES; ; cell *= 2) {
     const cells = [...groupBy(addresses, (address) => Math.floor(address / cell)).values()];

@@ -6,7 +6,7 @@ import type { Loop } from "../flow/loops";
 import { isEnteredEachTime, type Level } from "./entries";
 import type { Position } from "./position";
 import type { Returns } from "./returns";
-import { tripsOf } from "./trips";
+import { LONG_TRIPS, tripsOf } from "./trips";
 
 /** A sample, with the loops and calls that it is inside, from the inside out. It has none in code that was not read. */
 export interface Tick {
@@ -80,7 +80,12 @@ export class Paces {
       .map(({ call }, level) =>
         call ? 1 : (tripsOf(group.map((each) => each.route[level].position)) ?? NaN),
       );
-    if (!outer || trips.some(Number.isNaN) || !isEnteredEachTime(route, trips, this.returns))
+    if (
+      !outer ||
+      trips[0] < LONG_TRIPS ||
+      trips.some(Number.isNaN) ||
+      !isEnteredEachTime(route, trips, this.returns)
+    )
       return undefined;
     const covered = new Set(outer.ticks);
     return {

@@ -7,10 +7,10 @@ import type { Position } from "./position";
 const LEAST_POSITIONS = { whole: 20, partial: 60 };
 /** A figure must be known for this part of the samples. */
 const LEAST_KNOWN = 0.8;
-/** Samples fall unevenly in a loop shorter than this, since the core overlaps its start and end with other work. */
-const SHORT_TRIPS = 50;
-/** With one length, the highest tenth of the positions has at least this much of its even share of the samples. */
-const FULL_TOP = 0.5;
+/** Samples fall unevenly in a shorter loop, since the core overlaps its start and end with other work. */
+export const LONG_TRIPS = 12;
+/** If the mean is this near the longest, all entries have one length. The samples of a last iteration often fall after the loop. */
+const ONE_LENGTH = { part: 0.9, less: 0.8 };
 /** Lengths that are spread evenly have this ratio between one step of their weighted means and the next. */
 const MAX_GROWTH = 2;
 
@@ -29,16 +29,9 @@ export function tripsOf(positions: (Position | undefined)[]): number | undefined
 /** Each distance is how far a sample was from the loop's start, or each is how far from its end. */
 function fromOneEnd(distances: number[]): number | undefined {
   const most = Math.max(...distances);
-  if (process.env.DBG)
-    console.error(
-      most < 40 ? JSON.stringify(distances.reduce((h: any, x) => ((h[x] = (h[x] ?? 0) + 1), h), {})) : "",
-      byMoments(distances.map((distance) => distance - 1 / 2)),
-    );
-  const top = Math.ceil(most / 10);
-  const atTop = distances.filter((distance) => distance > most - top).length;
-  if (atTop / distances.length >= (FULL_TOP * top) / most) return most;
   const trips = byMoments(distances.map((distance) => distance - 1 / 2));
-  return trips >= SHORT_TRIPS ? trips : undefined;
+  if (trips >= ONE_LENGTH.part * most - ONE_LENGTH.less) return most;
+  return trips >= LONG_TRIPS ? trips : undefined;
 }
 
 /**
@@ -49,6 +42,6 @@ function byMoments(distances: number[]): number {
   const moment = (power: number): number =>
     (power + 1) * meanOf(distances.map((distance) => distance ** power));
   const [first, second, third] = [1, 2, 3].map((power) => moment(power) / moment(power - 1));
-  const growth = Math.min(MAX_GROWTH, Math.max(1, (second - first) / (third - second)));
+  const growth = Math.min(MAX_GROWTH, Math.max(1, (second - first) / (third - second) || 1));
   return first - (second - first) * growth;
 }

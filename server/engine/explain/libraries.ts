@@ -70,6 +70,8 @@ function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
 function limitOf(purpose: Purpose, routines: string[], threads: number): Limit {
   const [routine] = routines;
   if (purpose === "allocation") return { cause: purpose, routines: routines.slice(0, MAX_ROUTINES_NAMED) };
+  if (purpose === "lock" && routine.startsWith("__aarch64_"))
+    return { cause: "contention", kind: "atomic", part: 1, threads };
   if (purpose === "lock") return { cause: "contention", kind: "lock", routine, threads };
   if (purpose === "missingInstruction") return { cause: "build", kind: purpose, routine };
   if (purpose === "systemCall") return { cause: "kernel", routine };

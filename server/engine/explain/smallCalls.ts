@@ -29,8 +29,10 @@ export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
 }
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */
-function isSmallFunction({ limit, at: { code } }: HotRegion): boolean {
-  const length = code.ops.filter(({ effects }) => effects?.operation !== "nop").length;
+function isSmallFunction({ limit, hot, at: { code } }: HotRegion): boolean {
+  // The code that grows Go's stack, or that panics, does not run.
+  const run = code.blocks.flatMap(({ ops }) => (hot.analyzed?.analysis.measured?.samplesOn(ops) ? ops : []));
+  const length = run.filter(({ effects }) => effects?.operation !== "nop").length;
   return limit.cause === "unknown" && code.loops.length === 0 && length <= SMALL_LENGTH;
 }
 
