@@ -104,12 +104,12 @@ function patternOf(op: Op, region: Region): Pattern {
   if (measuredPatternOf(region.measured, op).kind !== kind) return decidesExit(op) ? "search" : "scattered";
   if (kind === "vector-stream") return "stream";
   const stride = strideIn(op, region);
-  const strided = decidesExit(op) ? "search" : "strided";
-  if (!stride) return kind === "strided" ? strided : "scattered";
+  const strided = (): Pattern => (decidesExit(op) ? "search" : "strided");
+  if (!stride) return kind === "strided" ? strided() : "scattered";
   const isSameArray = ({ effects }: Op): boolean =>
     effects?.accesses.at(0)?.base === op.effects?.accesses[0].base;
   const bytesUsed = sumBy(region.ops.filter(isSameArray), ({ effects }) => effects?.accesses[0].bytes ?? 0);
-  return Math.abs(stride) <= Math.max(CACHE_LINE_BYTES, 2 * bytesUsed) ? "stream" : strided;
+  return Math.abs(stride) <= Math.max(CACHE_LINE_BYTES, 2 * bytesUsed) ? "stream" : strided();
 }
 
 /** Such a loop may mostly leave on its first trip, and then its stride says nothing. */

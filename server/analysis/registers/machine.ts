@@ -14,15 +14,19 @@ const FLAGS = "flags";
 const WORD_BITS = 32;
 
 export class Machine {
-  /** With `isWiped`, a register that is not in `values` no longer has its sampled value. */
+  /**
+   * `slide` turns an ELF address into a run-time one. With `isWiped`, a register that is not in `values` no longer has
+   * its sampled value.
+   */
   constructor(
     private readonly sampled: ThreadState,
+    readonly slide: number,
     private readonly values = new Map<Location, number>(),
     private isWiped = false,
   ) {}
 
   copy(): Machine {
-    return new Machine(this.sampled, new Map(this.values), this.isWiped);
+    return new Machine(this.sampled, this.slide, new Map(this.values), this.isWiped);
   }
 
   /** What has been written since the sample. */
@@ -122,7 +126,7 @@ export class Machine {
 
   private resultOf(effects: Effects): number {
     const { sum, constant, opcode, sources, accesses } = effects;
-    if (constant !== undefined) return Number(BigInt.asIntN(64, constant));
+    if (constant !== undefined) return Number(BigInt.asIntN(64, constant)) + (opcode === "address" ? this.slide : 0);
     if (sum)
       return sum.terms.reduce(
         (total, { register, factor }) => total + factor * this.at(register),

@@ -4,6 +4,7 @@ import { getOrCreate } from "../../base/collections";
 import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 import type { Machine } from "./machine";
+import type { ElfAddress } from "../../base/address";
 
 /** An instruction that a thread is at, or a call that it is in, with the state just before that. */
 export interface Activation {
@@ -19,8 +20,8 @@ export class Returns {
     return this.wayFrom(block) === undefined;
   }
 
-  /** The run-time address that the function returns to, and the state there. */
-  leave({ op, machine: before }: Activation): { address: number; machine: Machine } | undefined {
+  /** The ELF address that the function returns to, and the state there. */
+  leave({ op, machine: before }: Activation): { address: ElfAddress; machine: Machine } | undefined {
     const way = this.wayFrom(op.block)?.slice(op.index - op.block.first.index);
     const last = way?.at(-1);
     if (!way || last?.transfer !== "return" || !last.effects) return undefined;
@@ -29,7 +30,7 @@ export class Returns {
     const { accesses, reads } = last.effects;
     const address = machine.at(accesses.length > 0 ? machine.addressOf(accesses[0]) : reads[0]);
     machine.run(last);
-    return Number.isNaN(address) ? undefined : { address, machine };
+    return Number.isNaN(address) ? undefined : { address: (address - machine.slide) as ElfAddress, machine };
   }
 
   private wayFrom(start: Block): Op[] | undefined {

@@ -9,6 +9,8 @@ const LEAST_POSITIONS = { whole: 20, partial: 60 };
 const LEAST_KNOWN = 0.8;
 /** Samples fall unevenly in a shorter loop, since the core overlaps its start and end with other work. */
 export const LONG_TRIPS = 12;
+/** The longest distance is taken at this quantile, so that a rare long entry does not stand for all. */
+const LONGEST = 0.98;
 /** If the mean is this near the longest, all entries have one length. The samples of a last iteration often fall after the loop. */
 const ONE_LENGTH = { part: 0.9, less: 0.8 };
 /** Lengths that are spread evenly have this ratio between one step of their weighted means and the next. */
@@ -28,7 +30,7 @@ export function tripsOf(positions: (Position | undefined)[]): number | undefined
 
 /** Each distance is how far a sample was from the loop's start, or each is how far from its end. */
 function fromOneEnd(distances: number[]): number | undefined {
-  const most = Math.max(...distances);
+  const most = distances.toSorted((a, b) => a - b)[Math.floor(LONGEST * distances.length)];
   const trips = byMoments(distances.map((distance) => distance - 1 / 2));
   if (trips >= ONE_LENGTH.part * most - ONE_LENGTH.less) return most;
   return trips >= LONG_TRIPS ? trips : undefined;

@@ -31,6 +31,8 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
     frame.host === own || !getOrCreate(calls, frame, isLibraryCall);
   const charge = (leaf: ProfiledFunction, callers: StackFrame[], period: number): Charge[] => {
     if (leaf.module.recorded.kind === "kernel") return [];
+    // Telling a library decodes its debug info, which the stacks of other functions are not worth.
+    if (own && leaf !== own && !callers.some(({ host }) => host === own)) return [];
     const share = period / total;
     const depth = callers.findIndex(isOwnCall);
     if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))

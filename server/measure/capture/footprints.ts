@@ -5,7 +5,6 @@ import { footprintsOf } from "../../analysis/registers/footprints";
 import { type LoopReading, readLoops } from "../../analysis/registers/loops";
 import { Machine } from "../../analysis/registers/machine";
 import { type Activation, Returns } from "../../analysis/registers/returns";
-import type { ElfAddress } from "../../base/address";
 import { groupBy } from "../../base/collections";
 import { orRefusal, UserError } from "../../base/errors";
 import type { CacheSizes, Footprints, MeasuredLoop } from "../../model/registerFindings";
@@ -24,6 +23,8 @@ const MAX_ACCESSES = 1000;
 /** More samples would take time, and change a loop's figures by only a few percent. */
 const MAX_LOOP_SAMPLES = 1200;
 const MAX_CALLERS = 2;
+/** No core runs a loop this fast or this long, so such a figure came from something that is no counter. */
+const [LEAST_CYCLES, MOST_TRIPS] = [0.4, 2 ** 40];
 
 export interface HostSpeed {
   caches?: CacheSizes;
@@ -115,7 +116,7 @@ function place(
   return stacks.flatMap((stack) => {
     const { sample } = stack;
     const op = sample.module === recorded.index ? code.opAt(binary?.addressOf(sample.offset)) : undefined;
-    if (op) Object.assign(stack, { subject, activations: [{ op, machine: new Machine(sample) }] });
+    if (op) Object.assign(stack, { subject, activations: [{ op, machine: new Machine(sample, sample.address - op.address) }] });
     return op ? { ...sample, op } : [];
   });
 }
@@ -136,13 +137,12 @@ async function addCallers(
   returns: Returns,
   reader: CodeReader,
 ): Promise<void> {
-  const calls = stacks.flatMap(({ sample, subject, activations }) => {
+  const calls = stacks.flatMap(({ subject, activations }) => {
     const after = activations.length > depth ? returns.leave(activations[depth]) : undefined;
     if (!after || !subject) return [];
-    const address = (after.address - sample.address + activations[0].op.address) as ElfAddress;
-    const routine = subject.module.binary?.routineAt(address);
+    const routine = subject.module.binary?.routineAt(after.address);
     return routine
-      ? { activations, address, machine: after.machine, caller: subject.module.functionOf(routine) }
+      ? { activations, ...after, caller: subject.module.functionOf(routine) }
       : [];
   });
   for (const [caller, own] of groupBy(calls, (call) => call.caller)) {
@@ -164,5 +164,6 @@ function measuredLoop(
   cyclesPerSample: number,
 ): MeasuredLoop[] {
   const cycles = samplesPerIteration * cyclesPerSample || undefined;
+  if ((cycles ?? Infinity) < LEAST_CYCLES || (trips ?? 0) > MOST_TRIPS) return [];
   return (trips ?? cycles) ? [{ address: loop.header.first.address, trips, cycles }] : [];
 }
