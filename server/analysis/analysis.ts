@@ -28,6 +28,8 @@ export class Analysis {
   readonly measured?: Measurements;
   /** There is one for each of `code.loops`. */
   readonly diagnoses = lazy(() => this.diagnoseLoops());
+  /** The hot regions, each with what holds it up in the code as it is. */
+  readonly regions = lazy(() => limitsOf(this, HOT_SHARE));
   readonly isUnoptimised = lazy(() => isUnoptimised(this.code));
   /** What limits each sampled region. Undefined with no measure of time. */
   readonly limits = lazy(() => this.findLimits());
@@ -72,7 +74,7 @@ export class Analysis {
   private findLimits(): LimitedRegion[] | undefined {
     const kind = this.measured?.evidence.mainEvent.kind;
     if (kind !== "cycles" && kind !== "timer") return undefined;
-    return this.isUnoptimised() ? [] : limitsOf(this, 1, HOT_SHARE);
+    return this.isUnoptimised() ? [] : this.regions();
   }
 
   private findScope(): Scope {

@@ -48,6 +48,8 @@ const MOST = 0.5;
 /** The least that a miss in the cache or of a branch costs. */
 const MISS_CYCLES = 10;
 
+/** A stall takes both of these, since the way in and out can double an iteration of a cycle or two. */
+const STALL = { slowdown: 2.5, cycles: 3 };
 const VARIABLE_WORK: (Operation | undefined)[] = ["atomic", "barrier", "string", "system"];
 const IRREGULAR_ADDRESSES: AddressKind[] = ["chase", "indirect", "scattered", "strided"];
 
@@ -72,7 +74,26 @@ export function diagnose(loop: Loop, core: CoreModel | undefined, measured?: Mea
   if (failedForwards.length > 0) causes.unshift("store-forwarding");
   if (path.some(takesVariableTime)) causes.unshift("variable-work");
   const floor = Math.max(estimate.busiest.cycles, core.microOpWidth ? path.length / core.width : 0);
-  return { ...figures, causes, path, values, choice, estimate, floor, failedForwards };
+  const diagnosis: EstimatedLoop = {
+    ...figures,
+    causes,
+    path,
+    values,
+    choice,
+    estimate,
+    floor,
+    failedForwards,
+  };
+  const slowdown = slowdownOf(diagnosis) ?? 0;
+  if (slowdown >= STALL.slowdown && (slowdown - 1) * estimate.cycles >= STALL.cycles)
+    causes.push("measured-stall");
+  return diagnosis;
+}
+
+/** Its measured cycles over its estimate. Undefined unless it was measured, and the estimate covers all of its work. */
+export function slowdownOf(loop: EstimatedLoop | undefined): number | undefined {
+  const isWhole = loop && !loop.causes.includes("variable-work") && !loop.causes.includes("other-path");
+  return isWhole && loop.measuredCycles ? loop.measuredCycles / loop.estimate.cycles : undefined;
 }
 
 function byTime(measured: Measurements, all: Op[]): (block: Block) => number {

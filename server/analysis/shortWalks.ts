@@ -6,6 +6,7 @@ import type { AddressPattern } from "./addressPatterns";
 import type { Op } from "./code";
 import type { Block } from "./flow/blocks";
 import type { Loop } from "./flow/loops";
+import { countsOf } from "./loopCounts";
 import type { Measurements } from "./measurements";
 import { producersOf } from "./values/defUse";
 import { addressRegisters } from "./values/feeders";
@@ -22,7 +23,7 @@ export function measuredPatternOf(measured: Measurements, op: Op): AddressPatter
   const { loop } = op.block;
   if (!loop?.parent || (pattern.kind !== "strided" && pattern.kind !== "vector-stream")) return pattern;
   const source = startOf(op, loop);
-  const trips = countedTrips(measured, op, loop);
+  const trips = countsOf(loop, measured).trips ?? countedTrips(measured, op, loop);
   const isShort = trips === undefined ? source && hasCostlyEdges(measured, loop) : trips < MOST_TRIPS;
   if (!isShort) return pattern;
   return source ? { kind: "indirect", source } : { kind: "unknown" };

@@ -68,6 +68,7 @@ export type LoopCause =
   | "variable-work" // A call, an atomic, a barrier, or something else whose time varies widely.
   | "store-forwarding" // A load waits for a store to reach the cache.
   | "other-path" // Most of its time is off the path that was estimated.
+  | "measured-stall" // An iteration was measured to take several times its estimate.
   | "counted-misses" // Counted cache or branch misses can explain most of its cycles.
   | "irregular-loads"; // Most of its time is on loads that no prefetcher can foresee.
 

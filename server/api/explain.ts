@@ -44,9 +44,28 @@ export interface Answer {
   at?: InstructionRef;
   /** It is in the user's own code, also where the time is in a header or a library. */
   source?: SourceLine;
+  /** The text of that line. It is empty unless the text that was compiled is at hand. */
+  sourceText?: string;
   language: Language;
+  /** How many threads did a notable part of the program's work. */
+  threads: number;
+  pace?: Pace;
   /** How many times as fast the fix is estimated to make the whole program. Absent where we cannot tell. */
   gain?: Range;
+}
+
+/** What was measured of the loop at fault. `estimatedCycles` are what the core could do, where that is comparable. */
+export interface Pace {
+  trips?: number;
+  cycles?: number;
+  estimatedCycles?: number;
+}
+
+/** Work in a loop that its source does not ask for: `count` checks or stack accesses, in a path `of` so many instructions. */
+export interface Overhead {
+  kind: "boundsChecks" | "spills";
+  count: number;
+  of: number;
 }
 
 export interface Range {
@@ -63,6 +82,8 @@ interface LimitFacts {
     pattern: "chase" | "strided" | "search" | "scattered" | "stream";
     part: number;
     stride?: number;
+    /** Its loop is inside another of the same function. */
+    isNested: boolean;
     /** Set if the access is in a library routine. */
     routine?: string;
     /** What the access ranges over, and the cache that this overflows. */
@@ -71,29 +92,40 @@ interface LimitFacts {
   };
   branch: {
     part: number;
-    /** An indirect call leads to these. */ targets?: string[];
-    shape: "select" | "indirect" | "other";
+    /** An indirect call leads to these. */
+    targets?: string[];
+    shape: "select" | "indirect" | "exit" | "other";
     misses?: MissEvidence;
   };
   chain: {
-    kind: "floatSum" | "memory" | "loads" | "other";
+    kind: "floatSum" | "memory" | "forwarding" | "loads" | "other";
     instructions: InstructionRef[];
-    /** The estimated cycles of an iteration, with the chain and without it. Absent if only sampled registers show the chain. */
+    /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };
   };
-  "not-vectorised": { elementBytes: number; reloads: InstructionRef[]; earlyExit?: InstructionRef };
+  "not-vectorised": {
+    elementBytes: number;
+    reloads: InstructionRef[];
+    earlyExit?: InstructionRef;
+    wrap?: InstructionRef;
+    errnoCall?: InstructionRef;
+  };
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
   calls: { callees: string[]; instructions: number; kind: "direct" | "indirect" | "recursive" };
   allocation: { routines: string[] };
-  contention: { threads: number } & (
-    { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string }
-  );
-  library: { routine: string; family: LibraryFamily };
+  contention: { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string };
+  library: { routine: string; family: LibraryFamily | "program" };
   build: { kind: "unoptimised" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
   kernel: { seconds?: number; routine?: string };
   waiting: { seconds: number };
-  instructions: { isVector: boolean; busiest: string; cycles: number };
-  unknown: { reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples" };
+  instructions:
+    | { kind: "loop"; isVector: boolean; busiest: string; cycles: number; overhead?: Overhead }
+    /** Its time is spread as if evenly over `count` instructions. */
+    | { kind: "even"; count: number };
+  unknown: {
+    reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples";
+    parts?: { loads: number; branches: number };
+  };
 }
 
 export type LibraryFamily = "length" | "copy" | "maths" | "hash" | "format" | "sort" | "other";

@@ -1,22 +1,27 @@
 // What limits each hot region of a function: the way in to this folder. docs/explain.md has the method.
 
+import type { Pace } from "../../api/explain";
 import { groupBy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { busyCore, chain, scalarCode } from "./core";
+import { busyCore, evenWork } from "./busyCore";
+import { chain, failedForwarding } from "./chains";
 import { bandwidth, misses } from "./memory";
-import { costliest, type Region, type Verdict } from "./region";
-import { contention, slowDivides, misprediction } from "./stalls";
+import { hasNoStall, paceOf } from "./pace";
+import { costliest, partOf, type Region, type Verdict } from "./region";
+import { scalarLoop } from "./scalarLoops";
+import { contention, misprediction, slowDivides, stallOfBranches } from "./stalls";
 
 export interface LimitedRegion extends Verdict {
   ops: Op[];
   /** Its part of the function's time. */
   share: number;
+  pace?: Pace;
 }
 
 /** A region with less than `leastShare` of the function's time is left out. */
-export function limitsOf(analysis: Analysis, threads: number, leastShare: number): LimitedRegion[] {
+export function limitsOf(analysis: Analysis, leastShare: number): LimitedRegion[] {
   const { code, measured } = analysis;
   if (!measured) return [];
   return [...groupBy(code.ops, ({ block }) => block.loop)].flatMap(([loop, ops]) => {
@@ -24,7 +29,8 @@ export function limitsOf(analysis: Analysis, threads: number, leastShare: number
     if (share === 0 || share < leastShare) return [];
     const diagnosis = analysis.diagnoses().find((each) => each.loop === loop);
     const estimated = diagnosis?.estimate && diagnosis;
-    return { ops, share, ...verdictOn({ ops, loop, estimated, measured, threads }) };
+    const region = { ops, loop, diagnosis, estimated, measured };
+    return { ops, share, pace: paceOf(region), ...verdictOn(region) };
   });
 }
 
@@ -32,21 +38,41 @@ function verdictOn(region: Region): Verdict {
   const { measured, ops } = region;
   if (!measured.knowsEffects || !measured.isEnough(ops)) return cannotTell(region);
   // A shared line also misses, so contention comes before the stalls that it would pass for.
-  const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
   return (
     contention(region) ??
-    maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0)) ??
-    bandwidth(region) ??
+    (hasNoStall(region) ? slowDivides(region) : stallOf(region)) ??
     chain(region) ??
-    scalarCode(region) ??
+    failedForwarding(region) ??
+    scalarLoop(region) ??
     busyCore(region) ??
+    stallOfBranches(region) ??
+    evenWork(region) ??
     cannotTell(region)
   );
+}
+
+function stallOf(region: Region): Verdict | undefined {
+  const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
+  return maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0)) ?? bandwidth(region);
 }
 
 function cannotTell(region: Region): Verdict {
   const { measured, ops } = region;
   const hasEvents = canShow(measured, "cacheMiss") || !measured.knowsEffects;
   const reason = !measured.isEnough(ops) ? "fewSamples" : hasEvents ? "spread" : "noMissEvents";
-  return { limit: { cause: "unknown", reason }, certainty: "unsure", at: costliest(region, ops) };
+  const parts = {
+    loads: partOf(
+      region,
+      ops.filter(({ loads, transfer }) => loads && !transfer),
+    ),
+    branches: partOf(
+      region,
+      ops.filter(({ transfer }) => transfer === "branch"),
+    ),
+  };
+  return {
+    limit: { cause: "unknown", reason, parts: reason === "fewSamples" ? undefined : parts },
+    certainty: "unsure",
+    at: costliest(region, ops),
+  };
 }

@@ -9,8 +9,10 @@ import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
 import { measuredPatternOf } from "../shortWalks";
+import { dependsOnData } from "../values/conditions";
 import { producersOf } from "../values/defUse";
 import { addressRegisters, feedersOf } from "../values/feeders";
+import { isStalled, savingOfStall } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
 import { TELLING_PART } from "./stalls";
 
@@ -20,8 +22,8 @@ type Pattern = LimitOf<"memory">["pattern"];
 const STREAM_BYTES_PER_CYCLE = { last: 5, second: 24 };
 /** A footprint is a rough figure, so it must be this many times the size of the cache. */
 const OVERFLOW = 2;
-/** With no footprint and no miss event, one load must take this much of a loop of at least this many instructions. */
-const LONE_LOAD = { part: 0.6, instructions: 6 };
+/** With no footprint and no miss event, one load must take this much of a loop that has this many instructions, or this stride. */
+const LONE_LOAD = { part: 0.6, instructions: 6, stride: 1024 };
 /** Walking the data in order saves this much of the time of a loop with a long stride. */
 const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
 
@@ -33,8 +35,11 @@ export function misses(region: Region): Verdict | undefined {
   if (partOf(region, missing) < TELLING_PART) return undefined;
   const at = costliest(region, missing);
   const limit = limitAt(at, patternOf(at, region), partOf(region, missing), region);
-  const saving = limit.pattern === "strided" && at.block.loop?.parent ? STRIDE_SAVING : undefined;
-  return { limit, certainty: certainties.get(at) ?? "unsure", at, saving };
+  const certainty = certainties.get(at) ?? "unsure";
+  const usual = limit.pattern === "strided" && at.block.loop?.parent ? STRIDE_SAVING : undefined;
+  // A new order makes a walk hit. How much smaller other data can be made, only its author knows.
+  const canHit = certainty !== "unsure" && (limit.pattern === "strided" || limit.pattern === "scattered");
+  return { limit, certainty, at, saving: (canHit ? savingOfStall(region) : undefined) ?? usual };
 }
 
 function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
@@ -43,8 +48,14 @@ function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
   if (canShow(measured, "cacheMiss") || patternOf(op, region) === "stream") return undefined;
   const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
   if (bytes && caches && isGivenItsAddress(op)) return bytes > caches.last ? "unsure" : undefined;
+  if (isStalled(region) && measured.fitsIn(op, "first") === false && isOnlySuspect(region)) return "likely";
   if (bytes && caches) return bytes > OVERFLOW * caches.second ? "likely" : undefined;
   return standsAlone(op, region) ? "unsure" : undefined;
+}
+
+/** With no branch on data, a stall can only be memory's. It then counts even if the data is no further than the second cache. */
+function isOnlySuspect({ ops }: Region): boolean {
+  return !ops.some((op) => op.transfer === "branch" && dependsOnData(op));
 }
 
 /** The caller may pass addresses in order, and then a large footprint costs nothing. */
@@ -61,7 +72,8 @@ function standsAlone(op: Op, region: Region): boolean {
     op.loads &&
     ["indirect", "scattered", "strided"].includes(op.code.patterns.of(op).kind) &&
     !estimated.estimate.chain.ops.includes(op) &&
-    estimated.path.length >= LONE_LOAD.instructions &&
+    (estimated.path.length >= LONE_LOAD.instructions ||
+      Math.abs(strideIn(op, region) ?? 0) >= LONE_LOAD.stride) &&
     partOf(region, [op]) >= LONE_LOAD.part
   );
 }
@@ -77,7 +89,9 @@ export function bandwidth(region: Region): Verdict | undefined {
     const arrays = new Map(
       far.map((op) => [op.effects?.accesses[0].base, Math.abs(strideIn(op, region) ?? 0)]),
     );
-    if (sumBy(arrays.values(), Number) / estimated.estimate.cycles < STREAM_BYTES_PER_CYCLE[cache]) continue;
+    const isFast =
+      sumBy(arrays.values(), Number) / estimated.estimate.cycles >= STREAM_BYTES_PER_CYCLE[cache];
+    if (far.length === 0 || !(isFast || (isStalled(region) && isOnlySuspect(region)))) continue;
     const at = costliest(region, far);
     return { limit: limitAt(at, "stream", partOf(region, far), region), certainty: "likely", at };
   }
@@ -93,6 +107,7 @@ function limitAt(op: Op, pattern: Pattern, part: number, region: Region): LimitO
     pattern,
     part,
     stride: strideIn(op, region),
+    isNested: op.block.loop?.parent !== undefined,
     footprint: bytes && cacheBytes ? { bytes, cacheBytes } : undefined,
     misses: accessMisses(measured, op).at(0),
   };

@@ -2,18 +2,17 @@
 
 import type { Certainty, Limit, Range } from "../../api/explain";
 import type { Op } from "../code";
-import type { EstimatedLoop } from "../diagnosis";
+import type { Diagnosis, EstimatedLoop } from "../diagnosis";
 import type { Loop } from "../flow/loops";
 import type { Measurements } from "../measurements";
 
 export interface Region {
   ops: Op[];
   loop?: Loop;
+  diagnosis?: Diagnosis;
   /** Set for an innermost loop whose instructions are known. */
   estimated?: EstimatedLoop;
   measured: Measurements;
-  /** How many threads did a notable part of the program's work. */
-  threads: number;
 }
 
 /** What limits a region. */
@@ -32,4 +31,12 @@ export function partOf({ measured, ops }: Region, some: Op[]): number {
 
 export function costliest({ measured }: Region, some: Op[]): Op {
   return some.reduce((a, b) => (measured.shareOf([b]) > measured.shareOf([a]) ? b : a));
+}
+
+/** Whether an access has the same address in every iteration. */
+export function isFixed(op: Op): boolean {
+  const pattern = op.code.patterns.of(op);
+  return pattern.kind === "same-line"
+    ? isFixed(pattern.leader)
+    : pattern.kind === "fixed" || pattern.kind === "stack";
 }

@@ -1,14 +1,17 @@
 // Limits that show as time on a few slow instructions: atomics, divides and mispredicted branches.
 
-import type { LimitOf, Range } from "../../api/explain";
+import type { Certainty, Range } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import { isRegister } from "../../isa/effects";
+import { isStream } from "../addressPatterns";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
 import { canShow, missEvidence } from "../missEvidence";
+import { dependsOnData } from "../values/conditions";
 import { producersIn } from "../values/feeders";
-import { costliest, partOf, type Region, type Verdict } from "./region";
+import { isStalled, savingOfStall } from "./pace";
+import { costliest, isFixed, partOf, type Region, type Verdict } from "./region";
 
 /** Instructions explain a region from this part of its time on. */
 export const TELLING_PART = 0.35;
@@ -21,7 +24,7 @@ const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
 
 /** It has no gain: what a contended line costs varies tenfold with the cores and the load. */
 export function contention(region: Region): Verdict | undefined {
-  const { ops, measured, threads } = region;
+  const { ops, measured } = region;
   const atomics = ops.filter(isAtomic);
   const stores = ops.filter((op) => measured.footprintOf(op)?.isShared);
   const kind = partOf(region, atomics) >= TELLING_PART ? "atomic" : "sharedLine";
@@ -29,7 +32,7 @@ export function contention(region: Region): Verdict | undefined {
   const part = partOf(region, slow);
   if (part < TELLING_PART) return undefined;
   return {
-    limit: { cause: "contention", kind, part, threads },
+    limit: { cause: "contention", kind, part },
     certainty: "likely",
     at: costliest(region, slow),
   };
@@ -45,11 +48,11 @@ function sharersOf(store: Op, ops: Op[]): Op[] {
   return ops.filter((op) => op === store || (baseOf(op) !== undefined && baseOf(op) === baseOf(store)));
 }
 
-const DIVIDES: Partial<Record<string, LimitOf<"divider">["kind"]>> = {
+const DIVIDES = {
   divide: "integer",
   floatDivide: "float",
   squareRoot: "squareRoot",
-};
+} as const;
 
 export function isDivide({ effects }: Op): boolean {
   return effects !== undefined && effects.operation in DIVIDES;
@@ -64,7 +67,7 @@ export function divider(region: Region): Verdict {
   const divides = region.ops.filter(isDivide);
   const part = partOf(region, divides);
   const at = costliest(region, divides);
-  const kind = DIVIDES[at.effects?.operation ?? ""] ?? "integer";
+  const kind = DIVIDES[at.effects?.operation as keyof typeof DIVIDES];
   const isDivisorFixed = kind !== "squareRoot" && hasFixedDivisor(at, region);
   return {
     limit: { cause: "divider", part, kind, isDivisorFixed },
@@ -75,32 +78,53 @@ export function divider(region: Region): Verdict {
 }
 
 function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
-  const isFixedLoad = (op: Op): boolean =>
-    op.loads && ["fixed", "stack"].includes(op.code.patterns.of(op).kind);
+  const isFixedLoad = (op: Op): boolean => op.loads && isFixed(op);
   const divisor = divide.effects?.sources.at(-1);
   if (!loop || !isRegister(divisor)) return loop !== undefined && isFixedLoad(divide);
   return producersIn(loop, divide, [divisor.register]).every(isFixedLoad);
 }
 
 export function misprediction(region: Region): Verdict | undefined {
-  const { ops, measured, loop } = region;
+  const { ops, measured } = region;
   const isCounted = canShow(measured, "branchMiss");
   const branches = isCounted
     ? ops.filter((op) => hasChoice(op) && missEvidence(measured, op, "branchMiss"))
     : branchesBeforeRefills(region);
   const part = partOf(region, branches);
-  if (part < TELLING_BRANCH_PART) return undefined;
+  return part < TELLING_BRANCH_PART
+    ? undefined
+    : branchVerdict(region, branches, isCounted ? "measured" : "likely");
+}
+
+/** A measured stall in a loop whose data is all in the first cache can only be its branches on that data. */
+export function stallOfBranches(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  if (!isStalled(region) || canShow(measured, "branchMiss")) return undefined;
+  const isNear = (op: Op): boolean =>
+    !op.loads || (measured.fitsIn(op, "first") ?? isFixed(op)) || isStream(op.code.patterns.of(op));
+  const branches = ops.filter(
+    (op) => hasChoice(op) && dependsOnData(op) && op.next.every((to) => measured.samplesOn(to.block.ops) > 0),
+  );
+  return branches.length > 0 && ops.every(isNear) ? branchVerdict(region, branches, "unsure") : undefined;
+}
+
+function branchVerdict(region: Region, branches: Op[], certainty: Certainty): Verdict {
+  const { measured, loop } = region;
+  const part = partOf(region, branches);
   const at = costliest(region, branches);
   const { kind } = shapeOf(at);
   const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
   const isShort =
     (kind === "shortArms" || kind === "guardsStore") && staysInLoop && partOf(region, [at]) >= part / 2;
-  const shape = isShort ? "select" : kind === "indirect" ? kind : "other";
+  const longer = staysInLoop || !loop ? "other" : "exit";
+  const shape = isShort ? "select" : kind === "indirect" ? kind : longer;
   return {
     limit: { cause: "branch", part, shape, misses: missEvidence(measured, at, "branchMiss") },
-    certainty: isCounted ? "measured" : "likely",
+    certainty,
     at,
-    saving: isShort ? SELECT_SAVING : undefined,
+    saving:
+      (staysInLoop && certainty !== "unsure" ? savingOfStall(region) : undefined) ??
+      (isShort ? SELECT_SAVING : undefined),
   };
 }
 

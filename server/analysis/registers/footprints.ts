@@ -170,7 +170,7 @@ function replay(path: Op[], state: SampledState): Map<Op, Motion> {
         {
           stride: walk.stride,
           readsStoreAt: nearest?.store.op.address,
-          storeDistance: nearest && Math.ceil(nearest.distance),
+          storeDistance: nearest?.distance,
         },
       ];
     }),
@@ -180,8 +180,16 @@ function replay(path: Op[], state: SampledState): Map<Op, Motion> {
 /** How many iterations later a load reaches what a store writes. It is 0 or less if that never happens. */
 function distanceOf(store: Walk, load: Walk, path: Op[]): number {
   if (store.stride !== load.stride) return 0;
-  if (load.stride !== 0) return (store.address - load.address) / load.stride;
-  return Number(store.address === load.address && path.indexOf(store.op) >= path.indexOf(load.op));
+  if (load.stride === 0)
+    return Number(store.address === load.address && path.indexOf(store.op) >= path.indexOf(load.op));
+  const distance = Math.round((store.address - load.address) / load.stride);
+  // In an unrolled loop, each access has its own part of the stride.
+  const apart = load.address + distance * load.stride - store.address;
+  return apart < bytesOf(store.op) && -apart < bytesOf(load.op) ? distance : 0;
+}
+
+function bytesOf({ effects }: Op): number {
+  return effects?.accesses[0].bytes ?? 1;
 }
 
 /** Runs two iterations on from a sample. Only addresses that depend on no loaded value come out as numbers. */

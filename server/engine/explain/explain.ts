@@ -1,23 +1,20 @@
 // What limits a program, or one of its functions: the way in to this folder. docs/explain.md has the method.
 
-import { refOf } from "../../analysis/ref";
 import { hasEnough } from "../../api/counts";
 import type { Answer, Cause, Explanation, Range } from "../../api/explain";
-import type { ElfAddress } from "../../base/address";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
-import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
-import { ownFrames } from "../../profile/sourceCost";
-import { languageOf } from "../../read/binary/language";
 import type { Analyze } from "../open/analyses";
 import type { OpenProfile } from "../open/openProfile";
 import { type Candidate, LEAST_SHARE } from "./candidate";
 import { chargesOf } from "./charges";
 import { hotFunctionsOf } from "./hotFunctions";
 import { libraryCandidates } from "./libraries";
+import { withOtherPrograms } from "./otherPrograms";
 import { codeCandidates } from "./ownCode";
+import { ownLineAt, placed } from "./places";
 import { inRunTime } from "./runTime";
 import { unoptimisedBuild } from "./unoptimised";
 
@@ -36,14 +33,17 @@ export async function explanationOf(
 ): Promise<Explanation> {
   const { profile } = open;
   const sampled = await sampledCandidates(profile, analyze, subject);
-  const candidates = merged(inRunTime(profile, sampled, subject === undefined));
+  const byProgram = subject ? sampled : withOtherPrograms(profile, sampled);
+  const candidates = merged(inRunTime(profile, byProgram, subject === undefined));
   const whole = subject ? sumBy(candidates, ({ share }) => share) : 1;
   const ranked = candidates
     .filter(({ share }) => share > 0 && share >= LEAST_SHARE * whole)
     .sort((a, b) => savedBy(b) - savedBy(a))
     .slice(0, MAX_ANSWERS);
   const answers: Answer[] = [];
-  for (const candidate of ranked) answers.push(await answerOf(candidate, open, analyze));
+  const threads = busyThreadsOf(profile);
+  for (const candidate of ranked)
+    answers.push({ ...weighed(candidate, threads), ...(await placed(candidate, open, analyze)) });
   return { profile: open.info(profile.mainEvent), answers };
 }
 
@@ -55,11 +55,10 @@ async function sampledCandidates(
   const { mainEvent, total } = profile;
   if (mainEvent.kind !== "cycles" && mainEvent.kind !== "timer")
     throw new UserError(
-      `The recording has no measure of time, only ${mainEvent.label}. Make one with "asmheat record".`,
+      `The recording has no measure of time, only ${mainEvent.label}. Make one with "asmheat record", in the mode "auto".`,
     );
   if (!hasEnough(total, mainEvent.index))
     return [{ limit: { cause: "unknown", reason: "fewSamples" }, certainty: "unsure", share: 1 }];
-  const threads = busyThreadsOf(profile);
   const all = chargesOf(profile, mainEvent, subject);
   const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
   const hot = await hotFunctionsOf(charges, analyze);
@@ -67,10 +66,9 @@ async function sampledCandidates(
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
   return [
     ...(build ? [build] : []),
-    ...libraryCandidates(outside, hot, threads),
+    ...libraryCandidates(outside, hot),
     ...codeCandidates(
       hot.filter((each) => !build?.modules.has(each.subject.module)),
-      threads,
       subject,
     ),
   ];
@@ -105,40 +103,9 @@ function savedBy({ share, saving, limit }: Candidate): number {
 }
 
 /** Among several threads, a lesser part of the CPU time may not be what the program waits for, and so has no gain. */
-async function answerOf(
-  { limit, certainty, share, place, saving }: Candidate,
-  { handles, profile }: OpenProfile,
-  analyze: Analyze,
-): Promise<Answer> {
-  const answer: Answer = {
-    limit,
-    certainty,
-    share: Math.min(1, share),
-    language: "c",
-    gain: saving && (share > 1 / 2 || busyThreadsOf(profile) <= 1) ? gainOf(share, saving) : undefined,
-  };
-  if (!place) return answer;
-  const { host, isCallee } = place;
-  if (isCallee) return { ...answer, function: handles.ref(host) };
-  const { binary } = host.module;
-  const address = place.address ?? maxBy(host.sites, ({ cost }) => cost.sampleCount)?.address;
-  const analyzed = await analyze(host);
-  const ops = analyzed instanceof UserError || address === undefined ? [] : analyzed.analysis.code.ops;
-  const op = ops.findLast((each) => each.address <= (address ?? 0));
-  // A compiler may give an instruction no line. Another in its block then stands in.
-  const near = [address, ...(op?.block.ops ?? []).map((each) => each.address)];
-  const frame = near.flatMap((each) => ownLineAt(host, each) ?? []).at(0);
-  return {
-    ...answer,
-    function: handles.ref(host),
-    at: op && refOf(op),
-    source: frame && handles.lineOf(host, frame),
-    language: binary && host.routine ? languageOf(binary, host.routine) : "c",
-  };
-}
-
-function ownLineAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {
-  return address === undefined ? undefined : ownFrames(module.binary?.framesAt(address) ?? []).at(0);
+function weighed({ limit, certainty, share, saving, pace }: Candidate, threads: number): Answer {
+  const gain = saving && (share > 1 / 2 || threads <= 1) ? gainOf(share, saving) : undefined;
+  return { limit, certainty, share: Math.min(1, share), language: "c", gain, pace, threads };
 }
 
 /** This is Amdahl's law. */

@@ -1,6 +1,6 @@
 // The functions that are worth explaining, each with what limits its regions.
 
-import { type LimitedRegion, limitsOf } from "../../analysis/limits/limits";
+import type { LimitedRegion } from "../../analysis/limits/limits";
 import { groupBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { ProfiledFunction } from "../../profile/module";
@@ -20,7 +20,7 @@ export interface HotFunction {
 /** Its `share` is of all samples. */
 export type HotRegion = LimitedRegion & { hot: HotFunction };
 
-/** Small parts add up, so functions and regions with far less than an answer's share are looked at too. */
+/** Small parts add up, so functions with far less than an answer's share are looked at too. */
 const LEAST_PART = 0.01;
 const MAX_FUNCTIONS = 24;
 
@@ -38,7 +38,7 @@ export async function hotFunctionsOf(charges: Charge[], analyze: Analyze): Promi
   return hot;
 }
 
-export function regionsOf(hot: HotFunction, threads: number): HotRegion[] {
-  const regions = hot.analyzed ? limitsOf(hot.analyzed.analysis, threads, LEAST_PART) : [];
+export function regionsOf(hot: HotFunction): HotRegion[] {
+  const regions = hot.analyzed?.analysis.regions() ?? [];
   return regions.map((region) => ({ ...region, hot, share: region.share * hot.share }));
 }

@@ -15,13 +15,13 @@ const LEAST_WAIT_PART = 0.05;
  */
 const INSTRUCTION_SAVING: Range = { low: 0.7, high: 0.94 };
 
-export function libraryCandidates(charges: Charge[], hot: HotFunction[], threads: number): Candidate[] {
+export function libraryCandidates(charges: Charge[], hot: HotFunction[]): Candidate[] {
   return [...groupBy(charges, ({ purpose }) => purpose)].flatMap(([purpose, all]) =>
-    purpose ? groupsOf(all, purpose).map((group) => candidateFor(group, purpose, hot, threads)) : [],
+    purpose ? groupsOf(all, purpose).map((group) => candidateFor(group, purpose, hot)) : [],
   );
 }
 
-function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], threads: number): Candidate {
+function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): Candidate {
   const called = charges.filter(({ site }) => site);
   const site = heaviest(called, (charge) => charge.site).at(0)?.site;
   const inLeaf = heaviest(charges, ({ leaf }) => leaf);
@@ -32,12 +32,12 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], t
     purpose === "other" && shareOfAll(inLeaf) >= common.share / 2
       ? hot.find(({ subject }) => subject === leaf)
       : undefined;
-  const stall = walker && missesIn(walker, threads);
+  const stall = walker && missesIn(walker);
   if (stall) return { ...common, limit: { ...stall.limit, routine: leaf.title }, certainty: stall.certainty };
   const routines = calleesOf(called.length > 0 ? called : charges);
   return {
     ...common,
-    limit: limitOf(purpose, routines, threads),
+    limit: limitOf(purpose, routines),
     certainty: "measured",
     blocks:
       purpose === "lock" &&
@@ -46,11 +46,8 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[], t
   };
 }
 
-function missesIn(
-  hot: HotFunction,
-  threads: number,
-): { limit: LimitOf<"memory">; certainty: Certainty } | undefined {
-  const waiting = regionsOf(hot, threads).flatMap(({ limit, certainty, share }) =>
+function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Certainty } | undefined {
+  const waiting = regionsOf(hot).flatMap(({ limit, certainty, share }) =>
     limit.cause === "memory" && certainty !== "unsure" ? { limit, certainty, share } : [],
   );
   return sumBy(waiting, ({ share }) => share) >= hot.share / 2
@@ -67,12 +64,12 @@ function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
   return [...groupBy(charges, ({ site, leaf }) => site ?? leaf).values()];
 }
 
-function limitOf(purpose: Purpose, routines: string[], threads: number): Limit {
+function limitOf(purpose: Purpose, routines: string[]): Limit {
   const [routine] = routines;
   if (purpose === "allocation") return { cause: purpose, routines: routines.slice(0, MAX_ROUTINES_NAMED) };
   if (purpose === "lock" && routine.startsWith("__aarch64_"))
-    return { cause: "contention", kind: "atomic", part: 1, threads };
-  if (purpose === "lock") return { cause: "contention", kind: "lock", routine, threads };
+    return { cause: "contention", kind: "atomic", part: 1 };
+  if (purpose === "lock") return { cause: "contention", kind: "lock", routine };
   if (purpose === "missingInstruction") return { cause: "build", kind: purpose, routine };
   if (purpose === "systemCall") return { cause: "kernel", routine };
   return { cause: "library", routine, family: purpose };

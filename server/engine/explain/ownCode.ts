@@ -6,9 +6,9 @@ import { type HotFunction, type HotRegion, regionsOf } from "./hotFunctions";
 import { smallCallCandidates } from "./smallCalls";
 
 /** With a `subject`, the functions that it calls count only if they are small. */
-export function codeCandidates(hot: HotFunction[], threads: number, subject?: ProfiledFunction): Candidate[] {
+export function codeCandidates(hot: HotFunction[], subject?: ProfiledFunction): Candidate[] {
   const own = hot.filter(({ charges }) => charges[0].purpose === undefined);
-  const regions = own.flatMap((each) => regionsOf(each, threads));
+  const regions = own.flatMap((each) => regionsOf(each));
   const calls = smallCallCandidates(regions);
   const covered = new Set(calls.flatMap(({ covers }) => covers));
   const rest = [
@@ -18,8 +18,8 @@ export function codeCandidates(hot: HotFunction[], threads: number, subject?: Pr
   return [...calls, ...rest.filter(({ place }) => !subject || place?.host === subject)];
 }
 
-function candidateOf({ limit, certainty, share, at, saving, hot }: HotRegion): Candidate {
-  return { limit, certainty, share, saving, place: { host: hot.subject, address: at.address } };
+function candidateOf({ limit, certainty, share, at, saving, pace, hot }: HotRegion): Candidate {
+  return { limit, certainty, share, saving, pace, place: { host: hot.subject, address: at.address } };
 }
 
 function withoutCode({ subject, share }: HotFunction): Candidate {

@@ -1,6 +1,7 @@
 // Answers for small functions, whose cost is mostly that of being called.
 
-import type { Op } from "../../analysis/code";
+import type { Code, Op } from "../../analysis/code";
+import { neverReturns } from "../../analysis/flow/noReturn";
 import type { Range } from "../../api/explain";
 import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
@@ -13,6 +14,8 @@ type CallsCandidate = Candidate & { covers: HotRegion[] };
 
 /** In a function this short, the call and the return are much of the work. */
 const SMALL_LENGTH = 20;
+/** A longer caller has work of its own, which inlining would not save. */
+const MAX_CALLER_LENGTH = 60;
 const INLINING_SAVING: Range = { low: 0.52, high: 0.88 };
 /** After a wrong guess at a call's target, the time falls on this many instructions there. */
 const REFILL_LENGTH = 2;
@@ -29,11 +32,17 @@ export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
 }
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */
-function isSmallFunction({ limit, hot, at: { code } }: HotRegion): boolean {
-  // The code that grows Go's stack, or that panics, does not run.
-  const run = code.blocks.flatMap(({ ops }) => (hot.analyzed?.analysis.measured?.samplesOn(ops) ? ops : []));
-  const length = run.filter(({ effects }) => effects?.operation !== "nop").length;
-  return limit.cause === "unknown" && code.loops.length === 0 && length <= SMALL_LENGTH;
+function isSmallFunction({ limit, at: { code } }: HotRegion): boolean {
+  return limit.cause === "unknown" && code.loops.length === 0 && lengthOf(code) <= SMALL_LENGTH;
+}
+
+/** It leaves out padding, and the blocks that panic or grow Go's stack. */
+function lengthOf({ blocks }: Code): number {
+  const usual = blocks.filter(
+    ({ ops }) => !ops.some(({ instruction }) => neverReturns(instruction.destination?.name)),
+  );
+  const reached = usual.filter(({ isEntry, predecessors }) => predecessors.length > 0 || isEntry);
+  return reached.flatMap(({ ops }) => ops).filter(({ effects }) => effects?.operation !== "nop").length;
 }
 
 function candidateFor(
@@ -50,15 +59,22 @@ function candidateFor(
   const isIndirect = caller !== undefined && caller.ops.find(isCall)?.instruction.target === undefined;
   const callees = [...new Set(charges.flatMap((charge) => small.get(charge.leaf) ?? []))];
   // A caller that is small itself is charged to its own caller.
-  const around = caller?.limit.cause === "unknown" && !small.has(site.host) ? [caller] : [];
+  const isJustCalling = caller?.limit.cause === "unknown" && caller.ops.length <= MAX_CALLER_LENGTH;
+  const around = isJustCalling && !small.has(site.host) ? [caller] : [];
   const share = shareOfAll(charges) + sumBy(around, (region) => region.share);
-  const common = { share, place: site, covers: [...callees, ...around], certainty: "likely" as const };
+  const common = {
+    share,
+    place: site,
+    pace: caller?.pace,
+    covers: [...callees, ...around],
+    certainty: "likely" as const,
+  };
   const targets = calleesOf(atSite);
   const part = sumBy(atSite, (charge) => charge.share * refillPartOf(small.get(charge.leaf))) / share;
   if (isIndirect && targets.length > 1 && part >= TELLING_REFILL_PART)
     return { ...common, limit: { cause: "branch", shape: "indirect", part, targets } };
   const kind = leaf === site.host ? "recursive" : isIndirect || isCallback ? "indirect" : "direct";
-  const instructions = Math.max(...callees.map(({ ops }) => ops.length));
+  const instructions = Math.max(...callees.map(({ at }) => lengthOf(at.code)));
   return {
     ...common,
     limit: { cause: "calls", callees: calleesOf(charges), instructions, kind },

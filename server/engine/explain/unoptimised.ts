@@ -26,9 +26,7 @@ export function unoptimisedBuild(
   const [{ purpose, leaf, site }] = heaviest(inBuild, (charge) =>
     charge.purpose ? charge.site : charge.leaf,
   );
-  const stalls = built
-    .flatMap((each) => regionsOf(each, 1))
-    .filter(({ limit }) => STALLS.includes(limit.cause));
+  const stalls = built.flatMap((each) => regionsOf(each)).filter(({ limit }) => STALLS.includes(limit.cause));
   const stalled = sumBy(stalls, ({ share }) => share);
   return {
     limit: { cause: "build", kind: "unoptimised" },

@@ -1,44 +1,44 @@
 // The words for limits in the user's own code.
 
-import { formatCount, listSome } from "../../base/text";
+import { countOf, formatCount, formatShare, listSome } from "../../base/text";
 import { missSentence } from "../findings/measured";
 import { cite } from "../findings/phrases";
 import { cyclesText } from "../listing/loops";
+import { accumulatorIn, arrayIn, conditionIn, divisorIn } from "./names";
 import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage, sizeText } from "./phrases";
 
 const MAX_CITED = 4;
 
 const MEMORY = {
-  chase: {
-    summary: "It waits for memory, one miss after another: each address comes from the load before.",
-    fix: "Keep the items in an array, in the order that they are visited, or follow several chains at once.",
-  },
-  strided: {
-    summary: "It waits for memory: each iteration skips to another cache line, and uses little of it.",
-    fix: "Visit the data in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.",
-  },
-  search: {
-    summary: "It waits for memory: each item that it tests lies in another cache line.",
-    fix: "Keep the field that is tested in an array of its own, or beside the pointer to its item.",
-  },
-  scattered: {
-    summary: "It waits for memory: its addresses jump about in more data than the cache holds.",
-    fix: "Make that data smaller, keep what is read together in one place, or group the accesses by address.",
-  },
-  stream: {
-    summary: "It streams through memory faster than memory can follow.",
-    fix: "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
-  },
+  chase: "It waits for memory, one miss after another: each address comes from the load before.",
+  strided: "It waits for memory: each iteration skips to another cache line, and uses little of it.",
+  search: "It waits for memory: each item that it tests lies in another cache line.",
+  scattered: "It waits for memory: its addresses jump about in more data than the nearest caches hold.",
+  stream: "It streams through memory faster than memory can follow.",
 };
+
+function memoryFix(answer: AnswerOf<"memory">): string {
+  const data = arrayIn(answer) ?? "the data";
+  return {
+    chase:
+      "Keep the items in an array, in the order that they are visited, or follow several chains at once.",
+    strided: answer.limit.isNested
+      ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.`
+      : `Keep what this loop reads of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
+    search: "Keep the field that is tested in an array of its own, or beside the pointer to its item.",
+    scattered: `Make ${data} smaller, keep what is read together in one place, or group the accesses by address.`,
+    stream: "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
+  }[answer.limit.pattern];
+}
 
 export function memory(answer: AnswerOf<"memory">): AnswerWords {
   const { pattern, part, stride, footprint, misses, routine } = answer.limit;
   return {
     summary:
       answer.certainty !== "unsure"
-        ? MEMORY[pattern].summary
+        ? MEMORY[pattern]
         : "It seems to wait for memory: one load takes most of its time.",
-    fix: MEMORY[pattern].fix,
+    fix: memoryFix(answer),
     evidence: [
       routine === undefined
         ? blameSentence(answer, part, "such accesses")
@@ -54,66 +54,90 @@ export function memory(answer: AnswerOf<"memory">): AnswerWords {
   };
 }
 
-const BRANCH_FIXES = {
-  select:
-    "Do the work of both sides and choose the result by arithmetic or a select, so that no branch depends on the data.",
-  indirect: "Handle items of one kind together, so that the target repeats.",
-  other: undefined,
+function branchFix(answer: AnswerOf<"branch">): string | undefined {
+  const condition = conditionIn(answer) ?? "the condition";
+  return {
+    select: `Work out both sides, and choose by ${condition} with arithmetic or a select, so that no branch depends on the data.`,
+    indirect: "Handle items of one kind together, so that the target repeats.",
+    exit: undefined,
+    other:
+      answer.gain &&
+      `Decide without a branch on ${condition}: look the result up in a table, or combine the tests with \`&\` and select.`,
+  }[answer.limit.shape];
+}
+
+const GUESSES = {
+  select: "which way a branch goes",
+  other: "which way a branch goes",
+  indirect: "where an indirect jump or call goes",
+  exit: "when a loop ends",
 };
 
 export function branch(answer: AnswerOf<"branch">): AnswerWords {
   const { part, shape, misses, targets } = answer.limit;
   return {
-    summary: `The core often guesses wrong ${shape === "indirect" ? "where an indirect jump or call goes" : "which way a branch goes"}, and starts again.`,
+    summary: `The core often guesses wrong ${GUESSES[shape]}, and starts again.`,
     evidence: [
       targets
         ? `It calls ${listSome(targets.map(code), MAX_CITED)} through one pointer.`
         : blameSentence(answer, part, "such branches"),
       misses
         ? missSentence(misses)
-        : "Samples pile up where the pipeline refills after it. Mispredictions were not counted.",
+        : `${answer.certainty === "unsure" ? "Its data is in the first cache, which leaves its branches" : "Samples pile up where the pipeline refills after it"}. Mispredictions were not counted.`,
     ],
-    fix: BRANCH_FIXES[shape],
+    fix: branchFix(answer),
   };
 }
 
 const CHAINS = {
   floatSum: "A floating-point sum is added up in order, so each iteration waits for the last.",
   memory: "Each iteration waits to load what the last one stored.",
+  forwarding: "A load needs more than the store before it wrote, and waits until that has reached the cache.",
   loads: "Each load waits for the one before to give its address, though they hit the cache.",
   other: "Each iteration waits for a result of the last.",
 };
 
-export function chain({ limit: { kind, instructions, cycles }, language }: AnswerOf<"chain">): AnswerWords {
+export function chain(answer: AnswerOf<"chain">): AnswerWords {
+  const {
+    limit: { kind, instructions, cycles },
+    language,
+  } = answer;
   const flags = inLanguage(language, {
     c: ", or allow that with `-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math`",
     rust: "",
     go: "",
   });
   const fixes = {
-    floatSum: `Keep four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
+    floatSum: `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
     memory: "Carry the value in a local variable, instead of reading it back.",
-    loads: "Follow several independent chains in one loop, or keep the items in an array.",
-    other: "Work on several independent items in one loop, or take steps out of the chain.",
+    forwarding: "Put the value together in a register, or store it at the width at which it is read.",
+    loads:
+      "If there are independent walks, take a step of several in one loop. Otherwise only a shorter walk helps.",
+    other:
+      "If there are independent items, work on several in one loop. Otherwise take steps out of the chain.",
   };
   return {
     summary: CHAINS[kind],
     evidence: [
       `The chain is ${listSome(instructions.map(cite), MAX_CITED)}.`,
-      cycles
-        ? `It takes an estimated ${cyclesText(cycles.now)} an iteration, and the other work needs ${cyclesText(cycles.floor)}.`
-        : "Sampled registers show that the load and the store walk the same array.",
+      cycles &&
+        `It takes an estimated ${cyclesText(cycles.now)} an iteration, and the other work needs ${cyclesText(cycles.floor)}.`,
+      !cycles &&
+        kind === "memory" &&
+        "Sampled registers show that the load and the store walk the same array.",
     ],
     fix: fixes[kind],
   };
 }
 
 export function notVectorised(answer: AnswerOf<"not-vectorised">): AnswerWords {
-  const { elementBytes, reloads, earlyExit } = answer.limit;
+  const { elementBytes, reloads, earlyExit, errnoCall, wrap } = answer.limit;
   return {
     summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
     evidence: [
       "It walks its arrays in order, and no iteration was seen to need an earlier one.",
+      errnoCall && `It must be able to set \`errno\`, by ${cite(errnoCall)}.`,
+      wrap && `An index wraps around, at ${cite(wrap)}.`,
       earlyExit && `It may leave early, at ${cite(earlyExit)}.`,
       mayAlias(answer) &&
         `It loads ${listSome(reloads.map(cite), MAX_CITED)} again in each iteration, as if its store could change that.`,
@@ -128,6 +152,10 @@ function mayAlias({ limit, language }: AnswerOf<"not-vectorised">): boolean {
 }
 
 function vectorFix(answer: AnswerOf<"not-vectorised">): string {
+  if (answer.limit.errnoCall)
+    return "Build with `-O3 -fno-math-errno`, unless the program reads `errno` after a square root.";
+  if (answer.limit.wrap)
+    return "Split the loop where the index wraps, so that each part walks a plain range.";
   if (answer.limit.earlyExit)
     return "Take the exit out of the loop: check bounds before it, or gather the condition in a flag and test that after each block of elements.";
   if (mayAlias(answer))
@@ -143,12 +171,17 @@ const DIVIDES = {
   float: "a floating-point division",
   squareRoot: "a square root",
 };
-const FIXED_DIVISOR_FIXES = {
-  integer:
-    "Make the divisor a constant, or a power of two and use a mask. Otherwise work out its reciprocal once, as libdivide does.",
-  float: "Work out the reciprocal once, and multiply by it. The rounding will differ.",
-  squareRoot: undefined,
-};
+function fixedDivisorFix(answer: AnswerOf<"divider">): string {
+  const divisor = divisorIn(answer) ?? "the divisor";
+  if (answer.limit.kind === "float")
+    return `Work out the reciprocal of ${divisor} once, and multiply by it. The rounding will differ.`;
+  const library = inLanguage(answer.language, {
+    c: "as libdivide does",
+    rust: "as the crate `strength_reduce` does",
+    go: "and multiply with `bits.Mul64`",
+  });
+  return `Make ${divisor} a constant, or a power of two and use a mask. Otherwise work out its reciprocal once, ${library}.`;
+}
 
 export function divider(answer: AnswerOf<"divider">): AnswerWords {
   const { part, kind, isDivisorFixed } = answer.limit;
@@ -158,7 +191,7 @@ export function divider(answer: AnswerOf<"divider">): AnswerWords {
       blameSentence(answer, part, "the divider"),
       isDivisorFixed && "The divisor does not change in the loop.",
     ],
-    fix: isDivisorFixed ? FIXED_DIVISOR_FIXES[kind] : undefined,
+    fix: isDivisorFixed ? fixedDivisorFix(answer) : undefined,
   };
 }
 
@@ -186,17 +219,36 @@ export function calls({ limit: { callees, instructions, kind }, language }: Answ
   };
 }
 
-export function instructions({
-  limit: { isVector, busiest, cycles },
-}: AnswerOf<"instructions">): AnswerWords {
+export function instructions({ limit, certainty, language }: AnswerOf<"instructions">): AnswerWords {
+  if (limit.kind === "even")
+    return {
+      summary: "Nothing stalls this code, so only less work helps.",
+      evidence: [
+        `Its time is spread evenly over about ${countOf(limit.count, "instruction")}, and little of it is on loads, branches or divides.`,
+      ],
+    };
+  const { isVector, busiest, cycles, overhead } = limit;
+  const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";
   return {
-    summary: `This ${isVector ? "vector " : ""}loop seems to keep the core busy, so only less work helps.`,
+    summary: `This ${isVector ? "vector " : ""}loop ${verb}, so only less work helps.`,
     evidence: [
-      "No miss, misprediction, divide or chain of results was found to hold it up.",
-      `An iteration takes an estimated ${cyclesText(cycles)}, limited by ${busiest}.`,
+      certainty !== "measured" &&
+        "No miss, misprediction, divide or chain of results was found to hold it up.",
+      `It is limited by ${busiest}, for an estimated ${cyclesText(cycles)} an iteration.`,
+      overhead &&
+        `Among its ${countOf(overhead.of, "instruction")}, it has ${countOf(overhead.count, OVERHEADS[overhead.kind])}.`,
     ],
+    fix: overhead && (overhead.kind === "spills" ? SPILL_FIX : inLanguage(language, BOUNDS_CHECK_FIXES)),
   };
 }
+
+const OVERHEADS = { boundsChecks: "bounds check", spills: "stack operation" };
+const SPILL_FIX = "It keeps more values than there are registers. Split it in two, or unroll it less.";
+const BOUNDS_CHECK_FIXES = {
+  c: "Check the bounds once, before the loop, and index without a check inside it.",
+  rust: "Iterate with `iter` and `zip`, or cut each slice to the loop's length first (`&a[..n]`), so that the checks go.",
+  go: "Cut each slice to the loop's length first (`a = a[:n]`), so that the checks go. `-gcflags=-d=ssa/check_bce` lists those that stay.",
+};
 
 const COUNTERS =
   "Record on a machine with hardware counters, where cache misses and mispredictions are sampled too.";
@@ -217,7 +269,15 @@ const UNKNOWNS = {
   ],
 };
 
-export function unknown({ limit: { reason } }: AnswerOf<"unknown">): AnswerWords {
+export function unknown({ limit: { reason, parts }, at }: AnswerOf<"unknown">): AnswerWords {
   const [why, next] = UNKNOWNS[reason];
-  return { summary: `asmheat cannot tell what limits this. ${next}`, evidence: [why] };
+  return {
+    summary: `asmheat cannot tell what limits this. ${next}`,
+    evidence: [
+      why,
+      parts &&
+        `An estimated ${formatShare(parts.loads, 0)} of it is on loads and ${formatShare(parts.branches, 0)} on branches.`,
+      parts && at && `The costliest instruction is ${cite(at)}.`,
+    ],
+  };
 }

@@ -20,8 +20,8 @@ export function allocation({ limit: { routines }, language }: AnswerOf<"allocati
 export function contention(answer: AnswerOf<"contention">): AnswerWords {
   const { limit } = answer;
   const threads =
-    limit.threads > 1
-      ? `${limit.threads} threads were busy.`
+    answer.threads > 1
+      ? `${answer.threads} threads were busy.`
       : "Only one thread was busy, but an atomic operation is slow even then.";
   if (limit.kind === "lock")
     return {
@@ -54,6 +54,12 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
 };
 
 export function library({ limit: { routine, family }, at }: AnswerOf<"library">): AnswerWords {
+  if (family === "program")
+    return {
+      summary: `Its time goes to another program that it runs, ${code(routine)}.`,
+      evidence: ["The samples are in the processes of that name."],
+      fix: "Run it less often, give it less work, or choose faster settings for it.",
+    };
   return {
     summary: `Its time goes to ${code(routine)}.`,
     evidence: [

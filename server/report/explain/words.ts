@@ -1,6 +1,7 @@
 // Puts an answer into words. Code is marked with backticks.
 
 import type { Answer, Cause } from "../../api/explain";
+import { cyclesText, tripsText } from "../listing/loops";
 import { branch, calls, chain, divider, instructions, memory, notVectorised, unknown } from "./code";
 import type { AnswerOf, AnswerWords } from "./phrases";
 import { allocation, build, contention, kernel, library, waiting } from "./program";
@@ -24,5 +25,19 @@ const WORDS: { [C in Cause]: (answer: AnswerOf<C>) => AnswerWords } = {
 
 export function answerWords(answer: Answer): AnswerWords & { evidence: string[] } {
   const words = (WORDS[answer.limit.cause] as (answer: Answer) => AnswerWords)(answer);
-  return { ...words, evidence: words.evidence.flatMap((sentence) => sentence || []) };
+  return {
+    ...words,
+    evidence: [...words.evidence, ...paceSentences(answer)].flatMap((sentence) => sentence || []),
+  };
+}
+
+function paceSentences({ pace }: Answer): AnswerWords["evidence"] {
+  const { trips, cycles, estimatedCycles } = pace ?? {};
+  const ideal = estimatedCycles
+    ? `, where the core could do it in an estimated ${cyclesText(estimatedCycles)}`
+    : "";
+  return [
+    cycles !== undefined && `An iteration of its loop takes a measured ${cyclesText(cycles)}${ideal}.`,
+    trips !== undefined && `The loop makes about ${tripsText(trips)} each time that it is entered.`,
+  ];
 }

@@ -8,18 +8,35 @@ const MAX_CHAIN_SHOWN = 8;
 
 /** A headline, and the lines that back it. */
 export function loopLines(loop: LoopDiagnosis, core: CoreSummary): string[] {
+  const { trips, measuredCycles } = loop;
+  const measured = [
+    ...(measuredCycles ? [`${cyclesText(measuredCycles)} per iteration`] : []),
+    ...(trips ? [`${tripsText(trips)} per entry`] : []),
+  ];
+  const [headline, ...rest] = estimateLines(loop, core);
+  return [headline, ...(measured.length > 0 ? [`Measured: ${measured.join(", ")}`] : []), ...rest];
+}
+
+/** It has no more digits than the measurement is good for. */
+export function tripsText(trips: number): string {
+  const rounded = Number(trips.toPrecision(2));
+  return Number.isInteger(rounded) ? countOf(rounded, "trip") : `${rounded} trips`;
+}
+
+function estimateLines(loop: LoopDiagnosis, core: CoreSummary): string[] {
   const name = loopName(loop);
   if (!loop.isInnermost) return [`${name}: an outer loop${loop.depth > 1 ? `, at depth ${loop.depth}` : ""}`];
   if (!core.isAnalyzed) return [name];
   if (!loop.estimate) return [`${name}: no estimate, as it has an instruction that we cannot time`];
   const { cycles, bound, chain, busiest, path, hasLoads, hasCalls } = loop.estimate;
+  const isStalled = loop.causes.includes("measured-stall");
   const basis = [
     estimateFor(core),
     ...(path === "only" ? [] : [`on the ${path} path`]),
     ...(hasLoads ? ["if loads hit L1"] : []),
   ];
   return [
-    `${name}: ~${cyclesText(cycles)} per iteration${hasCalls ? " plus calls" : ""}, ${bound}-bound`,
+    `${name}: ~${cyclesText(cycles)} per iteration${hasCalls ? " plus calls" : ""}${isStalled ? " if nothing stalled" : `, ${bound}-bound`}`,
     ...(bound === "throughput" ? [`Limit: ${busiest.name}`] : []),
     ...(bound === "latency" && cycles > chain.cycles
       ? ["Limit: waiting for results, as this core runs in order"]

@@ -1,0 +1,140 @@
+// Limits where each step waits for the result of the one before.
+
+import type { LimitOf, Range } from "../../api/explain";
+import type { Op } from "../code";
+import type { EstimatedLoop } from "../diagnosis";
+import { type Recurrence, Recurrences } from "../hazards/loops/recurrences";
+import { refOf } from "../ref";
+import { addressRegisters, feedersOf, producersIn } from "../values/feeders";
+import { isNearEstimate, isStalled, savingOfStall, savingUpTo } from "./pace";
+import { costliest, partOf, type Region, type Verdict } from "./region";
+import { hits, isVector, regularLoopOf } from "./regularLoops";
+
+/** A chain is the limit once it takes this many times as long as the busiest part of the core. */
+export const CHAIN_MARGIN = 1.5;
+/** The instructions of a chain must have this part of the time. */
+const LEAST_PART = 0.5;
+const MOST_SAVING = 0.9;
+const STORED_CHAIN_SAVING: Range = { low: 0.3, high: 0.8 };
+/** Work on more independent items than this at once runs out of registers. */
+const MOST_CHAINS = 5;
+/** From a load back to its own address there are at most this many steps. */
+const MAX_LINKS = 4;
+/** A load with less of the time need not be known to hit. */
+const MINOR_PART = 0.05;
+
+export function chain(region: Region): Verdict | undefined {
+  const loop = regularLoopOf(region);
+  if (!loop) return chainOfLoads(region);
+  const { chain } = loop.estimate;
+  if (chain.cycles < CHAIN_MARGIN * loop.floor || isStalled(region)) return storedChain(region, loop);
+  const isMeasured = isNearEstimate(region);
+  if (!isMeasured && !holdsMostTime(region, wovenWith(chain.ops, loop))) return undefined;
+  if (!chain.ops.every((op) => hits(op, region))) return undefined;
+  const kind = kindOf(new Recurrences(loop).of(chain));
+  return {
+    limit: {
+      cause: "chain",
+      kind,
+      instructions: chain.ops.map(refOf),
+      cycles: { now: chain.cycles, floor: loop.floor },
+    },
+    certainty: isMeasured ? "measured" : "likely",
+    at: costliest(region, chain.ops),
+    saving: savingOf(kind, loop, isMeasured),
+  };
+}
+
+function savingOf(
+  kind: LimitOf<"chain">["kind"],
+  loop: EstimatedLoop,
+  isMeasured: boolean,
+): Range | undefined {
+  const slack = loop.estimate.chain.cycles / loop.floor;
+  if (kind === "memory") return STORED_CHAIN_SAVING;
+  if (kind !== "floatSum") return isMeasured ? savingUpTo(Math.min(MOST_CHAINS, slack)) : undefined;
+  // Partial sums also let a scalar loop become a vector one.
+  const high = Math.min(MOST_SAVING, 1 - 1 / slack / (isVector(loop) ? 1 : 2));
+  return { low: 0.7 * high, high };
+}
+
+/** Several chains may feed one another, as in a complex product. */
+function wovenWith(chain: Op[], { path, loop }: EstimatedLoop): Op[] {
+  const inputsOf = (op: Op): Op[] => feedersOf(op, op.effects?.reads ?? [], loop);
+  const feeders = new Set(chain.flatMap(inputsOf));
+  return path.filter(
+    (op) => chain.includes(op) || (feeders.has(op) && inputsOf(op).some((each) => chain.includes(each))),
+  );
+}
+
+/** Skid correction leaves the samples of a quick instruction where they fell, which is on the next. */
+function holdsMostTime(region: Region, ops: Op[]): boolean {
+  const { measured } = region;
+  const after =
+    measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / measured.shareOf(region.ops);
+  return Math.max(after, partOf(region, ops)) >= LEAST_PART;
+}
+
+function kindOf(recurrence: Recurrence): LimitOf<"chain">["kind"] {
+  if (recurrence.kind === "chase") return "loads";
+  if (recurrence.kind === "memory") return "memory";
+  const isSum = recurrence.kind === "reduction" && recurrence.name === "sum" && !recurrence.isStored;
+  return isSum && recurrence.isFloat ? "floatSum" : "other";
+}
+
+/** The code alone cannot show that two pointers walk the same array. */
+function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | undefined {
+  for (const load of path) {
+    const { readsStoreAt, storeDistance } = region.measured.footprintOf(load) ?? {};
+    const store = storeDistance === 1 ? load.code.opAt(readsStoreAt) : undefined;
+    const feeders = store ? feedersOf(store, store.effects?.reads ?? [], loop) : [];
+    if (!store || !feeders.includes(load)) continue;
+    const ops = path.filter(
+      (op) =>
+        op === store ||
+        op === load ||
+        (feeders.includes(op) && feedersOf(op, op.effects?.reads ?? [], loop).includes(load)),
+    );
+    if (!holdsMostTime(region, ops)) continue;
+    const limit = { cause: "chain", kind: "memory", instructions: ops.map(refOf) } as const;
+    return { limit, certainty: "likely", at: load, saving: STORED_CHAIN_SAVING };
+  }
+  return undefined;
+}
+
+/** A loop that is measured to stall, and has a load that needs more than the store before it wrote. */
+export function failedForwarding(region: Region): Verdict | undefined {
+  const [overlap] = isStalled(region) ? (region.estimated?.failedForwards ?? []) : [];
+  if (!overlap) return undefined;
+  const instructions = [overlap.store.op, overlap.load.op].map(refOf);
+  return {
+    limit: { cause: "chain", kind: "forwarding", instructions },
+    certainty: "likely",
+    at: overlap.load.op,
+    saving: savingOfStall(region),
+  };
+}
+
+/** In a loop with many paths there is no estimate to go by, but the time may still lie on a walk of links that hit. */
+function chainOfLoads(region: Region): Verdict | undefined {
+  const costly = region.ops.filter((op) => op.loads && partOf(region, [op]) >= MINOR_PART);
+  const link = costly.find((load) => addressFeedersOf(load, region).has(load));
+  const waiting = costly.filter((load) => link && addressFeedersOf(load, region).has(link));
+  if (!link || partOf(region, waiting) < LEAST_PART || !waiting.every((op) => hits(op, region)))
+    return undefined;
+  return {
+    limit: { cause: "chain", kind: "loads", instructions: [...new Set([link, ...waiting])].map(refOf) },
+    certainty: "likely",
+    at: link,
+  };
+}
+
+function addressFeedersOf(load: Op, { loop }: Region): Set<Op> {
+  const feeders = new Set<Op>();
+  let nearest = producersIn(loop, load, load.effects?.accesses.flatMap(addressRegisters) ?? []);
+  for (let links = 0; links < MAX_LINKS; links++) {
+    const fresh = nearest.filter((op) => !feeders.has(op) && !op.callsOut && feeders.add(op));
+    nearest = fresh.flatMap((op) => producersIn(loop, op, op.effects?.reads ?? []));
+  }
+  return feeders;
+}
