@@ -12,7 +12,7 @@ export interface Evidence {
   events: ProfileEvent[];
   /** The counts and sums within SPE records. */
   speEvents: ProfileEvent[];
-  /** SPE was recorded with no filter, so its records count how often each instruction ran. */
+  /** SPE was recorded with no filter and no gaps, so its records count how often each instruction ran. */
   samplesAllOperations?: boolean;
   /** The event that best stands for time. */
   mainEvent: ProfileEvent;

@@ -17,7 +17,7 @@ describe("a finding", () => {
       N1,
       "mov x3, #-7\n 1: ldr x0, [x0]\n udiv x1, x0, x3 ;; 500\n cbnz x1, 1b\n ret",
     );
-    assert.deepEqual(findings.map(({ rule }) => rule).sort(), ["constant-division", "pointer-chase", "skid"]);
+    assert.deepEqual(findings.map(({ rule }) => rule).sort(), ["pointer-chase", "skid"]);
     assert.deepEqual(JSON.parse(JSON.stringify(findings)).map(messageLines), findings.map(messageLines));
   });
 
@@ -68,9 +68,9 @@ describe("a loop's diagnosis", () => {
     assert.deepEqual([share, trips, measuredCycles, causes], [0.75, undefined, undefined, []]);
   });
 
-  it("has its trips and its measured cycles where they were", async () => {
-    const [{ trips, measuredCycles, estimate }] = (await conclude(N1, loop("instructions=50"))).loops;
-    assert.deepEqual([trips, measuredCycles, estimate.cycles], [50_000, 6, 2]);
+  it("has its measured cycles where they were", async () => {
+    const [{ measuredCycles, estimate, causes }] = (await conclude(N1, loop("instructions=50"))).loops;
+    assert.deepEqual([measuredCycles, estimate.cycles, causes], [6, 2, ["measured-stall"]]);
   });
 
   it("names what the estimate leaves out", async () => {

@@ -114,3 +114,12 @@ describe("footprints, from synthetic registers", () => {
     );
   });
 });
+
+describe("an unrolled loop that works in place, from synthetic registers", () => {
+  it("is not taken to read what its last iteration stored", () => {
+    const listing =
+      "ldr x2, [x0]\n str x2, [x0]\n ldr x3, [x0, #8]\n str x3, [x0, #8]\n add x0, x0, #0x10\n cmp x0, x1\n b.ne #0\n ret";
+    const { stride, storeDistance } = footprints(listing, 0, (time) => ({ x0: BASE + 16 * time })).get(0);
+    assert.deepEqual([stride, storeDistance], [16, undefined]);
+  });
+});

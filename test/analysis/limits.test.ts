@@ -7,18 +7,24 @@ const [KIB, MIB] = [2 ** 10, 2 ** 20];
 const CACHES = { first: 64 * KIB, second: MIB, last: 32 * MIB };
 const LATCH = "subs x1, x1, #1 ;; 10\n b.ne #0 ;; 10\n ret";
 
-/** `bytes` gives the footprints by line. With none, no registers were sampled. */
-function analyzed(listing: string, bytes?: Record<number, number>) {
+/** `bytes` gives the footprints by line. With none, no registers were sampled. `cycles` are those of the loop at line 0. */
+function analyzed(listing: string, bytes?: Record<number, number>, cycles?: number) {
   const analysis = analysisOfListing("neoverse-v1", listing);
   const entries = Object.entries(bytes ?? {}).map(([line, size]) => [4 * Number(line), { bytes: size }]);
-  if (bytes) analysis.measured.evidence.footprints = { byAddress: new Map(entries), caches: CACHES };
+  const loops = new Map(cycles ? [[0, { trips: 1000, cycles }]] : []);
+  if (bytes) analysis.measured.evidence.footprints = { byAddress: new Map(entries), loops, caches: CACHES };
   return analysis;
 }
 
-/** The cause, its kind and its certainty, for the one hot region. */
-function limitOf(listing: string, bytes?: Record<number, number>) {
-  const [{ limit, certainty }, ...others] = limitsOf(analyzed(listing, bytes), 1, 0.2);
+function verdictOn(...given: Parameters<typeof analyzed>) {
+  const [verdict, ...others] = limitsOf(analyzed(...given), 0.2);
   assert.equal(others.length, 0);
+  return verdict;
+}
+
+/** The cause, its kind and its certainty, for the one hot region. */
+function limitOf(...given: Parameters<typeof analyzed>) {
+  const { limit, certainty } = verdictOn(...given);
   return [limit.cause, limit.kind ?? limit.pattern ?? limit.shape, certainty].filter(Boolean).join(" ");
 }
 
@@ -58,7 +64,7 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
   it("finds that a fast stream is limited by memory only beyond the caches", () => {
     const copy = `ldr q0, [x0], #0x10 ;; 200\n add v0.4s, v0.4s, v1.4s ;; 200\n str q0, [x2], #0x10 ;; 200\n ${LATCH}`;
     assert.equal(limitOf(copy, { 0: 400 * MIB, 2: 400 * MIB }), "memory stream likely");
-    assert.equal(limitOf(copy, { 0: 8 * KIB, 2: 8 * KIB }), "instructions likely");
+    assert.equal(limitOf(copy, { 0: 8 * KIB, 2: 8 * KIB }), "instructions loop likely");
   });
 
   it("calls an ordered sum a chain, also with SVE", () => {
@@ -74,7 +80,7 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
   it("offers a gain for a divide only where its divisor stays the same", () => {
     const savingOf = (operands) => {
       const listing = `ldr x3, [x0], #8 ;; 10\n udiv x4, ${operands} ;; 10\n add x2, x2, x4 ;; 900\n ${LATCH}`;
-      const [{ limit, saving }] = limitsOf(analyzed(listing), 1, 0.2);
+      const [{ limit, saving }] = limitsOf(analyzed(listing), 0.2);
       return [limit.cause, saving !== undefined];
     };
     assert.deepEqual(savingOf("x3, x5"), ["divider", true]);
@@ -88,10 +94,10 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
   it("calls a loop scalar only if its array is long enough for vectors, and it reads nothing that it stored", () => {
     const bytes = `ldrb w3, [x0], #1 ;; 100\n add w3, w3, w4 ;; 100\n strb w3, [x2], #1 ;; 100\n ${LATCH}`;
     assert.equal(limitOf(bytes, { 0: 8 * KIB, 2: 8 * KIB }), "not-vectorised likely");
-    assert.equal(limitOf(bytes, { 0: 64, 2: 64 }), "instructions unsure");
+    assert.equal(limitOf(bytes, { 0: 64, 2: 64 }), "instructions loop unsure");
     const carried = analyzed(bytes, { 0: 8 * KIB, 2: 8 * KIB });
     Object.assign(carried.measured.footprintOf(carried.code.ops[0]), { readsStoreAt: 8, storeDistance: 4 });
-    assert.equal(limitsOf(carried, 1, 0.2)[0].limit.cause, "unknown");
+    assert.equal(limitsOf(carried, 0.2)[0].limit.cause, "unknown");
   });
 
   it("tells a build with no optimisation from one that spills around a call", () => {
@@ -102,5 +108,51 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
         ).code,
       );
     assert.deepEqual([isSlow("nop"), isSlow("bl #0x1000")], [true, false]);
+  });
+});
+
+describe("what limits a loop whose cycles were measured, from synthetic samples", () => {
+  const LOOKUP = `ldr x3, [x2], #8 ;; 5\n ldr x4, [x0, x3, lsl #3] ;; 5\n add x5, x5, x4 ;; 900\n ${LATCH}`;
+
+  it("calls no load a miss in a loop that runs as fast as its estimate", () => {
+    assert.equal(limitOf(LOOKUP, { 1: 100 * MIB }, 1.2), "instructions loop measured");
+    assert.equal(limitOf(LOOKUP, { 1: 100 * MIB }, 30), "memory scattered likely");
+  });
+
+  it("blames the second cache only for a stall that nothing else can explain", () => {
+    assert.equal(limitOf(LOOKUP, { 1: 512 * KIB }, 8), "memory scattered likely");
+    assert.equal(limitOf(LOOKUP, { 1: 8 * KIB }, 8), "unknown unsure");
+  });
+
+  it("takes a chain for the limit only if the loop is about as slow as that", () => {
+    const product = `mul x0, x0, x2 ;; 10\n mul x0, x0, x3 ;; 900\n ${LATCH.replace("10", "900")}`;
+    assert.deepEqual(
+      [limitOf(product, {}, 4.4), limitOf(product, {}, 40)],
+      ["chain other measured", "unknown unsure"],
+    );
+  });
+
+  it("promises a gain around that of closing the gap", () => {
+    for (const cycles of [5, 10]) {
+      const { saving, pace } = verdictOn(LOOKUP, { 1: 100 * MIB }, cycles);
+      const gap = 1 - pace.estimatedCycles / pace.cycles;
+      assert.ok(saving.low > 0 && saving.low < gap && gap < saving.high && saving.high < 1);
+    }
+  });
+
+  it("counts the spills of a busy loop", () => {
+    const spill = "ldr x3, [sp, #8] ;; 100\n eor x4, x3, x1 ;; 100\n str x4, [sp, #0x10] ;; 100";
+    assert.deepEqual(verdictOn(`${spill}\n ${LATCH}`, {}, 1.2).limit.overhead, {
+      kind: "spills",
+      count: 2,
+      of: 5,
+    });
+  });
+
+  it("finds that long code with even heat only has too much to do", () => {
+    const rounds = (slow) =>
+      Array.from({ length: 80 }, (_, line) => `eor x${line % 9}, x10, x11 ;; ${line === 40 ? slow : 10}`);
+    assert.equal(limitOf([...rounds(10), "ret"].join("\n")), "instructions even likely");
+    assert.equal(limitOf([...rounds(500), "ret"].join("\n")), "unknown unsure");
   });
 });

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { CACHE_MISSES, CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";
 import { joinFile, splitFile } from "../support/syntheticFile";
-import { besideSpe, cpuIdOf, MIDR } from "../support/syntheticSpe";
+import { besideSpe, cpuIdOf, MIDR, SPE_PERIOD } from "../support/syntheticSpe";
 import { EVENT, speRecord } from "../support/syntheticSpePackets";
 import { run, sum } from "../support/tools";
 import { type Instruction, isConditional } from "./program";
@@ -33,7 +33,7 @@ const LATENCIES = { fadda: 11, fmadd: 4, ld: 4, f: 2.5, umull: 2, msub: 2, "": 1
 const L2_RATE = 1 / 16;
 /** How often an instruction misses, if it is at fault and if it is not. */
 const MISS_RATES = { cache: [0.8, 0.002], branch: [0.45, 0.001] };
-const [SAMPLES, SPE_RECORDS, RUN_CYCLES] = [2000, 4000, 1.5e9];
+const [SAMPLES, SPE_RECORDS] = [2000, 4000];
 const [CALL_CHAIN, USER_REGISTERS, LINK_REGISTER] = [1 << 5, 1 << 12, 2 ** 30];
 const [USER_CONTEXT, ABI_64_BIT, CPU_ID_FEATURE] = [BigInt.asUintN(64, -512n), 2, 9];
 const BRANCH_MISSES = { type: 0, config: 5 };
@@ -56,7 +56,7 @@ export class SyntheticRun {
     private readonly trace: Step[],
     private readonly cause: string,
   ) {
-    this.repeats = RUN_CYCLES / sum(trace.map((step, index) => usualCycles(index) + this.stallOf(step)));
+    this.repeats = Math.ceil(SPE_RECORDS / trace.length) * SPE_PERIOD;
     for (const file of new Set(trace.map(({ instruction }) => instruction.file))) {
       const linked = Number(
         /LOAD +off +0x0+ vaddr (\w+)/.exec(run("aarch64-linux-gnu-objdump", ["-p", file]))[1],
@@ -132,7 +132,7 @@ export class SyntheticRun {
 
   /** SPE picks operations evenly, however long they take. */
   private operations() {
-    const count = Math.ceil(SPE_RECORDS / this.trace.length);
+    const count = this.repeats / SPE_PERIOD;
     return this.trace.flatMap((step, index) =>
       Array.from({ length: count }, (_, turn) => {
         const fields = this.operationOf(

@@ -47,6 +47,19 @@ describe("explaining a real recording", () => {
     assert.equal(json("explain", "perf.data", "-f", "leaf").answers[0].cause, "calls");
   });
 
+  it("gives another program of the run one answer, and none about its code", () => {
+    const { json } = newMachine();
+    const script = `${path.join(machine.options.cwd, "program")}; head -c 150000000 /dev/zero | sha512sum`;
+    const { answers } = json("record", "--no-keep", "--", "sh", "-c", script);
+    const others = answers.filter(({ summary }) => summary.includes("another program"));
+    assert.deepEqual(
+      others.map(({ cause, function: name }) => [cause, name]),
+      [["library", null]],
+    );
+    assert.match(others[0].summary, /sha512sum/);
+    assert.ok(answers.some(({ cause }) => cause === "memory"));
+  });
+
   it("gives the same answers from an export", () => {
     machine.json("runs", "export", "last", "-o", "run.asmheat");
     const [exported, original] = ["run.asmheat", "perf.data"].map((file) => answersIn(file).chase_large);

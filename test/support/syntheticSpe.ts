@@ -13,7 +13,7 @@ export const MIDR = {
   v3: 0x410fd841,
   ampereOne: 0xc00fac40,
 };
-const SPE_PERIOD = 16384;
+export const SPE_PERIOD = 16384;
 
 const FIELD = { ip: 1, tid: 2, time: 4, id: 1 << 6, cpu: 1 << 7, period: 1 << 8, identifier: 1 << 16 };
 const TYPE = { mmap2: 10, comm: 3, fork: 7, sample: 9, aux: 11, firstOfPerf: 64, timeConversion: 79 };

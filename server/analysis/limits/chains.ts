@@ -41,18 +41,14 @@ export function chain(region: Region): Verdict | undefined {
     },
     certainty: isMeasured ? "measured" : "likely",
     at: costliest(region, chain.ops),
-    saving: savingOf(kind, loop, isMeasured),
+    saving: savingOf(kind, loop),
   };
 }
 
-function savingOf(
-  kind: LimitOf<"chain">["kind"],
-  loop: EstimatedLoop,
-  isMeasured: boolean,
-): Range | undefined {
+function savingOf(kind: LimitOf<"chain">["kind"], loop: EstimatedLoop): Range | undefined {
   const slack = loop.estimate.chain.cycles / loop.floor;
   if (kind === "memory") return STORED_CHAIN_SAVING;
-  if (kind !== "floatSum") return isMeasured ? savingUpTo(Math.min(MOST_CHAINS, slack)) : undefined;
+  if (kind !== "floatSum") return savingUpTo(Math.min(MOST_CHAINS, slack));
   // Partial sums also let a scalar loop become a vector one.
   const high = Math.min(MOST_SAVING, 1 - 1 / slack / (isVector(loop) ? 1 : 2));
   return { low: 0.7 * high, high };

@@ -1,5 +1,5 @@
 // A loop's measured cycles beside what the core could do. With no gap between them nothing stalls, and a wide gap is
-// both the sign of a stall and the most that a fix can save.
+// both the sign of a stall and the measure of what a fix can save.
 
 import type { Pace, Range } from "../../api/explain";
 import { slowdownOf } from "../diagnosis";
@@ -7,10 +7,12 @@ import type { Region } from "./region";
 
 /** These are ratios of measured to estimated cycles. Another thread on the same core can add half, and a newer core can halve a latency. */
 const RATIOS = { noStall: 1.4, near: { least: 0.5, most: 1.8 } };
-/** A fix is taken to bring a loop to between its ideal and this many times that. */
-const SHORTFALL = 3.5;
-/** Something else takes over well before a loop is this many times as fast. */
-const MOST_SPEED_UP = 10;
+/** A fix can beat the estimate by this much, since a loop that no longer stalls is often vectorised too. */
+const WINDFALL = 1.5;
+/** The low end of a gain is at most this many times below its high end. */
+const WIDEST_RANGE = 3.9;
+/** Something else takes over before a loop is this many times as fast. */
+const MOST_SPEED_UP = 14;
 
 export function paceOf({ diagnosis, estimated }: Region): Pace | undefined {
   const { trips, measuredCycles: cycles } = diagnosis ?? {};
@@ -38,9 +40,9 @@ export function savingOfStall(region: Region): Range | undefined {
   return isStalled(region) ? savingUpTo(slowdownOf(region.estimated) ?? 1) : undefined;
 }
 
-/** For a fix that at best makes a region `speedUp` times as fast. */
+/** For a fix that would make a region `speedUp` times as fast, if it reached the estimate. */
 export function savingUpTo(speedUp: number): Range {
-  const most = Math.min(MOST_SPEED_UP, speedUp);
-  const least = Math.max(most / SHORTFALL, most ** (1 / 3));
+  const most = Math.min(MOST_SPEED_UP, WINDFALL * speedUp);
+  const least = Math.max(most / WIDEST_RANGE, Math.cbrt(Math.min(speedUp, most)));
   return { low: 1 - 1 / least, high: 1 - 1 / most };
 }

@@ -4,17 +4,16 @@
 import { meanOf } from "../../base/collections";
 import type { Position } from "./position";
 
-const LEAST_POSITIONS = { whole: 20, partial: 60 };
+const LEAST_POSITIONS = { whole: 20, partial: 60, varying: 250 };
 /** A figure must be known for this part of the samples. */
 const LEAST_KNOWN = 0.8;
 /** Samples fall unevenly in a shorter loop, since the core overlaps its start and end with other work. */
 export const LONG_TRIPS = 12;
-/** The longest distance is taken at this quantile, so that a rare long entry does not stand for all. */
-const LONGEST = 0.98;
-/** If the mean is this near the longest, all entries have one length. The samples of a last iteration often fall after the loop. */
-const ONE_LENGTH = { part: 0.9, less: 0.8 };
-/** Lengths that are spread evenly have this ratio between one step of their weighted means and the next. */
-const MAX_GROWTH = 2;
+const TINY_TRIPS = 4;
+/** The longest distance is taken at a quantile too, so that a rare long entry does not stand for all. */
+const QUANTILES = { near: 0.22, most: 0.98 };
+/** If twice the mean distance is this near the longest, all entries have one length. A last trip's samples often fall after the loop. */
+const ONE_LENGTH = { part: 0.9, less: 0.6 };
 
 /** Undefined where the samples do not tell. */
 export function tripsOf(positions: (Position | undefined)[]): number | undefined {
@@ -30,20 +29,13 @@ export function tripsOf(positions: (Position | undefined)[]): number | undefined
 
 /** Each distance is how far a sample was from the loop's start, or each is how far from its end. */
 function fromOneEnd(distances: number[]): number | undefined {
-  const most = distances.toSorted((a, b) => a - b)[Math.floor(LONGEST * distances.length)];
-  const trips = byMoments(distances.map((distance) => distance - 1 / 2));
-  if (trips >= ONE_LENGTH.part * most - ONE_LENGTH.less) return most;
-  return trips >= LONG_TRIPS ? trips : undefined;
-}
-
-/**
- * The ratio of two neighbouring moments of the distances is a mean of the lengths, weighted by a power of themselves.
- * From the first three powers, this goes back to the plain mean. That is exact for lengths with a gamma distribution.
- */
-function byMoments(distances: number[]): number {
-  const moment = (power: number): number =>
-    (power + 1) * meanOf(distances.map((distance) => distance ** power));
-  const [first, second, third] = [1, 2, 3].map((power) => moment(power) / moment(power - 1));
-  const growth = Math.min(MAX_GROWTH, Math.max(1, (second - first) / (third - second) || 1));
-  return first - (second - first) * growth;
+  const sorted = distances.toSorted((a, b) => a - b);
+  const [near, most] = [QUANTILES.near, QUANTILES.most].map(
+    (part) => sorted[Math.floor(part * sorted.length)],
+  );
+  // Nearly every entry runs its first few trips, so their part of the samples is their part of the mean entry.
+  const trips = (near * sorted.length) / sorted.filter((distance) => distance <= near).length;
+  if (most < TINY_TRIPS) return trips;
+  if (2 * meanOf(sorted) - 1 >= ONE_LENGTH.part * most - ONE_LENGTH.less) return most;
+  return trips >= LONG_TRIPS && sorted.length >= LEAST_POSITIONS.varying ? trips : undefined;
 }

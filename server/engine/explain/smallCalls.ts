@@ -16,7 +16,7 @@ type CallsCandidate = Candidate & { covers: HotRegion[] };
 const SMALL_LENGTH = 20;
 /** A longer caller has work of its own, which inlining would not save. */
 const MAX_CALLER_LENGTH = 60;
-const INLINING_SAVING: Range = { low: 0.52, high: 0.88 };
+const INLINING_SAVING: Range = { low: 0.56, high: 0.885 };
 /** After a wrong guess at a call's target, the time falls on this many instructions there. */
 const REFILL_LENGTH = 2;
 /** The part of the time that must fall on those. A call that is guessed rightly leaves more of it in the caller. */
@@ -78,7 +78,7 @@ function candidateFor(
   return {
     ...common,
     limit: { cause: "calls", callees: calleesOf(charges), instructions, kind },
-    saving: kind === "direct" ? INLINING_SAVING : undefined,
+    saving: kind === "recursive" || isCallback ? undefined : INLINING_SAVING,
   };
 }
 

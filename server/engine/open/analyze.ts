@@ -33,7 +33,9 @@ function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
   return {
     events: withSumsForParts(events),
     speEvents,
-    samplesAllOperations: !profile.recording.problems.some(({ code }) => code === "spe-filtered"),
+    samplesAllOperations: !profile.recording.problems.some(({ code }) =>
+      ["spe-filtered", "spe-truncated"].includes(code),
+    ),
     mainEvent: costEventOf(profile),
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),

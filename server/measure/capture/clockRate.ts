@@ -23,7 +23,7 @@ export async function measureClockRate(
   facts: Facts,
   perfArguments: string[],
 ): Promise<number | undefined> {
-  const program = facts.architecture === "aarch64" ? aarch64Program() : x86Program();
+  const program = clockProgram(facts.architecture);
   const escaped = [...program].map((byte) => `\\${byte.toString(8)}`).join("");
   const record = `${quotePath(facts.perf.command)} ${commandLine(["record", "-o", "/dev/null", ...perfArguments])}`;
   const { reports } = await host.ask(`
@@ -41,6 +41,10 @@ function hertzOf(numbers: number[]): number | undefined {
   const times = Array.from({ length: TIMINGS }, (_, index) => secondsAt(index + 1) - secondsAt(index));
   const hertz = (CHAIN_LENGTH * LAPS) / times.sort((a, b) => a - b)[TIMINGS >> 1];
   return hertz >= PLAUSIBLE_HERTZ.least && hertz <= PLAUSIBLE_HERTZ.most ? hertz : undefined;
+}
+
+export function clockProgram(architecture: string): Buffer {
+  return architecture === "aarch64" ? aarch64Program() : x86Program();
 }
 
 /** It adds a register, since some cores add a constant in no time at all. */

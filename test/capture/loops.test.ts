@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { clockProgram } from "../../server/measure/capture/clockRate";
+import { newMachine } from "../runs/machine";
+import { PROGRAMS, scratch } from "../support/files";
+import { requires, run } from "../support/tools";
+
+describe("measuring the loops of a real program", () => {
+  requires("x86-64", "gcc", "perf");
+  let machine;
+
+  before(() => {
+    machine = newMachine();
+    run("gcc", ["-O2", "-g", path.join(PROGRAMS, "trips.c"), "-o", "program"], machine.options);
+  });
+  const loopOf = (shape: string, trips: number) =>
+    machine.json(
+      "record",
+      "--no-keep",
+      "-f",
+      shape.split("-")[0],
+      "--",
+      "./program",
+      shape,
+      String(trips),
+      "300000000",
+    ).loops[0];
+
+  it("counts five trips of a pointer whose start only the caller still has", () => {
+    assert.ok(Math.abs(loopOf("walking", 5).trips - 5) < 1e-6);
+  });
+
+  it("gives a loop that starts again between samples its cycles, with no PMU", () => {
+    const { trips, measuredCycles, cycles } = loopOf("indexed", 1000);
+    assert.ok(Math.abs(trips - 1000) < 1e-6);
+    assert.ok(
+      measuredCycles > cycles / 2 && measuredCycles < 2 * cycles,
+      `${measuredCycles} against ${cycles}`,
+    );
+  });
+
+  it("gives no cycles where it cannot tell how often a loop is entered", () => {
+    const { trips, measuredCycles } = loopOf("walking-seldom", 1000);
+    assert.deepEqual([Math.round(trips / 100), measuredCycles], [10, null]);
+  });
+});
+
+describe("the AArch64 program that times the clock, emulated", () => {
+  requires("qemu-aarch64");
+
+  it("writes eight rising times", () => {
+    const cwd = scratch();
+    fs.writeFileSync(path.join(cwd, "clock"), clockProgram("aarch64"), { mode: 0o755 });
+    const numbers = run("sh", ["-c", "qemu-aarch64 ./clock | od -An -v -tu8"], { cwd }).trim().split("\n");
+    const times = numbers
+      .map((line) => line.trim().split(/ +/))
+      .map(([seconds, nanoseconds]) => 1e9 * +seconds + +nanoseconds);
+    assert.equal(times.length, 8);
+    assert.ok(times.slice(1).every((time, before) => time - times[before] > 1e5));
+  });
+});
