@@ -98,7 +98,7 @@ interface LimitFacts {
     misses?: MissEvidence;
   };
   chain: {
-    kind: "floatSum" | "memory" | "forwarding" | "loads" | "other";
+    kind: "floatSum" | "memory" | "table" | "forwarding" | "loads" | "other";
     instructions: InstructionRef[];
     /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };
@@ -107,6 +107,9 @@ interface LimitFacts {
     elementBytes: number;
     reloads: InstructionRef[];
     earlyExit?: InstructionRef;
+    /** A branch around a store. */
+    condition?: InstructionRef;
+    /** A mask that makes an index start again. */
     wrap?: InstructionRef;
     errnoCall?: InstructionRef;
   };

@@ -46,17 +46,39 @@ describe("measuring the loops of a real program", () => {
   });
 });
 
+describe("measuring the loop of a goroutine that moves between threads", () => {
+  requires("x86-64", "go", "perf");
+
+  it("counts each iteration once", () => {
+    const { json, options } = newMachine();
+    run("go", ["build", "-o", "program", path.join(PROGRAMS, "moving.go")], { cwd: options.cwd });
+    const [{ trips, measuredCycles, cycles }] = json(
+      "record",
+      "--no-keep",
+      "-f",
+      "hash",
+      "--",
+      "./program",
+    ).loops;
+    assert.ok(Math.abs(trips / 1000 - 1) < 0.15, String(trips));
+    assert.ok(
+      measuredCycles > 0.6 * cycles && measuredCycles < 2 * cycles,
+      `${measuredCycles} against ${cycles}`,
+    );
+  });
+});
+
 describe("the AArch64 program that times the clock, emulated", () => {
   requires("qemu-aarch64");
 
-  it("writes eight rising times", () => {
+  it("writes twelve rising times", () => {
     const cwd = scratch();
     fs.writeFileSync(path.join(cwd, "clock"), clockProgram("aarch64"), { mode: 0o755 });
     const numbers = run("sh", ["-c", "qemu-aarch64 ./clock | od -An -v -tu8"], { cwd }).trim().split("\n");
     const times = numbers
       .map((line) => line.trim().split(/ +/))
       .map(([seconds, nanoseconds]) => 1e9 * +seconds + +nanoseconds);
-    assert.equal(times.length, 8);
+    assert.equal(times.length, 12);
     assert.ok(times.slice(1).every((time, before) => time - times[before] > 1e5));
   });
 });

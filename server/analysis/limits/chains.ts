@@ -5,6 +5,7 @@ import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { type Recurrence, Recurrences } from "../hazards/loops/recurrences";
 import { refOf } from "../ref";
+import { dependsOnData } from "../values/conditions";
 import { addressRegisters, feedersOf, producersIn } from "../values/feeders";
 import { isNearEstimate, isStalled, savingOfStall, savingUpTo } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
@@ -27,7 +28,8 @@ export function chain(region: Region): Verdict | undefined {
   const loop = regularLoopOf(region);
   if (!loop) return chainOfLoads(region);
   const { chain } = loop.estimate;
-  if (chain.cycles < CHAIN_MARGIN * loop.floor || isStalled(region)) return storedChain(region, loop);
+  if (chain.cycles < CHAIN_MARGIN * loop.floor || isStalled(region))
+    return storedChain(region, loop) ?? tableChain(region, loop);
   const isMeasured = isNearEstimate(region);
   if (!isMeasured && !holdsMostTime(region, wovenWith(chain.ops, loop))) return undefined;
   if (!chain.ops.every((op) => hits(op, region))) return undefined;
@@ -96,6 +98,31 @@ function storedChain(region: Region, { path, loop }: EstimatedLoop): Verdict | u
     return { limit, certainty: "likely", at: load, saving: STORED_CHAIN_SAVING };
   }
   return undefined;
+}
+
+/** As in a histogram, the data decides whether an update meets the last. A stall on a table in the first cache shows that it does. */
+function tableChain(region: Region, { values, path, loop }: EstimatedLoop): Verdict | undefined {
+  const hasChoices = path.some((op) => op.transfer === "branch" && dependsOnData(op));
+  if (!isStalled(region) || hasChoices) return undefined;
+  const places = values.places();
+  const updates = places.flatMap((load) => {
+    const store = places.find(
+      ({ access, origin, offset }) => access.stores && origin === load.origin && offset === load.offset,
+    );
+    const isUpdate =
+      store &&
+      load.access.loads &&
+      (store.op === load.op || feedersOf(store.op, store.op.effects?.reads ?? [], loop).includes(load.op));
+    return isUpdate &&
+      values.strides().get(load.op) === "irregular" &&
+      region.measured.fitsIn(load.op, "first")
+      ? [load.op, store.op]
+      : [];
+  });
+  const ops = [...new Set(updates)];
+  if (ops.length === 0 || !holdsMostTime(region, ops)) return undefined;
+  const limit = { cause: "chain", kind: "table", instructions: ops.map(refOf) } as const;
+  return { limit, certainty: "likely", at: costliest(region, ops), saving: STORED_CHAIN_SAVING };
 }
 
 /** A loop that is measured to stall, and has a load that needs more than the store before it wrote. */

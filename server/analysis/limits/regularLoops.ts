@@ -25,7 +25,11 @@ export function regularLoopOf(region: Region): EstimatedLoop | undefined {
 
 /** A regular loop that was not measured to stall, and in which no load was seen to read what an earlier iteration stored. */
 export function independentLoopOf(region: Region): EstimatedLoop | undefined {
-  const isCarried = region.ops.some((op) => region.measured.footprintOf(op)?.storeDistance);
+  // A store that is further ahead than the loop is long is in another array.
+  const trips = region.diagnosis?.trips ?? Infinity;
+  const isCarried = region.ops.some(
+    (op) => (region.measured.footprintOf(op)?.storeDistance ?? Infinity) < trips,
+  );
   return isCarried || isStalled(region) ? undefined : regularLoopOf(region);
 }
 

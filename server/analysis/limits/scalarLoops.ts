@@ -1,9 +1,12 @@
 // A loop that works on one element at a time where vectors would do, and what kept the compiler from using them.
 
 import type { Range } from "../../api/explain";
+import type { InstructionRef } from "../../api/instructionRef";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
+import { isInLoop } from "../flow/loops";
 import { Recurrences } from "../hazards/loops/recurrences";
+import { shapeOf } from "../hazards/unpredictableBranch";
 import { refOf } from "../ref";
 import { addressRegisters, feedersOf } from "../values/feeders";
 import { strideIn } from "./memory";
@@ -22,33 +25,73 @@ const SQUARE_ROOT = /^sqrtf?(@|$)/;
 /** Go's compiler makes no vector code, so there this would be no answer. */
 export function scalarLoop(region: Region): Verdict | undefined {
   const loop = independentLoopOf(region);
-  if (!loop || isVector(loop) || loop.path[0].code.language === "go" || !hasOnePath(loop)) return undefined;
-  const { branches, exits } = branchesOf(loop);
-  const accesses = loop.path.filter(({ loads, stores }) => loads || stores);
-  const [fixed, walking] = [accesses.filter(isFixed), accesses.filter((op) => !isFixed(op))];
-  if (exits.length === branches.length || walking.length === 0 || fixed.some(({ stores }) => stores))
-    return undefined;
-  if (!walking.every((op) => walksAnArray(op, region, loop)) || !carriesOnlySums(loop)) return undefined;
+  if (!loop || isVector(loop) || loop.path[0].code.language === "go") return undefined;
+  const walking = loop.path.filter((op) => (op.loads || op.stores) && !isFixed(op));
+  if (walking.length === 0 || !walking.every((op) => walksAnArray(op, region, loop))) return undefined;
+  const obstacles = obstaclesOf(loop, walking);
+  if (!obstacles) return undefined;
+  const { reloads, earlyExit, condition, wrap, errnoCall } = obstacles;
   const elementBytes = Math.max(...walking.map(({ effects }) => effects?.accesses[0].bytes ?? 0));
-  const call = loop.loop.ops().find(setsErrno);
-  const [wrap] = walking.flatMap((op) => wrapOf(op, loop));
-  const hasStores = walking.some(({ stores }) => stores);
   // A loop that only reads may be a search, or a lookup in a table.
-  const isSearch = (branches.length > 1 || wrap !== undefined) && !hasStores;
+  const isSearch = (earlyExit ?? wrap) !== undefined && !walking.some(({ stores }) => stores);
   const isInCache = walking.some((op) => region.measured.fitsIn(op, "second"));
+  const ref = (op: Op | undefined): InstructionRef | undefined => op && refOf(op);
   return {
     limit: {
       cause: "not-vectorised",
       elementBytes,
-      reloads: hasStores && !call ? fixed.map(refOf) : [],
-      earlyExit: branches.length > 1 ? refOf(exits.at(0) ?? branches[0]) : undefined,
-      wrap: wrap && refOf(wrap),
-      errnoCall: call && refOf(call),
+      reloads: reloads.map(refOf),
+      earlyExit: ref(earlyExit),
+      condition: ref(condition),
+      wrap: ref(wrap),
+      errnoCall: ref(errnoCall),
     },
     certainty: isSearch ? "unsure" : "likely",
-    at: call ?? costliest(region, walking),
+    at: errnoCall ?? condition ?? costliest(region, walking),
     saving: isInCache && !isSearch ? savingOf(elementBytes) : undefined,
   };
+}
+
+/** What may have kept the compiler from using vectors. */
+interface Obstacles extends Partial<Record<"earlyExit" | "condition" | "wrap" | "errnoCall", Op>> {
+  reloads: Op[];
+}
+
+/** Undefined if no change that we know of would make it a vector loop. */
+function obstaclesOf(loop: EstimatedLoop, walking: Op[]): Obstacles | undefined {
+  const branches = loop.path.filter(({ transfer }) => transfer === "branch");
+  const exits = branches.filter(({ next }) => next.some((to) => !isInLoop(to, loop.loop)));
+  const uncounted = exits.filter((exit) => !isCounting(exit, exit.effects?.reads ?? [], loop));
+  const fixed = loop.path.filter((op) => (op.loads || op.stores) && isFixed(op));
+  if (uncounted.length === exits.length || fixed.some(({ stores }) => stores) || !carriesOnlySums(loop))
+    return undefined;
+  const errnoCall = loop.loop.ops().find(setsErrno);
+  const choices = branches.filter(
+    (branch) => !exits.includes(branch) && !branch.next.some(({ block }) => block.ops.some(setsErrno)),
+  );
+  if (!choices.every((branch) => guardsOnlyAStore(branch, loop))) return undefined;
+  return {
+    reloads: walking.some(({ stores }) => stores) && !errnoCall ? fixed : [],
+    earlyExit: exits.length > 1 ? (uncounted.at(0) ?? exits[0]) : undefined,
+    condition: choices.at(0),
+    wrap: walking.flatMap((op) => wrapOf(op, loop)).at(0),
+    errnoCall,
+  };
+}
+
+/** A compiler may not store where the source does not, and so leaves such a loop scalar. Its address must move with a counter. */
+function guardsOnlyAStore(branch: Op, loop: EstimatedLoop): boolean {
+  const stores = branch.next
+    .flatMap(({ block }) => (block.predecessors.length === 1 ? block.ops : []))
+    .filter(({ stores }) => stores);
+  const isInStep = (store: Op): boolean =>
+    isCounting(store, store.effects?.accesses.flatMap(addressRegisters) ?? [], loop);
+  const stepsCounter = (op: Op): boolean =>
+    op.effects?.writes.some((register) => loop.values.stepsEvenly(op, register)) === true;
+  return (
+    shapeOf(branch).kind === "guardsStore" &&
+    stores.every((store) => isInStep(store) && !store.block.ops.some(stepsCounter))
+  );
 }
 
 function savingOf(elementBytes: number): Range | undefined {
@@ -58,21 +101,6 @@ function savingOf(elementBytes: number): Range | undefined {
 
 function setsErrno({ transfer, instruction }: Op): boolean {
   return transfer === "call" && SQUARE_ROOT.test(instruction.destination?.name ?? "");
-}
-
-function hasOnePath({ loop, path }: EstimatedLoop): boolean {
-  return loop.blocks.every(({ first, ops }) => path.includes(first) || ops.some(setsErrno));
-}
-
-/** `exits` are those that no counter decides. */
-function branchesOf(loop: EstimatedLoop): { branches: Op[]; exits: Op[] } {
-  const branches = loop.path.filter(
-    ({ transfer, next }) => transfer === "branch" && !next.some(({ block }) => block.ops.some(setsErrno)),
-  );
-  return {
-    branches,
-    exits: branches.filter((branch) => !isCounting(branch, branch.effects?.reads ?? [], loop)),
-  };
 }
 
 function walksAnArray(op: Op, region: Region, loop: EstimatedLoop): boolean {

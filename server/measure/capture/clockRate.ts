@@ -10,7 +10,7 @@ import { commandLine, quotePath } from "./host/shell";
 const CHAIN_LENGTH = 16;
 /** That takes about 5 ms. */
 const LAPS = 2 ** 20;
-const TIMINGS = 7;
+const TIMINGS = 11;
 /** A result outside these is that of an emulator, or of a failure. */
 const PLAUSIBLE_HERTZ = { least: 0.3e9, most: 8e9 };
 

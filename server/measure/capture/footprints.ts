@@ -56,9 +56,12 @@ export async function measureFootprints(
     const code = await reader.codeOf(subject);
     if (code) accesses.set(code, footprintsOf(code, place(stacks, subject, code)).slice(0, MAX_ACCESSES));
   }
+  const goModules = [...reader.known.keys()].flatMap(({ module }) =>
+    module.binary?.isGo ? module.recorded.index : [],
+  );
   const interval = Math.ceil(stacks.length / MAX_LOOP_SAMPLES);
   const inOrder = stacks.sort((a, b) => a.sample.time - b.sample.time);
-  const threads = [...groupBy(inOrder, ({ sample }) => sample.tid).values()].map((own) =>
+  const threads = [...groupBy(inOrder, ({ sample }) => threadOf(sample, goModules)).values()].map((own) =>
     own.filter((_, index) => index % interval === 0),
   );
   const readings = await loopsIn(threads, reader);
@@ -84,6 +87,11 @@ export async function measureFootprints(
         : [],
   );
   return { caches, hertz, functions };
+}
+
+/** A goroutine moves between threads, and takes its counters along. Go keeps it in a register. */
+function threadOf({ pid, tid, module, registers }: RegisterSample, goModules: number[]): string {
+  return goModules.includes(module) ? `${pid} ${registers("r14") ?? registers("x28")}` : String(tid);
 }
 
 function isSmallEnough({ code }: ProfiledFunction): boolean {
@@ -116,7 +124,11 @@ function place(
   return stacks.flatMap((stack) => {
     const { sample } = stack;
     const op = sample.module === recorded.index ? code.opAt(binary?.addressOf(sample.offset)) : undefined;
-    if (op) Object.assign(stack, { subject, activations: [{ op, machine: new Machine(sample, sample.address - op.address) }] });
+    if (op)
+      Object.assign(stack, {
+        subject,
+        activations: [{ op, machine: new Machine(sample, sample.address - op.address) }],
+      });
     return op ? { ...sample, op } : [];
   });
 }
@@ -141,9 +153,7 @@ async function addCallers(
     const after = activations.length > depth ? returns.leave(activations[depth]) : undefined;
     if (!after || !subject) return [];
     const routine = subject.module.binary?.routineAt(after.address);
-    return routine
-      ? { activations, ...after, caller: subject.module.functionOf(routine) }
-      : [];
+    return routine ? { activations, ...after, caller: subject.module.functionOf(routine) } : [];
   });
   for (const [caller, own] of groupBy(calls, (call) => call.caller)) {
     const code = own.length >= LEAST_SHARE * stacks.length ? await reader.codeOf(caller) : undefined;

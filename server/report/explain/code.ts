@@ -92,6 +92,7 @@ export function branch(answer: AnswerOf<"branch">): AnswerWords {
 const CHAINS = {
   floatSum: "A floating-point sum is added up in order, so each iteration waits for the last.",
   memory: "Each iteration waits to load what the last one stored.",
+  table: "It updates the same few entries of a table again and again, and each update waits for the last.",
   forwarding: "A load needs more than the store before it wrote, and waits until that has reached the cache.",
   loads: "Each load waits for the one before to give its address, though they hit the cache.",
   other: "Each iteration waits for a result of the last.",
@@ -110,6 +111,7 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
   const fixes = {
     floatSum: `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
     memory: "Carry the value in a local variable, instead of reading it back.",
+    table: "Update four copies of the table in turn, and combine them at the end.",
     forwarding: "Put the value together in a register, or store it at the width at which it is read.",
     loads:
       "If there are independent walks, take a step of several in one loop. Otherwise only a shorter walk helps.",
@@ -131,12 +133,13 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
 }
 
 export function notVectorised(answer: AnswerOf<"not-vectorised">): AnswerWords {
-  const { elementBytes, reloads, earlyExit, errnoCall, wrap } = answer.limit;
+  const { elementBytes, reloads, earlyExit, errnoCall, wrap, condition } = answer.limit;
   return {
     summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
     evidence: [
       "It walks its arrays in order, and no iteration was seen to need an earlier one.",
       errnoCall && `It must be able to set \`errno\`, by ${cite(errnoCall)}.`,
+      condition && `It stores only under a condition, at ${cite(condition)}.`,
       wrap && `An index wraps around, at ${cite(wrap)}.`,
       earlyExit && `It may leave early, at ${cite(earlyExit)}.`,
       mayAlias(answer) &&
@@ -154,6 +157,8 @@ function mayAlias({ limit, language }: AnswerOf<"not-vectorised">): boolean {
 function vectorFix(answer: AnswerOf<"not-vectorised">): string {
   if (answer.limit.errnoCall)
     return "Build with `-O3 -fno-math-errno`, unless the program reads `errno` after a square root.";
+  if (answer.limit.condition)
+    return "Store in every iteration, and choose between the old value and the new, if no other thread uses that element.";
   if (answer.limit.wrap)
     return "Split the loop where the index wraps, so that each part walks a plain range.";
   if (answer.limit.earlyExit)
