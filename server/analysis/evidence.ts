@@ -2,7 +2,7 @@
 
 import type { ProfileEvent } from "../api/event";
 import type { Cost } from "../model/cost";
-import type { CacheSizes, Footprint, MeasuredLoop } from "../model/registerFindings";
+import type { Footprint, MeasuredLoop, RegisterFindings } from "../model/registerFindings";
 
 /** What makes an event count. "work" is anything that flows on steadily, such as retired instructions. */
 export type Cause = "time" | "cacheMiss" | "tlbMiss" | "branchMiss" | "access" | "fetch" | "work";
@@ -19,12 +19,15 @@ export interface Evidence {
   /** There is one for each instruction. */
   costs: Cost[];
   total: Cost;
-  /** Absent unless registers were sampled. The key is an instruction's address. */
-  footprints?: { byAddress: Map<number, Footprint>; loops: Map<number, MeasuredLoop>; caches?: CacheSizes };
+  /** Absent unless registers were sampled. The keys are the addresses of accesses, and of loops' headers. */
+  registers?: { footprints: Map<number, Footprint>; loops: Map<number, MeasuredLoop> } & Pick<
+    RegisterFindings,
+    "caches" | "hertz"
+  >;
 }
 
-/** A rough figure, for weighing misses against a timer. */
-const CYCLES_PER_NANOSECOND = 3;
+/** A rough figure, for weighing misses against a timer where the clock was not measured. */
+const USUAL_HERTZ = 3e9;
 
 /** These match perf's generic names, Arm's names and codes, and Intel's and AMD's names. The first match wins. */
 const CAUSES: [Cause, RegExp][] = [
@@ -51,7 +54,10 @@ export function countsInstructions({ name }: ProfileEvent): boolean {
 }
 
 /** Undefined where the recording has no measure of time. */
-export function cyclesIn({ mainEvent: { kind, index } }: Evidence, cost: Cost): number | undefined {
+export function cyclesIn(
+  { mainEvent: { kind, index }, registers }: Evidence,
+  cost: Cost,
+): number | undefined {
   if (kind !== "cycles" && kind !== "timer") return undefined;
-  return cost.periods[index] * (kind === "timer" ? CYCLES_PER_NANOSECOND : 1);
+  return cost.periods[index] * (kind === "timer" ? (registers?.hertz ?? USUAL_HERTZ) / 1e9 : 1);
 }

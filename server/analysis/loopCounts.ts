@@ -13,7 +13,7 @@ type Counts = Pick<LoopDiagnosis, "trips" | "measuredCycles">;
 const LEAST_SAMPLES = 100;
 
 export function countsOf(loop: Loop, measured: Measurements): Counts {
-  const { trips, cycles } = measured.evidence.footprints?.loops.get(loop.header.first.address) ?? {};
+  const { trips, cycles } = measured.evidence.registers?.loops.get(loop.header.first.address) ?? {};
   const counted = fromOperations(loop, measured);
   return { trips: counted.trips ?? trips, measuredCycles: counted.measuredCycles ?? cycles };
 }

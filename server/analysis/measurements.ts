@@ -59,12 +59,12 @@ export class Measurements {
   }
 
   footprintOf({ address }: Op): Footprint | undefined {
-    return this.evidence.footprints?.byAddress.get(address);
+    return this.evidence.registers?.footprints.get(address);
   }
 
   /** Whether the memory that an access ranges over fits in a cache. Undefined where that was not measured. */
   fitsIn(op: Op, cache: keyof CacheSizes): boolean | undefined {
-    const [bytes, caches] = [this.footprintOf(op)?.bytes, this.evidence.footprints?.caches];
+    const [bytes, caches] = [this.footprintOf(op)?.bytes, this.evidence.registers?.caches];
     return bytes && caches ? bytes <= caches[cache] : undefined;
   }
 

@@ -34,7 +34,7 @@ const MeasuredLoopSchema = v.object({
 });
 export type MeasuredLoop = v.InferOutput<typeof MeasuredLoopSchema>;
 
-export const FootprintsSchema = v.object({
+export const RegisterFindingsSchema = v.object({
   /** Absent where perf could not tell. */
   caches: v.optional(CacheSizesSchema),
   /** The cycles that a thread got in each second of its CPU time, while it was being sampled. */
@@ -48,7 +48,7 @@ export const FootprintsSchema = v.object({
     }),
   ),
 });
-export type Footprints = v.InferOutput<typeof FootprintsSchema>;
+export type RegisterFindings = v.InferOutput<typeof RegisterFindingsSchema>;
 
 /** The general registers when a sample was taken, by their widest names. */
 export type RegisterValues = (register: string) => number | undefined;

@@ -12,7 +12,7 @@ function analyzed(listing: string, bytes?: Record<number, number>, cycles?: numb
   const analysis = analysisOfListing("neoverse-v1", listing);
   const entries = Object.entries(bytes ?? {}).map(([line, size]) => [4 * Number(line), { bytes: size }]);
   const loops = new Map(cycles ? [[0, { trips: 1000, cycles }]] : []);
-  if (bytes) analysis.measured.evidence.footprints = { byAddress: new Map(entries), loops, caches: CACHES };
+  if (bytes) analysis.measured.evidence.registers = { footprints: new Map(entries), loops, caches: CACHES };
   return analysis;
 }
 

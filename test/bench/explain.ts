@@ -14,10 +14,10 @@ const RUNS = 3;
 const SLACK = 1.5;
 const HAVE_NO_LINE = ["kernel", "waiting"];
 
-const headerOf = (lines: string[], name: string) =>
+export const headerOf = (lines: string[], name: string) =>
   lines.find((line) => line.startsWith(`// ${name}: `))?.slice(`// ${name}: `.length);
 
-function built(name: string, lines: string[], isFixed: boolean) {
+export function built(name: string, lines: string[], isFixed: boolean) {
   const [source, leftOut] = [`main${path.extname(name)}`, isFixed ? "//-" : "//+"];
   const cwd = scratch({
     [source]: lines.map((line) => (line.endsWith(leftOut) ? "" : line.replace(/\/\/[!+-]$/, ""))).join("\n"),
@@ -63,6 +63,10 @@ export function benchExplain() {
     console.log(`  ${name.padEnd(28)} ${own.join(", ")}`);
     return own;
   });
+  printCounts(marks);
+}
+
+export function printCounts(marks: string[]) {
   console.log(
     [...new Set(marks)].map((mark) => `${mark}: ${marks.filter((each) => each === mark).length}`).join("; "),
   );

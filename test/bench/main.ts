@@ -12,6 +12,7 @@ import { benchExplain } from "./explain";
 import { buildLargeDwarf, HOT_FUNCTION } from "./largeDwarf";
 import { writeRepeated, writeSyntheticSpe } from "./recordings";
 import { race } from "./timing";
+import { benchTrips } from "./trips";
 
 const MILLION = 1_000_000;
 /** On a small recording the two are close, and a few runs would mostly show the noise. */
@@ -58,6 +59,7 @@ const PARTS = {
   editor: () => benchEditor(pythonRecording()),
   advice: benchAdvice,
   explain: benchExplain,
+  trips: benchTrips,
 };
 
 async function main(parts: string[]) {

@@ -84,5 +84,5 @@ export function footprintLeftIn(recording: string) {
       attribute.readUInt32LE(SAMPLE_TYPE_OFFSET) & (userRegisters | userStack | interruptRegisters),
       0,
     );
-  return JSON.parse(features.get(NOTE_FEATURE).toString()).footprints.functions[0].accesses[0];
+  return JSON.parse(features.get(NOTE_FEATURE).toString()).registerFindings.functions[0].accesses[0];
 }

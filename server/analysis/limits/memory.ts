@@ -46,7 +46,7 @@ function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
   const { measured } = region;
   if (accessMisses(measured, op).length > 0) return "measured";
   if (canShow(measured, "cacheMiss") || patternOf(op, region) === "stream") return undefined;
-  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
+  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.registers?.caches];
   if (bytes && caches && isGivenItsAddress(op)) return bytes > caches.last ? "unsure" : undefined;
   if (isStalled(region) && measured.fitsIn(op, "first") === false && isOnlySuspect(region)) return "likely";
   if (bytes && caches) return bytes > OVERFLOW * caches.second ? "likely" : undefined;
@@ -100,7 +100,7 @@ export function bandwidth(region: Region): Verdict | undefined {
 
 function limitAt(op: Op, pattern: Pattern, part: number, region: Region): LimitOf<"memory"> {
   const { measured } = region;
-  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.footprints?.caches];
+  const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.registers?.caches];
   const cacheBytes = caches && [caches.last, caches.second].find((size) => size < (bytes ?? 0));
   return {
     cause: "memory",

@@ -48,7 +48,7 @@ export function hits(op: Op, region: Region): boolean {
 
 /** Whether the code itself keeps an access within the size of the second cache. */
 function isMasked(op: Op, { loop, measured }: Region): boolean {
-  const [access, caches] = [op.effects?.accesses[0], measured.evidence.footprints?.caches];
+  const [access, caches] = [op.effects?.accesses[0], measured.evidence.registers?.caches];
   const span = access && loop ? addressSpan(op, access, loop) : 0;
   return span > 0 && span <= (caches?.second ?? 0);
 }

@@ -126,7 +126,8 @@ export class Machine {
 
   private resultOf(effects: Effects): number {
     const { sum, constant, opcode, sources, accesses } = effects;
-    if (constant !== undefined) return Number(BigInt.asIntN(64, constant)) + (opcode === "address" ? this.slide : 0);
+    if (constant !== undefined)
+      return Number(BigInt.asIntN(64, constant)) + (opcode === "address" ? this.slide : 0);
     if (sum)
       return sum.terms.reduce(
         (total, { register, factor }) => total + factor * this.at(register),

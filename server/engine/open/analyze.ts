@@ -39,21 +39,21 @@ function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
     mainEvent: costEventOf(profile),
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),
-    footprints: footprintsIn(profile, subject),
+    registers: registerFindingsIn(profile, subject),
   };
 }
 
-function footprintsIn(
-  { recording: { footprints } }: Profile,
-  subject: ProfiledFunction,
-): Evidence["footprints"] {
-  if (!footprints) return undefined;
+function registerFindingsIn({ recording }: Profile, subject: ProfiledFunction): Evidence["registers"] {
+  if (!recording.registerFindings) return undefined;
+  const { functions, caches, hertz } = recording.registerFindings;
   const { path, buildId } = subject.module.recorded;
-  const own = footprints.functions.filter((each) => each.module === path && each.buildId === buildId);
-  const accesses = own.flatMap(({ accesses }) => accesses);
+  const own = functions.filter((each) => each.module === path && each.buildId === buildId);
+  const byAddress = <T extends { address: number }>(all: T[]): Map<number, T> =>
+    new Map(all.map((each) => [each.address, each]));
   return {
-    byAddress: new Map(accesses.map((access) => [access.address, access])),
-    loops: new Map(own.flatMap(({ loops }) => loops).map((loop) => [loop.address, loop])),
-    caches: footprints.caches,
+    footprints: byAddress(own.flatMap(({ accesses }) => accesses)),
+    loops: byAddress(own.flatMap(({ loops }) => loops)),
+    caches,
+    hertz,
   };
 }

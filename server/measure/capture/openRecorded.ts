@@ -13,9 +13,9 @@ import { keepRun } from "../runs/keep";
 import { factsOf } from "../runs/origin";
 import type { RunStore } from "../runs/store";
 import { keepBinaries, Retrieval } from "./binaries";
-import type { HostSpeed } from "./footprints";
 import type { Host } from "./host/host";
 import { droppedEventProblems } from "./openedEvents";
+import type { HostSpeed } from "./registerFindings";
 import { keepRuntimeFiles } from "./runtimeFiles";
 import { settleStacks } from "./settleStacks";
 

@@ -15,7 +15,7 @@ import { readHeader } from "../../read/perf/header";
 import { RegisterSamples } from "../../read/perf/rewrite/registers";
 import { rewriteRecording, type Rewriting } from "../../read/perf/rewrite/rewrite";
 import { settle, takesCopies } from "../../read/perf/rewrite/settle";
-import { type HostSpeed, measureFootprints } from "./footprints";
+import { type HostSpeed, registerFindingsOf } from "./registerFindings";
 import { COPY_EVENT_PREFIX } from "./stackCopies";
 
 /**
@@ -36,7 +36,7 @@ export async function settleStacks(
     const written = await settle(input, descriptor, registers);
     const caches = readCacheSizes(input.features.get(Feature.caches));
     // The recording must not be lost for what only adds to it.
-    const footprints = await measureFootprints(profile, registers.kept, { caches, clockRate }).catch(
+    const registerFindings = await registerFindingsOf(profile, registers.kept, { caches, clockRate }).catch(
       (error: unknown) => {
         problems.push({
           code: "no-footprints",
@@ -45,7 +45,7 @@ export async function settleStacks(
         return undefined;
       },
     );
-    return { ...written, footprints };
+    return { ...written, registerFindings };
   };
   const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write };
   try {

@@ -8,7 +8,7 @@ import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import type { Footprints } from "../../model/registerFindings";
+import type { RegisterFindings } from "../../model/registerFindings";
 import type { GeneratedCode } from "./addressSpaces";
 import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes } from "./events";
@@ -54,7 +54,7 @@ export interface Recording {
   /** Set if any event was recorded with call stacks. */
   stacks?: StackTable;
   /** Set if `record` sampled registers, and worked out the memory that hot code ranges over. */
-  footprints?: Footprints;
+  registerFindings?: RegisterFindings;
   problems: Problem[];
 }
 
@@ -154,7 +154,7 @@ async function readPasses(
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
-    footprints: note?.footprints,
+    registerFindings: note?.registerFindings,
     problems: [
       ...(note?.problems ?? []),
       ...problems,

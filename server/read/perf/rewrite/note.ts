@@ -6,7 +6,7 @@ import { lazy } from "../../../base/collections";
 import { unlessDamaged } from "../../../base/errors";
 import type { InputFile } from "../../../base/inputFile";
 import type { Problem } from "../../../base/problem";
-import { type Footprints, FootprintsSchema } from "../../../model/registerFindings";
+import { type RegisterFindings, RegisterFindingsSchema } from "../../../model/registerFindings";
 import { featureSections } from "./features";
 
 export const NOTE_FEATURE = 255;
@@ -18,7 +18,7 @@ export interface RewriteNote {
   /** The damage that file had, which no longer shows. */
   problems: Problem[];
   /** What its registers showed. */
-  footprints?: Footprints;
+  registerFindings?: RegisterFindings;
 }
 
 const schema = lazy(() =>
@@ -28,7 +28,7 @@ const schema = lazy(() =>
     v.object({
       fingerprint: v.pipe(v.string(), v.hexadecimal()),
       problems: v.array(v.object({ code: v.string(), message: v.string() })),
-      footprints: v.optional(FootprintsSchema),
+      registerFindings: v.optional(RegisterFindingsSchema),
     }),
   ),
 );

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { UserError } from "../../../base/errors";
 import { InputFile } from "../../../base/inputFile";
 import type { Task } from "../../../base/task";
-import type { Footprints } from "../../../model/registerFindings";
+import type { RegisterFindings } from "../../../model/registerFindings";
 import { fingerprintOf } from "../fingerprint";
 import { footerOf, readFooter } from "../footer";
 import type { Recording } from "../recording";
@@ -24,7 +24,7 @@ export interface Rewriting {
 export interface Written {
   output: RecordingOutput;
   features: Map<number, Buffer>;
-  footprints?: Footprints;
+  registerFindings?: RegisterFindings;
 }
 
 /** `destination` is an empty file. It gets the recording's date, by which binaries and sources are judged. */
@@ -39,13 +39,13 @@ export async function rewriteRecording(
   try {
     if (file?.stats.mtimeMs !== modifiedMs) throw new UserError(`${path} has changed since it was read.`);
     descriptor = fs.openSync(destination, "r+");
-    const { output, features, footprints } = await write(
+    const { output, features, registerFindings } = await write(
       await RecordingInput.open(file, findRule, step, task),
       descriptor,
     );
     const earlier = readRewriteNote(file);
     const note: RewriteNote = {
-      footprints: footprints ?? earlier?.footprints,
+      registerFindings: registerFindings ?? earlier?.registerFindings,
       fingerprint: earlier?.fingerprint ?? fingerprintOf(file)(),
       problems: damageAmong(problems),
     };
