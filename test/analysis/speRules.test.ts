@@ -1,7 +1,8 @@
 // What skid correction and the rules make of SPE records. The records here are synthetic, and go through a real recording.
 
+import assert from "node:assert/strict";
 import { requires } from "../support/tools";
-import { fires, staysQuiet } from "./check";
+import { analysisOf, fires, staysQuiet } from "./check";
 import { ASSEMBLER } from "./linked";
 import { assertWithin, skidOf } from "./skidCheck";
 
@@ -34,6 +35,18 @@ describe("skid and rules, with SPE records", () => {
       );
     await fires("missing-load", N1, rows(2), { says: /moves by 128 bytes/ });
     await fires("missing-load", N1, rows(90), { says: /comes from `ldr x2/ });
+  });
+
+  it("counts a loop's trips by the records of its body and of the code before it", async () => {
+    const tripsOf = async (entries) => {
+      const before = `mov x5, x6 ;; op=${entries}\n mov x7, x6 ;; op=${entries}`;
+      const analysis = await analysisOf(
+        N1,
+        `${before}\n 1: subs x5, x5, #1 ;; op=900\n b.ne 1b ;; op=900\n ret ;; op=${entries}`,
+      );
+      return analysis.diagnoses()[0].trips;
+    };
+    assert.deepEqual([await tripsOf(60), await tripsOf(3)], [15, undefined]);
   });
 
   it("takes mispredictions from SPE", async () => {
