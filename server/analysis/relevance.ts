@@ -7,9 +7,10 @@ import type { Analysis } from "./analysis";
 import type { Rule } from "./hazards/rule";
 import { RULES } from "./hazards/rules";
 import type { LimitedRegion } from "./limits/limits";
+import { blamesNothing } from "./limits/region";
 import { refOf } from "./ref";
 
-/** Where the limit is not known, a finding must itself touch this part of its region's time. */
+/** Where no instruction is found at fault, a finding must itself touch this part of its region's time. */
 const TELLING_PART = 0.35;
 
 const RULES_BY_ID = new Map<string, Rule>(RULES.map((rule) => [rule.id, rule]));
@@ -40,7 +41,8 @@ function keptIn(region: LimitedRegion, findings: Finding[]): [Finding, Finding][
     });
 }
 
-function bearsOn({ rule, share = 0 }: Finding, { limit: { cause }, share: whole }: LimitedRegion): boolean {
-  const isListed = RULES_BY_ID.get(rule)?.bearsOn.includes(cause) ?? false;
-  return isListed && (cause !== "unknown" || share >= TELLING_PART * whole);
+function bearsOn({ rule, share = 0 }: Finding, { limit, share: whole }: LimitedRegion): boolean {
+  const isVague = blamesNothing(limit);
+  const isListed = RULES_BY_ID.get(rule)?.bearsOn.includes(isVague ? "unknown" : limit.cause) ?? false;
+  return isListed && (!isVague || share >= TELLING_PART * whole);
 }

@@ -50,6 +50,8 @@ export interface Answer {
   /** How many threads did a notable part of the program's work. */
   threads: number;
   pace?: Pace;
+  /** Set if its share is the sum of several functions. These are the largest, each with its own part of the run's time. */
+  parts?: { name: string; share: number }[];
   /** How many times as fast the fix is estimated to make the whole program. Absent where we cannot tell. */
   gain?: Range;
 }
@@ -94,11 +96,11 @@ interface LimitFacts {
     part: number;
     /** An indirect call leads to these. */
     targets?: string[];
-    shape: "select" | "indirect" | "exit" | "other";
+    shape: "select" | "indirect" | "exit" | "many" | "other";
     misses?: MissEvidence;
   };
   chain: {
-    kind: "floatSum" | "memory" | "table" | "forwarding" | "loads" | "other";
+    kind: "floatSum" | "memory" | "table" | "forwarding" | "copy" | "loads" | "other";
     instructions: InstructionRef[];
     /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };
@@ -119,12 +121,20 @@ interface LimitFacts {
   contention: { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string };
   library: { routine: string; family: LibraryFamily | "program" };
   build: { kind: "unoptimised" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
-  kernel: { seconds?: number; routine?: string };
+  kernel: {
+    kind: "pageFaults" | "systemCalls" | "either";
+    seconds?: number;
+    /** Of the routines that make system calls, the one with the most samples. */
+    routine?: string;
+    /** The page faults in user code, where those were sampled, and the part of them that is on the answer's line. */
+    faults?: number;
+    partOfFaults?: number;
+  };
   waiting: { seconds: number };
   instructions:
     | { kind: "loop"; isVector: boolean; busiest: string; cycles: number; overhead?: Overhead }
     /** Its time is spread as if evenly over `count` instructions. */
-    | { kind: "even"; count: number };
+    | { kind: "even" | "floats" | "interpreter"; count: number };
   unknown: {
     reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples";
     parts?: { loads: number; branches: number };

@@ -101,9 +101,11 @@ export function nameOf({ name, title, address, module }: FunctionRef): string {
 
 function placed(answer: Answer, name: string | undefined): string {
   const { source } = answer;
-  const place = [name && `in ${name}`, source && `at ${baseName(source.file)}:${source.line}`].filter(
-    Boolean,
-  );
+  const place = [
+    answer.parts && "chiefly",
+    name && `in ${name}`,
+    source && `at ${baseName(source.file)}:${source.line}`,
+  ].filter(Boolean);
   return shareText(answer) + (place.length > 0 ? `, ${place.join(" ")}` : "");
 }
 

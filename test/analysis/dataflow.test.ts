@@ -88,7 +88,7 @@ describe("dataflow", () => {
     [
       N1,
       "tbz x5, #0, 2f\n str x0, [sp]\n blr x20\n ldr x0, [sp]\n 2: ldr d1, [x0]\n str d1, [x0], #8",
-      { kind: "unknown" },
+      { kind: "strided", bytes: 8 },
     ],
     [X86, "add rax, [rdi + rcx * 4]\n sub rcx, 2", { kind: "strided", bytes: -8 }],
     [X86, "movzx ecx, al\n xor rax, [rdi + rcx * 8]", { kind: "small-table" }],

@@ -48,7 +48,7 @@ describe("the range of sampled addresses", () => {
     assert.ok(footprintFrom(blocks) <= 256 * 1024);
   });
 
-  it("is not told from a few", () => assert.equal(footprintFrom(drawn(29, MIB)), undefined));
+  it("is not told from a few", () => assert.equal(footprintFrom(drawn(15, MIB)), undefined));
 });
 
 describe("footprints, from synthetic registers", () => {

@@ -45,7 +45,7 @@ function compare(before, after, event = undefined) {
     before: [resultsInJson(JSON.stringify(before), "a")],
     after: [resultsInJson(JSON.stringify(after), "b")],
   };
-  const totals = compareTotals(sides, 0.15);
+  const totals = compareTotals(sides, { allowance: 0.15 });
   const figures = [...totals.counters, ...totals.ratios, ...(totals.calls?.figures ?? [])];
   return {
     verdicts: Object.fromEntries(figures.map(({ name, change }) => [name, change.verdict])),

@@ -1,21 +1,18 @@
-// Code that nothing holds up. Its limit is the number of instructions that it runs.
+// A loop that nothing holds up. Its limit is the number of instructions that it runs.
 
 import type { Overhead } from "../../api/explain";
-import { sumBy } from "../../base/collections";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { isInLoop } from "../flow/loops";
 import { neverReturns } from "../flow/noReturn";
 import { CHAIN_MARGIN } from "./chains";
-import { isNearEstimate, isStalled } from "./pace";
-import { costliest, partOf, type Region, type Verdict } from "./region";
+import { isNearEstimate } from "./pace";
+import { costliest, type Region, type Verdict } from "./region";
 import { hits, independentLoopOf, isVector, VECTOR_BYTES } from "./regularLoops";
 import { divider, isDivide } from "./stalls";
 
 /** Bounds checks or spills are worth naming from this part of a loop's instructions on. */
 const TELLING_OVERHEAD = 0.2;
-/** Time is spread evenly if it is as if this many instructions shared it, and those that can stall have at most this part. */
-const EVEN = { instructions: 40, stalling: 0.15 };
 
 export function busyCore(region: Region): Verdict | undefined {
   const [loop, isMeasured] = [independentLoopOf(region), isNearEstimate(region)];
@@ -75,23 +72,4 @@ function isSpill(op: Op): boolean {
   return (
     access !== undefined && !access.index && op.opcode !== "other" && op.code.patterns.of(op).kind === "stack"
   );
-}
-
-/** Long code with no estimate, such as the unrolled rounds of a hash. A stall would gather samples in one place. */
-export function evenWork(region: Region): Verdict | undefined {
-  const { ops, measured } = region;
-  const whole = measured.shareOf(ops);
-  const spread = 1 / sumBy(ops, (op) => (measured.shareOf([op]) / whole) ** 2);
-  if (spread < EVEN.instructions || isStalled(region)) return undefined;
-  const mayStall = (op: Op): boolean =>
-    op.transfer !== undefined ||
-    !op.effects ||
-    isDivide(op) ||
-    (op.loads && op.code.patterns.of(op).kind !== "stack");
-  if (partOf(region, ops.filter(mayStall)) > EVEN.stalling) return undefined;
-  return {
-    limit: { cause: "instructions", kind: "even", count: Math.round(spread) },
-    certainty: "likely",
-    at: costliest(region, ops),
-  };
 }

@@ -1,6 +1,7 @@
 // Limits where each step waits for the result of the one before.
 
 import type { LimitOf, Range } from "../../api/explain";
+import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { type Recurrence, Recurrences } from "../hazards/loops/recurrences";
@@ -9,7 +10,8 @@ import { dependsOnData } from "../values/conditions";
 import { addressRegisters, feedersOf, producersIn } from "../values/feeders";
 import { isNearEstimate, isStalled, savingOfStall, savingUpTo } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
-import { hits, isVector, regularLoopOf } from "./regularLoops";
+import { hits, isVector, regularLoopOf, VECTOR_BYTES } from "./regularLoops";
+import { TELLING_PART } from "./stalls";
 
 /** A chain is the limit once it takes this many times as long as the busiest part of the core. */
 export const CHAIN_MARGIN = 1.5;
@@ -136,6 +138,29 @@ export function failedForwarding(region: Region): Verdict | undefined {
     at: overlap.load.op,
     saving: savingOfStall(region),
   };
+}
+
+/**
+ * A value that was just built field by field is often copied in wider pieces, as when a function returns a struct. The
+ * stores may be in another function, but little else can slow a wide load from the stack.
+ */
+export function earlyCopy(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  if (measured.core.isInOrder) return undefined;
+  const copies = ops.filter((op) => partOf(region, [op]) >= MINOR_PART && isWideCopy(op, region));
+  if (partOf(region, copies) < TELLING_PART) return undefined;
+  const limit = { cause: "chain", kind: "copy", instructions: copies.map(refOf) } as const;
+  return { limit, certainty: "likely", at: costliest(region, copies) };
+}
+
+/** Whether it loads a vector register from the stack, or from one small place, only to store it. */
+function isWideCopy(load: Op, { measured }: Region): boolean {
+  const { effects, code, block } = load;
+  if (effects?.operation !== "load" || (effects.accesses[0].bytes ?? 0) < VECTOR_BYTES) return false;
+  const isLocal =
+    code.patterns.of(load).kind === "stack" || (!block.loop && measured.fitsIn(load, "first") === true);
+  const user = block.ops.find((op) => op.index > load.index && op.effects?.reads.includes(effects.writes[0]));
+  return isLocal && classOf(effects.writes[0]) === "vector" && user?.effects?.operation === "store";
 }
 
 /** In a loop with many paths there is no estimate to go by, but the time may still lie on a walk of links that hit. */

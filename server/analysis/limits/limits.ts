@@ -5,13 +5,15 @@ import { groupBy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { busyCore, evenWork } from "./busyCore";
-import { chain, failedForwarding } from "./chains";
+import { manyBranches, misprediction, stallOfBranches } from "./branches";
+import { busyCore } from "./busyCore";
+import { chain, earlyCopy, failedForwarding } from "./chains";
 import { bandwidth, misses } from "./memory";
 import { hasNoStall, paceOf } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
-import { scalarLoop } from "./scalarLoops";
-import { contention, misprediction, slowDivides, stallOfBranches } from "./stalls";
+import { hasOnlyScalarChain, scalarLoop } from "./scalarLoops";
+import { spreadWork } from "./spreadWork";
+import { contention, inlineCopy, slowDivides } from "./stalls";
 
 export interface LimitedRegion extends Verdict {
   ops: Op[];
@@ -19,6 +21,9 @@ export interface LimitedRegion extends Verdict {
   share: number;
   pace?: Pace;
 }
+
+/** The work that waits for a divide takes time too. So where nothing else is found, divides explain a region from this part on. */
+const LEAST_DIVIDE_PART = 0.25;
 
 /** A region with less than `leastShare` of the function's time is left out. */
 export function limitsOf(analysis: Analysis, leastShare: number): LimitedRegion[] {
@@ -41,12 +46,17 @@ function verdictOn(region: Region): Verdict {
   return (
     contention(region) ??
     (hasNoStall(region) ? slowDivides(region) : stallOf(region)) ??
+    inlineCopy(region) ??
+    (hasOnlyScalarChain(region) ? scalarLoop(region) : undefined) ??
     chain(region) ??
     failedForwarding(region) ??
     scalarLoop(region) ??
     busyCore(region) ??
     stallOfBranches(region) ??
-    evenWork(region) ??
+    earlyCopy(region) ??
+    manyBranches(region) ??
+    slowDivides(region, LEAST_DIVIDE_PART) ??
+    spreadWork(region) ??
     cannotTell(region)
   );
 }

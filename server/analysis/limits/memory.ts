@@ -8,6 +8,7 @@ import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { isPlainAccess } from "../hazards/missingLoad";
 import { accessMisses, canShow } from "../missEvidence";
+import { LONG_TRIPS } from "../registers/trips";
 import { measuredPatternOf } from "../shortWalks";
 import { dependsOnData } from "../values/conditions";
 import { producersOf } from "../values/defUse";
@@ -93,7 +94,10 @@ export function bandwidth(region: Region): Verdict | undefined {
       sumBy(arrays.values(), Number) / estimated.estimate.cycles >= STREAM_BYTES_PER_CYCLE[cache];
     if (far.length === 0 || !(isFast || (isStalled(region) && isOnlySuspect(region)))) continue;
     const at = costliest(region, far);
-    return { limit: limitAt(at, "stream", partOf(region, far), region), certainty: "likely", at };
+    // A comparison of two keys leaves at their first difference, so what misses is the start of each.
+    const isBrief = decidesExit(at) && (region.diagnosis?.trips ?? 0) < LONG_TRIPS;
+    const pattern = isBrief ? "scattered" : "stream";
+    return { limit: limitAt(at, pattern, partOf(region, far), region), certainty: "likely", at };
   }
   return undefined;
 }

@@ -7,6 +7,7 @@ import type { Region } from "./region";
 
 /** These are ratios of measured to estimated cycles. Another thread on the same core can add half, and a newer core can halve a latency. */
 const RATIOS = { noStall: 1.4, near: { least: 0.5, most: 1.8 } };
+const LEAST_MISPREDICTED_CYCLES = 2;
 /** A fix can beat the estimate by this much, since a loop that no longer stalls is often vectorised too. */
 const WINDFALL = 1.5;
 /** The low end of a gain is at most this many times below its high end. */
@@ -23,6 +24,12 @@ export function paceOf({ diagnosis, estimated }: Region): Pace | undefined {
 /** Whether it is too fast for misses or mispredictions to matter. */
 export function hasNoStall({ estimated }: Region): boolean {
   return (slowdownOf(estimated) ?? Infinity) <= RATIOS.noStall;
+}
+
+/** Whether an iteration loses too few cycles for a wrong guess to be frequent. Taken branches alone cost that much. */
+export function isTooQuickToMispredict({ estimated }: Region): boolean {
+  const slowdown = slowdownOf(estimated) ?? Infinity;
+  return (slowdown - 1) * (estimated?.estimate.cycles ?? 1) < LEAST_MISPREDICTED_CYCLES;
 }
 
 export function isNearEstimate({ estimated }: Region): boolean {

@@ -40,3 +40,20 @@ export function isFixed(op: Op): boolean {
     ? isFixed(pattern.leader)
     : pattern.kind === "fixed" || pattern.kind === "stack";
 }
+
+/** Whether it is a load that is not known to stay within the second cache. */
+export function mayMiss(op: Op, { measured }: Region): boolean {
+  if (!op.loads || op.transfer) return false;
+  return !(measured.fitsIn(op, "second") ?? (isFixed(op) || op.code.patterns.of(op).kind === "small-table"));
+}
+
+/** The instructions of the blocks that were seen to run. */
+export function sampledOps({ ops, measured }: Region): Op[] {
+  const blocks = new Set(ops.map(({ block }) => block));
+  return [...blocks].flatMap((block) => (measured.samplesOn(block.ops) > 0 ? block.ops : []));
+}
+
+/** Whether a limit speaks of a region as a whole, and finds fault with no instruction of it. */
+export function blamesNothing(limit: Limit): boolean {
+  return limit.cause === "unknown" || (limit.cause === "instructions" && limit.kind !== "loop");
+}

@@ -63,7 +63,11 @@ function obstaclesOf(loop: EstimatedLoop, walking: Op[]): Obstacles | undefined 
   const exits = branches.filter(({ next }) => next.some((to) => !isInLoop(to, loop.loop)));
   const uncounted = exits.filter((exit) => !isCounting(exit, exit.effects?.reads ?? [], loop));
   const fixed = loop.path.filter((op) => (op.loads || op.stores) && isFixed(op));
-  if (uncounted.length === exits.length || fixed.some(({ stores }) => stores) || !carriesOnlySums(loop))
+  if (
+    uncounted.length === exits.length ||
+    fixed.some(({ stores }) => stores) ||
+    !(carriesOnlySums(loop) || isFalseChain(loop))
+  )
     return undefined;
   const errnoCall = loop.loop.ops().find(setsErrno);
   const choices = branches.filter(
@@ -142,4 +146,18 @@ function carriesOnlySums(loop: EstimatedLoop): boolean {
   const recurrence = new Recurrences(loop).of(loop.estimate.chain);
   const isIntegerSum = recurrence.kind === "reduction" && !recurrence.isFloat && !recurrence.isStored;
   return recurrence.kind === "induction" || isIntegerSum;
+}
+
+/** Whether its chain exists only in the scalar code, and so would go with that. */
+export function hasOnlyScalarChain({ estimated }: Region): boolean {
+  return estimated !== undefined && isFalseChain(estimated);
+}
+
+/** An instruction such as `setl al` writes part of a register, and so waits for a value that the source never uses. */
+function isFalseChain({ estimate }: EstimatedLoop): boolean {
+  return estimate.chain.links.some(
+    ({ to: { effects }, register = "" }) =>
+      effects.merges.includes(register) &&
+      (effects.condition !== undefined || effects.operation === "convert"),
+  );
 }

@@ -22,7 +22,7 @@ interface SampledState {
 }
 
 /** Fewer addresses say too little of a range. */
-const LEAST_ADDRESSES = 30;
+const LEAST_ADDRESSES = 16;
 /** The size of a range is estimated from the cells that were seen twice, once there are this many. */
 const LEAST_PAIRS = 8;
 /** A sample that a slow access causes falls up to this many instructions after it. */
@@ -31,6 +31,8 @@ const SKID_LENGTH = 2;
 const LEAST_TURNS = 0.35;
 /** The range from one sample to the next counts only where it is this many times smaller than that of the whole run. */
 const LOCAL_MARGIN = 2;
+/** Addresses sweep if this part of their steps go one way. */
+const SWEEP_PART = 0.85;
 const REPLAYS = 9;
 const MAX_REPLAYED_LENGTH = 200;
 const [MAX_EXACT_STRIDE, MAX_STRIDE] = [256, 2 ** 20];
@@ -50,7 +52,8 @@ export function footprintsOf(code: Code, states: SampledState[]): Footprint[] {
       const touches = touchesOf(op, near);
       // Each thread has caches of its own.
       const busiest = maxBy(groupBy(touches, ({ tid }) => tid).values(), ({ length }) => length) ?? [];
-      const bytes = footprintFrom(busiest.toSorted((a, b) => a.time - b.time).map(({ address }) => address));
+      const addresses = busiest.toSorted((a, b) => a.time - b.time).map(({ address }) => address);
+      const bytes = footprintFrom(addresses, motions.get(op)?.stride);
       const isShared = (bytes !== undefined && op.stores && areShared(touches)) || undefined;
       return bytes || motions.has(op) ? { address: op.address, bytes, isShared, ...motions.get(op) } : [];
     });
@@ -92,10 +95,14 @@ function addressIn(registers: RegisterValues, { base, index, scale, offset }: Ac
 
 /**
  * `addresses` are in time order. Code that works through a large array one block at a time ranges only over that block,
- * which shows in how near each address is to the one before.
+ * which shows in how near each address is to the one before. An access whose `stride` skips cache lines uses no line twice
+ * in one walk, however slowly that walk moves on.
  */
-export function footprintFrom(addresses: number[]): number | undefined {
+export function footprintFrom(addresses: number[], stride = 0): number | undefined {
   const whole = rangeOf(addresses);
+  const rises = addresses.slice(1).filter((address, before) => address > addresses[before]).length;
+  const isSweep = Math.max(rises, addresses.length - rises) >= SWEEP_PART * addresses.length;
+  if (isSweep && Math.abs(stride) > CACHE_LINE_BYTES) return whole;
   const jumps = addresses.slice(1).map((address, before) => Math.abs(address - addresses[before]));
   // Of two places drawn from a range, three pairs in four are less than half of it apart.
   const local = 2 * jumps.sort((a, b) => a - b)[Math.floor((3 * jumps.length) / 4)];

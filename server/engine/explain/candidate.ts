@@ -1,6 +1,6 @@
 // An answer in the making, before it is weighed against the others and placed in the source.
 
-import type { Certainty, Limit, Pace, Range } from "../../api/explain";
+import type { Answer, Certainty, Limit, Pace, Range } from "../../api/explain";
 import type { ElfAddress } from "../../base/address";
 import type { ProfiledFunction } from "../../profile/module";
 
@@ -14,6 +14,7 @@ export interface Candidate {
   /** The part of its time that the fix is estimated to remove. */
   saving?: Range;
   pace?: Pace;
+  parts?: Answer["parts"];
   /** It is a lock, and threads were seen to go to sleep on it. */
   blocks?: boolean;
 }

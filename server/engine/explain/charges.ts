@@ -6,7 +6,14 @@ import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import type { StackFrame } from "../../profile/stacks/frames";
-import { calledName, isLibrary, isLibraryCall, type Purpose, purposeOf } from "./routines";
+import {
+  calledName,
+  isAllocatorWrapper,
+  isLibrary,
+  isLibraryCall,
+  type Purpose,
+  purposeOf,
+} from "./routines";
 
 export interface Charge {
   /** The sampled function. */
@@ -38,8 +45,11 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
     if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
       return [{ leaf, callee: leaf, site: callers[depth], isCallback: depth > 0, share }];
     const routines = [leaf, ...callers.slice(0, depth < 0 ? undefined : depth).map(({ host }) => host)];
-    const callee = depth < 0 ? leaf : routines[depth];
-    return [{ leaf, callee, site: callers[depth], purpose: purposeOf(routines), share }];
+    const [callee, purpose] = [depth < 0 ? leaf : routines[depth], purposeOf(routines)];
+    const isUser = (frame: StackFrame): boolean =>
+      isOwnCall(frame) && (frame.host === own || !isAllocatorWrapper(frame));
+    const site = (purpose === "allocation" ? callers.find(isUser) : undefined) ?? callers[depth];
+    return [{ leaf, callee, site, purpose, share }];
   };
   const graph = callGraphOf(profile, event);
   if (!graph)

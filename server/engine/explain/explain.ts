@@ -1,8 +1,9 @@
 // What limits a program, or one of its functions: the way in to this folder. docs/explain.md has the method.
 
+import { blamesNothing } from "../../analysis/limits/region";
 import { hasEnough } from "../../api/counts";
 import type { Answer, Cause, Explanation, Range } from "../../api/explain";
-import { groupBy, maxBy, sumBy } from "../../base/collections";
+import { sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
@@ -12,16 +13,18 @@ import { type Candidate, LEAST_SHARE } from "./candidate";
 import { chargesOf } from "./charges";
 import { hotFunctionsOf } from "./hotFunctions";
 import { libraryCandidates } from "./libraries";
+import { merged } from "./merging";
 import { withOtherPrograms } from "./otherPrograms";
 import { codeCandidates } from "./ownCode";
-import { ownLineAt, placed } from "./places";
+import { placed } from "./places";
 import { inRunTime } from "./runTime";
 import { unoptimisedBuild } from "./unoptimised";
 
 const MAX_ANSWERS = 5;
 /** For ranking, an answer with no estimate is taken to save this part of its time. */
-const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unknown: 0.45 };
+const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unknown: 0.25 };
 const USUAL_SAVING = 0.65;
+const LEAST_VAGUE_SHARE = 0.1;
 /** A thread is busy from this part of the busiest one's samples on. */
 const BUSY_THREAD_SHARE = 0.1;
 
@@ -39,6 +42,7 @@ export async function explanationOf(
   const ranked = candidates
     .filter(({ share }) => share > 0 && share >= LEAST_SHARE * whole)
     .sort((a, b) => savedBy(b) - savedBy(a))
+    .filter((candidate, rank) => rank === 0 || isWorthAdding(candidate, whole))
     .slice(0, MAX_ANSWERS);
   const answers: Answer[] = [];
   const threads = busyThreadsOf(profile);
@@ -82,20 +86,10 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
   ).length;
 }
 
-/** One cause on one line is one answer, though the line may be compiled twice. So is all that we cannot tell of a function. */
-function merged(candidates: Candidate[]): Candidate[] {
-  const keyOf = (candidate: Candidate): unknown => {
-    const { limit, place } = candidate;
-    const line = place && ownLineAt(place.host, place.address);
-    if (limit.cause === "unknown" && place) return place.host;
-    const routine = limit.cause === "library" ? limit.routine : "";
-    return line ? `${limit.cause} ${routine} ${line.file}:${line.line}` : candidate;
-  };
-  const groups = groupBy(candidates, keyOf);
-  return [...groups.values()].map((group) => ({
-    ...(maxBy(group, ({ share }) => share) ?? group[0]),
-    share: sumBy(group, ({ share }) => share),
-  }));
+/** A sum of small parts gives no place to work on, and an answer that finds little must be about much of the time. */
+function isWorthAdding({ limit, certainty, share, parts }: Candidate, whole: number): boolean {
+  const findsLittle = blamesNothing(limit) && certainty === "unsure";
+  return (parts?.[0].share ?? share) >= (findsLittle ? LEAST_VAGUE_SHARE : LEAST_SHARE) * whole;
 }
 
 function savedBy({ share, saving, limit }: Candidate): number {
@@ -103,9 +97,9 @@ function savedBy({ share, saving, limit }: Candidate): number {
 }
 
 /** Among several threads, a lesser part of the CPU time may not be what the program waits for, and so has no gain. */
-function weighed({ limit, certainty, share, saving, pace }: Candidate, threads: number): Answer {
+function weighed({ limit, certainty, share, saving, pace, parts }: Candidate, threads: number): Answer {
   const gain = saving && (share > 1 / 2 || threads <= 1) ? gainOf(share, saving) : undefined;
-  return { limit, certainty, share: Math.min(1, share), language: "c", gain, pace, threads };
+  return { limit, certainty, share: Math.min(1, share), language: "c", gain, pace, parts, threads };
 }
 
 /** This is Amdahl's law. */

@@ -5,7 +5,7 @@ import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
 import { type HotFunction, regionsOf } from "./hotFunctions";
-import { isLockWait, type Purpose } from "./routines";
+import { isLockWait, isRelease, type Purpose } from "./routines";
 
 const MAX_ROUTINES_NAMED = 3;
 const LEAST_WAIT_PART = 0.05;
@@ -23,7 +23,9 @@ export function libraryCandidates(charges: Charge[], hot: HotFunction[]): Candid
 
 function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): Candidate {
   const called = charges.filter(({ site }) => site);
-  const site = heaviest(called, (charge) => charge.site).at(0)?.site;
+  // Memory is freed wherever its owner happens to end. The fix belongs where it is allocated.
+  const causing = purpose === "allocation" ? called.filter(({ callee }) => !isRelease(callee)) : [];
+  const site = heaviest(causing.length > 0 ? causing : called, (charge) => charge.site).at(0)?.site;
   const inLeaf = heaviest(charges, ({ leaf }) => leaf);
   const [{ leaf }] = inLeaf;
   const common = { share: shareOfAll(charges), place: site ?? { host: leaf, isCallee: true } };
@@ -71,6 +73,6 @@ function limitOf(purpose: Purpose, routines: string[]): Limit {
     return { cause: "contention", kind: "atomic", part: 1 };
   if (purpose === "lock") return { cause: "contention", kind: "lock", routine };
   if (purpose === "missingInstruction") return { cause: "build", kind: purpose, routine };
-  if (purpose === "systemCall") return { cause: "kernel", routine };
+  if (purpose === "systemCall") return { cause: "kernel", kind: "systemCalls", routine };
   return { cause: "library", routine, family: purpose };
 }

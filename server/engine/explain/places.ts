@@ -1,5 +1,6 @@
 // Places an answer in the user's own code: its function, its instruction and its source line.
 
+import type { Op } from "../../analysis/code";
 import { refOf } from "../../analysis/ref";
 import type { Answer } from "../../api/explain";
 import type { ElfAddress } from "../../base/address";
@@ -26,9 +27,7 @@ export async function placed(
   const result = await analyze(host);
   const analyzed = result instanceof UserError ? undefined : result;
   const op = analyzed?.analysis.code.ops.findLast((each) => each.address <= (address ?? -1));
-  // A compiler may give an instruction no line. Another in its block then stands in.
-  const near = op?.block.ops.find((each) => ownLineAt(host, each.address));
-  const frame = ownLineAt(host, address) ?? ownLineAt(host, near?.address);
+  const frame = ownLineAt(host, (op && standInFor(op, host))?.address ?? address);
   return {
     function: handles.ref(host),
     at: op && refOf(op),
@@ -36,6 +35,17 @@ export async function placed(
     sourceText: frame && analyzed?.sourceText.quote(frame),
     language: binary && host.routine ? languageOf(binary, host.routine) : "c",
   };
+}
+
+/** A compiler gives no line to what it has merged or unrolled. Another such instruction of the loop then stands in, or a neighbour. */
+function standInFor(op: Op, host: ProfiledFunction): Op | undefined {
+  const hasLine = ({ address }: Op): boolean =>
+    ownLineAt(host, address) !== undefined && host.module.binary?.framesAt(address).at(0)?.line !== 0;
+  if (hasLine(op)) return op;
+  const twins = op.block.loop
+    ?.ops()
+    .filter((each) => each.mnemonic === op.mnemonic && each.loads === op.loads);
+  return [...(twins ?? []), ...op.block.ops].find(hasLine);
 }
 
 export function ownLineAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {

@@ -60,6 +60,8 @@ const PURPOSES: [Purpose, RegExp][] = [
   ["length", anyOf(inLibc("strn?len|wcslen|strcat"))],
   ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff)/)],
 ];
+const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
+const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
 const LEAST_OWN_SHARE = 0.1;
@@ -77,6 +79,16 @@ export function calledName(routine: ProfiledFunction): string {
   return isOfLibc
     ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_)?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
     : name;
+}
+
+/** A program's own `xmalloc` or `Pool::allocate` serves every caller alike, so the place to change is further out. */
+export function isAllocatorWrapper({ host }: StackFrame): boolean {
+  return ALLOCATOR_WRAPPER.test(host.title.replace(/[<(].*/, ""));
+}
+
+/** Whether it only gives memory back. */
+export function isRelease({ label }: ProfiledFunction): boolean {
+  return RELEASE.test(label);
 }
 
 /** Whether it is where a lock that is taken puts a thread to sleep. */

@@ -4,6 +4,7 @@ import { sumBy } from "../../base/collections";
 import type { Profile } from "../../profile/profile";
 import { LEAST_SECONDS, samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
 import type { Candidate } from "./candidate";
+import { kernelCandidate } from "./kernel";
 
 /** Less waiting than this part of the wall time is within what the clocks and the estimate of queueing can be off by. */
 const LEAST_WAITING_SHARES = { knownLoad: 0.15, unknownLoad: 1 / 3 };
@@ -23,17 +24,14 @@ export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boole
       certainty: "likely",
       share: scaled[lock].share + kernel.share + waiting.share,
     });
-  const calls = scaled.filter(({ limit }) => limit.cause === "kernel").sort((a, b) => b.share - a.share);
-  const routine = calls[0]?.limit.cause === "kernel" ? calls[0].limit.routine : undefined;
-  const inKernel = kernel.share + seen * sampledKernelShare(profile) + sumBy(calls, ({ share }) => share);
+  const calls = scaled.filter(({ limit }) => limit.cause === "kernel");
+  const inKernel = {
+    share: kernel.share + seen * sampledKernelShare(profile),
+    seconds: kernel.seconds || undefined,
+  };
   return [
     ...scaled.filter((candidate) => !calls.includes(candidate)),
-    {
-      limit: { cause: "kernel", seconds: kernel.seconds || undefined, routine },
-      certainty: "measured",
-      share: inKernel,
-      place: calls.at(0)?.place,
-    },
+    kernelCandidate(profile, inKernel, calls),
     {
       limit: { cause: "waiting", seconds: waiting.seconds },
       certainty: profile.outcome.time.queueing ? "measured" : "likely",

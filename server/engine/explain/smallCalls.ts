@@ -2,6 +2,8 @@
 
 import type { Code, Op } from "../../analysis/code";
 import { neverReturns } from "../../analysis/flow/noReturn";
+import { REFILL_LENGTH } from "../../analysis/limits/branches";
+import { blamesNothing } from "../../analysis/limits/region";
 import type { Range } from "../../api/explain";
 import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
@@ -17,9 +19,7 @@ const SMALL_LENGTH = 20;
 /** A longer caller has work of its own, which inlining would not save. */
 const MAX_CALLER_LENGTH = 60;
 const INLINING_SAVING: Range = { low: 0.56, high: 0.885 };
-/** After a wrong guess at a call's target, the time falls on this many instructions there. */
-const REFILL_LENGTH = 2;
-/** The part of the time that must fall on those. A call that is guessed rightly leaves more of it in the caller. */
+/** The part of the time that must fall on a callee's first instructions. A call that is guessed rightly leaves more of it in the caller. */
 const TELLING_REFILL_PART = 0.55;
 
 /** There is one for each function that calls small ones, with the part of their time that it causes. */
@@ -33,7 +33,7 @@ export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */
 function isSmallFunction({ limit, at: { code } }: HotRegion): boolean {
-  return limit.cause === "unknown" && code.loops.length === 0 && lengthOf(code) <= SMALL_LENGTH;
+  return blamesNothing(limit) && code.loops.length === 0 && lengthOf(code) <= SMALL_LENGTH;
 }
 
 /** It leaves out padding, and the blocks that panic or grow Go's stack. */
@@ -59,7 +59,8 @@ function candidateFor(
   const isIndirect = caller !== undefined && caller.ops.find(isCall)?.instruction.target === undefined;
   const callees = [...new Set(charges.flatMap((charge) => small.get(charge.leaf) ?? []))];
   // A caller that is small itself is charged to its own caller.
-  const isJustCalling = caller?.limit.cause === "unknown" && caller.ops.length <= MAX_CALLER_LENGTH;
+  const isJustCalling =
+    caller !== undefined && blamesNothing(caller.limit) && caller.ops.length <= MAX_CALLER_LENGTH;
   const around = isJustCalling && !small.has(site.host) ? [caller] : [];
   const share = shareOfAll(charges) + sumBy(around, (region) => region.share);
   const common = {

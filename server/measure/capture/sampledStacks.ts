@@ -12,9 +12,9 @@ import type { Profile } from "../../profile/profile";
 import type { RegisterSample } from "../../read/perf/rewrite/registers";
 
 /** Each is disassembled before `record` returns, and so are a few of their callers. */
-const MAX_FUNCTIONS = 6;
+const MAX_FUNCTIONS = 8;
 const MAX_FUNCTION_BYTES = 2 ** 15;
-const LEAST_SHARE = 0.04;
+const LEAST_SHARE = 0.03;
 const MAX_CALLERS = 2;
 
 /** A sample, with the activations that have been found for it, innermost first. */

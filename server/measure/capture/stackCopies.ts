@@ -16,6 +16,8 @@ const COPIES = [
   /** The most that the kernel takes. */
   { bytes: 65528, frequency: 19 },
 ];
+/** A timer takes no samples in the kernel, so only these tell page faults from system calls, and say where they arise. */
+const FAULT_COPY = { bytes: 2048, frequency: 97 };
 const AARCH64_COPY = { bytes: 512, frequency: 499 };
 /** Below this frequency of the other events, its rate falls with theirs. */
 const FULL_RATE_FREQUENCY = 999;
@@ -40,7 +42,8 @@ const BUFFER_KIBIBYTES = [4096, 2048, 1024];
 export function stackCopyChoices(capacity: Capacity, share: number): string[][] {
   // By the square root, one thread on a large machine still gets enough copies, and all together not too many.
   const scale = share * Math.min(1, Math.sqrt(FULL_RATE_CPUS / capacity.cpus));
-  return withBuffers([STACK_POINTER, ...COPIES.flatMap((copy) => copyEvent(copy, scale))], capacity);
+  const copies = COPIES.flatMap((copy) => copyEvent(copy, scale));
+  return withBuffers([STACK_POINTER, ...copies, ...copyEvent(FAULT_COPY, scale, "page-faults")], capacity);
 }
 
 /**
@@ -48,8 +51,9 @@ export function stackCopyChoices(capacity: Capacity, share: number): string[][] 
  * writes many times as much as the registers add.
  */
 export function registerChoices(capacity: Capacity, frequency: number, isBesideSpe: boolean): string[][] {
-  const copy = copyEvent(AARCH64_COPY, Math.min(1, frequency / FULL_RATE_FREQUENCY));
-  const args = [STACK_POINTER, `--user-regs=${AARCH64_REGISTERS.join(",")}`, ...copy];
+  const scale = Math.min(1, frequency / FULL_RATE_FREQUENCY);
+  const copies = [...copyEvent(AARCH64_COPY, scale), ...copyEvent(FAULT_COPY, scale, "page-faults")];
+  const args = [STACK_POINTER, `--user-regs=${AARCH64_REGISTERS.join(",")}`, ...copies];
   if (isBesideSpe) return [args];
   return capacity.cpus * frequency <= MAX_REGISTER_RATE ? withBuffers(args, capacity) : [];
 }
@@ -60,7 +64,7 @@ function withBuffers(args: string[], { ownKibibytes }: Capacity): string[][] {
   return buffer ? [[...args, "-m", `${buffer}K`], args] : [args];
 }
 
-function copyEvent({ bytes, frequency }: typeof AARCH64_COPY, scale: number): string[] {
+function copyEvent({ bytes, frequency }: typeof AARCH64_COPY, scale: number, event = "cpu-clock"): string[] {
   const terms = `freq=${Math.ceil(frequency * scale)},call-graph=dwarf,stack-size=${bytes}`;
-  return ["-e", `cpu-clock/${terms},name='${COPY_EVENT_PREFIX}${bytes}'/u`];
+  return ["-e", `${event}/${terms},name='${COPY_EVENT_PREFIX}${bytes}'/u`];
 }

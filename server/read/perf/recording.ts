@@ -8,6 +8,7 @@ import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
+import type { PageFaults } from "../../model/pageFaults";
 import type { RegisterFindings } from "../../model/registerFindings";
 import type { GeneratedCode } from "./addressSpaces";
 import { DamageTally, READ_AGAIN } from "./damage";
@@ -55,6 +56,8 @@ export interface Recording {
   stacks?: StackTable;
   /** Set if `record` sampled registers, and worked out the memory that hot code ranges over. */
   registerFindings?: RegisterFindings;
+  /** Set if `record` sampled them. */
+  pageFaults?: PageFaults;
   problems: Problem[];
 }
 
@@ -155,6 +158,7 @@ async function readPasses(
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
     registerFindings: note?.registerFindings,
+    pageFaults: note?.pageFaults,
     problems: [
       ...(note?.problems ?? []),
       ...problems,

@@ -21,7 +21,7 @@ function memoryFix(answer: AnswerOf<"memory">): string {
   const data = arrayIn(answer) ?? "the data";
   return {
     chase:
-      "Keep the items in an array, in the order that they are visited, or follow several chains at once.",
+      "Walk over fewer items, keep them in an array in the order that they are visited, or follow several chains at once.",
     strided: answer.limit.isNested
       ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.`
       : `Keep what this loop reads of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
@@ -60,6 +60,7 @@ function branchFix(answer: AnswerOf<"branch">): string | undefined {
     select: `Work out both sides, and choose by ${condition} with arithmetic or a select, so that no branch depends on the data.`,
     indirect: "Handle items of one kind together, so that the target repeats.",
     exit: undefined,
+    many: "Make fewer such decisions: visit fewer items, or turn the tests that only choose a value into selects.",
     other:
       answer.gain &&
       `Decide without a branch on ${condition}: look the result up in a table, or combine the tests with \`&\` and select.`,
@@ -69,6 +70,7 @@ function branchFix(answer: AnswerOf<"branch">): string | undefined {
 const GUESSES = {
   select: "which way a branch goes",
   other: "which way a branch goes",
+  many: "which way its many branches on the data go",
   indirect: "where an indirect jump or call goes",
   exit: "when a loop ends",
 };
@@ -94,6 +96,7 @@ const CHAINS = {
   memory: "Each iteration waits to load what the last one stored.",
   table: "It updates the same few entries of a table again and again, and each update waits for the last.",
   forwarding: "A load needs more than the store before it wrote, and waits until that has reached the cache.",
+  copy: "It copies a value in wide pieces just after that was written in narrow ones, and waits for those stores.",
   loads: "Each load waits for the one before to give its address, though they hit the cache.",
   other: "Each iteration waits for a result of the last.",
 };
@@ -113,15 +116,19 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
     memory: "Carry the value in a local variable, instead of reading it back.",
     table: "Update four copies of the table in turn, and combine them at the end.",
     forwarding: "Put the value together in a register, or store it at the width at which it is read.",
+    copy: "Build the value in the place where it is kept, or pass its fields one by one, so that it is not copied.",
     loads:
-      "If there are independent walks, take a step of several in one loop. Otherwise only a shorter walk helps.",
+      "Make the walk shorter: keep a pointer to where it ends, or find items through an index. " +
+      "If there are independent walks, take a step of several in one loop.",
     other:
       "If there are independent items, work on several in one loop. Otherwise take steps out of the chain.",
   };
   return {
     summary: CHAINS[kind],
     evidence: [
-      `The chain is ${listSome(instructions.map(cite), MAX_CITED)}.`,
+      kind === "copy"
+        ? `The time is on ${listSome(instructions.map(cite), MAX_CITED)}, from memory that is in the first cache.`
+        : `The chain is ${listSome(instructions.map(cite), MAX_CITED)}.`,
       cycles &&
         `It takes an estimated ${cyclesText(cycles.now)} an iteration, and the other work needs ${cyclesText(cycles.floor)}.`,
       !cycles &&
@@ -224,13 +231,25 @@ export function calls({ limit: { callees, instructions, kind }, language }: Answ
   };
 }
 
+const SPREAD_WORK = {
+  even: "No one instruction holds this code up, so only less work helps.",
+  floats: "It is busy with floating-point arithmetic, so only fewer or wider operations help.",
+  interpreter: "It dispatches among many small steps, as an interpreter does, and none of them holds it up.",
+};
+const INTERPRETER_FIX =
+  "Run fewer steps: tune what is interpreted, or join steps that often follow each other. " +
+  "A profile-guided build often helps such code too.";
+
 export function instructions({ limit, certainty, language }: AnswerOf<"instructions">): AnswerWords {
-  if (limit.kind === "even")
+  if (limit.kind !== "loop")
     return {
-      summary: "Nothing stalls this code, so only less work helps.",
+      summary: SPREAD_WORK[limit.kind],
       evidence: [
-        `Its time is spread evenly over about ${countOf(limit.count, "instruction")}, and little of it is on loads, branches or divides.`,
+        `Its time is spread as if evenly over ${countOf(limit.count, "instruction")}, where a stall would gather it in a few.`,
+        certainty === "unsure" &&
+          "Much of it is on loads and branches, so many small stalls are not ruled out.",
       ],
+      fix: limit.kind === "interpreter" ? INTERPRETER_FIX : undefined,
     };
   const { isVector, busiest, cycles, overhead } = limit;
   const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";

@@ -1,7 +1,7 @@
 // The words for limits that lie in how a program is built, in what it calls, or outside it.
 
 import type { LibraryFamily } from "../../api/explain";
-import { listSome } from "../../base/text";
+import { countOf, formatShare, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
 import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from "./phrases";
 
@@ -97,17 +97,38 @@ export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
   };
 }
 
-export function kernel({ limit: { seconds, routine } }: AnswerOf<"kernel">): AnswerWords {
+const KERNEL_WORK = {
+  pageFaults: "It spends its time in the kernel, on page faults: it keeps touching memory that is new to it.",
+  systemCalls: "It spends its time in the kernel, on system calls.",
+  either: "It spends its time in the kernel, on system calls or page faults.",
+};
+
+function kernelFix({ limit: { kind }, language }: AnswerOf<"kernel">): string {
+  if (kind === "systemCalls")
+    return "Make fewer and larger calls, as with a buffer around the reads or writes. `strace -f -c` counts them.";
+  if (kind === "either")
+    return "Make fewer and larger calls, and reuse memory. `strace -f -c` counts the calls, and `asmheat stat` the page faults.";
+  return language === "go"
+    ? "Keep this memory from one use to the next, or give `make` its whole capacity at once."
+    : "Keep this memory from one use to the next, or use less of it. If it comes from glibc's `malloc`, " +
+        "`GLIBC_TUNABLES=glibc.malloc.hugetlb=1` asks for huge pages, which fault far less often.";
+}
+
+export function kernel(answer: AnswerOf<"kernel">): AnswerWords {
+  const { kind, seconds, routine, faults, partOfFaults } = answer.limit;
+  const here = partOfFaults === undefined ? "" : `, ${formatShare(partOfFaults, 0)} of them here`;
   return {
-    summary: "It spends its time in the kernel, on system calls or page faults.",
+    summary: KERNEL_WORK[kind],
     evidence: [
       seconds === undefined
         ? "The samples are in the kernel, or in the routines that call it."
         : `The run took ${seconds.toFixed(2)} s of system time.`,
+      faults !== undefined &&
+        `Its own code had about ${countOf(Number(faults.toPrecision(2)), "page fault")}${here}.`,
       routine !== undefined &&
         `Of the routines that make system calls, ${code(routine)} has the most samples.`,
     ],
-    fix: "Make fewer and larger calls, and reuse memory. `strace -f -c` counts the calls, and `asmheat stat` the page faults.",
+    fix: kernelFix(answer),
   };
 }
 

@@ -35,7 +35,7 @@ function linkedPlace(answer: Answer): (string | Span)[] {
   if (!host) return [shareText(answer)];
   const link = host.hasCode ? { function: host, address: at?.address } : undefined;
   return [
-    `${shareText(answer)}, in `,
+    `${shareText(answer)}, ${answer.parts ? "chiefly " : ""}in `,
     { text: nameOf(host), style: "code", link },
     ...(source ? [" at ", sourceSpan(source)] : []),
   ];

@@ -1,9 +1,10 @@
 // Puts an answer into words. Code is marked with backticks.
 
 import type { Answer, Cause } from "../../api/explain";
+import { formatShare } from "../../base/text";
 import { cyclesText, tripsText } from "../listing/loops";
 import { branch, calls, chain, divider, instructions, memory, notVectorised, unknown } from "./code";
-import type { AnswerOf, AnswerWords } from "./phrases";
+import { type AnswerOf, type AnswerWords, code } from "./phrases";
 import { allocation, build, contention, kernel, library, waiting } from "./program";
 
 const WORDS: { [C in Cause]: (answer: AnswerOf<C>) => AnswerWords } = {
@@ -27,8 +28,17 @@ export function answerWords(answer: Answer): AnswerWords & { evidence: string[] 
   const words = (WORDS[answer.limit.cause] as (answer: Answer) => AnswerWords)(answer);
   return {
     ...words,
-    evidence: [...words.evidence, ...paceSentences(answer)].flatMap((sentence) => sentence || []),
+    evidence: [partsSentence(answer), ...words.evidence, ...paceSentences(answer)].flatMap(
+      (sentence) => sentence || [],
+    ),
   };
+}
+
+function partsSentence({ parts }: Answer): string | undefined {
+  const named = parts?.map(({ name, share }) => `${code(name)} (${formatShare(share, 0)})`);
+  return (
+    named && `This holds for several functions, chiefly ${named.join(", ")}. What follows is about the first.`
+  );
 }
 
 function paceSentences({ pace }: Answer): AnswerWords["evidence"] {

@@ -6,6 +6,7 @@ import { lazy } from "../../../base/collections";
 import { unlessDamaged } from "../../../base/errors";
 import type { InputFile } from "../../../base/inputFile";
 import type { Problem } from "../../../base/problem";
+import { type PageFaults, PageFaultsSchema } from "../../../model/pageFaults";
 import { type RegisterFindings, RegisterFindingsSchema } from "../../../model/registerFindings";
 import { featureSections } from "./features";
 
@@ -19,6 +20,7 @@ export interface RewriteNote {
   problems: Problem[];
   /** What its registers showed. */
   registerFindings?: RegisterFindings;
+  pageFaults?: PageFaults;
 }
 
 const schema = lazy(() =>
@@ -29,6 +31,7 @@ const schema = lazy(() =>
       fingerprint: v.pipe(v.string(), v.hexadecimal()),
       problems: v.array(v.object({ code: v.string(), message: v.string() })),
       registerFindings: v.optional(RegisterFindingsSchema),
+      pageFaults: v.optional(PageFaultsSchema),
     }),
   ),
 );

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { UserError } from "../../../base/errors";
 import { InputFile } from "../../../base/inputFile";
 import type { Task } from "../../../base/task";
+import type { PageFaults } from "../../../model/pageFaults";
 import type { RegisterFindings } from "../../../model/registerFindings";
 import { fingerprintOf } from "../fingerprint";
 import { footerOf, readFooter } from "../footer";
@@ -25,6 +26,7 @@ export interface Written {
   output: RecordingOutput;
   features: Map<number, Buffer>;
   registerFindings?: RegisterFindings;
+  pageFaults?: PageFaults;
 }
 
 /** `destination` is an empty file. It gets the recording's date, by which binaries and sources are judged. */
@@ -39,13 +41,14 @@ export async function rewriteRecording(
   try {
     if (file?.stats.mtimeMs !== modifiedMs) throw new UserError(`${path} has changed since it was read.`);
     descriptor = fs.openSync(destination, "r+");
-    const { output, features, registerFindings } = await write(
+    const { output, features, registerFindings, pageFaults } = await write(
       await RecordingInput.open(file, findRule, step, task),
       descriptor,
     );
     const earlier = readRewriteNote(file);
     const note: RewriteNote = {
       registerFindings: registerFindings ?? earlier?.registerFindings,
+      pageFaults: pageFaults ?? earlier?.pageFaults,
       fingerprint: earlier?.fingerprint ?? fingerprintOf(file)(),
       problems: damageAmong(problems),
     };

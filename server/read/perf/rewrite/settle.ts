@@ -8,6 +8,7 @@ import { Feature, FIELD_SIZE, RECORD_HEADER_SIZE, RecordType, SampleField } from
 import type { RecordVisitor } from "../records";
 import { registerLayout } from "../stacks/unwinder";
 import { Completer } from "./completer";
+import { countsFaults, FaultSamples } from "./faults";
 import type { RecordingInput } from "./input";
 import { RecordingOutput } from "./output";
 import type { RegisterSamples } from "./registers";
@@ -36,9 +37,12 @@ export async function settle(
   const isCopy = attributes.map(takesCopies);
   // AArch64's own chains are whole, and its copies are too small to improve on them.
   const completer = attributes.some(isAarch64) ? undefined : new Completer(input);
+  const faults = new FaultSamples(input);
   await input.forEach({
     visitSample(sample) {
       if (!isCopy[sample.event]) return;
+      // Faults say nothing of where the time goes.
+      if (countsFaults(attributes[sample.event])) return faults.add(sample);
       completer?.learn(sample);
       registers?.add(sample);
     },
@@ -58,7 +62,7 @@ export async function settle(
   });
   const features = new Map(input.features);
   for (const feature of STALE_FEATURES) features.delete(feature);
-  return { output, features };
+  return { output, features, pageFaults: faults.summary() };
 }
 
 function isAarch64(attribute: EventAttribute): boolean {

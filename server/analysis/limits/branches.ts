@@ -1,0 +1,112 @@
+// Limits where the core guesses wrong which way a branch goes.
+
+import type { Certainty, Range } from "../../api/explain";
+import { sumBy } from "../../base/collections";
+import type { Op } from "../code";
+import { isInLoop } from "../flow/loops";
+import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
+import { canShow, missEvidence } from "../missEvidence";
+import { dependsOnData } from "../values/conditions";
+import { isStream } from "../addressPatterns";
+import { hasNoStall, isStalled, isTooQuickToMispredict, savingOfStall } from "./pace";
+import { costliest, isFixed, mayMiss, partOf, type Region, sampledOps, type Verdict } from "./region";
+
+/** Much of a misprediction's cost falls on the work after it, so less of it is blamed on the branch. */
+const TELLING_BRANCH_PART = 0.2;
+const TELLING_REFILL_PART = 0.45;
+/** After a wrong guess, the time falls on this many instructions at the branch's target. */
+export const REFILL_LENGTH = 2;
+/** Those must have this part of a region's time, and be this many times as hot as the rest of its code. */
+const MANY_REFILLS = { part: 0.3, contrast: 1.4 };
+/** With more of the time on loads that may miss, those could be what the targets wait for. */
+const MOST_MISSING_PART = 0.35;
+/** This is a part of a region's time. What replaces a branch takes time too. */
+const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
+
+export function misprediction(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  const isCounted = canShow(measured, "branchMiss");
+  if (!isCounted && isTooQuickToMispredict(region)) return undefined;
+  const branches = isCounted
+    ? ops.filter((op) => hasChoice(op) && missEvidence(measured, op, "branchMiss"))
+    : branchesBeforeRefills(region);
+  const part = partOf(region, branches);
+  return part < TELLING_BRANCH_PART
+    ? undefined
+    : branchVerdict(region, branches, isCounted ? "measured" : "likely");
+}
+
+/** A measured stall in a loop whose data is all in the first cache can only be its branches on that data. */
+export function stallOfBranches(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  if (!isStalled(region) || canShow(measured, "branchMiss")) return undefined;
+  const isNear = (op: Op): boolean =>
+    !op.loads || (measured.fitsIn(op, "first") ?? isFixed(op)) || isStream(op.code.patterns.of(op));
+  const branches = forksIn(region);
+  return branches.length > 0 && ops.every(isNear) ? branchVerdict(region, branches, "unsure") : undefined;
+}
+
+/** In code that forks at every step, no one branch stands out. The time gathers where each of them leads. */
+export function manyBranches(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  const forks = forksIn(region);
+  if (forks.length < 2 || canShow(measured, "branchMiss") || hasNoStall(region)) return undefined;
+  const missing = ops.filter((op) => mayMiss(op, region));
+  const isTelling =
+    hasRefills(region) &&
+    partOf(region, forks) >= TELLING_BRANCH_PART &&
+    partOf(region, missing) < MOST_MISSING_PART;
+  if (!isTelling) return undefined;
+  const limit = { cause: "branch", shape: "many", part: partOf(region, forks) } as const;
+  return { limit, certainty: "likely", at: costliest(region, forks) };
+}
+
+/** Whether the first instructions after its branches on data are where its time gathers. */
+export function hasRefills(region: Region): boolean {
+  const { ops, measured } = region;
+  const starts = new Set(
+    forksIn(region).flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, REFILL_LENGTH))),
+  );
+  const refills = ops.filter((op) => starts.has(op));
+  const part = measured.sampledShareOf(refills) / measured.shareOf(ops);
+  return (
+    part >= Math.max(MANY_REFILLS.part, (MANY_REFILLS.contrast * refills.length) / sampledOps(region).length)
+  );
+}
+
+/** The branches that depend on data, and were seen to go each way. */
+function forksIn({ ops, measured }: Region): Op[] {
+  return ops.filter(
+    (op) => hasChoice(op) && op.next.every((to) => measured.samplesOn(to.block.ops) > 0) && dependsOnData(op),
+  );
+}
+
+function branchVerdict(region: Region, branches: Op[], certainty: Certainty): Verdict {
+  const { measured, loop } = region;
+  const part = partOf(region, branches);
+  const at = costliest(region, branches);
+  const { kind } = shapeOf(at);
+  const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
+  const isShort =
+    (kind === "shortArms" || kind === "guardsStore") && staysInLoop && partOf(region, [at]) >= part / 2;
+  const longer = staysInLoop || !loop ? "other" : "exit";
+  const shape = isShort ? "select" : kind === "indirect" ? kind : longer;
+  return {
+    limit: { cause: "branch", part, shape, misses: missEvidence(measured, at, "branchMiss") },
+    certainty,
+    at,
+    saving:
+      (staysInLoop && certainty !== "unsure" ? savingOfStall(region) : undefined) ??
+      (isShort ? SELECT_SAVING : undefined),
+  };
+}
+
+/** One branch may stand out. In branchy code none does, but together they are given much of the time that fell after them. */
+function branchesBeforeRefills(region: Region): Op[] {
+  const { ops, measured } = region;
+  const gained = (op: Op): number => measured.shareOf([op]) - measured.sampledShareOf([op]);
+  const blamed = ops.filter((op) => op.transfer === "branch" && gained(op) > 0);
+  if (sumBy(blamed, gained) >= TELLING_REFILL_PART * measured.shareOf(ops)) return blamed;
+  const { mispredicted } = measured.skid(measured.evidence.mainEvent);
+  return ops.filter((op) => mispredicted.includes(op));
+}

@@ -1,0 +1,62 @@
+// Code that no estimate speaks for: it has many paths, short loops or no loop. A stall gathers samples in a few places,
+// so where none are gathered, the limit is the amount of work.
+
+import type { LimitOf } from "../../api/explain";
+import { sumBy } from "../../base/collections";
+import type { Op } from "../code";
+import { canShow } from "../missEvidence";
+import { hasRefills } from "./branches";
+import { isStalled } from "./pace";
+import { costliest, mayMiss, partOf, type Region, type Verdict } from "./region";
+import { isDivide, TELLING_PART } from "./stalls";
+
+/** Time is spread if it is as if this many instructions shared it evenly. */
+const LEAST_SPREAD = 10;
+/** With at most this part of the time on loads that may miss, branches and divides, those are not the limit. */
+const MOST_STALLING_PART = 0.3;
+/** One load that may miss, or all that are known to, can have this part before they are suspects. */
+const MOST_MISSING_PART = 0.2;
+/** With this part of its time on arithmetic, that is what the code does. */
+const ARITHMETIC_PART = 0.6;
+/** An interpreter has a jump with this many targets, or this many jumps with one copy of the dispatch each. */
+const DISPATCH = { targets: 24, jumps: 8 };
+
+export function spreadWork(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  const whole = measured.shareOf(ops);
+  const spread = 1 / sumBy(ops, (op) => (measured.shareOf([op]) / whole) ** 2);
+  if (spread < LEAST_SPREAD || isStalled(region) || hasRefills(region)) return undefined;
+  const hot = ops.filter((op) => measured.shareOf([op]) > 0);
+  const missing = canShow(measured, "cacheMiss") ? [] : hot.filter((op) => mayMiss(op, region));
+  const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
+  const suspects = [far, ...missing.map((op) => [op])];
+  if (suspects.some((some) => partOf(region, some) > MOST_MISSING_PART)) return undefined;
+  const stalling = [
+    ...missing,
+    ...hot.filter((op) => op.transfer !== undefined || !op.effects || isDivide(op)),
+  ];
+  return {
+    limit: { cause: "instructions", kind: kindOf(region, hot), count: Math.round(spread) },
+    certainty: partOf(region, stalling) <= MOST_STALLING_PART ? "likely" : "unsure",
+    at: costliest(region, ops),
+  };
+}
+
+function kindOf(region: Region, hot: Op[]): Exclude<LimitOf<"instructions">["kind"], "loop"> {
+  if (isInterpreter(region)) return "interpreter";
+  const floats = hot.filter(({ effects }) => /^(float|convert|squareRoot)/.test(effects?.operation ?? ""));
+  const isArithmetic = ({ loads, stores, transfer }: Op): boolean => !loads && !stores && !transfer;
+  const isMostlyFloats =
+    partOf(region, floats) >= TELLING_PART && partOf(region, hot.filter(isArithmetic)) >= ARITHMETIC_PART;
+  return isMostlyFloats ? "floats" : "even";
+}
+
+function isInterpreter({ ops, loop }: Region): boolean {
+  const jumps = ops.filter(
+    ({ transfer, instruction }) => transfer === "jump" && instruction.target === undefined,
+  );
+  return (
+    jumps.length >= DISPATCH.jumps ||
+    (loop !== undefined && jumps.some(({ next }) => next.length >= DISPATCH.targets))
+  );
+}
