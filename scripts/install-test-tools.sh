@@ -114,5 +114,7 @@ install_from_debian "${packages[@]}"
 wait $editors
 wait $other_releases
 
+if $is_full && command -v rustup >/dev/null; then rustup --quiet target add aarch64-unknown-linux-gnu; fi
+
 # Newer Go ships pprof as source, which takes a minute to build.
 ! $is_full || [[ -x $prefix/bin/pprof ]] || go build -o "$prefix/bin/pprof" cmd/pprof

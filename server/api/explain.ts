@@ -39,6 +39,8 @@ export interface Answer {
   certainty: Certainty;
   /** Its part of the run's time, from 0 to 1. */
   share: number;
+  /** The recording has SPE and no measure of time, so its share is one of the sampled operations' latency. */
+  isOfLatency?: boolean;
   function?: FunctionRef;
   /** The instruction at fault. For time in a library, it is the call. */
   at?: InstructionRef;
@@ -136,9 +138,22 @@ interface LimitFacts {
     /** Its time is spread as if evenly over `count` instructions. */
     | { kind: "even" | "floats" | "interpreter"; count: number };
   unknown: {
-    reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples";
+    reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples" | "noTime" | "callees";
+    /** The functions under it that have most of its time. */
+    callees?: string[];
     parts?: { loads: number; branches: number };
   };
 }
 
-export type LibraryFamily = "length" | "copy" | "maths" | "hash" | "format" | "sort" | "other";
+export type LibraryFamily =
+  | "length"
+  | "copy"
+  | "maths"
+  | "hash"
+  | "format"
+  | "sort"
+  | "regex"
+  | "stream"
+  | "character"
+  | "compare"
+  | "other";

@@ -65,6 +65,7 @@ export function answerLine(answer: Answer, namesFunction = false): string {
 }
 
 export function causeText({ limit, certainty }: Answer): string {
+  if (limit.cause === "unknown" && limit.callees) return "the functions that it calls";
   const cause = limit.cause === "library" ? limit.routine : CAUSE_NAMES[limit.cause];
   const doubt = certainty === "unsure" && limit.cause !== "unknown" ? " (unsure)" : "";
   return cause + doubt;
@@ -89,8 +90,8 @@ export function whereText(answer: Answer, namesFunction = false): string {
   return placed(answer, namesFunction && answer.function ? nameOf(answer.function) : undefined);
 }
 
-export function shareText({ share }: Answer): string {
-  return `${formatShare(share, 0)} of the run`;
+export function shareText({ share, isOfLatency }: Answer): string {
+  return `${formatShare(share, 0)} of ${isOfLatency ? "the sampled latency" : "the run"}`;
 }
 
 /** A name that was made up from an address says nothing without its module. */

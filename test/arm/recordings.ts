@@ -9,7 +9,7 @@ import { run, sum } from "../support/tools";
 import { type Instruction, isConditional } from "./program";
 import type { Step } from "./trace";
 
-export const FLAVOURS = ["cycles", "counters", "spe"] as const;
+export const FLAVOURS = ["cycles", "counters", "spe", "spe alone"] as const;
 export type Flavour = (typeof FLAVOURS)[number];
 
 /** The part of an instruction's samples that falls at each distance after it. */
@@ -84,11 +84,11 @@ export class SyntheticRun {
       moreFields: CALL_CHAIN | USER_REGISTERS,
       tail: [0, 0, 0, LINK_REGISTER],
     }));
-    const parts = splitFile(
-      syntheticRecording([...maps, ...amounts.flatMap((each, event) => this.samples(each, event))], events),
-    );
+    const samples =
+      flavour === "spe alone" ? [] : amounts.flatMap((each, event) => this.samples(each, event));
+    const parts = splitFile(syntheticRecording([...maps, ...samples], events));
     parts.features.set(CPU_ID_FEATURE, cpuIdOf(MIDR.v1));
-    return joinFile(flavour === "spe" ? besideSpe(parts, this.operations()) : parts);
+    return joinFile(flavour.startsWith("spe") ? besideSpe(parts, this.operations()) : parts);
   }
 
   private addressOf({ file, address }: Instruction) {

@@ -20,6 +20,8 @@ export const REFILL_LENGTH = 2;
 const MANY_REFILLS = { part: 0.3, contrast: 1.4 };
 /** With more of the time on loads that may miss, those could be what the targets wait for. */
 const MOST_MISSING_PART = 0.35;
+/** A core runs about this many operations in the time that it loses to one wrong guess. */
+const MOST_OPERATIONS_PER_MISS = 40;
 /** This is a part of a region's time. What replaces a branch takes time too. */
 const SELECT_SAVING: Range = { low: 0.35, high: 0.8 };
 
@@ -34,6 +36,18 @@ export function misprediction(region: Region): Verdict | undefined {
   return part < TELLING_BRANCH_PART
     ? undefined
     : branchVerdict(region, branches, isCounted ? "measured" : "likely");
+}
+
+/** A branch's latency leaves out what a wrong guess costs, so SPE alone shows that only by how often it happens. */
+export function frequentMispredictions(region: Region): Verdict | undefined {
+  const { ops, measured } = region;
+  const missesOf = (op: Op): number =>
+    measured.evidence.costs[op.index].spe?.misses("mispredict").amount ?? 0;
+  const branches = ops.filter((op) => hasChoice(op) && missEvidence(measured, op, "branchMiss"));
+  const isFrequent = sumBy(branches, missesOf) * MOST_OPERATIONS_PER_MISS >= measured.samplesOn(ops);
+  return isFrequent && measured.evidence.samplesAllOperations
+    ? branchVerdict(region, branches, "measured")
+    : undefined;
 }
 
 /** A measured stall in a loop whose data is all in the first cache can only be its branches on that data. */

@@ -1,11 +1,11 @@
 // What limits each hot region of a function: the way in to this folder. docs/explain.md has the method.
 
-import type { Pace } from "../../api/explain";
+import type { LimitOf, Pace } from "../../api/explain";
 import { groupBy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { manyBranches, misprediction, stallOfBranches } from "./branches";
+import { frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
 import { busyCore } from "./busyCore";
 import { chain, earlyCopy, failedForwarding } from "./chains";
 import { bandwidth, misses } from "./memory";
@@ -42,6 +42,7 @@ export function limitsOf(analysis: Analysis, leastShare: number): LimitedRegion[
 function verdictOn(region: Region): Verdict {
   const { measured, ops } = region;
   if (!measured.knowsEffects || !measured.isEnough(ops)) return cannotTell(region);
+  if (measured.evidence.mainEvent.kind === "spe") return countedStall(region) ?? cannotTell(region);
   // A shared line also misses, so contention comes before the stalls that it would pass for.
   return (
     contention(region) ??
@@ -61,15 +62,25 @@ function verdictOn(region: Region): Verdict {
   );
 }
 
+/** With SPE alone there is latency and no time, so only what its records show directly is an answer. */
+function countedStall(region: Region): Verdict | undefined {
+  return contention(region) ?? misses(region) ?? slowDivides(region) ?? frequentMispredictions(region);
+}
+
 function stallOf(region: Region): Verdict | undefined {
   const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
   return maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0)) ?? bandwidth(region);
 }
 
+function whyUnknown({ measured, ops }: Region): LimitOf<"unknown">["reason"] {
+  if (!measured.isEnough(ops)) return "fewSamples";
+  if (measured.evidence.mainEvent.kind === "spe") return "noTime";
+  return canShow(measured, "cacheMiss") || !measured.knowsEffects ? "spread" : "noMissEvents";
+}
+
 function cannotTell(region: Region): Verdict {
-  const { measured, ops } = region;
-  const hasEvents = canShow(measured, "cacheMiss") || !measured.knowsEffects;
-  const reason = !measured.isEnough(ops) ? "fewSamples" : hasEvents ? "spread" : "noMissEvents";
+  const { ops } = region;
+  const reason = whyUnknown(region);
   const parts = {
     loads: partOf(
       region,

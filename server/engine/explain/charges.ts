@@ -22,6 +22,8 @@ export interface Charge {
   callee: ProfiledFunction;
   /** Absent where the stack reaches no code of the user's. */
   site?: StackFrame;
+  /** Where the function that is being explained makes the call that leads to it. */
+  entry?: StackFrame;
   /** Absent for a leaf of the user's own. */
   purpose?: Purpose;
   /** The leaf is the user's own, and a library called it. */
@@ -39,17 +41,18 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
   const charge = (leaf: ProfiledFunction, callers: StackFrame[], period: number): Charge[] => {
     if (leaf.module.recorded.kind === "kernel") return [];
     // Telling a library decodes its debug info, which the stacks of other functions are not worth.
-    if (own && leaf !== own && !callers.some(({ host }) => host === own)) return [];
+    const entry = own && callers.find(({ host }) => host === own);
+    if (own && leaf !== own && !entry) return [];
     const share = period / total;
     const depth = callers.findIndex(isOwnCall);
     if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
-      return [{ leaf, callee: leaf, site: callers[depth], isCallback: depth > 0, share }];
+      return [{ leaf, callee: leaf, site: callers[depth], entry, isCallback: depth > 0, share }];
     const routines = [leaf, ...callers.slice(0, depth < 0 ? undefined : depth).map(({ host }) => host)];
     const [callee, purpose] = [depth < 0 ? leaf : routines[depth], purposeOf(routines)];
     const isUser = (frame: StackFrame): boolean =>
       isOwnCall(frame) && (frame.host === own || !isAllocatorWrapper(frame));
     const site = (purpose === "allocation" ? callers.find(isUser) : undefined) ?? callers[depth];
-    return [{ leaf, callee, site, purpose, share }];
+    return [{ leaf, callee, site, entry, purpose, share }];
   };
   const graph = callGraphOf(profile, event);
   if (!graph)

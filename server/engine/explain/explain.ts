@@ -5,6 +5,7 @@ import { hasEnough } from "../../api/counts";
 import type { Answer, Cause, Explanation, Range } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
+import { costEventOf } from "../../profile/events";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
 import type { Analyze } from "../open/analyses";
@@ -15,7 +16,7 @@ import { hotFunctionsOf } from "./hotFunctions";
 import { libraryCandidates } from "./libraries";
 import { merged } from "./merging";
 import { withOtherPrograms } from "./otherPrograms";
-import { codeCandidates } from "./ownCode";
+import { codeCandidates, inCallees } from "./ownCode";
 import { placed } from "./places";
 import { inRunTime } from "./runTime";
 import { unoptimisedBuild } from "./unoptimised";
@@ -46,8 +47,13 @@ export async function explanationOf(
     .slice(0, MAX_ANSWERS);
   const answers: Answer[] = [];
   const threads = busyThreadsOf(profile);
-  for (const candidate of ranked)
-    answers.push({ ...weighed(candidate, threads), ...(await placed(candidate, open, analyze)) });
+  const isOfLatency = costEventOf(profile) !== profile.mainEvent;
+  for (const candidate of ranked) {
+    const answer = { ...weighed(candidate, threads), ...(await placed(candidate, open, analyze)) };
+    answers.push(
+      isOfLatency && answer.function && answer.limit.cause !== "kernel" ? byLatency(answer) : answer,
+    );
+  }
   return { profile: open.info(profile.mainEvent), answers };
 }
 
@@ -56,19 +62,19 @@ async function sampledCandidates(
   analyze: Analyze,
   subject?: ProfiledFunction,
 ): Promise<Candidate[]> {
-  const { mainEvent, total } = profile;
-  if (mainEvent.kind !== "cycles" && mainEvent.kind !== "timer")
+  const event = costEventOf(profile);
+  if (event.kind !== "cycles" && event.kind !== "timer" && event === profile.mainEvent)
     throw new UserError(
-      `The recording has no measure of time, only ${mainEvent.label}. Make one with "asmheat record", in the mode "auto".`,
+      `The recording has no measure of time, only ${event.label}. Make one with "asmheat record", in the mode "auto".`,
     );
-  if (!hasEnough(total, mainEvent.index))
+  if (!hasEnough(profile.total, event.index))
     return [{ limit: { cause: "unknown", reason: "fewSamples" }, certainty: "unsure", share: 1 }];
-  const all = chargesOf(profile, mainEvent, subject);
+  const all = chargesOf(profile, event, subject);
   const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
   const hot = await hotFunctionsOf(charges, analyze);
   const build = unoptimisedBuild(hot, charges);
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
-  return [
+  const found = [
     ...(build ? [build] : []),
     ...libraryCandidates(outside, hot),
     ...codeCandidates(
@@ -76,6 +82,7 @@ async function sampledCandidates(
       subject,
     ),
   ];
+  return subject ? [...found, ...inCallees(all, found, subject)] : found;
 }
 
 /** Threads of other processes, such as the earlier steps of a script, share nothing with the busiest. */
@@ -86,8 +93,12 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
   ).length;
 }
 
-/** A sum of small parts gives no place to work on, and an answer that finds little must be about much of the time. */
+/**
+ * A sum of small parts gives no place to work on, unless all go to one routine. An answer that finds little must be about
+ * much of the time.
+ */
 function isWorthAdding({ limit, certainty, share, parts }: Candidate, whole: number): boolean {
+  if (limit.cause === "library" || limit.cause === "allocation" || limit.cause === "contention") return true;
   const findsLittle = blamesNothing(limit) && certainty === "unsure";
   return (parts?.[0].share ?? share) >= (findsLittle ? LEAST_VAGUE_SHARE : LEAST_SHARE) * whole;
 }
@@ -100,6 +111,12 @@ function savedBy({ share, saving, limit }: Candidate): number {
 function weighed({ limit, certainty, share, saving, pace, parts }: Candidate, threads: number): Answer {
   const gain = saving && (share > 1 / 2 || threads <= 1) ? gainOf(share, saving) : undefined;
   return { limit, certainty, share: Math.min(1, share), language: "c", gain, pace, parts, threads };
+}
+
+/** Latencies overlap, so a share of them is not one of time, and says nothing of a gain. */
+function byLatency(answer: Answer): Answer {
+  const certainty = answer.certainty === "measured" ? "likely" : "unsure";
+  return { ...answer, certainty, gain: undefined, isOfLatency: true };
 }
 
 /** This is Amdahl's law. */

@@ -5,7 +5,8 @@ import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
 import { type HotFunction, regionsOf } from "./hotFunctions";
-import { isLockWait, isRelease, type Purpose } from "./routines";
+import { partsOf } from "./merging";
+import { calledName, isLockWait, isRelease, type Purpose } from "./routines";
 
 const MAX_ROUTINES_NAMED = 3;
 const LEAST_WAIT_PART = 0.05;
@@ -25,10 +26,15 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
   const called = charges.filter(({ site }) => site);
   // Memory is freed wherever its owner happens to end. The fix belongs where it is allocated.
   const causing = purpose === "allocation" ? called.filter(({ callee }) => !isRelease(callee)) : [];
-  const site = heaviest(causing.length > 0 ? causing : called, (charge) => charge.site).at(0)?.site;
+  const inCaller = heaviest(causing.length > 0 ? causing : called, (charge) => charge.site?.host);
+  const site = heaviest(inCaller, (charge) => charge.site).at(0)?.site;
   const inLeaf = heaviest(charges, ({ leaf }) => leaf);
   const [{ leaf }] = inLeaf;
-  const common = { share: shareOfAll(charges), place: site ?? { host: leaf, isCallee: true } };
+  const common = {
+    share: shareOfAll(charges),
+    place: site ?? { host: leaf, isCallee: true },
+    parts: partsOf(called.map((charge) => ({ place: charge.site, share: charge.share }))),
+  };
   // A routine that walks a container has no cost of its own to speak of: it waits for the user's data.
   const walker =
     purpose === "other" && shareOfAll(inLeaf) >= common.share / 2
@@ -59,11 +65,11 @@ function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Cert
 
 /**
  * One cause is one answer. What is allocated or locked in one place is freed or unlocked in another, and a collector
- * has no caller at all. Any other routine is an answer of its own for each call.
+ * has no caller at all. Any other routine is an answer of its own, wherever it is called from.
  */
 function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
   if (purpose === "allocation" || purpose === "lock") return [charges];
-  return [...groupBy(charges, ({ site, leaf }) => site ?? leaf).values()];
+  return [...groupBy(charges, ({ callee }) => calledName(callee)).values()];
 }
 
 function limitOf(purpose: Purpose, routines: string[]): Limit {

@@ -6,6 +6,8 @@ import type { Candidate } from "./candidate";
 import { ownLineAt } from "./places";
 
 const MAX_PARTS = 3;
+const LEAST_PART = 0.01;
+const NEARLY_ALL = 0.98;
 
 export function merged(candidates: Candidate[]): Candidate[] {
   return [...groupBy(candidates, keyOf).values()].map((group) =>
@@ -25,24 +27,35 @@ function keyOf(candidate: Candidate): unknown {
 
 /** These have no fix for one line, so to say one of them again for each loop would only hide the answers that do. */
 function topicOf(limit: Limit): string | undefined {
-  if (limit.cause === "unknown")
-    return limit.reason === "fewSamples" || limit.reason === "noCode" ? limit.reason : "unknown";
+  if (limit.cause === "unknown") return limit.reason;
   if (limit.cause === "instructions") return limit.kind === "loop" ? undefined : limit.kind;
   return limit.cause === "branch" && limit.shape !== "indirect" ? "branch" : undefined;
 }
 
 /** It is placed in the function that has most of the time. */
 function sumOf(group: Candidate[]): Candidate {
-  const shareOf = (some: Candidate[]): number => sumBy(some, ({ share }) => share);
-  const functions = [...groupBy(group, ({ place }) => place?.host).values()].sort(
-    (a, b) => shareOf(b) - shareOf(a),
-  );
-  const parts = functions
-    .slice(0, MAX_PARTS)
-    .map((own) => ({ name: own[0].place?.host.title ?? "", share: shareOf(own) }));
+  const [largest] = byFunction(group);
   return {
-    ...(maxBy(functions[0], ({ share }) => share) ?? group[0]),
+    ...(maxBy(largest, ({ share }) => share) ?? group[0]),
     share: shareOf(group),
-    parts: functions.length > 1 ? parts : undefined,
+    parts: partsOf(group),
   };
+}
+
+type Placed = Pick<Candidate, "place" | "share">;
+
+/** The functions with the most of some time. Undefined if one has nearly all of it. */
+export function partsOf(all: Placed[]): Candidate["parts"] {
+  const parts = byFunction(all).map((own) => ({ name: own[0].place?.host.title ?? "", share: shareOf(own) }));
+  return parts.length > 1 && parts[0].share < NEARLY_ALL * shareOf(all)
+    ? parts.slice(0, MAX_PARTS).filter(({ share }, rank) => rank === 0 || share >= LEAST_PART)
+    : undefined;
+}
+
+function byFunction<T extends Placed>(all: T[]): T[][] {
+  return [...groupBy(all, ({ place }) => place?.host).values()].sort((a, b) => shareOf(b) - shareOf(a));
+}
+
+function shareOf(some: Placed[]): number {
+  return sumBy(some, ({ share }) => share);
 }

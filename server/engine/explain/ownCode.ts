@@ -1,9 +1,13 @@
 // Answers for the time in the user's own functions.
 
+import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
+import { type Charge, heaviest, shareOfAll } from "./charges";
 import { type HotFunction, type HotRegion, regionsOf } from "./hotFunctions";
 import { smallCallCandidates } from "./smallCalls";
+
+const MAX_CALLEES = 3;
 
 /** With a `subject`, the functions that it calls count only if they are small. */
 export function codeCandidates(hot: HotFunction[], subject?: ProfiledFunction): Candidate[] {
@@ -16,6 +20,18 @@ export function codeCandidates(hot: HotFunction[], subject?: ProfiledFunction): 
     ...own.filter(({ analyzed }) => !analyzed).map(withoutCode),
   ];
   return [...calls, ...rest.filter(({ place }) => !subject || place?.host === subject)];
+}
+
+/** Where most of a function's time is in the large functions that it calls, the answer is to look there. */
+export function inCallees(all: Charge[], explained: Candidate[], subject: ProfiledFunction): Candidate[] {
+  const share = shareOfAll(all) - sumBy(explained, (candidate) => candidate.share);
+  const further = all.filter(({ leaf, site, purpose }) => (purpose ? site?.host : leaf) !== subject);
+  if (share < shareOfAll(all) / 2 || shareOfAll(further) < share / 2) return [];
+  const byCallee = groupBy(further, ({ leaf, site, purpose }) => (purpose && site ? site.host : leaf).title);
+  const callees = [...byCallee].sort(([, a], [, b]) => shareOfAll(b) - shareOfAll(a)).map(([name]) => name);
+  const limit = { cause: "unknown", reason: "callees", callees: callees.slice(0, MAX_CALLEES) } as const;
+  const place = heaviest(further, ({ entry }) => entry)[0].entry ?? { host: subject };
+  return [{ limit, certainty: "measured", share: Math.min(share, shareOfAll(further)), place }];
 }
 
 function candidateOf({ limit, certainty, share, at, saving, pace, hot }: HotRegion): Candidate {

@@ -18,12 +18,16 @@ const anyOf = (...patterns: (string | RegExp)[]): RegExp =>
   new RegExp(patterns.map((pattern) => (typeof pattern === "string" ? pattern : pattern.source)).join("|"));
 
 const LOCK_WAIT = /lll_lock_wait|lock_contended|[sS]emacquire|\.lockSlow$|^runtime\.futex/;
-/** Of several that fit the routines on a stack, the first wins. So memory that a map or a string allocates is allocation. */
+/**
+ * Of several that fit the routines on a stack, the first wins. So memory that a map or a string allocates is allocation.
+ * What a regular expression allocates, its caller cannot change.
+ */
 const PURPOSES: [Purpose, RegExp][] = [
+  ["regex", anyOf(inLibc("regexec|regcomp"), /^(\w+ )?std::.*(regex|_Executor)|^regexp\./)],
   [
     "allocation",
     anyOf(
-      inLibc("malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc"),
+      inLibc("malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc|strn?dup"),
       /^operator (new|delete)|__r(ust|dl)_(de|re)?alloc/,
       /^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
     ),
@@ -57,16 +61,26 @@ const PURPOSES: [Purpose, RegExp][] = [
     anyOf(inLibc("qsort(_r)?"), /^(\w+ )?std::_*\w*sort|^core::slice::sort|^slices\.\w*[sS]ort|^sort\./),
   ],
   ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
+  ["stream", anyOf(inLibc("(IO_)?(f(read|write|puts|gets)|f?(get|put)c(har)?|getline|getdelim)"))],
+  [
+    "character",
+    anyOf(inLibc("isw?(al(pha|num)|digit|xdigit|space|upper|lower|punct|print)|tow?(upper|lower)")),
+  ],
+  [
+    "compare",
+    anyOf(inLibc("(strn?(case)?|mem|b)cmp|strcoll"), /^(cmpbody|memeqbody|runtime\.(memequal|cmpstring))/),
+  ],
   ["length", anyOf(inLibc("strn?len|wcslen|strcat"))],
   ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff)/)],
 ];
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
 const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
+const LIBC_MODULE = /^lib[cm][.-]/;
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
 const LEAST_OWN_SHARE = 0.1;
 
-/** `routines` are the library's frames of one stack. */
+/** `routines` are the library's frames of one stack, innermost first. */
 export function purposeOf(routines: ProfiledFunction[]): Purpose {
   const found = PURPOSES.find(([, pattern]) => routines.some(({ label }) => pattern.test(label)));
   return found?.[0] ?? (routines.some(({ module }) => MATHS_MODULE.test(module.name)) ? "maths" : "other");
@@ -75,8 +89,7 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
 /** The name that a program calls it by: `qsort_r` for `__GI___qsort_r`, and `strlen` for `__strlen_avx2` or `strlen@plt`. */
 export function calledName(routine: ProfiledFunction): string {
   const name = routine.title.replace(/@.*$/, "");
-  const isOfLibc = /^lib[cm][.-]/.test(routine.module.name);
-  return isOfLibc
+  return LIBC_MODULE.test(routine.module.name)
     ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_)?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
     : name;
 }

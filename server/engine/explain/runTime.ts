@@ -15,7 +15,8 @@ const TELLING_LOCK_SHARE = 0.25;
 export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boolean): Candidate[] {
   const { kernel, waiting, unknown } = unsampledShares(profile);
   const seen = 1 - kernel.share - waiting.share - unknown;
-  const scaled = sampled.map((candidate) => ({ ...candidate, share: candidate.share * seen }));
+  const scale = <T extends { share: number }>(part: T): T => ({ ...part, share: part.share * seen });
+  const scaled = sampled.map((candidate) => ({ ...scale(candidate), parts: candidate.parts?.map(scale) }));
   if (!isWhole) return scaled;
   const lock = sampled.findIndex(({ blocks, share }) => blocks && share >= TELLING_LOCK_SHARE);
   if (lock >= 0)

@@ -287,13 +287,22 @@ const UNKNOWNS = {
     "No single cause stands out in its time or its misses.",
     "Count its stalls with `asmheat stat`, and read its listing.",
   ],
+  noTime: [
+    "SPE saw no misses or mispredictions that stand out here, and it does not measure time.",
+    "Record in the mode `auto`, which samples cycles beside SPE.",
+  ],
   offTheSamples: [
     "This time has no samples: it went to the kernel, or to waiting.",
     "Record with `asmheat record`, which tells those apart.",
   ],
 };
 
-export function unknown({ limit: { reason, parts }, at }: AnswerOf<"unknown">): AnswerWords {
+export function unknown({ limit: { reason, parts, callees = [] }, at }: AnswerOf<"unknown">): AnswerWords {
+  if (reason === "callees")
+    return {
+      summary: `Its time is in the functions that it calls, chiefly ${listSome(callees.map(code))}. Profile those.`,
+      evidence: [at && `Most of it comes by way of ${cite(at)}.`],
+    };
   const [why, next] = UNKNOWNS[reason];
   return {
     summary: `asmheat cannot tell what limits this. ${next}`,

@@ -28,8 +28,9 @@ export function conditionIn(line: Line): string | undefined {
   return countIn(line, /\bif\b|\?/g) === 1 ? condition : undefined;
 }
 
+/** A constant index picks a part of one item, so what has only those is not the data that is too large. */
 export function arrayIn(line: Line): string | undefined {
-  return onlyMatch(line, String.raw`([\p{L}_][\p{L}\d_]*(?:(?:\.|->)[\p{L}_][\p{L}\d_]*)*)\[`);
+  return onlyMatch(line, String.raw`([\p{L}_][\p{L}\d_]*(?:(?:\.|->)[\p{L}_][\p{L}\d_]*)*)\[(?!\d+\])`);
 }
 
 function codeOf({ sourceText = "" }: Line): string {

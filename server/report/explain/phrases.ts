@@ -20,8 +20,13 @@ export function inLanguage(language: Language, texts: Record<"c" | "rust" | "go"
   return texts[language === "assembly" ? "c" : language];
 }
 
-export function blameSentence({ at }: Pick<Answer, "at">, part: number, what: string): string {
+export function blameSentence(
+  { at, isOfLatency }: Pick<Answer, "at" | "isOfLatency">,
+  part: number,
+  what: string,
+): string {
   const chief = at ? `, chiefly ${cite(at)}` : "";
+  if (isOfLatency) return `${formatShare(part, 0)} of the latency in this code is on ${what}${chief}.`;
   return `After skid correction, an estimated ${formatShare(part, 0)} of the time in this code is on ${what}${chief}.`;
 }
 

@@ -50,6 +50,14 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   copy: "Copy less: pass a reference, move instead of copying, or work in place.",
   maths: "Work out a value that repeats only once, or use a cheaper formula.",
   hash: "Use a faster hasher, unless the keys may come from an attacker.",
+  regex:
+    "Compile each pattern once, and match less: rule most texts out by a plain search for a fixed part first.",
+  stream:
+    "Read or write more in each call, through a buffer of your own. With one thread, the `_unlocked` forms also cost less.",
+  character:
+    "Test the ASCII range inline, or look it up in a table of your own, if the locale does not matter.",
+  compare:
+    "Compare less often: test the first byte, the length or a hash first, or keep one copy of each string.",
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 
@@ -63,7 +71,7 @@ export function library({ limit: { routine, family }, at }: AnswerOf<"library">)
   return {
     summary: `Its time goes to ${code(routine)}.`,
     evidence: [
-      `The samples are in that routine and what it calls.${at ? ` Most of them come by way of ${cite(at)}.` : ""}`,
+      `The samples are in that routine and what it calls.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
     ],
     fix: LIBRARY_FIXES[family],
   };

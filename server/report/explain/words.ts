@@ -36,9 +36,7 @@ export function answerWords(answer: Answer): AnswerWords & { evidence: string[] 
 
 function partsSentence({ parts }: Answer): string | undefined {
   const named = parts?.map(({ name, share }) => `${code(name)} (${formatShare(share, 0)})`);
-  return (
-    named && `This holds for several functions, chiefly ${named.join(", ")}. What follows is about the first.`
-  );
+  return named && `This is the sum for several functions, chiefly ${named.join(", ")}.`;
 }
 
 function paceSentences({ pace }: Answer): AnswerWords["evidence"] {
