@@ -1,7 +1,7 @@
 // How long an iteration takes. A loop that stays in one entry from sample to sample shows that by its counter's advance.
 // Most start again in between, and their iterations are counted from those of such a loop around them.
 
-import { getOrCreate, groupBy, sumBy } from "../../base/collections";
+import { getOrCreate, groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Loop } from "../flow/loops";
 import { isEnteredEachTime, type Level } from "./entries";
 import type { Position } from "./position";
@@ -109,10 +109,12 @@ function risingRuns(ticks: Tick[], loop: Loop): Reading[][] {
     const counter = tick.levels.find((level) => level.loop === loop)?.position?.counter;
     return counter ? { ...counter, index } : [];
   });
+  // A counter that is saved around a call is found in several places, whose counts need not agree.
+  const places = groupBy(all, ({ location, step }) => `${location} ${step}`);
+  const usual = maxBy(places.values(), ({ length }) => length) ?? [];
   const runs: Reading[][] = [];
-  all.forEach((reading, index) => {
-    const last = all[index - 1] as Reading | undefined;
-    if (last?.location === reading.location && last.step === reading.step && last.count <= reading.count)
+  usual.forEach((reading, index) => {
+    if (index > 0 && usual[index - 1].count <= reading.count)
       runs[runs.length - 1].push(reading);
     else runs.push([reading]);
   });
