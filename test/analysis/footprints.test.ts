@@ -34,6 +34,15 @@ describe("the range of sampled addresses", () => {
     fc.assert(property, runs(60));
   });
 
+  it("tells the second cache from memory by sixteen addresses", () => {
+    const sizeOf = (bytes, seed) => footprintFrom(drawn(16, bytes, seed).map((offset) => BASE + offset));
+    const property = fc.property(
+      fc.nat(),
+      (seed) => sizeOf(MIB / 8, seed) < MIB / 2 && sizeOf(16 * MIB, seed) > MIB,
+    );
+    fc.assert(property, runs(60));
+  });
+
   it("does not count the gap between two small tables", () => {
     const addresses = drawn(300, 4096).map((offset, index) => (index % 2) * BASE + offset);
     assert.ok(footprintFrom(addresses) < 16 * 1024);
@@ -46,6 +55,11 @@ describe("the range of sampled addresses", () => {
   it("is that of one block, where a large array is worked through a block at a time", () => {
     const blocks = drawn(400, 64 * 1024).map((offset, index) => BASE + (index >> 3) * 4 * MIB + offset);
     assert.ok(footprintFrom(blocks) <= 256 * 1024);
+  });
+
+  it("is the whole of a walk that skips cache lines, however slowly it moves", () => {
+    const walk = Array.from({ length: 200 }, (_, index) => BASE + index * 80 * 1024);
+    assert.ok(footprintFrom(walk, 8192) > 8 * MIB && footprintFrom(walk, 8) < MIB);
   });
 
   it("is not told from a few", () => assert.equal(footprintFrom(drawn(15, MIB)), undefined));

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { limitsOf } from "../../server/analysis/limits/limits";
 import { isUnoptimised } from "../../server/analysis/limits/unoptimised";
-import { analysisOfListing } from "./check";
+import { analysisOf, analysisOfListing, X86 } from "./check";
 
 const [KIB, MIB] = [2 ** 10, 2 ** 20];
 const CACHES = { first: 64 * KIB, second: MIB, last: 32 * MIB };
@@ -149,10 +149,95 @@ describe("what limits a loop whose cycles were measured, from synthetic samples"
     });
   });
 
+  it("counts the bounds checks of a busy loop", async () => {
+    const checked = await analysisOf(
+      X86,
+      `1: cmp rcx, rdx ;; 100\n jae 2f ;; 100\n xor rax, rcx ;; 100\n add rcx, 1 ;; 100\n cmp rcx, rsi ;; 100\n jne 1b ;; 100
+       ret\n 2: call abort\n --- \n abort: ret`,
+    );
+    assert.deepEqual(limitsOf(checked, 0.2)[0].limit.overhead, { kind: "boundsChecks", count: 1, of: 6 });
+  });
+
+  it("finds a chain through the entries of a small table only in a loop that stalls", () => {
+    const histogram = `ldrb w3, [x2], #1 ;; 5\n ldr w4, [x0, x3, lsl #2] ;; 5\n add w4, w4, #1 ;; 900\n str w4, [x0, x3, lsl #2] ;; 5\n ${LATCH}`;
+    assert.equal(limitOf(histogram, { 1: KIB, 3: KIB }, 7), "chain table likely");
+    assert.equal(limitOf(histogram, { 1: KIB, 3: KIB }, 1.6), "instructions loop measured");
+  });
+
+  it("takes no loop for mispredicted that loses less than a wrong guess costs", () => {
+    const guarded = `ldr w3, [x0, x2, lsl #2] ;; 5\n cmp w3, w4 ;; 5\n b.le #0x10 ;; 5\n str w4, [x0, x2, lsl #2] ;; 300
+      add x2, x2, #1 ;; 900\n cmp x2, x1 ;; 5\n b.ne #0 ;; 5\n ret`;
+    const footprints = { 0: 8 * KIB, 3: 8 * KIB };
+    assert.equal(limitOf(guarded, footprints, 9), "branch select likely");
+    assert.equal(verdictOn(guarded, footprints, 2.6).limit.condition?.index, 2);
+  });
+
+  it("does not call the start of a comparison a stream", () => {
+    const compare = `ldr q0, [x0], #0x10 ;; 10\n fmov x3, d0 ;; 900\n cbz x3, #0 ;; 10\n ret`;
+    const patternAt = (trips) => {
+      const analysis = analyzed(compare, { 0: 400 * MIB });
+      analysis.measured.evidence.registers.loops.set(0, { trips });
+      return limitsOf(analysis, 0.2)[0].limit.pattern;
+    };
+    assert.deepEqual([1000, 2].map(patternAt), ["stream", "scattered"]);
+  });
+});
+
+describe("what limits code that has no estimate, from synthetic samples", () => {
+  const straight = (count, lineAt) =>
+    [...Array.from({ length: count }, (_, line) => lineAt(line)), "ret"].join("\n");
+
   it("finds that long code with even heat only has too much to do", () => {
     const rounds = (slow) =>
-      Array.from({ length: 80 }, (_, line) => `eor x${line % 9}, x10, x11 ;; ${line === 40 ? slow : 10}`);
-    assert.equal(limitOf([...rounds(10), "ret"].join("\n")), "instructions even likely");
-    assert.equal(limitOf([...rounds(500), "ret"].join("\n")), "unknown unsure");
+      straight(80, (line) => `eor x${line % 9}, x10, x11 ;; ${line === 40 ? slow : 10}`);
+    assert.equal(limitOf(rounds(10)), "instructions even likely");
+    assert.equal(limitOf(rounds(500)), "unknown unsure");
+    assert.equal(
+      limitOf(straight(40, (line) => `fmul d${line % 9}, d10, d11 ;; 20`)),
+      "instructions floats likely",
+    );
+  });
+
+  it("is unsure of even heat on loads that may miss, and silent where they are known to", () => {
+    const loads = straight(30, (line) => `ldr x${line % 9}, [x${10 + (line % 9)}, #${line * 128}] ;; 30`);
+    const all = (bytes) => Object.fromEntries(Array.from({ length: 30 }, (_, line) => [line, bytes]));
+    assert.deepEqual(
+      [limitOf(loads, all(KIB)), limitOf(loads), limitOf(loads, all(8 * MIB))],
+      ["instructions even likely", "instructions even unsure", "unknown unsure"],
+    );
+  });
+
+  it("blames many branches where the time gathers at their targets", () => {
+    const forks = (atTarget) =>
+      straight(6, (fork) => {
+        const arm = [atTarget, 10, 10, 10, 10].map((samples) => `eor x5, x6, x7 ;; ${samples}`).join("\n");
+        return `tbz x0, #${fork}, #${4 * (12 * fork + 7)} ;; 10\n ${arm}\n b #${48 * (fork + 1)} ;; 10\n ${arm}`;
+      });
+    assert.match(limitOf(forks(150)), /^branch /);
+    assert.match(limitOf(forks(10)), /^instructions even/);
+  });
+
+  it("finds a wide copy from the stack, and does not take a copy from far memory for one", () => {
+    const copy = (base) => `nop ;; 5\n ldr q0, [${base}] ;; 5\n str q0, [x1] ;; 900\n ret ;; 5`;
+    assert.equal(limitOf(copy("x0"), { 1: 128 }), "chain copy likely");
+    assert.equal(limitOf(copy("x0"), { 1: 8 * MIB }), "unknown unsure");
+  });
+
+  it("names an inline copy", async () => {
+    const analysis = await analysisOf(X86, "mov ecx, 33 ;; 5\n rep stosq ;; 900\n ret ;; 5");
+    assert.deepEqual(limitsOf(analysis, 0.2)[0].limit, {
+      cause: "library",
+      family: "copy",
+      routine: "rep stosq",
+    });
+  });
+
+  it("sees through a chain that only the scalar code has", async () => {
+    const count = await analysisOf(
+      X86,
+      `1: movzx edx, word ptr [rdi + rcx * 2] ;; 10\n cmp dx, si ;; 10\n setl al ;; 10\n or eax, r8d ;; 300\n movzx eax, al ;; 300
+       add r9d, eax ;; 300\n add rcx, 1 ;; 10\n cmp rcx, r10 ;; 10\n jne 1b ;; 10\n ret`,
+    );
+    assert.equal(limitsOf(count, 0.2)[0].limit.cause, "not-vectorised");
   });
 });

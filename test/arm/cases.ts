@@ -97,6 +97,8 @@ export const QUICK_CASES = [
   ...["outer-chase.c", "partition.c", "scratch-vector.cpp", "tally.c", "tuned.c"],
 ];
 
+const COUNTED = ["memory", "branch"];
+
 /** With cycles alone and no registers, nothing shows whether the loads of these hit. */
 const NEED_MISSES = [
   ...[
@@ -133,6 +135,9 @@ export function itExplains(name: string) {
     forEachRecording(name, async (session, flavour, { causes, linesAtFault }) => {
       const [{ limit, source }] = (await session.explain(DEFAULT_VIEW)).answers;
       if (limit.cause === "unknown" && flavour === "cycles" && NEED_MISSES.includes(name)) return;
+      // With no time, only counted causes show, and with no stacks a library has no caller.
+      if (flavour === "spe alone" && !COUNTED.includes(causes[0]))
+        return assert.ok([...causes, "unknown"].includes(limit.cause), limit.cause);
       const said = `${flavour}: ${limit.cause} at line ${source?.line}`;
       assert.ok(causes.includes(limit.cause), said);
       assert.ok(linesAtFault.length === 0 || linesAtFault.includes(source.line), said);

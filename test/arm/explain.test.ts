@@ -8,6 +8,17 @@ describe("explain, on synthetic recordings of AArch64 builds", () => {
 
   QUICK_CASES.forEach(itExplains);
 
+  it("gives a share of latency and no gain from SPE alone", () =>
+    forEachRecording("nested-columns.cpp", async (session, flavour) => {
+      if (flavour === "cycles") return;
+      const [{ limit, gain, isOfLatency }] = (await session.explain(DEFAULT_VIEW)).answers;
+      const isAlone = flavour === "spe alone";
+      assert.deepEqual(
+        [limit.cause, gain === undefined, isOfLatency === true],
+        ["memory", isAlone, isAlone],
+      );
+    }));
+
   for (const name of ["shortRows.c", "early-exit.cpp"])
     it(`takes no inner loop of ${name} that leaves at once for a stream to prefetch`, () =>
       forEachRecording(name, async (session, flavour) => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { newMachine } from "../runs/machine";
 import { lineOf, PROGRAMS } from "../support/files";
@@ -45,6 +46,27 @@ describe("explaining a real recording", () => {
     assert.ok(callsIn("direct").gain && callsIn("nested").gain);
     assert.equal(callsIn("down").gain, null);
     assert.equal(json("explain", "perf.data", "-f", "leaf").answers[0].cause, "calls");
+  });
+
+  it("tells page faults from system calls, and counts them as the kernel does", () => {
+    const { json, options } = newMachine();
+    const source = path.join(PROGRAMS, "kernelWork.c");
+    run("gcc", ["-O2", "-g", "-fno-builtin", source, "-o", "program"], options);
+    const inKernel = (...args) =>
+      json("record", "--no-keep", "--", "./program", ...args).answers.find(({ cause }) => cause === "kernel");
+    const faulting = inKernel();
+    const [, said] = /about ([\d,]+) page faults/.exec(faulting.evidence.join(" "));
+    const counted = Number(fs.readFileSync(path.join(options.cwd, "faults.txt"), "utf8"));
+    assert.ok(Math.abs(Number(said.replaceAll(",", "")) / counted - 1) < 0.2, `${said} against ${counted}`);
+    assert.match(faulting.summary, /on page faults/);
+    assert.deepEqual([faulting.function, faulting.source.line], ["touch", lineOf(source, "memset(fresh")]);
+    assert.match(inKernel("x").summary, /on system calls\.$/);
+  });
+
+  it("sends the reader on to the callees of a function that has no time of its own", () => {
+    const [{ summary, share }] = machine.json("explain", "perf.data", "-f", "main").answers;
+    assert.match(summary, /functions that it calls, chiefly .*chase_large/);
+    assert.ok(share > 0.5);
   });
 
   it("gives another program of the run one answer, and none about its code", () => {

@@ -18,6 +18,14 @@ describe("the purpose of a routine", () => {
     );
   });
 
+  it("is that of a regular expression, whatever that allocates", () => {
+    const stack = (...labels) => purposeOf(labels.map((label) => ({ label, module: { name: "libc.so.6" } })));
+    assert.deepEqual(
+      [stack("_int_malloc", "regexec"), stack("_int_malloc", "fopen")],
+      ["regex", "allocation"],
+    );
+  });
+
   it("is not given to a name that only starts like a library's", () => {
     const names = ["memset_stats", "strlength_score", "qsort_mine", "printf_row", "free_list", "read_header"];
     assert.deepEqual(new Set(purposesOf(...names)), new Set(["other"]));

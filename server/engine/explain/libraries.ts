@@ -17,8 +17,9 @@ const LEAST_WAIT_PART = 0.05;
 const INSTRUCTION_SAVING: Range = { low: 0.7, high: 0.94 };
 
 export function libraryCandidates(charges: Charge[], hot: HotFunction[]): Candidate[] {
-  return [...groupBy(charges, ({ purpose }) => purpose)].flatMap(([purpose, all]) =>
-    purpose ? groupsOf(all, purpose).map((group) => candidateFor(group, purpose, hot)) : [],
+  const inLibraries = charges.filter(({ purpose }) => purpose);
+  return [...groupBy(inLibraries, topicOf).values()].map((group) =>
+    candidateFor(group, heaviest(group, ({ purpose }) => purpose)[0].purpose ?? "other", hot),
   );
 }
 
@@ -67,9 +68,8 @@ function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Cert
  * One cause is one answer. What is allocated or locked in one place is freed or unlocked in another, and a collector
  * has no caller at all. Any other routine is an answer of its own, wherever it is called from.
  */
-function groupsOf(charges: Charge[], purpose: Purpose): Charge[][] {
-  if (purpose === "allocation" || purpose === "lock") return [charges];
-  return [...groupBy(charges, ({ callee }) => calledName(callee)).values()];
+function topicOf({ purpose, callee }: Charge): string {
+  return purpose === "allocation" || purpose === "lock" ? purpose : `${calledName(callee)}()`;
 }
 
 function limitOf(purpose: Purpose, routines: string[]): Limit {
