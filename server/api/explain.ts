@@ -4,6 +4,7 @@ import type { MissEvidence } from "./facts";
 import type { InstructionRef } from "./instructionRef";
 import type { Language } from "./language";
 import type { FunctionRef, ProfileInfo } from "./profile";
+import type { Remark } from "./remarks";
 import type { SourceLine } from "./source";
 
 export const CAUSES = [
@@ -52,6 +53,8 @@ export interface Answer {
   /** How many threads did a notable part of the program's work. */
   threads: number;
   pace?: Pace;
+  /** The compiler's remarks that bear on it, once those have been asked for. */
+  remarks?: Remark[];
   /** Set if its share is the sum of several functions. These are the largest, each with its own part of the run's time. */
   parts?: { name: string; share: number }[];
   /** How many times as fast the fix is estimated to make the whole program. Absent where we cannot tell. */

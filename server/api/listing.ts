@@ -6,6 +6,7 @@ import type { CoreSummary, FunctionAnalysis } from "./analysis";
 import type { Counts } from "./counts";
 import type { Answer } from "./explain";
 import type { FunctionCost, HeatChoice, ProfileInfo, Syntax } from "./profile";
+import type { Remarks } from "./remarks";
 import type { NamedFrame, SourceLine } from "./source";
 import type { CallCosts } from "./stacks";
 
@@ -89,6 +90,8 @@ export interface ListingPreview {
 
 export interface FunctionListing extends ListingPreview {
   analysis: FunctionAnalysis;
+  /** Absent until they have been asked for. */
+  remarks?: Remarks;
 }
 
 export interface InstructionCalls extends CallCosts {

@@ -19,6 +19,7 @@ import type {
   TopOptions,
   View,
 } from "../api/profile";
+import type { Remarks } from "../api/remarks";
 import type {
   CodePlace,
   CurrentLine,
@@ -54,6 +55,7 @@ import { requireLoads } from "./memory/tiers";
 import { hasBuild, identityOf } from "./open/identity";
 import { OpenProfile } from "./open/openProfile";
 import { overviewOf, quickOverviewOf } from "./overview/overview";
+import { CompilerRemarks } from "./remarks/remarks";
 import { copiesOf } from "./sources/copies";
 import type { Documents } from "./sources/documents";
 import { Sources } from "./sources/sources";
@@ -75,6 +77,7 @@ export class Session {
   private readonly listings: Listings;
   private readonly sources: Sources;
   private readonly memory: Memory;
+  private readonly remarks: CompilerRemarks;
 
   static async open(origin: Origin, task: Task = {}): Promise<Session> {
     return new Session(await openProfile(origin.path, origin, task));
@@ -91,6 +94,7 @@ export class Session {
     this.listings = new Listings(this.open, this.answerCache);
     this.sources = new Sources(this.open);
     this.memory = new Memory(this.open);
+    this.remarks = new CompilerRemarks(this.open);
   }
 
   /** A session of its own, which counts only some processes or threads. */
@@ -142,12 +146,14 @@ export class Session {
   }
 
   /** What limits the program, or one function of it. */
-  explain(view: View, id?: FunctionId, task: Task = {}): Promise<Explanation> {
-    return explanationOf(
+  async explain(view: View, id?: FunctionId, task: Task = {}): Promise<Explanation> {
+    const subject = id === undefined ? undefined : this.subject(id);
+    const { profile, answers } = await explanationOf(
       this.open,
       this.open.analyses.inTurns(view, task),
-      id === undefined ? undefined : this.subject(id),
+      subject,
     );
+    return { profile, answers: answers.map((answer) => this.remarks.citedIn(answer)) };
   }
 
   /** The program's answers, for a screen that opens with them. None where the recording has no measure of time. */
@@ -207,8 +213,20 @@ export class Session {
     return whyNoCode(this.subject(id));
   }
 
-  listing(id: FunctionId, view: View): Promise<FunctionListing> {
-    return this.listings.of(this.subject(id), view);
+  async listing(id: FunctionId, view: View): Promise<FunctionListing> {
+    const listing = await this.listings.of(this.subject(id), view);
+    const answers = listing.answers.map((answer) => this.remarks.citedIn(answer));
+    return { ...listing, answers, remarks: this.remarks.of(this.subject(id)) };
+  }
+
+  /**
+   * Compiles the function's file again, by the build of the project in `folder`, which the user must trust. Its listing and its
+   * answers have the remarks from then on.
+   */
+  async fetchRemarks(id: FunctionId, folder: string, view: View, task: Task = {}): Promise<Remarks> {
+    const { calls } = await this.listings.of(this.subject(id), view);
+    const costly = calls.flatMap(({ index, isNotable }) => (isNotable ? index : []));
+    return this.remarks.fetch(this.subject(id), costly, folder, view, task);
   }
 
   /** The listing without its analysis. Undefined unless waiting for that would be felt. */

@@ -72,6 +72,8 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
       limitOf(`ldr d1, [x0], #8 ;; 10\n fadd d0, d0, d1 ;; 10\n ${LATCH.replace("10", "900")}`),
       "chain floatSum likely",
     );
+    const spilled = `ldr d0, [sp, #8] ;; 10\n fadd d0, d0, d1 ;; 900\n str d0, [sp, #8] ;; 400\n ${LATCH}`;
+    assert.equal(limitOf(spilled), "chain floatSum likely");
     const sve =
       "ld1d {z1.d}, p0/z, [x0, x2, lsl #3] ;; 10\n fadda d0, p0, d0, z1.d ;; 10\n incd x2 ;; 900\n whilelo p0.d, x2, x1 ;; 10\n b.ne #0\n ret";
     assert.match(limitOf(sve), /^chain /);

@@ -9,14 +9,10 @@ describe("explain, on synthetic recordings of AArch64 builds", () => {
   QUICK_CASES.forEach(itExplains);
 
   it("gives a share of latency and no gain from SPE alone", () =>
-    forEachRecording("nested-columns.cpp", async (session, flavour) => {
-      if (flavour === "cycles") return;
+    forEachRecording("partition.c", async (session, flavour) => {
       const [{ limit, gain, isOfLatency }] = (await session.explain(DEFAULT_VIEW)).answers;
       const isAlone = flavour === "spe alone";
-      assert.deepEqual(
-        [limit.cause, gain === undefined, isOfLatency === true],
-        ["memory", isAlone, isAlone],
-      );
+      assert.deepEqual([limit.cause, gain === undefined, isOfLatency === true], ["branch", isAlone, isAlone]);
     }));
 
   for (const name of ["shortRows.c", "early-exit.cpp"])

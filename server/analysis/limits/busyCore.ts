@@ -1,9 +1,9 @@
 // A loop that nothing holds up. Its limit is the number of instructions that it runs.
 
 import type { Overhead } from "../../api/explain";
+import { leadsToCall } from "../boundsChecks";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
-import { isInLoop } from "../flow/loops";
 import { neverReturns } from "../flow/noReturn";
 import { CHAIN_MARGIN } from "./chains";
 import { isNearEstimate } from "./pace";
@@ -51,13 +51,8 @@ function isWiderThanSse({ effects }: Op): boolean {
 }
 
 /** The larger kind of work that the source does not ask for, if there is much of it. A check is a compare and a branch. */
-function overheadOf({ path, loop }: EstimatedLoop): Overhead | undefined {
-  const panics = (to: Op): boolean =>
-    !isInLoop(to, loop) &&
-    [to.block, ...(to.block.successors.length === 1 ? to.block.successors : [])].some(({ last }) =>
-      neverReturns(last.instruction.destination?.name),
-    );
-  const checks = path.filter(({ transfer, next }) => transfer === "branch" && next.some(panics)).length;
+function overheadOf({ path }: EstimatedLoop): Overhead | undefined {
+  const checks = path.filter((op) => leadsToCall(op, neverReturns)).length;
   const spills = path.filter(isSpill).length;
   if (Math.max(2 * checks, spills) < TELLING_OVERHEAD * path.length) return undefined;
   const of = path.length;

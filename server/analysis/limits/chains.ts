@@ -35,7 +35,7 @@ export function chain(region: Region): Verdict | undefined {
   const isMeasured = isNearEstimate(region);
   if (!isMeasured && !holdsMostTime(region, wovenWith(chain.ops, loop))) return undefined;
   if (!chain.ops.every((op) => hits(op, region))) return undefined;
-  const kind = kindOf(new Recurrences(loop).of(chain));
+  const kind = isSpilledSum(chain.ops) ? "floatSum" : kindOf(new Recurrences(loop).of(chain));
   return {
     limit: {
       cause: "chain",
@@ -73,6 +73,13 @@ function holdsMostTime(region: Region, ops: Op[]): boolean {
   const after =
     measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / measured.shareOf(region.ops);
   return Math.max(after, partOf(region, ops)) >= LEAST_PART;
+}
+
+/** A compiler may keep a sum on the stack, as around a later call. Its author already has it in a local variable. */
+function isSpilledSum(chain: Op[]): boolean {
+  const isSpill = (op: Op): boolean => op.code.patterns.of(op).kind === "stack" && (op.loads || op.stores);
+  const isSum = ({ effects }: Op): boolean => /^float(Multiply)?Add$/.test(effects?.operation ?? "");
+  return chain.some(isSpill) && chain.some(isSum) && chain.every((op) => isSpill(op) || isSum(op));
 }
 
 function kindOf(recurrence: Recurrence): LimitOf<"chain">["kind"] {

@@ -54,7 +54,7 @@ function isMasked(op: Op, { loop, measured }: Region): boolean {
 }
 
 /** SVE's accesses have no fixed size. */
-export function isVector({ path }: EstimatedLoop): boolean {
+export function isVector({ path }: { path: Op[] }): boolean {
   const isWide = (operand: Operand): boolean => isRegister(operand) && operand.bits >= 8 * VECTOR_BYTES;
   return path.some(
     ({ effects }) =>

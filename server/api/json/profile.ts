@@ -2,6 +2,7 @@
 // but never rename or remove one.
 
 import * as v from "valibot";
+import { REMARK_KINDS } from "../remarks";
 import { CAUSES, CERTAINTIES } from "../explain";
 import { OutcomeSchema } from "../outcome";
 import { ProblemSchema } from "../results";
@@ -172,6 +173,15 @@ export const AnnotateJsonSchema = v.strictObject({
   ),
   loops: v.array(Loop),
   findings: v.array(Finding),
+  remarks: v.optional(
+    v.array(
+      v.strictObject({
+        source: v.strictObject({ file: v.string(), line: v.number() }),
+        kind: v.picklist(REMARK_KINDS),
+        message: v.string(),
+      }),
+    ),
+  ),
   problems: Problems,
 });
 export type AnnotateJson = v.InferOutput<typeof AnnotateJsonSchema>;

@@ -15,10 +15,11 @@ import type { Problem } from "../../base/problem";
 import { preloadDisassembler, Session } from "../../engine/session";
 import { annotateJson, topJson } from "../../report/json/profile";
 import { renderListing } from "../../report/listing/text";
+import { remarksSection } from "../../report/remarks";
 import { MAX_TEXT_WIDTH } from "../../report/terminal";
 import { renderTop } from "../../report/top";
 import { command, flag, option, UsageError, type Values } from "./command";
-import { colorsFor, printJson, printProblems } from "./console";
+import { colorsFor, printJson, printPage, printProblems } from "./console";
 import {
   EVENT_OPTION,
   FUNCTION_OPTION,
@@ -33,6 +34,7 @@ import {
   viewOf,
 } from "./options";
 import { oneOf, onlyFile, trimmed, wholeNumber } from "./parsers";
+import { fetchRemarks, REMARKS_OPTION } from "./remarks";
 import { tuneForBriefWork, tuneForFunctionOf, tuneForOneListing } from "./tuning";
 
 const LISTING_OPTIONS = {
@@ -49,7 +51,10 @@ export const ANNOTATE_OPTIONS = {
   ...LISTING_OPTIONS,
 };
 
-type ListingValues = Values<typeof LISTING_OPTIONS & typeof JSON_OPTION> & { fold?: boolean };
+type ListingValues = Values<typeof LISTING_OPTIONS & typeof JSON_OPTION> & {
+  fold?: boolean;
+  remarks?: boolean;
+};
 
 export const topCommand = command({
   summary: "List functions or modules by cost",
@@ -81,7 +86,13 @@ export const topCommand = command({
 export const annotateCommand = command({
   summary: "Show a function's assembly and source, with heat, skid and findings",
   usage: ["FILE [options]"],
-  options: { ...FUNCTION_OPTION, ...ANNOTATE_OPTIONS, ...EVENT_OPTION, ...RECORDING_OPTIONS },
+  options: {
+    ...FUNCTION_OPTION,
+    ...ANNOTATE_OPTIONS,
+    ...REMARKS_OPTION,
+    ...EVENT_OPTION,
+    ...RECORDING_OPTIONS,
+  },
   async run(values, operands) {
     const view = viewOf(values);
     tuneForOneListing();
@@ -146,8 +157,9 @@ async function printListing(
   values: ListingValues,
 ): Promise<void> {
   const { id } = chosen.function;
+  const ofRemarks = values.remarks ? await fetchRemarks(session, chosen.function, view) : [];
   const listing = await session.listing(id, view);
-  const problems = [...chosen.problems, ...listing.code.problems, ...session.problems()];
+  const problems = [...ofRemarks, ...chosen.problems, ...listing.code.problems, ...session.problems()];
   if (values.json) {
     const ofMainEvent =
       view.event === undefined ? listing : await session.listing(id, { ...view, event: undefined });
@@ -166,6 +178,10 @@ async function printListing(
       colorsFor(process.stdout),
     ),
   );
+  if (listing.remarks) {
+    process.stdout.write("\n");
+    printPage([remarksSection(listing.remarks)]);
+  }
   printNotes(
     listing.profile,
     problems,

@@ -3,6 +3,7 @@
 import type { Answer, Cause } from "../../api/explain";
 import { formatShare } from "../../base/text";
 import { cyclesText, tripsText } from "../listing/loops";
+import { remarkText } from "../remarks";
 import { branch, calls, chain, divider, instructions, memory, notVectorised, unknown } from "./code";
 import { type AnswerOf, type AnswerWords, code } from "./phrases";
 import { allocation, build, contention, kernel, library, waiting } from "./program";
@@ -28,15 +29,22 @@ export function answerWords(answer: Answer): AnswerWords & { evidence: string[] 
   const words = (WORDS[answer.limit.cause] as (answer: Answer) => AnswerWords)(answer);
   return {
     ...words,
-    evidence: [partsSentence(answer), ...words.evidence, ...paceSentences(answer)].flatMap(
-      (sentence) => sentence || [],
-    ),
+    evidence: [
+      partsSentence(answer),
+      ...words.evidence,
+      ...paceSentences(answer),
+      ...remarkSentences(answer),
+    ].flatMap((sentence) => sentence || []),
   };
 }
 
 function partsSentence({ parts }: Answer): string | undefined {
   const named = parts?.map(({ name, share }) => `${code(name)} (${formatShare(share, 0)})`);
   return named && `This is the sum for several functions, chiefly ${named.join(", ")}.`;
+}
+
+function remarkSentences({ remarks = [] }: Answer): string[] {
+  return remarks.map((remark) => `A remark on line ${remark.source.line}: ${remarkText(remark)}.`);
 }
 
 function paceSentences({ pace }: Answer): AnswerWords["evidence"] {

@@ -42,7 +42,7 @@ export function topJson(
 
 /** `listing` and `stacks` are of the main event, whichever one the `findings` are of. */
 export function annotateJson(
-  { profile, code, analysis, answers, blame, calls }: FunctionListing,
+  { profile, code, analysis, answers, blame, calls, remarks }: FunctionListing,
   {
     row,
     stacks,
@@ -78,6 +78,11 @@ export function annotateJson(
       : null,
     loops: loops.map(loopJson),
     findings: findings.map(findingJson),
+    remarks: remarks?.remarks.map(({ source: { file, line }, kind, message }) => ({
+      source: { file, line },
+      kind,
+      message,
+    })),
     problems,
   };
 }

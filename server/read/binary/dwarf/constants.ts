@@ -50,6 +50,7 @@ export const Attribute = {
   lowPc: 0x11,
   highPc: 0x12,
   compilationDirectory: 0x1b,
+  producer: 0x25,
   upperBound: 0x2f,
   abstractOrigin: 0x31,
   count: 0x37,

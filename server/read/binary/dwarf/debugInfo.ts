@@ -18,6 +18,7 @@ import { UnitSearch } from "./search";
 import { SplitFile } from "./split";
 import { Types, type VariableLayout } from "./types";
 import type { Entry, EntryPlace, Unit } from "./unit";
+import { type Compilation, compilationOf } from "./compilation";
 import { UnitIndex } from "./unitIndex";
 import { isV8Function, SCRIPT_NAME, V8_BIAS } from "./v8";
 import { variablesIn } from "./variables";
@@ -150,6 +151,13 @@ export class DebugInfo {
     while (scope?.call) scope = scope.call.caller;
     const outermost = scope;
     return outermost && this.guard(() => declaredName(outermost, MAX_NAME_HOPS));
+  }
+
+  compilationAt(address: ElfAddress): Compilation | undefined {
+    const details = this.detailsAt(address);
+    return (
+      details && this.guard(() => compilationOf(details.unit, this.fullUnit(details.unit), details.files()))
+    );
   }
 
   /** It may err towards yes, so it allows for V8's shift in any code. */
