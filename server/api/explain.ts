@@ -55,7 +55,7 @@ export interface Answer {
   pace?: Pace;
   /** The compiler's remarks that bear on it, once those have been asked for. */
   remarks?: Remark[];
-  /** Set if its share is the sum of several functions. These are the largest, each with its own part of the run's time. */
+  /** Set if its share is the sum of several places. These are the functions with the most, each with its part of the run's time. */
   parts?: { name: string; share: number }[];
   /** How many times as fast the fix is estimated to make the whole program. Absent where we cannot tell. */
   gain?: Range;
@@ -67,6 +67,9 @@ export interface Pace {
   cycles?: number;
   estimatedCycles?: number;
 }
+
+/** A loop with fewer trips has no work of its own to overlap. */
+export const FEW_TRIPS = 4;
 
 /** Work in a loop that its source does not ask for: `count` checks or stack accesses, in a path `of` so many instructions. */
 export interface Overhead {
@@ -110,16 +113,19 @@ interface LimitFacts {
     /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };
   };
-  "not-vectorised": {
-    elementBytes: number;
-    reloads: InstructionRef[];
-    earlyExit?: InstructionRef;
-    /** A branch around a store. */
-    condition?: InstructionRef;
-    /** A mask that makes an index start again. */
-    wrap?: InstructionRef;
-    errnoCall?: InstructionRef;
-  };
+  "not-vectorised":
+    | { kind: "lanes"; moves: number }
+    | {
+        kind: "loop";
+        elementBytes: number;
+        reloads: InstructionRef[];
+        earlyExit?: InstructionRef;
+        /** A branch around a store. */
+        condition?: InstructionRef;
+        /** A mask that makes an index start again. */
+        wrap?: InstructionRef;
+        errnoCall?: InstructionRef;
+      };
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
   calls: { callees: string[]; instructions: number; kind: "direct" | "indirect" | "recursive" };
   allocation: { routines: string[] };

@@ -95,7 +95,7 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
 
   it("calls a loop scalar only if its array is long enough for vectors, and it reads nothing that it stored", () => {
     const bytes = `ldrb w3, [x0], #1 ;; 100\n add w3, w3, w4 ;; 100\n strb w3, [x2], #1 ;; 100\n ${LATCH}`;
-    assert.equal(limitOf(bytes, { 0: 8 * KIB, 2: 8 * KIB }), "not-vectorised likely");
+    assert.equal(limitOf(bytes, { 0: 8 * KIB, 2: 8 * KIB }), "not-vectorised loop likely");
     assert.equal(limitOf(bytes, { 0: 64, 2: 64 }), "instructions loop unsure");
     const carried = analyzed(bytes, { 0: 8 * KIB, 2: 8 * KIB });
     Object.assign(carried.measured.footprintOf(carried.code.ops[0]), { readsStoreAt: 8, storeDistance: 4 });
@@ -223,6 +223,11 @@ describe("what limits code that has no estimate, from synthetic samples", () => 
     const copy = (base) => `nop ;; 5\n ldr q0, [${base}] ;; 5\n str q0, [x1] ;; 900\n ret ;; 5`;
     assert.equal(limitOf(copy("x0"), { 1: 128 }), "chain copy likely");
     assert.equal(limitOf(copy("x0"), { 1: 8 * MIB }), "unknown unsure");
+  });
+
+  it("finds vectors that are taken apart", () => {
+    const lanes = straight(12, (lane) => `fcvtzs w${lane}, s1 ;; 30\n zip1 v2.4s, v3.4s, v4.4s ;; 30`);
+    assert.equal(limitOf(lanes), "not-vectorised lanes likely");
   });
 
   it("names an inline copy", async () => {

@@ -1,6 +1,6 @@
 // Limits where each step waits for the result of the one before.
 
-import type { LimitOf, Range } from "../../api/explain";
+import { FEW_TRIPS, type LimitOf, type Range } from "../../api/explain";
 import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
@@ -45,7 +45,7 @@ export function chain(region: Region): Verdict | undefined {
     },
     certainty: isMeasured ? "measured" : "likely",
     at: costliest(region, chain.ops),
-    saving: savingOf(kind, loop),
+    saving: (region.diagnosis?.trips ?? Infinity) < FEW_TRIPS ? undefined : savingOf(kind, loop),
   };
 }
 

@@ -39,6 +39,7 @@ export function scalarLoop(region: Region): Verdict | undefined {
   return {
     limit: {
       cause: "not-vectorised",
+      kind: "loop",
       elementBytes,
       reloads: reloads.map(refOf),
       earlyExit: ref(earlyExit),

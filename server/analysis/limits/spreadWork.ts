@@ -3,6 +3,7 @@
 
 import type { LimitOf } from "../../api/explain";
 import { sumBy } from "../../base/collections";
+import { isRegister } from "../../isa/effects";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
 import { hasRefills } from "./branches";
@@ -18,6 +19,7 @@ const MOST_STALLING_PART = 0.3;
 const MOST_MISSING_PART = 0.2;
 /** With this part of its time on arithmetic, that is what the code does. */
 const ARITHMETIC_PART = 0.6;
+const LEAST_LANES = 8;
 /** An interpreter has a jump with this many targets, or this many jumps with one copy of the dispatch each. */
 const DISPATCH = { targets: 24, jumps: 8 };
 
@@ -31,6 +33,8 @@ export function spreadWork(region: Region): Verdict | undefined {
   const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
   const suspects = [far, ...missing.map((op) => [op])];
   if (suspects.some((some) => partOf(region, some) > MOST_MISSING_PART)) return undefined;
+  const lanes = laneByLane(region);
+  if (lanes) return lanes;
   const stalling = [
     ...missing,
     ...hot.filter((op) => op.transfer !== undefined || !op.effects || isDivide(op)),
@@ -40,6 +44,22 @@ export function spreadWork(region: Region): Verdict | undefined {
     certainty: partOf(region, stalling) <= MOST_STALLING_PART ? "likely" : "unsure",
     at: costliest(region, ops),
   };
+}
+
+/** Code that was written for vectors may still be compiled to take them apart, and put them together again. */
+function laneByLane(region: Region): Verdict | undefined {
+  const crosses = ({ effects }: Op): boolean =>
+    (effects?.operation === "transfer" || effects?.operation === "convert") &&
+    effects.operands.some((operand) => isRegister(operand) && operand.registerClass === "general");
+  const moves = region.ops.filter(crosses);
+  const shuffles = region.ops.filter(({ effects }) => effects?.operation === "shuffle");
+  if (
+    Math.min(moves.length, shuffles.length) < LEAST_LANES ||
+    partOf(region, [...moves, ...shuffles]) < TELLING_PART
+  )
+    return undefined;
+  const limit = { cause: "not-vectorised", kind: "lanes", moves: moves.length } as const;
+  return { limit, certainty: "likely", at: costliest(region, moves) };
 }
 
 function kindOf(region: Region, hot: Op[]): Exclude<LimitOf<"instructions">["kind"], "loop"> {

@@ -25,7 +25,8 @@ const MAX_ANSWERS = 5;
 /** For ranking, an answer with no estimate is taken to save this part of its time. */
 const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unknown: 0.25 };
 const USUAL_SAVING = 0.65;
-const LEAST_VAGUE_SHARE = 0.1;
+/** After the first, an answer with no gain needs more of the time. To follow a smaller one was seldom seen to pay. */
+const LEAST_LATER_SHARES = { withFault: 0.08, withNone: 0.12 };
 /** A thread is busy from this part of the busiest one's samples on. */
 const BUSY_THREAD_SHARE = 0.1;
 
@@ -43,7 +44,7 @@ export async function explanationOf(
   const ranked = candidates
     .filter(({ share }) => share > 0 && share >= LEAST_SHARE * whole)
     .sort((a, b) => savedBy(b) - savedBy(a))
-    .filter((candidate, rank) => rank === 0 || isWorthAdding(candidate, whole))
+    .filter((candidate, rank, all) => rank === 0 || isWorthAdding(candidate, all.slice(0, rank), whole))
     .slice(0, MAX_ANSWERS);
   const answers: Answer[] = [];
   const threads = busyThreadsOf(profile);
@@ -93,14 +94,11 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
   ).length;
 }
 
-/**
- * A sum of small parts gives no place to work on, unless all go to one routine. An answer that finds little must be about
- * much of the time.
- */
-function isWorthAdding({ limit, certainty, share, parts }: Candidate, whole: number): boolean {
-  if (limit.cause === "library" || limit.cause === "allocation" || limit.cause === "contention") return true;
-  const findsLittle = blamesNothing(limit) && certainty === "unsure";
-  return (parts?.[0].share ?? share) >= (findsLittle ? LEAST_VAGUE_SHARE : LEAST_SHARE) * whole;
+/** An answer that finds no fault is given once, for the code with the most time. */
+function isWorthAdding({ limit, share, saving }: Candidate, earlier: Candidate[], whole: number): boolean {
+  if (!blamesNothing(limit)) return saving !== undefined || share >= LEAST_LATER_SHARES.withFault * whole;
+  const isRepeat = earlier.some((other) => other.limit.cause === limit.cause && blamesNothing(other.limit));
+  return !isRepeat && share >= LEAST_LATER_SHARES.withNone * whole;
 }
 
 function savedBy({ share, saving, limit }: Candidate): number {

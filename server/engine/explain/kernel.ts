@@ -7,6 +7,7 @@ import type { PageFaults } from "../../model/pageFaults";
 import type { Profile } from "../../profile/profile";
 import { StackFrame } from "../../profile/stacks/frames";
 import type { Candidate } from "./candidate";
+import { NEARLY_ALL } from "./merging";
 import { ownLineAt } from "./places";
 import { isAllocatorWrapper, isLibraryCall } from "./routines";
 
@@ -17,6 +18,8 @@ import { isAllocatorWrapper, isLibraryCall } from "./routines";
 const FAULT_SECONDS = { usual: 12e-6, most: 500e-6 };
 /** The routines that make system calls get samples of their own. With this part of the system time, the calls are many. */
 const TELLING_CALL_PART = 0.1;
+/** Fewer faults leave too few samples to place them by. */
+const LEAST_PLACED_FAULTS = 8000;
 /** A line with less of the faults is not named. */
 const LEAST_FAULT_PART = 0.2;
 
@@ -34,11 +37,14 @@ export function kernelCandidate(
   const limit = { cause: "kernel", seconds, faults: pageFaults?.count } as const;
   if (pageFaults && perFault <= FAULT_SECONDS.usual && !hasManyCalls) {
     const { place, part } = chiefSiteOf(profile, pageFaults) ?? {};
+    const parts =
+      place && part && part < NEARLY_ALL ? [{ name: place.host.title, share: part * share }] : undefined;
     return {
       ...common,
       certainty: "likely",
       limit: { ...limit, kind: "pageFaults", partOfFaults: part },
       place,
+      parts,
     };
   }
   const call = maxBy(calls, (each) => each.share);
@@ -71,7 +77,7 @@ function chiefSiteOf(
     part: sumBy(own, ({ part }) => part),
   }));
   const chief = maxBy(sums, ({ part }) => part);
-  return chief && chief.part >= LEAST_FAULT_PART ? chief : undefined;
+  return chief && count >= LEAST_PLACED_FAULTS && chief.part >= LEAST_FAULT_PART ? chief : undefined;
 }
 
 /** A path that stood for two builds in one run could be either, and is left out. */

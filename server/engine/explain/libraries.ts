@@ -34,7 +34,12 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
   const common = {
     share: shareOfAll(charges),
     place: site ?? { host: leaf, isCallee: true },
-    parts: partsOf(called.map((charge) => ({ place: charge.site, share: charge.share }))),
+    parts: partsOf(
+      [...groupBy(called, (charge) => charge.site)].map(([place, own]) => ({
+        place,
+        share: shareOfAll(own),
+      })),
+    ),
   };
   // A routine that walks a container has no cost of its own to speak of: it waits for the user's data.
   const walker =

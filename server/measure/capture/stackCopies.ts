@@ -16,8 +16,11 @@ const COPIES = [
   /** The most that the kernel takes. */
   { bytes: 65528, frequency: 19 },
 ];
-/** A timer takes no samples in the kernel, so only these tell page faults from system calls, and say where they arise. */
-const FAULT_COPY = { bytes: 2048, frequency: 97 };
+/**
+ * A timer takes no samples in the kernel, so only these tell page faults from system calls, and say where they arise. They
+ * have a fixed period, since at a frequency the first burst of faults would get the weight of all that follow.
+ */
+const FAULT_COPY = { bytes: 2048, period: 401 };
 const AARCH64_COPY = { bytes: 512, frequency: 499 };
 /** Below this frequency of the other events, its rate falls with theirs. */
 const FULL_RATE_FREQUENCY = 999;
@@ -43,7 +46,7 @@ export function stackCopyChoices(capacity: Capacity, share: number): string[][] 
   // By the square root, one thread on a large machine still gets enough copies, and all together not too many.
   const scale = share * Math.min(1, Math.sqrt(FULL_RATE_CPUS / capacity.cpus));
   const copies = COPIES.flatMap((copy) => copyEvent(copy, scale));
-  return withBuffers([STACK_POINTER, ...copies, ...copyEvent(FAULT_COPY, scale, "page-faults")], capacity);
+  return withBuffers([STACK_POINTER, ...copies, ...faultEvent(scale)], capacity);
 }
 
 /**
@@ -52,7 +55,7 @@ export function stackCopyChoices(capacity: Capacity, share: number): string[][] 
  */
 export function registerChoices(capacity: Capacity, frequency: number, isBesideSpe: boolean): string[][] {
   const scale = Math.min(1, frequency / FULL_RATE_FREQUENCY);
-  const copies = [...copyEvent(AARCH64_COPY, scale), ...copyEvent(FAULT_COPY, scale, "page-faults")];
+  const copies = [...copyEvent(AARCH64_COPY, scale), ...faultEvent(scale)];
   const args = [STACK_POINTER, `--user-regs=${AARCH64_REGISTERS.join(",")}`, ...copies];
   if (isBesideSpe) return [args];
   return capacity.cpus * frequency <= MAX_REGISTER_RATE ? withBuffers(args, capacity) : [];
@@ -64,7 +67,18 @@ function withBuffers(args: string[], { ownKibibytes }: Capacity): string[][] {
   return buffer ? [[...args, "-m", `${buffer}K`], args] : [args];
 }
 
-function copyEvent({ bytes, frequency }: typeof AARCH64_COPY, scale: number, event = "cpu-clock"): string[] {
-  const terms = `freq=${Math.ceil(frequency * scale)},call-graph=dwarf,stack-size=${bytes}`;
-  return ["-e", `${event}/${terms},name='${COPY_EVENT_PREFIX}${bytes}'/u`];
+function copyEvent({ bytes, frequency }: typeof AARCH64_COPY, scale: number): string[] {
+  return withCopies("cpu-clock", `freq=${Math.ceil(frequency * scale)}`, bytes);
+}
+
+/** An odd period does not keep step with buffers whose sizes are powers of two. */
+function faultEvent(scale: number): string[] {
+  return withCopies("page-faults", `period=${Math.ceil(FAULT_COPY.period / scale) | 1}`, FAULT_COPY.bytes);
+}
+
+function withCopies(event: string, rate: string, bytes: number): string[] {
+  return [
+    "-e",
+    `${event}/${rate},call-graph=dwarf,stack-size=${bytes},name='${COPY_EVENT_PREFIX}${bytes}'/u`,
+  ];
 }

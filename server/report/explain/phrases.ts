@@ -5,6 +5,8 @@ import type { Language } from "../../api/language";
 import { formatShare, formatSize } from "../../base/text";
 import { cite } from "../findings/phrases";
 
+export const MAX_CITED = 4;
+
 export interface AnswerWords {
   summary: string;
   /** What is absent or false is left out. */

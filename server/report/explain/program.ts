@@ -57,7 +57,7 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   character:
     "Test the ASCII range inline, or look it up in a table of your own, if the locale does not matter.",
   compare:
-    "Compare less often: test the first byte, the length or a hash first, or keep one copy of each string.",
+    "Compare less often. Where only equality matters, test the first byte or the length before the call.",
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 

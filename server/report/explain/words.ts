@@ -4,9 +4,11 @@ import type { Answer, Cause } from "../../api/explain";
 import { formatShare } from "../../base/text";
 import { cyclesText, tripsText } from "../listing/loops";
 import { remarkText } from "../remarks";
-import { branch, calls, chain, divider, instructions, memory, notVectorised, unknown } from "./code";
 import { type AnswerOf, type AnswerWords, code } from "./phrases";
 import { allocation, build, contention, kernel, library, waiting } from "./program";
+import { branch, chain, divider, memory } from "./stalls";
+import { unknown } from "./unknown";
+import { calls, instructions, notVectorised } from "./work";
 
 const WORDS: { [C in Cause]: (answer: AnswerOf<C>) => AnswerWords } = {
   memory,
@@ -38,9 +40,9 @@ export function answerWords(answer: Answer): AnswerWords & { evidence: string[] 
   };
 }
 
-function partsSentence({ parts }: Answer): string | undefined {
-  const named = parts?.map(({ name, share }) => `${code(name)} (${formatShare(share, 0)})`);
-  return named && `This is the sum for several functions, chiefly ${named.join(", ")}.`;
+function partsSentence({ parts = [] }: Answer): string | false {
+  const named = parts.map(({ name, share }) => `${code(name)} (${formatShare(share, 0)})`);
+  return named.length > 1 && `This is the sum for several functions, chiefly ${named.join(", ")}.`;
 }
 
 function remarkSentences({ remarks = [] }: Answer): string[] {

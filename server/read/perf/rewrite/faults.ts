@@ -1,9 +1,8 @@
 // Collects the page faults that are sampled beside the stack copies of a recording. Only their sums by stack are kept.
 
-import { int64At } from "../../../base/bits";
 import { getOrCreate } from "../../../base/collections";
 import type { PageFaults } from "../../../model/pageFaults";
-import { ABSENT, type EventAttribute } from "../attribute";
+import type { EventAttribute } from "../attribute";
 import type { RecordingInput, Sample } from "./input";
 
 /** PERF_TYPE_SOFTWARE and PERF_COUNT_SW_PAGE_FAULTS. */
@@ -24,9 +23,8 @@ export class FaultSamples {
 
   add(sample: Sample): void {
     const { metadata, stacks } = this.input;
-    const { period } = metadata.attributes[sample.event].sample;
-    if (period === ABSENT || !this.input.walk(sample)) return;
-    const count = Math.max(0, int64At(sample.view, sample.start + period));
+    if (!this.input.walk(sample)) return;
+    const count = metadata.attributes[sample.event].fixedPeriod;
     const places = [...stacks.builder.stack.subarray(0, Math.min(MAX_FRAMES, stacks.builder.depth))];
     getOrCreate(this.stacks, places.join(), () => ({ count: 0, places })).count += count;
     this.count += count;

@@ -1,0 +1,126 @@
+// The words for code that runs more instructions than it needs: scalar loops, small calls, and a busy core.
+
+import type { LimitOf } from "../../api/explain";
+import type { Language } from "../../api/language";
+import { countOf, listSome } from "../../base/text";
+import { cite } from "../findings/phrases";
+import { cyclesText } from "../listing/loops";
+import { type AnswerOf, type AnswerWords, code, inLanguage, MAX_CITED } from "./phrases";
+
+type ScalarLoop = Extract<LimitOf<"not-vectorised">, { kind: "loop" }>;
+
+export function notVectorised({ limit, language, at }: AnswerOf<"not-vectorised">): AnswerWords {
+  if (limit.kind === "loop") return scalarLoop(limit, language);
+  return {
+    summary: "It takes its vectors apart, works on one lane at a time, and puts them together again.",
+    evidence: [
+      `It moves a single value to or from a vector register in ${limit.moves} places${at ? `, such as ${cite(at)}` : ""}.`,
+    ],
+    fix: "Write this step with intrinsics that work on the whole vector, such as a packed conversion.",
+  };
+}
+
+function scalarLoop(limit: ScalarLoop, language: Language): AnswerWords {
+  const { elementBytes, reloads, earlyExit, errnoCall, wrap, condition } = limit;
+  return {
+    summary: `It works on one element at a time, where vector instructions would take ${16 / elementBytes} or more.`,
+    evidence: [
+      "It walks its arrays in order, and no iteration was seen to need an earlier one.",
+      errnoCall && `It must be able to set \`errno\`, by ${cite(errnoCall)}.`,
+      condition && `It stores only under a condition, at ${cite(condition)}.`,
+      wrap && `An index wraps around, at ${cite(wrap)}.`,
+      earlyExit && `It may leave early, at ${cite(earlyExit)}.`,
+      mayAlias(limit, language) &&
+        `It loads ${listSome(reloads.map(cite), MAX_CITED)} again in each iteration, as if its store could change that.`,
+    ],
+    fix: vectorFix(limit, language),
+  };
+}
+
+/** Rust's references never overlap. */
+function mayAlias(limit: ScalarLoop, language: Language): boolean {
+  return limit.reloads.length > 0 && language !== "rust";
+}
+
+function vectorFix(limit: ScalarLoop, language: Language): string {
+  if (limit.errnoCall)
+    return "Build with `-O3 -fno-math-errno`, unless the program reads `errno` after a square root.";
+  if (limit.condition)
+    return "Store in every iteration, and choose between the old value and the new, if no other thread uses that element.";
+  if (limit.wrap) return "Split the loop where the index wraps, so that each part walks a plain range.";
+  if (limit.earlyExit)
+    return "Take the exit out of the loop: check bounds before it, or gather the condition in a flag and test that after each block of elements.";
+  if (mayAlias(limit, language))
+    return "Copy the pointers, the length and the other fields into local variables before the loop, and build with `-O3`.";
+  return language === "rust"
+    ? "Iterate over slices with `iter` and `zip`, and build with `opt-level = 3`."
+    : "Build with `-O3`, and mark pointers that never overlap as `__restrict`. " +
+        "`-fopt-info-vec-missed` (gcc) or `-Rpass-analysis=loop-vectorize` (clang) says what else is in the way.";
+}
+
+const RECURSION: AnswerWords = {
+  summary: "It is a small function that calls itself, and each call costs about as much as its work.",
+  evidence: ["Its samples have the function itself as their caller."],
+  fix: "Make fewer calls: use a loop, or keep results that are needed again.",
+};
+
+export function calls({ limit: { callees, instructions, kind }, language }: AnswerOf<"calls">): AnswerWords {
+  if (kind === "recursive") return RECURSION;
+  const isIndirect = kind === "indirect";
+  const names = listSome(callees.map(code), MAX_CITED);
+  const inlining = inLanguage(language, {
+    c: "Let the compiler inline it: define it in a header, or build with `-flto`.",
+    rust: "Let the compiler inline it: mark it `#[inline]`, or set `lto = true`.",
+    go: "Let the compiler inline it. `go build -gcflags=-m=2` says what prevents that.",
+  });
+  return {
+    summary: `It calls ${names}${isIndirect ? " through a pointer" : ""}, and the call costs about as much as the work.`,
+    evidence: [`The called code has no loop, and at most ${instructions} instructions.`],
+    fix: isIndirect
+      ? "Call it directly, by its concrete type, or move the loop into the called function."
+      : inlining,
+  };
+}
+
+const SPREAD_WORK = {
+  even: "No one instruction holds this code up, so look for ways to run fewer of them.",
+  floats: "It is busy with floating-point arithmetic, so look for fewer or wider operations.",
+  interpreter: "It dispatches among many small steps, as an interpreter does, and none of them holds it up.",
+};
+const INTERPRETER_FIX =
+  "Run fewer steps: tune what is interpreted, or join steps that often follow each other. " +
+  "A profile-guided build often helps such code too.";
+
+export function instructions({ limit, certainty, language }: AnswerOf<"instructions">): AnswerWords {
+  if (limit.kind !== "loop")
+    return {
+      summary: SPREAD_WORK[limit.kind],
+      evidence: [
+        `Its time is spread as if evenly over ${countOf(limit.count, "instruction")}, where a stall would gather it in a few.`,
+        certainty === "unsure" &&
+          "Much of it is on loads and branches, so many small stalls are not ruled out.",
+      ],
+      fix: limit.kind === "interpreter" ? INTERPRETER_FIX : undefined,
+    };
+  const { isVector, busiest, cycles, overhead } = limit;
+  const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";
+  return {
+    summary: `This ${isVector ? "vector " : ""}loop ${verb}, so only less work helps.`,
+    evidence: [
+      certainty !== "measured" &&
+        "No miss, misprediction, divide or chain of results was found to hold it up.",
+      `It is limited by ${busiest}, for an estimated ${cyclesText(cycles)} an iteration.`,
+      overhead &&
+        `Among its ${countOf(overhead.of, "instruction")}, it has ${countOf(overhead.count, OVERHEADS[overhead.kind])}.`,
+    ],
+    fix: overhead && (overhead.kind === "spills" ? SPILL_FIX : inLanguage(language, BOUNDS_CHECK_FIXES)),
+  };
+}
+
+const OVERHEADS = { boundsChecks: "bounds check", spills: "stack operation" };
+const SPILL_FIX = "It keeps more values than there are registers. Split it in two, or unroll it less.";
+const BOUNDS_CHECK_FIXES = {
+  c: "Check the bounds once, before the loop, and index without a check inside it.",
+  rust: "Iterate with `iter` and `zip`, or cut each slice to the loop's length first (`&a[..n]`), so that the checks go.",
+  go: "Cut each slice to the loop's length first (`a = a[:n]`), so that the checks go. `-gcflags=-d=ssa/check_bce` lists those that stay.",
+};
