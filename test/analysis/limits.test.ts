@@ -33,6 +33,8 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
 
   it("tells a chase that misses from one that hits by its footprint, and does not guess without one", () => {
     assert.equal(limitOf(CHASE, { 0: 100 * MIB }), "memory chase likely");
+    assert.equal(limitOf(CHASE, { 0: 16 * MIB }), "memory chase unsure");
+    assert.equal(limitOf(CHASE, { 0: 16 * MIB }, 50), "memory chase likely");
     assert.equal(limitOf(CHASE, { 0: 16 * KIB }), "chain loads likely");
     assert.equal(limitOf(CHASE), "unknown unsure");
   });
@@ -172,6 +174,24 @@ describe("what limits a loop whose cycles were measured, from synthetic samples"
     const footprints = { 0: 8 * KIB, 3: 8 * KIB };
     assert.equal(limitOf(guarded, footprints, 9), "branch select likely");
     assert.equal(verdictOn(guarded, footprints, 2.6).limit.condition?.index, 2);
+  });
+
+  it("takes no branch for mispredicted whose other way never runs", () => {
+    const scan = (other) =>
+      `cbz w3, #0x28 ;; 400\n add x0, x0, #1 ;; 5\n ldrb w3, [x0] ;; 5\n cmp w3, #0x7f ;; 90\n b.le #0 ;; 500
+      add x4, x4, #1 ;; ${other}\n add x5, x5, x4 ;; ${other}\n eor x6, x6, x5\n eor x7, x7, x5\n b #0\n ret`;
+    assert.match(limitOf(scan(400)), /^branch/);
+    assert.doesNotMatch(limitOf(scan(0)), /^branch/);
+  });
+
+  it("advises no vectors for a loop that leaves at once", () => {
+    const search = `ldr w3, [x0], #4 ;; 100\n cmp w3, w4 ;; 100\n b.ne #0x14 ;; 100\n ${LATCH}`;
+    const causeAt = (trips) => {
+      const analysis = analyzed(search, { 0: 8 * KIB });
+      analysis.measured.evidence.registers.loops.set(0, { trips });
+      return limitsOf(analysis, 0.2)[0].limit.cause;
+    };
+    assert.deepEqual([500, 1.2].map(causeAt), ["not-vectorised", "unknown"]);
   });
 
   it("does not call the start of a comparison a stream", () => {

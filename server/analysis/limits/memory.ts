@@ -50,8 +50,10 @@ function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {
   const [bytes, caches] = [measured.footprintOf(op)?.bytes, measured.evidence.registers?.caches];
   if (bytes && caches && isGivenItsAddress(op)) return bytes > caches.last ? "unsure" : undefined;
   if (isStalled(region) && measured.fitsIn(op, "first") === false && isOnlySuspect(region)) return "likely";
-  if (bytes && caches) return bytes > OVERFLOW * caches.second ? "likely" : undefined;
-  return standsAlone(op, region) ? "unsure" : undefined;
+  if (!bytes || !caches) return standsAlone(op, region) ? "unsure" : undefined;
+  if (bytes <= OVERFLOW * caches.second) return undefined;
+  // A short list whose items come and go ranges over much memory, and yet hits. Only the loop's pace rules that out.
+  return isStalled(region) || bytes > caches.last ? "likely" : "unsure";
 }
 
 /** With no branch on data, a stall can only be memory's. It then counts even if the data is no further than the second cache. */

@@ -1,5 +1,6 @@
 // What the limits of the core have in common: a loop that its estimate can speak for, and loads that are known to hit.
 
+import { FEW_TRIPS } from "../../api/explain";
 import { isRegister, type Operand } from "../../isa/effects";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
@@ -23,14 +24,14 @@ export function regularLoopOf(region: Region): EstimatedLoop | undefined {
   return isRegular ? estimated : undefined;
 }
 
-/** A regular loop that was not measured to stall, and in which no load was seen to read what an earlier iteration stored. */
+/** A regular loop that was not measured to be short or to stall, and in which no load was seen to read what an earlier iteration stored. */
 export function independentLoopOf(region: Region): EstimatedLoop | undefined {
   // A store that is further ahead than the loop is long is in another array.
   const trips = region.diagnosis?.trips ?? Infinity;
   const isCarried = region.ops.some(
     (op) => (region.measured.footprintOf(op)?.storeDistance ?? Infinity) < trips,
   );
-  return isCarried || isStalled(region) ? undefined : regularLoopOf(region);
+  return isCarried || trips < FEW_TRIPS || isStalled(region) ? undefined : regularLoopOf(region);
 }
 
 /** Whether an instruction can be taken not to wait for memory. */

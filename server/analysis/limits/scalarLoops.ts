@@ -19,6 +19,7 @@ const SAVINGS: Record<"vectors" | "byteVectors", Range> = {
 };
 /** A shorter array is over before vectors can pay. */
 const LEAST_ARRAY_BYTES = 512;
+const LEAST_TRIPS = 8;
 /** C calls these only to set `errno` for a negative number. */
 const SQUARE_ROOT = /^sqrtf?(@|$)/;
 
@@ -26,6 +27,7 @@ const SQUARE_ROOT = /^sqrtf?(@|$)/;
 export function scalarLoop(region: Region): Verdict | undefined {
   const loop = independentLoopOf(region);
   if (!loop || isVector(loop) || loop.path[0].code.language === "go") return undefined;
+  if ((region.diagnosis?.trips ?? Infinity) < LEAST_TRIPS) return undefined;
   const walking = loop.path.filter((op) => (op.loads || op.stores) && !isFixed(op));
   if (walking.length === 0 || !walking.every((op) => walksAnArray(op, region, loop))) return undefined;
   const obstacles = obstaclesOf(loop, walking);

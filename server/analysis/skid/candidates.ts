@@ -46,6 +46,8 @@ const MATCHING_PILE = 0.15;
 const EVEN_PILE = 0.5;
 /** A branch with more targets than this always has a pile on one of them. */
 const MANY_TARGETS = 32;
+/** A block of this many instructions that runs often gets some samples. */
+const TELLING_LENGTH = 3;
 /** An in-order core stops where a result is needed, however far that is from the instruction that makes it. */
 const IN_ORDER_DISTANCE = 16;
 
@@ -68,7 +70,7 @@ export class Candidates {
   of(pile: Op): Candidate[] {
     const reach = Math.max(this.reach.stall.length, this.reach.refill.length) - 1;
     const trail = trailOf(pile, this.core.isInOrder ? Math.max(reach, IN_ORDER_DISTANCE) : reach, (block) =>
-      getOrCreate(this.blockSamples, block, () => sumBy(block.ops, ({ index }) => this.samples[index])),
+      this.samplesOn(block),
     );
     return trail
       .flatMap((step) => [this.asStall(step, pile), this.asMisprediction(step, pile)])
@@ -131,7 +133,7 @@ export class Candidates {
     const { op, distance, chance, toward } = step;
     const odds = this.reach.refill.at(distance) ?? 0;
     if (odds === 0 || (this.cause !== "time" && this.cause !== "branchMiss")) return undefined;
-    if (op.transfer === "call" && this.cause === "time") return undefined;
+    if (this.cause === "time" && (op.transfer === "call" || this.goesOneWay(op))) return undefined;
     const stall = mispredictionOf(op, toward?.op) ?? (op.transfer === "call" ? CALL_STALL : undefined);
     if (!stall) return undefined;
     const targets = op.block.successors;
@@ -143,6 +145,17 @@ export class Candidates {
       ? BOTH_TARGETS_FACTOR
       : ONE_TARGET_FACTOR * (op.block.loop?.isInnermost ? 1 : LONE_PILE_FACTOR);
     return { op, stall, step, kind: "misprediction", weight: stall.odds * odds * chance * factor };
+  }
+
+  /** A branch that never goes the other way is never guessed wrong. A shorter way may run and still get no samples. */
+  private goesOneWay({ transfer, block }: Op): boolean {
+    const isUnused = (way: Block): boolean =>
+      way.loop === block.loop && way.ops.length >= TELLING_LENGTH && this.samplesOn(way) === 0;
+    return transfer === "branch" && block.successors.some(isUnused);
+  }
+
+  private samplesOn(block: Block): number {
+    return getOrCreate(this.blockSamples, block, () => sumBy(block.ops, ({ index }) => this.samples[index]));
   }
 
   /** Where a slow instruction at the target explains a pile as well, only one of much the same size is telling. */

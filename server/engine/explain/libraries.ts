@@ -62,7 +62,9 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
 
 function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Certainty } | undefined {
   const waiting = regionsOf(hot).flatMap(({ limit, certainty, share }) =>
-    limit.cause === "memory" && certainty !== "unsure" ? { limit, certainty, share } : [],
+    limit.cause === "memory" && (certainty !== "unsure" || limit.footprint)
+      ? { limit, certainty, share }
+      : [],
   );
   return sumBy(waiting, ({ share }) => share) >= hot.share / 2
     ? maxBy(waiting, ({ share }) => share)

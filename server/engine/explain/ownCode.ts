@@ -26,7 +26,7 @@ export function codeCandidates(hot: HotFunction[], subject?: ProfiledFunction): 
 export function inCallees(all: Charge[], explained: Candidate[], subject: ProfiledFunction): Candidate[] {
   const share = shareOfAll(all) - sumBy(explained, (candidate) => candidate.share);
   const further = all.filter(({ leaf, site, purpose }) => (purpose ? site?.host : leaf) !== subject);
-  if (share < shareOfAll(all) / 2 || shareOfAll(further) < share / 2) return [];
+  if (further.length === 0 || share < shareOfAll(all) / 2 || shareOfAll(further) < share / 2) return [];
   const byCallee = groupBy(further, ({ leaf, site, purpose }) => (purpose && site ? site.host : leaf).title);
   const callees = [...byCallee].sort(([, a], [, b]) => shareOfAll(b) - shareOfAll(a)).map(([name]) => name);
   const limit = { cause: "unknown", reason: "callees", callees: callees.slice(0, MAX_CALLEES) } as const;

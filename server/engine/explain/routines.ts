@@ -71,7 +71,7 @@ const PURPOSES: [Purpose, RegExp][] = [
     anyOf(inLibc("(strn?(case)?|mem|b)cmp|strcoll"), /^(cmpbody|memeqbody|runtime\.(memequal|cmpstring))/),
   ],
   ["length", anyOf(inLibc("strn?len|wcslen|strcat"))],
-  ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff)/)],
+  ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff|typed\w*(copy|move))/)],
 ];
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
 const RELEASE = /free|delete|dealloc|drop_in_place|::~/;

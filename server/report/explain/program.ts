@@ -56,8 +56,7 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
     "Read or write more in each call, through a buffer of your own. With one thread, the `_unlocked` forms also cost less.",
   character:
     "Test the ASCII range inline, or look it up in a table of your own, if the locale does not matter.",
-  compare:
-    "Compare less often. Where only equality matters, test the first byte or the length before the call.",
+  compare: "Compare less often. If most keys differ in their first byte, test that before the call.",
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 

@@ -27,6 +27,8 @@ const MEMORY = {
   stream: "It streams through memory faster than memory can follow.",
 };
 
+const UNSURE_OF_MEMORY = "It waits for its loads, which may miss the caches.";
+
 /** A prefetch pays only for a long wait, and Go has none. */
 function prefetching({ limit: { footprint }, language }: AnswerOf<"memory">): string {
   const isFar = footprint !== undefined && footprint.bytes >= FAR_BYTES && language !== "go";
@@ -50,10 +52,7 @@ function memoryFix(answer: AnswerOf<"memory">): string {
 export function memory(answer: AnswerOf<"memory">): AnswerWords {
   const { pattern, part, stride, footprint, misses, routine } = answer.limit;
   return {
-    summary:
-      answer.certainty !== "unsure"
-        ? MEMORY[pattern]
-        : "It seems to wait for memory: one load takes most of its time.",
+    summary: answer.certainty === "unsure" ? UNSURE_OF_MEMORY : MEMORY[pattern],
     fix: memoryFix(answer),
     evidence: [
       routine === undefined
@@ -62,6 +61,10 @@ export function memory(answer: AnswerOf<"memory">): AnswerWords {
       misses && missSentence(misses),
       footprint &&
         `Its sampled addresses range over about ${sizeText(footprint.bytes)}, which overflows the cache of ${sizeText(footprint.cacheBytes)}.`,
+      footprint &&
+        !misses &&
+        answer.certainty === "unsure" &&
+        "If only a small part of that is in use at a time, they hit.",
       pattern === "strided" &&
         stride !== undefined &&
         `It moves by about ${formatCount(Math.abs(stride))} bytes in each iteration.`,

@@ -105,7 +105,7 @@ export function instructions({ limit, certainty, language }: AnswerOf<"instructi
   const { isVector, busiest, cycles, overhead } = limit;
   const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";
   return {
-    summary: `This ${isVector ? "vector " : ""}loop ${verb}, so only less work helps.`,
+    summary: `This ${isVector ? "vector " : ""}loop ${verb}, ${overhead ? "partly with work that its source does not ask for" : "so only less work helps"}.`,
     evidence: [
       certainty !== "measured" &&
         "No miss, misprediction, divide or chain of results was found to hold it up.",
