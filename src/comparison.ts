@@ -1,17 +1,18 @@
 // Compare with Baseline asks for an earlier run, and opens a page of what changed. While a baseline applies, the
 // status bar and the source gutters show the change too, and all of them follow each new run. A run that was
 // Set as Baseline applies without being asked for, to runs of the same target, function or program.
+// A comparison comes back with its profile after a reload.
 
 import * as vscode from "vscode";
 import type { RenderedPage } from "../server/api/pages";
 import * as protocol from "../server/api/requests/comparison";
 import { isAnalysisListing, LISTING_SCHEME } from "../server/api/requests/protocol";
 import type { RunSummary } from "../server/api/runs";
-import { localTime, marksOf, measuredIn } from "../server/api/runText";
+import { marksOf, measuredIn, runTitle } from "../server/api/runText";
 import { ChangeGutter } from "./comparisonGutter";
 import { command, messageOf, plain } from "./messages";
 import type { Parts } from "./parts";
-import { joined, runLabel } from "./runs/pick";
+import { joined, timeIfNamed } from "./runs/pick";
 import { onDidChangeRuns } from "./runs/view";
 import type { Session } from "./session";
 import { configuration } from "./settings";
@@ -21,12 +22,13 @@ const PAGE_ID = "comparison";
 const FUNCTION_PAGE_ID = "comparedFunction";
 /** It has a section on the comparison. */
 const OVERVIEW_PAGE_ID = "overview";
+/** Holds the path of the baseline that is showing. */
+const MEMORY_KEY = "lastBaseline.v1";
 const SHOW_COMMAND = "asmheat.showComparison";
 const CHOOSE_COMMAND = "asmheat.compareWithBaseline";
 
-export function registerComparison(parts: Parts): vscode.Disposable {
+export function registerComparison(parts: Parts, comparing: Comparing): vscode.Disposable {
   const { session } = parts;
-  const comparing = new Comparing(parts);
   return vscode.Disposable.from(
     comparing,
     command(CHOOSE_COMMAND, () => comparing.choose()),
@@ -42,15 +44,20 @@ export function registerComparison(parts: Parts): vscode.Disposable {
   );
 }
 
-class Comparing implements vscode.Disposable {
+export class Comparing implements vscode.Disposable {
   private readonly gutter: ChangeGutter;
   private readonly status = statusItem("asmheat.comparison", "asmheat comparison", -1);
   private summary: protocol.ComparisonSummary | null = null;
   /** Counts refreshes, so that a slow answer cannot replace a later one. */
   private turn = 0;
+  private resumed?: Promise<void>;
 
   constructor(private readonly parts: Parts) {
     this.gutter = new ChangeGutter(parts.session);
+  }
+
+  get isOn(): boolean {
+    return this.summary !== null;
   }
 
   async choose(): Promise<void> {
@@ -89,8 +96,9 @@ class Comparing implements vscode.Disposable {
   }
 
   async refresh(): Promise<void> {
-    const { session, pages } = this.parts;
+    const { context, session, pages } = this.parts;
     const turn = ++this.turn;
+    if (session.isRestored) await (this.resumed ??= this.resume());
     const noisePercent = configuration(undefined).get<number | null>("noise") ?? undefined;
     let failure: string | undefined;
     const summary = session.profile
@@ -102,6 +110,7 @@ class Comparing implements vscode.Disposable {
     if (turn !== this.turn) return;
     const hasChanged = JSON.stringify(summary) !== JSON.stringify(this.summary);
     this.summary = summary;
+    if (session.profile) void context.workspaceState.update(MEMORY_KEY, summary?.path);
     void vscode.commands.executeCommand("setContext", "asmheat.isComparing", !!summary || !!failure);
     this.gutter.setOn(summary !== null);
     this.showStatus(failure);
@@ -110,6 +119,14 @@ class Comparing implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(this.gutter, this.status).dispose();
+  }
+
+  /** A baseline that has gone is dropped without a word, as a profile is. */
+  private async resume(): Promise<void> {
+    const { context, session } = this.parts;
+    const path = context.workspaceState.get(MEMORY_KEY);
+    if (typeof path === "string")
+      await session.request(protocol.CompareRequest, { path }).catch(() => undefined);
   }
 
   private showStatus(failure: string | undefined): void {
@@ -130,8 +147,8 @@ async function pickBaseline(session: Session): Promise<string | undefined> {
   const choices = await session.request(protocol.BaselineChoicesRequest, {});
   const items: (vscode.QuickPickItem & { path?: string })[] = choices.map(({ run, reason }) => ({
     path: run.path,
-    label: plain(runLabel(run)),
-    description: joined([localTime(run.time), reason ?? null, marksOf(run)]),
+    label: plain(runTitle(run)),
+    description: joined([timeIfNamed(run), run.function, reason ?? null, marksOf(run)]),
     detail: joined([measuredIn(run), run.host, run.command.join(" ")]),
   }));
   const title = "Compare with Baseline";

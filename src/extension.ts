@@ -1,10 +1,11 @@
 // Wires the features together. Each lives in its own file, which starts with what the user sees.
 
 import type * as vscode from "vscode";
+import { registerActions } from "./actions";
 import { registerAnalyzeFunction } from "./analyzeFunction";
 import { registerCallers } from "./callers";
 import { registerColdBlockCommands } from "./coldBlocks";
-import { registerComparison } from "./comparison";
+import { Comparing, registerComparison } from "./comparison";
 import { registerCountEvents } from "./countEvents";
 import { linkCursors } from "./cursorLink";
 import { registerEventSwitch } from "./eventSwitch";
@@ -43,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const runner = new Runner(session);
   const pages = new Pages(context, session, listings);
   const parts = { context, session, listings, pages, targets, runner };
+  const comparing = new Comparing(parts);
   context.subscriptions.push(
     listings,
     pages,
@@ -68,7 +70,8 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCountEvents(parts),
     registerMeasureCalls(parts),
     registerRuns(parts),
-    registerComparison(parts),
+    registerComparison(parts, comparing),
+    registerActions(parts, comparing),
     registerOverview(parts),
     registerCallers(parts),
     showStatus(parts),

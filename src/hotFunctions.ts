@@ -83,10 +83,9 @@ function functionItem(
   estimateNote: string | undefined,
 ): vscode.TreeItem & CallersParams {
   const { name, module, share, total = share, heat, detail, listing, uri } = entry;
-  const other = isByTotal ? `${share} self · ` : `${estimateNote ? "~" : ""}${total} total · `;
   return {
     label: plain(`${alignedShare(isByTotal ? total : share)}  ${name}`),
-    description: plain((total === share ? "" : other) + module),
+    description: plain(module),
     tooltip: [
       name,
       detail,

@@ -14,10 +14,10 @@ export function registerHotLines(session: Session): vscode.Disposable {
     const { document } = editor;
     const { lines, doubt } = await session.request(SourceStateRequest, { uri: document.uri.toString() });
     if (lines.length === 0) return inform(doubt ?? "No unchanged line of this file has samples.");
-    const items = lines.map(({ line, share, measured }) => ({
+    const items = lines.map(({ line, share }) => ({
       line,
       label: `${share}  ${plain(document.lineAt(line).text.trim())}`,
-      description: `line ${line + 1}${measured ? ` · estimate; measured ${measured}` : ""}`,
+      description: `line ${line + 1}${share.startsWith("~") ? " · estimate" : ""}`,
     }));
     const picked = await vscode.window.showQuickPick(items, {
       placeHolder: doubt ?? "The lines with samples, hottest first",

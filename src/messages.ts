@@ -18,7 +18,7 @@ const SAID_ONCE = [
   "core-ignored",
 ];
 /** A listing's title says these. */
-const NEVER_SAID = ["core-stand-in", "program-stopped"];
+const NEVER_SAID = ["core-stand-in", "program-stopped", "synthetic"];
 const alreadySaid = new Set<string>();
 
 /** Keeps text from a binary or recording from being read as a `[link](command:…)` or an `$(icon)`. */

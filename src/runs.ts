@@ -1,5 +1,5 @@
-// Each recording is kept as a run, which the Runs view lists. A click opens one as it was then. Every command in a
-// item's menu is also in the palette, where it asks which run is meant.
+// Each recording is kept as a run, which the Runs view lists. A click opens one as it was then. A command that
+// comes from a key or from Show Actions, and not from an item's menu, asks which run is meant.
 
 import path from "node:path";
 import * as vscode from "vscode";
@@ -13,11 +13,12 @@ import {
   RunSourcesRequest,
 } from "../server/api/requests/runs";
 import type { RunChanges, RunSummary, UnreadableRun } from "../server/api/runs";
+import { runTitle } from "../server/api/runText";
 import { command, offering, plain } from "./messages";
 import { loadAndShow } from "./openRecording";
 import type { Parts } from "./parts";
 import { CHOOSE_BUILD, EditorError } from "./remedies";
-import { pickRun, runLabel, runTitle } from "./runs/pick";
+import { pickRun } from "./runs/pick";
 import { exportRun, importRun } from "./runs/transfer";
 import { OPEN_RUN_COMMAND, type RunsItem, RunsView } from "./runs/view";
 import type { Session } from "./session";
@@ -98,7 +99,7 @@ async function openProfile({ session, listings }: Parts, run: RunSummary): Promi
   await loadAndShow(
     session,
     listings,
-    `Opening ${runLabel(run)}`,
+    `Opening ${runTitle(run)}`,
     OpenRequest,
     await openParams(run),
     run.function,
@@ -110,7 +111,7 @@ async function openParams(run: RunSummary): Promise<OpenParams> {
 }
 
 async function rename(session: Session, run: RunSummary): Promise<void> {
-  const prompt = plain(`A name for ${runTitle(run)}. Empty removes it.`);
+  const prompt = plain(`A name for "${runTitle(run)}". Empty removes it.`);
   const name = await vscode.window.showInputBox({ title: "Rename Run", prompt, value: run.name ?? "" });
   if (name === undefined) return;
   await offering(
@@ -144,14 +145,15 @@ async function showSource({ session }: Parts, run: RunSummary): Promise<void> {
   });
   if (!picked) return;
   if (session.profile?.reopen.path !== run.path)
-    await session.loadWithProgress(`Opening ${runLabel(run)}`, OpenRequest, await openParams(run));
+    await session.loadWithProgress(`Opening ${runTitle(run)}`, OpenRequest, await openParams(run));
   await vscode.window.showTextDocument(vscode.Uri.file(picked.copy), { viewColumn: vscode.ViewColumn.One });
 }
 
 async function deleteRuns(session: Session, runs: (RunSummary | UnreadableRun)[]): Promise<void> {
   if (runs.length === 0) return;
   const [first] = runs;
-  const what = runs.length > 1 ? `${runs.length} runs` : isRun(first) ? runTitle(first) : `run ${first.id}`;
+  const what =
+    runs.length > 1 ? `${runs.length} runs` : isRun(first) ? `"${runTitle(first)}"` : `run ${first.id}`;
   const isGuarded = runs.some((run) => isRun(run) && (run.pinned || run.baseline));
   const guard = isGuarded ? "This includes a pinned run or a baseline. " : "";
   const detail = `${guard}The recording, its kept source and its notes cannot be brought back.`;

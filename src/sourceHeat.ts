@@ -2,7 +2,7 @@
 // The gutter is a column before the text. An icon in the editor's own margin would swallow the click that
 // sets a breakpoint on that line.
 //
-// A figure that is an estimate starts with "~", and the measured one then stands at the end of its line.
+// A figure that is an estimate starts with "~", and the hover has the measured one.
 // An edited line keeps its old figure, struck out. Where the compiled text is not known, every figure has a
 // question mark. The status bar says either of the file in front.
 
@@ -54,9 +54,6 @@ class SourcePainter implements vscode.Disposable {
     backgroundColor: new vscode.ThemeColor("asmheat.staleBackground"),
     textDecoration: "line-through",
   });
-  private readonly measuredNote = vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 3ch" },
-  });
   /** Cold lines get an empty cell, so that the code stays aligned. */
   private readonly coldCell = cellType({ contentText: FIGURE_SPACE });
 
@@ -68,14 +65,7 @@ class SourcePainter implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(
-      this.tint,
-      this.status,
-      this.hotCell,
-      this.staleCell,
-      this.coldCell,
-      this.measuredNote,
-    ).dispose();
+    vscode.Disposable.from(this.tint, this.status, this.hotCell, this.staleCell, this.coldCell).dispose();
   }
 
   private async refresh(editor: vscode.TextEditor): Promise<void> {
@@ -101,10 +91,6 @@ class SourcePainter implements vscode.Disposable {
       lines.map((line) => cell(line, markOf(line), heatColor(Math.max(1, line.heat)))),
     );
     editor.setDecorations(
-      this.measuredNote,
-      lines.flatMap((line) => noteOfMeasured(editor.document, line)),
-    );
-    editor.setDecorations(
       this.staleCell,
       staleLines.map((line) => cell(line, MARKS.stale)),
     );
@@ -118,17 +104,6 @@ function cellType(style: vscode.ThemableDecorationAttachmentRenderOptions): vsco
     before: { width: CELL_WIDTH, height: "100%", margin: "0 1ch 0 0", ...style },
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
-}
-
-function noteOfMeasured(
-  document: vscode.TextDocument,
-  { line, measured }: HotLine,
-): vscode.DecorationOptions[] {
-  if (!measured || line >= document.lineCount) return [];
-  const { end } = document.lineAt(line).range;
-  return [
-    { range: new vscode.Range(end, end), renderOptions: { after: { contentText: `measured ${measured}` } } },
-  ];
 }
 
 function cell(

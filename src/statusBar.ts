@@ -3,12 +3,11 @@
 
 import * as vscode from "vscode";
 import type { ProfileSummary } from "../server/api/requests/protocol";
+import { ACTIONS_COMMAND } from "./actions";
 import { heatSwitch } from "./heatStyles";
-import { command, plain } from "./messages";
+import { plain } from "./messages";
 import type { Parts } from "./parts";
-import { RERUN_COMMAND, STOP_COMMAND } from "./runner";
-
-const ACTIONS_COMMAND = "asmheat.showActions";
+import { STOP_COMMAND } from "./runner";
 
 interface Look {
   icon: string;
@@ -23,8 +22,7 @@ export function statusItem(id: string, name: string, priority: number): vscode.S
   return item;
 }
 
-export function showStatus(parts: Parts): vscode.Disposable {
-  const { session, runner } = parts;
+export function showStatus({ session, runner }: Parts): vscode.Disposable {
   const item = statusItem("asmheat.heat", "asmheat heat", 0);
   const update = (): void => {
     const look = runner.activity
@@ -42,7 +40,6 @@ export function showStatus(parts: Parts): vscode.Disposable {
     session.onDidChange(update),
     runner.onDidChange(update),
     heatSwitch.onDidChange(update),
-    command(ACTIONS_COMMAND, () => offerActions(parts)),
   );
 }
 
@@ -77,30 +74,4 @@ function profileLook({ events, event, isCorrected, headlines, title }: ProfileSu
     ].join(". "),
     command: ACTIONS_COMMAND,
   };
-}
-
-async function offerActions({ context, session, runner }: Parts): Promise<void> {
-  const { events, threads } = session.required;
-  const offered = Object.entries({
-    [RERUN_COMMAND]: runner.canRepeat,
-    "asmheat.showOverview": true,
-    "asmheat.compareWithBaseline": true,
-    "asmheat.toggleHeat": true,
-    "asmheat.toggleSkidCorrection": true,
-    "asmheat.switchEvent": events.length > 1,
-    "asmheat.narrow": threads.length > 1,
-    "asmheat.exportReport": true,
-    "asmheat.selectTarget": true,
-    "asmheat.closeProfile": true,
-  });
-  const { commands } = (context.extension.packageJSON as Manifest).contributes;
-  const items = offered
-    .flatMap(([id, applies]) => commands.filter((entry) => applies && entry.command === id))
-    .map(({ command: id, title, icon = "$(blank)" }) => ({ id, label: `${icon} ${title}` }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "What to do with the profile" });
-  if (picked) await vscode.commands.executeCommand(picked.id);
-}
-
-interface Manifest {
-  contributes: { commands: { command: string; title: string; icon?: string }[] };
 }

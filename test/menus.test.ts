@@ -37,6 +37,22 @@ describe("menus, keys and links", () => {
     );
   });
 
+  it("leave about a dozen in the palette, and have a place for each of the others", () => {
+    const { commandPalette, ...others } = menus;
+    const whenOf = (id) => commandPalette.find(({ command }) => command === id)?.when ?? "";
+    const inPalette = declared.filter((id) => !/^false$|resourceScheme == asmheat/.test(whenOf(id)));
+    assert.ok(inPalette.length <= 15, inPalette.join());
+    const actions = fs.readFileSync(path.join(ROOT, "src/actions.ts"), "utf8");
+    const placed = [
+      ...Object.values(others).flatMap((items) => items.map(({ command }) => command)),
+      ...namesIn(actions, /(\w+): /g).map((name) => `asmheat.${name}`),
+    ];
+    assert.deepEqual(
+      declared.filter((id) => whenOf(id) === "false" && !placed.includes(id)),
+      [],
+    );
+  });
+
   it("do not ask for the scheme file, which a remote window's files lack", () => {
     assert.deepEqual(
       entries.filter(({ when = "" }) => /resourceScheme == file/.test(when)),

@@ -28,3 +28,5 @@ export const DEFAULT_LINE_SIZE = 64;
 
 /** The editor command that lenses and pages run, with `CallersParams`. */
 export const SHOW_CALLERS_COMMAND = "asmheat.showCallers";
+/** The host name in a recording that a script wrote. */
+export const SYNTHETIC_HOST = "asmheat-synthetic";

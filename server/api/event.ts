@@ -9,7 +9,9 @@ export interface ProfileEvent {
   index: number;
   /** The event's name, as perf prints it. */
   name: string;
-  /** Short, for column heads. */
+  /** The name without its modifiers, which `--event` takes too: `cpu-clock`. */
+  shortName: string;
+  /** What a reader is told that it is: "time". */
   label: string;
   kind: EventKind;
   samples: number;
@@ -17,6 +19,8 @@ export interface ProfileEvent {
   isPrecise: boolean;
   /** PEBS and IBS leave the flag off a few samples, which is no reason to correct the rest for skid. */
   isMostlyPrecise: boolean;
+  /** A script wrote its samples. Its `label` says so. */
+  isSynthetic?: boolean;
   /** Set for a rate or mean. Its `index` and `label` are those of the count or sum that it is made from. */
   ratio?: Ratio;
   /** Set for the sum of one event over a hybrid CPU's kinds of core: the indexes of what it adds up. */

@@ -6,6 +6,6 @@ export interface InstructionRef {
   index: number;
   address: ElfAddress;
   mnemonic: string;
-  /** In Intel syntax on x86, with a branch's target by name. */
+  /** In the view's syntax on x86, with a branch's target by name. */
   text: string;
 }

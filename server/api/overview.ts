@@ -38,6 +38,7 @@ export interface QuickOverview {
 
 export interface Overview extends QuickOverview {
   answers: Answer[];
+  hotLoop?: HotLoop;
   /** Absent if the samples are too few. */
   findings?: CostliestFindings;
   counters?: OrRefusal<StatResult>;
@@ -49,6 +50,12 @@ export interface Overview extends QuickOverview {
     result: OrRefusal<{ listing: FunctionListing; findings: PlacedFinding[] }>;
   }[];
   trust: Trust;
+}
+
+export interface HotLoop {
+  listing: FunctionListing;
+  /** Its index among the listing's loops. */
+  loop: number;
 }
 
 /** What was recorded, and where. */

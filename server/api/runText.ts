@@ -1,8 +1,8 @@
 // How both front ends speak of a run. It is apart from the requests, which the command line does not load.
 
-import { countOf, formatSize } from "../base/text";
+import { baseName, countOf, formatSize, printable } from "../base/text";
 import type { Ending, RunTime } from "./outcome";
-import type { RunSummary } from "./runs";
+import type { RunSummary, SpeedChange } from "./runs";
 
 export const EXPORT_EXTENSION = "asmheat";
 const STOPPED_BY = {
@@ -34,6 +34,29 @@ export function localTime(time: string): string {
   const date = new Date(time);
   const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 19).replace("T", " ");
+}
+
+/** Today's need no date, and older ones no seconds. */
+export function shortTime(time: string): string {
+  const [day, clock] = localTime(time).split(" ");
+  return localTime(new Date().toISOString()).startsWith(day) ? clock : `${day} ${clock.slice(0, 5)}`;
+}
+
+/** Its name, or else its program and time: "blur, 14:02:31". */
+export function runTitle({
+  name,
+  command,
+  target,
+  time,
+}: Pick<RunSummary, "name" | "command" | "target" | "time">): string {
+  return name ?? printable(`${baseName(command.at(0) ?? "") || (target ?? "run")}, ${shortTime(time)}`);
+}
+
+/** "1.8x faster". Empty where the change is not known. */
+export function speedText(change: SpeedChange | undefined): string {
+  if (!change) return "";
+  if (change.verdict === "noise") return "about the same";
+  return `${change.factor.toFixed(change.factor < 10 ? 1 : 0)}x ${change.verdict === "better" ? "faster" : "slower"}`;
 }
 
 /** What was measured: "3,624 samples", "counters". */

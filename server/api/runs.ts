@@ -38,6 +38,13 @@ export interface RunSummary {
   bytes: number;
 }
 
+/** How a run's wall time compares with that of the run of the same work before it. */
+export interface SpeedChange {
+  verdict: "better" | "worse" | "noise";
+  /** The longer time over the shorter. */
+  factor: number;
+}
+
 /** A run that is damaged, or in a newer format. It can still be deleted. */
 export interface UnreadableRun extends Problem {
   id: string;

@@ -37,6 +37,11 @@ export class Baseline {
   /** Both are read on each use, since the user may open another profile or folder while a comparison is being made. */
   constructor(private readonly now: { readonly shown: Shown | undefined; readonly runs: KeptRuns }) {}
 
+  /** What `choose` takes to compare with the same run again. */
+  get path(): string | undefined {
+    return this.wanted?.path;
+  }
+
   /** Undefined while no baseline applies. Throws if one does, but cannot be opened or shares no event. */
   async comparison(): Promise<ProfileComparison | undefined> {
     this.followMark();

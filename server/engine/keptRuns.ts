@@ -3,7 +3,7 @@
 import type { CallsResult } from "../api/calls";
 import type { StatResult } from "../api/counters";
 import type { SearchPaths } from "../api/opening";
-import type { RunChanges, RunSummary, UnreadableRun } from "../api/runs";
+import type { RunChanges, RunSummary, SpeedChange, UnreadableRun } from "../api/runs";
 import { exportFileName } from "../api/runText";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
@@ -15,6 +15,7 @@ import { importRun } from "../measure/runs/import";
 import { callsOf, countersOf } from "../measure/runs/measurements";
 import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
+import { speedChanges } from "./compare/speed";
 
 interface Exported {
   run: RunSummary;
@@ -46,6 +47,11 @@ export class KeptRuns {
 
   setLimit(mebibytes: number): void {
     this.store.setLimit(mebibytes);
+  }
+
+  /** By id, for the runs that `list` gave. */
+  speedChanges(runs: RunSummary[]): Record<string, SpeedChange | undefined> {
+    return speedChanges(runs);
   }
 
   /** Newest first. */
@@ -136,7 +142,7 @@ export class KeptRuns {
     const run = this.store.resolve(word);
     const result = read(run);
     if (result) return result;
-    throw new UserError(`There are no ${kind} in ${run.title}. Choose another run.`);
+    throw new UserError(`There are no ${kind} in ${run.reference}. Choose another run.`);
   }
 
   private async runOrExport(word: string, task: Task): Promise<Run> {

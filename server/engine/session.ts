@@ -157,8 +157,8 @@ export class Session {
   }
 
   /** The program's answers, for a screen that opens with them. None where the recording has no measure of time. */
-  answers(view: View, task: Task = {}): Promise<Answer[]> {
-    return this.answerCache.ofProgram(view, task);
+  async answers(view: View, task: Task = {}): Promise<Answer[]> {
+    return this.listings.eachInSyntax(await this.answerCache.ofProgram(view, task), view);
   }
 
   /** Throws a `UserError` if the two measure nothing alike. */

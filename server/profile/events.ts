@@ -8,6 +8,8 @@ import type { Recording } from "../read/perf/recording";
 import type { EventSum } from "./eventSums";
 import type { Profile } from "./profile";
 
+const TIMER = /^(cpu|task)-clock$/;
+
 /** `exactSamples` is by recorded event. */
 export function describeEvents(
   recording: Recording,
@@ -16,14 +18,16 @@ export function describeEvents(
   exactSamples: Float64Array,
 ): ProfileEvent[] {
   const all: { name: string; kind: EventKind; parts?: number[] }[] = [...recording.events, ...sums];
-  const labels = eventLabels(all.map(({ name }) => name));
+  const shortNames = eventLabels(all.map(({ name }) => name));
+  const timers = shortNames.filter((name) => TIMER.test(name));
   const events = all.map((event, index) => {
     const samples = total.samples[index];
     const exact = sumBy(event.parts ?? [index], (part) => exactSamples[part]);
     return {
       ...event,
       index,
-      label: labels[index],
+      shortName: shortNames[index],
+      label: timers.length === 1 && timers[0] === shortNames[index] ? "time" : shortNames[index],
       samples,
       isPrecise: event.kind === "spe" || (samples > 0 && exact === samples),
       isMostlyPrecise: event.kind === "spe" || exact > samples / 2,

@@ -8,6 +8,7 @@ import type { Headline } from "../api/profile";
 import { timesText } from "../api/runText";
 import { countOf, formatShare } from "../base/text";
 import type { Profile } from "./profile";
+import { syntheticHeadline } from "./synthetic";
 import { type Part, samplesKernel, unseenTimeOf } from "./unseenTime";
 
 const STOPPED_BY = {
@@ -19,7 +20,12 @@ const STOPPED_BY = {
 
 export function headlinesOf(profile: Profile, event = profile.mainEvent): Headline[] {
   if (!profile.isRecorded) return [];
-  const all = [endingHeadline(profile.outcome.ending), timeHeadline(profile), tooFewSamples(profile, event)];
+  const all = [
+    syntheticHeadline(profile.recording),
+    endingHeadline(profile.outcome.ending),
+    timeHeadline(profile),
+    tooFewSamples(profile, event),
+  ];
   return all.filter((headline) => headline !== undefined);
 }
 

@@ -30,6 +30,7 @@ import { SiteCounter } from "./siteCounter";
 import { describeSpeEvents, SPE_COLUMN_COUNT } from "./speEvents";
 import { CallGraph } from "./stacks/callGraph";
 import { UnwindTables } from "./stacks/unwindTables";
+import { labelIfSynthetic } from "./synthetic";
 
 /** What a profile knows of the run that it is kept as. */
 interface KeptRun {
@@ -119,9 +120,13 @@ export class Profile {
         ),
     );
     this.total = Cost.sum(this.eventCount, modules);
-    const events = describeEvents(recording, sums, this.total, counter.exactSamples);
+    const events = labelIfSynthetic(
+      recording,
+      describeEvents(recording, sums, this.total, counter.exactSamples),
+    );
     this.events = isRecorded ? events : [];
-    this.heatEvents = [...this.events, ...(recording.operations ? describeSpeEvents(this.total) : [])];
+    const measures = recording.operations ? describeSpeEvents(this.total) : [];
+    this.heatEvents = [...this.events, ...labelIfSynthetic(recording, measures)];
     this.mainEvent = chooseMainEvent(events);
     this.modules = hottestFirst(modules, this.mainEvent.index);
     this.sources = new SourceFinder(
@@ -219,11 +224,11 @@ export class Profile {
 
   eventNamed(name: string): ProfileEvent {
     const event =
-      this.heatEvents.find((event) => event.name === name || event.label === name) ??
+      this.heatEvents.find((event) => [event.name, event.shortName, event.label].includes(name)) ??
       // Where only one kind of core ran the program, its event is the sum.
       this.events.find((event) => event.samples > 0 && nameOnAnyCore(event.name)?.split(":")[0] === name);
     if (event) return event;
-    const names = this.heatEvents.map(({ label, ratio }) => ratio?.name ?? label).join(", ");
+    const names = this.heatEvents.map(({ shortName, ratio }) => ratio?.name ?? shortName).join(", ");
     throw new UserError(`The recording has no event "${name}". It has: ${names}.`);
   }
 

@@ -64,7 +64,8 @@ export function describeSpeEvents(total: Cost): ProfileEvent[] {
     const event: ProfileEvent = {
       index,
       name,
-      label: name,
+      shortName: name,
+      label: name === MISS_NAMES.l1Miss ? "misses" : name,
       kind: "spe",
       samples,
       isPrecise: true,

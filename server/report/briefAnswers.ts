@@ -49,13 +49,21 @@ export function briefLines(answers: Answer[], options: BriefOptions): string[] {
 }
 
 /** Where, why, the fix and the gain. */
-export function answerLines(answer: Answer, { width, namesFunction }: BriefOptions): string[] {
-  return [
-    ...wrap(printable(whereText(answer, namesFunction)), width),
-    ...answerFacts(answer).flatMap(({ name, text }) =>
-      wrap(printable(text), width - NAME_WIDTH).map((line, index) => named(index === 0 ? name : "", line)),
-    ),
-  ];
+function answerLines(answer: Answer, { width, namesFunction }: BriefOptions): string[] {
+  return [...wrap(printable(whereText(answer, namesFunction)), width), ...adviceLines(answer, width)];
+}
+
+/** Why, the fix and the gain. */
+export function adviceLines(answer: Answer, width: number): string[] {
+  return answerFacts(answer).flatMap(({ name, text }) =>
+    wrap(printable(text), width - NAME_WIDTH).map((line, index) => named(index === 0 ? name : "", line)),
+  );
+}
+
+/** "grid.c:31: waiting for memory". */
+export function causeLine(answer: Answer): string {
+  const { source } = answer;
+  return printable(`${source ? `${baseName(source.file)}:${source.line}` : "Here"}: ${causeText(answer)}`);
 }
 
 export function answerLine(answer: Answer, namesFunction = false): string {

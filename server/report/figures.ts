@@ -22,9 +22,14 @@ export function formatFigure(event: ProfileEvent, counts: Counts, whole: Counts,
   return event.ratio.unit === "rate" ? formatShare(value, decimals) : `${formatCycles(value)}cy`;
 }
 
+/** An estimate starts with "~" where it reads otherwise than what was measured. It is no wider, to fit a gutter. */
+export function markEstimate(figure: string, measured: string): string {
+  return figure === measured ? figure : `~${figure.replace(/^100\.0+/, "100").replace(/^<0\.0?1/, "0")}`;
+}
+
 /** What `formatFigure`'s figures are called. */
-export function figureName({ ratio, label }: ProfileEvent): string {
-  return ratio?.name ?? label;
+export function figureName({ ratio, label, isSynthetic }: ProfileEvent): string {
+  return ratio ? `${isSynthetic ? "synthetic " : ""}${ratio.name}` : label;
 }
 
 export function formatCycles(mean: number): string {

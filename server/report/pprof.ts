@@ -34,11 +34,11 @@ class Writer {
     }));
     const estimate = estimateNote(this.samples.estimate);
     return new pprof.Profile({
-      sampleType: events.flatMap(({ label, kind }) => [
-        { type: this.text(label), unit: this.text(kind === "timer" ? "nanoseconds" : "count") },
-        { type: this.text(`${label}_samples`), unit: this.text("count") },
+      sampleType: events.flatMap(({ shortName, kind }) => [
+        { type: this.text(shortName), unit: this.text(kind === "timer" ? "nanoseconds" : "count") },
+        { type: this.text(`${shortName}_samples`), unit: this.text("count") },
       ]),
-      defaultSampleType: this.text(profile.mainEvent.label),
+      defaultSampleType: this.text(profile.mainEvent.shortName),
       sample: this.valuesByStack(events),
       // pprof takes the first mapping for the program, and `modules` begins with the hottest.
       mapping: modules

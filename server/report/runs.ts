@@ -1,15 +1,18 @@
 // Kept runs, as a table and one by one.
 
-import type { RunSummary } from "../api/runs";
-import { factsOfRun, localTime, marksOf, measuredIn } from "../api/runText";
+import type { RunSummary, SpeedChange } from "../api/runs";
+import { factsOfRun, localTime, marksOf, measuredIn, speedText } from "../api/runText";
 import { baseName, splitLines, truncate } from "../base/text";
 import type { Block, Section } from "./page/model";
 
 const MAX_CELL_LENGTH = 40;
 
-const COLUMNS: Record<string, (run: RunSummary) => string> = {
+type Changes = Record<string, SpeedChange | undefined>;
+
+const COLUMNS: Record<string, (run: RunSummary, changes: Changes) => string> = {
   id: ({ id }) => id,
   time: ({ time }) => localTime(time),
+  change: ({ id }, changes) => speedText(changes[id]),
   name: ({ name }) => name ?? "",
   kept: marksOf,
   host: ({ host }) => host,
@@ -20,15 +23,17 @@ const COLUMNS: Record<string, (run: RunSummary) => string> = {
 };
 
 /** A column that no run fills is left out. */
-export function runListSections(runs: RunSummary[]): Section[] {
-  const columns = Object.entries(COLUMNS).filter(([, cellOf]) => runs.some(cellOf));
+export function runListSections(runs: RunSummary[], changes: Changes = {}): Section[] {
+  const columns = Object.entries(COLUMNS).filter(([, cellOf]) => runs.some((run) => cellOf(run, changes)));
   const block: Block =
     runs.length === 0
       ? { kind: "paragraph", text: 'No runs are kept yet. Each "asmheat record" makes one.' }
       : {
           kind: "table",
           columns: columns.map(([title]) => ({ title })),
-          rows: runs.map((run) => columns.map(([, cellOf]) => truncate(cellOf(run), MAX_CELL_LENGTH))),
+          rows: runs.map((run) =>
+            columns.map(([, cellOf]) => truncate(cellOf(run, changes), MAX_CELL_LENGTH)),
+          ),
         };
   return [{ title: "", blocks: [block] }];
 }

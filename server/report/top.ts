@@ -34,7 +34,7 @@ export function renderTop(top: Top, colors: Colors, answers: Answer[] = []): str
       "",
     ]),
     ...(where ? [colors.bold(where), ...said, ""] : []),
-    printable(events.map(({ name, samples }) => `${countOf(samples, "sample")} of ${name}`).join(", ")),
+    printable(events.map(({ label, samples }) => `${countOf(samples, "sample")} of ${label}`).join(", ")),
     ...operationCaveats(profile).shares,
     ...(stacks ? [printable(`A total is a function's ${event.label} with that of all it calls.`)] : []),
     ...wrap(estimateNote(stacks?.estimate) ?? "", MAX_TEXT_WIDTH),

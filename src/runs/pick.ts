@@ -1,22 +1,21 @@
 // How a run is shown in a list, and asking for one.
 
 import * as vscode from "vscode";
-import { ListRunsRequest } from "../../server/api/requests/runs";
+import { type ListedRun, ListRunsRequest } from "../../server/api/requests/runs";
 import type { RunSummary } from "../../server/api/runs";
-import { localTime, marksOf, measuredIn } from "../../server/api/runText";
+import { marksOf, measuredIn, runTitle, shortTime, speedText } from "../../server/api/runText";
 import { plain } from "../messages";
 import { EditorError, PROFILE_FUNCTION } from "../remedies";
 import type { Session } from "../session";
 
-/** Its name, or else what was run. */
-export function runLabel(run: RunSummary): string {
-  const program = run.command.at(0)?.split(/[\\/]/).at(-1);
-  return run.name ?? run.function ?? run.target ?? program ?? `run ${run.id}`;
+/** "blur, 14:02:31, 1.8x faster". */
+export function runLabel(run: ListedRun): string {
+  return plain([runTitle(run), speedText(run.change)].filter(Boolean).join(", "));
 }
 
-/** The label, and when it was made: several runs often share a label. */
-export function runTitle(run: RunSummary): string {
-  return `"${runLabel(run)}" of ${localTime(run.time)}`;
+/** A run with no name has its time in its title. */
+export function timeIfNamed({ name, time }: RunSummary): string | null {
+  return name && shortTime(time);
 }
 
 /** The open run comes first, so that Enter chooses it. Those of other folders come last. */
@@ -34,8 +33,8 @@ export async function pickRun(
     .sort((a, b) => rank(a) - rank(b))
     .map((run) => ({
       run,
-      label: plain(runLabel(run)),
-      description: joined([localTime(run.time), run.id === open && "open", marksOf(run)]),
+      label: runLabel(run),
+      description: joined([timeIfNamed(run), run.function, run.id === open && "open", marksOf(run)]),
       detail: joined([measuredIn(run), run.host, run.command.join(" "), !run.isHere && run.project]),
     }));
   if (items.length === 0) throw new Error(`${title} applies to none of the runs that are kept.`);

@@ -5,12 +5,17 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { ExportRunRequest, ImportRunRequest } from "../../server/api/requests/runs";
 import type { RunSummary } from "../../server/api/runs";
-import { EXPORT_EXTENSION, exportedMessage, exportFileName, exportWarning } from "../../server/api/runText";
+import {
+  EXPORT_EXTENSION,
+  exportedMessage,
+  exportFileName,
+  exportWarning,
+  runTitle,
+} from "../../server/api/runText";
 import { inform, offering, plain } from "../messages";
 import type { Session } from "../session";
 import { searchPaths } from "../settings";
 import { saveNotes } from "../unsaved";
-import { runLabel, runTitle } from "./pick";
 
 const WITH_SOURCE = "Export";
 const WITHOUT_SOURCE = "Export Without Source";
@@ -36,7 +41,7 @@ export async function exportRun(session: Session, run: RunSummary): Promise<void
   await saveNotes(run.path);
   const { bytes } = await offering(
     [{ title: "Export Elsewhere…", command: "asmheat.exportRun", args: [run] }],
-    session.requestWithProgress(`Exporting ${runLabel(run)}`, ExportRunRequest, params),
+    session.requestWithProgress(`Exporting ${runTitle(run)}`, ExportRunRequest, params),
   );
   inform(exportedMessage(file.fsPath, bytes));
 }

@@ -1,12 +1,17 @@
 // The Runs view: this workspace's runs, newest first, and below them those of other folders.
 
 import * as vscode from "vscode";
-import { ListRunsRequest, type RunList, RunsChangedNotification } from "../../server/api/requests/runs";
+import {
+  type ListedRun,
+  ListRunsRequest,
+  type RunList,
+  RunsChangedNotification,
+} from "../../server/api/requests/runs";
 import type { RunSummary, UnreadableRun } from "../../server/api/runs";
-import { factsOfRun, localTime, marksOf } from "../../server/api/runText";
+import { factsOfRun, marksOf } from "../../server/api/runText";
 import { plain } from "../messages";
 import type { Session } from "../session";
-import { joined, runLabel } from "./pick";
+import { joined, runLabel, timeIfNamed } from "./pick";
 
 export const OPEN_RUN_COMMAND = "asmheat.openRun";
 const MAX_TOOLTIP_NOTES = 1000;
@@ -16,11 +21,11 @@ const runsChanged = new vscode.EventEmitter<void>();
 export const onDidChangeRuns = runsChanged.event;
 
 interface Elsewhere {
-  others: RunSummary[];
+  others: ListedRun[];
 }
 
 /** A command from a item's menu gets its item. */
-export type RunsItem = RunSummary | UnreadableRun | Elsewhere;
+export type RunsItem = ListedRun | UnreadableRun | Elsewhere;
 
 export class RunsView implements vscode.TreeDataProvider<RunsItem>, vscode.Disposable {
   readonly onDidChangeTreeData = onDidChangeRuns;
@@ -71,9 +76,16 @@ export class RunsView implements vscode.TreeDataProvider<RunsItem>, vscode.Dispo
   }
 }
 
-function runItem(run: RunSummary, isOpen: boolean): vscode.TreeItem {
-  const label = plain(runLabel(run));
-  const description = joined([shortTime(run.time), isOpen && "open", marksOf(run), ...run.results, run.host]);
+function runItem(run: ListedRun, isOpen: boolean): vscode.TreeItem {
+  const label = runLabel(run);
+  const description = joined([
+    timeIfNamed(run),
+    run.function,
+    isOpen && "open",
+    marksOf(run),
+    ...run.results,
+    run.host,
+  ]);
   const states = [
     run.recording && "recording",
     run.pinned && "pinned",
@@ -99,12 +111,6 @@ function iconOf({ baseline, pinned, recording }: RunSummary): string {
   if (baseline) return "target";
   if (pinned) return "pinned";
   return recording ? "flame" : "graph";
-}
-
-/** Today's need no date, and older ones no seconds. */
-function shortTime(time: string): string {
-  const [day, clock] = localTime(time).split(" ");
-  return localTime(new Date().toISOString()).startsWith(day) ? clock : `${day} ${clock.slice(0, 5)}`;
 }
 
 function tooltipOf(run: RunSummary): string {

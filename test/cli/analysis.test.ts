@@ -32,8 +32,8 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     assert.match(core.standIn, /stand-in/);
   });
 
-  it("shows the estimate beside what was measured, marks both ends, and ends with the findings", () => {
-    const listing = text([planted.recording]);
+  it("shows the estimate beside what was measured with --measured, marks both ends, and ends with the findings", () => {
+    const listing = text([planted.recording, "--measured"]);
     assert.match(listing, /^ +cycles +estimate$/m);
     assert.match(rowOf(listing, planted.load), /^ +0\.\d\d% +9\d\.\d\d% /);
     assert.match(listing, new RegExp(`▲ skid from ${planted.load.address.slice(2)}`));
@@ -60,7 +60,10 @@ describe("skid, loops and findings on the command line, on a synthetic recording
       [true, false],
     );
     const share = (100 * 8020) / (8000 + 20 * planted.body.length);
-    assert.equal(parseFloat(rowOf(text([planted.recording]), planted.suspect)), Number(share.toFixed(2)));
+    assert.equal(
+      parseFloat(rowOf(text([planted.recording, "--measured"]), planted.suspect)),
+      Number(share.toFixed(2)),
+    );
     assertFails(["annotate", planted.recording, "--measured", "--corrected"], 2, /either/);
   });
 
@@ -83,10 +86,7 @@ describe("skid, loops and findings on the command line, on a synthetic recording
       [false, "low"],
     );
     assert.deepEqual([isRed(), isRed("--corrected")], [true, false]);
-    assert.match(
-      text([recording]),
-      /Heat: as measured, since the skid correction is unsure[^]*cycles +estimate/,
-    );
+    assert.match(text([recording]), /Heat: as measured\. The skid correction is unsure[^]*^cycles$/m);
   });
 
   it("corrects neither precise samples nor too few", () => {
@@ -102,7 +102,7 @@ describe("skid, loops and findings on the command line, on a synthetic recording
       );
       const listing = text([recording, "-f", "sum_by_columns", "--corrected"]);
       assert.match(listing, title);
-      assert.doesNotMatch(listing, /cycles +estimate/);
+      assert.doesNotMatch(listing, /is an estimate/);
     }
   });
 

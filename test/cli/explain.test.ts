@@ -55,10 +55,10 @@ describe("explain, on synthetic recordings of a real binary", () => {
     assert.deepEqual([answers.length, asmheatJson("annotate", [file]).answers], [1, answers]);
     const { stdout } = asmheat(["annotate", file]);
     assert.match(
-      stdout.slice(0, stdout.indexOf("Percentages")),
+      stdout.slice(0, stdout.indexOf("Figures are")),
       /^; probe .*\n; Time: [^]*┃ 25% of the run, at a\.c:\d+\n; ┃ Why +It waits for an integer division[^]*┃ Fix [^]*┃ Gain /,
     );
-    assert.match(stdout, / div .*\n(.*▲.*\n)*; ┃ 25% of the run.*: the divider\n/);
+    assert.match(stdout, / div .*\n(.*▲.*\n)*; ┃ a\.c:\d+: the divider\n/);
   });
 
   it("is left out of other screens where there is no measure of time, or no recording", () => {

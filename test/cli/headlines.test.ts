@@ -102,7 +102,7 @@ describe("too few samples, in a synthetic recording", () => {
 
   it("gives counts within a function that has a handful, in a run that has plenty", () => {
     const listing = text("annotate", planted.record("cold.data", { scale: 2 }), "-f", "sum_by_rows");
-    assert.match(listing, /0\.\d\d% of the program's cycles, 6 samples\n; Too few samples[^]* 6\/6 /);
+    assert.match(listing, /0\.\d% of the program's cycles, 6 samples\n; Too few samples[^]* 6\/6 /);
     assert.equal(listing.match(/%/g).length, 1, listing);
   });
 

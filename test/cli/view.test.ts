@@ -75,10 +75,10 @@ describe("asmheat top and annotate", () => {
   it("needs neither perf nor binutils", () => {
     const { stdout } = asmheat(["annotate", grid], { env: { ...process.env, PATH: "/nowhere" } });
     assert.equal(stdout, asmheat(["annotate", grid]).stdout);
-    assert.match(stdout, /^cpu-clock {2}estimate {2}page-faults$/m);
+    assert.match(stdout, /^ {2}time\b/m);
   });
 
-  it("prints the percentages of perf annotate", () => {
+  it("prints the percentages of perf annotate with --measured", () => {
     const theirs = run("perf", [
       "annotate",
       "-i",
@@ -91,6 +91,7 @@ describe("asmheat top and annotate", () => {
     const ours = asmheat([
       "annotate",
       shapes,
+      "--measured",
       "-f",
       "_ZN8geometry5totalINS_5PointEEET_RKSt6vectorIS2_SaIS2_EE",
     ]).stdout;
@@ -130,7 +131,7 @@ describe("asmheat top and annotate", () => {
     const result = annotate(grid, "mix");
     assert.deepEqual(codesOf(result), ["inlined"]);
     assert.ok(result.problems[0].message.includes(`Its code is in ${result.function.name} (`));
-    assert.match(result.problems[0].message, /(?=.*fill \([\d.]+% of cpu-clock\))(?=.*sum_by_columns \()/);
+    assert.match(result.problems[0].message, /(?=.*fill \([\d.]+% of time\))(?=.*sum_by_columns \()/);
   });
 
   it("says when a function got no samples, or does not exist, and names what ran", () => {
@@ -157,6 +158,8 @@ describe("asmheat top and annotate", () => {
       asmheat(["annotate", grid, "-e", "page-faults", "-f", "fill"]).stdout,
       /of the program's page-faults/,
     );
+    for (const name of ["cpu-clock:u", "cpu-clock", "time"])
+      assert.match(asmheat(["top", grid, "-e", name]).stdout, /samples of time/);
     assertFails(["top", grid, "-e", "bogus"], 1, /It has: cpu-clock, page-faults/);
   });
 

@@ -37,7 +37,7 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
     step("flags the suspect and its culprit, and estimates the loop", async () => {
       await workbench.listing.line(`▲ skid from ${planted.load.address.slice(2)} (high confidence)`);
       await workbench.listing.line(`▲ likely cause of the samples at ${planted.suspect.address.slice(2)}`);
-      await workbench.listing.line(/per iteration, \w+-bound/);
+      await workbench.listing.line(/cycles? per iteration at best/);
       await workbench.source.root.locator(".squiggly-warning").first().waitFor();
       await eventually(async () => {
         const hover = await workbench.hoverText(workbench.listing, ` ${planted.suspect.address.slice(2)}  `);
@@ -115,7 +115,7 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
       await workbench.page.locator(".quick-input-title", { hasText: "holds mix" }).waitFor();
       await workbench.pick("grid");
       await workbench.notification(/mix was inlined/);
-      await workbench.listing.line("↳ mix");
+      await workbench.listing.line("mix(");
       await workbench.screenshot("analyzed-inlined");
     });
 

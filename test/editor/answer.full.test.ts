@@ -37,7 +37,7 @@ describe("the answer, in VS Code", () => {
         const text = await workbench.listing.textInView();
         assert.match(
           text,
-          /call .*strlen.*\n(.*▲.*\n)*.*of the run, at grid\.c:8\n.*Why .*strlen[^]*Fix .*length once/,
+          /call .*strlen.*\n(.*▲.*\n)*.*┃ grid\.c:8: .*\n.*Why .*strlen[^]*Fix .*length[^]*once/,
         );
         assert.doesNotMatch(text, /measure in grid/);
       });
@@ -47,7 +47,7 @@ describe("the answer, in VS Code", () => {
     step("finds it first in the hover of its line", async () => {
       await workbench.clearNotifications();
       const hover = await workbench.hoverText(workbench.source, HOT_LINE);
-      assert.match(hover, /^\[?\d+% of the run[^]*Its time goes to[^]*Fix: [^]*samples/);
+      assert.match(hover, /^(Why: |\[\d+% of the run\] )Its time goes to[^]*Fix: [^]*samples/);
       assert.equal(hover.match(/Its time goes to/g).length, 1, hover);
       await workbench.screenshot("answer-hover");
     });

@@ -4,6 +4,7 @@ import path from "node:path";
 import { eventually, requires } from "../support/tools";
 import { fakeSpe, GUEST_NEEDS } from "../remote/guest";
 import { folder, guest, guestCounts, ROUNDS, useGuest } from "../remote/guestProject";
+import { showMeasuredHeat } from "./project";
 import { EDITOR_TOOLS } from "./rig";
 import { openWindow, scenario, step, workbench } from "./scenario";
 
@@ -41,6 +42,7 @@ describe("an emulated arm64 host, in VS Code", () => {
 
         const { periods } = guestCounts(await workbench.recordingPath(), "sum_by_columns");
         await workbench.clearNotifications();
+        await showMeasuredHeat();
         await workbench.listing.assertPainted(periods);
         await workbench.listing.line(/b\.ne +\.L2/);
         assert.equal(await workbench.source.name(), "grid.c");
@@ -74,7 +76,8 @@ describe("an emulated arm64 host, in VS Code", () => {
       );
       await workbench.recordingPath();
       await workbench.page.waitForTimeout(1000); // For the listing to take the focus, which closes any list.
-      await workbench.runCommand("asmheat: Switch Heat Event");
+      await workbench.runAction("Switch Heat Event");
+      await workbench.pick("More measures");
       await workbench.pick("tlb-miss");
       await eventually(async () => {
         assert.match((await workbench.source.codeLenses()).join(), /% of tlb-miss/);

@@ -25,7 +25,7 @@ describe("call stacks, in VS Code", () => {
       await eventually(async () =>
         assert.match((await workbench.source.codeLenses()).join("\n"), new RegExp(`${share}\\sin\\swork`)),
       );
-      await workbench.runCommand("Sort Functions by Self or Total Cost");
+      await workbench.runAction("Sort Functions by Self or Total Cost");
       await workbench
         .viewRows("Hot Functions")
         .filter({ hasText: `${share}` })

@@ -69,17 +69,26 @@ describe("Compare with Baseline, in VS Code", () => {
       const page = await workbench.webview("Whole run");
       assert.match(await rowOf(page, "probe"), /within noise|cannot tell/);
       await workbench.screenshot("comparison-same");
-      await workbench.statusItem(/[≈?] .* since run/).waitFor();
+      await workbench.statusItem(/[≈?] .* since buckets, /).waitFor();
     });
 
     step("follows the next run, and shows the gain once the loop is fixed", async () => {
       build(FIXED);
       await runAgain(3);
-      await workbench.statusItem(/▼ -\d+%.* since run/).click();
+      await workbench.statusItem(/▼ -\d+%.* since buckets, /).click();
       const page = await workbench.webview("Beyond noise: probe -");
       await workbench.screenshot("comparison-page");
       assert.match(await rowOf(page, "probe"), /^ ?[\d.]+ m?s [\d.]+ ms -[5-9]\d% .* better/);
       assert.match(await rowOf(page, "buckets.c:9 (edited)"), /better.*while \(count--\) slot/);
+    });
+
+    step("knows the run by its program, time and change", async () => {
+      assert.match(await workbench.viewRows("Runs").first().innerText(), /^buckets, [\d:]+, [\d.]+x faster/);
+    });
+
+    step("is still comparing after a reload", async () => {
+      await workbench.reload();
+      await workbench.statusItem(/▼ -\d+%.* since buckets, /).waitFor({ timeout: 60_000 });
     });
 
     step("marks the gain in the gutter, with the figures in a hover", async () => {
@@ -101,7 +110,7 @@ describe("Compare with Baseline, in VS Code", () => {
 
     step("puts the two listings side by side", async () => {
       await workbench.useTheme("light");
-      await workbench.runCommand("asmheat: Compare Listings");
+      await workbench.runAction("Compare Listings");
       await workbench.pick("probe");
       const page = await workbench.webview("Change in probe");
       await page.locator(".panes").scrollIntoViewIfNeeded();
@@ -115,15 +124,15 @@ describe("Compare with Baseline, in VS Code", () => {
     step("stops comparing, and starts again when a run is set as the baseline", async () => {
       const page = await workbench.webview("Change in probe");
       await page.getByText("Stop Comparing").click();
-      await workbench.statusItem("since run").waitFor({ state: "hidden" });
+      await workbench.statusItem("since buckets, ").waitFor({ state: "hidden" });
       await workbench.tab("buckets.c").click();
       await eventually(async () => assert.deepEqual(await changes(), {}));
-      await workbench.runCommand("asmheat: Set as Baseline");
+      await workbench.runAction("Set as Baseline");
       await workbench.page
         .locator(".quick-input-list .monaco-list-row", { hasText: "samples" })
         .nth(2)
         .click();
-      await workbench.statusItem(/▼ -\d+%.* since run/).waitFor();
+      await workbench.statusItem(/▼ -\d+%.* since buckets, /).waitFor();
       await eventually(async () => assert.match(Object.values(await changes()).join(), /▼/));
     });
   });

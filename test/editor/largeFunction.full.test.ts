@@ -32,11 +32,11 @@ describe("a function of over 10,000 instructions, in VS Code", () => {
             const rows = (await workbench.listing.lines()).filter(({ text }) => !text.startsWith(";"));
             assert.ok(
               rows.length > 30 &&
-                rows.every(({ text, icon }) => /^ *<?[\d.]+% /.test(text) === (icon !== undefined)),
+                rows.every(({ text, icon }) => /^ *[~<]?[\d.]+% /.test(text) === (icon !== undefined)),
             );
           });
         }
-        await workbench.listing.root.locator(".sticky-widget", { hasText: "cpu-clock" }).waitFor();
+        await workbench.listing.root.locator(".sticky-widget", { hasText: "time" }).waitFor();
         await workbench.screenshot("python");
       },
     );

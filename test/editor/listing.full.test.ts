@@ -23,7 +23,7 @@ describe("reading a listing in VS Code, in AT&T syntax", () => {
     });
 
     step("draws loops, lights up a register's flow, and explains an instruction", async () => {
-      await workbench.listing.line(/╚\S*═ \w+ +j\w+ +\.L\d+$/);
+      await workbench.listing.line(/╚\S*═ \w+ +j\w+ +\.L\d+\b/);
       await token(/imul/, /%e\w+/).click();
       await workbench.listing.root.locator(".wordHighlightStrong").first().waitFor();
       await workbench.listing.root.locator(".wordHighlight").first().waitFor();

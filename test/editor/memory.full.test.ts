@@ -52,7 +52,7 @@ describe("false sharing and memory tiers, in VS Code, on synthetic SPE", () => {
       await workbench.page.keyboard.press("Control+G");
       await workbench.page.locator(".quick-input-box input").fill(":61");
       await workbench.page.keyboard.press("Enter");
-      await workbench.runCommand("asmheat: Show Memory Tiers");
+      await workbench.runAction("Show Memory Tiers");
       const page = await workbench.webview("Memory tiers of sharing.c:61");
       assert.match(
         await page.locator("tr", { hasText: "DRAM + TLB miss" }).first().innerText(),

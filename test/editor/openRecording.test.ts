@@ -48,26 +48,32 @@ describe("opening a recording, in VS Code", () => {
       });
     });
 
-    step("shows the hottest function, with a column for each event, on a click on perf.data", async () => {
-      await workbench.openRecording("perf.data");
-      await eventually(async () => {
-        assert.equal((await workbench.listing.cursorLine()).icon, "5");
-        assert.match((await workbench.source.line("seed = mix(seed)")).gutter, /%$/);
-        assert.match((await workbench.source.codeLenses())[0], /% of cycles/);
-      });
-      assert.deepEqual(await workbench.complaints(), []);
-      await workbench.screenshot("opened");
-      await workbench.clearNotifications();
-      await workbench.listing.click(/%/);
-      await workbench.page.keyboard.press("Control+Home");
-      await workbench.listing.line(/^ +cache- {2}branch-$/);
-      await workbench.listing.line(/^ cycles( +estimate)? {3}misses {3}misses$/);
-    });
+    step(
+      "shows the hottest function, on a click on perf.data, and with measured heat a column for each event",
+      async () => {
+        await workbench.openRecording("perf.data");
+        await eventually(async () => {
+          assert.equal((await workbench.listing.cursorLine()).icon, "5");
+          assert.match((await workbench.source.line("seed = mix(seed)")).gutter, /%$/);
+          assert.match((await workbench.source.codeLenses())[0], /% of cycles/);
+        });
+        assert.deepEqual(await workbench.complaints(), []);
+        await workbench.screenshot("opened");
+        await workbench.clearNotifications();
+        await workbench.listing.click(/%/);
+        await workbench.page.keyboard.press("Control+Home");
+        await workbench.listing.line(/^cycles( \(~ is an estimate\))?$/);
+        await workbench.press("s");
+        await workbench.listing.line(/^ +cache- {2}branch-$/);
+        await workbench.listing.line(/^ cycles {3}misses {3}misses$/);
+        await workbench.press("s");
+      },
+    );
 
     step("switches the event that colours the heat", async () => {
       await workbench.viewRows("Hot Functions").filter({ hasText: "fill" }).click();
       await eventually(async () => assert.equal(await workbench.listing.name(), "fill.heat"));
-      await workbench.runCommand("asmheat: Switch Heat Event");
+      await workbench.runAction("Switch Heat Event");
       await workbench.pick("cache-misses");
       // The faked event is page faults, which only the store raises.
       await eventually(async () => {
@@ -95,7 +101,7 @@ describe("opening a recording, in VS Code", () => {
 
     step("leads from the overview to a listing", async () => {
       // Only by time is every function of the program among the hottest.
-      await workbench.runCommand("asmheat: Switch Heat Event");
+      await workbench.runAction("Switch Heat Event");
       await workbench.pick("cycles");
       await workbench.statusItem("Heat: cycles").waitFor();
       await workbench.runCommand("asmheat: Show Overview");
@@ -116,12 +122,12 @@ describe("opening a recording, in VS Code", () => {
           assert.match(await workbench.listing.name(), /^(parse|encode|helper)\.heat$/),
         );
         await workbench.runCommand("asmheat: Focus on Hot Functions View");
-        await workbench.page.getByText(/samples of cpu-clock in workers/).waitFor();
+        await workbench.page.getByText(/samples of time in workers/).waitFor();
       },
     );
 
     step("narrows the heat to a thread, and keeps that when the server is killed", async () => {
-      await workbench.runCommand("asmheat: Narrow to Process or Thread");
+      await workbench.runAction("Narrow to Process or Thread");
       await workbench.pick("encode");
       const showsOnlyEncode = async () => {
         const rows = await workbench.viewRows("Hot Functions").allInnerTexts();
@@ -144,7 +150,7 @@ describe("opening a recording, in VS Code", () => {
     });
 
     step("takes the heat away on Close Profile", async () => {
-      await workbench.runCommand("asmheat: Close Profile");
+      await workbench.runAction("Close Profile");
       await workbench.listing.root.waitFor({ state: "detached" });
       await eventually(async () => assert.equal(await workbench.viewRows("Hot Functions").count(), 0));
     });

@@ -10,6 +10,7 @@ import { START_TIMEOUT_MS } from "./workbench";
 describe("the overview, in a real editor", () => {
   requires(...EDITOR_TOOLS, "perf", "gcc");
   let folder, recording, top;
+  const percentOf = (samples) => (100 * samples[top.events[0].name]) / top.events[0].samples;
   const overview = () => workbench.webview("Touches");
 
   scenario("a user explores the overview, and exports it", () => {
@@ -31,11 +32,8 @@ describe("the overview, in a real editor", () => {
     step("leads from a function and from a finding to their code, and stays in view", async () => {
       const page = await overview();
       const { name, samples } = top.functions[1];
-      const row = page.locator("section", { hasText: "With callees" }).locator("tbody tr").nth(1);
-      assert.match(
-        await row.innerText(),
-        new RegExp(`\\s${Object.values(samples)[0].toLocaleString("en")}\\s`),
-      );
+      const row = page.locator("section", { hasText: "Module" }).locator("tbody tr").nth(1);
+      assert.ok(Math.abs(parseFloat(await row.innerText()) - percentOf(samples)) < 0.06);
       await row.getByRole("link", { name }).click();
       await eventually(async () => assert.equal(await workbench.listing.name(), `${name}.heat`));
 
@@ -63,15 +61,10 @@ describe("the overview, in a real editor", () => {
       const page = await overview();
       const box = (name) => page.locator(`.flame g[name="${name}"] rect`).first();
       const widthOf = async (name) => Math.round((await box(name).boundingBox()).width);
-      const { name } = top.functions[1];
+      const { name, total } = top.functions[1];
       await page.getByRole("searchbox").fill(name.toUpperCase());
-      const total = await page
-        .locator("section", { hasText: "With callees" })
-        .locator("tr", { hasText: name })
-        .locator("td.number")
-        .nth(2)
-        .innerText();
-      await page.getByText(`Matches: ${total}`).waitFor();
+      const matches = await page.getByText(/Matches: [\d.]+%/).innerText();
+      assert.ok(Math.abs(Number(/Matches: ([\d.]+)/.exec(matches)[1]) - percentOf(total.samples)) < 0.06);
 
       await box(name).click();
       await eventually(async () => assert.equal(await widthOf(name), await widthOf("all")));
@@ -94,7 +87,7 @@ describe("the overview, in a real editor", () => {
         await page.locator(theme === "light" ? ".vscode-light" : ".vscode-high-contrast").waitFor();
         await workbench.screenshot(`overview flame ${theme}`);
       }
-      await page.getByRole("link", { name: "How far to trust it" }).click();
+      await page.getByRole("link", { name: "What was recorded" }).click();
       await workbench.screenshot("overview light");
     });
 
@@ -122,7 +115,7 @@ describe("the overview, in a real editor", () => {
           body.ownerDocument.defaultView.performance.getEntriesByType("resource").map(({ name }) => name),
         );
       assert.deepEqual(loaded.map((url) => path.basename(url)).sort(), ["page.css", "page.js"]);
-      await workbench.runCommand("asmheat: Close Profile");
+      await workbench.runAction("Close Profile");
       await workbench.webview("No profile is open");
     });
   });

@@ -47,8 +47,8 @@ describe("Profile Function, further cases in VS Code", () => {
     step("follows a branch with Go to Definition", async () => {
       await workbench.listing.click("imul");
       await workbench.press("Control+End");
-      await workbench.listing.line(/jne +\.L1$/);
-      await workbench.listing.click(/jne +\.L1$/);
+      await workbench.listing.line(/jne +\.L1\b/);
+      await workbench.listing.click(/jne +\.L1\b/);
       await workbench.page.keyboard.press("F12");
       await eventually(async () => {
         const lines = await workbench.listing.lines();
@@ -60,9 +60,7 @@ describe("Profile Function, further cases in VS Code", () => {
     step("lists hot functions, and gives each one's share in a code lens", async () => {
       const row = workbench.viewRows("Hot Functions").filter({ hasText: "sum_by_rows" });
       const [share] = /[\d.]+%/.exec(await row.innerText());
-      assert.ok(
-        (await workbench.source.codeLenses()).some((lens) => lens.startsWith(`${share} of cpu-clock`)),
-      );
+      assert.ok((await workbench.source.codeLenses()).some((lens) => lens.startsWith(`${share} of time`)));
       const other = workbench.viewRows("Hot Functions").filter({ hasText: "sum_by_columns" });
       const [otherShare] = /[\d.]+%/.exec(await other.innerText());
       await row.click();
@@ -97,8 +95,8 @@ describe("Profile Function, further cases in VS Code", () => {
       );
       await workbench.rightClick("value *= 0x2c1b3c6dU", "Profile Function");
       const message = await workbench.notification(/mix was inlined/);
-      assert.match(await message.innerText(), /fill \([\d.]+% of cpu-clock\)/);
-      assert.match(await message.innerText(), /sum_by_columns \([\d.]+% of cpu-clock\)/);
+      assert.match(await message.innerText(), /fill \([\d.]+% of time\)/);
+      assert.match(await message.innerText(), /sum_by_columns \([\d.]+% of time\)/);
       await eventually(async () => assert.match((await workbench.source.codeLenses())[0], /inlined into/));
       await workbench.screenshot("inlined");
     });

@@ -56,7 +56,7 @@ describe("Profile Function, in VS Code", () => {
 
     step("ends with the answer in view", async () => {
       await eventually(async () =>
-        assert.match(await workbench.listing.textInView(), /of the run, at grid\.c:3\d\n.*Why /),
+        assert.match(await workbench.listing.textInView(), /┃ grid\.c:3\d: .*\n.*Why /),
       );
       await workbench.screenshot("answer");
     });
@@ -71,7 +71,7 @@ describe("Profile Function, in VS Code", () => {
     step("shows perf's numbers on the assembly, with a gutter bar on each sampled instruction", async () => {
       assert.equal((await workbench.listing.cursorLine()).icon, "5");
       // From here on the heat is as perf would show it.
-      await workbench.runCommand("asmheat: Toggle Skid Correction");
+      await workbench.runAction("Toggle Skid Correction");
       await workbench.statusItem("Heat: measured").waitFor();
       const counts = samplesByAddress(
         await workbench.recordingPath(),
@@ -81,11 +81,10 @@ describe("Profile Function, in VS Code", () => {
       await workbench.listing.assertPainted(Object.fromEntries(counts));
     });
 
-    step("highlights the listing, and shows source lines, inline frames and labels in it", async () => {
+    step("highlights the listing, and shows source lines and labels in it", async () => {
       await eventually(async () => assert.ok((await workbench.listing.line("imul")).tokenStyles >= 3));
       await workbench.listing.line(/; grid\.c:\d+ +sum \+= mix\(cell\);/);
-      await workbench.listing.line(/; ↳ mix mix\.h:6 +value \*=/);
-      await workbench.listing.line(/jne +\.L2$/);
+      await workbench.listing.line(/jne +\.L2\b/);
       await workbench.listing.line(/► \.L2:$/);
       await workbench.screenshot("profile");
     });
@@ -101,9 +100,9 @@ describe("Profile Function, in VS Code", () => {
     step("gives the sample count behind a percentage on hover", async () => {
       const { gutter } = await workbench.source.line(HOT_LINE);
       const hover = await workbench.hoverText(workbench.source, HOT_LINE);
-      const [, samples, percent] = /cpu-clock\s+([\d,]+)\s+([\d.]+)%/.exec(hover);
+      const [, samples, percent] = /time\s+([\d,]+)\s+([\d.]+)%/.exec(hover);
       assert.match(hover, /Inlined here: mix/);
-      const caption = await workbench.page.getByText(/samples of cpu-clock in/).innerText();
+      const caption = await workbench.page.getByText(/samples of time in/).innerText();
       // On a busy machine, the caption starts with the time that the program waited.
       const [all] = /[\d,]+(?= samples of)/.exec(caption);
       const [count, total] = [samples, all].map((text) => parseInt(text.replace(",", "")));
@@ -132,6 +131,7 @@ describe("Profile Function, in VS Code", () => {
         .sort((a, b) => b - a);
       const expectCursorOn = (share) =>
         eventually(async () => assert.equal(parseFloat((await workbench.listing.cursorLine()).text), share));
+      await workbench.listing.click("imul");
       await workbench.runCommand("asmheat: Go to Hottest Instruction");
       await expectCursorOn(shares[0]);
       await workbench.runCommand("asmheat: Go to Next Hot Instruction");

@@ -97,7 +97,7 @@ describe("a host over SSH, in VS Code", () => {
     });
 
     step("says when there is nothing to fetch", async () => {
-      await workbench.runCommand("asmheat: Fetch Recording");
+      await workbench.runAction("Fetch Recording");
       await workbench.pick("build-box");
       await workbench.notification(/build-box holds no recording/);
     });

@@ -42,10 +42,10 @@ describe("kept runs, in VS Code", () => {
       await workbench.openFile("grid.c");
       await workbench.rightClick("seed = mix(seed)", "Profile Function");
       await rows()
-        .filter({ hasText: /fill.*open/ })
+        .filter({ hasText: /grid, \d\d:\d\d.*fill.*open/ })
         .waitFor({ timeout: 60_000 });
       await workbench.listing.line("imul");
-      await workbench.runCommand("asmheat: Rename Run");
+      await workbench.runAction("Rename Run");
       await workbench.pick("samples");
       await workbench.answer("A name for", "before the fix");
       await workbench.page.getByText(/samples of .* in "before the fix"/).waitFor();
@@ -66,7 +66,7 @@ describe("kept runs, in VS Code", () => {
     });
 
     step("shows the source as it was, after an edit and with the program gone", async () => {
-      await workbench.runCommand("asmheat: Close Profile");
+      await workbench.runAction("Close Profile");
       await workbench.runCommand("View: Close All Editors");
       const source = path.join(folder, "grid.c");
       fs.writeFileSync(source, fs.readFileSync(source, "utf8").replace("seed = mix(seed)", "seed++"));
@@ -87,7 +87,7 @@ describe("kept runs, in VS Code", () => {
       await workbench.source.click("Two rounds.");
       await workbench.page.keyboard.press("End");
       await workbench.page.keyboard.type(" Just typed.");
-      await workbench.runCommand("asmheat: Export Report");
+      await workbench.runAction("Export Report");
       await workbench.pick("Markdown");
       await workbench.answer("A note for the reader", "");
       await workbench.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();

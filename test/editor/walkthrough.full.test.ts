@@ -27,20 +27,21 @@ describe("the first minutes, in VS Code", () => {
 
     step("opens the sample from the walkthrough, with heat, source, a skid flag and a finding", async () => {
       await workbench.page.locator(".gettingStartedContainer").getByText("Open Sample Profile").click();
+      await workbench.pick("x86-64");
       await workbench.listing.line(/▲ skid from/);
       await workbench.listing.line(/; grid\.c:\d+ +sum \+= mix\(cell\);/);
       await workbench.source.root.locator(".squiggly-warning").first().waitFor();
-      await workbench.statusItem("Heat: cpu-clock, skid-corrected").waitFor();
-      await workbench.runCommand("asmheat: Toggle Skid Correction");
+      await workbench.statusItem("Heat: time, skid-corrected").waitFor();
+      await workbench.runAction("Toggle Skid Correction");
       await measuredGutter(HOT_LINE);
-      await workbench.statusItem("Heat: measured cpu-clock").waitFor();
+      await workbench.statusItem("Heat: measured time").waitFor();
       await workbench.tab(/Walkthrough|Welcome/).waitFor();
       assert.deepEqual(await workbench.page.locator(".notification-list-item").allInnerTexts(), []);
     });
 
     step("lists the hot lines for the keyboard, hottest first", async () => {
       await workbench.source.click(HOT_LINE);
-      await workbench.runCommand("asmheat: Go to Hot Line");
+      await workbench.runAction("Go to Hot Line");
       await eventually(async () => assert.match((await workbench.offered())[0], /^[\d.]+% .*line \d+/s));
       const shares = (await workbench.offered()).map(parseFloat).filter(Number.isFinite);
       assert.deepEqual(
@@ -80,7 +81,7 @@ describe("the first minutes, in VS Code", () => {
       await workbench.statusItem("grid.c edited since the profile").waitFor();
       await eventually(async () => {
         assert.ok((await workbench.source.line(LOAD_LINE)).hasSquiggle);
-        assert.match((await workbench.source.codeLenses()).join("|"), /samples · edited since/);
+        assert.match((await workbench.source.codeLenses()).join("|"), /time · edited since/);
       });
     });
 

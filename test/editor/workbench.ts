@@ -7,7 +7,7 @@ import { ROOT } from "../support/files";
 import { eventually, sum } from "../support/tools";
 
 /** A row of a listing with one column: its share, and its address. */
-export const INSTRUCTION = /^ *(?:(<?[\d.]+)%)?[^\w;.]* ([0-9a-f]+) {2}\w/;
+export const INSTRUCTION = /^ *(?:~?(<?[\d.]+)%)?[^\w;.]* ([0-9a-f]+) {2}\w/;
 
 const LINE_HEIGHT = 19;
 export const START_TIMEOUT_MS = 120_000;
@@ -113,11 +113,22 @@ export class Workbench {
 
   /** An editor that opens meanwhile takes the focus and closes the palette, which is then opened again. */
   runCommand(title: string) {
+    return eventually(() => this.chooseInPalette(title));
+  }
+
+  /** Runs a command that the palette leaves to Show Actions. */
+  runAction(title: string) {
     return eventually(async () => {
-      await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 3000 });
+      await this.chooseInPalette("asmheat: Show Actions");
+      await this.page.getByPlaceholder("What to do next").fill(title, { timeout: 5000 });
       await this.pick(title, { timeout: 5000 });
     });
+  }
+
+  private async chooseInPalette(title: string) {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 3000 });
+    await this.pick(title, { timeout: 5000 });
   }
 
   /** Types until the editor with the focus refuses it. Its message would take the next keys, so that is closed. */
@@ -205,7 +216,7 @@ export class Workbench {
 
   async output() {
     if (!(await this.page.locator(".panel .view-lines").first().isVisible()))
-      await this.runCommand("asmheat: Show Program Output");
+      await this.runAction("Show Program Output");
     return (await this.page.locator(".panel .view-lines").first().innerText()).replaceAll("\u00a0", " ");
   }
 

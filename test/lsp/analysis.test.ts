@@ -73,21 +73,23 @@ describe("skid and findings in the language server, on a synthetic recording", (
   it("opens the listing with the answer, repeats it at its instruction, and begins both hovers with it", async () => {
     const contents = await listing();
     const [rows, { line, lastLine }] = [contents.text.split("\n"), rowOf(contents, planted.load)];
-    const answer = /99% of the run, at grid\.c:31[^]*Why[^]*wait for memory[^]*Fix[^]*Gain/;
-    assert.match(rows[1], /99% of the run/);
-    assert.match(rows.slice(1, 10).join("\n"), answer);
+    const answer = /Why[^]*wait for memory[^]*Fix[^]*Gain/;
+    assert.match(rows[1], /99% of the run, at grid\.c:31: waiting for/);
     assert.match(rows.slice(line, lastLine + 1).join("\n"), answer);
     for (const position of [load, { uri: listingUri, line }, { uri: listingUri, line: lastLine }]) {
       const text = (await hover(position)).replaceAll("\\", "");
-      assert.ok(text.startsWith("**99% of the run"), text);
+      assert.ok(text.startsWith("- **Why:**"), text);
       assert.match(text, answer);
     }
-    assert.doesNotMatch(await hover(positionOf("grid.c", "sum += mix(cell)")), /of the run/);
+    assert.doesNotMatch(await hover(positionOf("grid.c", "sum += mix(cell)")), /Why/);
     const { range } = await published(load.uri, "memory");
     const onEntry = await server.ask("textDocument/hover", { ...at(load), position: range.start });
-    assert.doesNotMatch(onEntry.contents.value, /of the run/, "the editor shows the entry's text there");
-    const markLine = rows.findIndex((row) => row.includes("▲ missing-load"));
-    assert.match(await hover({ uri: listingUri, line: markLine }), /In assembly:[^]*In source:/);
+    assert.doesNotMatch(onEntry.contents.value, /Why/, "the editor shows the entry's text there");
+    assert.doesNotMatch(contents.text, /▲ missing-load/, "the answer speaks for it");
+    assert.match(
+      await hover({ uri: listingUri, line: lastLine }),
+      /99\\% of the run[^]*In assembly:[^]*In source:/,
+    );
   });
 
   it("explains a skid flag at both ends, in assembly and source, and leads from one to the other", async () => {
@@ -124,17 +126,16 @@ describe("skid and findings in the language server, on a synthetic recording", (
     );
     assert.deepEqual(...[before, after].map(({ instructions }) => instructions.map(({ line }) => line)));
     assert.match(before.text, /Heat: as measured/);
-    assert.match(after.text, /Heat: corrected for skid[^]*cycles +estimate/);
+    assert.match(after.text, /Heat: corrected for skid[^]*cycles \(~ is an estimate\)/);
     assert.ok(Math.abs(sum(after.instructions.map(({ share }) => share)) - 1) < 1e-9);
     assert.equal(corrected[0].line, load.line);
     assert.match(corrected[0].share, /^~9\d\.\d%$/);
-    assert.deepEqual(
-      new Map(corrected.map(({ line, share, measured = share }) => [line, measured])),
-      new Map(measured.map(({ line, share }) => [line, share])),
-    );
+    const figureIn = (rows) => rows.text.split("\n")[rowOf(rows, planted.load).line].trim().split(" ")[0];
+    assert.equal(figureIn(after), corrected[0].share);
+    assert.match(figureIn(before), /^0\.\d\d%$/);
     assert.ok(Math.abs(total(corrected) - total(measured)) < 0.3);
-    assert.match(hoverOfSuspect, /\| 8,020 \|[^]*estimated/);
-    assert.match(hoverOfLoad, /\| 20 \|[^]*estimated \*\*9/);
+    assert.match(hoverOfSuspect, /estimated[^]*\| 8,020 \|/);
+    assert.match(hoverOfLoad, /estimated \*\*9[^]*\| 20 \|/);
   });
 
   it("gives a long function's heat first, and its analysis when asked again", async () => {
@@ -192,7 +193,9 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.deepEqual(fix.command.arguments, ["missing-load"]);
     await eventually(() => assert.doesNotMatch(shown(load.uri, "memory")[0].message, /missing-load/));
     const { text } = await listing();
-    assert.ok(text.includes("Estimate for Cortex-A55") && !text.includes("▲"));
+    assert.ok(text.includes("Core: Cortex-A55") && !text.includes("▲"));
+    const line = text.split("\n").findIndex((row) => row.includes("per iteration"));
+    assert.match(await hover({ uri: listingUri, line }), /Critical chain[^]*Estimate for Cortex/);
     await configure({ disabledRules: 7, core: "pentium-9" });
     await eventually(() => assert.match(shown(load.uri, "memory")[0].message, /missing-load/));
     assert.match((await listing()).problems[0].message, /asmheat\.core was ignored/);

@@ -47,7 +47,7 @@ describe("answers in the editor, on real recordings", () => {
     const line = lineOf(path.join(optimised.folder, "a.c"), "memset(") - 1;
     const { places } = await server.ask("asmheat/findCode", { uri: optimised.uri, line });
     const { text } = await server.ask("asmheat/listing", { uri: places[0].listing });
-    assert.match(text, /^; clear in [^]*call .*\n(.*▲.*\n)*; ┃ \d+% of the run, at a\.c:9\n.*memset/);
+    assert.match(text, /^; clear in [^]*call .*\n(.*▲.*\n)*; ┃ a\.c:9: .*\n.*memset/);
   });
 
   it("for one function need no analysis of the long ones that it calls", async () => {

@@ -174,7 +174,7 @@ describe("the structure of a listing, on synthetic recordings", () => {
       await assert.rejects(command("openRecording", "a.s"), /not a perf recording/);
       await command("openRecording");
       const file = URI.parse((await command("showFunction", "_start")).uri).fsPath;
-      assert.match(fs.readFileSync(file, "utf8"), /20\.00% .* add +rax/);
+      assert.match(fs.readFileSync(file, "utf8"), /20\.0% .* add +rax/);
       await command("closeProfile");
       assert.match(fs.readFileSync(file, "utf8"), /^; No profile is open/);
     } finally {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { lineOf, ROOT, scratch } from "../support/files";
 import { LOAD_LINE, plantSkid } from "../support/plantedSkid";
-import { asmheatJson, CLI, eventually, findTool, requires, run, sum } from "../support/tools";
+import { CLI, eventually, findTool, requires, run } from "../support/tools";
 
 describe("a real Neovim, set up as the manual says, on a synthetic recording", () => {
   requires("nvim");
@@ -12,7 +12,6 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
   before(() => {
     planted = plantSkid();
     planted.record("next.data", { scale: 7 });
-    fs.copyFileSync(planted.recording, path.join(planted.folder, "first.data"));
     loadLine = lineOf(path.join(planted.folder, "grid.c"), LOAD_LINE) - 1;
     const [, setUp] = /```lua\n([^]*?)```/.exec(
       fs.readFileSync(path.join(ROOT, "docs/other-editors.md"), "utf8"),
@@ -39,17 +38,9 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
   });
 
   it("opens perf.data by itself, and shows each line's share as an inlay hint", () => {
-    const recording = path.join(planted.folder, "first.data");
-    const { instructions } = asmheatJson("annotate", [recording]);
-    const total = asmheatJson("top", [recording]).events[0].samples;
     const hottest = seen.hints.find(({ label }) => label.startsWith("■■■■■ "));
-    const onLine = instructions.filter(({ source }) =>
-      source.some(({ file, line }) => file.endsWith("grid.c") && line === hottest.line + 1),
-    );
-    const share = (100 * sum(onLine.flatMap(({ samples }) => Object.values(samples)))) / total;
     assert.equal(hottest.line, loadLine);
-    assert.match(hottest.label, /^■+ ~9\d\.\d% /);
-    assert.ok(hottest.label.endsWith(` (measured ${share.toFixed(1)}%)`), hottest.label);
+    assert.match(hottest.label, /^■+ ~9\d\.\d%$/);
     assert.match(seen.staleHint, /^✎ was \d\.\d%$/);
     assert.match(seen.sourceHover, /\| cycles \| 20 \| 0\.\d\d% \|/);
   });
@@ -57,7 +48,7 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
   it("shows the answer on the source, where it follows an edit, and in the listing", () => {
     const lineOfLoad = (findings) => findings.find(({ code }) => code === "memory").line;
     assert.deepEqual([seen.findings, seen.movedFindings].map(lineOfLoad), [loadLine, loadLine + 2]);
-    assert.match(seen.belowCursor, /▲ missing-load[^]*wait for memory/);
+    assert.match(seen.belowCursor, /wait for memory/);
   });
 
   it("reaches the listing from a code lens, at its hottest instruction, and removes it on leaving", async () => {

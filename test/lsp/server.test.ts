@@ -62,6 +62,7 @@ describe("the language server", () => {
   });
 
   it("gives each source line the share that perf and llvm-symbolizer give it, in the header and at the call site", async () => {
+    await server.ask("asmheat/selectHeat", { isCorrected: false });
     const binary = path.join(folder, "grid");
     const [samples, starts] = [perfSamples(recording), symbolAddresses(binary)];
     const addresses = samples
@@ -73,15 +74,14 @@ describe("the language server", () => {
         frames.filter(({ file }) => file.endsWith(name)),
         ({ line }) => line - 1,
       );
-      const lines = (await server.ask("asmheat/sourceState", { uri: uriOf(name) })).lines
-        .map(({ line, share, measured = share }) => ({ line, share: measured }))
-        .filter(({ share }) => share !== "0.0%");
+      const { lines } = await server.ask("asmheat/sourceState", { uri: uriOf(name) });
       assert.deepEqual(new Set(lines.map(({ line }) => String(line))), new Set(Object.keys(expected)));
       for (const { line, share } of lines)
         assert.ok(Math.abs((parseFloat(share) || 0) - (100 * expected[line]) / samples.length) < 0.051);
       const hover = await server.ask("textDocument/hover", at({ uri: uriOf(name), line: lines[0].line }));
       assert.ok(hover.contents.value.includes(`| ${expected[lines[0].line].toLocaleString("en-US")} |`));
     }
+    await server.ask("asmheat/selectHeat", { isCorrected: true });
   });
 
   it("follows a call to its function, and a PLT call to its stub", async () => {
@@ -90,8 +90,8 @@ describe("the language server", () => {
       .listing.replace("symbol%3Dfill", "symbol%3Dmain");
     const lines = (await server.ask("asmheat/listing", { uri })).text.split("\n");
     for (const [call, title, first] of [
-      [/call +sum_by_rows$/, "sum_by_rows", /\w/],
-      [/call +printf@plt$/, "printf@plt", /jmp .*; printf$/],
+      [/call +sum_by_rows\b/, "sum_by_rows", /\w/],
+      [/call +printf@plt\b/, "printf@plt", /jmp .*; printf$/],
     ]) {
       const location = await server.ask(
         "textDocument/definition",

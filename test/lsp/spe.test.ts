@@ -31,7 +31,11 @@ describe("the language server, on a synthetic SPE run", () => {
   it("starts on cycles, and offers each SPE figure under a label of its own", () => {
     const labels = summary.events.map(({ label }) => label);
     assert.deepEqual([summary.event, new Set(labels).size], ["cycles", labels.length]);
-    for (const name of ["spe", "l1-miss", "llc-miss", "tlb-miss", "mispredict", "mean-latency", "from-dram"])
+    assert.deepEqual(
+      summary.events.filter(({ isMinor }) => !isMinor).map(({ label }) => label),
+      ["cycles", "misses", "latency"],
+    );
+    for (const name of ["spe", "llc-miss", "tlb-miss", "mispredict", "mean-latency", "from-dram"])
       assert.ok(labels.includes(name), name);
   });
 
@@ -57,27 +61,18 @@ describe("the language server, on a synthetic SPE run", () => {
       const { text, instructions } = await ask("asmheat/listing", { uri: summary.functions[0].listing });
       const lines = instructions.map(({ line }) => text.split("\n")[line].replace(/ +;.*/, ""));
       assert.deepEqual(
-        // Of these, three are for the arrows.
-        lines.filter(({ length }) => length > 78),
+        lines.filter(({ length }) => length > 54),
         [],
         name,
       );
     }
   });
 
-  it("makes room for the estimate while cycles are corrected", async () => {
-    const widest = async () => {
-      const { text, instructions } = await ask("asmheat/listing", { uri: summary.functions[0].listing });
-      const rows = text.split("\n");
-      return { text, width: Math.max(...instructions.map(({ line }) => rows[line].length)) };
-    };
-    await ask("asmheat/selectEvent", { event: summary.event });
+  it("has a column for each event, and for misses and latency, only with measured heat", async () => {
+    const text = async () => (await ask("asmheat/listing", { uri: summary.functions[0].listing })).text;
+    assert.match(await text(), /^cycles \(~ is an estimate\)$/m);
     await ask("asmheat/selectHeat", { isCorrected: false });
-    const measured = await widest();
-    await ask("asmheat/selectHeat", { isCorrected: true });
-    const corrected = await widest();
-    assert.match(corrected.text, /cycles +estimate +l1-miss +latency/);
-    assert.ok(corrected.width <= measured.width + 1);
+    assert.match(await text(), /cycles +spe +misses +latency/);
   });
 
   it("shows misses, latencies, sources and a histogram in both hovers", async () => {

@@ -29,6 +29,16 @@ describe("report, of the bundled recording", () => {
     ]);
   });
 
+  it("goes on to the hot functions and the hot loop, and has only the caveats that apply", () => {
+    const markdown = report(BUNDLED, "--format", "md");
+    assert.deepEqual(markdown.match(/^## .*/gm).slice(1, 3), ["## Hot functions", "## The hot loop"]);
+    assert.match(
+      sectionOf(markdown, "The hot loop"),
+      /\.L2:\n.*grid\.c:31\n~62\.3% .* mov [^]* jne +\.L2\n```/,
+    );
+    assert.deepEqual(sectionOf(markdown, "How far").match(/(?<=^- \*\*)\w+/gm), ["Skid"]);
+  });
+
   it("reads notes however they were saved, and keeps long ones whole", () => {
     const [first, long] = ["Größe café", "word ".repeat(1000).trim()];
     const text = `${first}\r\n\r\n${long}\r\n`;
@@ -43,8 +53,12 @@ describe("report, of the bundled recording", () => {
     }
   });
 
-  it("writes listings in the syntax that was asked for", () => {
-    assert.match(sectionOf(report(BUNDLED, "--format", "md", "--syntax", "att"), "Listing"), /\(%r\w+/);
+  it("writes listings, and quotes instructions, in the syntax that was asked for", () => {
+    const markdown = report(BUNDLED, "--format", "md", "--syntax", "att");
+    assert.match(sectionOf(markdown, "Listing"), /\(%r\w+/);
+    assert.match(sectionOf(markdown, "What limits it"), /`movl \(%rdx, %rsi\), %edi` at/);
+    const { findings } = asmheatJson("annotate", [BUNDLED, "--syntax", "att"]);
+    assert.match(findings.find(({ rule }) => rule === "skid").summary, /`movl \(%rdx/);
   });
 
   it("says what is wrong with its arguments", () => {

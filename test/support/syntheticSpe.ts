@@ -18,7 +18,7 @@ export const SPE_PERIOD = 16384;
 const FIELD = { ip: 1, tid: 2, time: 4, id: 1 << 6, cpu: 1 << 7, period: 1 << 8, identifier: 1 << 16 };
 const TYPE = { mmap2: 10, comm: 3, fork: 7, sample: 9, aux: 11, firstOfPerf: 64, timeConversion: 79 };
 const COMPRESSED_TYPES = [81, 83];
-const FEATURE = { cpuCount: 7, cpuId: 9, eventDescriptions: 12, numaNodes: 14 };
+const FEATURE = { hostName: 3, cpuCount: 7, cpuId: 9, eventDescriptions: 12, numaNodes: 14 };
 const SAMPLE_TYPE_OFFSET = 24;
 const SAMPLE_ID_ALL = 1 << 18;
 const USER_MODE = 2;
@@ -37,8 +37,8 @@ export const cpuIdOf = (midr: number) => headerString(`0x${midr.toString(16).pad
 
 /** The kernel's records. Each takes `pid`, `tid`, `time` and `cpu`. */
 export const kernel = {
-  comm: ({ pid, tid = pid, ...stamp }) =>
-    record(TYPE.comm, 0, u32(pid, tid), text("program"), trailer({ pid, tid, ...stamp })),
+  comm: ({ pid, tid = pid, name = "program", ...stamp }) =>
+    record(TYPE.comm, 0, u32(pid, tid), text(name), trailer({ pid, tid, ...stamp })),
   mmap: ({ pid, start, size, offset = 0, path, buildId = "", ...stamp }) => {
     const identity = Buffer.concat([u32(buildId.length / 2), Buffer.from(buildId, "hex")], 24);
     const body = [u32(pid, pid), u64(start, size, offset), identity, u32(5, 2), text(path)];
@@ -58,8 +58,8 @@ export const kernel = {
   switchOut: (stamp) => record(14, SWITCH_OUT, trailer(stamp)),
   switchTo: ({ next, ...stamp }) => record(15, SWITCH_OUT, u32(next.pid, next.tid), trailer(stamp)),
   aux: ({ offset = 0, size = 0, flags }) => record(TYPE.aux, 0, u64(offset, size, flags), trailer({})),
-  cycles: ({ pid, address, time }) =>
-    record(TYPE.sample, USER_MODE, u64(CYCLES_ID, address), u32(pid, pid), u64(time, 0, 1000)),
+  cycles: ({ pid, address, time, period = 1000 }) =>
+    record(TYPE.sample, USER_MODE, u64(CYCLES_ID, address), u32(pid, pid), u64(time, 0, period)),
 };
 
 export function timeConversion({ shift = 0, multiplier = 1, zero = 0n, reference = 0n, mask = 0n } = {}) {
@@ -94,7 +94,14 @@ function speAttribute(size, sampleType, { filters = 0, eventFilter = 0, minLaten
 /** A recording with an SPE event, and with `cycles` before it if asked. */
 export function speRecording(
   records: Buffer[],
-  { midr = MIDR.v1, midrs = undefined, cycles = false, clock = timeConversion(), ...filters } = {},
+  {
+    midr = MIDR.v1,
+    midrs = undefined,
+    cycles = false,
+    clock = timeConversion(),
+    hostName = undefined,
+    ...filters
+  } = {},
 ) {
   const sampleType = FIELD.identifier | FIELD.ip | FIELD.tid | FIELD.time | FIELD.cpu | FIELD.period;
   const counter = Buffer.concat([u32(0, 128), u64(0, 1000, sampleType, 0, SAMPLE_ID_ALL | (1 << 20))], 128);
@@ -105,6 +112,7 @@ export function speRecording(
     ],
     records: [...(clock ? [clock] : []), traceInfo(midrs), ...records],
     features: new Map([
+      ...(hostName ? [[FEATURE.hostName, headerString(hostName)] as const] : []),
       [FEATURE.cpuCount, u32(8, 8)],
       [FEATURE.cpuId, cpuIdOf(midr)],
       // `perf c2c` refuses a file without it.

@@ -8,6 +8,8 @@ import type { BaselineChoice } from "../runs";
 export interface ComparisonSummary {
   /** What the baseline is called. */
   baseline: string;
+  /** What `CompareRequest` takes to make this comparison again. */
+  path?: string;
   /** The change in the whole run: "▼ -74%". */
   change: string;
   /** The verdict in a sentence or two, and then the warnings. */

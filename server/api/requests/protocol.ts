@@ -24,7 +24,8 @@ export interface ProfileSummary {
   path: string;
   /** What to call it: its run's name, or its file's. */
   title: string;
-  events: { name: string; label: string; samples: number; isPrecise: boolean }[];
+  /** One that `isMinor` is among SPE's many measures, which are offered a step further away. */
+  events: { name: string; label: string; samples: number; isPrecise: boolean; isMinor: boolean }[];
   /** The name of the event that colours the heat, and that all shares here refer to. */
   event: string;
   /** Heat in listings and sources follows the estimate after skid correction, where that is confident. */
@@ -120,8 +121,6 @@ export interface HotLine {
   line: number;
   /** An estimate starts with "~". */
   share: string;
-  /** Set where `share` is an estimate. */
-  measured?: string;
   heat: number;
   /** Most of its cost is in code that was inlined at this line. */
   isInlined: boolean;

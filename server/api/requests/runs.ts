@@ -2,11 +2,17 @@
 
 import { NotificationType, RequestType } from "vscode-languageserver-protocol";
 import type { SearchPaths } from "../opening";
-import type { RunChanges, RunSummary, UnreadableRun } from "../runs";
+import type { RunChanges, RunSummary, SpeedChange, UnreadableRun } from "../runs";
+
+export interface ListedRun extends RunSummary {
+  /** It was made in or below a workspace folder. */
+  isHere: boolean;
+  change?: SpeedChange;
+}
 
 export interface RunList {
-  /** Newest first. `isHere` tells that it was made in or below a workspace folder. */
-  runs: (RunSummary & { isHere: boolean })[];
+  /** Newest first. */
+  runs: ListedRun[];
   unreadable: UnreadableRun[];
   /** The id of the run whose profile is open. Null also for an exported file. */
   open: string | null;

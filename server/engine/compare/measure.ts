@@ -130,7 +130,7 @@ export function isSampled(sides: Sides, event: string): boolean {
 }
 
 function describeEvents({ label, profile }: ComparedRun): string {
-  return `${label} has ${profile.events.map((event) => event.label).join(", ")}`;
+  return `${label} has ${profile.events.map((event) => event.shortName).join(", ")}`;
 }
 
 function allMeasures(sides: Sides): Measure[] {

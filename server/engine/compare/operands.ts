@@ -37,10 +37,12 @@ async function openOperand(
 ): Promise<Operand> {
   if (isJson(name)) return readResult(name);
   if (!run || run.hasRecording)
-    return comparedRun(new OpenProfile(await openProfile(run ?? name, search, task)), name);
-  const results = resultsOf(run);
+    return comparedRun(new OpenProfile(await openProfile(run ?? name, search, task)), run?.reference ?? name);
+  const results = resultsOf(run, run.reference);
   if (results.counted ?? results.called) return results;
-  throw new UserError(`${run.title} holds no recording, counters or calls, so there is nothing to compare.`);
+  throw new UserError(
+    `${run.reference} holds no recording, counters or calls, so there is nothing to compare.`,
+  );
 }
 
 function readResult(file: string): MeasuredRun {

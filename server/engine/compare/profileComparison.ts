@@ -61,7 +61,7 @@ export async function compareProfiles(
   const sides = { before: [comparedRun(before)], after: [comparedRun(after)] };
   const preferred = after.eventOf({ event: options.preferredEvent });
   const shared = preferred === after.profile.mainEvent ? [] : sharedMeasures(sides);
-  const event = shared.find(({ name }) => name === measureName(preferred.label))?.name;
+  const event = shared.find(({ name }) => name === measureName(preferred.shortName))?.name;
   return new ProfileComparison(await Comparison.of(sides, { ...options, event }), sources);
 }
 

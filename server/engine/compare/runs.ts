@@ -11,17 +11,15 @@ import type { ComparedRun, MeasuredRun } from "./sides";
 /** How a result names the running process that it watched. */
 const WATCHED = /^\(process \d+\)$/;
 
-/** `name` is for a plain perf.data; a kept run has a title of its own. */
-export function comparedRun(open: OpenProfile, name = open.profile.title): ComparedRun {
+export function comparedRun(open: OpenProfile, label = open.profile.title): ComparedRun {
   const { profile } = open;
   const { outcome } = profile;
   const run = runOf(profile);
-  const label = run?.title ?? name;
   const recorded = { outcome, cut: cutOfRecording(label, profile) };
   if (!run) return { profile, open, label, recorded };
   const { launch, project } = run.manifest;
   return {
-    ...resultsOf(run),
+    ...resultsOf(run, label),
     profile,
     open,
     recorded,
@@ -29,8 +27,7 @@ export function comparedRun(open: OpenProfile, name = open.profile.title): Compa
   };
 }
 
-export function resultsOf(run: Run): MeasuredRun {
-  const label = run.title;
+export function resultsOf(run: Run, label: string): MeasuredRun {
   // With a recording, the manifest tells of that, and the results were added later.
   const isTimed = !run.hasRecording && run.manifest.launch?.isTimed === true;
   const counted = run.result("counters", resultSchemas().counters);

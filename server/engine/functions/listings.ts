@@ -5,8 +5,9 @@ import { type Finding, type FunctionAnalysis, SKID_RULE } from "../../api/analys
 import type { ProfileEvent } from "../../api/event";
 import type { Answer } from "../../api/explain";
 import type { Disassembly, FunctionListing, InstructionCalls, ListingPreview } from "../../api/listing";
-import type { Syntax, View } from "../../api/profile";
+import type { FunctionRef, Syntax, View } from "../../api/profile";
 import { getOrCreate } from "../../base/collections";
+import { unlessRefused } from "../../base/errors";
 import type { Annotation } from "../../profile/annotation";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Breakdown } from "../../profile/stacks/breakdown";
@@ -20,6 +21,7 @@ import type { Answers } from "./answers";
 import { coldRuns } from "./coldRuns";
 import { disassemblyOf } from "./disassembly";
 import { hotLines } from "./hotLines";
+import { withQuotesFrom } from "./quotes";
 
 /** Interrupts enter the kernel from any instruction. Below this share of the program, that is not worth a remark. */
 const NOTABLE_ENTRY_SHARE = 0.005;
@@ -38,8 +40,9 @@ export class Listings {
   async of(subject: ProfiledFunction, view: View): Promise<FunctionListing> {
     const event = this.open.eventOf(view);
     const analyzed = await this.open.analyses.of(subject, view);
-    const analysis = conclusionsOf(analyzed.analysis, event, view.disabledRules);
-    const answers = await this.answers.ofFunction(subject, view);
+    const conclusions = conclusionsOf(analyzed.analysis, event, view.disabledRules);
+    const analysis = await this.inSyntax(conclusions, subject, view);
+    const answers = await this.eachInSyntax(await this.answers.ofFunction(subject, view), view);
     const code = await this.disassembly(analyzed, view.syntax);
     const calls = this.callsIn(analyzed, event);
     const skid = skidOf(analyzed, event);
@@ -70,7 +73,7 @@ export class Listings {
       profile: this.open.info(event),
       code: await this.disassembly(annotation, view.syntax),
       answers: [],
-      heat: "measured",
+      heat: view.heat,
       followsEstimate: false,
       hasSkidFlags: false,
       calls: this.callsIn(annotation, event),
@@ -88,6 +91,26 @@ export class Listings {
     return getOrCreate(bySyntax, syntax, () =>
       disassemblyOf(this.open.handles, annotation, annotation.analysis?.code, syntax),
     );
+  }
+
+  /** Answers or findings, each quoting the code of its function in the view's syntax. */
+  eachInSyntax<T extends { function?: FunctionRef }>(conclusions: T[], view: View): Promise<T[]> {
+    return Promise.all(
+      conclusions.map(async (each) =>
+        each.function?.hasCode
+          ? this.inSyntax(each, this.open.handles.function(each.function.id), view)
+          : each,
+      ),
+    );
+  }
+
+  private async inSyntax<T>(conclusions: T, subject: ProfiledFunction, view: View): Promise<T> {
+    if (view.syntax === "intel") return conclusions;
+    const analyzed = await unlessRefused(() =>
+      this.open.analyses.of(subject, { ...view, isCoreOptional: true }),
+    );
+    const code = analyzed && (await this.disassembly(analyzed, view.syntax));
+    return code?.syntax === "att" ? withQuotesFrom(code, conclusions) : conclusions;
   }
 
   private callsIn(annotation: Annotation, event: ProfileEvent): InstructionCalls[] {

@@ -23,6 +23,7 @@ import { WHOLE_RECORDING } from "../memory/scopes";
 import type { OpenProfile } from "../open/openProfile";
 import { flameTree } from "../stacks/flame";
 import { costliestFindings, placeFinding } from "./findings";
+import { hotLoopOf } from "./hotLoop";
 import { recordedOf } from "./recorded";
 import { trustOf } from "./trust";
 
@@ -76,8 +77,9 @@ export async function overviewOf(
     withListings.push({ function: handles.ref(subject), result: await listingOf(subject) });
   return {
     ...quickOverviewOf(open, view, limit),
-    answers,
-    findings,
+    answers: await listings.eachInSyntax(answers, view),
+    hotLoop: await hotLoopOf(open, listings, view, answers),
+    findings: findings && { ...findings, findings: await listings.eachInSyntax(findings.findings, view) },
     counters: run && (await refusable(() => countersOf(run))),
     calls: run && (await refusable(() => callsOf(run))),
     tiers: profile.recording.operations && (await refusable(() => memory.tiers(WHOLE_RECORDING, task))),

@@ -63,7 +63,7 @@ export function handleComparison(connection: Connection, workspace: Workspace): 
       baseline.allowance =
         typeof noisePercent === "number" && noisePercent >= 0 ? noisePercent / 100 : undefined;
       const comparison = await baseline.comparison();
-      return comparison ? summaryOf(comparison.verdict()) : null;
+      return comparison ? { ...summaryOf(comparison.verdict()), path: baseline.path } : null;
     }),
   );
   connection.onRequest(

@@ -64,12 +64,13 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
 function listRuns({ runs: store, shown, editor }: Workspace): protocol.RunList {
   const open = shown?.session.identity().run;
   const { runs, unreadable } = store.list();
+  const changes = store.speedChanges(runs);
   const folders = editor.workspaceFolders.map(realPath);
   const isHere = ({ project }: RunSummary): boolean =>
     folders.length === 0 ||
     folders.some((folder) => (realPath(project) + path.sep).startsWith(path.join(folder, path.sep)));
   return {
-    runs: runs.map((summary) => ({ ...summary, isHere: isHere(summary) })),
+    runs: runs.map((summary) => ({ ...summary, isHere: isHere(summary), change: changes[summary.id] })),
     unreadable,
     open: open && !open.isExported ? open.id : null,
     limitMebibytes: store.limitMebibytes,

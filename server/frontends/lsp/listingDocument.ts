@@ -7,7 +7,6 @@ import { formatAddress } from "../../base/address";
 import { getOrCreate, lazy, maxBy } from "../../base/collections";
 import { placedAnswers } from "../../report/listing/answers";
 import type { Layout } from "../../report/listing/layout";
-import type { Mark } from "../../report/listing/marks";
 import { type InstructionRow, type ListingRow, rowsOf } from "../../report/listing/rows";
 import type { ProfileView } from "./profileView";
 
@@ -34,12 +33,6 @@ export class ListingDocument {
     let line = this.lines[index];
     while (["mark", "answer"].includes(this.rows.at(line + 1)?.kind ?? "")) line++;
     return line;
-  }
-
-  marksOf(index: number): Mark[] {
-    return this.rows
-      .slice(this.lines[index], this.lastLineOf(index) + 1)
-      .flatMap((row) => (row.kind === "mark" ? row.mark : []));
   }
 
   /** Part of an instruction's code, in columns from the start of its mnemonic. */

@@ -1,12 +1,14 @@
 // The hovers of a listing: an instruction's answer, meaning, cost and timing; a loop's figures; and the jumps to a label.
 
+import type { Answer } from "../../api/explain";
 import type { FunctionListing, InstructionInfo, InstructionTiming } from "../../api/listing";
 import { hexDigits } from "../../base/address";
-import { baseName, listSome } from "../../base/text";
+import { baseName, formatShare, listSome } from "../../base/text";
 import { worthSaying } from "../../report/briefAnswers";
 import { placedAnswers } from "../../report/listing/answers";
-import { correctedBlame, formatBlame } from "../../report/listing/columns";
-import { cyclesText, estimateFor, loopName } from "../../report/listing/loops";
+import { correctedBlame } from "../../report/listing/columns";
+import { cyclesText, estimateFor, loopLines, loopName } from "../../report/listing/loops";
+import { isAnswered, type Mark, marksByInstruction } from "../../report/listing/marks";
 import { loopDetail } from "./listingOutline";
 import type { ListingView } from "./listingView";
 import {
@@ -15,6 +17,7 @@ import {
   costTable,
   escape,
   estimateLine,
+  literal,
   markSection,
   speSection,
 } from "./markdown";
@@ -24,15 +27,26 @@ const MAX_JUMPS_NAMED = 12;
 export async function listingHover(view: ListingView, line: number): Promise<string | undefined> {
   const row = view.document().rows.at(line);
   if (row?.kind === "mark") return markSection(row.mark);
-  if (row?.kind === "answer") {
-    const answers = row.answer ? [row.answer] : worthSaying(view.listing.answers);
-    return answers.map((answer) => answerSection(answer, true)).join("\n\n");
-  }
+  if (row?.kind === "answer") return answerHover(view.listing, row.answer);
   if (row?.kind === "loop") return loopSection(view.listing, row.loop);
   if (row?.kind === "label") return jumpsSection(view.listing, row.index);
   return row?.kind === "instruction" ? instructionHover(view, row.index) : undefined;
 }
 
+/** A row of the title speaks of all the answers. */
+function answerHover(listing: FunctionListing, answer: Answer | undefined): string {
+  const answers = answer ? [answer] : worthSaying(listing.answers);
+  const marks = answer?.at
+    ? marksAt(listing, answer.at.index).filter((mark) => isAnswered(mark, listing))
+    : [];
+  return [...answers.map((each) => answerSection(each, true)), ...marks.map(markSection)].join("\n\n");
+}
+
+function marksAt({ analysis }: FunctionListing, index: number): Mark[] {
+  return marksByInstruction(analysis.findings).get(index) ?? [];
+}
+
+/** It begins with the cause and the fix, since the editor cuts a long hover short. */
 async function instructionHover(view: ListingView, index: number): Promise<string | undefined> {
   const { mnemonic, frames } = view.listing.code.instructions[index];
   const { meaning, timing } = await view.shown.session.instruction(view.id, index, view.shown.view);
@@ -41,13 +55,13 @@ async function instructionHover(view: ListingView, index: number): Promise<strin
       `- ${depth > 0 ? "inlined into " : ""}**${escape(frame.function)}** at ${escape(baseName(frame.file))}:${frame.line}`,
   );
   const answers = placedAnswers(view.listing).filter((placed) => placed.index === index);
-  const marks = view.document().marksOf(index);
+  const marks = marksAt(view.listing, index).filter((mark) => !isAnswered(mark, view.listing));
   const parts = [
     ...answers.map(({ answer }) => answerSection(answer)),
+    ...marks.filter(({ role }) => role === "hazard").map(markSection),
     meaning && `**${mnemonic}**: ${meaning.replace(/[[\]_]/g, "\\$&")}`,
     ...(view.listing.profile.isRecorded ? costSections(view, index) : []),
-    // A finding that only names the limit would repeat the answer. Its own row has it.
-    ...marks.filter(({ finding }) => answers.length === 0 || !finding.limit?.isNamed).map(markSection),
+    ...marks.filter(({ role }) => role !== "hazard").map(markSection),
     timing && timingSection(timing),
     origins.length > 0 && `Source:\n${origins.join("\n")}`,
   ];
@@ -59,18 +73,20 @@ function costSections({ listing, shown }: ListingView, index: number): string[] 
   const { profile, code } = listing;
   const { counts } = code.instructions[index];
   const wholes = [
-    { title: "function", counts: code.counts },
     { title: "program", counts: profile.total },
+    { title: "function", counts: code.counts },
   ];
   const calls = listing.calls.find((each) => each.index === index);
   const stacks = calls && shown.session.stacks(shown.view);
   const blame = correctedBlame(listing)?.[index];
   const differs = blame !== undefined && blame !== counts.periods[profile.event.index];
   return [
+    differs
+      ? estimateLine(formatShare(blame / profile.total.periods[profile.event.index]), profile.event)
+      : "",
     counts.sampleCount > 0
       ? costTable(profile.events, counts, wholes)
       : `No samples${calls ? " of its own" : ""}.`,
-    differs ? estimateLine(formatBlame(blame, code, profile.event), profile.event, "function") : "",
     speSection(profile, counts),
     calls && stacks ? callsSection(profile, stacks, calls, "Calls from here") : "",
   ];
@@ -103,12 +119,13 @@ function pipeLines({ pipes, interval }: InstructionTiming): string[] {
   return [`- Pipes: ${names.join(", and ")}`, `- Throughput: at most ${rate}`];
 }
 
-/** A loop and those around it, from the outermost in. */
+/** A loop's estimate, and then its share and those of the loops around it, from the outermost in. */
 function loopSection(listing: FunctionListing, innermost: number): string {
   const lines: string[] = [];
   for (let loop: number | undefined = innermost; loop !== undefined; loop = listing.code.loops[loop].parent)
     lines.unshift(`- **${loopName(listing.analysis.loops[loop])}**: ${escape(loopDetail(listing, loop))}`);
-  return lines.join("\n");
+  const { loops, core } = listing.analysis;
+  return [...loopLines(loops[innermost], core).map(literal), lines.join("\n")].join("\n\n");
 }
 
 function jumpsSection({ code: { instructions, jumps } }: FunctionListing, index: number): string | undefined {

@@ -36,12 +36,12 @@ export function loopSymbols(view: ListingView): DocumentSymbol[] {
   return inside();
 }
 
-/** Its measured share of the function, with the loops inside it, then its source line and its estimate. */
+/** Its measured share of the program, with the loops inside it, then its source line and its estimate. */
 export function loopDetail({ profile, code, analysis }: FunctionListing, loop: number): string {
   const [{ last, estimate }, { counts, instructionCount }] = [analysis.loops[loop], code.loops[loop]];
   const frame = code.instructions[last.index].frames.find(({ line }) => line > 0);
   const parts = [
-    profile.isRecorded && formatFigure(profile.event, counts, code.counts),
+    profile.isRecorded && formatFigure(profile.event, counts, profile.total),
     frame && printable(`${baseName(frame.file)}:${frame.line}`),
     countOf(instructionCount, "instruction"),
     estimate?.cycles && `~${cyclesText(estimate.cycles)}`,

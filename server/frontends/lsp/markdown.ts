@@ -22,7 +22,7 @@ export function escape(text: string): string {
   return literal(truncate(text, MAX_NAME_LENGTH));
 }
 
-function literal(text: string): string {
+export function literal(text: string): string {
   return printable(text).replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
@@ -32,23 +32,24 @@ function prose(text: string): string {
   return parts.map((part, index) => (index % 2 === 0 ? literal(part) : `\`${printable(part)}\``)).join("");
 }
 
-export function estimateLine(share: string, event: ProfileEvent, whole: "function" | "program"): string {
-  return `After skid correction, an estimated **${escape(share)}** of the ${whole}'s ${escape(event.label)}.`;
+export function estimateLine(share: string, event: ProfileEvent): string {
+  return `After skid correction, an estimated **${escape(share)}** of the program's ${escape(event.label)}. As measured:`;
 }
 
-/** Where, why, the fix and the gain, and with `hasEvidence` what that rests on. */
+/** Why, the fix and the gain. With `hasEvidence`, also how much of the run has this cause, and what that rests on. */
 export function answerSection(answer: Answer, hasEvidence = false): string {
-  const evidence = hasEvidence ? [{ name: "Evidence", text: answerWords(answer).evidence.join(" ") }] : [];
-  return [`**${literal(whereText(answer))}**`, namedLines([...answerFacts(answer), ...evidence])].join(
-    "\n\n",
-  );
+  const evidence = [
+    { name: "Cost", text: `${whereText(answer)}.` },
+    { name: "Evidence", text: answerWords(answer).evidence.join(" ") },
+  ];
+  return namedLines([...answerFacts(answer), ...(hasEvidence ? evidence : [])]);
 }
 
 export function markSection(mark: Mark): string {
   if (mark.role !== "hazard") return skidSection(mark);
   const { summary, evidence } = wordsOf(mark.finding);
-  const claim = `**${literal(mark.finding.rule)}:** ${prose(`${summary} ${evidence}`)}`;
-  return [claim, namedLines(fixesOf(mark.finding))].join("\n\n");
+  const claim = `**${literal(mark.finding.rule)}:** ${prose(summary)}`;
+  return [claim, namedLines([...fixesOf(mark.finding), { name: "Evidence", text: evidence }])].join("\n\n");
 }
 
 function namedLines(lines: { name: string; text: string }[]): string {

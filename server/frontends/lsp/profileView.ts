@@ -83,7 +83,7 @@ export class ProfileView {
     const { code, analysis } = listing;
     return new ListingDocument(
       listing,
-      getOrCreate(this.kept.layouts, code, () => new Layout(code, analysis, true)),
+      getOrCreate(this.kept.layouts, code, () => new Layout(code, analysis, false)),
     );
   }
 }

@@ -2,14 +2,16 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import type { SampleParams } from "../../api/requests/sample";
 import { writeWhole } from "../../base/wholeFile";
 
 const EXAMPLE = "examples/grid";
-const FILES = ["grid.c", "mix.h", "recorded/grid", "recorded/perf.data"];
+const SOURCES = ["grid.c", "mix.h"];
 
-export function copySample({ extension, folder }: { extension: string; folder: string }): string {
+export function copySample({ sample, extension, folder }: SampleParams): string {
   fs.mkdirSync(folder, { recursive: true });
-  for (const file of FILES) {
+  const own = fs.readdirSync(path.join(extension, EXAMPLE, sample)).map((name) => path.join(sample, name));
+  for (const file of [...SOURCES, ...own]) {
     const copy = path.join(folder, path.basename(file));
     const original = fs.readFileSync(path.join(extension, EXAMPLE, file));
     // Another window may have the copy open.

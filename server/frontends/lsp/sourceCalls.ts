@@ -38,11 +38,14 @@ export function callLenses(shown: ProfileView, uri: string, showsPages: boolean)
     shareOf(counts, total, event.index) >= LENS_SHARE;
   const lensFor = (line: number, title: string, params: CallersParams): CodeLens =>
     lensAt(line, title, showsPages ? SHOW_CALLERS_COMMAND : "", [params]);
-  const onFunctions = file.totals
-    .filter(isWorthIt)
-    .map(({ firstLine, nameLine, counts }) =>
-      lensFor(firstLine, `${figure(counts)} total · callers`, { uri, line: nameLine - 1 }),
-    );
+  const { functions } = shown.session.sourceFunctions(pathOf(uri), shown.view);
+  const onFunctions = file.totals.filter(isWorthIt).map(({ firstLine, nameLine, counts }) => {
+    const own = functions.find((each) => each.firstLine === firstLine)?.counts;
+    const inCallees = shareOf(counts, total, event.index) - (own ? shareOf(own, total, event.index) : 0);
+    // A total that is about the function's own share would only repeat the lens beside it.
+    const title = inCallees >= LENS_SHARE ? `${figure(counts)} total · callers` : "callers";
+    return lensFor(firstLine, title, { uri, line: nameLine - 1 });
+  });
   const onCalls = file.lines.filter(isWorthIt).map((calls) => {
     const callee = calls.callees[0].function;
     const params = callee.address === null ? { uri, line: calls.line - 1 } : { uri: shown.uriOf(callee) };

@@ -12,7 +12,7 @@ import type { SourceState } from "../../api/requests/sourceState";
 import type { FoundPlaces, LineHeat, SourceFunctionCosts, SourceHeat } from "../../api/source";
 import { formatAddress } from "../../base/address";
 import { countOf, listSome, printable } from "../../base/text";
-import { heatBy } from "../../report/figures";
+import { heatBy, markEstimate } from "../../report/figures";
 import { cursorAt, pathOf } from "./editorFiles";
 import { costTable, escape, estimateLine, speSection } from "./markdown";
 import type { ProfileView } from "./profileView";
@@ -45,7 +45,7 @@ export async function sourceState(shown: ProfileView, uri: string): Promise<Sour
   };
 }
 
-/** Hottest first. A line whose samples all belong elsewhere is among them, for its measured share. */
+/** Hottest first. A line whose samples all belong elsewhere is among them, so that its hover can be found. */
 function hotLines(shown: ProfileView, { lines, estimates, editedLines }: SourceHeat): HotLine[] {
   const { event, total } = shown.info;
   const measured = new Map(lines.map(({ line, counts }) => [line, counts]));
@@ -57,14 +57,8 @@ function hotLines(shown: ProfileView, { lines, estimates, editedLines }: SourceH
   const none = { samples: total.samples.map(() => 0), periods: total.periods.map(() => 0), sampleCount: 0 };
   return hot.map(({ line, counts, isInlined }) => {
     const [share, asMeasured] = [counts, measured.get(line) ?? none].map((each) => shown.figureOf(each));
-    const figures = share === asMeasured ? { share } : { share: asEstimate(share), measured: asMeasured };
-    return { line: line - 1, ...figures, heat: heatOf(counts), isInlined };
+    return { line: line - 1, share: markEstimate(share, asMeasured), heat: heatOf(counts), isInlined };
   });
-}
-
-/** No wider than a measured share, to fit the gutter. */
-function asEstimate(share: string): string {
-  return `~${share.replace("100.0", "100").replace("<0.1", "0")}`;
 }
 
 export async function sourceHover(
@@ -77,10 +71,10 @@ export async function sourceHover(
     entries.find((entry) => entry.line === line);
   const [corrected, edited] = [onLine(heat.estimates), onLine(heat.editedLines)];
   const estimate = corrected
-    ? estimateLine(formatPart(corrected.counts, info.total, info.event.index, 2), info.event, "program")
+    ? estimateLine(formatPart(corrected.counts, info.total, info.event.index), info.event)
     : "";
   const entry = onLine(heat.lines) ?? edited;
-  if (!entry) return estimate ? `No samples.\n\n${estimate}` : undefined;
+  if (!entry) return estimate ? `${estimate}\n\nNo samples.` : undefined;
   const wholes = [{ title: "program", counts: info.total }];
   if (entry.functionCounts) wholes.push({ title: "function", counts: entry.functionCounts });
   // What the line said before is quoted only if that is what was compiled.
@@ -88,8 +82,8 @@ export async function sourceHover(
     edited && !heat.doubt ? ` These figures are of what it said before: ${escape(edited.textBefore)}` : "";
   return [
     edited ? EDITED_LINE + quote : "",
-    costTable(info.events, entry.counts, wholes),
     estimate,
+    costTable(info.events, entry.counts, wholes),
     speSection(info, entry.counts),
     breakdown("Inlined here", entry.callees),
     breakdown("Compiled into", entry.hosts),
@@ -122,7 +116,6 @@ function lensTitle(
   const hosts = places.filter(({ isInlined }) => isInlined).map((place) => place.function.shortName);
   const parts = [
     `${shown.shareOf(counts)} of ${event.label}`,
-    countOf(counts.samples[event.index], "sample"),
     hosts.length > 0 &&
       `${hosts.length < places.length ? "partly " : ""}inlined into ${listSome([...new Set(hosts)], 2)}`,
     isFileEdited && (isEdited ? "edited since" : "file edited since"),

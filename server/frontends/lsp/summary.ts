@@ -10,6 +10,7 @@ import type { ProfileView } from "./profileView";
 
 const MAX_LISTED_FUNCTIONS = 500;
 const MAX_LISTED_THREADS = 1000;
+const MAJOR_MEASURES = ["l1-miss", "latency"];
 
 export function summaryOf(shown: ProfileView): ProfileSummary {
   const { session, view, info } = shown;
@@ -26,6 +27,8 @@ export function summaryOf(shown: ProfileView): ProfileSummary {
       label: printable(figureName(event)),
       samples: event.samples,
       isPrecise: event.isMostlyPrecise,
+      isMinor:
+        event.kind === "spe" && event.name !== info.mainEvent.name && !MAJOR_MEASURES.includes(event.name),
     })),
     event: info.event.name,
     isCorrected,

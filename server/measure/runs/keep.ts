@@ -44,8 +44,8 @@ export async function keepRun(
       sources: await keepSources(profile, folder),
     };
     writeWhole(path.join(folder, RunFile.contents), toJson(contents));
-    const { label, samples } = profile.mainEvent;
-    const recording = { event: label, samples, hottest: profile.functions().at(0)?.name ?? null };
+    const { shortName, samples } = profile.mainEvent;
+    const recording = { event: shortName, samples, hottest: profile.functions().at(0)?.name ?? null };
     return { ...facts, recording };
   });
   profile.belongTo(run);

@@ -5,6 +5,7 @@ import path from "node:path";
 import type * as v from "valibot";
 import { MAX_NOTES_BYTES } from "../../api/constants";
 import type { RunSummary } from "../../api/runs";
+import { runTitle } from "../../api/runText";
 import { lazy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import { unlessUnreadable } from "../../base/inputFile";
@@ -62,6 +63,12 @@ export class Run {
 
   /** Something short to call it by. */
   get title(): string {
+    const { command, target = null, time } = this.manifest;
+    return runTitle({ name: this.name ?? null, command, target, time });
+  }
+
+  /** What to call it on the command line, where the user may have to name it again. */
+  get reference(): string {
     return this.name ?? `run ${this.id}`;
   }
 

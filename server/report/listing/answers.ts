@@ -3,9 +3,9 @@
 import type { Answer } from "../../api/explain";
 import type { ListingPreview } from "../../api/listing";
 import { groupBy } from "../../base/collections";
-import { truncate } from "../../base/text";
-import { answerLine, answerLines, briefLines, worthSaying } from "../briefAnswers";
-import { PROSE_WIDTH } from "./title";
+import { truncate, wrap } from "../../base/text";
+import { adviceLines, answerLine, briefLines, causeLine, worthSaying } from "../briefAnswers";
+import { proseWidth } from "./title";
 
 export interface AnswerRow {
   kind: "answer";
@@ -15,25 +15,33 @@ export interface AnswerRow {
 }
 
 const LEAD = "; ┃ ";
-const WIDTH = PROSE_WIDTH + "; ".length - LEAD.length;
 
-export function titleAnswerRows({ answers }: ListingPreview): AnswerRow[] {
-  return briefLines(answers, { width: WIDTH }).map((line) => ({ kind: "answer", text: LEAD + line }));
+/** In an editor, an answer that stands in full below its instruction takes only a line here. */
+export function titleAnswerRows(listing: ListingPreview, isReport: boolean): AnswerRow[] {
+  const [answers, width] = [worthSaying(listing.answers), widthOf(isReport)];
+  const isSaidBelow = !isReport && placedAnswers(listing).at(0)?.answer === answers.at(0);
+  const lines = isSaidBelow
+    ? answers.flatMap((answer) => wrap(answerLine(answer), width))
+    : briefLines(answers, { width });
+  return lines.map((line) => ({ kind: "answer", text: LEAD + line }));
 }
 
-/** By instruction. With `isTitleInView`, as on paper, the first answer too takes only a line. */
+/** By instruction. They give no share, which would compete with the instruction's. A report's title is in view, so each takes a line. */
 export function answerRowsByInstruction(
   listing: ListingPreview,
-  isTitleInView: boolean,
+  isReport: boolean,
 ): Map<number, AnswerRow[]> {
+  const width = widthOf(isReport);
   const rows = placedAnswers(listing).flatMap(({ answer, index }, rank) => {
-    const lines =
-      rank === 0 && !isTitleInView
-        ? answerLines(answer, { width: WIDTH })
-        : [truncate(answerLine(answer), WIDTH)];
+    const advice = rank === 0 && !isReport ? adviceLines(answer, width) : [];
+    const lines = [truncate(causeLine(answer), width), ...advice];
     return lines.map((line) => ({ kind: "answer" as const, text: LEAD + line, answer, index }));
   });
   return groupBy(rows, ({ index }) => index);
+}
+
+function widthOf(isReport: boolean): number {
+  return proseWidth(isReport) + "; ".length - LEAD.length;
 }
 
 /** Those that stand at an instruction of this function, in their order. "Cannot tell" does only if it is the first. */

@@ -1,4 +1,4 @@
-// The columns of figures at the left of a listing.
+// A column of measured figures for each event, as shares of the function. They equal those of `perf annotate`.
 
 import type { ProfileEvent } from "../../api/event";
 import type { Disassembly, ListingPreview } from "../../api/listing";
@@ -6,7 +6,17 @@ import type { ProfileInfo } from "../../api/profile";
 import { formatShare, printable } from "../../base/text";
 import { figureName, formatFigure, withEvent } from "../figures";
 
-export interface Column {
+/** What stands left of each instruction. */
+export interface Figures {
+  /** The rows that say what the figures are. */
+  heads: string[];
+  /** As wide as the figures. */
+  margin: string;
+  /** Undefined for an instruction that has none. */
+  at(index: number): string | undefined;
+}
+
+interface Column {
   /** Two rows of equal width. */
   head: string[];
   event: ProfileEvent;
@@ -18,22 +28,30 @@ export const ESTIMATE_HEAD = "estimate";
 const SHARE_WIDTH = "100.00%".length;
 const MAX_UNBROKEN_HEAD = "page-faults".length;
 
-/** The estimate stands next to the event that it corrects. A report has it even while heat is as measured. */
-export function columnsOf(listing: ListingPreview, isReport: boolean): Column[] {
-  const { profile, heat, hasSkidFlags, followsEstimate } = listing;
-  // A flag that is too unsure to colour by still has its figures shown.
-  const isWanted = followsEstimate || isReport || (heat !== "measured" && hasSkidFlags);
-  const blame = isWanted ? correctedBlame(listing) : undefined;
-  // A half-width pane has no room for the estimate and all of SPE's columns. Its count of operations says the least.
-  const operations = blame && !isReport ? profile.events.find(({ kind }) => kind === "spe") : undefined;
-  return eventsShown(profile)
-    .filter(({ name }) => name !== operations?.name)
-    .flatMap((event) => [
-      { head: columnHead(printable(figureName(event))), event },
-      ...(blame && event.name === profile.event.name
-        ? [{ head: columnHead(ESTIMATE_HEAD), event, blame }]
-        : []),
-    ]);
+export function eventColumns(listing: ListingPreview, isReport: boolean): Figures {
+  const columns = columnsOf(listing, isReport);
+  const blame = columns.find((column) => column.blame)?.blame;
+  const heads = [0, 1].map((row) => columns.map(({ head }) => head[row]).join("  "));
+  return {
+    heads: heads.filter((text) => text.trim()).map((text) => text.trimEnd()),
+    margin: columns.map(({ head }) => " ".repeat(head[0].length + 1)).join(" "),
+    at: (index) =>
+      listing.code.instructions[index].counts.sampleCount > 0 || blame?.[index]
+        ? shareCells(listing.code, columns, index)
+        : undefined,
+  };
+}
+
+/** A report has no hovers, so the estimate stands next to the event that it corrects. */
+function columnsOf(listing: ListingPreview, isReport: boolean): Column[] {
+  const { profile } = listing;
+  const blame = isReport ? correctedBlame(listing) : undefined;
+  return eventsShown(profile).flatMap((event) => [
+    { head: columnHead(printable(figureName(event))), event },
+    ...(blame && event.name === profile.event.name
+      ? [{ head: columnHead(ESTIMATE_HEAD), event, blame }]
+      : []),
+  ]);
 }
 
 /** Undefined unless skid correction was made. */
@@ -46,7 +64,7 @@ export function formatBlame(blame: number, { counts }: Disassembly, { index }: P
   return formatShare(blame / counts.periods[index], 2);
 }
 
-export function shareCells(code: Disassembly, columns: Column[], index: number): string {
+function shareCells(code: Disassembly, columns: Column[], index: number): string {
   const { counts } = code.instructions[index];
   const figureOf = ({ event, blame }: Column): string => {
     if (blame) return blame[index] > 0 ? formatBlame(blame[index], code, event) : "";
@@ -64,9 +82,10 @@ function eventsShown({ events, heatEvents, event, operations }: ProfileInfo): Pr
   return withChosen === usual ? [...usual, ...named("mean-latency")] : withChosen;
 }
 
-/** Two rows of equal width. A long name is broken at a hyphen, to leave a half-width pane room for the code. */
+/** Two rows of equal width. A long name is broken at a hyphen or a space, to leave a half-width pane room for the code. */
 function columnHead(label: string): string[] {
-  const hyphen = label.length > MAX_UNBROKEN_HEAD ? label.lastIndexOf("-") + 1 : 0;
-  const parts = [label.slice(0, hyphen), label.slice(hyphen)];
+  const hyphen =
+    label.length > MAX_UNBROKEN_HEAD ? Math.max(label.lastIndexOf("-"), label.lastIndexOf(" ")) + 1 : 0;
+  const parts = [label.slice(0, hyphen).trimEnd(), label.slice(hyphen)];
   return parts.map((part) => part.padStart(Math.max(SHARE_WIDTH, parts[0].length, parts[1].length)));
 }

@@ -17,6 +17,14 @@ export function loopLines(loop: LoopDiagnosis, core: CoreSummary): string[] {
   return [headline, ...(measured.length > 0 ? [`Measured: ${measured.join(", ")}`] : []), ...rest];
 }
 
+/** One row, for where a hover has the rest. What was measured comes before an estimate. */
+export function loopHeadline({ isInnermost, measuredCycles, estimate }: LoopDiagnosis): string {
+  const name = isInnermost ? "Loop" : "Outer loop";
+  if (measuredCycles) return `${name}: ${cyclesText(measuredCycles)} per iteration, measured`;
+  if (!isInnermost || !estimate) return name;
+  return `${name}: ~${cyclesText(estimate.cycles)} per iteration ${estimate.hasCalls ? "plus calls" : "at best"}`;
+}
+
 /** It has no more digits than the measurement is good for. */
 export function tripsText(trips: number): string {
   const rounded = Number(trips.toPrecision(2));

@@ -1,8 +1,10 @@
 // The short marks under a listing's flagged instructions. A skid flag marks both of its ends.
 
 import { type Finding, type InstructionRef, SKID_RULE, withoutSkid } from "../../api/analysis";
+import type { ListingPreview } from "../../api/listing";
 import { hexDigits } from "../../base/address";
 import { groupBy } from "../../base/collections";
+import { placedAnswers } from "./answers";
 
 /** One end of a finding. */
 export interface Mark {
@@ -30,6 +32,15 @@ export function marksByInstruction(findings: Finding[]): Map<number, Mark[]> {
   return groupBy(
     findings.flatMap((finding) => marksOf(finding, ranks.get(finding))),
     ({ at }) => at.index,
+  );
+}
+
+/** Whether it only names the limit that the answer at its instruction gives. That answer's hover has it. */
+export function isAnswered({ role, finding, at }: Mark, listing: ListingPreview): boolean {
+  return (
+    role === "hazard" &&
+    finding.limit?.isNamed === true &&
+    placedAnswers(listing).some(({ index }) => index === at.index)
   );
 }
 

@@ -7,10 +7,10 @@ import { heatBy } from "../figures";
 import { heatScale } from "../heat";
 import { calleeNames } from "../stacks";
 import { type AnswerRow, answerRowsByInstruction, titleAnswerRows } from "./answers";
-import { type Column, columnsOf, shareCells } from "./columns";
+import { figuresOf } from "./figures";
 import { Layout } from "./layout";
-import { type Mark, marksByInstruction, markText } from "./marks";
-import { basisLines, headingLines } from "./title";
+import { isAnswered, type Mark, marksByInstruction, markText } from "./marks";
+import { basisLines, headingLines, proseWidth } from "./title";
 
 /** `index` is an instruction's, and `loop` the index of a loop. */
 export type ListingRow = { text: string } & (
@@ -36,7 +36,7 @@ export interface InstructionRow {
 }
 
 export interface RowOptions {
-  /** The estimate gets its column even while heat is as measured, marks get their findings' numbers, and no answer is repeated in full. */
+  /** It has no hovers: loops get their details, marks get their findings' numbers, and no answer is repeated in full. */
   isReport: boolean;
   hasArrows?: boolean;
   /** Each run of cold blocks gets a row that heads it, or that takes its place. */
@@ -53,19 +53,18 @@ export function forEachRow(
   listing: ListingPreview,
   { isReport, hasArrows = false, cold }: RowOptions,
   add: (row: ListingRow) => unknown,
-  layout = new Layout(listing.code, listing.analysis),
+  layout = new Layout(listing.code, listing.analysis, isReport),
 ): void {
   const { instructions } = listing.code;
-  const columns = columnsOf(listing, isReport);
-  const blame = columns.find((column) => column.blame)?.blame;
-  const margin = columns.map(({ head }) => " ".repeat(head[0].length + 1)).join(" ");
+  const figures = figuresOf(listing, isReport);
+  const { margin } = figures;
   const heatAt = heatOfInstructions(listing);
   const marks = marksByInstruction(listing.analysis?.findings ?? []);
   const answers = answerRowsByInstruction(listing, isReport);
   const remarks = callRemarks(listing);
   const runs = new Map((cold ? listing.coldRuns : []).map((run) => [run.first, run]));
   const blanksAt = layout.blankRows({ margin, hasArrows });
-  headRows(listing, columns).forEach(add);
+  headRows(listing, figures.heads, isReport).forEach(add);
   for (let index = 0; index < instructions.length; index++) {
     const { above, own, gutter } = blanksAt(index);
     const run = runs.get(index);
@@ -76,8 +75,8 @@ export function forEachRow(
     }
     above.forEach(add);
     const remark = remarks.get(index);
-    if (instructions[index].counts.sampleCount > 0 || blame?.[index] || remark) {
-      const cells = shareCells(listing.code, columns, index);
+    const cells = figures.at(index) ?? (remark && margin);
+    if (cells !== undefined) {
       const text = cells + own.text.slice(margin.length) + (remark ? `  ; ${printable(remark)}` : "");
       const { period, heat } = heatAt(index);
       add({
@@ -89,7 +88,8 @@ export function forEachRow(
         text,
       });
     } else add(own);
-    marks.get(index)?.forEach((mark) => add(markRow(mark, margin + gutter.below, isReport)));
+    for (const mark of marks.get(index) ?? [])
+      if (isReport || !isAnswered(mark, listing)) add(markRow(mark, margin + gutter.below, isReport));
     answers.get(index)?.forEach(add);
   }
 }
@@ -111,7 +111,7 @@ function heatOfInstructions({
   };
 }
 
-/** The columns are shares of the function's own cost, so a remark says what its share is of. */
+/** An instruction's figure is its own cost, so a remark gives that of its calls. */
 function callRemarks({ calls, profile: { total, event } }: ListingPreview): Map<number, string> {
   return new Map(
     calls
@@ -123,17 +123,15 @@ function callRemarks({ calls, profile: { total, event } }: ListingPreview): Map<
   );
 }
 
-function headRows(listing: ListingPreview, columns: Column[]): ListingRow[] {
+function headRows(listing: ListingPreview, heads: string[], isReport: boolean): ListingRow[] {
   const titleRow = (line: string): ListingRow => ({ kind: "title", text: printable(`; ${line}`) });
-  const heads = [0, 1].map((row) => columns.map(({ head }) => head[row]).join("  "));
+  const width = proseWidth(isReport);
   return [
-    ...headingLines(listing).map(titleRow),
-    ...titleAnswerRows(listing),
-    ...basisLines(listing).map(titleRow),
+    ...headingLines(listing, width).map(titleRow),
+    ...titleAnswerRows(listing, isReport),
+    ...basisLines(listing, width).map(titleRow),
     { kind: "title", text: "" },
-    ...heads
-      .filter((text) => text.trim())
-      .map((text): ListingRow => ({ kind: "columns", text: text.trimEnd() })),
+    ...heads.map((text): ListingRow => ({ kind: "columns", text })),
   ];
 }
 

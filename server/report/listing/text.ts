@@ -9,6 +9,7 @@ import { operationCaveats, speDetails } from "../speDetail";
 import { alignColumns, type Colors, figureAndCount, joinLines, paint } from "../terminal";
 import { codeText, sourceText } from "./codeText";
 import { correctedBlame, ESTIMATE_HEAD, formatBlame } from "./columns";
+import { isLikePerf, oneFigure } from "./figures";
 import { findingList } from "./findingList";
 import { forEachRow, type ListingRow, type RowOptions } from "./rows";
 
@@ -17,6 +18,7 @@ const MAX_CODE_LENGTH = 80;
 /** A long listing is joined as it is made, so that the garbage collector need not carry its pieces along. */
 const LINES_PER_PAGE = 256;
 const SCREEN_LINES = 80;
+const AS_PERF_HINT = "These are shares of the program. --measured gives the figures of perf annotate.";
 
 /** `width` is what the findings are wrapped to. */
 export function renderListing(
@@ -72,18 +74,23 @@ function hotLines(listing: FunctionListing, colors: Colors): string[] {
     code,
     profile: { event },
   } = listing;
-  const isCorrected = correctedBlame(listing) !== undefined;
+  const isWide = isLikePerf(listing);
+  const hasEstimate = isWide && correctedBlame(listing) !== undefined;
   const table = listing.hotLines.map(({ frame, counts, blame }) => [
-    ...figureAndCount(counts, code.counts, event),
-    ...(isCorrected ? [formatBlame(blame, code, event)] : []),
+    ...(isWide ? figureAndCount(counts, code.counts, event) : [oneFigure(listing, counts, blame) ?? ""]),
+    ...(hasEstimate ? [formatBlame(blame, code, event)] : []),
     `${baseName(frame.file)}:${frame.line}`,
     truncate(sourceText(frame), MAX_CODE_LENGTH),
   ]);
   if (table.length === 0) return [];
-  const figures = [figureName(event), "samples", ...(isCorrected ? [ESTIMATE_HEAD] : [])];
+  const figures = [
+    figureName(event),
+    ...(isWide ? ["samples"] : []),
+    ...(hasEstimate ? [ESTIMATE_HEAD] : []),
+  ];
   const order = listing.followsEstimate ? "by the estimate" : "";
   const [head, ...body] = alignColumns([[...figures, "hottest lines", order], ...table], figures.length);
-  return ["", colors.bold(head), ...body];
+  return ["", colors.bold(head), ...body, ...(isWide ? [] : [colors.dim(AS_PERF_HINT)])];
 }
 
 /** The top of a long listing has left the screen by the time that it ends. */

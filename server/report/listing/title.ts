@@ -5,26 +5,29 @@ import type { ListingPreview } from "../../api/listing";
 import { countOf, printable, wrap } from "../../base/text";
 import { skidExplanation } from "../findings/words";
 import { operationCaveats } from "../speDetail";
+import { isLikePerf } from "./figures";
 
-/** What fits in a half-width pane, after a comment's "; ". */
-export const PROSE_WIDTH = 62;
+/** After a comment's "; ". An editor's fits beside the source and the side bar, in a window of 1,366 pixels. */
+export function proseWidth(isReport: boolean): number {
+  return isReport ? 62 : 52;
+}
 
 /** What comes before the answers. */
-export function headingLines({ profile, code }: ListingPreview): string[] {
+export function headingLines({ profile, code }: ListingPreview, width: number): string[] {
   return [
     `${code.function.title} in ${code.function.module.name} (${code.architecture})`,
-    ...profile.headlines.flatMap(({ message }) => wrap(message, PROSE_WIDTH)),
+    ...profile.headlines.flatMap(({ message }) => wrap(message, width)),
   ];
 }
 
-export function basisLines(listing: ListingPreview): string[] {
+export function basisLines(listing: ListingPreview, width: number): string[] {
   const { profile, code } = listing;
   return [
     ...(profile.isRecorded
-      ? measurementLines(listing)
+      ? measurementLines(listing, width)
       : ["Analysis with no recording: nothing here was measured."]),
-    ...wrap(coreLine(listing), PROSE_WIDTH),
-    ...(code.syntax === "att" ? ["AT&T syntax. Findings quote code in Intel syntax."] : []),
+    ...wrap(coreLine(listing), width),
+    ...(code.syntax === "att" ? ["AT&T syntax. Suggested code is in Intel syntax."] : []),
   ];
 }
 
@@ -34,34 +37,41 @@ function coreLine({ analysis, code }: ListingPreview): string {
   return whyUnanalyzed ?? analysis.core.standIn ?? `Core: ${analysis.core.name}.`;
 }
 
-/** As many whichever heat is showing, so that the toggle moves no row. */
-function measurementLines(listing: ListingPreview): string[] {
+function measurementLines(listing: ListingPreview, width: number): string[] {
   const { profile, code, analysis } = listing;
   const { event, total } = profile;
-  const narrowing = profile.narrowing.flatMap(({ message }) => wrap(printable(message), PROSE_WIDTH));
+  const narrowing = profile.narrowing.flatMap(({ message }) => wrap(printable(message), width));
   const count = countOf(code.counts.samples[event.index], "sample");
   if (!hasEnough(total, event.index))
     return [`This function has ${count}. Figures below are counts.`, ...narrowing];
-  const share = `${formatPart(code.counts, total, event.index, 2)} of the program's ${event.label}, ${count}`;
+  const share = `${formatPart(code.counts, total, event.index)} of the program's ${event.label}, ${count}`;
   if (!hasEnough(code.counts, event.index)) {
     const fewness =
       `Too few samples for shares or skid correction, which take ${ENOUGH_SAMPLES}, so figures below are counts. ` +
       "Run this code for longer, or sample more often.";
-    return [share, ...wrap(fewness, PROSE_WIDTH), ...narrowing];
+    return [share, ...wrap(fewness, width), ...narrowing];
   }
+  const showsOperations = isLikePerf(listing) || !["cycles", "timer"].includes(event.kind);
   return [
     share,
-    `Percentages below are shares of this function${event.ratio?.unit === "rate" ? ", except the rate" : ""}.`,
+    wholeLine(listing),
     ...narrowing,
-    ...operationCaveats(profile).shares,
+    ...(showsOperations ? operationCaveats(profile).shares : []).flatMap((caveat) => wrap(caveat, width)),
     heatLine(listing),
-    ...wrap(analysis?.skid ? skidExplanation(analysis.skid) : "", PROSE_WIDTH),
+    ...wrap(analysis?.skid ? skidExplanation(analysis.skid) : "", width),
   ];
+}
+
+function wholeLine(listing: ListingPreview): string {
+  const { ratio } = listing.profile.event;
+  if (isLikePerf(listing))
+    return `Figures are shares of this function${ratio ? ` but ${ratio.name}` : ", as in perf"}.`;
+  return ratio ? `Figures are each instruction's ${ratio.name}.` : "Figures are shares of the whole program.";
 }
 
 function heatLine({ followsEstimate, heat, hasSkidFlags }: ListingPreview): string {
   if (followsEstimate) return "Heat: corrected for skid, which is an estimate.";
   return heat === "confident" && hasSkidFlags
-    ? "Heat: as measured, since the skid correction is unsure."
+    ? "Heat: as measured. The skid correction is unsure."
     : "Heat: as measured.";
 }

@@ -1,16 +1,18 @@
-// A function's listing and findings, for a report.
+// The hot loop, and for a report a function's whole listing and findings.
 
+import type { FunctionListing } from "../../api/listing";
 import { isRefusal, type Overview } from "../../api/overview";
 import { countOf, truncate } from "../../base/text";
 import { rowsAroundHeaviest } from "../excerpt";
 import { shareOfFunction } from "../listing/findingList";
-import { rowsOf } from "../listing/rows";
-import { note, warning } from "../page/content";
-import type { Section } from "../page/model";
+import { type ListingRow, rowsOf } from "../listing/rows";
+import { functionSpan, note, warning } from "../page/content";
+import type { Code, Section } from "../page/model";
 import { findingBlocks } from "./findings";
 
 /** About three printed pages. A longer listing keeps only what lies around its hottest instructions. */
 const MAX_ROWS = 250;
+const MAX_LOOP_ROWS = 30;
 const CONTEXT_ROWS = 6;
 const MAX_TITLE_LENGTH = 60;
 
@@ -19,23 +21,37 @@ interface Line {
   heat?: number;
 }
 
+/** The answers stand above it on the page, so their rows are left out. */
+export function hotLoopSection({ hotLoop }: Overview): Section {
+  const title = "The hot loop";
+  if (!hotLoop) return { title, blocks: [] };
+  const { listing, loop } = hotLoop;
+  const { first, last } = listing.analysis.loops[loop];
+  const all = rowsOf(listing, { isReport: false, hasArrows: true });
+  const start = all.findIndex((row) => row.kind === "loop" && row.loop === loop);
+  const end = all.findIndex((row) => row.kind === "instruction" && row.index === last.index);
+  const rows = all.filter(
+    ({ kind }, line) =>
+      kind === "columns" || (start <= line && line <= end && kind !== "answer" && kind !== "mark"),
+  );
+  const host = listing.code.function;
+  const link = { ...functionSpan(host), link: { function: host, address: first.address } };
+  return {
+    title,
+    blocks: [{ kind: "paragraph", text: ["In ", link] }, codeBlock(listing, rows, MAX_LOOP_ROWS)],
+  };
+}
+
 export function listingSection({ function: ref, result }: Overview["listings"][number]): Section {
   const title = `Listing of ${truncate(ref.shortName, MAX_TITLE_LENGTH)}`;
   if (isRefusal(result)) return { title, blocks: [warning(result.refusal)] };
   const { listing, findings } = result;
-  const { code, profile } = listing;
   const rows = rowsOf(listing, { isReport: true, cold: "fold" });
-  const weights = rows.map((row) => {
-    if (row.kind === "instruction")
-      return Math.max(row.period, code.instructions[row.index].counts.periods[profile.event.index]);
-    return ["columns", "title", "mark", "answer"].includes(row.kind) ? Infinity : 0;
-  });
-  const lines = rows.map((row) => ({ text: row.text, heat: row.kind === "instruction" ? row.heat : 0 }));
   return {
     title,
     blocks: [
-      ...code.problems.map(({ message }) => note(message)),
-      { kind: "code", panes: [{ lines: lines.length > MAX_ROWS ? excerpt(lines, weights) : lines }] },
+      ...listing.code.problems.map(({ message }) => note(message)),
+      codeBlock(listing, rows, MAX_ROWS),
       ...findings.flatMap((placed, rank) =>
         findingBlocks(
           placed,
@@ -47,9 +63,19 @@ export function listingSection({ function: ref, result }: Overview["listings"][n
   };
 }
 
+function codeBlock({ code, profile }: FunctionListing, rows: ListingRow[], most: number): Code {
+  const weights = rows.map((row) => {
+    if (row.kind === "instruction")
+      return Math.max(row.period, code.instructions[row.index].counts.periods[profile.event.index]);
+    return ["columns", "title", "mark", "answer"].includes(row.kind) ? Infinity : 0;
+  });
+  const lines = rows.map((row) => ({ text: row.text, heat: row.kind === "instruction" ? row.heat : 0 }));
+  return { kind: "code", panes: [{ lines: lines.length > most ? excerpt(lines, weights, most) : lines }] };
+}
+
 /** The heaviest lines with their neighbours, and a line for each gap. */
-function excerpt(lines: Line[], weights: number[]): Line[] {
-  const kept = rowsAroundHeaviest(weights, CONTEXT_ROWS, MAX_ROWS);
+function excerpt(lines: Line[], weights: number[], most: number): Line[] {
+  const kept = rowsAroundHeaviest(weights, CONTEXT_ROWS, most);
   const shown: Line[] = [];
   let next = 0;
   for (const row of [...[...lines.keys()].filter((row) => kept.has(row)), lines.length]) {

@@ -14,12 +14,12 @@ import { buttons, note, warning } from "../page/content";
 import type { Page, Section } from "../page/model";
 import { costliestSection } from "./findings";
 import { hotFunctionsSection } from "./functions";
-import { listingSection } from "./listings";
+import { hotLoopSection, listingSection } from "./listings";
 import { headlineSection, recordedSection } from "./recorded";
 import { flameSection } from "./stacks";
 import { trustSection } from "./trust";
 
-export const OVERVIEW_FUNCTIONS = 15;
+export const OVERVIEW_FUNCTIONS = 8;
 const SHARED_LINES_SHOWN = 3;
 
 export function overviewPage(overview: Overview, comparison?: OrRefusal<ComparisonReport>): Page {
@@ -27,17 +27,27 @@ export function overviewPage(overview: Overview, comparison?: OrRefusal<Comparis
     const { title, blocks } = briefComparisonSection(report);
     return [{ title, blocks: [...blocks, buttons({ "Show Comparison": "asmheat.showComparison" })] }];
   });
-  return overviewOf(overview, openingSection(overview.answers), [
-    trustSection(overview),
+  return pageOf(`Overview of ${overview.recorded.title}`, [
+    headlineSection(overview),
+    openingSection(overview.answers),
+    hotFunctionsSection(overview.top, false),
+    hotLoopSection(overview),
+    actionsSection(overview),
     ...compared,
-    ...resultSections(overview),
+    ...laterSections(overview, ""),
   ]);
 }
 
 /** What can be shown at once, while code is analysed and the recording is read again for its memory accesses. */
 export function quickOverviewPage(overview: QuickOverview): Page {
-  const waiting: Section = { title: "", blocks: [note("Examining the hot functions…")] };
-  return overviewOf(overview, waiting, [hotFunctionsSection(overview.top), flameSection(overview)]);
+  return pageOf(`Overview of ${overview.recorded.title}`, [
+    headlineSection(overview),
+    { title: "", blocks: [note("Examining the hot functions…")] },
+    hotFunctionsSection(overview.top, false),
+    actionsSection(overview),
+    flameSection(overview),
+    recordedSection(overview),
+  ]);
 }
 
 /** `notes` follow those of the run. */
@@ -49,38 +59,31 @@ export function worksheetPage(
   return pageOf(`Profile of ${overview.recorded.title}`, [
     headlineSection(overview),
     openingSection(overview.answers),
-    recordedSection(overview),
-    notesSection(`${overview.recorded.run?.notes ?? ""}\n${notes}`),
-    trustSection(overview),
-    ...resultSections(overview),
+    hotFunctionsSection(overview.top, true),
+    hotLoopSection(overview),
+    ...laterSections(overview, notes),
     ...sectionsOf("Comparison", comparison, (report) => comparisonSections(report)),
     ...overview.listings.map(listingSection),
   ]);
 }
 
-function overviewOf(overview: QuickOverview, opening: Section, results: Section[]): Page {
-  const { recorded, top } = overview;
+function actionsSection({ top }: QuickOverview): Section {
   const actions = buttons({
     "Export Report": "asmheat.exportReport",
     "Compare with Baseline": "asmheat.compareWithBaseline",
     ...(top.profile.heatEvents.length > 1 && { "Switch Heat Event": "asmheat.switchEvent" }),
     ...(top.threads.length > 1 && { "Narrow to Process or Thread": "asmheat.narrow" }),
   });
-  return pageOf(`Overview of ${recorded.title}`, [
-    headlineSection(overview),
-    opening,
-    { title: "", blocks: [actions] },
-    recordedSection(overview),
-    notesSection(recorded.run?.notes ?? ""),
-    ...results,
-  ]);
+  return { title: "", blocks: [actions] };
 }
 
-function resultSections(overview: Overview): Section[] {
-  const { answers, findings, top, counters, calls, tiers, sharing } = overview;
+/** What follows the answer, the hot functions and the hot loop. */
+function laterSections(overview: Overview, notes: string): Section[] {
+  const { answers, findings, recorded, counters, calls, tiers, sharing } = overview;
   return [
+    notesSection(`${recorded.run?.notes ?? ""}\n${notes}`),
+    trustSection(overview),
     ...(findings ? [costliestSection(findings, answers.length > 0)] : []),
-    hotFunctionsSection(top),
     flameSection(overview),
     ...sectionsOf("Counters", counters, (result) => [
       ...statSections(result),
@@ -91,6 +94,7 @@ function resultSections(overview: Overview): Section[] {
     ...sectionsOf("Sharing", sharing, (found) =>
       found.lines.length > 0 ? sharingSections(found, SHARED_LINES_SHOWN, found.problems) : [],
     ),
+    recordedSection(overview),
   ];
 }
 

@@ -10,7 +10,10 @@ import type { Section, Text } from "../page/model";
 
 /** What to know before any share. */
 export function headlineSection({ top }: QuickOverview): Section {
-  return { title: "", blocks: top.profile.headlines.map(({ message }) => warning(message)) };
+  return {
+    title: "",
+    blocks: [...top.profile.headlines, ...top.profile.narrowing].map(({ message }) => warning(message)),
+  };
 }
 
 export function recordedSection({ recorded, top: { profile, threads } }: QuickOverview): Section {
@@ -32,7 +35,7 @@ export function recordedSection({ recorded, top: { profile, threads } }: QuickOv
   const rows = Object.entries(facts).flatMap(([name, value]) => (value ? { name, value } : []));
   return {
     title: "What was recorded",
-    blocks: [{ kind: "facts", rows }, ...profile.narrowing.map(({ message }) => warning(message))],
+    blocks: [{ kind: "facts", rows }],
   };
 }
 

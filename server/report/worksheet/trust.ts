@@ -11,99 +11,78 @@ import { addressSpan, functionSpan } from "../page/content";
 import type { Block, Section, Span } from "../page/model";
 import { operationCaveats } from "../speDetail";
 
-interface Check {
-  isGood: boolean;
+interface Caveat {
   verdict: string;
   detail: (string | Span)[];
 }
 
 const MAX_OTHER_PROBLEMS = 12;
 
+/** It has only the caveats that apply, and so is empty for a sound recording. */
 export function trustSection({ trust, top: { profile } }: Overview): Section {
   const { event } = profile;
-  const checks = {
-    Samples: samplesCheck(trust, profile),
-    "Lost data": lossCheck(trust),
+  const caveats = {
+    Samples: samplesCaveat(trust, event),
+    "Lost data": lossCaveat(trust),
+    Shares: operationsCaveat(profile),
     ...(hasEnough(profile.total, event.index) && {
-      Symbols: symbolsCheck(trust, event),
-      Skid: skidCheck(trust, event),
+      Symbols: symbolsCaveat(trust, event),
+      Skid: skidCaveat(trust, event),
     }),
   };
-  const rows = Object.entries(checks).map(([name, { isGood, verdict, detail }]) => ({
-    name,
-    value: [
-      { text: `${isGood ? "✓" : "▲"} ${verdict}.`, style: isGood ? "better" : "worse" } as const,
-      " ",
-      ...detail,
-    ],
-  }));
-  return { title: "How far to trust it", blocks: [{ kind: "facts", rows }, ...problemList(trust.problems)] };
+  const rows = Object.entries(caveats).flatMap(([name, caveat]) =>
+    caveat
+      ? { name, value: [{ text: `▲ ${caveat.verdict}.`, style: "worse" } as const, " ", ...caveat.detail] }
+      : [],
+  );
+  const facts: Block[] = rows.length > 0 ? [{ kind: "facts", rows }] : [];
+  return { title: "How far to trust it", blocks: [...facts, ...problemList(trust.problems)] };
 }
 
-function samplesCheck({ samples }: Trust, profile: ProfileInfo): Check {
-  const { event } = profile;
+function samplesCaveat({ samples }: Trust, event: ProfileEvent): Caveat | undefined {
   const count = `${countOf(event.samples, "sample")} of ${event.label}`;
-  if (samples.verdict === "none")
-    return { isGood: false, verdict: "None", detail: [`The recording has ${count}.`] };
+  if (samples.verdict === "enough") return undefined;
+  if (samples.verdict === "none") return { verdict: "None", detail: [`The recording has ${count}.`] };
   if (!("margin" in samples))
-    return {
-      isGood: false,
-      verdict: "Too few",
-      detail: [`The recording has ${count}, so no shares are shown.`],
-    };
-  const isGood = samples.verdict === "enough";
-  const sentences = [
-    `With ${count}, chance moves a function's share by up to about ±${samples.margin.toPrecision(2)} points (95% confidence).`,
-    ...(isGood ? [] : ["Record for longer, or at a higher rate."]),
-    ...(event.kind === "spe" ? Object.values(operationCaveats(profile)).flat() : []),
-  ];
-  return { isGood, verdict: isGood ? "Enough" : "Few", detail: [sentences.join(" ")] };
+    return { verdict: "Too few", detail: [`The recording has ${count}, so no shares are shown.`] };
+  const margin = `With ${count}, chance moves a function's share by up to about ±${samples.margin.toPrecision(2)} points (95% confidence).`;
+  return { verdict: "Few", detail: [`${margin} Record for longer, or at a higher rate.`] };
 }
 
-function lossCheck({ losses }: Trust): Check {
-  if (losses.length === 0) return { isGood: true, verdict: "None reported", detail: [] };
-  return { isGood: false, verdict: "Some", detail: losses.map(({ message }) => `${message} `) };
+function lossCaveat({ losses }: Trust): Caveat | undefined {
+  return losses.length > 0
+    ? { verdict: "Some", detail: losses.map(({ message }) => `${message} `) }
+    : undefined;
 }
 
-function symbolsCheck({ unnamed }: Trust, event: ProfileEvent): Check {
-  if (!unnamed)
-    return { isGood: true, verdict: "Complete", detail: ["Every sample is in a named function."] };
-  const { share, modules, isNotable } = unnamed;
+function operationsCaveat(profile: ProfileInfo): Caveat | undefined {
+  if (profile.event.kind !== "spe") return undefined;
+  return { verdict: "Not of time", detail: [Object.values(operationCaveats(profile)).flat().join(" ")] };
+}
+
+function symbolsCaveat({ unnamed }: Trust, event: ProfileEvent): Caveat | undefined {
+  if (!unnamed?.isNotable) return undefined;
+  const { share, modules } = unnamed;
   return {
-    isGood: !isNotable,
-    verdict: isNotable ? "Missing" : "Nearly complete",
+    verdict: "Missing",
     detail: [`${formatShare(share)} of ${event.label} is in code with no name, in ${listSome(modules, 3)}.`],
   };
 }
 
-function skidCheck({ skid }: Trust, event: ProfileEvent): Check {
-  if (event.isMostlyPrecise) {
-    const which = event.isPrecise ? "Samples" : "Most samples";
-    return {
-      isGood: true,
-      verdict: "Precise",
-      detail: [`${which} of ${event.label} name the instruction that raised them.`],
-    };
-  }
+/** Nearly all samples skid, so it is said only where that misleads about the hottest function. */
+function skidCaveat({ skid }: Trust, event: ProfileEvent): Caveat | undefined {
+  const detail = skid && !event.isMostlyPrecise ? skidIn(skid) : [];
   const general = `Samples of ${event.label} often fall just after the instruction that caused them. `;
-  return { isGood: false, verdict: "Imprecise", detail: [general, ...(skid ? skidIn(skid) : [])] };
+  return detail.length > 0 ? { verdict: "Imprecise", detail: [general, ...detail] } : undefined;
 }
 
-function skidIn({ function: host, summary, flag }: NonNullable<Trust["skid"]>): Check["detail"] {
+function skidIn({ function: host, summary, flag }: NonNullable<Trust["skid"]>): Caveat["detail"] {
   if (!flag)
     return summary && summary.status !== "corrected"
       ? ["In ", functionSpan(host), `: ${skidExplanation(summary)}`]
       : [];
   const [at, cause] = [flag.at, flag.related[0]].map(({ address }) => addressSpan(host, address));
-  return [
-    `The ${formatShare(flag.share ?? 0)} of `,
-    functionSpan(host),
-    " at ",
-    at,
-    " likely comes from ",
-    cause,
-    ".",
-  ];
+  return ["The samples of ", functionSpan(host), " at ", at, " likely come from ", cause, "."];
 }
 
 function problemList(problems: Problem[]): Block[] {

@@ -35,8 +35,8 @@ function sourceLabels({ lines, staleLines, doubt }: SourceState): { line: number
   ];
 }
 
-function labelOf({ heat, share, measured, isInlined }: HotLine): string {
-  return `${bar(heat)} ${share}${isInlined ? " ↳" : ""}${measured ? ` (measured ${measured})` : ""}`.trim();
+function labelOf({ heat, share, isInlined }: HotLine): string {
+  return `${bar(heat)} ${share}${isInlined ? " ↳" : ""}`.trim();
 }
 
 function bar(heat: number): string {
