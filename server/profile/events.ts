@@ -38,6 +38,11 @@ export function describeEvents(
   return measuring.length > 0 ? measuring : events;
 }
 
+/** All that `--event` takes for it. */
+export function namesOf({ name, shortName, label }: ProfileEvent): string[] {
+  return [name, shortName, label, label.replace(/^synthetic /, "")];
+}
+
 export function chooseMainEvent(events: ProfileEvent[]): ProfileEvent {
   const sampled = withSumsForParts(events).filter(({ samples }) => samples > 0);
   const cycles = maxBy(

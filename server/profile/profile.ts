@@ -20,7 +20,7 @@ import { UNKNOWN_PATH } from "../read/perf/modules";
 import { type FirstPass, readRecording, type Recording } from "../read/perf/recording";
 import { checkedOutcome } from "./checkedOutcome";
 import { fetchDebugFiles } from "./debugFiles";
-import { chooseMainEvent, describeEvents } from "./events";
+import { chooseMainEvent, describeEvents, namesOf } from "./events";
 import { findSums, nameOnAnyCore } from "./eventSums";
 import { headlinesOf } from "./headlines";
 import { type ProfiledFunction, ProfiledModule } from "./module";
@@ -224,7 +224,7 @@ export class Profile {
 
   eventNamed(name: string): ProfileEvent {
     const event =
-      this.heatEvents.find((event) => [event.name, event.shortName, event.label].includes(name)) ??
+      this.heatEvents.find((event) => namesOf(event).includes(name)) ??
       // Where only one kind of core ran the program, its event is the sum.
       this.events.find((event) => event.samples > 0 && nameOnAnyCore(event.name)?.split(":")[0] === name);
     if (event) return event;

@@ -72,7 +72,8 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     const hottest = [...html.matchAll(/class="[^"]*heat-?5[^"]*">([^<]*)/g)].map(([, row]) => row);
     assert.deepEqual(
       hottest.map((row) => / ldr /.test(row)),
-      [true],
+      // Once in the hot loop, and once in the listing.
+      [true, true],
     );
   });
 

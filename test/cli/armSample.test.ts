@@ -17,6 +17,12 @@ describe("the Arm sample", () => {
 
   it("is called synthetic on every screen", () => {
     for (const args of [["top"], ["annotate"], ["report", "--format", "md"], ["report", "--format", "csv"]])
-      assert.match(asmheat([...args, ...SAMPLE]).stdout.slice(0, 500), /synthetic/, args.join(" "));
+      assert.match(
+        asmheat([...args, ...SAMPLE])
+          .stdout.split("\n", 4)
+          .join(),
+        /synthetic/,
+        args.join(" "),
+      );
   });
 });

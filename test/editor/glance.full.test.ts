@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { eventually, requires } from "../support/tools";
-import { openProject, profileHotLine } from "./project";
+import { HOT_LINE, openProject, profileHotLine } from "./project";
 import { EDITOR_TOOLS } from "./rig";
 import { scenario, step, workbench } from "./scenario";
 import { INSTRUCTION } from "./workbench";
@@ -45,7 +45,9 @@ describe("reading at a glance, in VS Code", () => {
 
     step("fits the answer and the code beside the source, in 1,366 pixels", async () => {
       await workbench.page.setViewportSize({ width: 1366, height: 768 });
-      await profileHotLine();
+      await workbench.rightClick(HOT_LINE, "Profile Function");
+      await workbench.viewRows("Runs").nth(1).waitFor();
+      await workbench.statusItem("Heat: ").waitFor();
       await workbench.clearNotifications();
       await eventually(async () => {
         assert.match(await workbench.listing.textInView(), /┃ Why [^]*┃ Fix /);
@@ -60,8 +62,8 @@ describe("reading at a glance, in VS Code", () => {
       await workbench.source.click(LOAD_LINE);
       await workbench.press("F1");
       await workbench.page.locator(".quick-input-box input").fill(">asmheat: ");
-      await eventually(async () => assert.match((await workbench.offered()).join(), /Profile Function/));
-      assert.doesNotMatch((await workbench.offered()).join(), /Toggle|Go to|Export|Rename/);
+      await eventually(async () => assert.match((await workbench.offered()).join(), /Analyze Function/));
+      assert.doesNotMatch((await workbench.offered()).join(), /Close|Edit|Export|Go to/);
       await workbench.press("Escape");
     });
 

@@ -63,7 +63,7 @@ export function loopName({ first, last }: LoopDiagnosis): string {
 }
 
 export function cyclesText(cycles: number): string {
-  const rounded = Number(cycles.toFixed(cycles < 10 ? 2 : 1));
+  const rounded = Number(cycles.toFixed(cycles < 10 ? 2 : cycles < 1000 ? 1 : 0));
   return Number.isInteger(rounded) ? countOf(rounded, "cycle") : `${rounded} cycles`;
 }
 
