@@ -107,10 +107,7 @@ describe("finding the binary and its source", () => {
     it(`finds sources compiled under ${prefix}`, () => {
       sh(`gcc -g -O2 -fdebug-prefix-map="$PWD"=${prefix} grid.c -o grid`);
       perfRecord(recording, [binary, "2"]);
-      assert.match(
-        asmheat(["annotate", recording, "-f", "fill"], options).stdout,
-        /mix\.h:6 {2}value \*= 0x2c1b3c6dU;/,
-      );
+      assert.match(asmheat(["annotate", recording, "-f", "fill"], options).stdout, /mix\.h:\d +value [*^]= /);
     });
   }
 

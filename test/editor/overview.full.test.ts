@@ -11,7 +11,7 @@ describe("the overview, in a real editor", () => {
   requires(...EDITOR_TOOLS, "perf", "gcc");
   let folder, recording, top;
   const percentOf = (samples) => (100 * samples[top.events[0].name]) / top.events[0].samples;
-  const overview = () => workbench.webview("Touches");
+  const overview = () => workbench.webview("The hot loop");
 
   scenario("a user explores the overview, and exports it", () => {
     step("opens the overview of a recording", async () => {
@@ -29,7 +29,7 @@ describe("the overview, in a real editor", () => {
       await workbench.runCommand("asmheat: Show Overview");
     });
 
-    step("leads from a function and from a finding to their code, and stays in view", async () => {
+    step("leads from a function and from an answer to their code, and stays in view", async () => {
       const page = await overview();
       const { name, samples } = top.functions[1];
       const row = page.locator("section", { hasText: "Module" }).locator("tbody tr").nth(1);
@@ -37,15 +37,12 @@ describe("the overview, in a real editor", () => {
       await row.getByRole("link", { name }).click();
       await eventually(async () => assert.equal(await workbench.listing.name(), `${name}.heat`));
 
-      const [, address, line] = await page
-        .locator("dt:text-is('Where') + dd")
-        .first()
-        .getByRole("link")
-        .all();
-      await address.press("Enter");
-      await eventually(async () =>
-        assert.ok((await workbench.listing.cursorLine()).text.includes(await address.innerText())),
-      );
+      const [host, line] = await page.locator("h3").first().getByRole("link").all();
+      await host.press("Enter");
+      await eventually(async () => {
+        assert.equal(await workbench.listing.name(), `${await host.innerText()}.heat`);
+        assert.ok((await workbench.listing.cursorLine()).icon);
+      });
       await workbench.clearNotifications();
       await page.locator("h1").scrollIntoViewIfNeeded();
       await workbench.screenshot("overview dark");

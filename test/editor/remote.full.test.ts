@@ -51,7 +51,7 @@ describe("a host over SSH, in VS Code", () => {
 
     step("opens a source that exists only on the host, with heat and read-only", async () => {
       await workbench.clearNotifications();
-      await workbench.listing.click("mix.h:6");
+      await workbench.listing.click("imul");
       await workbench.page.keyboard.press("F12");
       await eventually(async () =>
         assert.equal(await workbench.page.locator(".tab.active", { hasText: "mix.h" }).count(), 1),

@@ -74,11 +74,11 @@ describe("the tuning loop, in VS Code", () => {
 
     step("exports the notes as they are typed", async () => {
       await workbench.runAction("Edit Run Notes");
-      await workbench.pick("samples");
+      await workbench.pick("· open");
       await workbench.page.locator('.monaco-editor.focused[data-uri$="notes.txt"]').waitFor();
       await workbench.page.keyboard.type("Not saved.");
       await workbench.runAction("Export Run");
-      await workbench.pick("samples");
+      await workbench.pick("· open");
       await workbench.page
         .locator(".monaco-dialog-box")
         .getByRole("button", { name: "Export", exact: true })

@@ -109,6 +109,14 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.equal(lineIn(target), culprit.line);
   });
 
+  it("leads from an instruction to its line in a header, which has no row", async () => {
+    const { text } = await listing();
+    const line = text.split("\n").findIndex((row) => / mul /.test(row));
+    const target = await server.ask("textDocument/definition", at({ uri: listingUri, line }));
+    assert.doesNotMatch(text, /mix\.h/);
+    assert.deepEqual({ uri: target.uri, line: lineIn(target) }, positionOf("mix.h", "value *="));
+  });
+
   it("starts on the estimate, and switches to measured heat with the same total, rows and measured counts", async () => {
     const gutter = async () => (await server.ask("asmheat/sourceState", { uri: load.uri })).lines;
     const total = (lines) => sum(lines.map(({ share }) => parseFloat(share.replace("~", "")) || 0));

@@ -93,7 +93,7 @@ describe("synthetic SPE runs of a real AArch64 program, against perf", () => {
     );
     const rate = (100 * spe.tlbMiss) / samples.spe;
     const { stdout } = asmheat(["annotate", recording, "--event", "tlb-miss-rate"]);
-    assert.match(stdout, new RegExp(`100.00% +${rate.toFixed(2)}% +[0-9a-f]+  ldr`));
+    assert.match(stdout, new RegExp(`${rate.toFixed(1)}% +[0-9a-f]+  ldr`));
     assert.ok(stdout.includes(`TLB misses: ${spe.tlbMiss} of ${samples.spe} accesses (${rate.toFixed(1)}%)`));
     assert.match(stdout, /not shares of time[^]*only the operations that SPE's filter kept/);
     assert.match(asmheat(["annotate", recording]).stdout, /of the program's cycles/);

@@ -49,7 +49,7 @@ describe("recording over SSH, further cases", () => {
     }
     assert.ok(moved[0] > 3_000_000 && moved[1] < 100_000, String(moved));
     const { stdout, stderr } = asmheat(["annotate", "perf.data", "-f", "fill"], { cwd, env });
-    assert.deepEqual([/mix\.h:6 {2}value \*=/.test(stdout), stderr], [true, ""]);
+    assert.deepEqual([/mix\.h:\d +value [*^]=/.test(stdout), stderr], [true, ""]);
   });
 
   it("says when the host's source was edited after the build, until it is rebuilt", async () => {

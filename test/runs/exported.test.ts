@@ -35,7 +35,7 @@ describe("a run in format 1", () => {
       );
       assert.deepEqual(codesOf(top), ["synthetic"]);
       const { stdout, stderr } = machine.text("annotate", run);
-      assert.match(stdout, /sum\.c:4 +total \+= values\[i\];[^]*100\.00%.* 25e +add +rdx, qword ptr \[rax\]/);
+      assert.match(stdout, /sum\.c:4 +total \+= values\[i\];[^]*70\.0%.* 25e +add +rdx, qword ptr \[rax\]/);
       assert.equal(stderr, "note: These samples are synthetic.\n");
       assert.match(machine.text("annotate", run, "-f", "twice").stdout, /return 2 \* value;/);
       const { id, name, time, host, command, target, notes, results } = machine.json("runs", "show", run);

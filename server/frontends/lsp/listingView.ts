@@ -4,6 +4,7 @@ import { Location, Range } from "vscode-languageserver";
 import type { InstructionRef } from "../../api/analysis";
 import type { FunctionListing, ListedFrame } from "../../api/listing";
 import type { Listing } from "../../api/requests/protocol";
+import type { SourceLine } from "../../api/source";
 import type { ElfAddress } from "../../base/address";
 import { lazy } from "../../base/collections";
 import { codeText } from "../../report/listing/codeText";
@@ -49,24 +50,27 @@ export class ListingView {
     return frame && this.shown.editor.locationOf(this.shown.session.currentLine(frame));
   }
 
-  /** A branch or call leads to its target, a source row or an answer to its file, and a skid mark to its other end. */
+  /**
+   * A branch or call leads to its target, and any other instruction to its innermost line, which may have no row.
+   * A source row or an answer leads to its file, and a skid mark to its other end.
+   */
   async definition(line: number): Promise<Location | undefined> {
-    const { session, editor } = this.shown;
     const row = this.document().rows.at(line);
     if (row?.kind === "mark") return row.mark.leadsTo && this.locationOf(row.mark.leadsTo);
-    const source = row?.kind === "source" ? row.frame : row?.kind === "answer" && row.answer?.source;
-    if (source) {
-      const position = editor.positionOf(session.currentLine(source));
-      return position && locationAt(position.uri, position.line);
-    }
-    const address =
-      row?.kind === "instruction"
-        ? this.listing.code.instructions[row.index].destination?.address
-        : undefined;
-    const target = address === undefined ? undefined : session.functionAt(address, this.id);
+    if (row?.kind === "source") return this.locationInSource(row.frame);
+    if (row?.kind === "answer") return this.locationInSource(row.answer?.source);
+    if (row?.kind !== "instruction") return undefined;
+    const { destination, frames } = this.listing.code.instructions[row.index];
+    const address = destination?.address;
+    const target = address === undefined ? undefined : this.shown.session.functionAt(address, this.id);
     return address !== undefined && target
       ? (await this.shown.listingOf(target)).locationAt(address)
-      : undefined;
+      : this.locationInSource(frames.find(({ source }) => source));
+  }
+
+  private locationInSource(source: SourceLine | undefined): Location | undefined {
+    const position = source && this.shown.editor.positionOf(this.shown.session.currentLine(source));
+    return position && locationAt(position.uri, position.line);
   }
 
   private locationAt(address: ElfAddress): Location {
