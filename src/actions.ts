@@ -45,6 +45,7 @@ function groupsOf({ session: { profile }, runner }: Parts, isComparing: boolean)
           goToHotLine: isInSource,
           showCallers: profile.stacks !== undefined,
           toggleTotalCost: profile.stacks !== undefined,
+          showCompilerRemarks: true,
           showMemoryTiers: true,
           exportReport: true,
           closeProfile: true,

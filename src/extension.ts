@@ -21,6 +21,7 @@ import { registerOpenRecording } from "./openRecording";
 import { registerOverview } from "./overview";
 import { Pages } from "./pages";
 import { registerProfileFunction } from "./profileFunction";
+import { registerRemarks } from "./remarks";
 import { restoreLastProfile } from "./restore";
 import { followRuleSettings } from "./ruleSettings";
 import { Runner } from "./runner";
@@ -74,6 +75,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerActions(parts, comparing),
     registerOverview(parts),
     registerCallers(parts),
+    registerRemarks(parts),
     showStatus(parts),
     restoreLastProfile(parts),
     registerWalkthrough(parts),

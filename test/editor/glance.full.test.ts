@@ -22,7 +22,7 @@ describe("reading at a glance, in VS Code", () => {
 
   scenario("a user reads a profile in a small window, and tries the Arm sample", () => {
     step("profiles a function", async () => {
-      await openProject({ target: { args: ["30"] } });
+      await openProject({ target: { args: ["30"] }, build: "gcc -O2 -g grid.c -o grid" });
       await profileHotLine();
       await workbench.listing.line("┃ Fix");
       await workbench.clearNotifications();
@@ -41,6 +41,15 @@ describe("reading at a glance, in VS Code", () => {
       await workbench.runCommand("View: Close Editor");
       await workbench.useTheme("light");
       await workbench.screenshot("glance-light");
+    });
+
+    step("asks the compiler about the loop, in one click", async () => {
+      await workbench.listing.click("┃ Fix");
+      await workbench.page.locator('.editor-actions [aria-label^="Show Compiler Remarks"]').click();
+      const page = await workbench.webview("The compiler's remarks");
+      assert.match(await page.locator("body").innerText(), /grid\.c:\d+: loop vectorized/);
+      await workbench.screenshot("glance-remarks");
+      await workbench.runCommand("View: Close Editor");
     });
 
     step("fits the answer and the code beside the source, in 1,366 pixels", async () => {

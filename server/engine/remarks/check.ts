@@ -74,7 +74,9 @@ function borneOut(remark: PrintedRemark, op: Op, loops: LoopFacts): CheckedRemar
     const isNamed = name && RegExp(`(^|\\W|\\d)${name.replace(/\W/g, "\\$&")}(?![a-z_])`).test(callee);
     return isNamed ? { kind, message: `${name} is not inlined: ${message}`, op } : undefined;
   }
-  if (!loop?.isInnermost || loops.isVector(loop) !== (kind === "vectorised")) return undefined;
+  // gcc can vectorise an outer loop, but that it did not is no news.
+  if (!loop || (kind === "vectorised" ? !loops.isVector(loop) : !loop.isInnermost || loops.isVector(loop)))
+    return undefined;
   return kind === "vectorised" && loops.hasSerialSum(loop)
     ? { kind: "not-vectorised", message: SERIAL_SUM, op }
     : { kind, message, op };

@@ -73,6 +73,11 @@ export class ProfileView {
     });
   }
 
+  /** Its next use has what the session has learnt since. */
+  forgetListing({ id }: FunctionRef): void {
+    this.listings.delete(id);
+  }
+
   /** The listing without its analysis, where waiting for that would be felt. */
   async preview(uri: string): Promise<Listing | undefined> {
     const preview = await this.session.preview(this.functionAt(uri).id, this.view);

@@ -21,6 +21,7 @@ import { Measurer } from "../../engine/measurer";
 import { findPrograms } from "../../engine/programs";
 import { Session } from "../../engine/session";
 import { handleCallers } from "./callers";
+import { handleRemarks } from "./remarks";
 import { handleCapture } from "./capture";
 import { handleComparison } from "./comparison";
 import { Diagnostics } from "./diagnostics";
@@ -92,6 +93,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   handleComparison(connection, workspace);
   handleOverview(connection, workspace);
   handleCallers(connection, workspace);
+  handleRemarks(connection, workspace);
   handleStandardRequests(connection, workspace, diagnostics, () => plain);
   followChanges(connection, workspace, documents, diagnostics);
   connection.onDidChangeConfiguration(({ settings }) => {

@@ -18,7 +18,8 @@ const MISSED: Record<MissKind, string> = {
 };
 const HUGE_PAGES =
   "Put the data on huge pages (`madvise(MADV_HUGEPAGE)`), so that it needs fewer TLB entries.";
-const SORT = "or partition the data, so that the branch goes the same way many times in a row.";
+const GROUPING =
+  "If the items may come in any order, and are used many times, group those that go the same way.";
 
 export function missSentence(evidence: MissEvidence): string {
   if (evidence.source === "counter")
@@ -166,7 +167,7 @@ function branchFix(shape: BranchShape, target: Target): Fix {
     case "guardsStore":
       return {
         assembly: `Store every time, if the place is yours to write, and keep or drop the result by advancing the pointer with ${select}.`,
-        source: `Write it without a branch, as in \`out[n] = x; n += condition;\`, with one spare element in \`out\`. Or sort ${SORT}`,
+        source: `Write it without a branch, as in \`out[n] = x; n += condition;\`, with one spare element in \`out\`. ${GROUPING}`,
       };
     case "shortArms":
       return {
@@ -174,24 +175,25 @@ function branchFix(shape: BranchShape, target: Target): Fix {
           `Compute both ways, and pick the result with ${select}.`,
           shape.hasLoads && "The loads in it must be safe to run either way.",
         ),
-        source: `${idiomsOf(target).select} Or sort ${SORT}`,
+        source: `${idiomsOf(target).select} ${GROUPING}`,
       };
     case "compound":
       return {
         assembly: `Join its test with that of ${cite(shape.twin)} by ${isArm ? "`ccmp`" : "`setcc` and `or`"}, and branch once.`,
-        source: `Join the conditions with \`&\` or \`|\` in place of \`&&\` or \`||\`, if both are safe to evaluate. Or sort ${SORT}`,
+        source: `Join the conditions with \`&\` or \`|\` in place of \`&&\` or \`||\`, if both are safe to evaluate. ${GROUPING}`,
       };
     case "loopExit":
       return {
         assembly:
           "The number of iterations varies. Run a fixed number with the surplus masked off, or test a whole vector at once.",
-        source: "Pad the items to one length, or group them by length.",
+        source:
+          "If the loop is short and its items may come in any order, take those of one length together.",
       };
     case "other":
       return {
         assembly:
           "Gather the items for each way into a list of their own without branching, then run each list.",
-        source: `Sort ${SORT}`,
+        source: GROUPING,
       };
   }
 }
