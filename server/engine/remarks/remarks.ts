@@ -117,8 +117,12 @@ export class CompilerRemarks {
     const hot = [...regions].flatMap((ops) =>
       !measured || measured.sampledShareOf(ops) >= HOT_SHARE ? ops : [],
     );
+    // A remark on an outer loop stands at the line of the branch that closes it.
+    const closing = code.loops
+      .filter((loop) => !measured || measured.sampledShareOf(loop.ops()) >= HOT_SHARE)
+      .flatMap(({ header }) => header.first.previous.filter(({ block }) => block.loop === header.loop));
     const pathOf = memoized((file) => this.localPath(subject, file) ?? file);
-    return [...new Set([...hot, ...calls.map((index) => code.ops[index])])].map((op) => ({
+    return [...new Set([...hot, ...closing, ...calls.map((index) => code.ops[index])])].map((op) => ({
       op,
       lines: (subject.module.binary?.framesAt(op.address) ?? []).map((frame) => ({
         file: pathOf(frame.file),
