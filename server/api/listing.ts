@@ -32,6 +32,14 @@ export interface DisassembledInstruction {
   /** Innermost first. Instructions with the same chain share one list. */
   frames: ListedFrame[];
   counts: Counts;
+  /** What its memory operand is, where that is certain. It is set only if the view asks for `names`. */
+  access?: AccessName;
+}
+
+/** In the source's own terms: `bodies[i].speed.y` and `float`. An ellipsis stands for an index with no name. */
+export interface AccessName {
+  expression: string;
+  type: string;
 }
 
 /** What an instruction branches to, or refers to. */

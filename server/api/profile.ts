@@ -14,8 +14,13 @@ import type { Stacks } from "./stacks";
 export type HeatChoice = "measured" | "confident" | "corrected";
 export type Syntax = (typeof SYNTAXES)[number];
 
+/** Which instructions get the name of their memory operand: all, or those in and just before sampled blocks. */
+export type NameChoice = "all" | "sampled";
+
 /** How the user wants to see a profile. */
 export interface View {
+  /** Without it, a listing reads no variables and names no accesses. */
+  names?: NameChoice;
   /** The name of the event that sorts and colours. The default is the one that best stands for time. */
   event?: string;
   heat: HeatChoice;

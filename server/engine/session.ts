@@ -2,7 +2,9 @@
 // answers in the plain values of server/api/. Functions are named by the ids that the same session gave out.
 
 import { RULE_IDS } from "../analysis/analysis";
+import { DEFAULT_LINE_SIZE } from "../api/constants";
 import type { Answer, Explanation } from "../api/explain";
+import type { DeclaredFieldCost, Fields } from "../api/fields";
 import type { FunctionListing, InstructionInfo, ListingPreview, ValueUse } from "../api/listing";
 import type { Sharing, Tiers, TiersQuery } from "../api/memory";
 import type { Origin, SearchPaths, ThreadChoice } from "../api/opening";
@@ -44,6 +46,7 @@ import { chooseOnStacks, requireCallGraph } from "../profile/stacks/choice";
 import { chooseUnrecorded } from "../profile/unrecorded";
 import { compareProfiles, type CompareOptions, type ProfileComparison } from "./compare/profileComparison";
 import { explanationOf } from "./explain/explain";
+import { FieldCosts } from "./fields/fields";
 import { Answers } from "./functions/answers";
 import { instructionInfo, usesOfFlags, usesOfRegister } from "./functions/instructions";
 import { functionWithKey, keyOf } from "./functions/keys";
@@ -78,6 +81,7 @@ export class Session {
   private readonly sources: Sources;
   private readonly memory: Memory;
   private readonly remarks: CompilerRemarks;
+  private readonly fieldCosts: FieldCosts;
 
   static async open(origin: Origin, task: Task = {}): Promise<Session> {
     return new Session(await openProfile(origin.path, origin, task));
@@ -95,6 +99,7 @@ export class Session {
     this.sources = new Sources(this.open);
     this.memory = new Memory(this.open);
     this.remarks = new CompilerRemarks(this.open);
+    this.fieldCosts = new FieldCosts(this.open, (line) => this.currentLine(line));
   }
 
   /** A session of its own, which counts only some processes or threads. */
@@ -268,6 +273,16 @@ export class Session {
   }
 
   // Loads and stores.
+
+  /** Struct types and their fields by cost. */
+  fields(view: View, task: Task = {}, lineSize = DEFAULT_LINE_SIZE): Promise<Fields> {
+    return this.fieldCosts.byType(view, task, lineSize);
+  }
+
+  /** The fields that a source line declares and that sampled code touches, costliest first. */
+  fieldsDeclaredAt(cursor: SourceCursor, view: View, task: Task = {}): Promise<DeclaredFieldCost[]> {
+    return this.fieldCosts.declaredAt(cursor, view, task);
+  }
 
   /** Undefined if the recording has no data addresses. */
   sharing(task: Task = {}, lineSize?: number): Promise<Sharing | undefined> {

@@ -10,6 +10,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { DiffJsonSchema } from "../../server/api/json/diff";
 import { ExplainJsonSchema } from "../../server/api/json/explain";
+import { FieldsJsonSchema } from "../../server/api/json/fields";
 import { SharingJsonSchema, TiersJsonSchema } from "../../server/api/json/memory";
 import { AnnotateJsonSchema, CallersJsonSchema, TopJsonSchema } from "../../server/api/json/profile";
 import { ROOT, SHARED } from "./files";
@@ -136,6 +137,7 @@ const JSON_SHAPES = {
   analyze: AnnotateJsonSchema,
   callers: CallersJsonSchema,
   diff: DiffJsonSchema,
+  fields: FieldsJsonSchema,
   sharing: SharingJsonSchema,
   tiers: TiersJsonSchema,
 };

@@ -112,6 +112,7 @@ const Instruction = v.strictObject({
   text: v.string(),
   source: v.array(FrameSchema),
   ...CountsSchema.entries,
+  access: v.optional(v.strictObject({ expression: v.string(), type: v.string() })),
   /** Its share of the function's main event, after skid correction. */
   blame: v.number(),
   calls: v.optional(

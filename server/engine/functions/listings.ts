@@ -5,7 +5,7 @@ import { type Finding, type FunctionAnalysis, SKID_RULE } from "../../api/analys
 import type { ProfileEvent } from "../../api/event";
 import type { Answer } from "../../api/explain";
 import type { Disassembly, FunctionListing, InstructionCalls, ListingPreview } from "../../api/listing";
-import type { FunctionRef, Syntax, View } from "../../api/profile";
+import type { FunctionRef, NameChoice, Syntax, View } from "../../api/profile";
 import { getOrCreate } from "../../base/collections";
 import { unlessRefused } from "../../base/errors";
 import type { Annotation } from "../../profile/annotation";
@@ -30,6 +30,7 @@ const PREVIEW_FROM_INSTRUCTIONS = 2000;
 
 export class Listings {
   private readonly disassemblies = new WeakMap<Annotation, Map<Syntax, Promise<Disassembly>>>();
+  private readonly named = new WeakMap<Disassembly, Map<NameChoice, Disassembly>>();
   private readonly calls = new Map<ProfiledFunction, Map<number, Breakdown>>();
 
   constructor(
@@ -43,7 +44,7 @@ export class Listings {
     const conclusions = conclusionsOf(analyzed.analysis, event, view.disabledRules);
     const analysis = await this.inSyntax(conclusions, subject, view);
     const answers = await this.eachInSyntax(await this.answers.ofFunction(subject, view), view);
-    const code = await this.disassembly(analyzed, view.syntax);
+    const code = this.withNames(await this.disassembly(analyzed, view.syntax), analyzed, view);
     const calls = this.callsIn(analyzed, event);
     const skid = skidOf(analyzed, event);
     const isEstimate = followsEstimate(analyzed, event, view.heat);
@@ -111,6 +112,12 @@ export class Listings {
     );
     const code = analyzed && (await this.disassembly(analyzed, view.syntax));
     return code?.syntax === "att" ? withQuotesFrom(code, conclusions) : conclusions;
+  }
+
+  private withNames(code: Disassembly, analyzed: AnalyzedFunction, { names }: View): Disassembly {
+    if (!names) return code;
+    const byChoice = getOrCreate(this.named, code, () => new Map<NameChoice, Disassembly>());
+    return getOrCreate(byChoice, names, () => this.open.names.addTo(code, analyzed, names));
   }
 
   private callsIn(annotation: Annotation, event: ProfileEvent): InstructionCalls[] {

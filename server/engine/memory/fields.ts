@@ -3,11 +3,12 @@
 import type { Accessor, Field, Level } from "../../api/memory";
 import type { SourceLine } from "../../api/source";
 import { advance, type ElfAddress } from "../../base/address";
+import type { Declaration } from "../../model/dataType";
 import type { ProfiledModule } from "../../profile/module";
 import { ownFrames } from "../../profile/sourceCost";
 import { Binary } from "../../read/binary/binary";
 import { demangle } from "../../read/binary/demangle";
-import type { Declaration, Part, VariableLayout } from "../../read/binary/dwarf/types";
+import type { Part, VariableLayout } from "../../read/binary/dwarf/layout";
 import { isCodeSection, isLoadedSection } from "../../read/binary/elf";
 import type { ElfSymbol } from "../../read/binary/symbolTable";
 import type { Mapping } from "../../read/perf/addressSpaces";
@@ -88,7 +89,7 @@ function fieldOf(
     declared: part.declared && lineOf(part.declared, word),
   });
   const whole = { start: 0, size: Infinity, declared: layout?.declared };
-  const path = [levelOf(variableName(symbol, layout), "variable", whole, layout?.name ?? "")];
+  const path = [levelOf(variableName(symbol, layout), "variable", whole, layout?.variable?.name ?? "")];
   for (const part of layout?.partsAt(byte - base) ?? []) {
     const { key } = part;
     const outer = path[path.length - 1];
@@ -104,7 +105,7 @@ function fieldOf(
 /** A mangled name has the scopes. A plain one may have a compiler's suffix, as in `count.0`. */
 function variableName({ name }: ElfSymbol, layout: VariableLayout | undefined): string {
   const readable = demangle(name);
-  return readable === name ? (layout?.name ?? name.split("@")[0]) : readable;
+  return readable === name ? (layout?.variable?.name ?? name.split("@")[0]) : readable;
 }
 
 function isInternal({ key, owner = "", declared }: Part): boolean {

@@ -9,10 +9,12 @@ import type { Profile } from "../../profile/profile";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import { Analyses } from "./analyses";
 import { Handles } from "./handles";
+import { Names } from "./names";
 
 export class OpenProfile {
   readonly handles: Handles;
   readonly analyses: Analyses;
+  readonly names = new Names();
   private readonly infos = new Map<ProfileEvent, ProfileInfo>();
   private readonly total = lazy(() => this.profile.total.counts());
 

@@ -6,7 +6,7 @@ import { diffCommand } from "./diff";
 import { doctorCommand } from "./doctor";
 import { explainCommand } from "./explain";
 import { callsCommand, statCommand } from "./measuring";
-import { sharingCommand, tiersCommand } from "./memory";
+import { fieldsCommand, sharingCommand, tiersCommand } from "./memory";
 import { text } from "./parsers";
 import { fetchCommand, recordCommand } from "./record";
 import { reportCommand } from "./report";
@@ -40,6 +40,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
     annotate: annotateCommand,
     analyze: analyzeCommand,
     callers: callersCommand,
+    fields: fieldsCommand,
     sharing: sharingCommand,
     tiers: tiersCommand,
     stat: statCommand,

@@ -1,23 +1,46 @@
-// `sharing` and `tiers`: the commands that look at a recording's loads and stores.
+// `fields`, `sharing` and `tiers`: the commands that look at a recording's loads and stores.
 
 import { DEFAULT_LINE_SIZE } from "../../api/constants";
 import { formatAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
 import type { Session } from "../../engine/session";
+import { fieldsJson } from "../../report/json/fields";
 import { sharingJson, tiersJson } from "../../report/json/memory";
+import { DEFAULT_TYPES_SHOWN, fieldsSections } from "../../report/memory/fields";
 import { DEFAULT_LINES_SHOWN, sharingSections } from "../../report/memory/sharing";
 import { tiersSections } from "../../report/memory/tiers";
 import { command, option, type Parse, UsageError } from "./command";
 import { printJson, printPage, printProblems, withProgress } from "./console";
-import { openSession, RECORDING_OPTIONS } from "./options";
+import { EVENT_OPTION, openSession, RECORDING_OPTIONS, viewOf } from "./options";
 import { address, oneOf, onlyFile, trimmed, wholeNumber } from "./parsers";
 
 const LINE_SIZES = ["32", "64", "128", "256"];
 const lineSize: Parse<number> = (given, flag) => Number(oneOf(LINE_SIZES)(given, flag));
+const LINE_SIZE_OPTION = {
+  lineSize: option("--line-size <BYTES>", LINE_SIZES.join(", "), lineSize, DEFAULT_LINE_SIZE),
+};
 
 const NO_DATA_ADDRESSES =
   'The recording has no loads or stores with data addresses. Make one with "asmheat record --mode sharing" or "perf c2c record". ' +
   "That takes Arm SPE, Intel PEBS or AMD IBS.";
+
+export const fieldsCommand = command({
+  summary: "List struct types and their fields by cost",
+  usage: ["FILE [options]"],
+  options: {
+    limit: option("--limit <N>", "How many types to draw. JSON has all", wholeNumber, DEFAULT_TYPES_SHOWN),
+    ...LINE_SIZE_OPTION,
+    ...EVENT_OPTION,
+    ...RECORDING_OPTIONS,
+  },
+  async run(values, operands) {
+    const session = await openSession(onlyFile(operands), values);
+    const fields = await withProgress((task) => session.fields(viewOf(values), task, values.lineSize));
+    if (values.json) return printJson(fieldsJson(fields, session.problems()));
+    printPage(fieldsSections(fields, values.limit));
+    printProblems(session.problems());
+  },
+});
 
 export const sharingCommand = command({
   summary: "Rank the cache lines that threads contend for",
@@ -29,7 +52,7 @@ export const sharingCommand = command({
       wholeNumber,
       DEFAULT_LINES_SHOWN,
     ),
-    lineSize: option("--line-size <BYTES>", LINE_SIZES.join(", "), lineSize, DEFAULT_LINE_SIZE),
+    ...LINE_SIZE_OPTION,
     ...RECORDING_OPTIONS,
   },
   async run(values, operands) {

@@ -82,7 +82,13 @@ export const SYNTAX_OPTION = {
 };
 
 type ViewValues = Partial<
-  Values<typeof EVENT_OPTION & typeof RULE_OPTIONS & typeof HEAT_OPTIONS & typeof SYNTAX_OPTION>
+  Values<
+    typeof EVENT_OPTION &
+      typeof RULE_OPTIONS &
+      typeof HEAT_OPTIONS &
+      typeof SYNTAX_OPTION &
+      typeof JSON_OPTION
+  >
 >;
 
 export function viewOf({
@@ -92,6 +98,7 @@ export function viewOf({
   measured,
   corrected,
   syntax = "intel",
+  json,
 }: ViewValues): View {
   if (corrected && measured) throw new UsageError("Give either --measured or --corrected.");
   return {
@@ -99,6 +106,7 @@ export function viewOf({
     core,
     disabledRules: disable,
     syntax,
+    names: json ? "all" : undefined,
     heat: corrected ? "corrected" : measured ? "measured" : "confident",
   };
 }

@@ -63,6 +63,7 @@ export function annotateJson(
       text: instructionText(instruction),
       source: instruction.frames.map(frameJson),
       ...countsJson(profile, instruction.counts),
+      access: instruction.access,
       blame: blame?.[index] ? blame[index] / code.counts.periods[profile.event.index] : 0,
       calls: callsAt.get(index),
     })),

@@ -4,24 +4,27 @@ import type { AddressRange, ElfAddress } from "../../../base/address";
 import { getOrCreate, lazy } from "../../../base/collections";
 import { unlessDamaged } from "../../../base/errors";
 import { baseName } from "../../../base/text";
+import type { FunctionData, Variable } from "../../../model/dataType";
 import type { Frame } from "../../../model/frame";
 import type { ElfFile } from "../elf";
 import { Attribute } from "./constants";
 import { type Declaration, declarationOf } from "./declarations";
 import { DwarfFile } from "./file";
+import { layoutOf, type VariableLayout } from "./layout";
 import { readLineHeader } from "./lineHeader";
 import { type LinePlace, LineTable } from "./lineTable";
 import { type Candidate, isSharedFileFor, type Link, sharedLinkOf, splitLinkOf } from "./links";
+import { readLocals, resultOf } from "./locals";
 import { definitionsIn } from "./records";
 import { type Scope, Scopes } from "./scopes";
 import { UnitSearch } from "./search";
 import { SplitFile } from "./split";
-import { Types, type VariableLayout } from "./types";
+import { Types } from "./types";
 import type { Entry, EntryPlace, Unit } from "./unit";
 import { type Compilation, compilationOf } from "./compilation";
 import { UnitIndex } from "./unitIndex";
 import { isV8Function, SCRIPT_NAME, V8_BIAS } from "./v8";
-import { variablesIn } from "./variables";
+import { externalsIn, variablesIn } from "./variables";
 
 /** What debug info needs from outside its own file. */
 export interface Surroundings {
@@ -77,6 +80,7 @@ export class DebugInfo {
     frames: Frame[];
   };
   private readonly variables = lazy(() => this.searchFor(variablesIn));
+  private readonly externals = new Map<Unit, Map<string, number> | undefined>();
   private readonly layouts = new Map<ElfAddress, VariableLayout | undefined>();
   private readonly types = lazy(() => {
     const definitions = this.searchFor(definitionsIn);
@@ -147,9 +151,7 @@ export class DebugInfo {
 
   /** What the source calls the function at an address. Its symbol may not tell, as with Fortran's `MAIN__`. */
   declaredNameAt(address: ElfAddress): string | undefined {
-    let scope = this.detailsAt(address)?.scopes().at(address);
-    while (scope?.call) scope = scope.call.caller;
-    const outermost = scope;
+    const outermost = this.functionAt(address);
     return outermost && this.guard(() => declaredName(outermost, MAX_NAME_HOPS));
   }
 
@@ -188,9 +190,25 @@ export class DebugInfo {
       const likeliest = users.flatMap((user) => this.index.unitStartAt(user) ?? []);
       const place =
         this.variables().find(address, likeliest) ?? this.variables().find(address, this.file.unitStarts());
-      return place && this.types().layoutOf(place);
+      return place && layoutOf(this.types(), place);
     };
     return getOrCreate(this.layouts, address, () => this.guard(find));
+  }
+
+  /** The variables of the function at an address. Undefined where they are not described, or are damaged. */
+  dataOf(address: ElfAddress): FunctionData | undefined {
+    const [scope, types] = [this.functionAt(address), this.types()];
+    const locals = scope && this.guard(() => readLocals(scope, types));
+    if (!locals) return undefined;
+    return {
+      ...locals,
+      calleeOf: (next, target) => {
+        const callee = locals.callees.get(next) ?? this.functionStartingAt(target);
+        return callee && this.guard(() => resultOf(callee, types));
+      },
+      global: (symbol, start) => this.guard(() => this.globalOf(symbol, start, scope.unit, address)),
+      recordNamed: (name) => this.guard(() => types.recordNamed(name)),
+    };
   }
 
   /** The other files that these addresses need. One that is missing now is looked for again on its first use. */
@@ -207,6 +225,29 @@ export class DebugInfo {
 
   private readonly guard = <T>(read: () => T): T | undefined =>
     unlessDamaged<T | undefined>(read, (cause) => void this.reportGap(`it is damaged (${cause})`));
+
+  private functionAt(address: ElfAddress): Scope | undefined {
+    return this.detailsAt(address)?.scopes().outermostAt(address);
+  }
+
+  private functionStartingAt(address: number | undefined): Scope | undefined {
+    const start = address as ElfAddress | undefined;
+    const isStart = start !== undefined && this.surroundings.functionAt?.(start)?.start === start;
+    return isStart ? this.functionAt(start) : undefined;
+  }
+
+  /** The unit that uses a global mostly declares it, which spares a search through all the others. */
+  private globalOf(
+    symbol: string,
+    address: number | undefined,
+    unit: Unit,
+    user: ElfAddress,
+  ): Variable | undefined {
+    const externals = getOrCreate(this.externals, unit, () => this.guard(() => new Map(externalsIn(unit))));
+    const offset = externals?.get(symbol);
+    if (offset !== undefined) return this.types().variableOf({ unit, offset });
+    return address === undefined ? undefined : this.variableAt(address as ElfAddress, [user])?.variable;
+  }
 
   private reportGap(reason: string): void {
     if (this.gaps.size === MAX_GAPS || this.gaps.has(reason)) return;

@@ -70,11 +70,11 @@ function listOffset(unit: Unit, { form, number }: Value): number {
   return base + unit.file.section("rnglists").word(base + number * unit.offsetSize, unit.offsetSize);
 }
 
-function baseAddress(unit: Unit): number {
+export function baseAddress(unit: Unit): number {
   const low = (unit.skeleton ?? unit).root().get(Attribute.lowPc);
   return low ? unit.address(low) : 0;
 }
 
-function range(start: number, end: number): AddressRange {
+export function range(start: number, end: number): AddressRange {
   return { start: start as ElfAddress, end: end as ElfAddress };
 }

@@ -3,9 +3,9 @@
 
 import { DamageError } from "../../../base/errors";
 import { Attribute, Tag } from "./constants";
-import type { EntryPlace, Unit } from "./unit";
+import type { Unit } from "./unit";
 
-export const RECORD_TAGS: number[] = [Tag.structureType, Tag.classType, Tag.unionType];
+const RECORD_TAGS: number[] = [Tag.structureType, Tag.classType, Tag.unionType];
 const MAX_DEPTH = 1000;
 
 /** The name and offset of each record that a unit describes in full, and that other units can name. */
@@ -13,9 +13,9 @@ export function* definitionsIn(unit: Unit): Generator<[string, number]> {
   for (const { name, offset, isDeclaration } of recordsIn(unit)) if (!isDeclaration) yield [name, offset];
 }
 
-export function fullNameOf({ unit, offset }: EntryPlace): string | undefined {
-  for (const record of recordsIn(unit)) if (record.offset === offset) return record.name;
-  return undefined;
+/** The offset and name of each record that a unit only names. */
+export function* declarationsIn(unit: Unit): Generator<[number, string]> {
+  for (const { name, offset, isDeclaration } of recordsIn(unit)) if (isDeclaration) yield [offset, name];
 }
 
 function* recordsIn(unit: Unit): Generator<{ name: string; offset: number; isDeclaration: boolean }> {

@@ -51,6 +51,11 @@ export class Scopes {
     return calls.at(address)?.scope ?? outer;
   }
 
+  /** The function itself, whatever was inlined there. */
+  outermostAt(address: ElfAddress): Scope | undefined {
+    return this.functionAt(address)?.scope;
+  }
+
   /** The code of each function that is not nested in another. */
   functionRanges(): AddressRange[] {
     const covered: Covered[] = [];

@@ -14,6 +14,7 @@ type Shares = Partial<Record<SectionName, { offset: number; size: number }>>;
 const COLUMNS: Partial<Record<number, SectionName>> = {
   1: "info",
   3: "abbrev",
+  5: "loclists",
   6: "str_offsets",
   8: "rnglists",
 };

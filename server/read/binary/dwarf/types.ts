@@ -1,57 +1,60 @@
-// The way from a variable down to the field or element that holds one of its bytes.
+// Types, read from their entries a property at a time. What is damaged reads as not described.
 
-import { getOrCreate, lazy } from "../../../base/collections";
+import { getOrCreate } from "../../../base/collections";
 import { DamageError } from "../../../base/errors";
-import { Attribute, Opcode, Tag } from "./constants";
+import { truncate } from "../../../base/text";
+import type { DataType, Declaration, Member, TypeKind, Variable } from "../../../model/dataType";
+import { Attribute, Tag } from "./constants";
 import { isBlock, isReferenceInUnit } from "./forms";
 import { readLineHeader } from "./lineHeader";
-import { fullNameOf, RECORD_TAGS } from "./records";
-import type { Entry, EntryPlace, Unit } from "./unit";
-import { expressionOf } from "./variables";
-
-export interface Declaration {
-  /** The path as the compiler saw it. */
-  file: string;
-  line: number;
-}
-
-/** A part of a variable. `start` counts from the start of the variable. */
-export interface Part {
-  /** A member's name, or an element's index. Empty for a base class, or a member with no name. */
-  key: string | number;
-  start: number;
-  size: number;
-  /** For a member, the name of the type that it is in. */
-  owner?: string;
-  declared?: Declaration;
-}
-
-export interface VariableLayout {
-  name: string | undefined;
-  declared: Declaration | undefined;
-  /** Outermost first. Empty for a plain number, and for a type that is not described. */
-  partsAt(offset: number): Part[];
-}
-
-interface Node extends EntryPlace {
-  tag: number;
-  entry: Entry;
-}
-
-interface Member extends Part {
-  type: Node | undefined;
-}
+import { extentOf, memberNodesOf } from "./members";
+import { childrenOf, followed, having, MAX_HOPS, nameOf, type Node, nodeAt } from "./nodes";
+import { declarationsIn } from "./records";
+import type { EntryPlace, Unit } from "./unit";
 
 const ALIASES: number[] = [Tag.typedef, Tag.constType, Tag.volatileType, Tag.restrictType, Tag.atomicType];
-const POINTERS: number[] = [Tag.pointerType, Tag.referenceType, Tag.rvalueReferenceType];
-/** Real types stay far below. The limit stops a cycle. */
-const MAX_DEPTH = 100;
-const BITS_PER_BYTE = 8;
+const KINDS: Partial<Record<number, TypeKind>> = {
+  [Tag.baseType]: "scalar",
+  [Tag.enumerationType]: "scalar",
+  [Tag.pointerType]: "pointer",
+  [Tag.referenceType]: "pointer",
+  [Tag.rvalueReferenceType]: "pointer",
+  [Tag.structureType]: "record",
+  [Tag.classType]: "record",
+  [Tag.unionType]: "union",
+  [Tag.arrayType]: "array",
+  [Tag.subroutineType]: "function",
+};
+/** The typedefs inside C++'s containers say less than what they stand for. */
+const VAGUE_TYPEDEF = /^(__|_[A-Z][a-z_]*$|(const_)?(pointer|reference|iterator)$|(\w+_)?type$)/;
+
+const DEFAULT_ARGUMENT = /, std::(__1::)?(char_traits|allocator|default_delete)<[^<>]*> ?/g;
+const MAX_NAME_LENGTH = 400;
+
+const VOID: DataType = {
+  kind: "opaque",
+  name: "void",
+  tag: "void",
+  size: NaN,
+  get target() {
+    return VOID;
+  },
+  members: [],
+  argument: undefined,
+  isReference: false,
+  isEnum: false,
+  declared: undefined,
+  equals: (other) => other === VOID,
+};
+
+type ByOffset<T> = Map<Unit, Map<number, T>>;
 
 export class Types {
-  private readonly members = new Map<Unit, Map<number, Member[]>>();
-  private readonly definitions = new Map<Unit, Map<number, Node | undefined>>();
+  private readonly types: ByOffset<DataType> = new Map();
+  private readonly variables: ByOffset<Variable | undefined> = new Map();
+  private readonly declaredNames: ByOffset<string> = new Map();
   private readonly files = new Map<Unit, string[]>();
+  private nesting = 0;
 
   /** `guard` runs a parser, and notes its failure. */
   constructor(
@@ -59,178 +62,208 @@ export class Types {
     private readonly guard: <T>(read: () => T) => T | undefined,
   ) {}
 
-  layoutOf(variable: EntryPlace): VariableLayout {
-    // A definition may leave its name and type to its declaration.
-    const nodes = [nodeAt(variable)];
-    for (let next; nodes.length < MAX_DEPTH && (next = originOf(nodes[nodes.length - 1]));) nodes.push(next);
-    const having = (attribute: number): Node => nodes.find(({ entry }) => entry.has(attribute)) ?? nodes[0];
-    const type = lazy(() => this.typeOf(having(Attribute.type)));
-    return {
-      name: nameOf(having(Attribute.name)),
-      declared: this.declarationOf(having(Attribute.declarationFile), having(Attribute.declarationLine)),
-      partsAt: (offset) => this.guard(() => this.partsAt(type(), offset)) ?? [],
-    };
-  }
-
-  private partsAt(outer: Node | undefined, offset: number): Part[] {
-    const parts: Part[] = [];
-    for (let type = outer, start = 0, depth = 0; type && depth < MAX_DEPTH; depth++) {
-      if (type.tag === Tag.arrayType) {
-        const element = this.typeOf(type);
-        for (const size of stridesOf(type, this.sizeOf(element))) {
-          if (!(size > 0)) return parts;
-          const key = Math.floor((offset - start) / size);
-          parts.push({ key, start: (start += key * size), size });
-        }
-        type = element;
-      } else {
-        const holds = (member: Member): boolean =>
-          start + member.start <= offset && offset < start + member.start + member.size;
-        const found = RECORD_TAGS.includes(type.tag) ? this.membersOf(type).filter(holds) : [];
-        // An empty base class shares its address with the first member. Of a union's members, the first is taken.
-        const member = found.find(({ key, size }) => key !== "" || size > 1) ?? found.at(0);
-        if (!member) break;
-        const { key, size, owner, declared } = member;
-        parts.push({ key, start: (start += member.start), size, owner, declared });
-        type = member.type;
-      }
-    }
-    return parts;
-  }
-
-  private membersOf(record: Node): Member[] {
-    const known = getOrCreate(this.members, record.unit, () => new Map<number, Member[]>());
-    return getOrCreate(known, record.offset, () =>
-      childrenOf(record).flatMap((child) => {
-        const isField = child.tag === Tag.member && !child.entry.has(Attribute.declaration);
-        if (!isField && child.tag !== Tag.inheritance) return [];
-        const type = this.typeOf(child);
-        const declared = this.declarationOf(child, child);
-        return {
-          key: nameOf(child) ?? "",
-          ...this.extentOf(child, type),
-          owner: nameOf(record),
-          declared,
-          type,
-        };
-      }),
-    );
-  }
-
-  /** The start is NaN for a virtual base class, whose place is known only at run time. */
-  private extentOf(member: Node, type: Node | undefined): { start: number; size: number } {
-    const number = (attribute: number): number | undefined => member.entry.get(attribute)?.number;
-    const start = memberOffsetOf(member);
-    const bits = number(Attribute.bitSize);
-    if (bits === undefined) return { start, size: this.sizeOf(type) };
-    // Before version 4, and in gcc before version 5, bits count from the top of their storage unit.
-    const unitBits = (number(Attribute.byteSize) ?? this.sizeOf(type)) * BITS_PER_BYTE;
-    const firstBit =
-      number(Attribute.dataBitOffset) ??
-      start * BITS_PER_BYTE + unitBits - (number(Attribute.bitOffset) ?? 0) - bits;
-    const firstByte = Math.floor(firstBit / BITS_PER_BYTE);
-    return { start: firstByte, size: Math.ceil((firstBit + bits) / BITS_PER_BYTE) - firstByte };
-  }
-
-  /** NaN where it is not known, and Infinity for an array with no bound. */
-  private sizeOf(type: Node | undefined, depth = 0): number {
-    if (!type || depth > MAX_DEPTH) return NaN;
-    const size = type.entry.get(Attribute.byteSize)?.number;
-    if (size !== undefined) return size;
-    if (POINTERS.includes(type.tag)) return type.unit.addressSize;
-    const inner = this.sizeOf(this.typeOf(type), depth + 1);
-    return type.tag === Tag.arrayType
-      ? countsOf(type).reduce((product, count) => product * count, inner)
-      : inner;
-  }
-
-  /** Its type, behind any typedefs and qualifiers. */
-  private typeOf(node: Node): Node | undefined {
-    let type = followed(node, Attribute.type);
-    for (let depth = 0; type && ALIASES.includes(type.tag); depth++) {
-      if (depth > MAX_DEPTH) throw new DamageError("a type is defined by itself");
-      type = followed(type, Attribute.type);
-    }
-    return type?.entry.has(Attribute.declaration) ? (this.definitionOf(type) ?? type) : type;
-  }
-
-  private definitionOf(declaration: Node): Node | undefined {
-    const known = getOrCreate(this.definitions, declaration.unit, () => new Map<number, Node | undefined>());
-    return getOrCreate(known, declaration.offset, () => {
-      const name = fullNameOf(declaration);
-      const place = name === undefined ? undefined : this.findDefinition(name);
-      return place && nodeAt(place);
+  /** Undefined if it has no name. A function's type is that of its result. */
+  variableOf(place: EntryPlace): Variable | undefined {
+    return cached(this.variables, place, () => {
+      const node = nodeAt(place);
+      const name = nameOf(having(node, Attribute.name));
+      return name ? { name: shortened(name), type: this.typeOf(having(node, Attribute.type)) } : undefined;
     });
   }
 
-  private declarationOf({ unit, entry }: Node, withLine: Node): Declaration | undefined {
+  /** The type that an entry refers to. */
+  typeOf({ unit, entry }: Node): DataType {
+    const reference = entry.get(Attribute.type);
+    const place = reference && unit.follow(reference);
+    return place ? this.typeAt(place) : VOID;
+  }
+
+  recordNamed(name: string): DataType | undefined {
+    const place = this.findDefinition(name);
+    return place && this.typeAt(place);
+  }
+
+  /** The entry that describes a record in full, where this one only names it. */
+  definitionOf(node: Node): Node {
+    if (!node.entry.has(Attribute.declaration)) return node;
+    const names = getOrCreate(this.declaredNames, node.unit, (unit) => new Map(declarationsIn(unit)));
+    const name = names.get(node.offset);
+    const place = name === undefined ? undefined : this.findDefinition(name);
+    return place ? nodeAt(place) : node;
+  }
+
+  declarationOf({ unit, entry }: Node, withLine: Node): Declaration | undefined {
     const index = entry.get(Attribute.declarationFile)?.number;
     const line = withLine.entry.get(Attribute.declarationLine)?.number;
     if (index === undefined || !line) return undefined;
-    const file = getOrCreate(this.files, unit, () => readLineHeader(unit.skeleton ?? unit)?.files ?? []).at(
-      index,
-    );
+    const files = getOrCreate(this.files, unit, () => readLineHeader(unit.skeleton ?? unit)?.files ?? []);
+    const file = files.at(index);
     return file ? { file, line } : undefined;
+  }
+
+  /** Reads a property, which may need those of other types. Undefined if it is damaged, or needs itself. */
+  read<T>(property: () => T): T | undefined {
+    return this.guard(() => {
+      if (this.nesting > MAX_HOPS) throw new DamageError("a type is defined by itself");
+      this.nesting++;
+      try {
+        return property();
+      } finally {
+        this.nesting--;
+      }
+    });
+  }
+
+  private typeAt(place: EntryPlace): DataType {
+    return cached(this.types, place, () => {
+      let alias: string | undefined;
+      let node: Node | undefined = nodeAt(place);
+      for (let hops = 0; node && ALIASES.includes(node.tag); hops++) {
+        if (hops > MAX_HOPS) throw new DamageError("a type is defined by itself");
+        const name = node.tag === Tag.typedef ? nameOf(node) : undefined;
+        if (name && !VAGUE_TYPEDEF.test(name)) alias ??= name;
+        node = followed(node, Attribute.type);
+      }
+      return node ? new DwarfType(this, node, nameOf(node) ?? "", alias) : VOID;
+    });
   }
 }
 
-function memberOffsetOf(member: Node): number {
-  const location = member.entry.get(Attribute.memberLocation);
-  if (!location || !isBlock(location.form)) return location?.number ?? 0;
-  const expression = expressionOf(member, Attribute.memberLocation);
-  return expression?.u8() === Opcode.plusConstant ? expression.uleb() : NaN;
-}
+class DwarfType implements DataType {
+  readonly kind: TypeKind;
+  readonly isReference: boolean;
+  private readonly known: { -readonly [K in keyof DataType]?: DataType[K] } & { definition?: Node } = {};
 
-/** The distance between the elements of each dimension, outermost first. */
-function stridesOf(array: Node, elementSize: number): number[] {
-  const counts = countsOf(array);
-  return counts.map((_, index) =>
-    counts.slice(index + 1).reduce((product, count) => product * count, elementSize),
-  );
-}
+  /** An array of several dimensions has one entry. This type is what is left of it from `dimension` on. */
+  constructor(
+    private readonly types: Types,
+    private readonly node: Node,
+    readonly tag: string,
+    private readonly alias?: string,
+    private readonly dimension = 0,
+  ) {
+    this.kind = KINDS[node.tag] ?? "opaque";
+    this.isReference = this.kind === "pointer" && (node.tag !== Tag.pointerType || tag.startsWith("&"));
+  }
 
-function countsOf(array: Node): number[] {
-  return childrenOf(array)
-    .filter(({ tag }) => tag === Tag.subrangeType)
-    .map(({ entry }) => {
+  get name(): string {
+    return (this.known.name ??= shortened(
+      this.alias ?? (this.tag || (this.types.read(() => this.spell()) ?? "?")),
+    ));
+  }
+
+  get size(): number {
+    return (this.known.size ??= this.types.read(() => this.readSize()) ?? NaN);
+  }
+
+  get target(): DataType {
+    return (this.known.target ??= this.types.read(() => this.readTarget()) ?? VOID);
+  }
+
+  get members(): Member[] {
+    return (this.known.members ??= (this.hasMembers && this.types.read(() => this.readMembers())) || []);
+  }
+
+  get argument(): DataType | undefined {
+    return (this.known.argument ??= this.types.read(() => {
+      const parameter = childrenOf(this.definition, [Tag.templateTypeParameter]).at(0);
+      return parameter && this.types.typeOf(parameter);
+    }));
+  }
+
+  get isEnum(): boolean {
+    return (this.known.isEnum ??=
+      this.kind === "record" &&
+      this.types.read(() => childrenOf(this.node, [Tag.variantPart]).length > 0) === true);
+  }
+
+  get declared(): Declaration | undefined {
+    return this.types.read(() => this.types.declarationOf(this.definition, this.definition));
+  }
+
+  equals(other: DataType): boolean {
+    if (other === this) return true;
+    if (!(other instanceof DwarfType) || other.kind !== this.kind) return false;
+    const [mine, theirs] = [this.node, other.node];
+    if (mine.unit === theirs.unit && mine.offset === theirs.offset) return this.dimension === other.dimension;
+    if (this.kind === "pointer" || this.kind === "array")
+      return this.size === other.size && this.types.read(() => this.target.equals(other.target)) === true;
+    if (this.tag ? this.tag !== other.tag : !this.alias || this.alias !== other.alias) return false;
+    // Names leave out their namespaces, so what else is at hand has to agree too.
+    return [Attribute.byteSize, Attribute.declarationLine].every((attribute) => {
+      const [first, second] = [mine.entry.get(attribute), theirs.entry.get(attribute)];
+      return !first || !second || first.number === second.number;
+    });
+  }
+
+  private get hasMembers(): boolean {
+    return this.kind === "record" || this.kind === "union";
+  }
+
+  private get definition(): Node {
+    return (this.known.definition ??= this.hasMembers ? this.types.definitionOf(this.node) : this.node);
+  }
+
+  private spell(): string {
+    if (this.kind === "function") return `${this.target.name} ()`;
+    if (this.kind === "array") {
+      const count = this.counts().at(this.dimension) ?? Infinity;
+      return this.target.name.replace(/(\[\d*\])*$/, `[${count < Infinity ? count : ""}]$&`);
+    }
+    if (this.kind !== "pointer")
+      return this.kind === "scalar" ? "enum" : this.kind === "union" ? "union" : "struct";
+    const { kind, name, target } = this.target;
+    if (kind === "function" && name.endsWith(")")) return `${target.name} (*)()`;
+    return name + (name.endsWith("*") ? "" : " ") + (this.isReference ? "&" : "*");
+  }
+
+  private readSize(): number {
+    const size = this.dimension === 0 ? this.definition.entry.get(Attribute.byteSize)?.number : undefined;
+    if (size !== undefined) return size;
+    if (this.kind === "pointer") return this.node.unit.addressSize;
+    if (this.kind === "array") return (this.counts().at(this.dimension) ?? Infinity) * this.target.size;
+    return this.kind === "scalar" ? this.target.size : NaN;
+  }
+
+  private readTarget(): DataType {
+    const hasMore = this.kind === "array" && this.dimension + 1 < this.counts().length;
+    return hasMore
+      ? new DwarfType(this.types, this.node, "", undefined, this.dimension + 1)
+      : this.types.typeOf(this.node);
+  }
+
+  private readMembers(): Member[] {
+    return memberNodesOf(this.definition).map((node) => {
+      const type = this.types.typeOf(node);
+      const declared = this.types.declarationOf(node, node);
+      const name = node.tag === Tag.inheritance ? "" : (nameOf(node) ?? "");
+      return { name, ...extentOf(node, type), type, declared };
+    });
+  }
+
+  private counts(): number[] {
+    return childrenOf(this.node, [Tag.subrangeType]).map(({ entry }) => {
       const [count, last] = [entry.get(Attribute.count), entry.get(Attribute.upperBound)];
       const bound = count ?? last;
       if (!bound || isBlock(bound.form) || isReferenceInUnit(bound.form)) return Infinity;
       return count ? count.number : bound.number + 1;
     });
+  }
 }
 
-function originOf(node: Node): Node | undefined {
-  return followed(node, Attribute.specification) ?? followed(node, Attribute.abstractOrigin);
+/** Without Go's import paths, and the arguments of C++ templates that sources leave to their defaults. */
+function shortened(name: string): string {
+  if (name.length > MAX_NAME_LENGTH) return truncate(name, MAX_NAME_LENGTH);
+  if (name.includes("/")) return name.replace(/[\w.-]+\//g, "");
+  return name.includes("<")
+    ? name.replace(DEFAULT_ARGUMENT, "").replace(/(__cxx11::)?basic_string<char>/g, "string")
+    : name;
 }
 
-function followed({ unit, entry }: Node, attribute: number): Node | undefined {
-  const reference = entry.get(attribute);
-  const place = reference && unit.follow(reference);
-  return place && nodeAt(place);
-}
-
-function nameOf({ unit, entry }: Node): string | undefined {
-  return unit.string(entry.get(Attribute.name));
-}
-
-function nodeAt({ unit, offset }: EntryPlace): Node {
-  const cursor = unit.entries(offset);
-  const shape = unit.readShape(cursor);
-  if (!shape) throw new DamageError("a reference leads to no entry");
-  return { unit, offset, tag: shape.tag, entry: unit.readValues(cursor, shape) };
-}
-
-function childrenOf({ unit, offset }: Node): Node[] {
-  const children: Node[] = [];
-  const cursor = unit.entries(offset);
-  let depth = 0;
-  do {
-    const place = { unit, offset: cursor.position };
-    const shape = unit.readShape(cursor);
-    if (shape && depth === 1) children.push(nodeAt(place));
-    if (shape) unit.skipValues(cursor, shape);
-    depth += shape ? Number(shape.hasChildren) : -1;
-  } while (depth > 0 && cursor.remaining > 0);
-  return children;
+function cached<T>(cache: ByOffset<T>, { unit, offset }: EntryPlace, create: () => T): T {
+  return getOrCreate(
+    getOrCreate(cache, unit, () => new Map<number, T>()),
+    offset,
+    create,
+  );
 }

@@ -18,6 +18,21 @@ export function* variablesIn(unit: Unit): Generator<[number, number]> {
   }
 }
 
+/** The symbol and offset of each global that a unit declares, and leaves to another to define. */
+export function* externalsIn(unit: Unit): Generator<[string, number]> {
+  let depth = 0;
+  for (const cursor = unit.entries(); cursor.remaining > 0;) {
+    const offset = cursor.position;
+    const shape = unit.readShape(cursor);
+    if (shape?.tag === Tag.variable && depth === 1) {
+      const entry = unit.readValues(cursor, shape);
+      const symbol = unit.string(entry.get(Attribute.linkageName) ?? entry.get(Attribute.name));
+      if (symbol && entry.has(Attribute.declaration)) yield [symbol, offset];
+    } else if (shape) unit.skipValues(cursor, shape);
+    depth += shape ? Number(shape.hasChildren) : -1;
+  }
+}
+
 /** The bytes of an attribute that is an expression. */
 export function expressionOf({ unit, offset }: EntryPlace, attribute: number): Cursor | undefined {
   const cursor = unit.entries(offset);

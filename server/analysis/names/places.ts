@@ -1,0 +1,185 @@
+// Finds the object that an address lies in, and the parts of it that an access touches.
+
+import { getOrCreate } from "../../base/collections";
+import type { Binding, DataType, ProgramData } from "../../model/dataType";
+import type { Code, Op } from "../code";
+import type { Bindings } from "./bindings";
+import {
+  endsFlexibly,
+  isAggregate,
+  type Part,
+  partsOf,
+  partsOfElements,
+  outermostStart,
+  type Step,
+  typesAt,
+} from "./parts";
+import {
+  FRAME,
+  IMAGE,
+  isPlace,
+  isSlot,
+  type Place,
+  POINTER_BYTES,
+  type TypedRoot,
+  type Value,
+} from "./values";
+
+/** An instruction, with the registers that variables in the frame are counted from. */
+export interface Moment {
+  op: Op;
+  stackPointer: Value;
+  framePointer: Value;
+  /** Arguments are being pushed, which clang's offsets from the stack pointer do not allow for. */
+  isPushing: boolean;
+}
+
+/** `steps` of each part start at the root. */
+export interface Target extends Place {
+  parts: Part[];
+  /** For a variable in the frame. */
+  binding?: Binding;
+}
+
+/** Where linkers put a program that is not position-independent. A smaller constant is just a number. */
+const LOWEST_FIXED_ADDRESS = 0x400000;
+const VECTOR_BYTES = 16;
+
+export class Places {
+  /** The types that this function steps through arrays of. */
+  private readonly walked: DataType[] = [];
+  private readonly globals = new Map<number, TypedRoot | undefined>();
+
+  constructor(
+    private readonly code: Code,
+    private readonly data: ProgramData,
+    private readonly bindings: Bindings,
+  ) {}
+
+  /** An address in the frame or the binary becomes one in a variable. */
+  locate(
+    address: Value,
+    moment: Moment,
+    bytes = 1,
+    isStore = false,
+  ): (Place & { binding?: Binding }) | undefined {
+    if (isPlace(address)) return address;
+    if (address.root === FRAME) return this.inFrame(address, moment, bytes, isStore);
+    const isFixed = !address.root && address.offset >= LOWEST_FIXED_ADDRESS;
+    return address.root === IMAGE || isFixed ? this.inImage(address) : undefined;
+  }
+
+  /** The outermost thing that starts at a place. */
+  partStartingAt(place: Place): Part | undefined {
+    const [part, another] = this.partsAt(place, 1) ?? [];
+    return part && !another ? outermostStart(part, place) : undefined;
+  }
+
+  /** A pointer that moves by whole objects shows that there are arrays of them. */
+  noteStep({ root: { type, form }, terms }: Place): void {
+    if (terms.length === 0 || form === "object" || this.isWalked(type)) return;
+    if (terms.every(({ stride }) => stride % type.size === 0)) this.walked.push(type);
+  }
+
+  /** So does one that has moved by whole objects, and is then known to point to such an object again. */
+  noteArrival(from: Value, to: Value): void {
+    if (!isPlace(from) || !isPlace(to) || from.offset === 0 || to.offset !== 0) return;
+    const { type, form } = from.root;
+    if (
+      form !== "object" &&
+      from.offset % type.size === 0 &&
+      type.equals(to.root.type) &&
+      !this.isWalked(type)
+    )
+      this.walked.push(type);
+  }
+
+  /** The types of all that starts at a place, whatever its terms come to. Outermost first. */
+  typesStartingAt(place: Place): DataType[] {
+    const [part] = this.partsAt(place, 1) ?? this.partsAt(place, POINTER_BYTES) ?? [];
+    const start = part && outermostStart(part, place);
+    return start ? typesAt(start.type, 0) : [];
+  }
+
+  /** Whether two addresses in the frame or the binary lie in one variable. */
+  isOneVariable(a: Value, b: Value, moment: Moment): boolean {
+    const root = this.locate(a, moment)?.root;
+    return root !== undefined && root === this.locate(b, moment)?.root;
+  }
+
+  isWalked(type: DataType): boolean {
+    return this.walked.some((other) => other.equals(type));
+  }
+
+  partsAt({ root, offset, terms }: Place, bytes: number): Part[] | undefined {
+    const { type, form } = root;
+    const extent = { offset, bytes, terms };
+    if (form === "object") return partsOf(type, extent);
+    if (endsFlexibly(type)) {
+      const first: Step = { kind: "element", index: 0 };
+      return partsOf(type, extent)?.map((part) => ({ ...part, steps: [first, ...part.steps] }));
+    }
+    const isOutside = offset < 0 || offset + bytes > type.size;
+    if (isOutside && !this.mayHaveNeighbours(root, terms)) return undefined;
+    const parts = partsOfElements(type, extent);
+    return parts && !this.isCast(root, parts[0], bytes) ? parts : undefined;
+  }
+
+  /** Past the end of a struct there is more often the rest of a larger one, which it was cast from. */
+  private mayHaveNeighbours({ type, form, isDerived }: TypedRoot, terms: Place["terms"]): boolean {
+    if (form === "container" || (form === "pointer" && !isDerived && !isAggregate(type))) return true;
+    return terms.some(({ stride }) => stride % type.size === 0) || this.isWalked(type);
+  }
+
+  /** C reads words through pointers to bytes, and bytes through pointers to words, only after a cast. */
+  private isCast({ type, form }: TypedRoot, { count, isPartial }: Part, bytes: number): boolean {
+    if (this.code.language !== "c" || isAggregate(type) || form !== "pointer") return false;
+    return (isPartial && type.kind === "pointer") || (count > 1 && type.size === 1 && bytes < VECTOR_BYTES);
+  }
+
+  private inImage({ offset, terms }: Value): Place | undefined {
+    const symbol = this.data.symbolAt(offset);
+    if (!symbol) return undefined;
+    const root = getOrCreate(this.globals, symbol.address, () => {
+      const variable = this.data.global(symbol.name, symbol.address);
+      return variable && this.bindings.objectOf(variable);
+    });
+    return root && { root, offset: offset - symbol.address, terms };
+  }
+
+  /** Several variables may share a slot while they are equal. The largest and outermost is the one that lives there. */
+  private inFrame(
+    { offset, terms }: Value,
+    moment: Moment,
+    bytes: number,
+    isStore: boolean,
+  ): ReturnType<Places["locate"]> {
+    let best: { binding: Binding; offset: number; size: number } | undefined;
+    for (const binding of this.bindings.frameVariables(moment.op, isStore)) {
+      const { start, size } = binding.location.piece ?? { start: 0, size: binding.variable.type.size };
+      const inside = offset - this.slotOf(binding, moment);
+      if (!(inside >= 0 && inside + bytes <= size)) continue;
+      // rustc passes a large argument by its address, and if that is on the stack, says that the argument is.
+      if (this.code.language === "rust" && offset >= 0 && size > 2 * POINTER_BYTES) continue;
+      if (!best || size > best.size || (size === best.size && binding.depth < best.binding.depth))
+        best = { binding, offset: start + inside, size };
+    }
+    if (!best) return undefined;
+    const { binding } = best;
+    return {
+      root: this.bindings.objectOf(binding.variable, binding.depth),
+      offset: best.offset,
+      terms,
+      binding,
+    };
+  }
+
+  /** NaN where its base is not known to be in the frame. */
+  private slotOf({ location }: Binding, { stackPointer, framePointer, isPushing }: Moment): number {
+    const base = this.bindings.baseOf(location);
+    if (base === "cfa") return location.offset;
+    const isFromStack = base === this.code.set.stackPointer;
+    const value = isFromStack ? stackPointer : framePointer;
+    return isSlot(value) && !(isFromStack && isPushing) ? value.offset + location.offset : NaN;
+  }
+}

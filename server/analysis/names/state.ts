@@ -1,0 +1,92 @@
+// The values in the registers and in the frame's slots, at one point of a function.
+
+import type { Register } from "../../isa/effects";
+import type { Op } from "../code";
+import type { Moment } from "./places";
+import { isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
+
+/** A register, or a slot's offset and size as one number. */
+type Holder = Register | number;
+
+const SLOT_SIZES = [1, 2, 4, POINTER_BYTES];
+const SIZE_RANGE = 16;
+
+export class State {
+  isPushing = false;
+
+  constructor(private readonly values = new Map<Holder, Value>()) {}
+
+  get(holder: Holder): Value {
+    return this.values.get(holder) ?? UNKNOWN;
+  }
+
+  set(holder: Holder, value: Value): void {
+    if (value === UNKNOWN) this.values.delete(holder);
+    else this.values.set(holder, value);
+  }
+
+  slotAt(address: Value, bytes: number): Value {
+    return isSlot(address) && SLOT_SIZES.includes(bytes)
+      ? this.get(address.offset * SIZE_RANGE + bytes)
+      : UNKNOWN;
+  }
+
+  setSlot(offset: number, bytes: number, value: Value): void {
+    const fits = bytes === POINTER_BYTES || (!value.root && SLOT_SIZES.includes(bytes));
+    if (fits) this.set(offset * SIZE_RANGE + bytes, value);
+  }
+
+  forgetSlots(start: number, bytes: number): void {
+    for (const holder of this.values.keys()) {
+      if (typeof holder !== "number") continue;
+      const offset = Math.floor(holder / SIZE_RANGE);
+      if (offset < start + bytes && start < offset + (holder - offset * SIZE_RANGE))
+        this.values.delete(holder);
+    }
+  }
+
+  forgetRegisters(kept: Register[]): void {
+    for (const holder of this.values.keys())
+      if (typeof holder === "string" && !kept.includes(holder)) this.values.delete(holder);
+  }
+
+  copy(): State {
+    return new State(new Map(this.values));
+  }
+
+  equals(other: State): boolean {
+    if (this.values.size !== other.values.size) return false;
+    for (const [holder, value] of this.values) if (!isSame(value, other.get(holder))) return false;
+    return true;
+  }
+
+  momentAt(op: Op): Moment {
+    const { stackPointer, framePointer } = op.code.set;
+    const { isPushing } = this;
+    return { op, stackPointer: this.get(stackPointer), framePointer: this.get(framePointer), isPushing };
+  }
+
+  /** Allows for what another path brings to `op`, and says whether that changed anything. */
+  merge(other: State, op: Op, join: (old: Value, next: Value) => Value): boolean {
+    const { stackPointer, framePointer } = op.code.set;
+    // All paths agree on the frame, even those that start where we cannot see it.
+    const [isBlind, isOtherBlind] = [this, other].map(({ values }) => !values.has(stackPointer));
+    let hasChanged = false;
+    this.values.forEach((old, holder) => {
+      const next = other.get(holder);
+      if (
+        next === old ||
+        (isOtherBlind && isSlot(old) && (holder === stackPointer || holder === framePointer))
+      )
+        return;
+      const joined = holder === stackPointer && !isSame(old, next) ? MIXED : join(old, next);
+      if (joined === old) return;
+      this.set(holder, joined);
+      hasChanged = true;
+    });
+    if (!isBlind || isOtherBlind) return hasChanged;
+    this.set(stackPointer, other.get(stackPointer));
+    if (isSlot(other.get(framePointer))) this.set(framePointer, other.get(framePointer));
+    return true;
+  }
+}

@@ -1,0 +1,26 @@
+// Gathers what naming a function's accesses needs from its binary.
+
+import type { ElfAddress } from "../base/address";
+import { getOrCreate } from "../base/collections";
+import type { ProgramData, Variable } from "../model/dataType";
+import { Binary } from "../read/binary/binary";
+import type { Annotation } from "./annotation";
+
+/** Undefined where the function has no debug info, or is 32-bit Arm code. */
+export function programDataOf({ binary, architecture, instructions }: Annotation): ProgramData | undefined {
+  if (!(binary instanceof Binary) || architecture === "arm" || instructions.length === 0) return undefined;
+  const data = binary.debugInfo?.dataOf(instructions[0].address);
+  if (!data) return undefined;
+  const slots = new Map<number, Variable | undefined>();
+  const findInSlot = (slot: number): Variable | undefined => {
+    const target = binary.slotTarget(slot as ElfAddress);
+    if (target?.address === undefined) return target && data.global(target.name);
+    const symbol = binary.variableAt(target.address);
+    return symbol?.address === target.address ? data.global(symbol.name, symbol.address) : undefined;
+  };
+  return {
+    ...data,
+    symbolAt: (address) => binary.variableAt(address as ElfAddress),
+    globalInSlot: (slot) => getOrCreate(slots, slot, findInSlot),
+  };
+}
