@@ -50,6 +50,8 @@ export interface Member {
 export interface Variable {
   name: string;
   type: DataType;
+  /** The file that declares it, as the compiler saw it. */
+  file?: string;
 }
 
 /**
@@ -90,6 +92,8 @@ export interface FunctionData {
 
 /** The same, with what the symbol table and the relocations add. */
 export interface ProgramData extends FunctionData {
+  /** Whether a system header or a standard library declares it. */
+  isInLibrary(variable: Variable): boolean;
   symbolAt(address: number): { name: string; address: number } | undefined;
   /** The global whose address the loader puts in a slot of the offset table. */
   globalInSlot(slot: number): Variable | undefined;

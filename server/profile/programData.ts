@@ -1,16 +1,18 @@
 // Gathers what naming a function's accesses needs from its binary.
 
 import type { ElfAddress } from "../base/address";
-import { getOrCreate } from "../base/collections";
+import { getOrCreate, memoized } from "../base/collections";
 import type { ProgramData, Variable } from "../model/dataType";
 import { Binary } from "../read/binary/binary";
 import type { Annotation } from "./annotation";
+import { ownFrames } from "./sourceCost";
 
 /** Undefined where the function has no debug info, or is 32-bit Arm code. */
 export function programDataOf({ binary, architecture, instructions }: Annotation): ProgramData | undefined {
   if (!(binary instanceof Binary) || architecture === "arm" || instructions.length === 0) return undefined;
   const data = binary.debugInfo?.dataOf(instructions[0].address);
   if (!data) return undefined;
+  const isLibraryFile = memoized((file) => ownFrames([{ file, line: 1, symbol: "" }]).length === 0);
   const slots = new Map<number, Variable | undefined>();
   const findInSlot = (slot: number): Variable | undefined => {
     const target = binary.slotTarget(slot as ElfAddress);
@@ -20,6 +22,7 @@ export function programDataOf({ binary, architecture, instructions }: Annotation
   };
   return {
     ...data,
+    isInLibrary: ({ file }) => file !== undefined && isLibraryFile(file),
     symbolAt: (address) => binary.variableAt(address as ElfAddress),
     globalInSlot: (slot) => getOrCreate(slots, slot, findInSlot),
   };

@@ -33,7 +33,10 @@ export const CASES: Record<string, Record<string, Case>> = {
     global: { all: ["world.grid[#][#]: short", "world.count: int"], may: ["&world: World *"] },
     scale: {
       may: ["in", "out"].flatMap((array) =>
-        ["", "[2]", "[4]"].flatMap((lanes) => [`${array}[#]: float${lanes}`, `*${array}: float${lanes}`]),
+        ["", "[2]", "[4]", "[8]"].flatMap((lanes) => [
+          `${array}[#]: float${lanes}`,
+          `*${array}: float${lanes}`,
+        ]),
       ),
     },
     inlined: { all: ["body->position.z: float", "body->speed.z: float"] },
@@ -42,9 +45,10 @@ export const CASES: Record<string, Record<string, Case>> = {
     isDirty: { all: ["flags->dirty: unsigned int"] },
     inUnion: { all: ["cell->as: union"], gaps: true },
     flexible: { all: ["text->bytes[i]: char"] },
-    eitherBody: { all: ["@partner: Body *", "((Body *)#)->id: long"], may: ["&*a: Body *"] },
+    eitherBody: { all: ["@partner: Body *", "@id: long"] },
     downcast: { gaps: true },
     header: { gaps: true },
+    inTail: { gaps: true },
     punned: { gaps: true },
     previous: { may: ["w->after[#]: int"], gaps: true },
     eitherArray: { gaps: true },
@@ -68,17 +72,14 @@ export const CASES: Record<string, Record<string, Case>> = {
   "known.rs": {
     walk: { all: ["@mass: u32"] },
     element: {
-      all: [
-        "world.ticks: u64",
-        "world.bodies[i].speed[1]: f32",
-        "world.bodies.len: usize",
-        "world.bodies.ptr: *const u8",
-      ],
+      all: ["world.bodies[i].speed[1]: f32", "world.ticks: u64", "world.bodies.ptr: *const u8"],
+      may: ["world.bodies.len: usize", "world.{bodies.len, ticks}: usize, u64"],
     },
-    chase: { all: ["@next: Option<#>", "@id: u64"] },
+    // On AArch64, rustc does not say where the parameter is.
+    chase: { all: ["@id: u64"], may: ["@next: Option<#>"], gaps: true },
   },
   "known.go": {
-    "main.walk": { all: ["@speed.y: float32"], may: ["bodies.array: *main.Body"] },
+    "main.walk": { all: ["@speed.y: float32"], may: ["bodies.array: *main.Body", "&bodies[0]: *main.Body"] },
     "main.element": {
       all: ["world.ticks: int", "world.bodies[i].mass: int32"],
       may: [

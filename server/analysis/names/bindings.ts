@@ -4,11 +4,11 @@ import { getOrCreate, lastIndexAtMost, numbered } from "../../base/collections";
 import type { Register } from "../../isa/effects";
 import type { Architecture } from "../../isa/instruction";
 import { isVector } from "../../isa/registers";
-import type { Binding, FunctionData, Location, Variable } from "../../model/dataType";
+import type { Binding, Location, ProgramData, Variable } from "../../model/dataType";
 import type { Code, Op } from "../code";
 import type { Block } from "../flow/blocks";
 import { pointeeOf } from "./libraries";
-import { partsOf } from "./parts";
+import { partsOf, type Step } from "./parts";
 import { multipleOf, POINTER_BYTES, pointerTo, type Source, type TypedRoot, type Value } from "./values";
 
 /** What one variable says that a register holds. */
@@ -28,6 +28,7 @@ const VECTOR_REGISTERS: Record<Architecture, Register[]> = {
   "x86-64": numbered("v", 0, 15),
   aarch64: numbered("v", 0, 31),
 };
+const IMPERSONAL = /^(this$|self$|_[_A-Z]|~|\.)/;
 /** In pairs of a binding and a block. An interpreter's loop has a twentieth of this. */
 const MAX_PAIRS = 5_000_000;
 
@@ -40,7 +41,7 @@ export class Bindings {
 
   constructor(
     private readonly code: Code,
-    private readonly data: FunctionData,
+    private readonly data: ProgramData,
   ) {
     const { blocks } = code;
     const starts = blocks.map(({ first }) => first.address);
@@ -100,7 +101,7 @@ export class Bindings {
     return getOrCreate(this.objects, variable, () => ({
       kind: "typed",
       type: variable.type,
-      source: { kind: "variable", variable, steps: [], depth },
+      source: this.sourceOf(variable, [], depth),
       form: "object",
     }));
   }
@@ -115,7 +116,7 @@ export class Bindings {
     return getOrCreate(known, `${start} ${bytes}`, () => {
       const [part, another] = partsOf(variable.type, { offset: start, bytes, terms: [] }) ?? [];
       if (!part || another || part.isPartial || part.count > 1) return undefined;
-      const source: Source = { kind: "variable", variable, steps: part.steps, depth };
+      const source = this.sourceOf(variable, part.steps, depth);
       if (part.type.kind === "scalar") return multipleOf({ source }, 1);
       const pointee = pointeeOf(part);
       if (!pointee) return undefined;
@@ -123,8 +124,13 @@ export class Bindings {
       // Go calls a variable that it moved to the heap `&name`.
       if (variable.name.startsWith("&"))
         return pointerTo(this.objectOf({ name: variable.name.slice(1), type }, depth));
-      return pointerTo({ kind: "typed", type, form, source: { ...source, steps } });
+      return pointerTo({ kind: "typed", type, form, source: this.sourceOf(variable, steps, depth) });
     });
+  }
+
+  private sourceOf(variable: Variable, steps: Step[], depth: number): Source {
+    const isImpersonal = depth > 0 && (IMPERSONAL.test(variable.name) || this.data.isInLibrary(variable));
+    return { kind: "variable", variable, steps, depth, isImpersonal };
   }
 
   private mayBeInFrame({ location, isInScope }: Binding): boolean {
@@ -149,6 +155,7 @@ export class Bindings {
       piece?.start ?? 0,
       piece?.size ?? Math.min(variable.type.size, POINTER_BYTES),
     );
+    if (!value?.root && !binding.isInScope) return undefined;
     if (!value || (value.root && isVector(register)) || (offset !== 0 && value.root?.kind !== "typed"))
       return undefined;
     const root = value.root?.kind === "typed" && offset !== 0 && { ...value.root, isDerived: true };

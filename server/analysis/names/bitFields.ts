@@ -2,6 +2,7 @@
 
 import { type Effects, isRegister } from "../../isa/effects";
 import type { Op } from "../code";
+import { consumersOf } from "../values/liveness";
 import { levelsOf, type Part } from "./parts";
 import type { Place } from "./values";
 
@@ -33,21 +34,26 @@ function maskOf(op: Op): bigint | undefined {
   const { effects } = op;
   if (!effects) return undefined;
   if (effects.operation !== "load") return bitsUsedBy(op, effects, op.stores);
-  // The loaded word must go no further than one instruction that picks bits from it.
-  const [register] = effects.writes;
   const rest = op.block.ops.slice(op.index - op.block.first.index + 1);
-  const [user, next] = rest.filter(
-    (each) => !each.effects || [...each.effects.reads, ...each.effects.writes].includes(register),
-  );
-  if (!user?.effects?.reads.includes(register)) return undefined;
-  const isLastUse =
-    user.effects.writes.includes(register) ||
-    (next?.effects && !next.effects.reads.includes(register)) ||
-    (!next && user.effects.operation === "branch");
   const isWrittenBack = rest.some(
     (each) => each.stores && each.instruction.operands.includes(memoryTextOf(effects)),
   );
-  return isLastUse && !isWrittenBack ? bitsUsedBy(user, user.effects, false) : undefined;
+  return isWrittenBack ? undefined : bitsPickedFrom(op, true);
+}
+
+/** The value must go no further than a shift and one instruction that picks bits from it. */
+function bitsPickedFrom(producer: Op, mayShift: boolean): bigint | undefined {
+  const register = producer.effects?.writes.at(0);
+  const [user, another] =
+    register === undefined
+      ? []
+      : consumersOf(producer, register).ops.filter(({ transfer }) => transfer !== "return");
+  if (!user?.effects || another) return undefined;
+  const shift = user.effects.operands.at(-1);
+  if (user.opcode !== "shiftRight" || shift?.kind !== "immediate")
+    return bitsUsedBy(user, user.effects, false);
+  const mask = mayShift ? bitsPickedFrom(user, false) : undefined;
+  return mask && mask << shift.value;
 }
 
 function bitsUsedBy({ mnemonic }: Op, { opcode, operands }: Effects, isUpdate: boolean): bigint | undefined {

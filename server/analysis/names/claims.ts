@@ -2,22 +2,40 @@
 
 import type { DataType } from "../../model/dataType";
 import type { Claim } from "./bindings";
-import { isAggregate, typesAt } from "./parts";
+import { endsFlexibly, isAggregate, typesAt } from "./parts";
 import { isPlace, MIXED, type Place, SAVED, type Source, type Value } from "./values";
-
-/** The names that an inlined function of a library or a class has for its caller's data. */
-const IMPERSONAL = /^(this$|self$|_[_A-Z]|~|\.)/;
 
 /** `locate` finds the object that the value which flowed in points into. */
 export function settle(claims: Claim[], flowed: Value, locate: () => Place | undefined): Value {
-  const pointers = claims.filter(({ value }) => isPlace(value));
-  if (pointers.length === 0) return settleNumber(claims, flowed);
+  if (!claims.some(({ value }) => isPlace(value))) return settleNumber(claims, flowed);
   const carried = locate();
+  const pointers = claims.filter((claim) => isPlace(claim.value) && !isRefuted(claim, flowed, carried));
+  if (pointers.length === 0) return flowed;
   const direct = pointers.filter(({ binding, value }) => binding.isInScope && value.offset === 0);
   if (direct.length === 0) return settleByHints(pointers, flowed, carried);
   const claimed = fullest(direct);
   if (!claimed) return MIXED;
   return carried && saysMore(carried, claimed) ? flowed : claimed;
+}
+
+/**
+ * When LLVM rewrites a loop, it can leave an iterator in a register that now holds a count of bytes, or the address of
+ * a field. The instructions' own arithmetic is believed over that.
+ */
+function isRefuted({ binding, value }: Claim, flowed: Value, carried: Place | undefined): boolean {
+  if (!carried)
+    return (
+      binding.location.piece !== undefined &&
+      !flowed.root &&
+      flowed.terms.every(({ stride }) => Math.abs(stride) > 1)
+    );
+  const { type, form } = carried.root;
+  if (!isPlace(value) || form === "object" || !type.equals(value.root.type) || endsFlexibly(type))
+    return false;
+  return (
+    carried.terms.every(({ stride }) => stride % type.size === 0) &&
+    Math.abs(carried.offset - value.offset) % type.size > 0
+  );
 }
 
 /** A pointer that is kept in an integer still points where it did. */
@@ -81,7 +99,7 @@ function isBytes({ kind, size }: DataType): boolean {
 }
 
 function isImpersonal(source: Source | undefined): boolean {
-  return source?.kind === "variable" && IMPERSONAL.test(source.variable.name) && source.depth > 0;
+  return source?.kind === "variable" && source.isImpersonal;
 }
 
 /** The lowest is the best name: the outermost function's own variable. */

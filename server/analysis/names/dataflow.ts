@@ -8,12 +8,12 @@ import { settle } from "./claims";
 import { Joins } from "./joins";
 import { Loads } from "./loads";
 import { Places } from "./places";
-import { State } from "./state";
+import { type Holder, State } from "./state";
 import { type Reading, Transfer } from "./transfer";
 import { FRAME, isSlot, POINTER_BYTES, pointerTo, SAVED, UNKNOWN, type Value } from "./values";
 
-/** After this many changes at the start of a block, whatever changes again there is given up. */
-const MAX_CHANGES = 24;
+/** A value that changes more often than this at one point is given up. */
+const MAX_CHANGES = 16;
 /** Real functions settle in a fifth of this. One that does not gets no names. */
 const MAX_SWEEPS = 100;
 /** Compiled Go always keeps its goroutine here. */
@@ -22,7 +22,7 @@ const GOROUTINE_REGISTER = { "x86-64": "r14", aarch64: "x28" };
 /** The start of a block that control comes back to, or the point that all computed jumps pass through. */
 interface Meeting {
   state: State;
-  changes: number;
+  changes: Map<Holder, number>;
 }
 
 export class Dataflow {
@@ -124,14 +124,14 @@ export class Dataflow {
   /** Says whether the state at that point has changed. */
   private meet(point: object, op: Op, state: State): boolean {
     const meeting = this.meetings.get(point);
-    if (!meeting) return Boolean(this.meetings.set(point, { state: state.copy(), changes: 0 }));
+    if (!meeting) return Boolean(this.meetings.set(point, { state: state.copy(), changes: new Map() }));
     const moment = meeting.state.momentAt(op);
-    const join = (old: Value, next: Value): Value => {
+    return meeting.state.merge(state, op, (old, next, holder) => {
       const joined = this.joins.of(old, next, moment);
-      return joined !== old && meeting.changes > MAX_CHANGES ? UNKNOWN : joined;
-    };
-    const hasChanged = meeting.state.merge(state, op, join);
-    if (hasChanged) meeting.changes++;
-    return hasChanged;
+      if (joined === old) return old;
+      const changes = (meeting.changes.get(holder) ?? 0) + 1;
+      meeting.changes.set(holder, changes);
+      return changes > MAX_CHANGES ? UNKNOWN : joined;
+    });
   }
 }

@@ -37,6 +37,9 @@ export class Joins {
     // A null pointer is not followed, so only the other path can reach an access.
     if (isPlace(old) && isNull(next)) return old;
     if (isPlace(next) && isNull(old)) return next;
+    // A pointer with no name is spelled by its register, so it does not matter which element it has got to.
+    const alike = isPlace(old) && !old.root.source && isPlace(next) && this.common(old, next);
+    if (alike) return alike;
     if (old.root === next.root && this.isOneArray(old, next, moment)) return spanning(old, next);
     if (!old.root || !next.root) return UNKNOWN;
     const [first, second] = [this.places.locate(old, moment), this.places.locate(next, moment)];

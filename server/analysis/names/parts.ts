@@ -104,7 +104,7 @@ export function isAggregate({ kind }: DataType): boolean {
 }
 
 /** C lets the last member of a struct run on past its end, and old code declares that with one element. */
-function isFlexible(owner: DataType, member: Member): boolean {
+export function isFlexible(owner: DataType, member: Member): boolean {
   const { type, size } = member;
   if (type.kind !== "array" || owner.kind !== "record" || member !== owner.members.at(-1)) return false;
   return size === Infinity || size <= type.target.size;
@@ -117,9 +117,8 @@ export function endsFlexibly(type: DataType): boolean {
 
 /** An empty class takes a byte by itself, and shares it with a neighbour. */
 export function isEmpty(type: DataType, depth = 0): boolean {
-  if (type.kind !== "record" || type.size > 1 || type.isEnum || depth > 2)
-    return type.size === 0 || depth > 2;
-  return type.members.every((member) => isEmpty(member.type, depth + 1));
+  if (type.kind !== "record" || type.size !== 1 || type.isEnum) return type.size === 0;
+  return depth < MAX_STEPS && type.members.every((member) => isEmpty(member.type, depth + 1));
 }
 
 function overlapping(owner: DataType, offset: number, bytes: number): Member[] {

@@ -7,6 +7,7 @@ import type { Bindings } from "./bindings";
 import {
   endsFlexibly,
   isAggregate,
+  isFlexible,
   type Part,
   partsOf,
   partsOfElements,
@@ -114,10 +115,14 @@ export class Places {
   partsAt({ root, offset, terms }: Place, bytes: number): Part[] | undefined {
     const { type, form } = root;
     const extent = { offset, bytes, terms };
-    if (form === "object") return partsOf(type, extent);
-    if (endsFlexibly(type)) {
+    // Only in C does a pointer to an array lead on to the next.
+    const isAlone =
+      endsFlexibly(type) || (type.kind === "array" && form !== "container" && this.code.language !== "c");
+    if (form === "object" || isAlone) {
+      const parts = partsOf(type, extent);
+      if (!parts || isCastOfTail(parts[0], bytes)) return undefined;
       const first: Step = { kind: "element", index: 0 };
-      return partsOf(type, extent)?.map((part) => ({ ...part, steps: [first, ...part.steps] }));
+      return form === "object" ? parts : parts.map((part) => ({ ...part, steps: [first, ...part.steps] }));
     }
     const isOutside = offset < 0 || offset + bytes > type.size;
     if (isOutside && !this.mayHaveNeighbours(root, terms)) return undefined;
@@ -182,4 +187,11 @@ export class Places {
     const value = isFromStack ? stackPointer : framePointer;
     return isSlot(value) && !(isFromStack && isPushing) ? value.offset + location.offset : NaN;
   }
+}
+
+/** Bytes at the end of a struct with no bound are room for other types, if they are read as words. */
+function isCastOfTail({ steps, type, count }: Part, bytes: number): boolean {
+  const step = steps.at(-2);
+  const isTail = step?.kind === "member" && isFlexible(step.owner, step.member);
+  return isTail && type.size === 1 && count > 1 && bytes < VECTOR_BYTES;
 }

@@ -16,6 +16,7 @@ export interface Start {
 export const ELLIPSIS = "…";
 const MAX_LISTED = 4;
 const TUPLE_MEMBER = /^__(\d+)$/;
+const VIRTUAL_SLOT = /^__vtbl_ptr_type$/;
 const VIRTUAL_TABLE = /^_vptr[.$].*/;
 
 export class Spelling {
@@ -29,6 +30,9 @@ export class Spelling {
   ofParts(start: Start, parts: Part[]): string {
     const paths = parts.map(({ steps }) => this.tokensOf(start, steps));
     const [first] = paths;
+    // `*p` would not read as the first of several elements.
+    if (paths.length === 1 && first.length === 0 && parts[0].count > 1 && start.form === "pointer")
+      return `${start.text}[0]`;
     if (paths.length === 1) return this.ofSteps(start, parts[0].steps);
     let shared = 0;
     while (paths.every((path) => shared + 1 < path.length && path[shared] === first[shared])) shared++;
@@ -68,7 +72,8 @@ export class Spelling {
   typeOf(parts: Part[]): string {
     const names = parts.map(({ type, count, steps }) => {
       const last = steps.at(-1);
-      const name = last?.kind === "member" ? memberType(last.member) : type.name;
+      const name =
+        last?.kind === "member" ? memberType(last.member) : type.name.replace(VIRTUAL_SLOT, "void *");
       if (count === 1) return name;
       if (this.language === "go") return `[${count}]${name}`;
       return this.language === "rust" ? `[${name}; ${count}]` : `${name}[${count}]`;

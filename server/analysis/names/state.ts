@@ -6,7 +6,7 @@ import type { Moment } from "./places";
 import { isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
 
 /** A register, or a slot's offset and size as one number. */
-type Holder = Register | number;
+export type Holder = Register | number;
 
 const SLOT_SIZES = [1, 2, 4, POINTER_BYTES];
 const SIZE_RANGE = 16;
@@ -67,7 +67,7 @@ export class State {
   }
 
   /** Allows for what another path brings to `op`, and says whether that changed anything. */
-  merge(other: State, op: Op, join: (old: Value, next: Value) => Value): boolean {
+  merge(other: State, op: Op, join: (old: Value, next: Value, holder: Holder) => Value): boolean {
     const { stackPointer, framePointer } = op.code.set;
     // All paths agree on the frame, even those that start where we cannot see it.
     const [isBlind, isOtherBlind] = [this, other].map(({ values }) => !values.has(stackPointer));
@@ -79,7 +79,7 @@ export class State {
         (isOtherBlind && isSlot(old) && (holder === stackPointer || holder === framePointer))
       )
         return;
-      const joined = holder === stackPointer && !isSame(old, next) ? MIXED : join(old, next);
+      const joined = holder === stackPointer && !isSame(old, next) ? MIXED : join(old, next, holder);
       if (joined === old) return;
       this.set(holder, joined);
       hasChanged = true;

@@ -23,9 +23,12 @@ export interface Atom {
   source?: Source;
 }
 
-/** Where a value came from. `steps` lead from a variable to the piece of it that was in a register. */
+/**
+ * Where a value came from. `steps` lead from a variable to the piece of it that was in a register. An impersonal name
+ * is the one that an inlined function of a library or a class has for its caller's data, such as `this` or `__first`.
+ */
 export type Source =
-  | { kind: "variable"; variable: Variable; steps: Step[]; depth: number }
+  | { kind: "variable"; variable: Variable; steps: Step[]; depth: number; isImpersonal: boolean }
   | { kind: "load"; root: TypedRoot; part: Part }
   | { kind: "call"; callee: string };
 

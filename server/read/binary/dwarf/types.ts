@@ -67,7 +67,12 @@ export class Types {
     return cached(this.variables, place, () => {
       const node = nodeAt(place);
       const name = nameOf(having(node, Attribute.name));
-      return name ? { name: shortened(name), type: this.typeOf(having(node, Attribute.type)) } : undefined;
+      if (!name) return undefined;
+      const file = this.declarationOf(
+        having(node, Attribute.declarationFile),
+        having(node, Attribute.declarationLine),
+      )?.file;
+      return { name: shortened(name), type: this.typeOf(having(node, Attribute.type)), file };
     });
   }
 
