@@ -16,7 +16,7 @@ interface Case {
   gaps?: boolean;
 }
 
-export const CASES: Record<string, Record<string, Case>> = {
+const CASES: Record<string, Record<string, Case>> = {
   "known.c": {
     walk: { all: ["@speed.y: float"] },
     pick: {

@@ -23,6 +23,8 @@ interface Unit extends Extent {
 
 /** A change must leave no more than this part of the lines. A split is more work, so it has to gain more. */
 const WORTHWHILE = { order: 0.8, split: 0.6 };
+/** Code that uses more of an object than this works on few of them, which then stay in the cache. */
+const MAX_ORDERED_LINES = 4;
 const MAX_ALIGNMENT = 16;
 const MAX_DEPTH = 4;
 
@@ -84,7 +86,7 @@ export function suggestionFor(layout: Layout, canOrder: boolean): Suggestion | u
       : undefined;
   if (split && split.lines <= WORTHWHILE.split * Math.min(lines, order?.lines ?? lines)) return split;
   const saves = order && (order.lines <= WORTHWHILE.order * lines || order.lines <= lines - 1);
-  if (saves) return order;
+  if (saves && order.lines <= MAX_ORDERED_LINES) return order;
   return split && split.lines <= WORTHWHILE.split * lines ? split : undefined;
 }
 

@@ -68,7 +68,7 @@ export class Bindings {
   /** For each instruction of a block, and each register whose value or variables have just changed, the claims on it. */
   claimsIn(block: Block): Claim[][][] {
     return getOrCreate(this.changes, block, () => {
-      const claims = this.inRegisters.get(block) ?? [];
+      const claims = (this.inRegisters.get(block) ?? []).filter((claim) => !isOverrun(claim, block));
       return claims.length === 0
         ? []
         : block.ops.map((op, index) => freshClaims(claims, op, block.ops[index - 1]));
@@ -165,6 +165,19 @@ export class Bindings {
 
 function covers({ start, end }: Binding, { address }: Op): boolean {
   return start <= address && address < end;
+}
+
+/** gcc can let a location run on into another variable's code. No pointer is the result of 32-bit arithmetic. */
+function isOverrun({ binding, register, value }: Claim, { ops }: Block): boolean {
+  const isNarrowed = ({ effects }: Op): boolean =>
+    effects?.writes[0] === register &&
+    effects.bits < 8 * POINTER_BYTES &&
+    effects.constant === undefined &&
+    effects.accesses.length === 0;
+  return (
+    value.root !== undefined &&
+    ops.some((op, index) => index > 0 && covers(binding, op) && isNarrowed(ops[index - 1]))
+  );
 }
 
 function freshClaims(claims: Claim[], op: Op, previous: Op | undefined): Claim[][] {

@@ -20,7 +20,7 @@ export interface Part {
 }
 
 /** So many bytes, at an offset plus terms. */
-export interface Extent {
+interface Bytes {
   offset: number;
   bytes: number;
   terms: readonly Term[];
@@ -31,12 +31,12 @@ const MAX_STEPS = 24;
 const MAX_VISITS = 400;
 
 /** Undefined where the bytes cannot be that type's, or where it is not certain whose they are. */
-export function partsOf(type: DataType, extent: Extent): Part[] | undefined {
+export function partsOf(type: DataType, extent: Bytes): Part[] | undefined {
   return new Descent().into(type, extent, []);
 }
 
 /** The same in an array of that type, which may go on in both directions. */
-export function partsOfElements(type: DataType, extent: Extent): Part[] | undefined {
+export function partsOfElements(type: DataType, extent: Bytes): Part[] | undefined {
   return new Descent().intoElements(type, extent, []);
 }
 
@@ -144,7 +144,7 @@ function holdsData({ type, offset: start }: Member, offset: number, bytes: numbe
 class Descent {
   private visits = 0;
 
-  into(type: DataType, extent: Extent, steps: Step[]): Part[] | undefined {
+  into(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {
     if (steps.length > MAX_STEPS || ++this.visits > MAX_VISITS || extent.offset < 0) return undefined;
     if (type.kind === "array") return this.intoArray(type, extent, steps);
     if (type.kind === "union" || type.isEnum) return this.intoUnion(type, extent, steps);
@@ -152,7 +152,7 @@ class Descent {
     return type.kind === "scalar" || type.kind === "pointer" ? itself(type, extent, steps) : undefined;
   }
 
-  intoElements(type: DataType, { offset, bytes, terms }: Extent, steps: Step[]): Part[] | undefined {
+  intoElements(type: DataType, { offset, bytes, terms }: Bytes, steps: Step[]): Part[] | undefined {
     const { size } = type;
     if (!(size > 0 && size < Infinity)) return undefined;
     const first = Math.floor(offset / size);
@@ -180,7 +180,7 @@ class Descent {
     return tail && wholeOnly([...head, ...tail]);
   }
 
-  private intoArray(type: DataType, extent: Extent, steps: Step[]): Part[] | undefined {
+  private intoArray(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {
     const { offset, bytes, terms } = extent;
     const last = steps.at(-1);
     const size = last?.kind === "member" && isFlexible(last.owner, last.member) ? Infinity : type.size;
@@ -191,7 +191,7 @@ class Descent {
     return terms.length > 0 && isNearEnd ? undefined : this.intoElements(type.target, extent, steps);
   }
 
-  private intoRecord(type: DataType, extent: Extent, steps: Step[]): Part[] | undefined {
+  private intoRecord(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {
     const { offset, bytes, terms } = extent;
     const members = overlapping(type, offset, bytes);
     if (members.length === 0 || (members.length > 1 && terms.length > 0)) return undefined;
@@ -208,7 +208,7 @@ class Descent {
     return members.length > 1 ? wholeOnly(parts) : parts;
   }
 
-  private intoMember(owner: DataType, member: Member, extent: Extent, outer: Step[]): Part[] | undefined {
+  private intoMember(owner: DataType, member: Member, extent: Bytes, outer: Step[]): Part[] | undefined {
     const steps: Step[] = [...outer, { kind: "member", owner, member }];
     const { terms } = extent;
     if (member.bits)
@@ -222,7 +222,7 @@ class Descent {
   }
 
   /** Compilers narrow, widen and copy through any member, so an access's size does not tell which one is meant. */
-  private intoUnion(type: DataType, extent: Extent, steps: Step[]): Part[] | undefined {
+  private intoUnion(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {
     const members = overlapping(type, extent.offset, extent.bytes);
     const only = members.length === 1 && extent.bytes <= members[0].size ? members[0] : undefined;
     const inner = only && this.intoMember(type, only, extent, steps);
@@ -236,7 +236,7 @@ class Descent {
   }
 }
 
-function itself(type: DataType, { offset, bytes, terms }: Extent, steps: Step[]): Part[] | undefined {
+function itself(type: DataType, { offset, bytes, terms }: Bytes, steps: Step[]): Part[] | undefined {
   const fits = terms.length === 0 && offset + bytes <= type.size;
   return fits ? [{ steps, type, count: 1, isPartial: bytes < type.size }] : undefined;
 }

@@ -16,7 +16,7 @@ import { type AnalyzedFunction, skidOf } from "../open/analyzedFunction";
 import type { OpenProfile } from "../open/openProfile";
 
 /** Both are shares of the whole run. */
-export interface Shares {
+interface Shares {
   share: number;
   misses: number;
 }
@@ -36,7 +36,7 @@ export interface TypeTally {
   uses: Use[];
 }
 
-export interface MemberTally extends Shares {
+interface MemberTally extends Shares {
   owner: DataType;
   member: Member;
   module: ProfiledModule;

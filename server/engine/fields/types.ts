@@ -11,7 +11,7 @@ import type { DataType, Declaration } from "../../model/dataType";
 import { ownFrames } from "../../profile/sourceCost";
 import type { TypeTally, Use } from "./tallies";
 
-export interface Setting {
+interface Setting {
   lineSize: number;
   hasMisses: boolean;
   lineOf: (declared: Declaration, name: string) => SourceLine;

@@ -13,7 +13,7 @@ import type { Types } from "./types";
 import type { EntryPlace } from "./unit";
 import { expressionOf } from "./variables";
 
-export interface Locals extends Pick<FunctionData, "entry" | "frameBase" | "bindings"> {
+interface Locals extends Pick<FunctionData, "entry" | "frameBase" | "bindings"> {
   /** By the address that each call returns to. */
   callees: Map<number, EntryPlace>;
 }
