@@ -1,14 +1,16 @@
+// Show Fields draws the costliest struct types over their cache lines.
 // Find False Sharing ranks the cache lines that threads contend for. It uses the open profile if that has data
 // addresses, and else records the target. Show Memory Tiers plots the latency of the loads at the cursor.
 
 import * as vscode from "vscode";
 import type { RenderedPage } from "../server/api/pages";
-import { SharingRequest, TiersRequest } from "../server/api/requests/memory";
+import { FieldsRequest, SharingRequest, TiersRequest } from "../server/api/requests/memory";
 import { announce, command, offering, requireTrust } from "./messages";
 import type { Parts } from "./parts";
 import { recordRun } from "./profileFunction";
 import { EditorError, editTarget } from "./remedies";
 
+const FIELDS_PAGE = "fields";
 const SHARING_PAGE = "sharing";
 const TIERS_PAGE = "tiers";
 /** Every profile that describes its loads offers it. */
@@ -20,9 +22,15 @@ export function registerMemoryPages(parts: Parts): vscode.Disposable {
       const hasLoads = parts.session.profile?.events.some(({ name }) => name === LOAD_EVENT) ?? false;
       void vscode.commands.executeCommand("setContext", "asmheat.hasLoads", hasLoads);
     }),
+    command("asmheat.showFields", () => showFields(parts)),
     command("asmheat.findFalseSharing", () => findFalseSharing(parts)),
     command("asmheat.showMemoryTiers", () => showMemoryTiers(parts)),
   );
+}
+
+async function showFields({ session, pages }: Parts): Promise<void> {
+  const page = await session.requestWithProgress("Naming loads and stores", FieldsRequest, {});
+  pages.show(FIELDS_PAGE, page, () => session.request(FieldsRequest, {}));
 }
 
 async function findFalseSharing(parts: Parts): Promise<void> {

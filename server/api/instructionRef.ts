@@ -8,4 +8,6 @@ export interface InstructionRef {
   mnemonic: string;
   /** In the view's syntax on x86, with a branch's target by name. */
   text: string;
+  /** What its memory operand is in the source, where that was asked for and is certain. */
+  access?: string;
 }

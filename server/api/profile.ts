@@ -14,7 +14,7 @@ import type { Stacks } from "./stacks";
 export type HeatChoice = "measured" | "confident" | "corrected";
 export type Syntax = (typeof SYNTAXES)[number];
 
-/** Which instructions get the name of their memory operand: all, or those in and just before sampled blocks. */
+/** Which instructions get the name of their memory operand: all, or those in and just before sampled blocks, unless the function is very long. */
 export type NameChoice = "all" | "sampled";
 
 /** How the user wants to see a profile. */

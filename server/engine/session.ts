@@ -280,8 +280,9 @@ export class Session {
   }
 
   /** The fields that a source line declares and that sampled code touches, costliest first. */
-  fieldsDeclaredAt(cursor: SourceCursor, view: View, task: Task = {}): Promise<DeclaredFieldCost[]> {
-    return this.fieldCosts.declaredAt(cursor, view, task);
+  async fieldsDeclaredAt(cursor: SourceCursor, view: View, task: Task = {}): Promise<DeclaredFieldCost[]> {
+    const mayDeclare = this.sources.documents.at(cursor.path).mayDeclareField(cursor.line);
+    return mayDeclare ? this.fieldCosts.declaredAt(cursor, view, task) : [];
   }
 
   /** Undefined if the recording has no data addresses. */

@@ -10,14 +10,14 @@ const LOAD_LINE = "unsigned cell =";
 describe("reading at a glance, in VS Code", () => {
   requires("x86-64", "perf", "gcc", ...EDITOR_TOOLS);
 
-  /** The rows in view, other than quoted source, that run past the listing's right edge. */
+  /** The rows in view, other than those that end in quoted source or a name, that run past the listing's right edge. */
   const cutRows = () =>
     workbench.listing.root.evaluate((editor) => {
       const edge = editor.querySelector(".decorationsOverviewRuler").getBoundingClientRect().left;
       return [...editor.querySelectorAll(".lines-content .view-line > span")]
         .filter((row) => row.getBoundingClientRect().right > edge)
         .map((row) => row.textContent.replaceAll("\u00a0", " "))
-        .filter((text) => !/; grid\.c:\d+ {2}/.test(text));
+        .filter((text) => !/; grid(\.c:\d+ {2}|\[)/.test(text));
     });
 
   scenario("a user reads a profile in a small window, and tries the Arm sample", () => {
@@ -50,6 +50,10 @@ describe("reading at a glance, in VS Code", () => {
       assert.match(await page.locator("body").innerText(), /grid\.c:\d+: loop vectorized/);
       await workbench.screenshot("glance-remarks");
       await workbench.runCommand("View: Close Editor");
+    });
+
+    step("names the load by its array", async () => {
+      assert.match(await workbench.hoverText(workbench.listing, "; grid["), /Its operand is grid\[/);
     });
 
     step("fits the answer and the code beside the source, in 1,366 pixels", async () => {

@@ -1,8 +1,12 @@
-// The pages about memory: contended cache lines, and memory tiers.
+// The pages about memory: struct types, contended cache lines, and memory tiers.
 
 import { RequestType } from "vscode-languageserver-protocol";
 import type { RenderedPage } from "../pages";
 import type { SourcePosition } from "./protocol";
+
+export const FieldsRequest = new RequestType<{ workDoneToken?: string }, RenderedPage, void>(
+  "asmheat/fields",
+);
 
 /** Null if no profile is open, or it has no data addresses. */
 export const SharingRequest = new RequestType<{ workDoneToken?: string }, RenderedPage | null, void>(

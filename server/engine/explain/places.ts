@@ -15,8 +15,8 @@ import type { OpenProfile } from "../open/openProfile";
 import type { Candidate } from "./candidate";
 
 export async function placed(
-  { place }: Candidate,
-  { handles }: OpenProfile,
+  { place, limit }: Candidate,
+  { handles, names }: OpenProfile,
   analyze: Analyze,
 ): Promise<Partial<Answer>> {
   if (!place) return {};
@@ -28,9 +28,11 @@ export async function placed(
   const analyzed = result instanceof UserError ? undefined : result;
   const op = analyzed?.analysis.code.ops.findLast((each) => each.address <= (address ?? -1));
   const frame = ownLineAt(host, (op && standInFor(op, host))?.address ?? address);
+  const isOfData = limit.cause === "memory" || limit.cause === "contention";
+  const access = isOfData && op && analyzed ? names.quickNameOf(op, analyzed) : undefined;
   return {
     function: handles.ref(host),
-    at: op && refOf(op),
+    at: op && { ...refOf(op), access },
     source: frame && handles.lineOf(host, frame),
     sourceText: frame && analyzed?.sourceText.quote(frame),
     language: binary && host.routine ? languageOf(binary, host.routine) : "c",

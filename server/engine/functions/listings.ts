@@ -41,10 +41,13 @@ export class Listings {
   async of(subject: ProfiledFunction, view: View): Promise<FunctionListing> {
     const event = this.open.eventOf(view);
     const analyzed = await this.open.analyses.of(subject, view);
-    const conclusions = conclusionsOf(analyzed.analysis, event, view.disabledRules);
-    const analysis = await this.inSyntax(conclusions, subject, view);
-    const answers = await this.eachInSyntax(await this.answers.ofFunction(subject, view), view);
     const code = this.withNames(await this.disassembly(analyzed, view.syntax), analyzed, view);
+    const conclusions = conclusionsOf(analyzed.analysis, event, view.disabledRules);
+    const analysis =
+      code.syntax === "att"
+        ? withQuotesFrom(code, conclusions)
+        : { ...conclusions, findings: withQuotesFrom(code, conclusions.findings) };
+    const answers = await this.eachInSyntax(await this.answers.ofFunction(subject, view), view);
     const calls = this.callsIn(analyzed, event);
     const skid = skidOf(analyzed, event);
     const isEstimate = followsEstimate(analyzed, event, view.heat);

@@ -1,4 +1,4 @@
-// The analysis quotes x86 code in Intel syntax. This spells its quotes as the listing does.
+// The analysis quotes x86 code in Intel syntax. This spells its quotes as the listing does, with the names of their operands.
 
 import type { InstructionRef } from "../../api/instructionRef";
 import type { Disassembly } from "../../api/listing";
@@ -19,8 +19,10 @@ function isInstructionRef(value: object): value is InstructionRef {
 }
 
 /** A branch to a named target reads the same in both syntaxes. */
-function respelled(ref: InstructionRef, { instructions }: Disassembly): InstructionRef {
+function respelled(ref: InstructionRef, { instructions, syntax }: Disassembly): InstructionRef {
   const instruction = instructions.at(ref.index);
   if (instruction?.address !== ref.address || instruction.destination?.isTarget) return ref;
-  return { ...ref, text: `${instruction.mnemonic} ${instruction.operands}`.trimEnd() };
+  const { mnemonic, operands, access } = instruction;
+  const text = syntax === "att" ? `${mnemonic} ${operands}`.trimEnd() : ref.text;
+  return { ...ref, text, access: ref.access ?? access?.expression };
 }

@@ -8,6 +8,9 @@ import { getOrCreate } from "../../base/collections";
 import { programDataOf } from "../../profile/programData";
 import type { AnalyzedFunction } from "./analyzedFunction";
 
+/** Naming follows values through a whole function, which for a longer one would be felt in a command that only prints it. */
+const MAX_QUICK_LENGTH = 4000;
+
 export class Names {
   private readonly names = new WeakMap<AnalyzedFunction, AccessNames | undefined>();
 
@@ -19,9 +22,17 @@ export class Names {
     });
   }
 
+  /** The name of one access, unless working that out would be felt. */
+  quickNameOf(op: Op, analyzed: AnalyzedFunction): string | undefined {
+    return isQuick(analyzed) ? this.of(analyzed)?.nameOf(op)?.expression : undefined;
+  }
+
   /** A copy of the disassembly, in which the chosen instructions have their `access`. */
   addTo(code: Disassembly, analyzed: AnalyzedFunction, choice: NameChoice): Disassembly {
-    const chosen = new Set(choice === "all" ? analyzed.analysis.code.ops : sampledOps(analyzed));
+    if (choice === "sampled" && !isQuick(analyzed)) return code;
+    const chosen = new Set(
+      choice === "all" || !analyzed.profile.isRecorded ? analyzed.analysis.code.ops : sampledOps(analyzed),
+    );
     const { ops } = analyzed.analysis.code;
     const instructions = code.instructions.map((instruction, index) => {
       const access = chosen.has(ops[index]) ? this.of(analyzed)?.nameOf(ops[index]) : undefined;
@@ -29,6 +40,10 @@ export class Names {
     });
     return { ...code, instructions };
   }
+}
+
+function isQuick({ instructions }: AnalyzedFunction): boolean {
+  return instructions.length <= MAX_QUICK_LENGTH;
 }
 
 /** Those of the blocks that have samples, and of the blocks that lead to them, from which samples skid. */

@@ -37,6 +37,12 @@ export class Document {
     return this.functions().find((candidate) => spansLine(candidate, line));
   }
 
+  /** A quick test, which spares the analysis of every hot function when the pointer rests on any other line. */
+  mayDeclareField(line: number): boolean {
+    const text = this.lines().at(line - 1) ?? "";
+    return text.includes(";") && !/^\s*(#|\/\/|using |typedef )/.test(text) && !this.functionAt(line);
+  }
+
   requireFunction({ line, name }: SourceCursor): SourceFunction {
     const named = this.functions().filter((candidate) => name === undefined || candidate.name === name);
     const source =

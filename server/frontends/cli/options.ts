@@ -106,7 +106,7 @@ export function viewOf({
     core,
     disabledRules: disable,
     syntax,
-    names: json ? "all" : undefined,
+    names: json ? "all" : "sampled",
     heat: corrected ? "corrected" : measured ? "measured" : "confident",
   };
 }

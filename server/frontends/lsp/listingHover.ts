@@ -48,7 +48,7 @@ function marksAt({ analysis }: FunctionListing, index: number): Mark[] {
 
 /** It begins with the cause and the fix, since the editor cuts a long hover short. */
 async function instructionHover(view: ListingView, index: number): Promise<string | undefined> {
-  const { mnemonic, frames } = view.listing.code.instructions[index];
+  const { mnemonic, frames, access } = view.listing.code.instructions[index];
   const { meaning, timing } = await view.shown.session.instruction(view.id, index, view.shown.view);
   const origins = frames.map(
     (frame, depth) =>
@@ -59,6 +59,7 @@ async function instructionHover(view: ListingView, index: number): Promise<strin
   const parts = [
     ...answers.map(({ answer }) => answerSection(answer)),
     ...marks.filter(({ role }) => role === "hazard").map(markSection),
+    access && `Its operand is **${escape(access.expression)}**, of type ${escape(access.type)}.`,
     meaning && `**${mnemonic}**: ${meaning.replace(/[[\]_]/g, "\\$&")}`,
     ...(view.listing.profile.isRecorded ? costSections(view, index) : []),
     ...marks.filter(({ role }) => role !== "hazard").map(markSection),

@@ -3,10 +3,11 @@
 import type { Connection } from "vscode-languageserver";
 import { URI } from "vscode-uri";
 import type { FunctionRef } from "../../api/profile";
-import { SharingRequest, TiersRequest } from "../../api/requests/memory";
+import { FieldsRequest, SharingRequest, TiersRequest } from "../../api/requests/memory";
 import { isAnalysisListing, type SourcePosition } from "../../api/requests/protocol";
 import { baseName } from "../../base/text";
 import type { Session } from "../../engine/session";
+import { fieldsSections } from "../../report/memory/fields";
 import { DEFAULT_LINES_SHOWN, sharingSections } from "../../report/memory/sharing";
 import { tiersSections } from "../../report/memory/tiers";
 import { cursorAt, isFile } from "./editorFiles";
@@ -17,6 +18,13 @@ import { asTask } from "./requests";
 import type { Workspace } from "./workspace";
 
 export function handleMemory(connection: Connection, workspace: Workspace): void {
+  connection.onRequest(FieldsRequest, ({ workDoneToken }, cancellation) =>
+    asTask(connection, workDoneToken, cancellation, async (task) => {
+      const shown = workspace.required;
+      const sections = fieldsSections(await shown.session.fields(shown.view, task));
+      return renderedPage({ title: "Fields", sections }, shown);
+    }),
+  );
   connection.onRequest(SharingRequest, ({ workDoneToken }, cancellation) =>
     asTask(connection, workDoneToken, cancellation, async (task) => {
       const { shown } = workspace;

@@ -11,7 +11,7 @@ import {
 import type { SourceState } from "../../api/requests/sourceState";
 import type { FoundPlaces, LineHeat, SourceFunctionCosts, SourceHeat } from "../../api/source";
 import { formatAddress } from "../../base/address";
-import { countOf, listSome, printable } from "../../base/text";
+import { countOf, formatShare, listSome, printable } from "../../base/text";
 import { heatBy, markEstimate } from "../../report/figures";
 import { cursorAt, pathOf } from "./editorFiles";
 import { costTable, escape, estimateLine, speSection } from "./markdown";
@@ -89,6 +89,19 @@ export async function sourceHover(
     breakdown("Compiled into", entry.hosts),
     heat.doubt ? DOUBTS[heat.doubt] : "",
   ].join("\n\n");
+}
+
+export async function fieldsHover(
+  { session, view, info }: ProfileView,
+  position: SourcePosition,
+): Promise<string> {
+  const fields = await session.fieldsDeclaredAt(cursorAt(position), view);
+  const lines = fields.map(({ owner, name, offset, size, share, misses }) => {
+    const ofMisses = misses === undefined ? "" : `, and ${formatShare(misses)} of its misses`;
+    const cost = `an estimated ${formatShare(share)} of the program's ${escape(info.event.label)}${ofMisses}`;
+    return `**${escape(`${owner}.${name}`)}**: loads and stores of it take ${cost}. It has ${countOf(size, "byte")}, at offset ${offset}.`;
+  });
+  return lines.join("\n\n");
 }
 
 function breakdown(title: string, parts: LineHeat["hosts"]): string {

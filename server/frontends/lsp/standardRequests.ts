@@ -11,7 +11,7 @@ import { answerSection, skidSection } from "./markdown";
 import type { PlainClient } from "./plain/client";
 import { answering } from "./requests";
 import { callLenses, callsHover } from "./sourceCalls";
-import { functionLenses, sourceHover } from "./sourceView";
+import { fieldsHover, functionLenses, sourceHover } from "./sourceView";
 import type { Workspace } from "./workspace";
 
 /** `plain` gives nothing where the client is our own extension. */
@@ -37,6 +37,7 @@ export function handleStandardRequests(
     return [
       ...answers.filter(({ limit }) => !said.includes(limit.cause)).map((answer) => answerSection(answer)),
       await sourceHover(shown, position),
+      await fieldsHover(shown, position),
       callsHover(shown, position),
       ...(await skidMarksAt(shown, position)).map(skidSection),
     ];

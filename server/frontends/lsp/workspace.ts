@@ -157,7 +157,7 @@ export class Workspace {
     // One setting of the core serves binaries of both architectures.
     return new ProfileView(
       session,
-      { ...DEFAULT_VIEW, isCoreOptional: true, ...this.settings, ...heat },
+      { ...DEFAULT_VIEW, isCoreOptional: true, names: "all", ...this.settings, ...heat },
       this.editor,
     );
   }

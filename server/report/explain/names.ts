@@ -29,8 +29,17 @@ export function conditionIn(line: Line): string | undefined {
 }
 
 /** A constant index picks a part of one item, so what has only those is not the data that is too large. */
-export function arrayIn(line: Line): string | undefined {
-  return onlyMatch(line, String.raw`([\p{L}_][\p{L}\d_]*(?:(?:\.|->)[\p{L}_][\p{L}\d_]*)*)\[(?!\d+\])`);
+export function arrayIn(line: Line & Pick<Answer, "at">): string | undefined {
+  const [, array] = /^([^[(…]+)\[(?!\d+\])/.exec(line.at?.access ?? "") ?? [];
+  return array
+    ? code(array)
+    : onlyMatch(line, String.raw`([\p{L}_][\p{L}\d_]*(?:(?:\.|->)[\p{L}_][\p{L}\d_]*)*)\[(?!\d+\])`);
+}
+
+/** The field of an array's element that an access reads. */
+export function fieldIn({ at }: Pick<Answer, "at">): string | undefined {
+  const [, field] = /\]\.([\p{L}\d_.]+)$/u.exec(at?.access ?? "") ?? [];
+  return field && code(field);
 }
 
 function codeOf({ sourceText = "" }: Line): string {

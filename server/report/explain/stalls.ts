@@ -5,7 +5,7 @@ import { formatCount, listSome } from "../../base/text";
 import { missSentence } from "../findings/measured";
 import { cite } from "../findings/phrases";
 import { cyclesText } from "../listing/loops";
-import { accumulatorIn, arrayIn, conditionIn, divisorIn } from "./names";
+import { accumulatorIn, arrayIn, conditionIn, divisorIn, fieldIn } from "./names";
 import {
   type AnswerOf,
   type AnswerWords,
@@ -36,14 +36,14 @@ function prefetching({ limit: { footprint }, language }: AnswerOf<"memory">): st
 }
 
 function memoryFix(answer: AnswerOf<"memory">): string {
-  const data = arrayIn(answer) ?? "the data";
+  const [data, field] = [arrayIn(answer) ?? "the data", fieldIn(answer)];
   return {
     chase:
       "Walk over fewer items, keep them in an array in the order that they are visited, or follow several chains at once.",
     strided: answer.limit.isNested
-      ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep this field in an array of its own.`
-      : `Keep what this loop reads of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
-    search: "Keep the field that is tested in an array of its own, or beside the pointer to its item.",
+      ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep ${field ?? "this field"} in an array of its own.`
+      : `Keep ${field ?? "what this loop reads"} of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
+    search: `Keep ${field ?? "the field that is tested"} in an array of its own, or beside the pointer to its item.`,
     scattered: `Make ${data} smaller, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
     stream: "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
   }[answer.limit.pattern];

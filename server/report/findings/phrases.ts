@@ -19,9 +19,9 @@ export interface Fix {
   source: string;
 }
 
-/** Names an instruction in a message: "`ldr x0, [x1]` at 0x1340". */
-export function cite({ text, address }: InstructionRef): string {
-  return `\`${text}\` at ${formatAddress(address)}`;
+/** Names an instruction in a message: "`ldr x0, [x1]` at 0x1340 (`node->next`)". */
+export function cite({ text, address, access }: InstructionRef): string {
+  return `\`${text}\` at ${formatAddress(address)}${access ? ` (\`${access.replaceAll("`", "'")}\`)` : ""}`;
 }
 
 /** Joins the sentences that are there. */

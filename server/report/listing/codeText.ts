@@ -1,23 +1,24 @@
 // An instruction, and a line of source, as a listing writes them.
 
 import type { DisassembledInstruction, ListedFrame } from "../../api/listing";
-import { printable } from "../../base/text";
+import { printable, truncate } from "../../base/text";
 
 const MNEMONIC_WIDTH = 7;
+const MAX_ACCESS_LENGTH = 48;
 const REMARKS = {
   compiled: "",
   differs: "(file changed since the build)",
   newer: "(file is newer than the build)",
 };
 
-export function codeText({ mnemonic, operands, destination }: DisassembledInstruction): string {
-  let rest = operands;
-  if (destination?.title) {
-    const name = printable(destination.title);
-    rest = destination.isTarget
+/** A name from the source takes the place of a global's symbol. */
+export function codeText({ mnemonic, operands, destination, access }: DisassembledInstruction): string {
+  const name = printable(destination?.title ?? "");
+  const remark = access ? truncate(access.expression, MAX_ACCESS_LENGTH) : name;
+  const rest =
+    destination?.isTarget && name
       ? operands.slice(0, operands.lastIndexOf(" ") + 1) + name
-      : `${operands}  ; ${name}`;
-  }
+      : operands + (remark && `  ; ${remark}`);
   return rest ? `${mnemonic.padEnd(MNEMONIC_WIDTH)} ${rest}` : mnemonic;
 }
 
