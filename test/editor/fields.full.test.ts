@@ -47,7 +47,7 @@ describe("struct fields, in VS Code", () => {
     });
 
     step("hovers its declaration", async () => {
-      const hover = await workbench.hoverText(workbench.source, "double mass");
+      const hover = await workbench.hoverText(workbench.source, "double mass", "offset");
       assert.match(
         hover,
         /Body\.mass: loads and stores of it take an estimated \d+\.\d%.*8 bytes, at offset 8/,

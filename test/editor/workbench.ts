@@ -228,13 +228,10 @@ export class Workbench {
     return recording;
   }
 
-  hoverText(pane: Pane, text: string) {
+  hoverText(pane: Pane, text: string, hasText = "samples") {
     return eventually(async () => {
       await pane.hover(text);
-      return this.page
-        .locator(".monaco-hover:visible", { hasText: "samples" })
-        .first()
-        .innerText({ timeout: 3000 });
+      return this.page.locator(".monaco-hover:visible", { hasText }).first().innerText({ timeout: 3000 });
     });
   }
 

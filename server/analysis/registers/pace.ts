@@ -114,8 +114,7 @@ function risingRuns(ticks: Tick[], loop: Loop): Reading[][] {
   const usual = maxBy(places.values(), ({ length }) => length) ?? [];
   const runs: Reading[][] = [];
   usual.forEach((reading, index) => {
-    if (index > 0 && usual[index - 1].count <= reading.count)
-      runs[runs.length - 1].push(reading);
+    if (index > 0 && usual[index - 1].count <= reading.count) runs[runs.length - 1].push(reading);
     else runs.push([reading]);
   });
   return runs;

@@ -3,6 +3,7 @@
 import type { Op } from "../../analysis/code";
 import { refOf } from "../../analysis/ref";
 import type { Answer } from "../../api/explain";
+import type { InstructionRef } from "../../api/instructionRef";
 import type { ElfAddress } from "../../base/address";
 import { maxBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
@@ -28,11 +29,15 @@ export async function placed(
   const analyzed = result instanceof UserError ? undefined : result;
   const op = analyzed?.analysis.code.ops.findLast((each) => each.address <= (address ?? -1));
   const frame = ownLineAt(host, (op && standInFor(op, host))?.address ?? address);
+  const named = (ref: InstructionRef): InstructionRef => ({
+    ...ref,
+    access: analyzed && names.quickNameOf(analyzed.analysis.code.ops[ref.index], analyzed),
+  });
   const isOfData = limit.cause === "memory" || limit.cause === "contention";
-  const access = isOfData && op && analyzed ? names.quickNameOf(op, analyzed) : undefined;
   return {
     function: handles.ref(host),
-    at: op && { ...refOf(op), access },
+    limit: "reloads" in limit ? { ...limit, reloads: limit.reloads.map(named) } : limit,
+    at: op && (isOfData ? named(refOf(op)) : refOf(op)),
     source: frame && handles.lineOf(host, frame),
     sourceText: frame && analyzed?.sourceText.quote(frame),
     language: binary && host.routine ? languageOf(binary, host.routine) : "c",

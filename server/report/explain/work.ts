@@ -42,6 +42,13 @@ function mayAlias(limit: ScalarLoop, language: Language): boolean {
   return limit.reloads.length > 0 && language !== "rust";
 }
 
+function reloadedText({ reloads }: ScalarLoop): string {
+  const names = reloads.flatMap(({ access }) => (access ? code(access) : []));
+  return names.length === reloads.length
+    ? listSome([...new Set(names)])
+    : "the pointers, the length and the other fields";
+}
+
 function vectorFix(limit: ScalarLoop, language: Language): string {
   if (limit.errnoCall)
     return "Build with `-O3 -fno-math-errno`, unless the program reads `errno` after a square root.";
@@ -51,7 +58,7 @@ function vectorFix(limit: ScalarLoop, language: Language): string {
   if (limit.earlyExit)
     return "Take the exit out of the loop: check bounds before it, or gather the condition in a flag and test that after each block of elements.";
   if (mayAlias(limit, language))
-    return "Copy the pointers, the length and the other fields into local variables before the loop, and build with `-O3`.";
+    return `Copy ${reloadedText(limit)} into local variables before the loop, and build with \`-O3\`.`;
   return language === "rust"
     ? "Iterate over slices with `iter` and `zip`, and build with `opt-level = 3`."
     : "Build with `-O3`, and mark pointers that never overlap as `__restrict`. " +
