@@ -102,6 +102,11 @@ export function shareText({ share, isOfLatency }: Answer): string {
   return `${formatShare(share, 0)} of ${isOfLatency ? "the sampled latency" : "the run"}`;
 }
 
+/** What goes before the place of an answer that is the sum of several. */
+export function spreadText({ parts, share }: Answer): string | undefined {
+  return parts && (parts[0].share >= share / 2 ? "chiefly" : "in many places, most");
+}
+
 /** A name that was made up from an address says nothing without its module. */
 export function nameOf({ name, title, address, module }: FunctionRef): string {
   if (name !== null) return title;
@@ -111,7 +116,7 @@ export function nameOf({ name, title, address, module }: FunctionRef): string {
 function placed(answer: Answer, name: string | undefined): string {
   const { source } = answer;
   const place = [
-    answer.parts && "chiefly",
+    spreadText(answer),
     name && `in ${name}`,
     source && `at ${baseName(source.file)}:${source.line}`,
   ].filter(Boolean);

@@ -33,7 +33,8 @@ function isOfNoLine(limit: Limit): boolean {
 }
 
 function sumOf(group: Candidate[]): Candidate {
-  const largest = maxBy(group, ({ share }) => share) ?? group[0];
+  const largest =
+    maxBy(group, ({ share, limit }) => share * (limit.cause === "branch" ? limit.part : 1)) ?? group[0];
   return { ...largest, share: shareOf(group), parts: largest.parts ?? partsOf(group) };
 }
 

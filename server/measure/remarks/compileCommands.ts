@@ -61,7 +61,7 @@ async function databaseIn(folder: string, task: Task): Promise<string | undefine
   return unlessRefused(() => printedBy(["ninja", "-t", "compdb"], folder, task, {}, "stdout"));
 }
 
-export function commandsIn(text: string, folder: string, file: string): CompileCommand[] {
+function commandsIn(text: string, folder: string, file: string): CompileCommand[] {
   const parsed = v.safeParse(DatabaseSchema, text);
   const damage = (): UserError =>
     new UserError(`${path.join(folder, DATABASE)} is not a compilation database. Generate it again.`);

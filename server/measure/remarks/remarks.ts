@@ -30,7 +30,7 @@ export interface Compiled {
 }
 
 /** The files of the remarks are real paths. */
-export interface Replayed {
+interface Replayed {
   remarks: PrintedRemark[];
   problems: Problem[];
 }

@@ -1,7 +1,15 @@
 // Answers as the sections of a page: where, why, the fix and the gain, and then the evidence.
 
 import type { Answer, Explanation } from "../../api/explain";
-import { answerFacts, causeText, nameOf, shareText, whereText, worthSaying } from "../briefAnswers";
+import {
+  answerFacts,
+  causeText,
+  nameOf,
+  shareText,
+  spreadText,
+  whereText,
+  worthSaying,
+} from "../briefAnswers";
 import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
 import { answerWords } from "./words";
@@ -35,7 +43,7 @@ function linkedPlace(answer: Answer): (string | Span)[] {
   if (!host) return [shareText(answer)];
   const link = host.hasCode ? { function: host, address: at?.address } : undefined;
   return [
-    `${shareText(answer)}, ${answer.parts ? "chiefly " : ""}in `,
+    `${shareText(answer)}, ${[spreadText(answer), "in "].join(" ").trimStart()}`,
     { text: nameOf(host), style: "code", link },
     ...(source ? [" at ", sourceSpan(source)] : []),
   ];

@@ -79,7 +79,7 @@ function branchFix(answer: AnswerOf<"branch">): string | undefined {
     select: `Work out both sides, and choose by ${condition} with arithmetic or a select, so that no branch depends on the data.`,
     indirect: "Handle items of one kind together, so that the target repeats.",
     exit: undefined,
-    many: "Make fewer such decisions: visit fewer items, or turn the tests that only choose a value into selects.",
+    many: undefined,
     other:
       answer.gain &&
       `Decide without a branch on ${condition}: look the result up in a table, or combine the tests with \`&\` and select.`,
