@@ -12,10 +12,10 @@ import { ownLineAt } from "./places";
 import { isAllocatorWrapper, isLibraryCall } from "./routines";
 
 /**
- * A fault costs from a microsecond on bare metal to ten in a virtual machine, and one that clears a huge page a few hundred.
- * These are seconds of system time for each fault: up to the first, faults explain it, and from the second on they cannot.
+ * Seconds of system time for each page fault. One costs about a microsecond on bare metal, several in a virtual machine, and a few
+ * hundred if it clears a huge page. So faults explain the time if it is the `usual`, may if it is `slow`, and cannot from `most` on.
  */
-const FAULT_SECONDS = { usual: 12e-6, most: 500e-6 };
+const FAULT_SECONDS = { usual: 5e-6, slow: 12e-6, most: 500e-6 };
 /** The routines that make system calls get samples of their own. With this part of the system time, the calls are many. */
 const TELLING_CALL_PART = 0.1;
 /** Fewer faults leave too few samples to place them by. */
@@ -35,13 +35,13 @@ export function kernelCandidate(
   const hasManyCalls = inCalls >= TELLING_CALL_PART * share;
   const common = { certainty: "measured" as const, share: share + inCalls };
   const limit = { cause: "kernel", seconds, faults: pageFaults?.count } as const;
-  if (pageFaults && perFault <= FAULT_SECONDS.usual && !hasManyCalls) {
+  if (pageFaults && perFault <= FAULT_SECONDS.slow && !hasManyCalls) {
     const { place, part } = chiefSiteOf(profile, pageFaults) ?? {};
     const parts =
       place && part && part < NEARLY_ALL ? [{ name: place.host.title, share: part * share }] : undefined;
     return {
       ...common,
-      certainty: "likely",
+      certainty: perFault <= FAULT_SECONDS.usual ? "likely" : "unsure",
       limit: { ...limit, kind: "pageFaults", partOfFaults: part },
       place,
       parts,
@@ -49,7 +49,7 @@ export function kernelCandidate(
   }
   const call = maxBy(calls, (each) => each.share);
   const { routine } = (call?.limit ?? {}) as Partial<LimitOf<"kernel">>;
-  const areCalls = perFault >= FAULT_SECONDS.most || (hasManyCalls && perFault > FAULT_SECONDS.usual);
+  const areCalls = perFault >= FAULT_SECONDS.most || (hasManyCalls && perFault > FAULT_SECONDS.slow);
   return {
     ...common,
     limit: { ...limit, kind: areCalls ? "systemCalls" : "either", routine },
