@@ -116,6 +116,8 @@ export function instructionsOf(
 export function whyNoCode({ module, routine }: ProfiledFunction): string {
   const { kind, path } = module.recorded;
   if (routine && module.binary?.whyNoBytes) return module.binary.whyNoBytes;
+  const damage = module.problems.find(({ code }) => code === "damaged-binary");
+  if (damage) return damage.message;
   const advice = kind === "file" ? " Use a copy that is not stripped." : "";
   if (module.binary) return `These samples lie outside every known function of ${module.name}.${advice}`;
   if (kind === "file") return module.problems[0].message;

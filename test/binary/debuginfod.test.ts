@@ -63,7 +63,7 @@ describe("debuginfod, against a server on loopback", () => {
 
   it("fetches a hot module's code, debug info, shared file and sources, once, and nothing for a cold one", async () => {
     const listing = await view(["annotate", "-f", "mix"]);
-    assert.match(listing, /mix\.h:6 {2}value \*= 0x2c1b3c6dU;/);
+    assert.match(listing, /mix\.h:6 +value \*= 0x2c1b3c6dU;/);
     assert.deepEqual(requests.toSorted(), Object.keys(served).sort());
     assert.equal(await view(["annotate", "-f", "mix"]), listing);
     assert.equal(requests.length, Object.keys(served).length);

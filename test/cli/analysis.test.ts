@@ -60,10 +60,11 @@ describe("skid, loops and findings on the command line, on a synthetic recording
       [true, false],
     );
     const share = (100 * 8020) / (8000 + 20 * planted.body.length);
-    assert.equal(
-      parseFloat(rowOf(text([planted.recording, "--measured"]), planted.suspect)),
-      Number(share.toFixed(2)),
-    );
+    for (const flags of [[], ["--measured"]])
+      assert.equal(
+        parseFloat(rowOf(text([planted.recording, ...flags]), planted.suspect)),
+        Number(share.toFixed(2)),
+      );
     assertFails(["annotate", planted.recording, "--measured", "--corrected"], 2, /either/);
   });
 
@@ -87,7 +88,7 @@ describe("skid, loops and findings on the command line, on a synthetic recording
       [false, "low"],
     );
     assert.deepEqual([isRed(), isRed("--corrected")], [true, false]);
-    assert.match(text([recording]), /Heat: as measured\. The skid correction is unsure[^]*^cycles$/m);
+    assert.match(text([recording]), /Heat: as measured\. The skid correction is unsure[^]*^ +perf +cycles$/m);
   });
 
   it("corrects neither precise samples nor too few", () => {

@@ -11,7 +11,7 @@ describe("the Arm sample", () => {
     assert.deepEqual([result.answers[0].cause, codesOf(result)], ["memory", ["synthetic"]]);
     assert.match(
       asmheat(["annotate", ...SAMPLE, "-e", "misses"]).stdout,
-      /cell = grid.*\n *9\d\.\d% .* ldr /,
+      /cell = grid.*\n100\.00% +9\d\.\d% .* ldr /,
     );
   });
 

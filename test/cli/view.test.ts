@@ -75,42 +75,43 @@ describe("asmheat top and annotate", () => {
   it("needs neither perf nor binutils", () => {
     const { stdout } = asmheat(["annotate", grid], { env: { ...process.env, PATH: "/nowhere" } });
     assert.equal(stdout, asmheat(["annotate", grid]).stdout);
-    assert.match(stdout, /^ {2}time\b/m);
+    assert.match(stdout, /^ +perf +time\b/m);
   });
 
-  it("prints the percentages of perf annotate with --measured", () => {
-    const theirs = run("perf", [
-      "annotate",
-      "-i",
-      shapes,
-      "--stdio",
-      "--no-source",
-      "-s",
-      "geometry::total<geometry::Point>",
-    ]);
-    const ours = asmheat([
-      "annotate",
-      shapes,
-      "--measured",
-      "-f",
-      "_ZN8geometry5totalINS_5PointEEET_RKSt6vectorIS2_SaIS2_EE",
-    ]).stdout;
-    const shares = (text, row) =>
-      [...text.matchAll(row)]
-        .filter(([, share]) => Number(share) > 0)
-        .map(([, share, address]) => [address, Number(share)]);
-    const [expected, actual] = [
-      shares(theirs, /^ +([\d.]+) +: +([0-9a-f]+):/gm),
-      shares(ours, /^ {0,5}([\d.]+)%(?: +[<\d.]+%)? +([0-9a-f]{4}) {2}\w+/gm),
-    ];
-    assert.ok(expected.length > 0);
-    assert.deepEqual(
-      actual.map(([address]) => address),
-      expected.map(([address]) => address),
-    );
-    // An exact half may round either way.
-    actual.forEach(([, share], index) => assert.ok(Math.abs(share - expected[index][1]) < 0.011));
-  });
+  for (const flags of [[], ["--measured"]])
+    it(`prints the percentages of perf annotate first, ${flags.length ? "with --measured" : "by default"}`, () => {
+      const theirs = run("perf", [
+        "annotate",
+        "-i",
+        shapes,
+        "--stdio",
+        "--no-source",
+        "-s",
+        "geometry::total<geometry::Point>",
+      ]);
+      const ours = asmheat([
+        "annotate",
+        shapes,
+        ...flags,
+        "-f",
+        "_ZN8geometry5totalINS_5PointEEET_RKSt6vectorIS2_SaIS2_EE",
+      ]).stdout;
+      const shares = (text, row) =>
+        [...text.matchAll(row)]
+          .filter(([, share]) => Number(share) > 0)
+          .map(([, share, address]) => [address, Number(share)]);
+      const [expected, actual] = [
+        shares(theirs, /^ +([\d.]+) +: +([0-9a-f]+):/gm),
+        shares(ours, /^ {0,5}([\d.]+)%(?: +[<~\d.]+%)? +([0-9a-f]{4}) {2}\w+/gm),
+      ];
+      assert.ok(expected.length > 0);
+      assert.deepEqual(
+        actual.map(([address]) => address),
+        expected.map(([address]) => address),
+      );
+      // An exact half may round either way.
+      actual.forEach(([, share], index) => assert.ok(Math.abs(share - expected[index][1]) < 0.011));
+    });
 
   it("finds a function by its mangled, demangled or short name, or its address", () => {
     const { name, symbol, address } = annotate(shapes, "shuffle_and_sort").function;

@@ -64,7 +64,7 @@ describe("Profile Function, in VS Code", () => {
     step("shows the program's output when asked, and says that the timer was sampled", async () => {
       assert.doesNotMatch(await workbench.page.locator(".part.panel").textContent(), /The recording is in/);
       await eventually(async () => assert.match(await workbench.output(), /checksum \d+/));
-      await workbench.notification(/no PMU.*timer cpu-clock/);
+      await workbench.notification(/no PMU.*a timer was sampled/);
       await workbench.clearNotifications();
     });
 

@@ -19,7 +19,7 @@ describe("report, of the bundled recording", () => {
     const html = report(BUNDLED, "--format", "html");
     for (const opening of [
       sectionOf(markdown, "What limits it"),
-      html.slice(0, html.lastIndexOf("What was recorded")),
+      html.slice(0, html.lastIndexOf("What was recorded")).replace(/<\/?code>/g, "`"),
     ])
       for (const words of [first.summary, first.fix, "times as fast", ": a chain of results"])
         assert.ok(opening.includes(words), words);

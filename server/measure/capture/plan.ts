@@ -187,7 +187,7 @@ export class Planner {
       if ("args" in plan) return plan;
     }
     const message =
-      `${pmuObstacle(this.facts).cause} So the timer ${TIMER} was sampled: ` +
+      `${pmuObstacle(this.facts).cause} So a timer was sampled: ` +
       "heat shows time, and there are no cache or branch misses.";
     return this.firstWorking(eventArgs([`${TIMER}:u`]), {
       kind: "timer",

@@ -25,7 +25,7 @@ interface Column {
 }
 
 export const ESTIMATE_HEAD = "estimate";
-const SHARE_WIDTH = "100.00%".length;
+export const SHARE_WIDTH = "100.00%".length;
 const MAX_UNBROKEN_HEAD = "page-faults".length;
 
 export function eventColumns(listing: ListingPreview, isReport: boolean): Figures {

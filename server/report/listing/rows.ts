@@ -129,7 +129,7 @@ function headRows(listing: ListingPreview, heads: string[], isReport: boolean): 
   return [
     ...headingLines(listing, width).map(titleRow),
     ...titleAnswerRows(listing, isReport),
-    ...basisLines(listing, width).map(titleRow),
+    ...basisLines(listing, isReport).map(titleRow),
     { kind: "title", text: "" },
     ...heads.map((text): ListingRow => ({ kind: "columns", text })),
   ];

@@ -18,7 +18,7 @@ const MAX_CODE_LENGTH = 80;
 /** A long listing is joined as it is made, so that the garbage collector need not carry its pieces along. */
 const LINES_PER_PAGE = 256;
 const SCREEN_LINES = 80;
-const AS_PERF_HINT = "These are shares of the program. --measured gives the figures of perf annotate.";
+const WHOLE_HINT = "These are shares of the whole program.";
 
 /** `width` is what the findings are wrapped to. */
 export function renderListing(
@@ -90,7 +90,7 @@ function hotLines(listing: FunctionListing, colors: Colors): string[] {
   ];
   const order = listing.followsEstimate ? "by the estimate" : "";
   const [head, ...body] = alignColumns([[...figures, "hottest lines", order], ...table], figures.length);
-  return ["", colors.bold(head), ...body, ...(isWide ? [] : [colors.dim(AS_PERF_HINT)])];
+  return ["", colors.bold(head), ...body, ...(isWide ? [] : [colors.dim(WHOLE_HINT)])];
 }
 
 /** The top of a long listing has left the screen by the time that it ends. */

@@ -5,7 +5,7 @@ import type { ListingPreview } from "../../api/listing";
 import { countOf, printable, wrap } from "../../base/text";
 import { skidExplanation } from "../findings/words";
 import { operationCaveats } from "../speDetail";
-import { isLikePerf } from "./figures";
+import { hasPerfColumn, isLikePerf } from "./figures";
 
 /** After a comment's "; ". An editor's fits beside the source and the side bar, in a window of 1,366 pixels. */
 export function proseWidth(isReport: boolean): number {
@@ -20,11 +20,12 @@ export function headingLines({ profile, code }: ListingPreview, width: number): 
   ];
 }
 
-export function basisLines(listing: ListingPreview, width: number): string[] {
+export function basisLines(listing: ListingPreview, isReport: boolean): string[] {
   const { profile, code } = listing;
+  const width = proseWidth(isReport);
   return [
     ...(profile.isRecorded
-      ? measurementLines(listing, width)
+      ? measurementLines(listing, isReport)
       : ["Analysis with no recording: nothing here was measured."]),
     ...wrap(coreLine(listing), width),
     ...(code.syntax === "att" ? ["AT&T syntax. Suggested code is in Intel syntax."] : []),
@@ -37,8 +38,9 @@ function coreLine({ analysis, code }: ListingPreview): string {
   return whyUnanalyzed ?? analysis.core.standIn ?? `Core: ${analysis.core.name}.`;
 }
 
-function measurementLines(listing: ListingPreview, width: number): string[] {
+function measurementLines(listing: ListingPreview, isReport: boolean): string[] {
   const { profile, code, analysis } = listing;
+  const width = proseWidth(isReport);
   const { event, total } = profile;
   const narrowing = profile.narrowing.flatMap(({ message }) => wrap(printable(message), width));
   const count = countOf(code.counts.samples[event.index], "sample");
@@ -54,7 +56,7 @@ function measurementLines(listing: ListingPreview, width: number): string[] {
   const showsOperations = isLikePerf(listing) || !["cycles", "timer"].includes(event.kind);
   return [
     share,
-    wholeLine(listing),
+    ...wrap(wholeLine(listing, isReport), width),
     ...narrowing,
     ...(showsOperations ? operationCaveats(profile).shares : []).flatMap((caveat) => wrap(caveat, width)),
     heatLine(listing),
@@ -62,8 +64,10 @@ function measurementLines(listing: ListingPreview, width: number): string[] {
   ];
 }
 
-function wholeLine(listing: ListingPreview): string {
+function wholeLine(listing: ListingPreview, isReport: boolean): string {
   const { ratio } = listing.profile.event;
+  if (hasPerfColumn(listing, isReport))
+    return "Figures are shares of this function, as in perf annotate, and then of the whole program.";
   if (isLikePerf(listing))
     return `Figures are shares of this function${ratio ? ` but ${ratio.name}` : ", as in perf"}.`;
   return ratio ? `Figures are each instruction's ${ratio.name}.` : "Figures are shares of the whole program.";
