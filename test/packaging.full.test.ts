@@ -5,7 +5,7 @@ import { EXAMPLE, ROOT, scratch } from "./support/files";
 import { requires, run } from "./support/tools";
 
 const RECORDING = path.join(EXAMPLE, "recorded/perf.data");
-const HOT_INSTRUCTION = /^ +\d+\.\d\d% +[0-9a-f]+ {2}\w+/m;
+const HOT_INSTRUCTION = /^ +\d+\.\d\d% +~?[\d.]+% +[0-9a-f]+ {2}\w+/m;
 
 describe("from a fresh clone", function () {
   requires("git", "npm");

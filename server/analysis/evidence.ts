@@ -1,6 +1,7 @@
 // What a recording measured in one function, in the terms that skid and the rules ask in.
 
 import type { ProfileEvent } from "../api/event";
+import type { BranchHistory } from "../model/branchHistory";
 import type { Cost } from "../model/cost";
 import type { Footprint, MeasuredLoop, RegisterFindings } from "../model/registerFindings";
 
@@ -19,6 +20,8 @@ export interface Evidence {
   /** There is one for each instruction. */
   costs: Cost[];
   total: Cost;
+  /** Those of the main event's samples in this function, if it has branch records. */
+  branchHistories?: BranchHistory[];
   /** Absent unless registers were sampled. The keys are the addresses of accesses, and of loops' headers. */
   registers?: { footprints: Map<number, Footprint>; loops: Map<number, MeasuredLoop> } & Pick<
     RegisterFindings,

@@ -1,7 +1,9 @@
-// A loop's measured trips and cycles, from the best that the recording has: sampled operations, or else sampled registers.
+// A loop's measured trips and cycles, from the best that the recording has: sampled operations, branch records, or
+// sampled registers.
 
 import type { LoopDiagnosis } from "../api/analysis";
 import type { ProfileEvent } from "../api/event";
+import { fromBranches } from "./branchCounts";
 import type { Op } from "./code";
 import { countsInstructions } from "./evidence";
 import { isInLoop, type Loop } from "./flow/loops";
@@ -13,9 +15,13 @@ type Counts = Pick<LoopDiagnosis, "trips" | "measuredCycles">;
 const LEAST_SAMPLES = 100;
 
 export function countsOf(loop: Loop, measured: Measurements): Counts {
-  const { trips, cycles } = measured.evidence.registers?.loops.get(loop.header.first.address) ?? {};
   const counted = fromOperations(loop, measured);
-  return { trips: counted.trips ?? trips, measuredCycles: counted.measuredCycles ?? cycles };
+  const followed = fromBranches(loop, measured.traces());
+  const inferred = measured.evidence.registers?.loops.get(loop.header.first.address);
+  return {
+    trips: counted.trips ?? followed.trips ?? inferred?.trips,
+    measuredCycles: counted.measuredCycles ?? followed.cycles ?? inferred?.cycles,
+  };
 }
 
 /** SPE names the very operation that it samples. Retired instructions skid, so they count only a loop with one block. */

@@ -3,14 +3,17 @@
 import { ENOUGH_SAMPLES } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
 import type { SampleBasis } from "../api/facts";
-import { getOrCreate, sumBy } from "../base/collections";
+import { getOrCreate, lazy, sumBy } from "../base/collections";
 import type { CoreModel } from "../isa/cores/model";
 import type { CacheSizes, Footprint } from "../model/registerFindings";
 import type { Code, Op } from "./code";
 import type { Evidence } from "./evidence";
 import { correctSkid, type Skid } from "./skid/correct";
+import { tracesOf } from "./traces";
 
 export class Measurements {
+  /** There is none without branch records. */
+  readonly traces = lazy(() => tracesOf(this.code, this.evidence.branchHistories ?? []));
   private readonly skids = new Map<number, Skid>();
 
   constructor(

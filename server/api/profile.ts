@@ -14,7 +14,10 @@ import type { Stacks } from "./stacks";
 export type HeatChoice = "measured" | "confident" | "corrected";
 export type Syntax = (typeof SYNTAXES)[number];
 
-/** Which instructions get the name of their memory operand: all, or those in and just before sampled blocks, unless the function is very long. */
+/**
+ * Which instructions get the name of their memory operand. "sampled" is those in and just before sampled blocks, or all
+ * where there is no recording. It names none in a very long function.
+ */
 export type NameChoice = "all" | "sampled";
 
 /** How the user wants to see a profile. */

@@ -98,6 +98,8 @@ export const QUICK_CASES = [
 ];
 
 const COUNTED = ["memory", "branch"];
+/** These wait for stores. SPE stops timing a store before it misses, so alone it shows no cost. */
+const SLOW_STORES = ["rotate-scan.c"];
 
 /** With cycles alone and no registers, nothing shows whether the loads of these hit. */
 const NEED_MISSES = [
@@ -136,7 +138,7 @@ export function itExplains(name: string) {
       const [{ limit, source }] = (await session.explain(DEFAULT_VIEW)).answers;
       if (limit.cause === "unknown" && flavour === "cycles" && NEED_MISSES.includes(name)) return;
       // With no time, only counted causes show, and with no stacks a library has no caller.
-      if (flavour === "spe alone" && !COUNTED.includes(causes[0]))
+      if (flavour === "spe alone" && (!COUNTED.includes(causes[0]) || SLOW_STORES.includes(name)))
         return assert.ok([...causes, "unknown"].includes(limit.cause), limit.cause);
       const said = `${flavour}: ${limit.cause} at line ${source?.line}`;
       assert.ok(causes.includes(limit.cause), said);

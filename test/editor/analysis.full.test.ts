@@ -83,7 +83,7 @@ describe("skid and hazards, in VS Code, on a synthetic recording of a cross-buil
         "Turn off this rule (missing-load)",
       );
       await problem(/missing-load:/).waitFor({ state: "detached" });
-      await problem(/wait for memory/).waitFor();
+      await problem(/waits for its loads/).waitFor();
       assert.match(
         fs.readFileSync(path.join(planted.folder, ".vscode/settings.json"), "utf8"),
         /"missing-load"/,

@@ -47,7 +47,10 @@ describe("skid and findings in the language server, on a synthetic recording", (
     await listing();
     const entry = await published(load.uri, "memory");
     assert.deepEqual([lineIn(entry), entry.severity], [load.line, WARNING]);
-    assert.match(entry.message, /^\[99% of the run\] .*wait for memory.*\nFix: .*\nGain: .*\nmissing-load: /);
+    assert.match(
+      entry.message,
+      /^\[99% of the run\] .*waits for its loads.*\nFix: .*\nGain: .*\nmissing-load: /,
+    );
     const { location } = entry.relatedInformation[0];
     assert.deepEqual(
       [location.uri, lineIn(location)],
@@ -73,7 +76,7 @@ describe("skid and findings in the language server, on a synthetic recording", (
   it("opens the listing with the answer, repeats it at its instruction, and begins both hovers with it", async () => {
     const contents = await listing();
     const [rows, { line, lastLine }] = [contents.text.split("\n"), rowOf(contents, planted.load)];
-    const answer = /Why[^]*wait for memory[^]*Fix[^]*Gain/;
+    const answer = /Why[^]*waits for its loads[^]*Fix[^]*Gain/;
     assert.match(rows[1], /99% of the run, at grid\.c:31: waiting for/);
     assert.match(rows.slice(line, lastLine + 1).join("\n"), answer);
     for (const position of [load, { uri: listingUri, line }, { uri: listingUri, line: lastLine }]) {

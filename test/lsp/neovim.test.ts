@@ -48,7 +48,7 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
   it("shows the answer on the source, where it follows an edit, and in the listing", () => {
     const lineOfLoad = (findings) => findings.find(({ code }) => code === "memory").line;
     assert.deepEqual([seen.findings, seen.movedFindings].map(lineOfLoad), [loadLine, loadLine + 2]);
-    assert.match(seen.belowCursor, /wait for memory/);
+    assert.match(seen.belowCursor, /waits for its loads/);
   });
 
   it("reaches the listing from a code lens, at its hottest instruction, and removes it on leaving", async () => {

@@ -49,7 +49,7 @@ describe("names of accesses", () => {
       });
       return code.instructions.filter(({ access }) => access).length;
     };
-    assert.deepEqual([await named("all"), await named(undefined), await named("sampled")], [2, 0, 0]);
+    assert.deepEqual([await named("all"), await named(undefined), await named("sampled")], [2, 0, 2]);
     session.close();
   });
 

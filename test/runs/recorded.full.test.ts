@@ -98,9 +98,9 @@ describe("an exported run of generated and kernel code", () => {
 
   it("keeps the jitdump of a recording", () => {
     const here = withProgram();
-    const top = here.json("record", "--", "./jit");
+    const { answers, ...top } = here.json("record", "--", "./jit");
     const there = moved(here);
-    assert.deepEqual(there.json("top", "a"), top);
+    assert.deepEqual([there.json("top", "a"), there.json("explain", "a").answers], [top, answers]);
     assert.match(there.text("annotate", "a", "-f", "countdown").stdout, /dec +ecx[^]*jne/);
   });
 

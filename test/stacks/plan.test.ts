@@ -104,7 +104,10 @@ describe("the plan for call stacks", () => {
       await plan(GRAVITON, {}, /user-regs/, capacity),
     ];
     assert.match(refused, /-m 128K,512K -e arm_spe_0\S+ --user-callchains$/);
-    assert.equal(whole.replace(/ --intr-regs=sp --user-regs=\S+ -e \S+$/, "!"), `${refused}!`);
+    assert.equal(
+      whole.replace(/ --intr-regs=sp --user-regs=\S+ -e \S+ -e page-faults\S+$/, "!"),
+      `${refused}!`,
+    );
   });
 
   it("takes as large a buffer for them as the user may lock", async () => {
@@ -112,7 +115,7 @@ describe("the plan for call stacks", () => {
     assert.equal(await buffer({ user: 0, online: 4 }), "4096K");
     assert.equal(await buffer({ user: 1000, online: 4, own: 8192 }), "1024K");
     assert.equal(await buffer({ user: 1000, online: 4, own: 64 }), undefined);
-    assert.match(await plan({}, {}, /4096K/), /stack-size=65528[^ ]*$/);
+    assert.match(await plan({}, {}, /4096K/), /stack-size=65528\S* -e page-faults\S+$/);
   });
 
   it("asks only the time event for registers beside SPE, which the kernel refuses them for with SVE", async () => {

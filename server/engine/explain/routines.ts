@@ -44,7 +44,7 @@ const PURPOSES: [Purpose, RegExp][] = [
     "systemCall",
     anyOf(
       inLibc(
-        "p?(read|write)v?(64)?|open(at)?(64)?|close|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall",
+        "p?(read|write)v?(64)?|open(at)?(64)?|close|f?access(at)?|lseek(64)?|[fl]?stat(64)?|(send|recv)(to|from|msg)?|m(un)?map(64)?|syscall",
       ),
       /^syscall\.\w*[sS]yscall/,
     ),

@@ -40,7 +40,19 @@ function evidenceOf({ profile, subject, instructions }: Annotation): Evidence {
     total: subject.cost,
     costs: instructions.map(({ cost }) => cost),
     registers: registerFindingsIn(profile, subject),
+    branchHistories: branchHistoriesIn(profile, subject),
   };
+}
+
+function branchHistoriesIn(profile: Profile, subject: ProfiledFunction): Evidence["branchHistories"] {
+  const { branches } = profile.recording;
+  if (!branches) return undefined;
+  const { module, sites } = subject;
+  const sampled = new Set(sites.map(({ address }) => address));
+  return branches.historiesIn(module.recorded.index, costEventOf(profile).index, (offset) => {
+    const address = module.binary?.addressOf(offset);
+    return address !== undefined && sampled.has(address) ? address : undefined;
+  });
 }
 
 function registerFindingsIn({ recording }: Profile, subject: ProfiledFunction): Evidence["registers"] {

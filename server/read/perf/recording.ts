@@ -11,6 +11,7 @@ import type { Task } from "../../base/task";
 import type { PageFaults } from "../../model/pageFaults";
 import type { RegisterFindings } from "../../model/registerFindings";
 import type { GeneratedCode } from "./addressSpaces";
+import type { BranchRecords } from "./branchRecords";
 import { DamageTally, READ_AGAIN } from "./damage";
 import { describeAttributes } from "./events";
 import { readFooter } from "./footer";
@@ -54,6 +55,8 @@ export interface Recording {
   operations?: { source: "spe" | "memory"; isFilteredByOutcome: boolean };
   /** Set if any event was recorded with call stacks. */
   stacks?: StackTable;
+  /** Set if any event was recorded with all the branches that were taken before it. */
+  branches?: BranchRecords;
   /** Set if `record` sampled registers, and worked out the memory that hot code ranges over. */
   registerFindings?: RegisterFindings;
   /** Set if `record` sampled them. */
@@ -157,6 +160,7 @@ async function readPasses(
     threads: threads.sampled,
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
+    branches: samples.branches,
     registerFindings: note?.registerFindings,
     pageFaults: note?.pageFaults,
     problems: [

@@ -6,6 +6,7 @@ import { int64At } from "../../base/bits";
 import { Activity } from "./activity";
 import { KERNEL_PID } from "./addressSpaces";
 import { ABSENT, AttributeFlag, type EventAttribute, type SampleLayout } from "./attribute";
+import { BranchRecords, recordsAllBranches } from "./branchRecords";
 import { DamageTally } from "./damage";
 import { CpuMode, FIELD_SIZE, HALF_FIELD, Misc, ReadFormat, RECORD_MISC, SampleField } from "./format";
 import { MemorySampleReader } from "./memorySamples";
@@ -47,13 +48,14 @@ export interface Tallies {
 
 const NO_EVENT = -1;
 /** Samples with these fields each have something of their own to say, so none is a mere repeat. */
-const DETAILS = SampleField.read | SampleField.dataSource;
+const DETAILS = SampleField.read | SampleField.dataSource | SampleField.branchStack;
 
 export class SampleReader {
   readonly damage = new DamageTally("sample");
   readonly window: TimeWindow;
   readonly activity = new Activity();
   readonly memory = new MemorySampleReader();
+  readonly branches?: BranchRecords;
 
   private readonly attributes: EventAttribute[];
   private readonly checks: SampleCheck[];
@@ -74,6 +76,7 @@ export class SampleReader {
     this.attributes = metadata.attributes;
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
     this.window = new TimeWindow(sideband);
+    if (this.attributes.some(recordsAllBranches)) this.branches = new BranchRecords(this.attributes);
     // Samples at one address are no repeats if their stacks may differ.
     if (sideband.isTimed && !stacks)
       this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, this.window, sink);
@@ -104,6 +107,7 @@ export class SampleReader {
     const { module, offset } = this.places;
     const before = thread.samples;
     if (thread.isChosen) this.stacks?.read(view, start, size, event, thread.pid, this.places);
+    if (thread.isChosen) this.branches?.read(view, start, size, event, this.places);
     if (layout.read !== ABSENT && readFormat & ReadFormat.id) {
       this.readCounters(view, start, size, event, thread);
     } else {

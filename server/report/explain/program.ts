@@ -121,6 +121,11 @@ function kernelFix({ limit: { kind }, language }: AnswerOf<"kernel">): string {
         "`GLIBC_TUNABLES=glibc.malloc.hugetlb=1` asks for huge pages, which fault far less often.";
 }
 
+/** Only one fault in some hundreds is sampled, so a count of 0 stands for a few. */
+function faultsText(faults: number): string {
+  return faults === 0 ? "few page faults" : `about ${countOf(Number(faults.toPrecision(2)), "page fault")}`;
+}
+
 export function kernel(answer: AnswerOf<"kernel">): AnswerWords {
   const { kind, seconds, routine, faults, partOfFaults } = answer.limit;
   const here = partOfFaults === undefined ? "" : `, ${formatShare(partOfFaults, 0)} of them here`;
@@ -130,8 +135,7 @@ export function kernel(answer: AnswerOf<"kernel">): AnswerWords {
       seconds === undefined
         ? "The samples are in the kernel, or in the routines that call it."
         : `The run took ${seconds.toFixed(2)} s of system time.`,
-      faults !== undefined &&
-        `Its own code had about ${countOf(Number(faults.toPrecision(2)), "page fault")}${here}.`,
+      faults !== undefined && `Its own code had ${faultsText(faults)}${here}.`,
       routine !== undefined &&
         `Of the routines that make system calls, ${code(routine)} has the most samples.`,
     ],

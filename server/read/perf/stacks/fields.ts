@@ -3,7 +3,12 @@
 import { ABSENT, bitCount, type EventAttribute } from "../attribute";
 import { FIELD_SIZE, ReadFormat, SampleField } from "../format";
 
-export const BranchFormat = { callStack: 1 << 11, hardwareIndex: 1 << 17, counters: 1 << 19 } as const;
+export const BranchFormat = {
+  any: 1 << 3,
+  callStack: 1 << 11,
+  hardwareIndex: 1 << 17,
+  counters: 1 << 19,
+} as const;
 export const BRANCH_ENTRY_SIZE = 24;
 export const RAW_SIZE_BYTES = 4;
 
