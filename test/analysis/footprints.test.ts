@@ -62,6 +62,15 @@ describe("the range of sampled addresses", () => {
     assert.ok(footprintFrom(walk, 8192) > 8 * MIB && footprintFrom(walk, 8) < MIB);
   });
 
+  it("is the whole of such a walk where it keeps step with the timer, but one block where it stays in that", () => {
+    let row = 0;
+    const rows = drawn(400, 256).map((drift) => (row = (row + drift - 128 + 2048) % 2048));
+    const columns = rows.map((each, index) => BASE + each * 8192 + index * 20);
+    assert.ok(footprintFrom(columns, 8192) > 4 * MIB);
+    const blocks = drawn(400, 64 * 1024).map((offset, index) => BASE + (index >> 4) * 4 * MIB + offset);
+    assert.ok(footprintFrom(blocks, 512) <= 256 * 1024);
+  });
+
   it("is not told from a few", () => assert.equal(footprintFrom(drawn(15, MIB)), undefined));
 });
 

@@ -98,7 +98,7 @@ export const QUICK_CASES = [
 ];
 
 const COUNTED = ["memory", "branch"];
-/** These wait for stores. SPE stops timing a store before it misses, so alone it shows no cost. */
+/** These wait for stores. A store is done before its line has come, so SPE alone shows no cost. */
 const SLOW_STORES = ["rotate-scan.c"];
 
 /** With cycles alone and no registers, nothing shows whether the loads of these hit. */

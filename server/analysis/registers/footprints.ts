@@ -31,8 +31,8 @@ const SKID_LENGTH = 2;
 const LEAST_TURNS = 0.35;
 /** The range from one sample to the next counts only where it is this many times smaller than that of the whole run. */
 const LOCAL_MARGIN = 2;
-/** Addresses sweep if this part of their steps go one way. */
-const SWEEP_PART = 0.85;
+/** Addresses that are drawn anew from a block turn back at two steps in three. Those that drift do at half, or at none. */
+const LEAST_REVERSALS = 0.58;
 const REPLAYS = 9;
 const MAX_REPLAYED_LENGTH = 200;
 const [MAX_EXACT_STRIDE, MAX_STRIDE] = [256, 2 ** 20];
@@ -95,15 +95,15 @@ function addressIn(registers: RegisterValues, { base, index, scale, offset }: Ac
 
 /**
  * `addresses` are in time order. Code that works through a large array one block at a time ranges only over that block,
- * which shows in how near each address is to the one before. An access whose `stride` skips cache lines uses no line twice
- * in one walk, however slowly that walk moves on.
+ * which shows in how near each address is to the one before. They are also near if a long walk moves slowly, or keeps step
+ * with the timer. An access whose `stride` skips cache lines uses no line twice in such a walk, so it ranges over all of it.
  */
 export function footprintFrom(addresses: number[], stride = 0): number | undefined {
   const whole = rangeOf(addresses);
-  const rises = addresses.slice(1).filter((address, before) => address > addresses[before]).length;
-  const isSweep = Math.max(rises, addresses.length - rises) >= SWEEP_PART * addresses.length;
-  if (isSweep && Math.abs(stride) > CACHE_LINE_BYTES) return whole;
-  const jumps = addresses.slice(1).map((address, before) => Math.abs(address - addresses[before]));
+  const steps = addresses.slice(1).map((address, before) => address - addresses[before]);
+  const reversals = steps.slice(1).filter((step, before) => step * steps[before] <= 0).length;
+  if (Math.abs(stride) > CACHE_LINE_BYTES && reversals < LEAST_REVERSALS * steps.length) return whole;
+  const jumps = steps.map(Math.abs);
   // Of two places drawn from a range, three pairs in four are less than half of it apart.
   const local = 2 * jumps.sort((a, b) => a - b)[Math.floor((3 * jumps.length) / 4)];
   return whole && Math.min(whole, Math.max(CACHE_LINE_BYTES, LOCAL_MARGIN * local));
