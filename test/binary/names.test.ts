@@ -4,12 +4,21 @@ import { compactName } from "../../server/read/binary/compactName";
 import { demangle } from "../../server/read/binary/demangle";
 import { caselessPath } from "../../server/read/binary/manglings";
 import { isOwnNameFor, isShortNameFor, nameParts } from "../../server/read/binary/names";
+import { shortName } from "../../server/read/binary/shortName";
 import { ASSEMBLER, linkedAnalysisOf } from "../analysis/linked";
 import { X86 } from "../analysis/snippet";
 import { runs } from "../support/random";
 import { requires } from "../support/tools";
 
 describe("function names", () => {
+  it("keep the space after `operator` when they are shortened", () =>
+    assert.deepEqual(["_ZdlPv", "_Znam", "_ZN4PoolcvbEv", "_ZN4Pool9operatorsEv"].map(shortName), [
+      "operator delete",
+      "operator new[]",
+      "Pool::operator bool",
+      "Pool::operators",
+    ]));
+
   for (const [symbol, readable] of [
     ["f", "f"],
     ["_Znot_mangled", "_Znot_mangled"],
