@@ -81,6 +81,8 @@ export interface SourceHeat extends SourceState {
   editedLines: (LineHeat & { textBefore: string })[];
   /** The lines whose heat follows the skid estimate, and differs from what was measured. */
   estimates: LineEstimate[];
+  /** After skid correction, which can move cost into or out of an inlined function. `line` is that of its name. */
+  functionEstimates: { line: number; counts: Counts }[];
 }
 
 export interface LineHeat {

@@ -42,11 +42,14 @@ describe("Profile Function in other languages, in VS Code", () => {
         await workbench.pick(`Run ${name}`);
         await workbench.page.getByText(`asmheat target: Run ${name}`).waitFor();
         await workbench.rightClick(hotLine, "Profile Function");
-        await eventually(async () => assert.equal((await workbench.listing.cursorLine()).icon, "5"));
+        // A mispredicted branch is the answer in Go, and need not be the hottest instruction.
+        await eventually(async () => assert.match((await workbench.listing.cursorLine()).icon, /[345]/));
         await eventually(async () =>
           assert.ok((await workbench.source.lines()).some(({ gutter }) => gutter)),
         );
-        await eventually(async () => assert.match((await workbench.source.codeLenses()).join(), /% of c/));
+        await eventually(async () =>
+          assert.match((await workbench.source.codeLenses()).join(), /% of (time|cycles)/),
+        );
         await workbench.screenshot(name);
         await workbench.clearNotifications();
         // The keyboard stays in the source after a run.

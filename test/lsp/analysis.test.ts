@@ -149,6 +149,23 @@ describe("skid and findings in the language server, on a synthetic recording", (
     assert.match(hoverOfLoad, /estimated \*\*9[^]*\| 20 \|/);
   });
 
+  it("gives an inlined function's lens the sum of its lines, with either heat", async () => {
+    const pile = planted.body.find(({ source }) => source[0].file.endsWith("mix.h"));
+    await server.ask("asmheat/open", { path: planted.record("inlined.data", { pile }) });
+    const uri = uriOf("mix.h");
+    const figureOf = (text) => parseFloat(text.replace("~", "")) || 0;
+    const lensAndLines = async () => {
+      const [{ command }] = await server.ask("textDocument/codeLens", { textDocument: { uri } });
+      const { lines } = await server.ask("asmheat/sourceState", { uri });
+      const lens = figureOf(command.title);
+      assert.ok(Math.abs(lens - sum(lines.map(({ share }) => figureOf(share)))) < 0.3, command.title);
+      return lens;
+    };
+    const corrected = await lensAndLines();
+    await server.ask("asmheat/selectHeat", { isCorrected: false });
+    assert.ok((await lensAndLines()) > corrected + 50);
+  });
+
   it("gives a long function's heat first, and its analysis when asked again", async () => {
     const uri = listingUri.replaceAll("sum_by_columns", "long_loop");
     const preview = await server.ask("asmheat/listing", { uri, allowsPreview: true });

@@ -41,10 +41,10 @@ export function plantSkid(files: Record<string, string> = {}) {
   ));
 
   /** `scale` is the samples on each instruction of the hot loop. The cold function has under 1% of the total. */
-  const record = (name: string, { scale = 20, exact = false } = {}) => {
+  const record = (name: string, { scale = 20, exact = false, pile = hot.suspect } = {}) => {
     const counts = [
       ...hot.body.map(({ address }) => [address, scale]),
-      [hot.suspect.address, 400 * scale],
+      [pile.address, 400 * scale],
       [cold.suspect.address, 3 * scale],
     ];
     const samples = counts.flatMap(([address, count]) =>

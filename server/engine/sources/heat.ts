@@ -112,6 +112,7 @@ export class DocumentHeat {
         textBefore: cost.text,
       })),
       estimates: await this.estimates(),
+      functionEstimates: await this.functionEstimates(),
     };
   }
 
@@ -155,6 +156,18 @@ export class DocumentHeat {
       const isMoved = Math.round(after.cost.periods[index] - before.cost.periods[index]) !== 0;
       return isMoved ? this.lineEstimate(line, after) : [];
     });
+  }
+
+  private async functionEstimates(): Promise<SourceHeat["functionEstimates"]> {
+    const hits = await this.samples.blamedHits();
+    if (!hits) return [];
+    const blamed = this.splitByFunction(hits);
+    return [...this.hitsByFunction().keys()]
+      .filter((source) => this.placesOf(source).some(({ isInlined }) => isInlined))
+      .map((source) => ({
+        line: source.nameLine,
+        counts: Cost.sum(this.open.profile.eventCount, blamed.get(source) ?? []).counts(),
+      }));
   }
 
   private splitByFunction(hits: Hit[]): Map<SourceFunction, Hit[]> {

@@ -1,7 +1,7 @@
 // A source file under a profile: hot lines, hovers, code lenses, and the way to a function's code.
 
 import { type CodeLens, Range } from "vscode-languageserver";
-import { formatPart } from "../../api/counts";
+import { type Counts, formatPart } from "../../api/counts";
 import {
   type FoundCode,
   type HotLine,
@@ -109,12 +109,17 @@ function breakdown(title: string, parts: LineHeat["hosts"]): string {
   return items.length > 0 ? `${title}: ${listSome(items)}` : "";
 }
 
-export function functionLenses(shown: ProfileView, uri: string): CodeLens[] {
+export async function functionLenses(shown: ProfileView, uri: string): Promise<CodeLens[]> {
+  const { functionEstimates } = await shown.session.sourceHeat(pathOf(uri), shown.view);
+  const estimates = new Map(functionEstimates.map(({ line, counts }) => [line, counts]));
   const file = shown.session.sourceFunctions(pathOf(uri), shown.view);
   const lenses = file.functions.map((source) =>
-    lensAt(source.firstLine, lensTitle(shown, source, file.isEdited), SHOW_ASSEMBLY_COMMAND, [
-      { uri, line: source.nameLine - 1 },
-    ]),
+    lensAt(
+      source.firstLine,
+      lensTitle(shown, source, estimates.get(source.nameLine), file.isEdited),
+      SHOW_ASSEMBLY_COMMAND,
+      [{ uri, line: source.nameLine - 1 }],
+    ),
   );
   const warning = file.doubt ? DOUBTS[file.doubt] : file.isLost ? NO_PLACE_LEFT : undefined;
   return warning ? [lensAt(1, warning, "", []), ...lenses] : lenses;
@@ -123,12 +128,13 @@ export function functionLenses(shown: ProfileView, uri: string): CodeLens[] {
 function lensTitle(
   shown: ProfileView,
   { counts, places, isEdited }: SourceFunctionCosts["functions"][number],
+  estimate: Counts | undefined,
   isFileEdited: boolean,
 ): string {
   const { event } = shown.info;
   const hosts = places.filter(({ isInlined }) => isInlined).map((place) => place.function.shortName);
   const parts = [
-    `${shown.shareOf(counts)} of ${event.label}`,
+    `${markEstimate(shown.shareOf(estimate ?? counts), shown.shareOf(counts))} of ${event.label}`,
     hosts.length > 0 &&
       `${hosts.length < places.length ? "partly " : ""}inlined into ${listSome([...new Set(hosts)], 2)}`,
     isFileEdited && (isEdited ? "edited since" : "file edited since"),

@@ -72,9 +72,10 @@ export function handleStandardRequests(
   connection.onDocumentSymbol(answering(({ textDocument }) => inListing(textDocument, loopSymbols)));
   connection.onFoldingRanges(answering(({ textDocument }) => inListing(textDocument, foldingRanges)));
   connection.onCodeLens(
-    answering(({ textDocument: { uri } }) => {
+    answering(async ({ textDocument: { uri } }) => {
       const shown = workspace.forSource(uri);
-      return shown ? [...functionLenses(shown, uri), ...callLenses(shown, uri, plain() === undefined)] : [];
+      if (!shown) return [];
+      return [...(await functionLenses(shown, uri)), ...callLenses(shown, uri, plain() === undefined)];
     }),
   );
 }
