@@ -62,10 +62,10 @@ export function stallOfBranches(region: Region): Verdict | undefined {
 
 /** In code that forks at every step, no one branch stands out. The time gathers where each of them leads. */
 export function manyBranches(region: Region): Verdict | undefined {
-  const { ops, measured } = region;
+  const { hot, measured } = region;
   const forks = forksIn(region);
   if (forks.length < 2 || canShow(measured, "branchMiss") || hasNoStall(region)) return undefined;
-  const missing = ops.filter((op) => mayMiss(op, region));
+  const missing = hot.filter((op) => mayMiss(op, region));
   const isTelling =
     hasRefills(region) &&
     partOf(region, forks) >= TELLING_BRANCH_PART &&
@@ -82,7 +82,7 @@ export function hasRefills(region: Region): boolean {
     forksIn(region).flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, REFILL_LENGTH))),
   );
   const refills = ops.filter((op) => starts.has(op));
-  const part = measured.sampledShareOf(refills) / measured.shareOf(ops);
+  const part = measured.sampledShareOf(refills) / region.share;
   return (
     part >= Math.max(MANY_REFILLS.part, (MANY_REFILLS.contrast * refills.length) / sampledOps(region).length)
   );
@@ -120,7 +120,7 @@ function branchesBeforeRefills(region: Region): Op[] {
   const { ops, measured } = region;
   const gained = (op: Op): number => measured.shareOf([op]) - measured.sampledShareOf([op]);
   const blamed = ops.filter((op) => op.transfer === "branch" && gained(op) > 0);
-  if (sumBy(blamed, gained) >= TELLING_REFILL_PART * measured.shareOf(ops)) return blamed;
+  if (sumBy(blamed, gained) >= TELLING_REFILL_PART * region.share) return blamed;
   const { mispredicted } = measured.skid(measured.evidence.mainEvent);
   return ops.filter((op) => mispredicted.includes(op));
 }

@@ -70,8 +70,7 @@ function wovenWith(chain: Op[], { path, loop }: EstimatedLoop): Op[] {
 /** Skid correction leaves the samples of a quick instruction where they fell, which is on the next. */
 function holdsMostTime(region: Region, ops: Op[]): boolean {
   const { measured } = region;
-  const after =
-    measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / measured.shareOf(region.ops);
+  const after = measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / region.share;
   return Math.max(after, partOf(region, ops)) >= LEAST_PART;
 }
 
@@ -152,9 +151,9 @@ export function failedForwarding(region: Region): Verdict | undefined {
  * stores may be in another function, but little else can slow a wide load from the stack.
  */
 export function earlyCopy(region: Region): Verdict | undefined {
-  const { ops, measured } = region;
+  const { hot, measured } = region;
   if (measured.core.isInOrder) return undefined;
-  const copies = ops.filter((op) => partOf(region, [op]) >= MINOR_PART && isWideCopy(op, region));
+  const copies = hot.filter((op) => partOf(region, [op]) >= MINOR_PART && isWideCopy(op, region));
   if (partOf(region, copies) < TELLING_PART) return undefined;
   const limit = { cause: "chain", kind: "copy", instructions: copies.map(refOf) } as const;
   return { limit, certainty: "likely", at: costliest(region, copies) };
@@ -172,7 +171,7 @@ function isWideCopy(load: Op, { measured }: Region): boolean {
 
 /** In a loop with many paths there is no estimate to go by, but the time may still lie on a walk of links that hit. */
 function chainOfLoads(region: Region): Verdict | undefined {
-  const costly = region.ops.filter((op) => op.loads && partOf(region, [op]) >= MINOR_PART);
+  const costly = region.hot.filter((op) => op.loads && partOf(region, [op]) >= MINOR_PART);
   const link = costly.find((load) => addressFeedersOf(load, region).has(load));
   const waiting = costly.filter((load) => link && addressFeedersOf(load, region).has(link));
   if (!link || partOf(region, waiting) < LEAST_PART || !waiting.every((op) => hits(op, region)))

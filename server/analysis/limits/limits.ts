@@ -34,7 +34,8 @@ export function limitsOf(analysis: Analysis, leastShare: number): LimitedRegion[
     if (share === 0 || share < leastShare) return [];
     const diagnosis = analysis.diagnoses().find((each) => each.loop === loop);
     const estimated = diagnosis?.estimate && diagnosis;
-    const region = { ops, loop, diagnosis, estimated, measured };
+    const hot = ops.filter((op) => measured.shareOf([op]) > 0);
+    const region = { ops, hot, share, loop, diagnosis, estimated, measured };
     return { ops, share, pace: paceOf(region), ...verdictOn(region) };
   });
 }

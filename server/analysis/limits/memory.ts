@@ -29,8 +29,7 @@ const LONE_LOAD = { part: 0.6, instructions: 6, stride: 1024 };
 const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
 
 export function misses(region: Region): Verdict | undefined {
-  const { measured } = region;
-  const accesses = region.ops.filter((op) => isPlainAccess(op) && measured.shareOf([op]) > 0);
+  const accesses = region.hot.filter(isPlainAccess);
   const certainties = new Map(accesses.map((op) => [op, certaintyOfMisses(op, region)]));
   const missing = accesses.filter((op) => certainties.get(op));
   if (partOf(region, missing) < TELLING_PART) return undefined;

@@ -8,6 +8,10 @@ import type { Measurements } from "../measurements";
 
 export interface Region {
   ops: Op[];
+  /** Those of them that have some of its time. A search of these alone leaves cold code undecoded. */
+  hot: Op[];
+  /** Of the function's time. */
+  share: number;
   loop?: Loop;
   diagnosis?: Diagnosis;
   /** Set for an innermost loop whose instructions are known. */
@@ -25,8 +29,8 @@ export interface Verdict {
 }
 
 /** How much of a region's time some of its instructions are blamed for. */
-export function partOf({ measured, ops }: Region, some: Op[]): number {
-  return measured.shareOf(some) / measured.shareOf(ops);
+export function partOf({ measured, share }: Region, some: Op[]): number {
+  return measured.shareOf(some) / share;
 }
 
 export function costliest({ measured }: Region, some: Op[]): Op {

@@ -24,11 +24,9 @@ const LEAST_LANES = 8;
 const DISPATCH = { targets: 24, jumps: 8 };
 
 export function spreadWork(region: Region): Verdict | undefined {
-  const { ops, measured } = region;
-  const whole = measured.shareOf(ops);
-  const spread = 1 / sumBy(ops, (op) => (measured.shareOf([op]) / whole) ** 2);
+  const { hot, measured } = region;
+  const spread = 1 / sumBy(hot, (op) => partOf(region, [op]) ** 2);
   if (spread < LEAST_SPREAD || isStalled(region) || hasRefills(region)) return undefined;
-  const hot = ops.filter((op) => measured.shareOf([op]) > 0);
   const missing = canShow(measured, "cacheMiss") ? [] : hot.filter((op) => mayMiss(op, region));
   const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
   const suspects = [far, ...missing.map((op) => [op])];
@@ -42,7 +40,7 @@ export function spreadWork(region: Region): Verdict | undefined {
   return {
     limit: { cause: "instructions", kind: kindOf(region, hot), count: Math.round(spread) },
     certainty: partOf(region, stalling) <= MOST_STALLING_PART ? "likely" : "unsure",
-    at: costliest(region, ops),
+    at: costliest(region, hot),
   };
 }
 

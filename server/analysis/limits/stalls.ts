@@ -13,8 +13,8 @@ const DIVIDE_SAVING: Range = { low: 0.5, high: 0.85 };
 
 /** It has no gain: what a contended line costs varies tenfold with the cores and the load. */
 export function contention(region: Region): Verdict | undefined {
-  const { ops, measured } = region;
-  const atomics = ops.filter(isAtomic);
+  const { ops, hot, measured } = region;
+  const atomics = hot.filter(isAtomic);
   const stores = ops.filter((op) => measured.footprintOf(op)?.isShared);
   const kind = partOf(region, atomics) >= TELLING_PART ? "atomic" : "sharedLine";
   const slow = kind === "atomic" ? atomics : [...new Set(stores.flatMap((store) => sharersOf(store, ops)))];
@@ -48,7 +48,7 @@ export function isDivide({ effects }: Op): boolean {
 }
 
 export function slowDivides(region: Region, leastPart = TELLING_PART): Verdict | undefined {
-  return partOf(region, region.ops.filter(isDivide)) >= leastPart ? divider(region) : undefined;
+  return partOf(region, region.hot.filter(isDivide)) >= leastPart ? divider(region) : undefined;
 }
 
 /** The region must have a divide. */
@@ -75,7 +75,7 @@ function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
 
 /** A compiler puts `rep movs` or `rep stos` in the place of a call to copy or clear memory. */
 export function inlineCopy(region: Region): Verdict | undefined {
-  const copies = region.ops.filter(({ effects, stores }) => effects?.operation === "string" && stores);
+  const copies = region.hot.filter(({ effects, stores }) => effects?.operation === "string" && stores);
   if (partOf(region, copies) < TELLING_PART) return undefined;
   const at = costliest(region, copies);
   return { limit: { cause: "library", family: "copy", routine: at.mnemonic }, certainty: "likely", at };

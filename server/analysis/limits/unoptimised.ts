@@ -1,26 +1,32 @@
 // Tells a function that was built with no optimisation by its code, since most compilers do not record their flags.
 // Such code keeps every variable in its frame, and so has no use for the registers that survive a call.
 
+import type { Register } from "../../isa/effects";
 import type { Code, Op } from "../code";
 import { FRAME_REGISTERS } from "../values/frame";
 
 const LEAST_FRAME_SHARE = 0.2;
 /** An unoptimised function may still keep one result across a call. */
 const MOST_PRESERVED = 2;
+const PROLOGUE_LENGTH = 32;
 
 export function isUnoptimised(code: Code): boolean {
-  const used = code.usedRegisters() ?? [];
-  const preserved = [...used].filter(
-    (register) => code.convention.preserved.includes(register) && !FRAME_REGISTERS.includes(register),
-  );
+  // Most optimised functions are told by the registers that they save first, which spares decoding the rest.
+  const first = code.ops.slice(0, PROLOGUE_LENGTH).flatMap(({ effects }) => effects?.reads ?? []);
+  if (preservesMany(code, new Set(first)) || preservesMany(code, code.usedRegisters() ?? [])) return false;
   const slots = code.ops.filter(usesSlot);
   return (
     code.language !== "assembly" &&
-    preserved.length <= MOST_PRESERVED &&
     slots.length >= LEAST_FRAME_SHARE * code.ops.length &&
     slots.some(reloadsAtOnce) &&
     code.loops.every((loop) => !carriesRegister(loop.header.ops))
   );
+}
+
+function preservesMany({ convention }: Code, used: Iterable<Register>): boolean {
+  const isKept = (register: Register): boolean =>
+    convention.preserved.includes(register) && !FRAME_REGISTERS.includes(register);
+  return [...used].filter(isKept).length > MOST_PRESERVED;
 }
 
 function usesSlot({ effects, transfer, opcode }: Op): boolean {
