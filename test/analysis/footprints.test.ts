@@ -71,6 +71,14 @@ describe("the range of sampled addresses", () => {
     assert.ok(footprintFrom(blocks, 512) <= 256 * 1024);
   });
 
+  it("is no smaller for a thread that was now and then sampled twice before it moved", () => {
+    const addresses = drawn(600, 64 * MIB).flatMap((offset, index) =>
+      Array(index % 50 ? 1 : 2).fill(BASE + offset),
+    );
+    assert.ok(footprintFrom(addresses) > 16 * MIB);
+    assert.equal(footprintFrom(Array(16).fill(BASE)), 64);
+  });
+
   it("is not told from a few", () => assert.equal(footprintFrom(drawn(15, MIB)), undefined));
 });
 

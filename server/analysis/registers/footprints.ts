@@ -115,8 +115,10 @@ export function footprintFrom(addresses: number[], stride = 0): number | undefin
  */
 function rangeOf(addresses: number[]): number | undefined {
   if (addresses.length < LEAST_ADDRESSES) return undefined;
+  // A virtual CPU that is held up can be sampled twice at one place. A few such pairs would make a large range look small.
+  const draws = addresses.filter((address, index) => address !== addresses[index - 1]);
   for (let cell = CACHE_LINE_BYTES; ; cell *= 2) {
-    const cells = [...groupBy(addresses, (address) => Math.floor(address / cell)).values()];
+    const cells = [...groupBy(draws, (address) => Math.floor(address / cell)).values()];
     const [once, twice] = [1, 2].map((times) => cells.filter(({ length }) => length === times).length);
     if (twice >= LEAST_PAIRS || once <= addresses.length / 10)
       return cell * Math.round(cells.length + (once * (once - 1)) / (2 * (twice + 1)));
