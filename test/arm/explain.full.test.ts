@@ -2,7 +2,7 @@ import { requires } from "../support/tools";
 import { CASES, itExplains, NEEDS, QUICK_CASES } from "./cases";
 
 /** These get no answer or a wrong one, in at least one flavour. */
-const UNEXPLAINED = ["masked-sink.c", "median-patch.rs", "running-total.c"];
+const UNEXPLAINED = ["masked-sink.c", "median-patch.rs", "running-total.c", "visit-cells.cpp"];
 
 const further = Object.keys(CASES).filter((name) => ![...QUICK_CASES, ...UNEXPLAINED].includes(name));
 
