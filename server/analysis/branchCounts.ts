@@ -78,7 +78,8 @@ function meanCycles(loop: Loop, inside: Trace[]): number | undefined {
  */
 function paceIn(loop: Loop, trace: Trace): { steady: number; most: number } | undefined {
   const starts = iterationsIn(loop, trace).starts.filter((index) => index > 0);
-  const oldest = starts.at(-1) ?? 0;
+  if (starts.length < 2) return undefined;
+  const oldest = starts[starts.length - 1];
   const timed = trace.slice(starts[0], oldest).map(({ cycles }) => cycles);
   const total = sumBy(timed, (cycles) => cycles);
   if (total === 0) return undefined;

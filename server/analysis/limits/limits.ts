@@ -80,21 +80,21 @@ function whyUnknown({ measured, ops }: Region): LimitOf<"unknown">["reason"] {
 }
 
 function cannotTell(region: Region): Verdict {
-  const { ops } = region;
+  const { hot } = region;
   const reason = whyUnknown(region);
   const parts = {
     loads: partOf(
       region,
-      ops.filter(({ loads, transfer }) => loads && !transfer),
+      hot.filter(({ loads, transfer }) => loads && !transfer),
     ),
     branches: partOf(
       region,
-      ops.filter(({ transfer }) => transfer === "branch"),
+      hot.filter(({ transfer }) => transfer === "branch"),
     ),
   };
   return {
     limit: { cause: "unknown", reason, parts: reason === "fewSamples" ? undefined : parts },
     certainty: "unsure",
-    at: costliest(region, ops),
+    at: costliest(region, hot),
   };
 }

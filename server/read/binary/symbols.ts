@@ -32,7 +32,10 @@ export class Symbols {
   private readonly markers: ElfSymbol[] = [];
   private readonly markerStarts = lazy(() => this.markers.map(({ address }) => address));
 
-  /** `listed` are the symbols of the `CODE_TYPES`. `stubs` are routines that the symbol table does not list: PLT entries. `unlisted` are those that a stripped Go program names in a table of its own. */
+  /**
+   * `listed` are the symbols of the `CODE_TYPES`. `stubs` are routines that the symbol table does not list: PLT entries.
+   * `unlisted` are those that a stripped Go program names in a table of its own.
+   */
   constructor(
     listed: ElfSymbol[],
     private readonly sections: Section[],

@@ -12,7 +12,9 @@ export function allocation({ limit: { routines }, language }: AnswerOf<"allocati
     fix: inLanguage(language, {
       c: "Keep the buffer or container from one use to the next, reserve its size at once, or take small objects from an arena.",
       rust: "Keep the buffer from one use to the next and `clear` it, borrow instead of cloning, or use `with_capacity`.",
-      go: "Reuse the slice or buffer, give `make` its capacity, or keep the value from escaping (`go build -gcflags=-m`). With memory to spare, a higher `GOGC` collects less often.",
+      go:
+        "Reuse the slice or buffer, give `make` its capacity, or keep the value from escaping (`go build -gcflags=-m`). " +
+        "With memory to spare, a higher `GOGC` collects less often.",
     }),
   };
 }

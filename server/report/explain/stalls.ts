@@ -102,9 +102,7 @@ export function branch(answer: AnswerOf<"branch">): AnswerWords {
       targets
         ? `It calls ${listSome(targets.map(code), MAX_CITED)} through one pointer.`
         : blameSentence(answer, part, "such branches"),
-      misses
-        ? missSentence(misses)
-        : `${answer.certainty === "unsure" ? "Its data is in the first cache, which leaves its branches" : "Samples pile up where the pipeline refills after it"}. Mispredictions were not counted.`,
+      misses ? missSentence(misses) : `${uncountedSign(answer.certainty)}. Mispredictions were not counted.`,
     ],
     fix: branchFix(answer),
   };
@@ -187,4 +185,10 @@ export function divider(answer: AnswerOf<"divider">): AnswerWords {
     ],
     fix: isDivisorFixed ? fixedDivisorFix(answer) : undefined,
   };
+}
+
+function uncountedSign(certainty: AnswerOf<"branch">["certainty"]): string {
+  return certainty === "unsure"
+    ? "Its data is in the first cache, which leaves its branches"
+    : "Samples pile up where the pipeline refills after it";
 }

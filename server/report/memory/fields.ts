@@ -44,7 +44,8 @@ function captionOf({ event, accessShare, namedShare }: Fields): string {
   return (
     `Shares are of the run's ${event.label}${skid}. Loads and stores with debug info have ` +
     `${formatShare(accessShare, 0)} of it, and ${formatShare(accessShare && namedShare / accessShare, 0)} of that has a name. ` +
-    `${MARKS.used} used by the hot code, ${MARKS.rare} used elsewhere, ${MARKS.fetched} fetched but never used, ${MARKS.untouched} not fetched, ${MARKS.hole} hole.`
+    `${MARKS.used} used by the hot code, ${MARKS.rare} used elsewhere, ` +
+    `${MARKS.fetched} fetched but never used, ${MARKS.untouched} not fetched, ${MARKS.hole} hole.`
   );
 }
 
