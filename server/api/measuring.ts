@@ -20,6 +20,8 @@ export interface Launch {
   env: Record<string, string>;
   /** `program` is on this machine, and is copied to the host for the run. */
   upload?: boolean;
+  /** The project's own shared libraries, on this machine. They are copied with an uploaded program. */
+  libraries?: string[];
   /** A shell command to run first, on the host and in `cwd`. */
   buildCommand?: string;
   /** A file for the program's standard input. Like `program`, it is copied to the host with `upload`. */

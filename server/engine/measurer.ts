@@ -1,6 +1,7 @@
 // Runs programs, here or on a host: records them, counts their events and measures their calls.
 
 import type { Readable } from "node:stream";
+import type { Ab, AbChoices } from "../api/ab";
 import type { CallsResult } from "../api/calls";
 import type { CountChoices, StatResult } from "../api/counters";
 import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../api/measuring";
@@ -12,11 +13,13 @@ import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
 import type { FunctionQuery } from "../measure/calls/copies";
 import { type CallsOptions, measureCalls } from "../measure/capture/calls";
+import { contenderOf, type Surroundings } from "../measure/capture/contenders";
 import { countEvents } from "../measure/capture/count";
 import { checkHost } from "../measure/capture/doctor";
 import type { Host } from "../measure/capture/host/host";
 import { listProcesses } from "../measure/capture/host/processes";
 import { Hosts } from "../measure/capture/hosts";
+import { runPairs } from "../measure/capture/pairs";
 import { fetchRecording, perfCommand, record } from "../measure/capture/record";
 import { keepResult } from "../measure/runs/measurements";
 import { factsOf } from "../measure/runs/origin";
@@ -103,6 +106,12 @@ export class Measurer {
     return this.measure("calls", options, task, (host) =>
       measureCalls(host, { ...options, query: queryOf(options.function) }, task),
     );
+  }
+
+  /** Times two lines of shell code in pairs. */
+  async ab(a: string, b: string, options: HostChoice & AbChoices & Surroundings, task: Task): Promise<Ab> {
+    const contenders = { a: contenderOf("A", a, options), b: contenderOf("B", b, options) };
+    return runPairs(await this.hosts.open(options, task), contenders, options, task);
   }
 
   async checkHost(options: HostChoice & { perfPath?: string }, task: Task): Promise<Checkup> {

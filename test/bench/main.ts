@@ -6,6 +6,7 @@ import path from "node:path";
 import { scratch, SCRATCH_ROOT } from "../support/files";
 import { INTERPRETER_LOOP, pythonCommand } from "../support/python";
 import { CLI, perfRecord, run } from "../support/tools";
+import { benchAb } from "./ab";
 import { benchAdvice } from "./advice";
 import { benchEditor } from "./editor";
 import { benchExplain } from "./explain";
@@ -57,6 +58,7 @@ const PARTS = {
     }
   },
   editor: () => benchEditor(pythonRecording()),
+  ab: benchAb,
   advice: benchAdvice,
   explain: benchExplain,
   trips: benchTrips,

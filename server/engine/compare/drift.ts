@@ -11,7 +11,7 @@ import type { Measure } from "./measure";
 import type { Tolerance } from "./noise";
 import { isSameLaunch, isSameWork } from "./sameness";
 import { hasRepeats, type Sides } from "./sides";
-import { statistics } from "./statistics";
+import { statistics } from "../../base/statistics";
 import { compareTimes, wasBusy, wasOverloaded } from "./times";
 
 /** Single runs of one program were measured to differ by about this much in CPU time, on a shared machine. */

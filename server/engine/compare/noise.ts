@@ -3,7 +3,7 @@
 import { both, type Change, isSignificant, mapPair, type Pair } from "../../api/comparison";
 import { DEFAULT_ALLOWANCE, FALSE_ALARM_RATE } from "../../api/constants";
 import { meanOf, sumBy } from "../../base/collections";
-import { statistics } from "./statistics";
+import { statistics } from "../../base/statistics";
 
 /** Two or three runs say so little of their spread that Welch's own figure would hide even a tenfold change. */
 const MIN_DEGREES_OF_FREEDOM = 4;

@@ -1,5 +1,6 @@
 // Every command of `asmheat`, by name.
 
+import { abCommand } from "./ab";
 import { callersCommand } from "./callers";
 import { type Command, command, flag, option } from "./command";
 import { diffCommand } from "./diff";
@@ -47,6 +48,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
     calls: callsCommand,
     runs: runsCommand,
     diff: diffCommand,
+    ab: abCommand,
     report: reportCommand,
     doctor: doctorCommand,
     fetch: fetchCommand,

@@ -1,8 +1,7 @@
 // `diff`: two runs compared, and a gate for CI.
 
-import type { Diff, Gate, GateOutcome, Pair } from "../../api/comparison";
+import type { Diff, Pair } from "../../api/comparison";
 import { DEFAULT_ALLOWANCE } from "../../api/constants";
-import { printable } from "../../base/text";
 import { diff } from "../../engine/diff";
 import { gateText } from "../../report/comparison/gate";
 import { withJoinedPanes } from "../../report/comparison/listings";
@@ -10,19 +9,14 @@ import { totalsSections } from "../../report/comparison/results";
 import { comparisonSections, DEFAULT_ROWS } from "../../report/comparison/sections";
 import { diffJson } from "../../report/json/diff";
 import { command, flag, option, UsageError } from "./command";
-import { colorsFor, printJson, printPage, printProblems, withProgress } from "./console";
+import { printJson, printPage, printProblems, withProgress } from "./console";
+import { enforce, GATE_HELP } from "./gate";
 import { JSON_OPTION, RULE_OPTIONS, SEARCH_OPTIONS, searchPaths } from "./options";
 import { percent, text, trimmed, wholeNumber } from "./parsers";
 
 const SEPARATOR = "--to";
 /** Every run stays open, each with its binaries. */
 const MAX_REPEATS = 50;
-/** Status 1 is "no result" for every command, and 2 is "wrong usage". */
-const GATE_ENDINGS: Record<GateOutcome, { label: string; status: number }> = {
-  passed: { label: "passed:", status: 0 },
-  inconclusive: { label: "cannot tell:", status: 1 },
-  regression: { label: "regression:", status: 3 },
-};
 
 export const diffCommand = command({
   summary: "Compare two runs, and fail on a regression",
@@ -38,8 +32,7 @@ Repeats on each side measure the noise between runs, which is otherwise assumed.
     ),
     threshold: option(
       "--threshold <PERCENT>",
-      "Pass only if wall and CPU time, or F, are shown to be at most this much worse. " +
-        `Exit with ${GATE_ENDINGS.regression.status} for a regression, and with ${GATE_ENDINGS.inconclusive.status} if the runs cannot tell`,
+      `Pass only if wall and CPU time, or F, are shown to be at most this much worse. ${GATE_HELP}`,
       percent,
     ),
     noise: option(
@@ -80,7 +73,7 @@ Repeats on each side measure the noise between runs, which is otherwise assumed.
     const result = await withProgress((task) => diff(names, options, task));
     if (values.json) printJson(diffJson(result));
     else printDiff(result, values.limit);
-    if (result.gate) enforce(result.gate);
+    if (result.gate) enforce(result.gate.outcome, gateText(result.gate), result.gate.reasons);
   },
 });
 
@@ -105,11 +98,4 @@ function printDiff(result: Diff, limit: number): void {
     "report" in result ? comparisonSections(result.report, limit) : totalsSections(result.totals);
   printPage(sections.map(({ title, blocks }) => ({ title, blocks: blocks.map(withJoinedPanes) })));
   if ("totals" in result) printProblems(result.totals.caveats);
-}
-
-function enforce(gate: Gate): void {
-  const { label, status } = GATE_ENDINGS[gate.outcome];
-  const shown = status === 0 ? label : colorsFor(process.stderr).red(label);
-  console.error([`${shown} ${printable(gateText(gate))}`, ...gate.reasons.map(printable)].join("\n"));
-  process.exitCode = status;
 }

@@ -5,7 +5,7 @@ import { Machine } from "../../read/binary/elf";
 import { hex, tinyProgram, words } from "../tinyProgram";
 import type { Facts } from "./facts";
 import type { Host } from "./host/host";
-import { commandLine, quotePath } from "./host/shell";
+import { commandLine, printBytes, quotePath } from "./host/shell";
 
 const CHAIN_LENGTH = 16;
 /** That takes about 5 ms. */
@@ -23,13 +23,11 @@ export async function measureClockRate(
   facts: Facts,
   perfArguments: string[],
 ): Promise<number | undefined> {
-  const program = clockProgram(facts.architecture);
-  const escaped = [...program].map((byte) => `\\${byte.toString(8)}`).join("");
   const record = `${quotePath(facts.perf.command)} ${commandLine(["record", "-o", "/dev/null", ...perfArguments])}`;
   const { reports } = await host.ask(`
 folder=$(mktemp -d "\${TMPDIR:-/tmp}/asmheat-clock-XXXXXX") || exit
 trap 'rm -rf "$folder"' EXIT
-printf '${escaped}' >"$folder/clock" && chmod +x "$folder/clock" &&
+${printBytes(clockProgram(facts.architecture))} >"$folder/clock" && chmod +x "$folder/clock" &&
   ${record} -- /bin/sh -c 'exec "$0" >"$0.times"' "$folder/clock" >/dev/null &&
   report times "$(od -An -v -tu8 "$folder/clock.times" | tr '\\n' ' ')"`);
   return hertzOf((reports.at(0)?.value ?? "").trim().split(/\s+/).map(Number));

@@ -12,6 +12,11 @@ export function commandLine(words: string[]): string {
   return words.map(quote).join(" ");
 }
 
+/** A command that prints these bytes. */
+export function printBytes(bytes: Buffer): string {
+  return `printf '${[...bytes].map((byte) => `\\${byte.toString(8)}`).join("")}'`;
+}
+
 /** Like `quote`, but a leading `~` means the home folder, as it would in a terminal. */
 export function quotePath(path: string): string {
   return /^~(\/|$)/.test(path) ? `"$HOME"${quote(path.slice(1))}` : quote(path);

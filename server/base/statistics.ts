@@ -1,6 +1,6 @@
 // The parts of jStat that we use. It ships without types, and is loaded on first use so that other commands start sooner.
 
-import { lazy } from "../../base/collections";
+import { lazy } from "./collections";
 
 interface Statistics {
   normal: { inv(quantile: number, mean: number, deviation: number): number };
