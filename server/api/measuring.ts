@@ -28,6 +28,17 @@ export interface Launch {
   stdin?: string;
 }
 
+/** A target that was built by name, with what the user gave besides. */
+export function withAdditions(built: Launch, { args, cwd, env, stdin }: Launch): Launch {
+  return {
+    ...built,
+    args: [...built.args, ...args],
+    cwd: cwd || built.cwd,
+    env: { ...built.env, ...env },
+    stdin,
+  };
+}
+
 /** A program to start, or a running process, which is never signalled. */
 export type Workload = Launch | { pid: number };
 

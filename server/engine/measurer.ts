@@ -4,7 +4,15 @@ import type { Readable } from "node:stream";
 import type { Ab, AbChoices } from "../api/ab";
 import type { CallsResult } from "../api/calls";
 import type { CountChoices, StatResult } from "../api/counters";
-import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../api/measuring";
+import type {
+  Checkup,
+  HostChoice,
+  Launch,
+  Question,
+  RunningProcess,
+  Sampling,
+  Workload,
+} from "../api/measuring";
 import type { SearchPaths } from "../api/opening";
 import type { ResultKind } from "../api/results";
 import type { RunLabels } from "../api/runs";
@@ -16,6 +24,7 @@ import { type CallsOptions, measureCalls } from "../measure/capture/calls";
 import { contenderOf, type Surroundings } from "../measure/capture/contenders";
 import { countEvents } from "../measure/capture/count";
 import { checkHost } from "../measure/capture/doctor";
+import { foreignArchitectureOf } from "../measure/capture/facts";
 import type { Host } from "../measure/capture/host/host";
 import { listProcesses } from "../measure/capture/host/processes";
 import { Hosts } from "../measure/capture/hosts";
@@ -25,6 +34,7 @@ import { keepResult } from "../measure/runs/measurements";
 import { factsOf } from "../measure/runs/origin";
 import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
+import { buildTarget, requireTarget } from "../measure/targets/targets";
 import { spansLine } from "../read/locate/source/functions";
 import { Session } from "./session";
 import type { Documents } from "./sources/documents";
@@ -106,6 +116,22 @@ export class Measurer {
     return this.measure("calls", options, task, (host) =>
       measureCalls(host, { ...options, query: queryOf(options.function) }, task),
     );
+  }
+
+  /** Builds a target of the project in `folder`, for the machine that is to run it. For a host, the result is to be uploaded. */
+  async buildTarget(
+    options: HostChoice & Pick<Running, "onOutput"> & { name: string; folder: string },
+    task: Task,
+  ): Promise<Launch> {
+    const found = await requireTarget(options.name, options.folder, task);
+    const host = options.host === undefined ? undefined : await this.hosts.open(options, task);
+    const request = {
+      architecture: host && (await foreignArchitectureOf(host, task)),
+      onOutput: options.onOutput,
+      task,
+    };
+    const launch = await buildTarget(found, request);
+    return host ? { ...launch, cwd: "", upload: true } : launch;
   }
 
   /** Times two lines of shell code in pairs. */

@@ -12,6 +12,7 @@ import { text } from "./parsers";
 import { fetchCommand, recordCommand } from "./record";
 import { reportCommand } from "./report";
 import { runsCommand } from "./runs";
+import { targetsCommand } from "./targets";
 import { tuneForServer } from "./tuning";
 import { analyzeCommand, annotateCommand, topCommand } from "./view";
 
@@ -36,6 +37,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
   });
   return {
     record: recordCommand,
+    targets: targetsCommand,
     explain: explainCommand,
     top: topCommand,
     annotate: annotateCommand,

@@ -108,23 +108,26 @@ async function measureAndPrint<R extends { problems: Problem[] }>(
   measure: (measurer: Measurer, options: MeasureOptions, task: Task) => Promise<Kept<R>>,
 ): Promise<void> {
   const { host, sshConfig, sudo, perfPath, name, addTo, json } = values;
-  const workload = workloadOf(operands, values);
+  const prepare = workloadOf(operands, values);
   if (name !== undefined && addTo !== undefined) throw new UsageError("Give --name or --add-to, not both.");
-  const labels = { name, function: values.function };
+  const labels = { name, function: values.function, target: values.target };
   const options = {
     host,
     sshConfig,
     sudo,
     perfPath,
-    workload,
     addTo,
     labels,
     durationSeconds: values.duration,
   };
-  const { result, run } = await withMeasurer((measurer, task, progress) =>
+  const { result, run } = await withMeasurer(async (measurer, task, progress) =>
     measure(
       measurer,
-      { ...options, onOutput: progress.relayTo(json ? process.stderr : process.stdout) },
+      {
+        ...options,
+        workload: await prepare(measurer, task, progress),
+        onOutput: progress.relayTo(json ? process.stderr : process.stdout),
+      },
       task,
     ),
   );

@@ -42,7 +42,7 @@ type ResultValues = Values<typeof RESULT_OPTIONS>;
 
 export const recordCommand = command({
   summary: "Record a program with perf, here or over SSH",
-  usage: ["[options] -- COMMAND [ARGUMENT…]", "[options] --pid N"],
+  usage: ["[options] -- COMMAND [ARGUMENT…]", "[options] --target NAME", "[options] --pid N"],
   options: {
     mode: option(
       "--mode <MODE>",
@@ -98,19 +98,20 @@ export const recordCommand = command({
     const view = viewOf(values);
     const stdout = values.json ? process.stderr : process.stdout;
     const passesInput = values.stdin === OUR_INPUT && values.pid === undefined;
+    const prepare = workloadOf(operands, { ...values, stdin: passesInput ? undefined : values.stdin });
     const options = {
       ...fetchOptionsOf(values),
       ...{ mode, callGraph, frequency, perfPath },
       spe: { period: values.spePeriod, filters: values.speFilters, minLatency: values.speMinLatency },
-      workload: workloadOf(operands, { ...values, stdin: passesInput ? undefined : values.stdin }),
       input: passesInput ? process.stdin : undefined,
       durationSeconds: values.duration,
       maxMebibytes: values.maxSize,
       terminal: { stdout: stdout.fd },
     };
-    const session = await withMeasurer((measurer, task, progress) =>
-      measurer.record({ ...options, onOutput: progress.relayTo(stdout) }, task),
-    ).finally(() => options.input?.destroy());
+    const session = await withMeasurer(async (measurer, task, progress) => {
+      const workload = await prepare(measurer, task, progress);
+      return measurer.record({ ...options, workload, onOutput: progress.relayTo(stdout) }, task);
+    }).finally(() => options.input?.destroy());
     await printResult(session, view, values, mode === "sharing");
   },
 });
@@ -127,7 +128,7 @@ export const fetchCommand = command({
   },
 });
 
-function fetchOptionsOf(values: ResultValues): FetchOptions {
+function fetchOptionsOf(values: ResultValues & { target?: string }): FetchOptions {
   const { host, sshConfig, sudo, output, name, noKeep } = values;
   if (noKeep && name !== undefined)
     throw new UsageError("--name names the run that is kept, so it cannot go with --no-keep.");
@@ -138,7 +139,7 @@ function fetchOptionsOf(values: ResultValues): FetchOptions {
     sudo,
     output,
     skipsKeeping: noKeep,
-    labels: { name, function: values.function },
+    labels: { name, function: values.function, target: values.target },
   };
 }
 

@@ -1,13 +1,21 @@
 // The options that say what to run, for `record`, `stat` and `calls`.
 
 import path from "node:path";
-import type { Workload } from "../../api/measuring";
+import { type HostChoice, type Launch, withAdditions, type Workload } from "../../api/measuring";
+import type { Task } from "../../base/task";
+import type { Measurer } from "../../engine/measurer";
 import { flag, list, option, UsageError, type Values } from "./command";
+import type { ProgressLine } from "./console";
 import { byName, pair, text, wholeNumber } from "./parsers";
 
 export const OUR_INPUT = "-";
 
 export const WORKLOAD_OPTIONS = {
+  target: option(
+    "-t, --target <NAME>",
+    'Build and run this target (see "asmheat targets"). What follows -- is added to its arguments',
+    text,
+  ),
   pid: option("-p, --pid <N>", "Attach to a running process", wholeNumber),
   upload: flag("--upload", "COMMAND is a program on this machine: copy it to the host for the run"),
   build: option("--build <COMMAND>", "A shell command to run first, on the host", text),
@@ -17,13 +25,31 @@ export const WORKLOAD_OPTIONS = {
   perfPath: option("--perf <PATH>", "The perf to run", text),
 };
 
+type WorkloadValues = Values<typeof WORKLOAD_OPTIONS> & HostChoice;
+
+/** It checks the options at once. The function that it gives builds the target, if one is named. */
 export function workloadOf(
   command: string[],
-  values: Values<typeof WORKLOAD_OPTIONS> & { host?: string },
-): Workload {
+  values: WorkloadValues,
+): (measurer: Measurer, task: Task, progress: ProgressLine) => Promise<Workload> {
+  const { target: name, pid, upload, build, host } = values;
+  if (name === undefined) {
+    const workload = givenWorkload(command, values);
+    return () => Promise.resolve(workload);
+  }
+  if (upload || (pid ?? build) !== undefined)
+    throw new UsageError("--target builds its own program, so it cannot go with --pid, --build or --upload.");
+  const given = givenWorkload([name, ...command], { ...values, upload: host !== undefined }) as Launch;
+  return async (measurer, task, progress) => {
+    const options = { ...values, name, folder: process.cwd(), onOutput: progress.relayTo(process.stderr) };
+    return withAdditions(await measurer.buildTarget(options, task), given);
+  };
+}
+
+function givenWorkload(command: string[], values: WorkloadValues): Workload {
   const { pid, upload, host, build, cwd = "", env, stdin } = values;
   if ((pid === undefined) === (command.length === 0))
-    throw new UsageError("Give either a command after --, or --pid.");
+    throw new UsageError("Give either a command after --, or --pid, or --target.");
   if (upload && (host === undefined || pid !== undefined))
     throw new UsageError("--upload needs --host, and a command.");
   if (pid !== undefined && (build ?? env ?? stdin) !== undefined)

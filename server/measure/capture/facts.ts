@@ -1,6 +1,8 @@
 // What a host says about itself, in one round trip and without changing anything on it.
 
+import os from "node:os";
 import { groupBy } from "../../base/collections";
+import type { Task } from "../../base/task";
 import { type Core, coreOf } from "../../isa/cores/ids";
 import type { Host } from "./host/host";
 import { quotePath } from "./host/shell";
@@ -110,4 +112,10 @@ export async function gatherFacts(host: Host, perf: string, signal?: AbortSignal
     tracefs: all("tracefs").at(0),
     freeBytes: freeKibibytes === undefined ? undefined : freeKibibytes * 1024,
   };
+}
+
+/** The host's architecture, unless a program that is built for this machine runs there. */
+export async function foreignArchitectureOf(host: Host, { signal }: Task): Promise<string | undefined> {
+  const architecture = (await host.ask('report architecture "$(uname -m)"', signal)).reports.at(0)?.value;
+  return process.platform === "linux" && architecture === os.machine() ? undefined : architecture;
 }

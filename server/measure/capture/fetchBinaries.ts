@@ -28,6 +28,7 @@ import {
 import type { Host } from "./host/host";
 import { quote } from "./host/shell";
 import { describeFiles, download, type HostFile } from "./host/transfer";
+import { uploadsOf } from "./workloadJob";
 
 /** A shell tells time in whole seconds. */
 const SLACK_MS = 2000;
@@ -82,13 +83,10 @@ export class BinaryFetcher {
     return module.kind === "file" ? this.hostPaths.get(module.use?.key) : module.path;
   }
 
-  /** The local path of the program, if this module is the one that we uploaded. */
+  /** The local path of the file, if this module is one that we uploaded. */
   uploadedAs({ path: remote }: RecordedModule): string | undefined {
-    const { workload } = this;
-    const local = workload && "program" in workload && workload.upload ? workload.program : undefined;
-    return local && remote.includes("/asmheat-run-") && path.posix.basename(remote) === baseName(local)
-      ? local
-      : undefined;
+    const isCopyOf = (local: string): boolean => path.posix.basename(remote) === baseName(local);
+    return remote.includes("/asmheat-run-") ? uploadsOf(this.workload).find(isCopyOf) : undefined;
   }
 
   /** A `.dwo` file on this machine can be of another build and have the same id, so the host's comes first. */

@@ -23,6 +23,7 @@ import { type Plan, Planner } from "./plan";
 import type { Exit } from "./process";
 import { runLocally } from "./runLocally";
 import { build, fetchFrom, fetchUnfetched, runOnHost } from "./runOnHost";
+import { uploadsOf } from "./workloadJob";
 
 /** The task's signal ends the run early. What was recorded until then is still opened. */
 export async function record(host: Host, options: RecordOptions & Keeping, task: Task): Promise<Profile> {
@@ -95,9 +96,9 @@ async function prepare(
   const { workload } = options;
   task.report?.(`Checking what ${host.name} can record`);
   const facts = await gatherFacts(host, perfCommand(host, options.perfPath), task.signal);
-  if ("program" in workload && workload.upload) {
-    checkUpload(workload.program, facts);
-    await keepUpload(workload.program);
+  for (const file of uploadsOf(workload)) {
+    checkUpload(file, facts);
+    await keepUpload(file);
   }
   await build(host, workload, options.onOutput, task);
   if (host.alias === undefined) checkWorkload(workload);

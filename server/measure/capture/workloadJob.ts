@@ -51,6 +51,9 @@ export function workloadScript(workload: Workload, attachSeconds?: number): Work
   const setup = [
     upload && !workload.cwd ? `cd ${JOB_FOLDER}/${UPLOAD_FOLDER}` : "",
     enter({ ...workload, env }),
+    uploadsOf(workload).length > 1
+      ? `export LD_LIBRARY_PATH=${JOB_FOLDER}/${UPLOAD_FOLDER}"\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"`
+      : "",
     `${check} || ${refuse(problem)}`,
     input && `[ -r ${input} ] && [ ! -d ${input} ] || ${refuse(noInput)}`,
   ];
@@ -68,11 +71,19 @@ function inputPath({ stdin, upload }: Launch): string {
   return upload ? `${JOB_FOLDER}/${INPUT_FILE}` : quotePath(stdin);
 }
 
+/** The binaries on this machine that are copied to the host for the run. */
+export function uploadsOf(workload: Workload | undefined): string[] {
+  return workload && "program" in workload && workload.upload
+    ? [workload.program, ...(workload.libraries ?? [])]
+    : [];
+}
+
 export function uploader(host: Host, workload: Workload, task: Task): Job["prepare"] {
   return async (folder) => {
     if (!("program" in workload) || !workload.upload) return;
     await host.ask(`mkdir ${quote(`${folder}/${UPLOAD_FOLDER}`)}`, task.signal);
-    await upload(host, workload.program, `${folder}/${UPLOAD_FOLDER}/${baseName(workload.program)}`, task);
+    for (const file of uploadsOf(workload))
+      await upload(host, file, `${folder}/${UPLOAD_FOLDER}/${baseName(file)}`, task);
     if (workload.stdin === undefined) return;
     checkInput(workload.stdin);
     await upload(host, workload.stdin, `${folder}/${INPUT_FILE}`, task);

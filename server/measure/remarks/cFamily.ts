@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import type { CompileCommand } from "./compileCommands";
-import { isInside } from "./project";
+import { isInside } from "../project";
 import type { Replay } from "./replay";
 
 const REMARK_FLAGS = {

@@ -5,9 +5,10 @@ import path from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
 import { unlessRefused, UserError } from "../../base/errors";
-import { realPath, unlessUnreadable } from "../../base/inputFile";
+import { realPath } from "../../base/inputFile";
 import type { Task } from "../../base/task";
-import { printedBy } from "./replay";
+import { printedBy } from "../capture/tools";
+import { buildFoldersIn, isInside, nearestWith, ownBuildsFolder, textOf } from "../project";
 
 export interface CompileCommand {
   directory: string;
@@ -15,9 +16,6 @@ export interface CompileCommand {
 }
 
 const DATABASE = "compile_commands.json";
-/** Presets put a build as deep as `out/build/release`. */
-const MAX_DEPTH = 3;
-const PASSED_OVER = /^(\.git|node_modules|CMakeFiles)$/;
 
 const DatabaseSchema = v.pipe(
   v.string(),
@@ -41,24 +39,23 @@ export async function compileCommandsFor(
 ): Promise<CompileCommand[]> {
   const distanceTo = (folder: string): number => path.relative(folder, binary).split(path.sep).length;
   const commands: CompileCommand[] = [];
-  for (const folder of foldersIn(project, MAX_DEPTH).sort((a, b) => distanceTo(a) - distanceTo(b))) {
+  const own = isInside(realPath(ownBuildsFolder()), binary)
+    ? nearestWith(DATABASE, path.dirname(binary))
+    : undefined;
+  for (const folder of [...(own ? [own] : []), ...buildFoldersIn(project)].sort(
+    (a, b) => distanceTo(a) - distanceTo(b),
+  )) {
     const text = await databaseIn(folder, task);
     if (text !== undefined) commands.push(...commandsIn(text, folder, file));
   }
   return commands;
 }
 
-function foldersIn(folder: string, depth: number): string[] {
-  const entries = depth > 0 ? unlessUnreadable(() => fs.readdirSync(folder, { withFileTypes: true })) : [];
-  const inner = entries?.filter((entry) => entry.isDirectory() && !PASSED_OVER.test(entry.name)) ?? [];
-  return [folder, ...inner.flatMap(({ name }) => foldersIn(path.join(folder, name), depth - 1))];
-}
-
 async function databaseIn(folder: string, task: Task): Promise<string | undefined> {
-  const bytes = unlessUnreadable(() => fs.readFileSync(path.join(folder, DATABASE)));
-  if (bytes) return new TextDecoder().decode(bytes);
+  const text = textOf(path.join(folder, DATABASE));
+  if (text !== undefined) return text;
   if (!fs.existsSync(path.join(folder, "build.ninja"))) return undefined;
-  return unlessRefused(() => printedBy(["ninja", "-t", "compdb"], folder, task, {}, "stdout"));
+  return unlessRefused(() => printedBy(["ninja", "-t", "compdb"], folder, task, { stream: "stdout" }));
 }
 
 function commandsIn(text: string, folder: string, file: string): CompileCommand[] {

@@ -1,29 +1,14 @@
 // The replay of a Rust crate. rustc gives remarks only with one codegen unit, which may change the code a little.
 
 import path from "node:path";
-import * as v from "valibot";
 import { UserError } from "../../base/errors";
 import { realPath } from "../../base/inputFile";
 import type { Task } from "../../base/task";
-import { isInside, nearestWith } from "./project";
-import { printedBy, type Replay } from "./replay";
+import { isInside, nearestWith } from "../project";
+import { cargoMetadata, choiceOf } from "../targets/cargoMetadata";
+import type { Replay } from "./replay";
 
 const REMARK_FLAGS = ["-Cremark=loop-vectorize", "-Cremark=inline", "-Ccodegen-units=1", "-Cdebuginfo=1"];
-const NAMED_TARGETS = ["bin", "example", "test", "bench"];
-
-const MetadataSchema = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({
-    workspace_root: v.string(),
-    packages: v.array(
-      v.object({
-        manifest_path: v.string(),
-        targets: v.array(v.object({ kind: v.array(v.string()), name: v.string(), src_path: v.string() })),
-      }),
-    ),
-  }),
-);
 
 /** `root` is the crate's first file, and `binary` the program that was profiled. */
 export async function crateReplay(
@@ -47,18 +32,10 @@ export async function crateReplay(
         root,
       ],
     };
-  const metadata = await printedBy(
-    ["cargo", "metadata", "--no-deps", "--format-version=1"],
-    folder,
-    task,
-    {},
-    "stdout",
-  );
-  const { workspace_root: directory, packages } = v.parse(MetadataSchema, metadata);
+  const { workspace_root: directory, packages } = await cargoMetadata(folder, task);
   for (const { manifest_path: manifest, targets } of packages) {
     const target = targets.find(({ src_path }) => realPath(src_path) === root);
     if (!target) continue;
-    const choice = NAMED_TARGETS.includes(target.kind[0]) ? [`--${target.kind[0]}`, target.name] : ["--lib"];
     const build = [
       "cargo",
       "rustc",
@@ -71,7 +48,7 @@ export async function crateReplay(
     ];
     return {
       directory,
-      command: (output) => [...build, ...choice, "--target-dir", output, "--", ...REMARK_FLAGS],
+      command: (output) => [...build, ...choiceOf(target), "--target-dir", output, "--", ...REMARK_FLAGS],
     };
   }
   throw new UserError(`No target of the Cargo package in ${folder} starts at ${root}.`);

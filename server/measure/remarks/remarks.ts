@@ -13,7 +13,7 @@ import { fromCommand, guessedReplays } from "./cFamily";
 import { compileCommandsFor } from "./compileCommands";
 import { crateReplay } from "./crates";
 import { parseRemarks, type PrintedRemark } from "./parse";
-import { isInside, nearestWith, projectOf } from "./project";
+import { isInside, nearestWith, projectOf } from "../project";
 import { type Replay, replayed } from "./replay";
 
 /** A function as it was compiled. Its paths are real ones on this machine. */

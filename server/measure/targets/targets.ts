@@ -1,0 +1,125 @@
+// Finds what a Cargo, Go or CMake project can run, and builds it: the way in to this folder.
+// Both run the project's own tools and scripts, so the user must trust it.
+
+import fs from "node:fs";
+import path from "node:path";
+import type { Launch } from "../../api/measuring";
+import type { ProjectTarget, Relation } from "../../api/targets";
+import { groupBy } from "../../base/collections";
+import { orRefusal, UserError } from "../../base/errors";
+import { realPath, unlessUnreadable } from "../../base/inputFile";
+import type { Problem } from "../../base/problem";
+import type { Task } from "../../base/task";
+import { listSome } from "../../base/text";
+import { isInside, nearestWith } from "../project";
+import { cargoUnits } from "./cargo";
+import { cmakeUnits } from "./cmake";
+import { goUnits } from "./go";
+import type { BuildRequest, Unit } from "./unit";
+
+export interface FoundTarget {
+  target: ProjectTarget;
+  unit: Unit;
+  /** Set unless the whole unit runs. */
+  only?: Unit["cases"][number];
+}
+
+const CMAKE_LISTS = "CMakeLists.txt";
+const SYSTEMS = { "Cargo.toml": cargoUnits, "go.mod": goUnits, [CMAKE_LISTS]: cmakeUnits };
+
+/** `folder` is anywhere in the project. A build system that fails is a problem, and the others are still listed. */
+export async function findTargets(
+  folder: string,
+  task: Task,
+): Promise<{ found: FoundTarget[]; problems: Problem[] }> {
+  const [units, problems]: [Unit[], Problem[]] = [[], []];
+  for (const [marker, unitsIn] of Object.entries(SYSTEMS)) {
+    const project = projectWith(marker, realPath(folder));
+    const listed = project === undefined ? [] : await orRefusal(() => unitsIn(project, task));
+    task.signal?.throwIfAborted();
+    if (listed instanceof UserError) problems.push({ code: "targets-not-listed", message: listed.message });
+    else units.push(...listed);
+  }
+  const namesakes = groupBy(units, ({ name }) => name);
+  const nameOf = ({ name, qualifier }: Unit): string =>
+    namesakes.get(name)?.length === 1 ? name : `${name} (${qualifier})`;
+  return { found: units.flatMap((unit) => targetsOf(unit, nameOf(unit))), problems };
+}
+
+/** A file that someone else left in a folder above, as in /tmp, is not the user's project, and must not be run. */
+function projectWith(marker: string, start: string): string | undefined {
+  const ownerOf = (file: string): number | undefined => unlessUnreadable(() => fs.statSync(file).uid);
+  const isOwn = (folder: string): boolean =>
+    folder === start || [ownerOf(start), process.getuid?.()].includes(ownerOf(path.join(folder, marker)));
+  const nearest = nearestWith(marker, start);
+  if (nearest === undefined || !isOwn(nearest)) return undefined;
+  if (marker !== CMAKE_LISTS || nearest === path.dirname(nearest)) return nearest;
+  // Every folder of a CMake project may have such a file, and the outermost is the project's.
+  const outer = projectWith(marker, path.dirname(nearest));
+  const checkout = nearestWith(".git", nearest);
+  return outer !== undefined && isOwn(outer) && (!checkout || isInside(checkout, outer)) ? outer : nearest;
+}
+
+function targetsOf(unit: Unit, name: string): FoundTarget[] {
+  const { kind, system, project } = unit;
+  const stem = name.replace(/\.test(?=$| \()/, "");
+  return [
+    { unit, target: { name, kind, system, project, source: null } },
+    ...unit.cases.map((only) => {
+      const source = { file: only.file, line: only.line };
+      return {
+        unit,
+        only,
+        target: { name: `${stem}/${only.name}`, kind: only.kind, system, project, source },
+      };
+    }),
+  ];
+}
+
+/** The end of a name will do, if only one target has it. */
+export async function requireTarget(name: string, folder: string, task: Task): Promise<FoundTarget> {
+  const { found, problems } = await findTargets(folder, task);
+  const wanted = name.trim().normalize();
+  const matching = (fits: (own: string) => boolean): FoundTarget[] =>
+    found.filter(({ target }) => fits(target.name.normalize()));
+  const exact = matching((own) => own === wanted);
+  const near =
+    exact.length > 0
+      ? exact
+      : matching(
+          (own) => own.startsWith(`${wanted} (`) || ["/", "::"].some((mark) => own.endsWith(mark + wanted)),
+        );
+  if (near.length === 1 || exact.length > 0) return near[0];
+  const names = (some: FoundTarget[]): string => listSome(some.map(({ target }) => `"${target.name}"`));
+  const remedy = { kind: "edit-target", field: "target" } as const;
+  if (near.length > 1)
+    throw new UserError(`"${wanted}" may mean ${names(near)}. Give the whole name.`, remedy);
+  if (problems.length > 0) throw new UserError(problems[0].message);
+  if (found.length === 0) throw noTargets(folder);
+  throw new UserError(
+    `There is no target "${wanted}". "asmheat targets" lists them: ${names(found)}.`,
+    remedy,
+  );
+}
+
+export function noTargets(folder: string): UserError {
+  return new UserError(
+    `No Cargo, Go or CMake project with anything to run is in or above ${folder}. Name the program itself instead.`,
+  );
+}
+
+export async function buildTarget({ unit, only }: FoundTarget, request: BuildRequest): Promise<Launch> {
+  const launch = await unit.build(request);
+  return { ...launch, args: [...launch.args, ...(only ?? unit).args] };
+}
+
+/** For a target that holds the function. `line` is one of the function's, and only the last part of `name` is looked for. */
+export function relationOf(
+  { only }: FoundTarget,
+  { file, line, name }: { file: string; line: number; name: string },
+): Relation {
+  if (only?.file === file && line >= only.line && line < only.line + only.body.split("\n").length)
+    return "is";
+  const word = /[\p{L}\p{N}_]+$/u.exec(name)?.[0];
+  return word && only?.body.split(/[^\p{L}\p{N}_]+/u).includes(word) ? "calls" : "holds";
+}
