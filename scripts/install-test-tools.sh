@@ -11,6 +11,7 @@ packages=(
   linux-perf gcc g++ binutils git time util-linux bsdutils procps
   clang-19 lld-19 llvm-19 llvm-19-dev dwz zstd libc6-dbg
   gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
+  cmake make libgtest-dev libbenchmark-dev
   chromium fonts-dejavu-core
   openssh-client openssh-server qemu-system-arm qemu-user cpio
 )

@@ -46,6 +46,7 @@ function groupsOf({ session: { profile }, runner }: Parts, isComparing: boolean)
           showCallers: profile.stacks !== undefined,
           toggleTotalCost: profile.stacks !== undefined,
           showCompilerRemarks: true,
+          tryFix: true,
           showFields: true,
           showMemoryTiers: true,
           exportReport: true,

@@ -3,7 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { type AnalyzedCode, AnalyzeRequest, type SourcePosition } from "../server/api/requests/protocol";
+import { type AnalyzedCode, AnalyzeRequest } from "../server/api/requests/protocol";
 import { buildHere } from "./buildTask";
 import type { Listings } from "./listings";
 import { announce, command, messageOf, plain, withProgress } from "./messages";
@@ -11,9 +11,8 @@ import type { Session } from "./session";
 import { searchPaths } from "./settings";
 import { functionAtCursor } from "./showAssembly";
 import { askForBinary, localProgramOf } from "./targets/localProgram";
+import { buildNamed, type Subject } from "./targets/named";
 import type { TargetPicker } from "./targets/picker";
-
-type Subject = SourcePosition & { name: string };
 
 const OTHER_BINARY = "Choose Another Binary";
 const OTHER_COPY = "Choose Another";
@@ -45,12 +44,18 @@ class Analyzer {
     const source = vscode.Uri.parse(subject.uri);
     // Reading a binary is safe in any workspace, but its targets and tasks are not.
     if (!vscode.workspace.isTrusted) return this.askForBinary(subject);
-    const target = await this.targets.forRun(source);
+    const target = await this.targets.forRun(source, subject);
     if (!target) return undefined;
     if (target.buildTask ?? target.localBuildCommand ?? target.buildCommand)
       await withProgress("Building", (report, token) =>
         buildHere(target, source, { report, token, purpose: "analyzed" }),
       );
+    if (target.target !== undefined) {
+      const build = withProgress("Building", (report, token) =>
+        buildNamed(this.session, target, source, { host: {}, report, token }),
+      );
+      return (await build).program;
+    }
     return (await localProgramOf(target, source)) ?? this.askForBinary(subject);
   }
 

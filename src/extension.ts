@@ -33,7 +33,10 @@ import { paintSources } from "./sourceHeat";
 import { showStatus } from "./statusBar";
 import { registerTargetMending } from "./targets/mending";
 import { TargetPicker } from "./targets/picker";
+import { registerTestLenses } from "./testLenses";
 import { registerThreadChoice } from "./threadChoice";
+import { registerTryFix } from "./tryFix";
+import { Verdicts } from "./verdicts";
 import { registerWalkthrough } from "./walkthrough";
 
 let session: Session | undefined;
@@ -44,13 +47,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const targets = new TargetPicker(context.workspaceState, session);
   const runner = new Runner(session);
   const pages = new Pages(context, session, listings);
-  const parts = { context, session, listings, pages, targets, runner };
+  const verdicts = new Verdicts(session, runner, targets, pages);
+  const parts = { context, session, listings, pages, targets, runner, verdicts };
   const comparing = new Comparing(parts);
   context.subscriptions.push(
     listings,
     pages,
     runner,
+    verdicts,
     registerProfileFunction(parts),
+    registerTestLenses(parts),
+    registerTryFix(parts),
     registerAnalyzeFunction(context.workspaceState, session, listings, targets),
     registerOpenRecording(session, listings),
     registerHostCommands(parts),

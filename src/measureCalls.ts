@@ -29,7 +29,7 @@ export function registerMeasureCalls(parts: Parts): vscode.Disposable {
 async function measure(parts: Parts, source: SourcePosition & { name: string }): Promise<void> {
   const { session, pages, targets, runner } = parts;
   const scope = vscode.Uri.parse(source.uri);
-  const target = await targets.forRun(scope);
+  const target = await targets.forRun(scope, source);
   if (!target) return;
   runner.repeatWith(() => measure(parts, source));
   requireRepeatableInput(target);

@@ -6,6 +6,7 @@ import type { Pages } from "./pages";
 import type { Runner } from "./runner";
 import type { Session } from "./session";
 import type { TargetPicker } from "./targets/picker";
+import type { Verdicts } from "./verdicts";
 
 export interface Parts {
   context: vscode.ExtensionContext;
@@ -14,4 +15,5 @@ export interface Parts {
   pages: Pages;
   targets: TargetPicker;
   runner: Runner;
+  verdicts: Verdicts;
 }

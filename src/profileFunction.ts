@@ -3,18 +3,20 @@
 
 import * as vscode from "vscode";
 import type { Problem } from "../server/api/problems";
-import { RecordRequest, type SourcePosition } from "../server/api/requests/protocol";
-import { announce, command, requireTrust } from "./messages";
+import { RecordRequest } from "../server/api/requests/protocol";
+import { announce, command, requireTrust, showFailure } from "./messages";
 import type { Parts } from "./parts";
 import type { ReadyRun } from "./runner";
 import { recordSettings } from "./settings";
 import { functionAtCursor, showCodeOf, showHottestListing } from "./showAssembly";
+import type { Subject } from "./targets/named";
 import type { Target } from "./targets/target";
 
 /** Holds the function that was last profiled, so that Run Again works after a reload. */
 const MEMORY_KEY = "lastFunction.v1";
 
-type ChosenFunction = SourcePosition & { name: string };
+/** With `isTest`, it is a test's or a benchmark's own function, whose time is in those that it calls. */
+type ChosenFunction = Subject & { isTest?: boolean };
 
 export function registerProfileFunction(parts: Parts): vscode.Disposable {
   const { context, session, targets, runner } = parts;
@@ -32,22 +34,30 @@ export function registerProfileFunction(parts: Parts): vscode.Disposable {
   );
 }
 
-async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = false): Promise<void> {
-  const { context, session, targets, runner } = parts;
+export async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = false): Promise<void> {
+  const { context, session, targets, runner, verdicts } = parts;
   const source = vscode.Uri.parse(chosen.uri);
-  const target = await targets.forRun(source);
+  const target = await targets.forRun(source, isRepeat || chosen.isTest ? undefined : chosen);
   if (!target) return;
   runner.repeatWith(() => profile(parts, chosen, true));
   void context.workspaceState.update(MEMORY_KEY, chosen);
   const known = isRepeat ? session.profile?.problems : undefined;
-  await runner.run(`Profiling ${chosen.name}`, target, source, (run) =>
-    recordRun(parts, run, target, source, chosen.name),
-  );
+  const params = await runner.run(`Profiling ${chosen.name}`, target, source, async (run) => {
+    await recordRun(parts, run, target, source, chosen.isTest ? undefined : chosen.name);
+    return run.params;
+  });
   try {
-    await (isRepeat ? showAgain(parts, chosen) : showCodeOf(session, parts.listings, chosen, "hottest"));
+    await (isRepeat ? showAgain(parts, chosen) : showFirst(parts, chosen));
   } finally {
     announce(withoutRepeats(session.profile?.problems ?? [], known), "profile");
+    verdicts.follow({ target, scope: source }, params, isRepeat).catch(showFailure);
   }
+}
+
+function showFirst({ session, listings }: Parts, chosen: ChosenFunction): Promise<unknown> {
+  return chosen.isTest
+    ? showHottestListing(session, listings, true)
+    : showCodeOf(session, listings, chosen, "hottest");
 }
 
 /** The listing and the status bar tell each run's times. As warnings, they would pile up, each with other figures. */
@@ -57,14 +67,13 @@ function withoutRepeats(problems: Problem[], known: Problem[] = []): Problem[] {
 }
 
 /** A listing that is in view has followed the new run already, and keeps its place. */
-async function showAgain({ session, listings }: Parts, chosen: ChosenFunction): Promise<void> {
+async function showAgain(parts: Parts, chosen: ChosenFunction): Promise<void> {
+  const { session, listings } = parts;
   const inView = await listings.hotInView();
   session.refreshCodeLenses();
   if (inView) return announce(inView.problems, "profile");
   // The edit that is being measured may have renamed or removed the function.
-  await showCodeOf(session, listings, chosen, "hottest").catch(() =>
-    showHottestListing(session, listings, true),
-  );
+  await showFirst(parts, chosen).catch(() => showHottestListing(session, listings, true));
 }
 
 /** Records a target that is ready, and opens the result. */

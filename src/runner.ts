@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import type { HostChoice, Workload } from "../server/api/measuring";
 import type { SearchPaths } from "../server/api/opening";
 import { buildHere } from "./buildTask";
-import { command, isCancellation, offering, plain, requireTrust } from "./messages";
+import { command, isCancellation, offering, plain, requireTrust, withProgress } from "./messages";
 import { ProgramTerminal } from "./programTerminal";
 import {
   CHECK_HOST,
@@ -21,6 +21,7 @@ import {
 import type { Session } from "./session";
 import { hostSettings, searchPaths } from "./settings";
 import { editorVariables } from "./targets/editorVariables";
+import { buildNamed } from "./targets/named";
 import { DEFAULT_ATTACH_SECONDS, pickProcess } from "./targets/questions";
 import { launchOf, type Target } from "./targets/target";
 
@@ -48,6 +49,7 @@ export function requireRepeatableInput({ name, interactive }: Target): void {
 
 export class Runner implements vscode.Disposable {
   private running?: vscode.CancellationTokenSource;
+  private following?: { stop: vscode.CancellationTokenSource; ended: Promise<unknown> };
   private title?: string;
   private repeat?: () => unknown;
   private terminal?: ProgramTerminal;
@@ -55,7 +57,7 @@ export class Runner implements vscode.Disposable {
   /** Fires when a run starts or ends. */
   readonly onDidChange = this.changed.event;
   private readonly commands = vscode.Disposable.from(
-    command(STOP_COMMAND, () => this.running?.cancel()),
+    command(STOP_COMMAND, () => (this.running ?? this.following?.stop)?.cancel()),
     command(RERUN_COMMAND, () => this.runAgain()),
     command(OUTPUT_COMMAND, () => this.session.output.show(true)),
   );
@@ -85,6 +87,7 @@ export class Runner implements vscode.Disposable {
     scope: vscode.Uri | undefined,
     measure: (run: ReadyRun) => Promise<T>,
   ): Promise<T> {
+    await this.endFollowUp();
     if (this.running)
       throw new EditorError("A recording is already running. Wait for it, or choose Stop Recording.", [STOP]);
     this.title = title;
@@ -110,9 +113,32 @@ export class Runner implements vscode.Disposable {
     }
   }
 
+  /** For work that follows a run, and that the user need not wait for. The next run ends it. */
+  async followUp<T>(
+    title: string,
+    work: (report: ReadyRun["report"], token: vscode.CancellationToken) => Promise<T>,
+  ): Promise<T> {
+    await this.endFollowUp();
+    if (this.running) throw new vscode.CancellationError();
+    const stop = new vscode.CancellationTokenSource();
+    const result = withProgress(title, (report, token) => {
+      token.onCancellationRequested(() => stop.cancel());
+      return work(report, stop.token);
+    });
+    this.following = { stop, ended: Promise.allSettled([result]) };
+    const value = await result;
+    if (stop.token.isCancellationRequested) throw new vscode.CancellationError();
+    return value;
+  }
+
   dispose(): void {
     this.terminal?.dispose();
     vscode.Disposable.from(this.commands, this.changed).dispose();
+  }
+
+  private async endFollowUp(): Promise<void> {
+    this.following?.stop.cancel();
+    await this.following?.ended;
   }
 
   private runAgain(): unknown {
@@ -131,11 +157,17 @@ export class Runner implements vscode.Disposable {
     token: vscode.CancellationToken,
   ): Promise<ReadyRun> {
     const host = await hostSettings(scope, target);
-    const workload = target.attach
+    const given = target.attach
       ? await pickProcess(this.session, host)
       : await launchOf(target, editorVariables(scope));
-    if (!workload) throw new vscode.CancellationError();
+    if (!given) throw new vscode.CancellationError();
     await buildHere(target, scope, { report, token, purpose: "recorded" });
+    const workload =
+      target.target === undefined
+        ? given
+        : await this.showingOutputOnFailure(() =>
+            buildNamed(this.session, target, scope, { host, report, token }),
+          );
     const durationSeconds = target.duration ?? (target.attach ? DEFAULT_ATTACH_SECONDS : undefined);
     const params = { ...host, ...(await searchPaths(scope)), workload, durationSeconds };
     this.startOutput(workload, target.host);

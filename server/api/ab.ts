@@ -7,6 +7,10 @@ import { ProblemSchema } from "./results";
 /** Two builds of the same code differ by this much, since they are laid out differently in memory. */
 export const DEFAULT_FLOOR_PERCENT = 2;
 export const DEFAULT_AB_SECONDS = 120;
+/** The numbers of pairs at which they are judged. Looking after every pair would make false alarms several times as likely. */
+export const LOOKS = [6, 12, 20, 40, 80, 160];
+/** Each side also runs once before the pairs, to warm the caches. */
+export const FEWEST_RUNS = 2 * (LOOKS[0] + 1);
 
 const VerdictSchema = v.picklist(["faster", "slower", "same", "inconclusive"]);
 export type AbVerdict = v.InferOutput<typeof VerdictSchema>;

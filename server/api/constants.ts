@@ -28,5 +28,7 @@ export const DEFAULT_LINE_SIZE = 64;
 
 /** The editor command that lenses and pages run, with `CallersParams`. */
 export const SHOW_CALLERS_COMMAND = "asmheat.showCallers";
+/** The editor command that lenses run with a `BuildFix`, and pages with nothing. */
+export const TRY_FIX_COMMAND = "asmheat.tryFix";
 /** The host name in a recording that a script wrote. */
 export const SYNTHETIC_HOST = "asmheat-synthetic";

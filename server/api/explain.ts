@@ -129,7 +129,9 @@ interface LimitFacts {
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
   calls: { callees: string[]; instructions: number; kind: "direct" | "indirect" | "recursive" };
   allocation: { routines: string[] };
-  contention: { kind: "atomic" | "sharedLine"; part: number } | { kind: "lock"; routine: string };
+  contention:
+    /** `lacksLse`: it retries with exclusive loads and stores, on a core that has an instruction for the whole update. */
+    { kind: "atomic" | "sharedLine"; part: number; lacksLse?: boolean } | { kind: "lock"; routine: string };
   library: { routine: string; family: LibraryFamily | "program" };
   build: { kind: "unoptimised" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
   kernel: {

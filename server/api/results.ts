@@ -14,4 +14,4 @@ export const SettingSchema = v.object({
 });
 export type Setting = v.InferOutput<typeof SettingSchema>;
 
-export type ResultKind = "counters" | "calls";
+export type ResultKind = "counters" | "calls" | "pairs";

@@ -56,7 +56,7 @@ export function runTitle({
 export function speedText(change: SpeedChange | undefined): string {
   if (!change) return "";
   if (change.verdict === "noise") return "about the same";
-  return `${change.factor.toFixed(change.factor < 10 ? 1 : 0)}x ${change.verdict === "better" ? "faster" : "slower"}`;
+  return `${change.factor.toFixed(change.factor < 1.2 ? 2 : change.factor < 10 ? 1 : 0)}x ${change.verdict === "better" ? "faster" : "slower"}`;
 }
 
 /** What was measured: "3,624 samples", "counters". */

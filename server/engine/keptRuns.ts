@@ -49,9 +49,9 @@ export class KeptRuns {
     this.store.setLimit(mebibytes);
   }
 
-  /** By id, for the runs that `list` gave. */
-  speedChanges(runs: RunSummary[]): Record<string, SpeedChange | undefined> {
-    return speedChanges(runs);
+  /** By id. */
+  speedChanges(): Record<string, SpeedChange | undefined> {
+    return speedChanges(this.store.list().runs);
   }
 
   /** Newest first. */

@@ -1,7 +1,8 @@
-// Runs programs, here or on a host: records them, counts their events and measures their calls.
+// Runs programs, here or on a host: builds and records them, counts their events, measures their calls and times them in pairs.
 
 import type { Readable } from "node:stream";
 import type { Ab, AbChoices } from "../api/ab";
+import type { TriedFix } from "../api/buildFix";
 import type { CallsResult } from "../api/calls";
 import type { CountChoices, StatResult } from "../api/counters";
 import type {
@@ -17,6 +18,7 @@ import type { SearchPaths } from "../api/opening";
 import type { ResultKind } from "../api/results";
 import type { RunLabels } from "../api/runs";
 import type { SourceCursor } from "../api/source";
+import type { Prospect, Verdict } from "../api/verdict";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
 import type { FunctionQuery } from "../measure/calls/copies";
@@ -35,9 +37,12 @@ import { factsOf } from "../measure/runs/origin";
 import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
 import { buildTarget, requireTarget } from "../measure/targets/targets";
+import type { BuildRequest } from "../measure/targets/unit";
 import { spansLine } from "../read/locate/source/functions";
 import { Session } from "./session";
 import type { Documents } from "./sources/documents";
+import { type FixTrial, tryFix } from "./tuning/tryFix";
+import { Change } from "./tuning/verdict";
 
 export { configuredHosts } from "../measure/capture/ssh/config";
 
@@ -73,6 +78,10 @@ export interface MeasureOptions extends Running, Keeping {
   addTo?: string;
   /** Keeps it with this profile's run, if that recorded the same build and command. */
   beside?: Session;
+}
+
+interface Repeating extends HostChoice, Pick<Keeping, "project"> {
+  launch: Launch;
 }
 
 interface CallsChoices extends SearchPaths, Pick<CallsOptions, "object" | "clock" | "maxMebibytes"> {
@@ -125,12 +134,7 @@ export class Measurer {
   ): Promise<Launch> {
     const found = await requireTarget(options.name, options.folder, task);
     const host = options.host === undefined ? undefined : await this.hosts.open(options, task);
-    const request = {
-      architecture: host && (await foreignArchitectureOf(host, task)),
-      onOutput: options.onOutput,
-      task,
-    };
-    const launch = await buildTarget(found, request);
+    const launch = await buildTarget(found, await buildRequestFor(host, options, task));
     return host ? { ...launch, cwd: "", upload: true } : launch;
   }
 
@@ -138,6 +142,28 @@ export class Measurer {
   async ab(a: string, b: string, options: HostChoice & AbChoices & Surroundings, task: Task): Promise<Ab> {
     const contenders = { a: contenderOf("A", a, options), b: contenderOf("B", b, options) };
     return runPairs(await this.hosts.open(options, task), contenders, options, task);
+  }
+
+  /** What could be told of the build that `session` has just recorded with `launch`, against the one before it. It runs nothing. */
+  async prospectOf(session: Session, options: Repeating, task: Task): Promise<Prospect> {
+    return (await changeOf(session, options, task))?.prospect ?? { kind: "none" };
+  }
+
+  /** Times the two builds in pairs, where they can be run. Undefined if there is nothing to compare. */
+  async verdictOf(
+    session: Session,
+    options: Repeating & AbChoices,
+    task: Task,
+  ): Promise<Verdict | undefined> {
+    const change = await changeOf(session, options, task);
+    if (!change || change.prospect.kind === "none") return undefined;
+    if (change.prospect.kind !== "pairs") return change.prospect;
+    return { kind: "timed", result: await change.time(await this.hosts.open(options, task), options, task) };
+  }
+
+  async tryFix(session: Session, trial: HostChoice & FixTrial, task: Task): Promise<TriedFix> {
+    const host = await this.hosts.open(trial, task);
+    return tryFix(session.profile, host, trial, await buildRequestFor(host, trial, task));
   }
 
   async checkHost(options: HostChoice & { perfPath?: string }, task: Task): Promise<Checkup> {
@@ -166,6 +192,24 @@ export class Measurer {
     const run = await keepResult(store, named ?? sameRun(store, kind, options) ?? origin, kind, result);
     return { result, run: run?.id ?? null };
   }
+}
+
+async function buildRequestFor(
+  host: Host | undefined,
+  { onOutput }: Pick<Running, "onOutput">,
+  task: Task,
+): Promise<BuildRequest> {
+  const architecture = host?.alias === undefined ? undefined : await foreignArchitectureOf(host, task);
+  return { architecture, onOutput, task };
+}
+
+async function changeOf(
+  session: Session,
+  { project, launch }: Repeating,
+  task: Task,
+): Promise<Change | undefined> {
+  const { run } = session.identity();
+  return run && !run.isExported ? Change.upTo(new RunStore(project), run.id, launch, task) : undefined;
 }
 
 function keepingOf({ skipsKeeping, project, labels }: FetchOptions): { store?: RunStore; labels: RunLabels } {

@@ -92,7 +92,8 @@ export class Session {
     return new Session(Profile.ofProgram(path, search));
   }
 
-  constructor(private readonly profile: Profile) {
+  /** Front ends never use `profile`: it is for the `Measurer`, which builds and runs the same program again. */
+  constructor(readonly profile: Profile) {
     this.open = new OpenProfile(profile);
     this.answerCache = new Answers(this.open);
     this.listings = new Listings(this.open, this.answerCache);

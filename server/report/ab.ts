@@ -20,22 +20,23 @@ const STYLES: Record<AbVerdict, Span["style"]> = {
 /** With one of these, the times are known, but do not make a verdict. */
 const DOUBTS = ["different-output", "fixed-time", "mixed-benchmarks"];
 
-export function abSections(result: Ab): Section[] {
+export function abSections(result: Ab, line = verdictLine(result)): Section[] {
   const headline: Block = {
     kind: "paragraph",
-    text: { text: verdictLine(result), style: STYLES[result.verdict] },
+    text: { text: line, style: STYLES[result.verdict] },
   };
   return [{ title: "", blocks: [headline, timesTable(result), note(basisText(result))] }];
 }
 
-/** The verdict, and anything that stands against it, in a line. */
-export function verdictLine(result: Ab): string {
+/** The verdict, and anything that stands against it, in a line. `names` are for the sides, where the user did not give them as A and B. */
+export function verdictLine(result: Ab, names?: [a: string, b: string]): string {
   const { verdict, ratio, problems } = result;
   const doubt = problems.find(({ code }) => DOUBTS.includes(code));
   if (!doubt) return `${abText(result)}.`;
-  if (verdict === "slower") return `${abText(result)}. ${doubt.message}`;
+  const legend = names && /\bA\b/.test(doubt.message) ? ` A is ${names[0]}, and B ${names[1]}.` : "";
+  if (verdict === "slower") return `${abText(result)}. ${doubt.message}${legend}`;
   const differs = doubt.code === "different-output" && ratio.high < 1;
-  return `No verdict. ${doubt.message}${differs ? ` By time alone, it is ${factorText(ratio)}.` : ""}`;
+  return `No verdict. ${doubt.message}${legend}${differs ? ` By time alone, it is ${factorText(ratio)}.` : ""}`;
 }
 
 /** The problems that `verdictLine` leaves out. */

@@ -72,6 +72,23 @@ export function answerLine(answer: Answer, namesFunction = false): string {
   return printable(`${placed(answer, name)}: ${causeText(answer)}`);
 }
 
+/** "Now limited by memory at line 40 of grid.c." Empty if there is no answer. */
+export function limitLine(answers: Answer[]): string {
+  const first = worthSaying(answers).at(0);
+  if (!first) return "";
+  const { limit, source, function: host } = first;
+  const place = source
+    ? ` at line ${source.line} of ${baseName(source.file)}`
+    : host
+      ? ` in ${truncate(nameOf(host), MAX_NAME_LENGTH)}`
+      : "";
+  if (limit.cause === "unknown") return place && printable(`Now most of the time is${place}.`);
+  const cause = causeText(first)
+    .replace(CAUSE_NAMES.memory, "memory")
+    .replace(CAUSE_NAMES.waiting, "waiting");
+  return printable(`Now limited by ${cause}${place}.`);
+}
+
 export function causeText({ limit, certainty }: Answer): string {
   if (limit.cause === "unknown" && limit.callees) return "the functions that it calls";
   const cause = limit.cause === "library" ? limit.routine : CAUSE_NAMES[limit.cause];
@@ -123,9 +140,12 @@ function placed(answer: Answer, name: string | undefined): string {
   return shareText(answer) + (place.length > 0 ? `, ${place.join(" ")}` : "");
 }
 
-function gainText({ low, high }: Range): string {
-  const [least, most] = [low, high].map((times) => times.toFixed(times < 1.5 ? 2 : 1));
-  return `An estimated ${least} to ${most} times as fast, for the whole program.`;
+function gainText(gain: Range): string {
+  return `An estimated ${rangeText(gain)} times as fast, for the whole program.`;
+}
+
+export function rangeText({ low, high }: Range): string {
+  return [low, high].map((times) => times.toFixed(times < 1.5 ? 2 : 1)).join(" to ");
 }
 
 function named(name: string, text: string): string {

@@ -8,7 +8,7 @@ import { CHOOSE_BUILD, EDIT_TARGET, RUN_AGAIN, RUN_IN_TERMINAL, RUN_WITH_FILE } 
 import { folderOf } from "./editorVariables";
 import type { ChosenTarget } from "./picker";
 import { askForBuild, askForInputFile } from "./questions";
-import { changeTarget, placeOfTargets } from "./saved";
+import { placeOfTargets } from "./saved";
 import { offsetInSettings, type Target } from "./target";
 
 type Changes = Partial<Target> | undefined;
@@ -23,17 +23,15 @@ export function registerTargetMending({ targets, runner }: Parts): vscode.Dispos
       const target = await targets.forRun(scope);
       const changes = target && (await ask({ target, scope }));
       if (!target || !changes) return;
-      await changeTarget(target.name, changes, scope);
+      await targets.change(target, changes, scope);
       if (runner.canRepeat) await vscode.commands.executeCommand(RUN_AGAIN.command);
     });
   return vscode.Disposable.from(
-    command(EDIT_TARGET.command, (field?: unknown) =>
-      showTarget(
-        targets.last?.target.name,
-        typeof field === "string" ? field : undefined,
-        targets.last?.scope ?? vscode.window.activeTextEditor?.document.uri,
-      ),
-    ),
+    command(EDIT_TARGET.command, async (field?: unknown) => {
+      const scope = targets.last?.scope ?? vscode.window.activeTextEditor?.document.uri;
+      await targets.saveRemembered(scope);
+      await showTarget(targets.last?.target.name, typeof field === "string" ? field : undefined, scope);
+    }),
     mend(CHOOSE_BUILD.command, async ({ target, scope }) => {
       const build = await askForBuild(target, folderOf(scope)?.uri);
       return build && Object.values(build).some(Boolean) ? { ...NO_BUILD, ...build } : undefined;

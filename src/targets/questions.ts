@@ -4,11 +4,13 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { HostChoice } from "../../server/api/measuring";
 import { ListHostsRequest, ListProcessesRequest } from "../../server/api/requests/protocol";
+import type { ProjectTarget } from "../../server/api/targets";
 import { buildTasks, taskLabel } from "../buildTask";
 import { plain } from "../messages";
 import type { Session } from "../session";
 import { hostSettings } from "../settings";
 import { guessBuildCommand } from "./buildCommand";
+import { itemOf, REPEAT_NOTICE, targetOf } from "./named";
 import { splitCommandTail, type Target } from "./target";
 
 export const TITLE = "asmheat: what should run?";
@@ -34,15 +36,28 @@ export async function completeTarget(
   return build && { name, program, ...tail, cwd: "${workspaceFolder}", env: {}, ...build };
 }
 
-/** `programs` are those in the workspace. */
+/** `programs` are those in the workspace, and `named` what its project can build. */
 export async function askForHostTarget(
   session: Session,
   folder: Folder,
   programs: string[],
+  named: ProjectTarget[],
 ): Promise<Target | undefined> {
   const host = (await pickHost(session, folder, false))?.host;
   if (host === undefined) return undefined;
+  const ofProject = {
+    label: "A test, benchmark or program of this project",
+    description: "built here for the host, and uploaded",
+    ask: async (): Promise<Target | undefined> => {
+      const picked = await pick(
+        named.map((target) => ({ ...itemOf(target), target })),
+        REPEAT_NOTICE,
+      );
+      return picked && targetOf(picked.target, folder);
+    },
+  };
   const ways = [
+    ...(named.length > 0 ? [ofProject] : []),
     {
       label: "Upload a program",
       description: "cross-built on this machine",

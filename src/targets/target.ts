@@ -26,6 +26,8 @@ const TargetSchema = v.pipe(
     {
       name: Required,
       program: v.optional(Required),
+      target: v.optional(Required),
+      project: v.optional(Required),
       args: v.optional(Arguments),
       cwd: Optional,
       env: v.optional(Environment),
@@ -40,6 +42,7 @@ const TargetSchema = v.pipe(
       duration: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS), v.maxValue(1e6, SECONDS))),
       mode: v.optional(v.picklist(MODES, `must be one of ${MODES.join(", ")}`)),
       callGraph: v.optional(v.picklist(CALL_GRAPHS, `must be one of ${CALL_GRAPHS.join(", ")}`)),
+      repeat: Switch,
       sudo: Switch,
       perfPath: Optional,
     },
@@ -51,8 +54,19 @@ const TargetSchema = v.pipe(
           : "is missing",
   ),
   v.forward(
-    v.check(({ program, attach }) => attach === true || program !== undefined, "is missing"),
+    v.check(
+      ({ program, target, attach }) => attach === true || (program ?? target) !== undefined,
+      "is missing",
+    ),
     ["program"],
+  ),
+  v.forward(
+    v.check(
+      ({ target, program, attach, buildCommand }) =>
+        target === undefined || !(program ?? buildCommand ?? attach),
+      'is built by its name, so it cannot go with "program", "buildCommand" or "attach"',
+    ),
+    ["target"],
   ),
   v.forward(
     v.check(({ upload, host }) => !upload || host !== undefined, 'needs a "host"'),
@@ -150,7 +164,7 @@ function splitArguments(text: string): string[] | undefined {
 export async function launchOf(target: Target, variables: Variables): Promise<Launch> {
   const fill = (text = ""): Promise<string> => substitute(text, variables);
   const local = (file: string): string => path.resolve(variables.home, file);
-  const { host, upload } = target;
+  const { host, upload = host !== undefined && target.target !== undefined ? true : undefined } = target;
   const [program, cwd] = [await fill(target.program), await fill(target.cwd)];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(target.env ?? {})) env[name] = await fill(value);
@@ -160,7 +174,8 @@ export async function launchOf(target: Target, variables: Variables): Promise<La
   return {
     program: isLocalPath ? local(program) : program,
     args: await Promise.all((target.args ?? []).map((argument) => fill(argument))),
-    cwd: host === undefined ? local(cwd) : cwd,
+    // A target that is built by name has a working folder of its own.
+    cwd: host !== undefined || (target.target !== undefined && !cwd) ? cwd : local(cwd),
     env,
     upload,
     ...(stdin === undefined ? {} : { stdin: upload || host === undefined ? local(stdin) : stdin }),

@@ -8,11 +8,13 @@ import path from "node:path";
 import * as v from "valibot";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
+import { AbSchema } from "../../server/api/ab";
 import { DiffJsonSchema } from "../../server/api/json/diff";
 import { ExplainJsonSchema } from "../../server/api/json/explain";
 import { FieldsJsonSchema } from "../../server/api/json/fields";
 import { SharingJsonSchema, TiersJsonSchema } from "../../server/api/json/memory";
 import { AnnotateJsonSchema, CallersJsonSchema, TopJsonSchema } from "../../server/api/json/profile";
+import { TargetsJsonSchema } from "../../server/api/json/targets";
 import { ROOT, SHARED } from "./files";
 
 export const CLI = path.join(ROOT, "dist/cli.js");
@@ -131,6 +133,9 @@ export function startAsmheat(args: string[], options = {}) {
 }
 
 const JSON_SHAPES = {
+  ab: AbSchema,
+  try: AbSchema,
+  targets: TargetsJsonSchema,
   explain: ExplainJsonSchema,
   top: TopJsonSchema,
   annotate: AnnotateJsonSchema,

@@ -20,15 +20,20 @@ export function contention(region: Region): Verdict | undefined {
   const slow = kind === "atomic" ? atomics : [...new Set(stores.flatMap((store) => sharersOf(store, ops)))];
   const part = partOf(region, slow);
   if (part < TELLING_PART) return undefined;
+  const lacksLse = kind === "atomic" && measured.core.hasLse && slow.every(isExclusive);
   return {
-    limit: { cause: "contention", kind, part },
+    limit: { cause: "contention", kind, part, ...(lacksLse && { lacksLse }) },
     certainty: "likely",
     at: costliest(region, slow),
   };
 }
 
-function isAtomic({ effects, opcode }: Op): boolean {
-  return effects?.operation === "atomic" || opcode === "loadExclusive" || opcode === "storeExclusive";
+function isAtomic(op: Op): boolean {
+  return op.effects?.operation === "atomic" || isExclusive(op);
+}
+
+function isExclusive({ opcode }: Op): boolean {
+  return opcode === "loadExclusive" || opcode === "storeExclusive";
 }
 
 /** The accesses that use the same base as a store. */

@@ -18,7 +18,7 @@ export function isUnoptimised(code: Code): boolean {
   return (
     code.language !== "assembly" &&
     slots.length >= LEAST_FRAME_SHARE * code.ops.length &&
-    slots.some(reloadsAtOnce) &&
+    (slots.some(reloadsAtOnce) || code.loops.some((loop) => updatesSlots(loop.ops()))) &&
     code.loops.every((loop) => !carriesRegister(loop.header.ops))
   );
 }
@@ -43,8 +43,19 @@ function usesSlot({ effects, transfer, opcode }: Op): boolean {
 function reloadsAtOnce(load: Op): boolean {
   const before = load.block.ops.filter(({ index }) => index < load.index);
   const sinceCall = before.slice(before.findLastIndex(({ callsOut }) => callsOut) + 1);
-  const slotOf = ({ effects }: Op): string => `${effects?.accesses[0].base} ${effects?.accesses[0].offset}`;
   return load.loads && sinceCall.some((op) => op.stores && usesSlot(op) && slotOf(op) === slotOf(load));
+}
+
+/** Whether a loop with no call keeps two variables up to date in its frame. One alone may just be `volatile`. */
+function updatesSlots(ops: Op[]): boolean {
+  const slotsOf = (some: Op[]): string[] => some.filter(usesSlot).map(slotOf);
+  const loaded = slotsOf(ops.filter(({ loads }) => loads));
+  const updated = slotsOf(ops.filter(({ stores }) => stores)).filter((slot) => loaded.includes(slot));
+  return new Set(updated).size > 1 && !ops.some(({ callsOut }) => callsOut);
+}
+
+function slotOf({ effects }: Op): string {
+  return `${effects?.accesses[0].base} ${effects?.accesses[0].offset}`;
 }
 
 /** Whether a block reads a register, other than the frame's, before it writes it. */

@@ -4,6 +4,7 @@
 import type { Ending } from "../../api/outcome";
 import type { Problem } from "../../base/problem";
 import { runOf } from "../../measure/runs/openProfile";
+import { runsForFixedTime } from "../../profile/harness";
 import type { Profile } from "../../profile/profile";
 
 const INCOMPLETE_RUN = "incomplete-run";
@@ -26,8 +27,9 @@ export function cutOfRecording(label: string, profile: Profile): Problem | undef
   const run = runOf(profile);
   const problem = problems.find(({ code }) => [...FAILURES, ...LOST_ENDS, ...DAMAGES].includes(code));
   if (problem) return incomplete(label, problem.message);
-  if (outcome.ending) return cutOfEnding(label, outcome.ending);
-  return run?.manifest.launch?.isTimed || recording.setup?.isAttached ? timed(label) : undefined;
+  const isTimed = run?.manifest.launch?.isTimed === true || recording.setup?.isAttached === true;
+  const cut = outcome.ending ? cutOfEnding(label, outcome.ending) : isTimed ? timed(label) : undefined;
+  return cut ?? (runsForFixedTime(profile) ? ofHarness(label) : undefined);
 }
 
 /** The same, for a result of `stat` or `calls`. */
@@ -95,5 +97,12 @@ function timed(label: string): Problem {
   const message =
     `${label} was measured for a while, and not for a set amount of work, so its costs do not tell whether the code is faster. ` +
     "Give the program a fixed amount of work, and let it finish.";
+  return { code: FIXED_DURATION, message };
+}
+
+function ofHarness(label: string): Problem {
+  const message =
+    `${label} is of a benchmark, which runs for a fixed time, so its costs do not tell whether the code is faster. ` +
+    'Run Again, "asmheat record --verdict" and "asmheat ab" compare benchmarks by their time for an iteration.';
   return { code: FIXED_DURATION, message };
 }

@@ -14,6 +14,7 @@ import { reportCommand } from "./report";
 import { runsCommand } from "./runs";
 import { targetsCommand } from "./targets";
 import { tuneForServer } from "./tuning";
+import { tryCommand } from "./verdict";
 import { analyzeCommand, annotateCommand, topCommand } from "./view";
 
 /** Another front end, which a command can start on stdio. */
@@ -51,6 +52,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
     runs: runsCommand,
     diff: diffCommand,
     ab: abCommand,
+    try: tryCommand,
     report: reportCommand,
     doctor: doctorCommand,
     fetch: fetchCommand,

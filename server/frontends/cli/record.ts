@@ -18,6 +18,7 @@ import { HOST_OPTIONS, withMeasurer } from "./host";
 import { printSharing } from "./memory";
 import { EVENT_OPTION, JSON_OPTION, SEARCH_OPTIONS, searchPaths, viewOf } from "./options";
 import { oneOf, seconds, text, trimmed, wholeNumber, withCommas } from "./parsers";
+import { printVerdict } from "./verdict";
 import { ANNOTATE_OPTIONS, printAnnotation, printTop } from "./view";
 import { OUR_INPUT, WORKLOAD_OPTIONS, workloadOf } from "./workload";
 
@@ -91,9 +92,20 @@ export const recordCommand = command({
       `Stop when the recording is this large (default: ${DEFAULT_MAX_MEBIBYTES})`,
       wholeNumber,
     ),
+    verdict: flag(
+      "--verdict",
+      "Then run this build and the last run's many times, in pairs, and say which is faster",
+    ),
     ...RESULT_OPTIONS,
   },
   async run(values, operands) {
+    if (
+      values.verdict &&
+      (values.noKeep || values.stdin === OUR_INPUT || (values.pid ?? values.duration) !== undefined)
+    )
+      throw new UsageError(
+        "--verdict repeats whole, kept runs, so it cannot go with --pid, --duration, --no-keep or --stdin -.",
+      );
     const { mode, callGraph, frequency, perfPath } = values;
     const view = viewOf(values);
     const stdout = values.json ? process.stderr : process.stdout;
@@ -108,11 +120,16 @@ export const recordCommand = command({
       maxMebibytes: values.maxSize,
       terminal: { stdout: stdout.fd },
     };
-    const session = await withMeasurer(async (measurer, task, progress) => {
+    const { session, workload } = await withMeasurer(async (measurer, task, progress) => {
       const workload = await prepare(measurer, task, progress);
-      return measurer.record({ ...options, workload, onOutput: progress.relayTo(stdout) }, task);
+      return {
+        workload,
+        session: await measurer.record({ ...options, workload, onOutput: progress.relayTo(stdout) }, task),
+      };
     }).finally(() => options.input?.destroy());
     await printResult(session, view, values, mode === "sharing");
+    if (values.verdict && "program" in workload)
+      await printVerdict(session, { ...values, launch: workload }, stdout);
   },
 });
 

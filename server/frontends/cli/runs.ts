@@ -93,7 +93,7 @@ function list({ runs: kept, values }: Context): void {
       limitMebibytes: kept.limitMebibytes,
       problems: unreadable,
     });
-  printPage(runListSections(runs, kept.speedChanges(runs)));
+  printPage(runListSections(runs, kept.speedChanges()));
   printProblems(unreadable);
 }
 

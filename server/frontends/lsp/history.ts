@@ -64,7 +64,7 @@ export function handleHistory(connection: Connection, workspace: Workspace): voi
 function listRuns({ runs: store, shown, editor }: Workspace): protocol.RunList {
   const open = shown?.session.identity().run;
   const { runs, unreadable } = store.list();
-  const changes = store.speedChanges(runs);
+  const changes = store.speedChanges();
   const folders = editor.workspaceFolders.map(realPath);
   const isHere = ({ project }: RunSummary): boolean =>
     folders.length === 0 ||

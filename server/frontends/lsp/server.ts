@@ -35,6 +35,7 @@ import { answering, asTask } from "./requests";
 import { copySample } from "./sample";
 import { findCode, sourceState } from "./sourceView";
 import { handleStandardRequests } from "./standardRequests";
+import { handleTargets, handleVerdicts } from "./tuning";
 import { Workspace } from "./workspace";
 
 export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): void {
@@ -89,6 +90,8 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   handleSources(connection, workspace);
   handleMemory(connection, workspace);
   handleMeasuring(connection, workspace, measurer);
+  handleTargets(connection, workspace, measurer);
+  handleVerdicts(connection, workspace, measurer);
   handleHistory(connection, workspace);
   handleComparison(connection, workspace);
   handleOverview(connection, workspace);

@@ -12,6 +12,7 @@ import type { PlainClient } from "./plain/client";
 import { answering } from "./requests";
 import { callLenses, callsHover } from "./sourceCalls";
 import { fieldsHover, functionLenses, sourceHover } from "./sourceView";
+import { fixLenses } from "./tuning";
 import type { Workspace } from "./workspace";
 
 /** `plain` gives nothing where the client is our own extension. */
@@ -75,7 +76,9 @@ export function handleStandardRequests(
     answering(async ({ textDocument: { uri } }) => {
       const shown = workspace.forSource(uri);
       if (!shown) return [];
-      return [...(await functionLenses(shown, uri)), ...callLenses(shown, uri, plain() === undefined)];
+      const isExtension = plain() === undefined;
+      const fixes = isExtension ? await fixLenses(shown, uri) : [];
+      return [...(await functionLenses(shown, uri)), ...callLenses(shown, uri, isExtension), ...fixes];
     }),
   );
 }

@@ -4,10 +4,8 @@ import type { AbVerdict, Ratio } from "../../api/ab";
 import { meanOf } from "../../base/collections";
 import { statistics } from "../../base/statistics";
 
-/** The numbers of pairs at which they are judged. Looking after every pair would make false alarms several times as likely. */
-export const LOOKS = [6, 12, 20, 40, 80, 160];
-/** Each look's chance of a false alarm, before the floor lowers it. */
-const ALPHA = 0.01;
+/** Each look's chance of a false alarm, before the floor lowers it. All six together stay under 5%. */
+const ALPHA = 0.005;
 /** This part is left out at each end, since other work on the machine spoils a few runs by far more than the rest. */
 const TRIMMED = 0.2;
 

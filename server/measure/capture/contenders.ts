@@ -21,8 +21,9 @@ export interface Contender extends Launch {
   label: string;
   /** A line of shell code, which runs in place of `program` and `args`. */
   line?: string;
-  /** These run in place of `program` and of the libraries with the same names, as the kept copy of an old build does. */
-  standIns?: { program?: string; libraries: Copy[] };
+  /** These run in place of `program` and of the libraries with the same names, as the kept copy of an old build does.
+   * `folders` are where the program's other libraries are. */
+  standIns?: { program?: string; libraries: Copy[]; folders?: string[] };
 }
 
 /** Without these, a line is one command, and the shell need not stay to wait for it. */
@@ -74,7 +75,7 @@ function librariesOf({ upload, libraries = [], standIns }: Contender): Copy[] {
 
 /** Enters the working folder and sets the environment, before the stopwatch starts. */
 export function setupScript(contender: Contender, side: Side): string {
-  const { upload, cwd, stdin } = contender;
+  const { upload, cwd, stdin, standIns: { folders = [] } = {} } = contender;
   const input = stdin === undefined ? "" : upload ? inFolder(side, INPUT_NAME) : quotePath(stdin);
   const noInput = refuse(`The input file ${stdin} cannot be read. Correct --stdin, or the target's "stdin".`);
   const noPreload = refuse(
@@ -83,6 +84,9 @@ export function setupScript(contender: Contender, side: Side): string {
   return [
     upload && !cwd ? `cd ${inFolder(side, ".")}` : "",
     enter(contender),
+    folders.length > 0
+      ? `export LD_LIBRARY_PATH="\${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}"${quote(folders.join(":"))}`
+      : "",
     input && `[ -r ${input} ] && [ ! -d ${input} ] || ${noInput}\nexec < ${input}`,
     librariesOf(contender).length > 0 ? `case ${JOB_FOLDER} in *[\\ :]*) ${noPreload} ;; esac` : "",
   ].join("\n");

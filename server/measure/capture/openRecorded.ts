@@ -8,6 +8,7 @@ import { explain, isSystemError, UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { checkedOutcome } from "../../profile/checkedOutcome";
+import { runsForFixedTime } from "../../profile/harness";
 import { Profile } from "../../profile/profile";
 import { keepRun } from "../runs/keep";
 import { factsOf } from "../runs/origin";
@@ -78,7 +79,12 @@ async function keep(host: Host, profile: Profile, options: Recorded, task: Task)
   const { time, ending } = options.outcome;
   const outcome = { time: { ...time, wall: profile.recording.outcome.time.wall ?? time.wall }, ending };
   const facts = {
-    ...factsOf({ ...labels, host: host.alias, workload, wasStopped }),
+    ...factsOf({
+      ...labels,
+      host: host.alias,
+      workload,
+      wasStopped: wasStopped === true || runsForFixedTime(profile),
+    }),
     outcome: checkedOutcome(outcome, profile),
   };
   await keepRun(store, profile, labels, facts, task).catch((error: unknown) =>

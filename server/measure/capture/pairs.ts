@@ -2,12 +2,11 @@
 // One script on the host runs them all, and waits at each look to hear whether it should go on.
 
 import { randomInt } from "node:crypto";
-import { type Ab, type AbChoices, DEFAULT_AB_SECONDS } from "../../api/ab";
+import { type Ab, type AbChoices, DEFAULT_AB_SECONDS, LOOKS } from "../../api/ab";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable, splitLines, truncate } from "../../base/text";
 import { Experiment, type Side } from "../ab/experiment";
-import { LOOKS } from "../ab/ratio";
 import { STOPWATCH_ARGUMENTS, stopwatchFor, timingOf } from "../ab/stopwatch";
 import { checkUpload } from "./checks";
 import { type Contender, copiesOf, localProgramOf, namesOf, setupScript, timedScript } from "./contenders";

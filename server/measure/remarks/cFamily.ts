@@ -39,7 +39,7 @@ const OUTPUT_FLAG =
 const HARMLESS_FLAG =
   /^-(O\w*|std=[\w+]+|m(?!llvm)[\w+-]+(=[\w.+-]+)?|f(?!plugin|pass|dump|opt-info|profile|module|deps)[\w-]+(=(\d+|fast|off|on|hidden|full|none|standard))?)$/;
 /** clang lists no flags. */
-const USUAL_LEVELS = ["-O2", "-O3"];
+const USUAL_LEVELS = ["-O2", "-O3", "-O0"];
 
 export function fromCommand({ directory, words }: CompileCommand, producer: string): Replay {
   const start = words.findIndex((word) => !LAUNCHER.test(path.basename(word)));

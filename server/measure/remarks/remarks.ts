@@ -16,15 +16,21 @@ import { parseRemarks, type PrintedRemark } from "./parse";
 import { isInside, nearestWith, projectOf } from "../project";
 import { type Replay, replayed } from "./replay";
 
-/** A function as it was compiled. Its paths are real ones on this machine. */
-export interface Compiled {
-  language: Language;
+/** A file as it was compiled. Its paths are real ones on this machine. */
+export interface CompiledFile {
   architecture: "x86-64" | "aarch64" | "arm";
   producer: string;
   /** The file that the compiler was given. For Go, the function's own. */
   file: string;
+  /** The name by which it was given, which may be relative. */
+  givenName?: string;
   headers: string[];
   binary: string;
+}
+
+/** One function of such a file. */
+export interface Compiled extends CompiledFile {
+  language: Language;
   symbol: string;
   bytes: number;
 }
@@ -42,7 +48,7 @@ const TARGETS = {
 };
 /** A project may build one file many times over. */
 const MAX_COMMANDS = 4;
-const DATABASE_ADVICE =
+export const DATABASE_ADVICE =
   "Give the project a compile_commands.json, with CMake's -DCMAKE_EXPORT_COMPILE_COMMANDS=ON or with `bear -- make`.";
 
 /** This runs the project's compiler, and so its build scripts and macros. `folder` is anywhere in the project. */
@@ -96,8 +102,9 @@ async function ofCFamily(compiled: Compiled, project: string, task: Task): Promi
   throw new UserError(`No build of ${name} was found in ${project}. ${why} ${DATABASE_ADVICE}`);
 }
 
-async function cReplays(
-  { file, headers, producer, binary, architecture }: Compiled,
+/** The ways to compile a file, likeliest first. */
+export async function cReplays(
+  { file, headers, producer, binary, architecture }: CompiledFile,
   project: string,
   task: Task,
 ): Promise<Replay[]> {

@@ -1,9 +1,10 @@
-// The results of Count Events and Measure Calls, as they are kept with runs.
+// The results of Count Events, Measure Calls and timing in pairs, as they are kept with runs.
 
+import { type Ab, AbSchema } from "../../api/ab";
 import { type CallsResult, CallsResultSchema } from "../../api/calls";
 import { type StatResult, StatResultSchema } from "../../api/counters";
 import type { ResultKind } from "../../api/results";
-import { explain } from "../../base/errors";
+import { explain, UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { RunOrigin } from "./origin";
 import { Run } from "./run";
@@ -32,4 +33,14 @@ export function countersOf(run: Run): StatResult | undefined {
 
 export function callsOf(run: Run): CallsResult | undefined {
   return run.result("calls", CallsResultSchema);
+}
+
+/** How the run's build compared with the one before it. A damaged result is as good as none, since it only adds to a title. */
+export function pairsOf(run: Run): Ab | undefined {
+  try {
+    return run.result("pairs", AbSchema);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
 }

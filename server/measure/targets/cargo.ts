@@ -159,10 +159,21 @@ function wrapperOf(flags: string[] | undefined, folder: string): Record<string, 
   return { RUSTC_WRAPPER: wrapper };
 }
 
-/** A lock file of the project's is left as it is. Where there is none, Cargo insists on writing one, which is removed again. */
+/**
+ * A lock file of the project's is left as it is. Where there is none, Cargo insists on writing one. It is kept in our own
+ * folder between builds, so that two builds differ in no dependency's version.
+ */
 async function keepingLockFile(project: string, work: (args: string[]) => Promise<string>): Promise<string> {
-  const lock = path.join(project, LOCK_FILE);
-  if (!fs.existsSync(lock)) return work([]).finally(() => fs.rmSync(lock, { force: true }));
+  const [lock, kept] = [project, await buildFolderFor(project, "cargo lock")].map((folder) =>
+    path.join(folder, LOCK_FILE),
+  );
+  if (!fs.existsSync(lock)) {
+    if (fs.existsSync(kept)) fs.copyFileSync(kept, lock);
+    return work([]).finally(() => {
+      if (fs.existsSync(lock)) fs.copyFileSync(lock, kept);
+      fs.rmSync(lock, { force: true });
+    });
+  }
   return work(["--locked"]).catch((error: unknown) => {
     if (!(error instanceof UserError) || !error.message.includes("--locked")) throw error;
     throw new UserError(

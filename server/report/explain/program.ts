@@ -1,6 +1,7 @@
 // The words for limits that lie in how a program is built, in what it calls, or outside it.
 
-import type { LibraryFamily } from "../../api/explain";
+import { buildFixOf } from "../../api/buildFix";
+import type { Answer, LibraryFamily } from "../../api/explain";
 import { countOf, formatShare, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
 import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from "./phrases";
@@ -35,7 +36,7 @@ export function contention(answer: AnswerOf<"contention">): AnswerWords {
     return {
       summary: "It waits for atomic updates.",
       evidence: [blameSentence(answer, limit.part, "atomic instructions"), threads],
-      fix: "Work in a local variable, and update the shared one seldom.",
+      fix: `Work in a local variable, and update the shared one seldom.${limit.lacksLse ? lseFix(answer) : ""}`,
     };
   return {
     summary: "Several threads write to the same cache line, which has to move between their cores.",
@@ -45,6 +46,13 @@ export function contention(answer: AnswerOf<"contention">): AnswerWords {
     ],
     fix: "Work in a local variable and store it at the end, or give each thread's data a cache line of its own.",
   };
+}
+
+function lseFix(answer: Answer): string {
+  const fix = buildFixOf(answer);
+  return fix
+    ? ` Or build with ${code(fix.label)}, so that each update is one LSE instruction, and needs no retry.`
+    : "";
 }
 
 const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {

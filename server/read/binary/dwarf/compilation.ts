@@ -10,6 +10,8 @@ export interface Compilation {
   producer: string;
   /** The file that it was given, or the root of a crate. */
   file: string;
+  /** The same as it stood on the command line. */
+  givenName: string;
   /** That file, and the headers that it used. */
   files: string[];
 }
@@ -23,6 +25,7 @@ export function compilationOf(unit: Unit, full: Unit, files: string[]): Compilat
   return {
     producer: textOf(Attribute.producer),
     file: path.posix.resolve("/", textOf(Attribute.compilationDirectory), name),
+    givenName: name,
     files,
   };
 }

@@ -156,7 +156,18 @@ export class DebugInfo {
   }
 
   compilationAt(address: ElfAddress): Compilation | undefined {
-    const details = this.detailsAt(address);
+    return this.compilationIn(this.detailsAt(address));
+  }
+
+  /** One for each unit, in the order in which they were linked. */
+  compilations(): Compilation[] {
+    const starts = this.guard(() => [...this.file.unitStarts()]) ?? [];
+    return starts.flatMap(
+      (start) => this.compilationIn(getOrCreate(this.details, start, this.openUnit)) ?? [],
+    );
+  }
+
+  private compilationIn(details: UnitDetails | undefined): Compilation | undefined {
     return (
       details && this.guard(() => compilationOf(details.unit, this.fullUnit(details.unit), details.files()))
     );
