@@ -35,8 +35,10 @@ export async function listTargets(
     target: each.target,
     relation: holders.has(each.unit) ? relationOf(each, place) : ("none" as const),
   }));
+  // A test that does not name the function is less likely to run it than a whole program is.
   const rankOf = ({ target, relation }: (typeof targets)[number]): number =>
-    RELATIONS.indexOf(relation) * KINDS_BEST_FIRST.length + KINDS_BEST_FIRST.indexOf(target.kind);
+    (2 * RELATIONS.indexOf(relation) + Number(target.source !== null)) * KINDS_BEST_FIRST.length +
+    KINDS_BEST_FIRST.indexOf(target.kind);
   return { targets: targets.sort((a, b) => rankOf(a) - rankOf(b)), problems };
 }
 

@@ -16,7 +16,7 @@ import { substitute } from "./variables";
 export type Subject = SourcePosition & { name: string };
 
 /** It is said wherever a test or a benchmark can be picked, since picking one agrees to that. */
-export const REPEAT_NOTICE = "After an edit, Run Again repeats a test or benchmark to time the change";
+export const REPEAT_NOTICE = "Run Again repeats a test or benchmark many times, to time your edit";
 
 /** Only a folder of the workspace is trusted to run its build. */
 export function projectFolderOf(file: vscode.Uri | undefined): string | undefined {

@@ -67,7 +67,7 @@ export class TargetPicker {
   async choose(file: vscode.Uri | undefined, subject?: Subject): Promise<Target | undefined> {
     const options = {
       title: TITLE,
-      placeHolder: `What calls the function. ${REPEAT_NOTICE}`,
+      placeHolder: REPEAT_NOTICE,
       matchOnDescription: true,
     };
     const listing = new vscode.CancellationTokenSource();

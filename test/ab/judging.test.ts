@@ -6,7 +6,16 @@ import { Experiment } from "../../server/measure/ab/experiment";
 import { ratioOf } from "../../server/measure/ab/ratio";
 import { namesOf } from "../../server/measure/capture/contenders";
 
-const serial = (cpu, more = {}) => ({ wall: cpu, cpu, ownCpu: cpu, queued: 0, waits: 1, status: 0, ...more });
+const serial = (cpu, more = {}) => ({
+  wall: cpu,
+  cpu,
+  ownCpu: cpu,
+  queued: 0,
+  waits: 1,
+  preemptions: 0,
+  status: 0,
+  ...more,
+});
 const printing = (text) => ({ text, checksum: text, isWhole: true });
 const NAMES = namesOf([{ line: "./old/sum 3" }, { line: "X=1 './new one/sum' 3" }]);
 
@@ -74,6 +83,20 @@ describe("judging pairs of synthetic runs", () => {
       ["unqueued", 3],
       ["wall", 1],
     ]);
+  });
+
+  it("falls back on CPU time where load hides a change in a wrapped program, but not where sleep does", () => {
+    const wrapped = (cpu, phase, preemptions) => (pair) => ({
+      timing: serial(cpu, {
+        ownCpu: 0.001,
+        wall: 2.5 + 0.5 * Math.sin(pair * phase) + (preemptions ? 2 * cpu - 2 : 0),
+        preemptions,
+      }),
+    });
+    const { verdict, clock } = judged(wrapped(1, 1, 300), wrapped(1.05, 2.3, 300));
+    assert.deepEqual([verdict, clock], ["slower", "cpu"]);
+    const asleep = judged(wrapped(1, 1, 0), wrapped(1.05, 2.3, 0));
+    assert.deepEqual([asleep.verdict === "slower", asleep.clock], [false, "wall"]);
   });
 
   it("passes a gate only when it rules a regression out", () => {

@@ -113,6 +113,13 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
       );
     assert.deepEqual([isSlow("nop"), isSlow("bl #0x1000")], [true, false]);
   });
+
+  it("tells one from a loop that only has a volatile counter", () => {
+    const update = (offset) => `ldr w0, [sp, #${offset}]\n add w0, w0, #1\n str w0, [sp, #${offset}]\n`;
+    const isSlow = (...offsets) =>
+      isUnoptimised(analyzed(`${offsets.map(update).join("")} cmp w0, #9\n b.ne #0\n ret`).code);
+    assert.deepEqual([isSlow(8, 12), isSlow(8)], [true, false]);
+  });
 });
 
 describe("what limits a loop whose cycles were measured, from synthetic samples", () => {

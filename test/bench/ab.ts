@@ -9,10 +9,10 @@ import { run } from "../support/tools";
 
 const TRIALS = 100;
 const STEPS = 5_000_000;
-/** The thread's waits for a CPU cannot be taken off, so its trials are long. They get less time than the default. */
+/** With a second thread, waits for a CPU cannot be taken off. Its trials are long, so they get less time than the default. */
 const KINDS = {
   "one thread": { more: "", maxSeconds: undefined },
-  "work on a second thread": { more: " thread", maxSeconds: 5 },
+  "work on a second thread": { more: " thread", maxSeconds: 10 },
 };
 
 export async function benchAb() {

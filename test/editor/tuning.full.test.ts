@@ -10,7 +10,7 @@ import { EDITOR_TOOLS } from "./rig";
 import { scenario, step, workbench } from "./scenario";
 import { fixAndRunAgain, openAtSlowLine, profileWith, readAnswer, readVerdict } from "./tuning";
 
-const lens = (text) => workbench.source.root.locator(".codelens-decoration a", { hasText: text }).first();
+const lens = (text) => workbench.listing.root.locator(".codelens-decoration a", { hasText: text }).first();
 
 describe("projects with no configuration, in VS Code", () => {
   requires("x86-64", "perf", "cmake", "go", ...EDITOR_TOOLS);
@@ -69,11 +69,7 @@ describe("a target of the user's own, in VS Code", () => {
         folder = await openProject({ target: { args: ["2"], buildCommand: "sh build.sh" }, files });
         await profileHotLine();
         await workbench.clearNotifications();
-        await eventually(async () => {
-          await workbench.source.root.hover();
-          await workbench.page.mouse.wheel(0, 0);
-          await lens("Try this fix: time a copy with -O2").waitFor({ timeout: 2000 });
-        });
+        await lens("Try this fix: time a copy with -O2").waitFor();
         await workbench.screenshot("tuning fix lens");
         await lens("Try this fix").click();
         await readVerdict("fix", /^Measured with -O2: [\d.]+x faster/);

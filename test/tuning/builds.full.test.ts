@@ -20,7 +20,8 @@ describe("trying flags in a project with a build system", () => {
   ]) {
     it(`builds both copies away from the outputs of ${system}`, () => {
       const cwd = copyOfProject(system);
-      edit(path.join(cwd, PROJECTS[system].source), SLOW, FAST);
+      // Only an optimiser sees that most of this is nothing.
+      edit(path.join(cwd, PROJECTS[system].source), SLOW, `${FAST}${" + item - item".repeat(8)}`);
       run("sh", ["-c", build], { cwd });
       const recording = path.join(scratch(), "perf.data");
       asmheatJson("record", ["-o", recording, "--", program], { cwd });

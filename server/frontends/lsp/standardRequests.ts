@@ -12,7 +12,7 @@ import type { PlainClient } from "./plain/client";
 import { answering } from "./requests";
 import { callLenses, callsHover } from "./sourceCalls";
 import { fieldsHover, functionLenses, sourceHover } from "./sourceView";
-import { fixLenses } from "./tuning";
+import { fixLenses, listingFixLenses } from "./tuning";
 import type { Workspace } from "./workspace";
 
 /** `plain` gives nothing where the client is our own extension. */
@@ -75,8 +75,8 @@ export function handleStandardRequests(
   connection.onCodeLens(
     answering(async ({ textDocument: { uri } }) => {
       const shown = workspace.forSource(uri);
-      if (!shown) return [];
       const isExtension = plain() === undefined;
+      if (!shown) return (isExtension && (await inListing({ uri }, listingFixLenses))) || [];
       const fixes = isExtension ? await fixLenses(shown, uri) : [];
       return [...(await functionLenses(shown, uri)), ...callLenses(shown, uri, isExtension), ...fixes];
     }),

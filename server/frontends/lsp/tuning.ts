@@ -1,9 +1,10 @@
 // The requests of the tuning loop, and the lenses that offer to try a fix.
 
-import type { CodeLens, Connection } from "vscode-languageserver";
+import { type CodeLens, type Connection, Range } from "vscode-languageserver";
 import { type Ab, abText } from "../../api/ab";
 import { buildFixOf, changesResults } from "../../api/buildFix";
 import { TRY_FIX_COMMAND } from "../../api/constants";
+import type { Answer } from "../../api/explain";
 import * as protocol from "../../api/requests/tuning";
 import type { Measurer } from "../../engine/measurer";
 import { listTargets, testsIn } from "../../engine/targets";
@@ -11,6 +12,7 @@ import { abNotes, abSections } from "../../report/ab";
 import { note } from "../../report/page/content";
 import { changeLine, triedLine } from "../../report/verdict";
 import { cursorAt } from "./editorFiles";
+import type { ListingView } from "./listingView";
 import { relayingOutput } from "./output";
 import type { ProfileView } from "./profileView";
 import { renderedPage } from "./renderedPage";
@@ -115,11 +117,33 @@ function told(title: string, line: string, result: Ab): protocol.Told {
   return { line, brief, page: renderedPage({ title, sections }) };
 }
 
+/** In a source file, they stand at the lines of the program's answers. */
 export async function fixLenses(shown: ProfileView, uri: string): Promise<CodeLens[]> {
-  return (await shown.session.answers(shown.view)).flatMap((answer) => {
-    const [fix, location] = [buildFixOf(answer), shown.sourceOf(answer)];
-    if (!fix || location?.uri !== uri) return [];
-    const title = `Try this fix: time a copy with ${fix.label}${changesResults(fix) ? " (changes results)" : ""}`;
-    return { range: location.range, command: { title, command: TRY_FIX_COMMAND, arguments: [fix] } };
+  const answers = await shown.session.answers(shown.view);
+  return answers.flatMap((answer) => {
+    const location = shown.sourceOf(answer);
+    return location?.uri === uri ? lensesFor(answer, location.range, answers) : [];
   });
+}
+
+/** In a listing, they stand above the answers that are below an instruction. */
+export async function listingFixLenses({ shown, document }: ListingView): Promise<CodeLens[]> {
+  const placed = document().rows.flatMap((row, line) =>
+    row.kind === "answer" && row.answer ? { answer: row.answer, line } : [],
+  );
+  const firsts = placed.filter(
+    ({ answer }, index) => placed[index - 1]?.answer !== answer && buildFixOf(answer),
+  );
+  if (firsts.length === 0 || !shown.info.isRecorded) return [];
+  const answers = await shown.session.answers(shown.view);
+  return firsts.flatMap(({ answer, line }) => lensesFor(answer, Range.create(line, 0, line, 0), answers));
+}
+
+/** A flag changes the whole program, so the estimate to hold it against is that of the program's own answer, if it has one. */
+function lensesFor(answer: Answer, range: Range, ofProgram: Answer[]): CodeLens[] {
+  const own = buildFixOf(answer);
+  if (!own) return [];
+  const fix = ofProgram.map(buildFixOf).find((each) => each?.label === own.label) ?? own;
+  const title = `Try this fix${changesResults(fix) ? ", which changes results" : ""}: time a copy with ${fix.label}`;
+  return [{ range, command: { title, command: TRY_FIX_COMMAND, arguments: [fix] } }];
 }

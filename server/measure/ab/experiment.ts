@@ -28,6 +28,10 @@ const CLOCKS: Record<Ab["clock"], (run: Timing) => number> = {
 };
 /** A program is serial if its first thread has this much of its CPU time. */
 const SERIAL_SHARE = 0.95;
+/** A thread that loses its CPU gets it back within a few time slices. Time off the CPU beyond that is sleep. */
+const MAX_QUEUE_SECONDS = 0.02;
+/** The ratio of the two ends of the wall time's interval. */
+const MAX_HIDDEN_SPREAD = 1.3;
 /** Starting a shell and a program takes about a millisecond of each run. */
 const SHORT_SECONDS = 0.005;
 
@@ -56,7 +60,7 @@ export class Experiment {
   /** `isKnown` tells that more pairs would not change the answer. */
   judge(): { result: Ab; isKnown: boolean } {
     const { floor = DEFAULT_FLOOR_PERCENT, threshold } = this.choices;
-    const clock = this.choices.clock ?? this.steadiestClock();
+    const clock = this.choices.clock ?? this.steadiestClock(floor);
     const time = {
       judged: this.times(CLOCKS[clock]),
       wall: this.times(CLOCKS.wall),
@@ -103,11 +107,30 @@ export class Experiment {
    * Waiting for a CPU can be taken off only if one thread does the work on both sides, since threads also wait for each
    * other. If neither side ever sleeps either, what is left is CPU time, which also leaves out what a hypervisor took.
    */
-  private steadiestClock(): Ab["clock"] {
-    const mostly = (holds: (run: Run) => boolean): boolean =>
-      Object.values(this.runs).every((runs) => runs.filter(holds).length > runs.length / 2);
-    if (!mostly(({ ownCpu, cpu }) => ownCpu >= SERIAL_SHARE * cpu)) return "wall";
-    return mostly(({ waits }) => waits <= 1) ? "cpu" : "unqueued";
+  private steadiestClock(floor: number): Ab["clock"] {
+    if (!this.mostly(({ ownCpu, cpu }) => ownCpu >= SERIAL_SHARE * cpu))
+      return this.isHiddenByLoad(floor) ? "cpu" : "wall";
+    return this.mostly(({ waits }) => waits <= 1) ? "cpu" : "unqueued";
+  }
+
+  /**
+   * Whether CPU time shows a change that other work on the machine hides in wall time. The wall time must agree with it, and
+   * rule out a large change of its own, as more threads or less sleep would make.
+   */
+  private isHiddenByLoad(floor: number): boolean {
+    const [wall, cpu] = [this.times(CLOCKS.wall).ratio, this.times(CLOCKS.cpu).ratio];
+    return (
+      verdictOf(wall, floor) === "inconclusive" &&
+      ["faster", "slower"].includes(verdictOf(cpu, floor)) &&
+      wall.high / wall.low <= MAX_HIDDEN_SPREAD &&
+      wall.low <= cpu.value &&
+      cpu.value <= wall.high &&
+      this.mostly((run) => run.wall > run.cpu && run.wall - run.cpu <= run.preemptions * MAX_QUEUE_SECONDS)
+    );
+  }
+
+  private mostly(holds: (run: Run) => boolean): boolean {
+    return Object.values(this.runs).every((runs) => runs.filter(holds).length > runs.length / 2);
   }
 
   private times(secondsOf: (run: Run) => number): AbTimes {

@@ -17,6 +17,8 @@ export interface Timing {
   queued: number;
   /** How often any of its threads gave up the CPU to wait for something. Ending counts as once. */
   waits: number;
+  /** How often one was made to give it up. */
+  preemptions: number;
   /** As a shell gives it: the exit status, or 128 more than the signal that killed it. */
   status: number;
 }
@@ -30,7 +32,7 @@ const READING_BYTES = 384;
 const At = { start: 0, end: 16, status: 32, usage: 40, before: 192, after: 256, child: 320 };
 const SCHEDULE_BYTES = 64;
 /** In `struct rusage`. */
-const Usage = { user: 0, system: 16, waits: 128 };
+const Usage = { user: 0, system: 16, waits: 128, preemptions: 136 };
 
 /** A number, an address from the stack pointer, or the word at such an address. */
 type Argument = number | { address: number } | { wordAt: number };
@@ -156,6 +158,7 @@ export function timingOf(reading: Buffer): Timing | undefined {
     ownCpu: child.ran,
     queued: child.queued + after.queued - before.queued,
     waits: word(At.usage + Usage.waits),
+    preemptions: word(At.usage + Usage.preemptions),
     status: signal ? 128 + signal : code,
   };
   return timing.cpu > 0 ? timing : undefined;
