@@ -79,9 +79,11 @@ export class Pages implements vscode.Disposable {
       localResourceRoots: [this.asset("dist")],
     });
     const tab: Tab = { panel, isStale: false, turn: 0 };
-    panel.webview.onDidReceiveMessage((number: unknown) => {
-      const link = typeof number === "number" ? tab.page?.links[number] : undefined;
-      if (link) this.follow(link, panel).catch(showFailure);
+    // A timeline sends the two ends of a stretch with its link.
+    panel.webview.onDidReceiveMessage((message: unknown) => {
+      const [number, from, to] = [message].flat().filter((each) => typeof each === "number");
+      const link = tab.page?.links[number];
+      if (link) this.follow(to > from ? { ...link, argument: { from, to } } : link, panel).catch(showFailure);
     });
     panel.onDidChangeViewState(() => this.catchUp(tab));
     panel.onDidDispose(() => {

@@ -5,6 +5,7 @@
 import * as vscode from "vscode";
 import type { HostChoice, Workload } from "../server/api/measuring";
 import type { SearchPaths } from "../server/api/opening";
+import { FindContainerRequest } from "../server/api/requests/protocol";
 import { buildHere } from "./buildTask";
 import { command, isCancellation, offering, plain, requireTrust, withProgress } from "./messages";
 import { ProgramTerminal } from "./programTerminal";
@@ -158,7 +159,7 @@ export class Runner implements vscode.Disposable {
   ): Promise<ReadyRun> {
     const host = await hostSettings(scope, target);
     const given = target.attach
-      ? await pickProcess(this.session, host)
+      ? await this.runningOf(target, host)
       : await launchOf(target, editorVariables(scope));
     if (!given) throw new vscode.CancellationError();
     await buildHere(target, scope, { report, token, purpose: "recorded" });
@@ -172,6 +173,12 @@ export class Runner implements vscode.Disposable {
     const params = { ...host, ...(await searchPaths(scope)), workload, durationSeconds };
     this.startOutput(workload, target.host);
     return { params, report, token };
+  }
+
+  private runningOf({ container: name }: Target, host: HostChoice): Promise<Workload | undefined> {
+    return name === undefined
+      ? pickProcess(this.session, host)
+      : this.session.request(FindContainerRequest, { ...host, name });
   }
 
   private startOutput(workload: Workload, host: string | undefined): void {

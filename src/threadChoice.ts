@@ -1,25 +1,36 @@
-// Narrow to Process or Thread lists who has samples, busiest first. All heat is then of the ones picked.
+// Narrow to Process or Thread lists who has samples, busiest first, and the overview's timeline narrows to a stretch of time.
+// All heat is then of that part. Each leaves the other as it is.
 
 import * as vscode from "vscode";
-import type { ThreadChoice } from "../server/api/opening";
+import { NARROW_TIME_COMMAND } from "../server/api/constants";
+import type { Narrowing, TimeRange } from "../server/api/opening";
 import { NarrowRequest, type ThreadSummary } from "../server/api/requests/protocol";
 import { command, plain } from "./messages";
 import type { Session } from "./session";
 
 interface Item extends vscode.QuickPickItem {
-  choice: ThreadChoice;
+  choice: Narrowing;
 }
 
 export function registerThreadChoice(session: Session): vscode.Disposable {
-  return command("asmheat.narrow", async () => {
-    const threads = session.required.threads;
-    const everything: Item = { label: "Everything", description: samplesIn(threads), choice: {} };
-    const picked = await vscode.window.showQuickPick([everything, ...itemsFor(threads)], {
-      placeHolder: "The process or thread whose samples to show",
-      matchOnDescription: true,
+  const narrow = (changes: Narrowing): Thenable<void> =>
+    session.loadWithProgress("Narrowing the profile", NarrowRequest, {
+      ...session.required.reopen.choice,
+      ...changes,
     });
-    if (picked) await session.loadWithProgress("Narrowing the profile", NarrowRequest, picked.choice);
-  });
+  return vscode.Disposable.from(
+    command("asmheat.narrow", async () => {
+      const choice = await pickThreads(session.required.threads);
+      if (choice) await narrow({ processes: undefined, threads: undefined, ...choice });
+    }),
+    command(NARROW_TIME_COMMAND, (time?: TimeRange) => narrow({ time })),
+  );
+}
+
+async function pickThreads(threads: ThreadSummary[]): Promise<Narrowing | undefined> {
+  const everything: Item = { label: "Everything", description: samplesIn(threads), choice: {} };
+  const options = { placeHolder: "The process or thread whose samples to show", matchOnDescription: true };
+  return (await vscode.window.showQuickPick([everything, ...itemsFor(threads)], options))?.choice;
 }
 
 /** Each process, and below it its threads if it has several. */

@@ -30,5 +30,7 @@ export const DEFAULT_LINE_SIZE = 64;
 export const SHOW_CALLERS_COMMAND = "asmheat.showCallers";
 /** The editor command that lenses run with a `BuildFix`, and pages with nothing. */
 export const TRY_FIX_COMMAND = "asmheat.tryFix";
+/** The editor command that a timeline runs with a `TimeRange`, or with nothing for the whole run. */
+export const NARROW_TIME_COMMAND = "asmheat.narrowTime";
 /** The host name in a recording that a script wrote. */
 export const SYNTHETIC_HOST = "asmheat-synthetic";

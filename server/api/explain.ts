@@ -6,6 +6,7 @@ import type { Language } from "./language";
 import type { FunctionRef, ProfileInfo } from "./profile";
 import type { Remark } from "./remarks";
 import type { SourceLine } from "./source";
+import type { Wait } from "./timeline";
 
 export const CAUSES = [
   "memory",
@@ -143,7 +144,8 @@ interface LimitFacts {
     faults?: number;
     partOfFaults?: number;
   };
-  waiting: { seconds: number };
+  /** `chief` is the wait that has most of that time. `isDenied` is absent unless the threads were watched. */
+  waiting: { seconds: number; chief?: Omit<Wait, "function" | "source">; isDenied?: boolean };
   instructions:
     | { kind: "loop"; isVector: boolean; busiest: string; cycles: number; overhead?: Overhead }
     /** Its time is spread as if evenly over `count` instructions. */

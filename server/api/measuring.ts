@@ -39,8 +39,13 @@ export function withAdditions(built: Launch, { args, cwd, env, stdin }: Launch):
   };
 }
 
-/** A program to start, or a running process, which is never signalled. */
-export type Workload = Launch | { pid: number };
+/** A process that is only watched, and never signalled. `others` are the rest of its container. */
+export interface Running {
+  pid: number;
+  others?: number[];
+}
+
+export type Workload = Launch | Running;
 
 export interface Sampling {
   mode?: (typeof MODES)[number];

@@ -11,14 +11,22 @@ export interface SearchPaths {
   sourceMap?: Record<string, string>;
 }
 
-/** Each entry is an id or a name. With none, everything is chosen. */
-export interface ThreadChoice {
+/** In seconds since the program started, or since the first sample where it was running already. */
+export interface TimeRange {
+  from: number;
+  /** Absent for the end of the run. */
+  to?: number;
+}
+
+/** Each process or thread is an id or a name. With none, all are chosen. */
+export interface Narrowing {
   processes?: string[];
   threads?: string[];
+  time?: TimeRange;
 }
 
 export interface OpenOptions extends SearchPaths {
-  choice?: ThreadChoice;
+  choice?: Narrowing;
   /** What the recorder had to say, which the file does not tell. */
   notes?: Problem[];
 }

@@ -10,6 +10,7 @@ import type { SharedLine, Sharing, Tiers } from "./memory";
 import type { FunctionId, FunctionRef, Top } from "./profile";
 import type { SourceLine } from "./source";
 import type { FlameTree } from "./stacks";
+import type { Timeline, Waiting } from "./timeline";
 
 /** From this share of the program on, a function is hot. */
 export const HOT_SHARE = 0.01;
@@ -39,6 +40,9 @@ export interface QuickOverview {
 export interface Overview extends QuickOverview {
   answers: Answer[];
   hotLoop?: HotLoop;
+  /** Absent if the samples have no times. */
+  timeline?: OrRefusal<Timeline>;
+  waiting: Waiting;
   /** Absent if the samples are too few. */
   findings?: CostliestFindings;
   counters?: OrRefusal<StatResult>;

@@ -1,5 +1,7 @@
 // Pages that the server renders, and the editor shows.
 
+import type { TimeRange } from "./opening";
+
 export interface RenderedPage {
   title: string;
   /** The body's HTML. All text in it is escaped. */
@@ -12,7 +14,7 @@ export interface RenderedPage {
 export type PageLink =
   | { listing: string; address?: string }
   | { uri: string; line: number }
-  | { command: string; argument?: { uri: string } };
+  | { command: string; argument?: { uri: string } | TimeRange };
 
 /** A flame graph, as a page's HTML carries it. */
 export interface FlameFrame {

@@ -23,6 +23,7 @@ import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
 import type { FunctionQuery } from "../measure/calls/copies";
 import { type CallsOptions, measureCalls } from "../measure/capture/calls";
+import { findContainer } from "../measure/capture/containers";
 import { contenderOf, type Surroundings } from "../measure/capture/contenders";
 import { countEvents } from "../measure/capture/count";
 import { checkHost } from "../measure/capture/doctor";
@@ -170,6 +171,11 @@ export class Measurer {
     const host = await this.hosts.open(options, task);
     task.report?.(`Checking ${host.name}`);
     return checkHost(host, perfCommand(host, options.perfPath), task.signal);
+  }
+
+  /** The processes of a running container, to attach to. */
+  async findContainer(choice: HostChoice & { name: string }, task: Task): Promise<Workload> {
+    return findContainer(await this.hosts.open(choice, task), choice.name, task);
   }
 
   async listProcesses(choice: HostChoice): Promise<RunningProcess[]> {

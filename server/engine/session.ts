@@ -7,7 +7,7 @@ import type { Answer, Explanation } from "../api/explain";
 import type { DeclaredFieldCost, Fields } from "../api/fields";
 import type { FunctionListing, InstructionInfo, ListingPreview, ValueUse } from "../api/listing";
 import type { Sharing, Tiers, TiersQuery } from "../api/memory";
-import type { Origin, SearchPaths, ThreadChoice } from "../api/opening";
+import type { Origin, SearchPaths, Narrowing } from "../api/opening";
 import type { Overview, OverviewOptions, QuickOverview } from "../api/overview";
 import type {
   ChosenFunction,
@@ -34,6 +34,7 @@ import type {
   SourceLine,
 } from "../api/source";
 import type { CallersAndCallees, Stacks, StackSamples } from "../api/stacks";
+import type { Timeline, Waiting } from "../api/timeline";
 import type { ElfAddress } from "../base/address";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
@@ -46,6 +47,7 @@ import { chooseOnStacks, requireCallGraph } from "../profile/stacks/choice";
 import { chooseUnrecorded } from "../profile/unrecorded";
 import { compareProfiles, type CompareOptions, type ProfileComparison } from "./compare/profileComparison";
 import { explanationOf } from "./explain/explain";
+import { waitingOf } from "./explain/waits";
 import { FieldCosts } from "./fields/fields";
 import { Answers } from "./functions/answers";
 import { instructionInfo, usesOfFlags, usesOfRegister } from "./functions/instructions";
@@ -65,6 +67,7 @@ import { Sources } from "./sources/sources";
 import { callersOf } from "./stacks/callers";
 import { stackSamplesOf } from "./stacks/samples";
 import { stacksOf } from "./stacks/stacks";
+import { timelineOf } from "./time/timeline";
 
 export { RULE_IDS };
 export type { ProfileComparison };
@@ -82,6 +85,7 @@ export class Session {
   private readonly memory: Memory;
   private readonly remarks: CompilerRemarks;
   private readonly fieldCosts: FieldCosts;
+  private knownTimeline?: Timeline;
 
   static async open(origin: Origin, task: Task = {}): Promise<Session> {
     return new Session(await openProfile(origin.path, origin, task));
@@ -103,8 +107,8 @@ export class Session {
     this.fieldCosts = new FieldCosts(this.open, (line) => this.currentLine(line));
   }
 
-  /** A session of its own, which counts only some processes or threads. */
-  async narrowedTo(choice: ThreadChoice, task: Task): Promise<Session> {
+  /** A session of its own, which counts only some processes or threads, or a stretch of time. */
+  async narrowedTo(choice: Narrowing, task: Task): Promise<Session> {
     return new Session(await openNarrowed(this.profile, choice, task));
   }
 
@@ -148,7 +152,18 @@ export class Session {
 
   overview(view: View, options: OverviewOptions, task: Task = {}): Promise<Overview> {
     const { open, answerCache, listings, memory } = this;
-    return overviewOf({ open, answers: answerCache, listings, memory }, view, options, task);
+    const timeline = (its: Task): Promise<Timeline | undefined> => this.timeline(its);
+    return overviewOf({ open, answers: answerCache, listings, memory, timeline }, view, options, task);
+  }
+
+  /** It reads the recording again, once. Undefined if the samples have no times. */
+  async timeline(task: Task = {}): Promise<Timeline | undefined> {
+    return (this.knownTimeline ??= await timelineOf(this.open, task));
+  }
+
+  /** Where its threads slept. */
+  waiting(): Waiting {
+    return waitingOf(this.profile, this.open.handles);
   }
 
   /** What limits the program, or one function of it. */

@@ -65,11 +65,11 @@ function timeHeadline(profile: Profile): Headline | undefined {
   const { kernel, waiting, either } = unseenTimeOf(profile);
   const { time, ending } = profile.outcome;
   const isAttached = ending?.kind === "attached" || profile.recording.setup?.isAttached === true;
-  const whole = isAttached ? "the time watched" : "the run";
+  const whole = profile.recording.seconds ? "this stretch" : isAttached ? "the time watched" : "the run";
   const parts = [
     waiting && {
       claim: `At least ${shareText(waiting)} of ${whole} was spent off the CPU`,
-      advice: waitingAdvice(waiting, time),
+      advice: waitingAdvice(waiting, time, profile.recording.waits !== undefined),
     },
     kernel && {
       claim: `${shareText(kernel)} of the CPU time was spent in the kernel`,
@@ -93,9 +93,11 @@ function timeHeadline(profile: Profile): Headline | undefined {
   return { code: "time-not-shown", brief, message };
 }
 
-function waitingAdvice({ seconds }: Part, { queueing }: RunTime): string {
-  return queueing?.isSerial && queueing.seconds > seconds / 2
-    ? "It mostly waited for a free CPU: record when the machine has less other load."
+function waitingAdvice({ seconds }: Part, { queueing }: RunTime, isWatched: boolean): string {
+  if (queueing?.isSerial && queueing.seconds > seconds / 2)
+    return "It mostly waited for a free CPU: record when the machine has less other load.";
+  return isWatched
+    ? 'The overview and "asmheat timeline" show where its threads slept.'
     : "Look for sleeps, locks and waits for input or output (strace -f -c -w), or for other load on the machine.";
 }
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { formatPart } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
 import type { OpenOptions, Origin, SearchPaths } from "../api/opening";
-import type { Outcome } from "../api/outcome";
+import { type Outcome, UNKNOWN_TIME } from "../api/outcome";
 import type { FileOffset } from "../base/address";
 import { lazy } from "../base/collections";
 import { UserError } from "../base/errors";
@@ -143,7 +143,12 @@ export class Profile {
 
   /** What the run took, and how it ended, as far as that is known. */
   get outcome(): Outcome {
-    return checkedOutcome(this.run?.manifest.outcome ?? this.recording.outcome, this);
+    const whole = this.run?.manifest.outcome ?? this.recording.outcome;
+    const { seconds } = this.recording;
+    // The kernel tells CPU time only for the whole run.
+    return seconds
+      ? { ...whole, time: { ...UNKNOWN_TIME, wall: seconds.to - seconds.from } }
+      : checkedOutcome(whole, this);
   }
 
   /** Something short to call it by. */
@@ -157,10 +162,12 @@ export class Profile {
 
   /** The modules whose code is needed: with samples, or on a call stack. Stack copies may lead into any file. */
   get usedModules(): ProfiledModule[] {
-    const { stacks } = this.recording;
+    const { stacks, waits } = this.recording;
+    const waitedIn = new Set(waits?.sites.flatMap(({ frames }) => frames.map(([file]) => file)));
     return this.modules.filter(
       ({ cost, recorded }) =>
         cost.sampleCount > 0 ||
+        waitedIn.has(recorded.path) ||
         stacks?.offsetsByModule().has(recorded.index) === true ||
         (stacks?.needsBinaries === true && recorded.kind === "file"),
     );
@@ -169,11 +176,11 @@ export class Profile {
   /** What is known so far: binaries and their debug info are read lazily. */
   get problems(): Problem[] {
     if (!this.isRecorded) return this.modules.flatMap(({ problems }) => problems);
-    const empty = this.total.sampleCount === 0 ? [NO_SAMPLES] : [];
+    const empty = this.total.sampleCount === 0 && !this.recording.seconds ? [NO_SAMPLES] : [];
     const headlines = headlinesOf(this).map(({ code, message }) => ({ code, message }));
     return [
       ...this.notes,
-      ...narrowingProblems(this.recording.threads),
+      ...narrowingProblems(this.recording),
       ...this.recording.problems,
       ...empty,
       ...this.fetchProblems,

@@ -1,9 +1,11 @@
 // The time of a run that its samples do not show. Samples are taken only on a CPU, and as a rule only in user code,
 // so a program that sleeps or lives in the kernel would otherwise pass its small user part off as the whole.
 
+import { lengthOf } from "../model/waits";
 import { MAX_ACTIVITY_SECONDS, SLOT_SECONDS } from "../read/perf/activity";
 import type { EventSetup } from "../read/perf/setup";
 import type { Profile } from "./profile";
+import { idleSpansOf } from "./waits";
 
 /** In seconds. A part that is absent is too small to matter, or cannot be told. */
 interface UnseenTime {
@@ -25,6 +27,8 @@ export const LEAST_SECONDS = 0.05;
 const NOTABLE_KERNEL_SHARE = 0.2;
 /** Higher, since any busy machine keeps a program waiting a little. */
 const NOTABLE_WAITING_SHARE = 1 / 3;
+/** Time with no samples is taken for sleep if the threads were seen asleep for this part of it. */
+const MOSTLY_ASLEEP = 0.75;
 /** With one of these, time with no samples may well have been spent in user code. */
 const GAPS = ["lost-samples", "throttled", "truncated", "unfinished", "damaged-samples"];
 /** A running thread must be sampled this often in a slot for an empty one to mean that none ran. */
@@ -40,6 +44,9 @@ export function unseenTimeOf(profile: Profile): UnseenTime {
     wall === null ? undefined : notable(wall - busy, wall, NOTABLE_WAITING_SHARE);
   if (user === null || system === null) {
     const rest = beyond(Math.min(active, sampledSeconds(profile) ?? Infinity));
+    const idle = lengthOf(idleSpansOf(profile) ?? []);
+    if (rest && idle >= MOSTLY_ASLEEP * rest.seconds)
+      return { waiting: { ...rest, seconds: Math.min(idle, rest.seconds) } };
     return seesKernel ? { waiting: rest } : { either: rest };
   }
   const unsampled = seesKernel ? 0 : system;

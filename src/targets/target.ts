@@ -39,6 +39,7 @@ const TargetSchema = v.pipe(
       upload: Switch,
       buildCommand: Optional,
       attach: Switch,
+      container: v.optional(Required),
       duration: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS), v.maxValue(1e6, SECONDS))),
       mode: v.optional(v.picklist(MODES, `must be one of ${MODES.join(", ")}`)),
       callGraph: v.optional(v.picklist(CALL_GRAPHS, `must be one of ${CALL_GRAPHS.join(", ")}`)),
@@ -67,6 +68,10 @@ const TargetSchema = v.pipe(
       'is built by its name, so it cannot go with "program", "buildCommand" or "attach"',
     ),
     ["target"],
+  ),
+  v.forward(
+    v.check(({ container, attach }) => container === undefined || attach === true, 'needs "attach": true'),
+    ["container"],
   ),
   v.forward(
     v.check(({ upload, host }) => !upload || host !== undefined, 'needs a "host"'),

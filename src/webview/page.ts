@@ -1,6 +1,7 @@
 // The script of every page. In the editor it passes on clicks. In a report it only draws the flame graph.
 
 import { drawFlame } from "./flame";
+import { followDrags } from "./timeline";
 
 /** A page that is made again stays scrolled to where it was. */
 interface Place {
@@ -9,7 +10,11 @@ interface Place {
 }
 
 declare const acquireVsCodeApi:
-  | (() => { postMessage(link: number): void; getState(): Place | undefined; setState(place: Place): void })
+  | (() => {
+      postMessage(link: number | [link: number, from: number, to: number]): void;
+      getState(): Place | undefined;
+      setState(place: Place): void;
+    })
   | undefined;
 
 const editor = typeof acquireVsCodeApi === "undefined" ? undefined : acquireVsCodeApi();
@@ -18,6 +23,8 @@ const editor = typeof acquireVsCodeApi === "undefined" ? undefined : acquireVsCo
 document.addEventListener("click", followLink, { capture: true });
 for (const figure of document.querySelectorAll<HTMLElement>(".flame"))
   drawFlame(figure, (link) => editor?.postMessage(link));
+for (const figure of document.querySelectorAll<HTMLElement>(".timeline[data-narrow]"))
+  followDrags(figure, (from, to) => editor?.postMessage([Number(figure.dataset.narrow), from, to]));
 for (const rows of document.querySelectorAll<HTMLElement>(".rows")) walkWithArrows(rows);
 
 if (editor) {

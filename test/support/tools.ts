@@ -15,6 +15,7 @@ import { FieldsJsonSchema } from "../../server/api/json/fields";
 import { SharingJsonSchema, TiersJsonSchema } from "../../server/api/json/memory";
 import { AnnotateJsonSchema, CallersJsonSchema, TopJsonSchema } from "../../server/api/json/profile";
 import { TargetsJsonSchema } from "../../server/api/json/targets";
+import { TimelineJsonSchema } from "../../server/api/json/timeline";
 import { ROOT, SHARED } from "./files";
 
 export const CLI = path.join(ROOT, "dist/cli.js");
@@ -136,6 +137,7 @@ const JSON_SHAPES = {
   ab: AbSchema,
   try: AbSchema,
   targets: TargetsJsonSchema,
+  timeline: TimelineJsonSchema,
   explain: ExplainJsonSchema,
   top: TopJsonSchema,
   annotate: AnnotateJsonSchema,

@@ -4,7 +4,7 @@
 import { NotificationType, type Range, RequestType } from "vscode-languageserver-protocol";
 import type { Problem } from "../../base/problem";
 import type { Checkup, HostChoice, Question, RunningProcess, Sampling, Workload } from "../measuring";
-import type { Origin, SearchPaths, ThreadChoice } from "../opening";
+import type { Origin, SearchPaths, Narrowing } from "../opening";
 import type { RunLabels } from "../runs";
 
 /** The URI scheme of assembly listings. */
@@ -169,7 +169,7 @@ export const RecordRequest = new RequestType<RecordParams, ProfileSummary, void>
 export const FetchRequest = new RequestType<FetchParams, ProfileSummary, void>("asmheat/fetch");
 export const OpenRequest = new RequestType<OpenParams, ProfileSummary, void>("asmheat/open");
 /** Counts only some processes or threads of the open recording. */
-export const NarrowRequest = new RequestType<ThreadChoice & { workDoneToken?: string }, ProfileSummary, void>(
+export const NarrowRequest = new RequestType<Narrowing & { workDoneToken?: string }, ProfileSummary, void>(
   "asmheat/narrow",
 );
 export const CloseRequest = new RequestType<object, null, void>("asmheat/close");
@@ -206,6 +206,9 @@ export const FindProgramsRequest = new RequestType<{ folder: string }, string[],
 export const ListHostsRequest = new RequestType<{ sshConfig?: string }, string[], void>("asmheat/listHosts");
 export const ListProcessesRequest = new RequestType<HostChoice, RunningProcess[], void>(
   "asmheat/listProcesses",
+);
+export const FindContainerRequest = new RequestType<HostChoice & { name: string }, Workload, void>(
+  "asmheat/findContainer",
 );
 export const CheckHostRequest = new RequestType<
   HostChoice & { perfPath?: string },

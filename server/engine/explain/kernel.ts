@@ -81,7 +81,7 @@ function chiefSiteOf(
 }
 
 /** A path that stood for two builds in one run could be either, and is left out. */
-function framesOf({ modules }: Profile, frames: PageFaults["stacks"][number]["frames"]): StackFrame[] {
+export function framesOf({ modules }: Profile, frames: PageFaults["stacks"][number]["frames"]): StackFrame[] {
   return frames.flatMap(([path, offset], depth) => {
     const [module, ...others] = modules.filter(({ recorded }) => recorded.path === path);
     const binary = others.length === 0 ? (module as typeof module | undefined)?.binary : undefined;

@@ -5,6 +5,7 @@ import type { Profile } from "../../profile/profile";
 import { LEAST_SECONDS, samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
 import type { Candidate } from "./candidate";
 import { kernelCandidate } from "./kernel";
+import { chiefWaitOf } from "./waits";
 
 /** Less waiting than this part of the wall time is within what the clocks and the estimate of queueing can be off by. */
 const LEAST_WAITING_SHARES = { knownLoad: 0.15, unknownLoad: 1 / 3 };
@@ -33,13 +34,20 @@ export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boole
   return [
     ...scaled.filter((candidate) => !calls.includes(candidate)),
     kernelCandidate(profile, inKernel, calls),
-    {
-      limit: { cause: "waiting", seconds: waiting.seconds },
-      certainty: profile.outcome.time.queueing ? "measured" : "likely",
-      share: waiting.share,
-    },
+    waitingCandidate(profile, waiting),
     { limit: { cause: "unknown", reason: "offTheSamples" }, certainty: "unsure", share: unknown },
   ];
+}
+
+function waitingCandidate(profile: Profile, { seconds, share }: Stretch): Candidate {
+  const { place, ...chief } = (share > 0 ? chiefWaitOf(profile) : undefined) ?? {};
+  const isDenied = profile.recording.waits?.isDenied;
+  return {
+    limit: { cause: "waiting", seconds, chief: "call" in chief ? chief : undefined, isDenied },
+    certainty: profile.outcome.time.queueing ? "measured" : "likely",
+    share,
+    place,
+  };
 }
 
 interface Stretch {

@@ -6,7 +6,7 @@ import { MIN_SAMPLES } from "../../analysis/sharing/verdict";
 import { DATA_SOURCES } from "../../api/spe";
 import type { FileOffset } from "../../base/address";
 import { getOrCreate } from "../../base/collections";
-import type { AccessReader, AccessVisitor } from "../../read/perf/accesses";
+import type { Rereader, AccessVisitor } from "../../read/perf/rereader";
 import type { DataSpaces } from "../../read/perf/dataSpaces";
 import { MISSING, Operation, Snoop, SpeEvent, type SpeRecord } from "../../read/perf/spe/record";
 import type { Thread } from "../../read/perf/threads";
@@ -59,11 +59,7 @@ const KEY_MIXER = 0x2545f491;
 const OFFSET_BITS = 8;
 const OWN_CACHES = [DATA_SOURCES.indexOf("l1"), DATA_SOURCES.indexOf("l2")];
 
-export async function tallyLines(
-  reader: AccessReader,
-  spaces: DataSpaces,
-  lineSize: number,
-): Promise<Tallies> {
+export async function tallyLines(reader: Rereader, spaces: DataSpaces, lineSize: number): Promise<Tallies> {
   const totals = { samples: 0, stores: 0, peerHits: 0, threadless: 0 };
   const sieve = new LineSieve();
   await reader.forEach("Finding shared lines", (_module, _offset, record, thread) => {

@@ -3,15 +3,15 @@
 import type { Task } from "../../base/task";
 import type { ProfiledModule } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
-import { AccessReader } from "../../read/perf/accesses";
+import { Rereader } from "../../read/perf/rereader";
 
 export function readAccesses<T>(
   profile: Profile,
   task: Task,
-  work: (reader: AccessReader) => Promise<T>,
+  work: (reader: Rereader) => Promise<T>,
 ): Promise<T> {
   const { recording, origin, runtime } = profile;
-  return AccessReader.use({ recording, choice: origin.choice, generated: runtime?.jit }, task, work);
+  return Rereader.use({ recording, choice: origin.choice, generated: runtime?.jit }, task, work);
 }
 
 /** By the index that the recording gives them. */

@@ -40,7 +40,7 @@ export class OpenProfile {
       total: this.total(),
       outcome: profile.outcome,
       headlines: headlinesOf(profile, event),
-      narrowing: narrowingProblems(recording.threads),
+      narrowing: narrowingProblems(recording),
       operations: recording.operations,
     }));
   }

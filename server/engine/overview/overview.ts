@@ -9,12 +9,14 @@ import {
   type QuickOverview,
 } from "../../api/overview";
 import type { View } from "../../api/profile";
+import type { Timeline } from "../../api/timeline";
 import { orRefusal, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { callsOf, countersOf } from "../../measure/runs/measurements";
 import { runOf } from "../../measure/runs/openProfile";
 import type { ProfiledFunction } from "../../profile/module";
 import { whyNoStacks } from "../../profile/stacks/gaps";
+import { waitingOf } from "../explain/waits";
 import type { Answers } from "../functions/answers";
 import type { Listings } from "../functions/listings";
 import { hotFunctions, topOf } from "../functions/top";
@@ -32,6 +34,7 @@ interface Parts {
   answers: Answers;
   listings: Listings;
   memory: Memory;
+  timeline: (task: Task) => Promise<Timeline | undefined>;
 }
 
 export function quickOverviewOf(open: OpenProfile, view: View, limit: number): QuickOverview {
@@ -45,7 +48,7 @@ export function quickOverviewOf(open: OpenProfile, view: View, limit: number): Q
 }
 
 export async function overviewOf(
-  { open, answers: known, listings, memory }: Parts,
+  { open, answers: known, listings, memory, timeline }: Parts,
   view: View,
   { limit, listed = 0 }: OverviewOptions,
   task: Task,
@@ -80,6 +83,8 @@ export async function overviewOf(
     answers: await listings.eachInSyntax(answers, view),
     hotLoop: await hotLoopOf(open, listings, view, answers),
     findings: findings && { ...findings, findings: await listings.eachInSyntax(findings.findings, view) },
+    timeline: await refusable(() => timeline(task)),
+    waiting: waitingOf(profile, handles),
     counters: run && (await refusable(() => countersOf(run))),
     calls: run && (await refusable(() => callsOf(run))),
     tiers: profile.recording.operations && (await refusable(() => memory.tiers(WHOLE_RECORDING, task))),

@@ -13,6 +13,7 @@ import { fetchCommand, recordCommand } from "./record";
 import { reportCommand } from "./report";
 import { runsCommand } from "./runs";
 import { targetsCommand } from "./targets";
+import { timelineCommand } from "./timeline";
 import { tuneForServer } from "./tuning";
 import { tryCommand } from "./verdict";
 import { analyzeCommand, annotateCommand, topCommand } from "./view";
@@ -44,6 +45,7 @@ export function commandsWith(loadServer: () => Promise<{ serve: Serve }>): Recor
     annotate: annotateCommand,
     analyze: analyzeCommand,
     callers: callersCommand,
+    timeline: timelineCommand,
     fields: fieldsCommand,
     sharing: sharingCommand,
     tiers: tiersCommand,

@@ -7,7 +7,7 @@ import { UserError } from "../../base/errors";
 import { requireKnownCore, RULE_IDS, Session } from "../../engine/session";
 import { flag, list, option, type Parse, UsageError, type Values } from "./command";
 import { withProgress } from "./console";
-import { byName, oneOf, pair, text, trimmed, withCommas } from "./parsers";
+import { byName, oneOf, pair, text, timeRange, trimmed, withCommas } from "./parsers";
 
 const knownCore: Parse<string> = (name) => {
   try {
@@ -36,17 +36,22 @@ export const SEARCH_OPTIONS = {
   ),
 };
 
-const THREAD_OPTIONS = {
+const NARROWING_OPTIONS = {
   pid: list(
     "--pid <ID|NAME>",
     "Count only these processes (repeatable, or with commas)",
     withCommas(trimmed),
   ),
   tid: list("--tid <ID|NAME>", "Count only these threads", withCommas(trimmed)),
+  time: option(
+    "--time <FROM-TO>",
+    "Count only these seconds since the program started, such as 1.5-4, or 2- for the rest",
+    timeRange,
+  ),
 };
 
 /** The options of every command that reads a recording. */
-export const RECORDING_OPTIONS = { ...THREAD_OPTIONS, ...SEARCH_OPTIONS, ...JSON_OPTION };
+export const RECORDING_OPTIONS = { ...NARROWING_OPTIONS, ...SEARCH_OPTIONS, ...JSON_OPTION };
 
 export const EVENT_OPTION = {
   event: option("-e, --event <NAME>", "Sort and colour by this event (default: cycles, or the timer)", text),
@@ -120,6 +125,6 @@ export function searchPaths({
 }
 
 export function openSession(path: string, values: Values<typeof RECORDING_OPTIONS>): Promise<Session> {
-  const choice = { processes: values.pid, threads: values.tid };
+  const choice = { processes: values.pid, threads: values.tid, time: values.time };
   return withProgress((task) => Session.open({ path, choice, ...searchPaths(values) }, task));
 }

@@ -1,5 +1,6 @@
 // Checks the values of options up front, so that a typing error does not cost a recording.
 
+import type { TimeRange } from "../../api/opening";
 import { type ElfAddress, parseAddress } from "../../base/address";
 import { type Parse, UsageError } from "./command";
 
@@ -17,6 +18,16 @@ export const wholeNumber: Parse<number> = (given, flag) => {
 export const seconds: Parse<number> = (given, flag) => {
   if (/^\d*\.?\d+$/.test(given) && Number(given) > 0 && Number(given) <= MAX_SECONDS) return Number(given);
   throw new UsageError(`${flag} takes a number of seconds such as 10 or 0.5, not "${given}".`);
+};
+
+/** Either end may be left out. */
+export const timeRange: Parse<TimeRange> = (given, flag) => {
+  const [, from = "", to = ""] = /^\s*(\d*\.?\d+)? ?s? ?[-–] ?(\d*\.?\d+)? ?s?\s*$/.exec(given) ?? [];
+  if (!from && !to)
+    throw new UsageError(`${flag} takes seconds such as 1.5-4, with a point and no comma, not "${given}".`);
+  if (to && Number(to) <= Number(from))
+    throw new UsageError(`${flag} must end after it starts, which "${given}" does not.`);
+  return { from: Number(from), to: to ? Number(to) : undefined };
 };
 
 export const percent: Parse<number> = (given, flag) => {

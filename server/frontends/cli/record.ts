@@ -101,7 +101,9 @@ export const recordCommand = command({
   async run(values, operands) {
     if (
       values.verdict &&
-      (values.noKeep || values.stdin === OUR_INPUT || (values.pid ?? values.duration) !== undefined)
+      (values.noKeep ||
+        values.stdin === OUR_INPUT ||
+        (values.pid ?? values.container ?? values.duration) !== undefined)
     )
       throw new UsageError(
         "--verdict repeats whole, kept runs, so it cannot go with --pid, --duration, --no-keep or --stdin -.",

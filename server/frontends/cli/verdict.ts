@@ -52,6 +52,7 @@ export const tryCommand = command({
     const prepare = workloadOf(operands, {
       ...values,
       pid: undefined,
+      container: undefined,
       build: undefined,
       perfPath: undefined,
     });

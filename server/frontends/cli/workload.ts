@@ -17,6 +17,11 @@ export const WORKLOAD_OPTIONS = {
     text,
   ),
   pid: option("-p, --pid <N>", "Attach to a running process", wholeNumber),
+  container: option(
+    "--container <NAME>",
+    "Attach to all processes of a running container, by its name or id",
+    text,
+  ),
   upload: flag("--upload", "COMMAND is a program on this machine: copy it to the host for the run"),
   build: option("--build <COMMAND>", "A shell command to run first, on the host", text),
   cwd: option("--cwd <DIR>", "The folder to build and run in", text),
@@ -32,7 +37,14 @@ export function workloadOf(
   command: string[],
   values: WorkloadValues,
 ): (measurer: Measurer, task: Task, progress: ProgressLine) => Promise<Workload> {
-  const { target: name, pid, upload, build, host } = values;
+  const { target: name, container, pid, upload, build, env, stdin, host } = values;
+  if (container !== undefined) {
+    if (command.length > 0 || upload || (name ?? pid ?? build ?? env ?? stdin) !== undefined)
+      throw new UsageError(
+        "--container attaches to what is running, so it takes no command, --pid or --target.",
+      );
+    return (measurer, task) => measurer.findContainer({ ...values, name: container }, task);
+  }
   if (name === undefined) {
     const workload = givenWorkload(command, values);
     return () => Promise.resolve(workload);

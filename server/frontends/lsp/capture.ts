@@ -43,6 +43,10 @@ export function handleCapture(connection: Connection, workspace: Workspace, meas
     }),
   );
   connection.onRequest(
+    protocol.FindContainerRequest,
+    answering((choice) => measurer.findContainer(choice, {})),
+  );
+  connection.onRequest(
     protocol.ListHostsRequest,
     answering(({ sshConfig }) => configuredHosts(sshConfig)),
   );

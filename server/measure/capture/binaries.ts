@@ -24,12 +24,14 @@ import { LinkLostError } from "./ssh/connection";
 export class Retrieval {
   private readonly fetcher: BinaryFetcher;
 
+  /** `roots` are where the host has the files of any containers. */
   constructor(
     private readonly host: Host,
     private readonly workload: Workload | undefined,
+    roots: string[],
     private readonly task: Task,
   ) {
-    this.fetcher = new BinaryFetcher(host, new BinaryStore(), workload, task);
+    this.fetcher = new BinaryFetcher(host, new BinaryStore(), workload, roots, task);
   }
 
   /** Must come before the profile looks for its binaries. A file that is already here, byte for byte, is not moved. */
@@ -48,21 +50,34 @@ export class Retrieval {
     const { host, workload, fetcher } = this;
     const isHere = host.alias === undefined;
     return withStore(async (store) => {
-      const keeper = new Keeper(profile, store, !isHere);
+      const keeper = new Keeper(profile, store, ({ recorded }) => !isHere || fetcher.rootOf(recorded) !== "");
       for (const module of filesOf(profile)) await keeper.keep(module, () => fetcher.fetchLinked(module));
       const generated = isHere
         ? []
         : profile.sampledModules.filter(({ recorded }) => recorded.kind === "jit");
       const sources = listSources(profile, [...filesOf(profile), ...generated]);
+      await fetchSources(host, this.inContainers(sources), "/", this.task);
       copyLocalSources(
         profile,
-        sources.filter(({ module }) => isHere || fetcher.isBuiltHere(module.recorded)),
+        sources.filter(
+          ({ module, to }) =>
+            (isHere || fetcher.isBuiltHere(module.recorded)) &&
+            !(fetcher.rootOf(module.recorded) && fs.existsSync(to)),
+        ),
       );
       const onHost = sources
         .filter(({ module }) => !isHere && !fetcher.uploadedAs(module.recorded))
         .map((source) => ({ ...source, program: fetcher.hostPathOf(source.module.recorded) }));
       await fetchSources(host.asUser, onHost, workload && "cwd" in workload ? workload.cwd : "", this.task);
       await keeper.claimAll(sources);
+    });
+  }
+
+  /** A container's own sources come first. It may have none, if its program was built outside it. */
+  private inContainers(sources: ListedSource[]): Parameters<typeof fetchSources>[1] {
+    return sources.flatMap((source) => {
+      const root = this.fetcher.rootOf(source.module.recorded);
+      return root ? { ...source, root, program: this.fetcher.hostPathOf(source.module.recorded) } : [];
     });
   }
 }
@@ -121,11 +136,11 @@ class Keeper {
   constructor(
     private readonly profile: Profile,
     private readonly store: BinaryStore,
-    private readonly isFromHost?: boolean,
+    private readonly ranElsewhere?: (module: ProfiledModule) => boolean,
   ) {}
 
   async keep(module: ProfiledModule, fetchLinked?: () => Promise<void>): Promise<void> {
-    const { store, isFromHost } = this;
+    const [{ store }, isFromHost] = [this, this.ranElsewhere?.(module)];
     const { recorded, binary } = module;
     if (!(binary instanceof Binary)) return;
     const code = await store.keep(binary.code);

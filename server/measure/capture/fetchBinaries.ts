@@ -52,6 +52,7 @@ export class BinaryFetcher {
     private readonly host: Host,
     private readonly store: BinaryStore,
     private readonly workload: Workload | undefined,
+    private readonly roots: string[],
     private readonly task: Task,
   ) {}
 
@@ -69,7 +70,11 @@ export class BinaryFetcher {
           module,
           paths.flatMap((each) => files.get(each) ?? []),
         ));
-      if (pin) this.store.pin(module, { ...pin, isFromHost: this.host.alias !== undefined });
+      if (pin)
+        this.store.pin(module, {
+          ...pin,
+          isFromHost: this.host.alias !== undefined || this.rootOf(module) !== "",
+        });
     }
   }
 
@@ -81,6 +86,11 @@ export class BinaryFetcher {
   /** Where the host still has the very file that ran. Its own path may hold a later build. */
   hostPathOf(module: RecordedModule): string | undefined {
     return module.kind === "file" ? this.hostPaths.get(module.use?.key) : module.path;
+  }
+
+  /** Where the host has the files of the container that it ran in. Empty if it ran in none. */
+  rootOf(module: RecordedModule): string {
+    return this.roots.find((root) => this.hostPaths.get(module.use?.key) === root + module.path) ?? "";
   }
 
   /** The local path of the file, if this module is one that we uploaded. */
@@ -102,7 +112,9 @@ export class BinaryFetcher {
       .filter(isWanted)
       .map(({ link }) => link);
     const files = links.map((link) => ({
-      from: path.posix.resolve(path.posix.dirname(module.path), link.folder ?? "", link.path),
+      from:
+        this.rootOf(module) +
+        path.posix.resolve(path.posix.dirname(module.path), link.folder ?? "", link.path),
       to: store.linkedPathOf(module, link),
       compareWith: link.kind === "split" ? program : undefined,
     }));
@@ -110,7 +122,11 @@ export class BinaryFetcher {
     // A unit that was compiled again can keep its id. A package is made after its program.
     const isCurrent = ({ isNewer }: { isNewer: boolean }): boolean => !isNewer;
     const hasAll = arrived.filter(isCurrent).length === files.length;
-    const bundle = { from: `${module.path}.dwp`, to: store.packagePathOf(module), compareWith: program };
+    const bundle = {
+      from: `${this.rootOf(module)}${module.path}.dwp`,
+      to: store.packagePathOf(module),
+      compareWith: program,
+    };
     const bundles =
       hasAll || !links.some(({ kind }) => kind === "split")
         ? []
@@ -181,7 +197,10 @@ export class BinaryFetcher {
     const code = ElfFile.tryOpen(this.store.fileAt(codeName));
     try {
       if (!code || hasDebugInfo(code)) return undefined;
-      const [system, linked] = [systemDebugPaths(code), linkedDebugPaths(formerPathOf(module), code)];
+      const root = this.rootOf(module);
+      const [system, linked] = [systemDebugPaths(code), linkedDebugPaths(formerPathOf(module), code)].map(
+        (paths) => (root ? [...paths.map((each) => root + each), ...paths] : paths),
+      );
       const files = await describeFiles(this.host, [...system, ...linked], this.task);
       const fetchFrom = (paths: string[], fits: typeof describes): Promise<Arrival | undefined> =>
         this.firstOf(
@@ -200,8 +219,9 @@ export class BinaryFetcher {
   private async placesOf(profile: Profile, module: RecordedModule): Promise<string[]> {
     const { workload } = this;
     const file = module.path;
+    const contained = this.roots.map((root) => root + file);
     if (!workload || !("pid" in workload)) {
-      if (!isNameless(module)) return [file];
+      if (!isNameless(module)) return [...contained, file];
       const cwd = workload?.cwd.startsWith("/") ? workload.cwd : "/";
       return module.buildId ? [formerPathOf(module), ...commandFilesOf(profile.recording, cwd)] : [];
     }
@@ -211,7 +231,7 @@ export class BinaryFetcher {
 for link in ${process}/exe ${others}; do
   case $(ls -l "$link" 2>/dev/null) in *${quote(` -> ${file}`)}) [ -r "$link" ] && report link "$link" && break ;; esac
 done`);
-    return reports.length > 0 ? [reports[0].value] : [`${process}/root${file}`, file];
+    return [...contained, ...(reports.length > 0 ? [reports[0].value] : [`${process}/root${file}`, file])];
   }
 
   /** The first of the host's `files` that `isRight`. `local` are the files here that may be the same. */

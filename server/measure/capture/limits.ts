@@ -33,7 +33,7 @@ export class RunLimits {
     private readonly task: Task,
   ) {}
 
-  describe(facts: Facts): PerfRun {
+  describe(facts: Facts): Omit<PerfRun, "watch"> {
     const { workload, terminal, input, onOutput, durationSeconds } = this.options;
     const { signal } = this.task;
     const errors = onOutput && withoutPerfChatter((text) => onOutput(text, "stderr"));

@@ -13,6 +13,7 @@ import { Profile } from "../../profile/profile";
 import { keepRun } from "../runs/keep";
 import { factsOf } from "../runs/origin";
 import type { RunStore } from "../runs/store";
+import type { WaitLog } from "../waits/log";
 import { keepBinaries, Retrieval } from "./binaries";
 import type { Host } from "./host/host";
 import { droppedEventProblems } from "./openedEvents";
@@ -34,6 +35,9 @@ interface Recorded extends SearchPaths, Keeping {
   /** What perf was asked to record. */
   perfArguments?: string[];
   clockRate?: HostSpeed["clockRate"];
+  waits?: WaitLog;
+  /** Where the host has the files of the containers that the program was in. */
+  roots?: string[];
   startedMs?: number;
   wasStopped?: boolean;
 }
@@ -57,13 +61,14 @@ export async function openRecorded(
   const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
   if (runtime.hasJitFiles) await readAgain();
   report?.("Keeping binaries");
-  // A running process's files may be reachable only through /proc, even on this machine.
-  const isAtHand = host.alias === undefined && !(options.workload && "pid" in options.workload);
-  const retrieval = isAtHand ? undefined : new Retrieval(host, options.workload, { report });
+  // The files of a running process or a container may be reachable only through /proc, even on this machine.
+  const { workload, roots = [] } = options;
+  const isAtHand = host.alias === undefined && !(workload && "pid" in workload) && roots.length === 0;
+  const retrieval = isAtHand ? undefined : new Retrieval(host, workload, roots, { report });
   const brought = (await retrieval?.bringBinaries(profile)) ?? [];
   if (retrieval) await fetchDebugFiles();
   // Only with the binaries can its stacks be unwound.
-  const settled = await settleStacks(profile, { report }, options.clockRate);
+  const settled = await settleStacks(profile, { report }, options);
   if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
   const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { type Ending, type Outcome, type RunTime, type STOP_CAUSES, UNKNOWN_TIME } from "../../api/outcome";
 import { unlessUnreadable } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
-import { footerOf } from "../../read/perf/footer";
+import { type Footer, footerOf } from "../../read/perf/footer";
 import { workloadProblems } from "./diagnosis";
 import type { Host } from "./host/host";
 import { snapshotOf } from "./host/notes";
@@ -58,6 +58,6 @@ export async function startTiming(host: Host, pid: number): Promise<() => Promis
 }
 
 /** A disk that has no room for these few bytes must not cost the recording. A footer that is cut short is ignored. */
-export function addFooter(file: string, outcome: Outcome): void {
-  unlessUnreadable(() => fs.appendFileSync(file, footerOf(outcome)));
+export function addFooter(file: string, footer: Footer): void {
+  unlessUnreadable(() => fs.appendFileSync(file, footerOf(footer)));
 }

@@ -1,9 +1,10 @@
 // One run of `perf record`: what the user asked for, and what is then started, here or on a host.
 
 import type { Readable } from "node:stream";
-import type { Launch, Sampling, Workload } from "../../api/measuring";
+import type { Launch, Running, Sampling, Workload } from "../../api/measuring";
 import type { SearchPaths } from "../../api/opening";
 import type { RunOptions } from "./process";
+import type { Watch } from "./watch";
 
 export interface RecordOptions
   extends SearchPaths, Sampling, Pick<PerfRun, "terminal" | "onOutput" | "input"> {
@@ -22,13 +23,23 @@ export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
   attachSeconds?: number;
   /** The program's standard input, as the user types it. */
   input?: Readable;
+  watch: Watch;
   onSize: (bytes: number) => void;
   stop: AbortSignal;
 }
 
 /** perf records the process for as long as the `sleep` runs, and only ever signals the `sleep`. */
-export function attachArguments(pid: number, seconds: number | undefined): string[] {
-  return ["-p", String(pid), ...(seconds === undefined ? [] : ["--", "sleep", String(seconds)])];
+export function attachArguments(running: Running, seconds: number | undefined): string[] {
+  return [
+    "-p",
+    processesOf(running).join(),
+    ...(seconds === undefined ? [] : ["--", "sleep", String(seconds)]),
+  ];
+}
+
+/** Empty for a program that is started. */
+export function processesOf(workload: Workload): number[] {
+  return "pid" in workload ? [workload.pid, ...(workload.others ?? [])] : [];
 }
 
 /** The program inherits `env` through perf. The loader's variables could break perf, so a `prefix` sets those. */

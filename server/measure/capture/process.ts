@@ -11,7 +11,6 @@ import { unlessUnreadable } from "../../base/inputFile";
 import { within } from "../../base/task";
 import { guard } from "./guard";
 import { parseStat, type ProcessStat, workloadTime } from "./procStat";
-import { watchQueueing } from "./queueing";
 import { spawnRaw } from "./spawn";
 
 export interface Exit {
@@ -39,6 +38,7 @@ export interface RunOptions {
   /** Shares our terminal, and gives it this file descriptor as stdout. Without it, `onOutput` gets stdout. */
   terminal?: { stdout: number };
   onOutput?: (text: string, stream: "stdout" | "stderr") => void;
+  onStart?: (pid: number) => void;
   /** Interrupts it, as Ctrl-C would. */
   stop?: AbortSignal;
 }
@@ -74,7 +74,7 @@ export async function run(
   await once(child, "spawn");
   const pid = child.pid as number;
   const dismissGuard = guard(pid, output);
-  const withQueueing = watchQueueing(pid);
+  options.onStart?.(pid);
 
   let errors = "";
   let timeAtEnd: RunTime | undefined;
@@ -97,7 +97,7 @@ export async function run(
     signal: child.signalCode,
     errors,
     wasStopped,
-    time: withQueueing(timeAtStop ?? timeAtEnd),
+    time: timeAtStop ?? timeAtEnd,
   };
 }
 

@@ -1,6 +1,7 @@
 // Records a workload with perf, here or on a host, and opens the result.
 
 import path from "node:path";
+import type { Launch } from "../../api/measuring";
 import type { SearchPaths } from "../../api/opening";
 import { unlessRefused } from "../../base/errors";
 import type { Task } from "../../base/task";
@@ -10,6 +11,7 @@ import { isFinishedRecording } from "../../read/perf/recording";
 import { keepUpload } from "./binaries";
 import { checkOutput, checkUpload, checkWorkload } from "./checks";
 import { measureClockRate } from "./clockRate";
+import { clientProblems, runOptionsIn, startContainer } from "./containers";
 import { perfFailure } from "./diagnosis";
 import { type Facts, gatherFacts } from "./facts";
 import type { Host } from "./host/host";
@@ -23,6 +25,7 @@ import { type Plan, Planner } from "./plan";
 import type { Exit } from "./process";
 import { runLocally } from "./runLocally";
 import { build, fetchFrom, fetchUnfetched, runOnHost } from "./runOnHost";
+import { Watch } from "./watch";
 import { uploadsOf } from "./workloadJob";
 
 /** The task's signal ends the run early. What was recorded until then is still opened. */
@@ -33,11 +36,13 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
   const freeOnHost = isDirect(host, options) ? undefined : facts.freeBytes;
   const limits = new RunLimits(plan, sizeCap(host, freeOnHost, output, options.maxMebibytes), options, task);
   options.onOutput?.(announcement(host, facts, plan, options), "stderr");
+  const watch = new Watch(host, facts.architecture);
   return makeRecording(output, async (recording) => {
     const startedMs = Date.now();
-    const exit = await runPerf(host, limits.describe(facts), recording.path, task);
+    const exit = await runPerf(host, { ...limits.describe(facts), watch }, recording.path, task);
     const outcome = outcomeOf(exit, limits.stopCause);
-    if (isFinishedRecording(recording.path)) addFooter(recording.path, outcome);
+    if (isFinishedRecording(recording.path))
+      addFooter(recording.path, { ...outcome, waits: await watch.waits.summary() });
     else if (!(await isWorthOpening(recording.path, exit))) {
       task.signal?.throwIfAborted();
       throw (
@@ -52,11 +57,14 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       outcome,
       perfArguments: plan.args,
       clockRate: () => measureClockRate(host, facts, plan.args),
+      waits: watch.waits,
+      roots: await watch.containers.paths(),
       startedMs,
       wasStopped: exit.wasStopped,
     };
-    return openRecorded(host, recording.path, recorded, [...limits.problems(exit), ...plan.problems], task);
-  });
+    const problems = [...clientProblems(options.workload), ...limits.problems(exit), ...plan.problems];
+    return openRecorded(host, recording.path, recorded, problems, task);
+  }).finally(() => watch.containers.release());
 }
 
 /** Opens the newest recording that was made on a host, but not fetched. */
@@ -114,14 +122,37 @@ function isDirect(host: Host, { input, terminal }: Pick<PerfRun, "input" | "term
 
 /** Leaves the recording, if perf made one, in `file`. */
 async function runPerf(host: Host, run: PerfRun, file: string, task: Task): Promise<Exit> {
-  const endTiming = "pid" in run.workload ? await startTiming(host, run.workload.pid) : undefined;
+  const { workload, watch } = run;
+  if ("program" in workload && runOptionsIn(workload) !== undefined)
+    return runInContainer(host, run, workload, file, task);
+  const endTiming = "pid" in workload ? await startTiming(host, workload.pid) : undefined;
   const timed = async (exit: Exit): Promise<Exit> =>
-    endTiming ? { ...exit, isAttached: true, time: await endTiming() } : exit;
+    endTiming
+      ? { ...exit, isAttached: true, time: await endTiming() }
+      : { ...exit, time: watch.withQueueing(exit.time) };
   if (isDirect(host, run)) return timed(await runLocally(run, file));
   const result = await runOnHost(host, run, task);
   const exit = await timed(result);
   await fetchFrom(host, result.folder, file, task);
   return exit;
+}
+
+/** perf ends by itself when the container's processes do, and the run ends as its `docker run` does. */
+async function runInContainer(
+  host: Host,
+  run: PerfRun,
+  launch: Launch,
+  file: string,
+  task: Task,
+): Promise<Exit> {
+  const container = await startContainer(host, launch, run.onOutput, task);
+  const attached = { ...run, workload: container.running, attachSeconds: undefined, input: undefined };
+  const exit = await runPerf(host, attached, file, task).catch(async (error: unknown) => {
+    await container.finish(true).catch(() => undefined);
+    throw error;
+  });
+  const { code, signal } = await container.finish(exit.wasStopped || exit.code !== 0);
+  return { ...exit, ...(exit.code === 0 && { code, signal }), isAttached: false, time: undefined };
 }
 
 /** A perf that was killed leaves an unfinished file. It may replace an earlier recording only if it has samples. */

@@ -5,23 +5,29 @@ import path from "node:path";
 import type { Launch } from "../../api/measuring";
 import { unlessUnreadable } from "../../base/inputFile";
 import { partialPathIn } from "../../base/wholeFile";
-import { attachArguments, type PerfRun, splitEnvironment } from "./perfRun";
+import { attachArguments, type PerfRun, processesOf, splitEnvironment } from "./perfRun";
 import { type Exit, run, type RunOptions } from "./process";
+import { childrenOf, watchHere } from "./watchHere";
 
 const POLL_MS = 100;
 
 export async function runLocally(perfRun: PerfRun, file: string): Promise<Exit> {
-  const { perf, workload, attachSeconds, terminal, onOutput, onSize, stop } = perfRun;
+  const { perf, workload, attachSeconds, terminal, onOutput, onSize, stop, watch } = perfRun;
+  let endLooks: (() => void) | undefined;
+  const onStart = (pid: number): void => {
+    endLooks = watchHere(() => ("pid" in workload ? processesOf(workload) : childrenOf(pid)), watch);
+  };
   const runPerf = (target: string[], options: RunOptions = {}): Promise<Exit> =>
     run(perf, ["record", ...perfRun.args, "-o", file, ...target], file, {
       terminal,
       onOutput,
+      onStart,
       stop,
       ...options,
     });
   const poll = setInterval(() => onSize(unlessUnreadable(() => fs.statSync(file).size) ?? 0), POLL_MS);
   try {
-    if ("pid" in workload) return await runPerf(attachArguments(workload.pid, attachSeconds));
+    if ("pid" in workload) return await runPerf(attachArguments(workload, attachSeconds));
     const { program, args, cwd } = workload;
     const { prefix, env } = splitEnvironment(workload);
     return await withInput(workload, terminal !== undefined, (stdin) =>
@@ -29,6 +35,7 @@ export async function runLocally(perfRun: PerfRun, file: string): Promise<Exit> 
     );
   } finally {
     clearInterval(poll);
+    endLooks?.();
   }
 }
 

@@ -9,8 +9,9 @@ import { commandLine, quote } from "./host/shell";
 import { type Job, type JobResult, supervise } from "./host/supervise";
 import { EXEC, FINISHED_FILE, FOLDER_PREFIX, JOB_FOLDER, KEEP_TIME, RECORDING_FILE } from "./host/supervisor";
 import { download } from "./host/transfer";
-import type { PerfRun } from "./perfRun";
+import { type PerfRun, processesOf } from "./perfRun";
 import type { Exit } from "./process";
+import { watchOnHost } from "./watchOnHost";
 import { checked, enter, uploader, withTypedInput, workloadScript } from "./workloadJob";
 
 export async function build(
@@ -38,13 +39,16 @@ export async function build(
 /** Leaves the recording, if perf made one, in the result's folder on the host. */
 export async function runOnHost(host: Host, run: PerfRun, task: Task): Promise<JobResult> {
   const { workload, input, onOutput, onSize, stop } = run;
-  const prepare = uploader(host, workload, { ...task, signal: stop });
+  const end = new AbortController();
+  const prepare = async (folder: string): Promise<void> => {
+    await uploader(host, workload, { ...task, signal: stop })?.(folder);
+    watchOnHost(host, folder, processesOf(workload), run.watch, end.signal).catch(() => undefined);
+  };
   const job: Job = { script: perfScript(run), isFetchable: true, prepare, onOutput, onSize, stop };
   const afterLoss = new UserError(
     `The run stops by itself, and what it recorded stays on ${host.name}. ${howToFetch(host)}`,
     { kind: "fetch" },
   );
-  const end = new AbortController();
   const running = supervise(host, input ? withTypedInput(host, job, input, end.signal) : job);
   return checked(host, running, "record", afterLoss).finally(() => end.abort());
 }

@@ -1,5 +1,5 @@
 // The last step of taking whole stacks: the copies are unwound, and the recording is replaced by one without them.
-// What their registers show of the hot code is kept in their place.
+// What their registers show of the hot code is kept in their place, and so are the callers of the threads that slept.
 
 import { explain, isSystemError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
@@ -15,6 +15,8 @@ import { readHeader } from "../../read/perf/header";
 import { RegisterSamples } from "../../read/perf/rewrite/registers";
 import { rewriteRecording, type Rewriting } from "../../read/perf/rewrite/rewrite";
 import { settle, takesCopies } from "../../read/perf/rewrite/settle";
+import type { WaitLog } from "../waits/log";
+import { SleepUnwinder } from "../waits/unwind";
 import { type HostSpeed, registerFindingsOf } from "./registerFindings";
 import { COPY_EVENT_PREFIX } from "./stackCopies";
 
@@ -25,7 +27,7 @@ import { COPY_EVENT_PREFIX } from "./stackCopies";
 export async function settleStacks(
   profile: Profile,
   task: Task,
-  clockRate?: HostSpeed["clockRate"],
+  { clockRate, waits }: { clockRate?: HostSpeed["clockRate"]; waits?: WaitLog },
 ): Promise<{ isRewritten: boolean; problems: Problem[] }> {
   const { recording } = profile;
   if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
@@ -45,7 +47,11 @@ export async function settleStacks(
         return undefined;
       },
     );
-    return { ...written, registerFindings };
+    return {
+      ...written,
+      registerFindings,
+      waits: await waits?.summary(new SleepUnwinder(profile, input.sideband).framesOf),
+    };
   };
   const rewriting = { step: "Unwinding stacks", findRule: tables.open(recording), write };
   try {

@@ -43,10 +43,13 @@ export function copyLocalSources(profile: Profile, sources: ListedSource[]): voi
   }
 }
 
-/** `cwd` is where paths that the compiler left relative are looked for. `program` is the file to compare dates with. */
+/**
+ * `cwd` is where paths that the compiler left relative are looked for. `program` is the file to compare dates with,
+ * and `root` is its container's.
+ */
 export async function fetchSources(
   host: Host,
-  sources: (ListedSource & { program?: string })[],
+  sources: (ListedSource & { program?: string; root?: string })[],
   cwd: string,
   task: Task,
 ): Promise<void> {
@@ -54,7 +57,11 @@ export async function fetchSources(
     path.posix.isAbsolute(file) ? file : path.posix.join(cwd.replace(/^~\/?/, ""), file);
   const wanted = sources
     .filter(({ to }) => !isAsBuilt(to))
-    .map(({ to, program, frame }) => ({ from: onHost(frame.file), to, compareWith: program }));
+    .map(({ to, program, frame, root = "" }) => ({
+      from: root + onHost(frame.file),
+      to,
+      compareWith: program,
+    }));
   for (const { to } of wanted) fs.mkdirSync(path.dirname(to), { recursive: true, mode: 0o700 });
   for (const { to, isNewer, compareWith } of await download(host, wanted, task, MAX_SOURCE_BYTES))
     fs.utimesSync(to, new Date(), isNewer || compareWith === undefined ? EDITED_SINCE : AS_BUILT);

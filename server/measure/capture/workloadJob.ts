@@ -34,7 +34,7 @@ export function workloadScript(workload: Workload, attachSeconds?: number): Work
     const problem = `There is no process ${workload.pid}. Look up its id with ps.`;
     return {
       setup: `[ -d /proc/${workload.pid} ] || ${refuse(problem)}`,
-      target: commandLine(attachArguments(workload.pid, attachSeconds)),
+      target: commandLine(attachArguments(workload, attachSeconds)),
     };
   }
   const { program, upload } = workload;

@@ -1,6 +1,6 @@
 // Opens whatever a user may name as a recording.
 
-import type { OpenOptions, ThreadChoice } from "../../api/opening";
+import type { OpenOptions, Narrowing } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { Profile } from "../../profile/profile";
@@ -25,7 +25,7 @@ export async function openProfile(
 }
 
 /** Reads the recording again: keeping every thread's counts apart would cost memory that few runs need. */
-export async function openNarrowed(profile: Profile, choice: ThreadChoice, task: Task): Promise<Profile> {
+export async function openNarrowed(profile: Profile, choice: Narrowing, task: Task): Promise<Profile> {
   const { origin, run, recording } = profile;
   const narrowed = await openProfile(origin.path, { ...origin, choice }, task);
   if (run || narrowed.recording.modifiedMs === recording.modifiedMs) return narrowed;

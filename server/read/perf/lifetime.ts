@@ -4,6 +4,12 @@
 const WORKLOAD_NAME = "perf-exec";
 const NANOSECONDS = 1e9;
 
+/** In nanoseconds, by the recording's clock. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
 export class WorkloadLifetime {
   private pid?: number;
   private start = Infinity;
@@ -11,10 +17,15 @@ export class WorkloadLifetime {
   private hasMainExited = false;
 
   /** Undefined if perf started nothing, or stopped before the program did. */
-  get span(): { start: number; end: number } | undefined {
+  get span(): Span | undefined {
     return this.hasMainExited && this.start < Infinity
       ? { start: this.start, end: this.lastExit }
       : undefined;
+  }
+
+  /** It is known even if the program was not seen to end. */
+  get startTime(): number | undefined {
+    return this.start < Infinity ? this.start : undefined;
   }
 
   get seconds(): number | null {

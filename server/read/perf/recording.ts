@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import type { EventKind } from "../../api/event";
-import type { ThreadChoice } from "../../api/opening";
+import type { Narrowing } from "../../api/opening";
 import { type Outcome, UNKNOWN_TIME } from "../../api/outcome";
 import { causeOf, isSystemError, UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
@@ -10,6 +10,7 @@ import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import type { PageFaults } from "../../model/pageFaults";
 import type { RegisterFindings } from "../../model/registerFindings";
+import type { Waits } from "../../model/waits";
 import type { GeneratedCode } from "./addressSpaces";
 import type { BranchRecords } from "./branchRecords";
 import { DamageTally, READ_AGAIN } from "./damage";
@@ -25,6 +26,7 @@ import { readRewriteNote } from "./rewrite/note";
 import { SampleReader, type SampleSink } from "./samples";
 import { type Setup, setupOf } from "./setup";
 import { Sideband } from "./sideband";
+import { narrowTime, spanOf } from "./span";
 import { filtersByOutcome, speProblems } from "./spe/problems";
 import { SpeReader } from "./spe/reader";
 import { hasStacks, StackReader } from "./stacks/reader";
@@ -61,6 +63,10 @@ export interface Recording {
   registerFindings?: RegisterFindings;
   /** Set if `record` sampled them. */
   pageFaults?: PageFaults;
+  /** Set if `record` watched the threads for where they sleep. */
+  waits?: Waits;
+  /** Set if it is narrowed to a stretch of time: those seconds, `of` the run's. */
+  seconds?: { from: number; to: number; of: number };
   problems: Problem[];
 }
 
@@ -84,7 +90,7 @@ export async function readRecording(
   path: string,
   sink: SampleSink,
   task: Task = {},
-  choice?: ThreadChoice,
+  choice?: Narrowing,
   findGenerated?: GeneratedCodeFinder,
   openRules?: RuleOpener,
 ): Promise<Recording> {
@@ -121,6 +127,10 @@ async function readPasses(
     );
   }
   const known = { file, metadata, sideband };
+  const span =
+    threads.choice.time &&
+    (await spanOf(metadata, sideband, (visitors) => scan(visitors, FIRST_PASS_SHARE, FIRST_PASS_SHARE)));
+  const seconds = narrowTime(sideband, span);
   const generated = findGenerated?.(known);
   const places = new PlaceFinder(sideband, generated);
   const stacks = metadata.attributes.some(hasStacks) ? stackReader(known, generated, openRules) : undefined;
@@ -147,7 +157,8 @@ async function readPasses(
     ...samples.window.problems(),
   );
   const note = readRewriteNote(file);
-  const outcome = outcomeOf(known, samples.window);
+  const footer = readFooter(file);
+  const outcome = outcomeOf(footer, sideband, samples.window);
   const lostSamples = sideband.lost(outcome.ending?.kind === "stopped");
   return {
     ...filesOf(known),
@@ -162,7 +173,10 @@ async function readPasses(
     stacks: stacks?.table,
     branches: samples.branches,
     registerFindings: note?.registerFindings,
-    pageFaults: note?.pageFaults,
+    // Only their sums for the whole run are kept.
+    pageFaults: seconds ? undefined : note?.pageFaults,
+    waits: footer?.waits,
+    seconds,
     problems: [
       ...(note?.problems ?? []),
       ...problems,
@@ -187,8 +201,8 @@ function breakProblems(first: Break | undefined, second: Break | undefined): Pro
 }
 
 /** The kernel's timestamps are finer than the recorder's clock, and a file that perf alone made has them too. */
-function outcomeOf({ file, sideband }: FirstPass, { strayRecords }: TimeWindow): Outcome {
-  const { time, ending } = readFooter(file) ?? { time: UNKNOWN_TIME };
+function outcomeOf(footer: Outcome | undefined, sideband: Sideband, { strayRecords }: TimeWindow): Outcome {
+  const { time, ending } = footer ?? { time: UNKNOWN_TIME };
   const lifetime = strayRecords > 0 ? null : sideband.lifetime.seconds;
   return { time: { ...time, wall: lifetime ?? time.wall }, ending };
 }

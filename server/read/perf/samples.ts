@@ -34,6 +34,15 @@ export interface SampleSink {
     isExact: boolean,
     samples: number,
   ): void;
+  /** Follows `add` for one ordinary sample. A sink that has it is never given repeats as a sum. */
+  addTimed?(
+    event: number,
+    module: number,
+    offset: FileOffset,
+    period: number,
+    time: number,
+    thread: Thread,
+  ): void;
   /** Follows `add` at the same place, for an SPE record or a memory sample. */
   addSpe?(module: number, offset: FileOffset, record: SpeRecord, thread: Thread): void;
   /** In place of `addSpe`, for a sink that keeps only sums. */
@@ -63,6 +72,7 @@ export class SampleReader {
   /** Neighbouring samples nearly always share an event, so the last one is kept. */
   private lastId = 0;
   private lastEvent = 0;
+  private isPassedOver = false;
   /** For samples that carry counter values: the last value of each counter, by id and then by thread. */
   private readonly counterValues = new Map<number, Map<number, number>>();
 
@@ -77,8 +87,8 @@ export class SampleReader {
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
     this.window = new TimeWindow(sideband);
     if (this.attributes.some(recordsAllBranches)) this.branches = new BranchRecords(this.attributes);
-    // Samples at one address are no repeats if their stacks may differ.
-    if (sideband.isTimed && !stacks)
+    // Samples at one address are no repeats if their stacks may differ, or their times matter.
+    if (sideband.isTimed && !stacks && !sideband.threads.times && !sink.addTimed)
       this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, this.window, sink);
   }
 
@@ -106,14 +116,19 @@ export class SampleReader {
     const thread = this.locate(view, start, layout, this.checks[event]);
     const { module, offset } = this.places;
     const before = thread.samples;
+    const hasCounters = layout.read !== ABSENT && (readFormat & ReadFormat.id) !== 0;
+    this.isPassedOver = this.sideband.threads.passesOver(thread, this.places.time);
+    // Counters are running totals, so even those outside the chosen time must be followed.
+    if (this.isPassedOver)
+      return hasCounters ? this.readCounters(view, start, size, event, thread) : undefined;
     if (thread.isChosen) this.stacks?.read(view, start, size, event, thread.pid, this.places);
     if (thread.isChosen) this.branches?.read(view, start, size, event, this.places);
-    if (layout.read !== ABSENT && readFormat & ReadFormat.id) {
+    if (hasCounters) {
       this.readCounters(view, start, size, event, thread);
     } else {
       const period = layout.period === ABSENT ? fixedPeriod : int64At(view, start + layout.period);
       thread.samples++;
-      if (thread.isChosen) this.add(event, period, isExact(view, start));
+      if (thread.isChosen) this.add(event, period, isExact(view, start), thread);
     }
     const wasAdded = thread.isChosen && thread.samples > before;
     if (!(sampleType & DETAILS))
@@ -140,8 +155,10 @@ export class SampleReader {
     this.sink.addSpe?.(module, offset, record, thread);
   }
 
-  private add(event: number, period: number, isExactSample: boolean): void {
-    this.sink.add(event, this.places.module, this.places.offset, period, isExactSample, 1);
+  private add(event: number, period: number, isExactSample: boolean, thread: Thread): void {
+    const { sink, places } = this;
+    sink.add(event, places.module, places.offset, period, isExactSample, 1);
+    sink.addTimed?.(event, places.module, places.offset, period, places.time, thread);
     this.stacks?.count(event, period);
   }
 
@@ -154,8 +171,10 @@ export class SampleReader {
     const tid = layout.pid === ABSENT ? NO_ID : view.getInt32(start + layout.pid + HALF_FIELD, true);
     const isTimed = sideband.isTimed && layout.time !== ABSENT;
     const time = isTimed ? sideband.clock.read(view, start + layout.time) : places.untimed();
-    if (isTimed && time >= this.window.from && time < this.window.until) this.activity.note(time);
-    else if (isTimed && check.hasTrueTimes) this.window.straySamples++;
+    const { times } = sideband.threads;
+    const isSound = isTimed && time >= this.window.from && time < this.window.until;
+    if (isSound && (!times || (time >= times.start && time < times.end))) this.activity.note(time);
+    if (isTimed && !isSound && check.hasTrueTimes) this.window.straySamples++;
     places.find(isKernel ? KERNEL_PID : pid, time, address, isKernel);
     return sideband.threads.get(pid, tid);
   }
@@ -192,9 +211,9 @@ export class SampleReader {
       // A thread's id may be used again, and its counter then starts anew.
       const isPossible = increase <= MAX_PERIOD && (increase >= 0 || owner !== 0);
       if (!isPossible) this.damage.add(event === undefined ? "event id" : "count", stride);
-      if (event === undefined || !isPossible || increase <= 0) continue;
+      if (event === undefined || !isPossible || increase <= 0 || this.isPassedOver) continue;
       thread.samples++;
-      if (thread.isChosen) this.add(event, increase, event === leader && isExact(view, start));
+      if (thread.isChosen) this.add(event, increase, event === leader && isExact(view, start), thread);
     }
   }
 

@@ -1,8 +1,9 @@
 // The threads of a recording: their names, how many samples each has, and which of them the user chose.
 
-import type { ThreadChoice } from "../../api/opening";
+import type { Narrowing } from "../../api/opening";
 import { TWO_TO_32 } from "../../base/bits";
 import { getOrCreate } from "../../base/collections";
+import type { Span } from "./lifetime";
 
 export interface Thread {
   pid: number;
@@ -12,6 +13,8 @@ export interface Thread {
   processName: string;
   /** The thread's samples of all events, whether it was chosen or not. */
   samples: number;
+  /** Those that it has besides, outside the chosen time. */
+  samplesOutside: number;
   isChosen: boolean;
 }
 
@@ -27,12 +30,23 @@ export class Threads {
   /** Neighbouring samples nearly always share a thread. */
   private last?: Thread;
 
-  constructor(private readonly choice: ThreadChoice = {}) {}
+  /** The chosen times, by the recording's clock. Undefined if all are. */
+  times?: Span;
+
+  constructor(readonly choice: Narrowing = {}) {}
+
+  /** Whether a sample lies outside the chosen time. It is then counted as such. */
+  passesOver(thread: Thread, time: number): boolean {
+    const { times } = this;
+    if (!times || (time >= times.start && time < times.end)) return false;
+    thread.samplesOutside++;
+    return true;
+  }
 
   /** Busiest first. */
   get sampled(): Thread[] {
     return [...this.byIds.values()]
-      .filter(({ samples }) => samples > 0)
+      .filter(({ samples, samplesOutside }) => samples + samplesOutside > 0)
       .sort((a, b) => b.samples - a.samples);
   }
 
@@ -58,7 +72,7 @@ export class Threads {
         processes.length + threads.length === 0 ||
         isAmong(processes, pid, processName) ||
         isAmong(threads, tid, name);
-      return { pid, tid, name, processName, samples: 0, isChosen };
+      return { pid, tid, name, processName, samples: 0, samplesOutside: 0, isChosen };
     }));
   }
 

@@ -2,8 +2,10 @@
 
 import { buildFixOf } from "../../api/buildFix";
 import type { Answer, LibraryFamily } from "../../api/explain";
+import type { WaitKind } from "../../api/timeline";
 import { countOf, formatShare, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
+import { MORE_PRIVILEGE, waitText } from "../timeline";
 import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from "./phrases";
 
 export function allocation({ limit: { routines }, language }: AnswerOf<"allocation">): AnswerWords {
@@ -153,13 +155,30 @@ export function kernel(answer: AnswerOf<"kernel">): AnswerWords {
   };
 }
 
-export function waiting({ limit: { seconds }, certainty }: AnswerOf<"waiting">): AnswerWords {
+const WAIT_FIXES: Record<WaitKind, string | undefined> = {
+  sleep: "Sleep less, or wait for the event itself instead of for a fixed time.",
+  lock: "Find what the thread that it waits for is doing, and hold locks for less time.",
+  io: "Make fewer and larger requests, or go on with other work while one is under way.",
+  process: "Profile the program that it waits for, or run several at once.",
+  other: undefined,
+};
+
+export function waiting({
+  limit: { seconds, chief, isDenied },
+  certainty,
+}: AnswerOf<"waiting">): AnswerWords {
+  const where = isDenied === undefined ? "`strace -f -c -w`" : "`asmheat timeline`, or the overview";
   return {
-    summary: "It is off the CPU, so faster code will not help.",
+    summary: `It is off the CPU${chief ? `, ${waitText(chief)}` : ""}, so faster code will not help.`,
     evidence: [
       `For at least ${seconds.toFixed(2)} s, none of its threads ran.`,
-      certainty !== "measured" && "Other load on the machine could also have kept it waiting.",
+      chief &&
+        `Thread ${chief.thread.tid} (${chief.thread.name}) was seen in this wait for about ${Math.min(chief.idleSeconds, seconds).toFixed(2)} s of that.`,
+      certainty !== "measured" && !chief && "Other load on the machine could also have kept it waiting.",
+      isDenied === true && MORE_PRIVILEGE,
     ],
-    fix: "Find the sleeps, locks or input that it waits for, with `strace -f -c -w`.",
+    fix:
+      (chief && WAIT_FIXES[chief.kind]) ??
+      `Find the sleeps, locks or input that it waits for, with ${where}.`,
   };
 }

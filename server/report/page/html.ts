@@ -7,8 +7,9 @@ import { clamp, clean, fullCell, spansOf } from "./content";
 import { byteMapFigure, histogramFigure } from "./htmlPlots";
 import { withinLimits } from "./limits";
 import { type Content, element, type Markup, percent, sourceOf } from "./markup";
+import { timelineFigure } from "./htmlTimeline";
 import type { Block, Cell, Code, Flame, FlameNode, Link, Page, Section, Table, Text } from "./model";
-import { byteMapTable, flameTable, histogramTable } from "./plotTables";
+import { byteMapTable, flameTable, histogramTable, timelineTable } from "./plotTables";
 
 /** Gives a link's number among the page's, or undefined if it leads nowhere. */
 type LinkNumbering = (link: Link) => number | undefined;
@@ -78,6 +79,17 @@ class HtmlWriter {
         return [byteMapFigure(block), this.numbers(byteMapTable(block))];
       case "flame":
         return [this.flame(block), this.numbers(flameTable(block))];
+      case "timeline": {
+        const link = block.command === undefined ? undefined : this.numberOf({ command: block.command });
+        return [
+          timelineFigure(
+            block,
+            block.series.map((name) => this.text(name)),
+            link,
+          ),
+          this.numbers(timelineTable(block)),
+        ];
+      }
     }
   }
 

@@ -3,7 +3,7 @@
 import { clean, fullCell, spansOf } from "./content";
 import { withinLimits } from "./limits";
 import type { Block, Cell, Page, Span, Table, Text } from "./model";
-import { byteMapTable, flameTable, histogramTable } from "./plotTables";
+import { byteMapTable, flameTable, histogramTable, timelineTable } from "./plotTables";
 import { byteMapLines, textBar } from "./text";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
@@ -45,6 +45,8 @@ function markdownOf(block: Block): string {
       return `${fenced(byteMapLines(block))}\n\n${table(byteMapTable(block))}`;
     case "flame":
       return table(flameTable(block));
+    case "timeline":
+      return table(timelineTable(block));
   }
 }
 

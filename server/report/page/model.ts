@@ -14,7 +14,8 @@ export interface Section {
   blocks: Block[];
 }
 
-export type Block = Paragraph | Subheading | List | Facts | Table | Code | Histogram | ByteMap | Flame;
+export type Block =
+  Paragraph | Subheading | List | Facts | Table | Code | Histogram | ByteMap | Flame | TimelinePlot;
 
 /**
  * Where a click leads: a function of the open profile, a source file on this machine, or one of the extension's
@@ -86,6 +87,17 @@ export interface ByteMap {
   size: number;
   fields: { start: number; end: number; name: string }[];
   rows: { name: string; spans: { start: number; end: number; access: "read" | "write"; detail: string }[] }[];
+}
+
+/** Lanes of bars over time, stacked by series. With a `command`, dragging over it runs that with the stretch. */
+export interface TimelinePlot {
+  kind: "timeline";
+  seconds: number;
+  chosen?: { from: number; to: number };
+  command?: string;
+  series: Span[];
+  /** `costs` are by series and then by slice of time. `asleep` is a part of each slice. The first lane is the sum. */
+  lanes: { name: string; costs: number[][]; asleep?: number[] }[];
 }
 
 export interface Flame {

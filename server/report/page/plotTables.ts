@@ -1,12 +1,16 @@
 // The plots as tables: for the terminal and Markdown, and for whoever wants the numbers behind a picture.
 
-import { sumBy } from "../../base/collections";
+import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { formatCount, formatShare } from "../../base/text";
-import { numeric } from "./content";
-import type { ByteMap, Cell, Flame, FlameNode, Histogram, Table } from "./model";
+import { numeric, shareCell } from "./content";
+import type { ByteMap, Cell, Flame, FlameNode, Histogram, Table, TimelinePlot } from "./model";
 
 /** A flame graph's table lists the frames from this share on. */
 const MIN_LISTED_SHARE = 0.01;
+
+/** A timeline's table has at most this many rows. */
+const MAX_PHASES = 24;
+const ASLEEP = -1;
 
 export function bucketTotals({ buckets, series }: Histogram): number[] {
   return buckets.map((_, bucket) => sumBy(series, ({ counts }) => counts[bucket] ?? 0));
@@ -61,6 +65,43 @@ export function useOfBytes(size: number, spans: ByteMap["rows"][number]["spans"]
     for (let byte = Math.max(start, 0); byte < Math.min(end, size); byte++)
       uses[byte] = uses[byte] === "none" || uses[byte] === access ? access : "both";
   return uses;
+}
+
+/** The first lane, with neighbouring slices joined for as long as the same thing leads them. */
+export function timelineTable({ seconds, series, lanes: [{ costs, asleep }] }: TimelinePlot): Table {
+  const width = seconds / costs[0].length;
+  const sumOver = (row: number[], slices: number[]): number => sumBy(slices, (slice) => row[slice]);
+  const leaderOf = (slices: number[]): number =>
+    sumOver(asleep ?? [], asleep ? slices : []) > slices.length / 2
+      ? ASLEEP
+      : (maxBy(costs.keys(), (index) => sumOver(costs[index], slices)) ?? 0);
+  const phases: number[][] = [];
+  for (const part of groupBy(costs[0].keys(), (slice) =>
+    Math.floor((slice * MAX_PHASES) / costs[0].length),
+  ).values()) {
+    const last = phases.at(-1);
+    if (last && leaderOf(last) === leaderOf(part)) last.push(...part);
+    else phases.push(part);
+  }
+  const whole = sumBy(costs.flat(), Number);
+  const rows = phases.map((slices): Cell[] => {
+    const [leader, total] = [leaderOf(slices), sumBy(costs, (row) => sumOver(row, slices))];
+    const mostly =
+      leader === ASLEEP
+        ? "asleep"
+        : total === 0
+          ? "no samples"
+          : [series[leader], ` ${formatShare(sumOver(costs[leader], slices) / total, 0)}`];
+    const times = [slices[0], slices[slices.length - 1] + 1].map((slice) =>
+      (slice * width).toFixed(seconds < 1 ? 3 : 2),
+    );
+    return [times.join("-"), shareCell(total / whole || 0), mostly];
+  });
+  return {
+    kind: "table",
+    columns: [numeric("Seconds"), numeric("Of the samples"), { title: "Mostly" }],
+    rows,
+  };
 }
 
 export function flameTable({ root, event }: Flame): Table {

@@ -5,7 +5,14 @@ import { type Colors, paint } from "../terminal";
 import { clean, type FullCell, fullCell, plainText, spansOf } from "./content";
 import { withinLimits } from "./limits";
 import type { Block, ByteMap, Code, Page, Span, Table, Text } from "./model";
-import { byteMapTable, type ByteUse, flameTable, histogramTable, useOfBytes } from "./plotTables";
+import {
+  byteMapTable,
+  type ByteUse,
+  flameTable,
+  histogramTable,
+  timelineTable,
+  useOfBytes,
+} from "./plotTables";
 
 const DEFAULT_WIDTH = 100;
 const BAR_WIDTH = 12;
@@ -52,6 +59,8 @@ function linesOf(block: Block, colors: Colors, width: number): string[] {
       return [...byteMapLines(block), "", ...tableLines(byteMapTable(block), colors)];
     case "flame":
       return tableLines(flameTable(block), colors);
+    case "timeline":
+      return tableLines(timelineTable(block), colors);
   }
 }
 

@@ -1,6 +1,9 @@
 // The overview and the worksheet: the same sections, the one to click through and the other to hand on.
 
+import { buildFixOf } from "../../api/buildFix";
 import type { ComparisonReport } from "../../api/comparison";
+import { TRY_FIX_COMMAND } from "../../api/constants";
+import type { Answer } from "../../api/explain";
 import { isRefusal, type OrRefusal, type Overview, type QuickOverview } from "../../api/overview";
 import type { Problem } from "../../base/problem";
 import { splitLines } from "../../base/text";
@@ -12,6 +15,7 @@ import { sharingSections } from "../memory/sharing";
 import { tiersSections } from "../memory/tiers";
 import { buttons, note, warning } from "../page/content";
 import type { Page, Section } from "../page/model";
+import { timelineSection, waitsSection } from "../timeline";
 import { costliestSection } from "./findings";
 import { hotFunctionsSection } from "./functions";
 import { hotLoopSection, listingSection } from "./listings";
@@ -32,7 +36,8 @@ export function overviewPage(overview: Overview, comparison?: OrRefusal<Comparis
     openingSection(overview.answers),
     hotFunctionsSection(overview.top, false),
     hotLoopSection(overview),
-    actionsSection(overview),
+    ...timeSections(overview, true),
+    actionsSection(overview, overview.answers),
     ...compared,
     ...laterSections(overview, ""),
   ]);
@@ -61,14 +66,23 @@ export function worksheetPage(
     openingSection(overview.answers),
     hotFunctionsSection(overview.top, true),
     hotLoopSection(overview),
+    ...timeSections(overview, false),
     ...laterSections(overview, notes),
     ...sectionsOf("Comparison", comparison, (report) => comparisonSections(report)),
     ...overview.listings.map(listingSection),
   ]);
 }
 
-function actionsSection({ top }: QuickOverview): Section {
+function timeSections({ timeline, waiting }: Overview, isLive: boolean): Section[] {
+  return [
+    ...sectionsOf("Timeline", timeline, (found) => [timelineSection(found, isLive)]),
+    waitsSection(waiting),
+  ];
+}
+
+function actionsSection({ top }: QuickOverview, answers: Answer[] = []): Section {
   const actions = buttons({
+    ...(answers.some((answer) => buildFixOf(answer)) && { "Try This Fix": TRY_FIX_COMMAND }),
     "Export Report": "asmheat.exportReport",
     "Compare with Baseline": "asmheat.compareWithBaseline",
     ...(top.profile.heatEvents.length > 1 && { "Switch Heat Event": "asmheat.switchEvent" }),

@@ -6,6 +6,7 @@ import { InputFile } from "../../../base/inputFile";
 import type { Task } from "../../../base/task";
 import type { PageFaults } from "../../../model/pageFaults";
 import type { RegisterFindings } from "../../../model/registerFindings";
+import type { Waits } from "../../../model/waits";
 import { fingerprintOf } from "../fingerprint";
 import { footerOf, readFooter } from "../footer";
 import type { Recording } from "../recording";
@@ -27,6 +28,8 @@ export interface Written {
   features: Map<number, Buffer>;
   registerFindings?: RegisterFindings;
   pageFaults?: PageFaults;
+  /** In place of those that the file has. */
+  waits?: Waits;
 }
 
 /** `destination` is an empty file. It gets the recording's date, by which binaries and sources are judged. */
@@ -41,7 +44,7 @@ export async function rewriteRecording(
   try {
     if (file?.stats.mtimeMs !== modifiedMs) throw new UserError(`${path} has changed since it was read.`);
     descriptor = fs.openSync(destination, "r+");
-    const { output, features, registerFindings, pageFaults } = await write(
+    const { output, features, registerFindings, pageFaults, waits } = await write(
       await RecordingInput.open(file, findRule, step, task),
       descriptor,
     );
@@ -52,10 +55,10 @@ export async function rewriteRecording(
       fingerprint: earlier?.fingerprint ?? fingerprintOf(file)(),
       problems: damageAmong(problems),
     };
-    const outcome = readFooter(file);
+    const footer = readFooter(file);
     output.finish(
       features.set(NOTE_FEATURE, Buffer.from(JSON.stringify(note))),
-      outcome && footerOf(outcome),
+      footer && footerOf({ ...footer, waits: waits ?? footer.waits }),
     );
     fs.futimesSync(descriptor, new Date(), modifiedMs / 1000);
   } finally {

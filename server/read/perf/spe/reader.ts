@@ -155,6 +155,7 @@ export class SpeReader {
     const isTimed = clock !== undefined && record.timestampHigh !== MISSING;
     record.time = isTimed ? clock.timeOf(record.timestampHigh, record.timestampLow) : NO_TIME;
     const thread = this.threadOf(record, stretch);
+    if (this.threads.passesOver(thread, isTimed ? record.time : NaN)) return;
     thread.samples++;
     if (!thread.isChosen) return;
     const isKernel = record.exceptionLevel > 0;

@@ -1,17 +1,20 @@
-// Goes over a recording again for its loads and stores, one at a time. A profile keeps only their sums by instruction.
+// Goes over a recording again for its samples one at a time: for its loads and stores, or for their times. A profile keeps
+// only their sums by instruction.
 
-import type { ThreadChoice } from "../../api/opening";
+import type { Narrowing } from "../../api/opening";
 import { UserError } from "../../base/errors";
 import { InputFile } from "../../base/inputFile";
 import type { Task } from "../../base/task";
 import type { GeneratedCode } from "./addressSpaces";
 import { DataSpaces } from "./dataSpaces";
 import { readHeader } from "./header";
+import type { Span } from "./lifetime";
 import { PlaceFinder } from "./places";
 import type { Recording } from "./recording";
 import { type RecordVisitor, scanRecords, type Visitors } from "./records";
 import { SampleReader, type SampleSink } from "./samples";
 import { Sideband } from "./sideband";
+import { narrowTime, spanOf } from "./span";
 import { SpeReader } from "./spe/reader";
 import { Operation } from "./spe/record";
 import { Threads } from "./threads";
@@ -21,23 +24,24 @@ export type AccessVisitor = NonNullable<SampleSink["addSpe"]>;
 /** How the recording was first read. With the same again, modules get the same indexes. */
 interface Reading {
   recording: Recording;
-  choice?: ThreadChoice;
+  choice?: Narrowing;
   generated?: GeneratedCode;
 }
 
 /** Damage ends each pass where it ended the first reading, which reported it. */
-export class AccessReader {
+export class Rereader {
   private readonly header: ReturnType<typeof readHeader>;
   private readonly sideband: Sideband;
 
-  static async use<T>(reading: Reading, task: Task, work: (reader: AccessReader) => Promise<T>): Promise<T> {
+  static async use<T>(reading: Reading, task: Task, work: (reader: Rereader) => Promise<T>): Promise<T> {
     const { path, modifiedMs } = reading.recording;
     const file = InputFile.tryOpen(path);
     try {
       if (file?.stats.mtimeMs !== modifiedMs)
         throw new UserError(`${path} has changed since it was opened. Open it again.`, { kind: "reopen" });
-      const reader = new AccessReader(file, reading, task);
+      const reader = new Rereader(file, reading, task);
       await reader.scan("Reading mappings", { visit: reader.sideband.visit });
+      if (reading.choice?.time) narrowTime(reader.sideband, await reader.span());
       return await work(reader);
     } finally {
       file?.close();
@@ -59,17 +63,24 @@ export class AccessReader {
     return spaces;
   }
 
+  span(): Promise<Span | undefined> {
+    return spanOf(this.header.metadata, this.sideband, (visitors) => this.scan("Reading times", visitors));
+  }
+
   /** `step` is what progress calls this pass. */
-  async forEach(step: string, visitAccess: AccessVisitor): Promise<void> {
-    const { sideband } = this;
-    const { metadata } = this.header;
-    const sink: SampleSink = {
+  forEach(step: string, visitAccess: AccessVisitor): Promise<void> {
+    return this.readInto(step, {
       add: () => undefined,
       addSpe(module, offset, record, thread) {
         if (record.operation === Operation.Load || record.operation === Operation.Store)
           visitAccess(module, offset, record, thread);
       },
-    };
+    });
+  }
+
+  async readInto(step: string, sink: SampleSink): Promise<void> {
+    const { sideband } = this;
+    const { metadata } = this.header;
     // Each access is put down to an instruction, even where no mapping says which code that is.
     const places = new PlaceFinder(sideband, this.reading.generated, true);
     const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
