@@ -17,7 +17,8 @@ import { checked, workloadScript } from "./workloadJob";
 const ENGINES = ["docker", "podman", "nerdctl"];
 /** These only ask another process to do the work. */
 const CLIENTS = [...ENGINES, "docker-compose", "kubectl", "crictl"];
-const ID_FILE = "container";
+/** The file with the container's id is beside the job's folder, which is gone before the cleanup if we are. */
+const ID_SUFFIX = ".container";
 
 /** A container that we started. */
 export interface Started {
@@ -96,14 +97,15 @@ export async function startContainer(
   const script = `${setup}
 (
   while [ -d ${JOB_FOLDER} ]; do
-    id=$(cat ${JOB_FOLDER}/${ID_FILE}) && [ "$id" ] && pid=$(${engine} inspect --format '{{.State.Pid}}' "$id") && [ "$pid" != 0 ] && break
+    id=$(cat ${JOB_FOLDER}${ID_SUFFIX}) && [ "$id" ] && pid=$(${engine} inspect --format '{{.State.Pid}}' "$id") && [ "$pid" != 0 ] && break
     sleep 0.02
   done
   (${REPORT_PROCESSES})
   report found
 ) 2>/dev/null </dev/null &
-${EXEC} ${command.replace(commandLine([mark]), () => `--cidfile=${JOB_FOLDER}/${ID_FILE}`)}`;
-  const cleanup = `[ -s "$folder/${ID_FILE}" ] && ${engine} kill "$(cat "$folder/${ID_FILE}")" >/dev/null 2>&1`;
+${EXEC} ${command.replace(commandLine([mark]), () => `--cidfile=${JOB_FOLDER}${ID_SUFFIX}`)}`;
+  const idFile = `"$folder${ID_SUFFIX}"`;
+  const cleanup = `[ -s ${idFile} ] && ${engine} kill "$(cat ${idFile})" >/dev/null 2>&1; rm -f ${idFile}`;
   const [stop, reports] = [new AbortController(), [] as { name: string; value: string }[]];
   let onFound = (): void => undefined;
   const found = new Promise<void>((resolve) => (onFound = resolve));

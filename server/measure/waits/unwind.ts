@@ -19,6 +19,7 @@ import type { Sleeper } from "./log";
 /** These reach from a library's lock or stream out to the code that uses it. */
 const MAX_FRAMES = 16;
 const WORD_BYTES = 8;
+const EPILOGUE = /^(pop|leave|add rsp,|lea rsp,)/;
 const NANOSECONDS = 1e9;
 /** A look's time is known only roughly, and a wait lasts, so the mappings of a little later are the safer ones. */
 const LATER_SECONDS = 0.1;
@@ -106,7 +107,7 @@ export class SleepUnwinder {
       );
       let size = body.at(0)?.operands === "rbp, rsp" && !varies ? 0 : NaN;
       for (const { mnemonic, operands, transfer } of body) {
-        if (transfer) break;
+        if (transfer ?? EPILOGUE.test(`${mnemonic} ${operands}`)) break;
         if (mnemonic === "push") size += WORD_BYTES;
         else if (operands.startsWith("rsp, "))
           size += mnemonic === "sub" ? Number(operands.slice("rsp, ".length)) : NaN;

@@ -13,6 +13,11 @@ export const FOLDER_PREFIX = '"${TMPDIR:-/tmp}"/asmheat-run-';
 /** A link that is silent this long has dropped, even if neither end was told. */
 export const SILENCE_SECONDS = 20;
 const STOP_GRACE_SECONDS = 2;
+/**
+ * The job's processes have it in their environment. It is not spelled out, since sshd and sudo may put the script's own text
+ * into the environment of the shells that run it.
+ */
+const MARK = "ASMHEAT_RUN=${folder##*-}";
 
 /** What a job writes for its own folder, and to start its command. The names leave others free for its variables. */
 export const JOB_FOLDER = '"$asmheat_folder"';
@@ -72,7 +77,7 @@ export function supervisor(id: string, { script, cleanup = "", isFetchable = fal
 folder=${FOLDER_PREFIX}${id}
 mkdir -m 700 "$folder" || exit 1
 trap : PIPE HUP${cleanup && " TERM"}
-${followersFunction(`ASMHEAT_RUN=${id}`)}
+${followersFunction(MARK)}
 ${WAYS_TO_END}
 beat() { echo > "$folder/beat"; } 2>/dev/null
 listen() {
@@ -109,7 +114,7 @@ ${EMPTY_INPUT}
   exec 2>&4 3<&- 4>&-
   read -r self rest < /proc/self/stat
   echo "$self" > "$folder/pid" && [ ! -e "$folder/stopped" ] || exit 1
-  export ASMHEAT_RUN=${id}
+  export ${MARK}
   # In a session of its own, the command cannot take us with it by signalling its process group.
   asmheat_folder=$folder asmheat_apart=$(command -v setsid)
 ${script}
