@@ -42,7 +42,7 @@ export function waitsSection({ waits, gap }: Waiting): Section {
   const columns = [
     { title: "Thread" },
     numeric("Asleep"),
-    { ...numeric("With all others"), isMinor: true },
+    numeric("All asleep"),
     { title: "What it did" },
     { title: "Called from" },
   ];
@@ -58,7 +58,7 @@ export function waitsSection({ waits, gap }: Waiting): Section {
       ],
     ]);
   const more = waits.length > MAX_WAITS ? ` ${waits.length - MAX_WAITS} shorter waits are left out.` : "";
-  const basis = `These are estimates, from looks at the threads during the run. "With all others" is the part in which no thread ran.${more}`;
+  const basis = `These are estimates, from looks at the threads during the run. "All asleep" is the part in which no thread ran.${more}`;
   return {
     title,
     blocks: [

@@ -21,7 +21,7 @@ const CLIENTS = [...ENGINES, "docker-compose", "kubectl", "crictl"];
 const ID_SUFFIX = ".container";
 
 /** A container that we started. */
-export interface Started {
+interface Started {
   running: Running;
   /** Waits for its end, or with `isStopped` brings that about. */
   finish(isStopped: boolean): Promise<JobResult>;

@@ -35,19 +35,12 @@ export async function cmakeUnits(project: string, task: Task): Promise<Unit[]> {
   const programs = tree.targets.filter((target) => target.type === "EXECUTABLE" && isOwn(target));
   const units = programs.map((target) => programUnit(project, tree, target));
   const caseNames = new Set(units.flatMap(({ cases }) => cases.map(({ name }) => name)));
+  const runnerOf = (program: string): Unit | undefined =>
+    units.find((_, index) => [artifactOf(tree, programs[index]), programs[index].name].includes(program));
   const tests = tree.subfolders
     .flatMap((folder) => [...(textOf(path.join(folder, "CTestTestfile.cmake")) ?? "").matchAll(ADDED_TEST)])
-    .map(({ groups = {} }) => ({
-      name: groups.quoted || groups.bare,
-      runs: units[
-        programs.findIndex(
-          (target) => artifactOf(tree, target) === groups.program || target.name === groups.program,
-        )
-      ] as Unit | undefined,
-    }));
-  const others = new Map(
-    tests.filter(({ name }) => !caseNames.has(name)).map(({ name, runs }) => [name, runs]),
-  );
+    .map(({ groups = {} }) => [groups.quoted || groups.bare, runnerOf(groups.program)] as const);
+  const others = new Map(tests.filter(([name]) => !caseNames.has(name)));
   return [...units, ...[...others].map(([name, runs]) => testUnit(project, name, runs))];
 }
 

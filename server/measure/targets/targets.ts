@@ -17,7 +17,7 @@ import { cmakeUnits } from "./cmake";
 import { goUnits } from "./go";
 import type { BuildRequest, Unit } from "./unit";
 
-export interface FoundTarget {
+interface FoundTarget {
   target: ProjectTarget;
   unit: Unit;
   /** Set unless the whole unit runs. */
