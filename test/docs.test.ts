@@ -79,6 +79,6 @@ describe("the manual and the manifest", () => {
 
   it("show targets that are valid", () => {
     const example = JSON.parse(`{${/```json\n([^]*?)```/.exec(read("docs/targets.md"))[1]}}`);
-    assert.equal(parseTargets(example["asmheat.targets"]).length, 4);
+    assert.equal(parseTargets(example["asmheat.targets"]).length, 5);
   });
 });

@@ -1,5 +1,6 @@
 // Reads a recording again for when its samples were taken. Memory follows threads, functions and slices, and not samples.
 
+import { ENOUGH_SAMPLES } from "../../api/counts";
 import type { Lane, Timeline } from "../../api/timeline";
 import type { FileOffset } from "../../base/address";
 import { getOrCreate, sumBy } from "../../base/collections";
@@ -23,7 +24,7 @@ const NANOSECONDS = 1e9;
 
 type Costs = Map<ProfiledFunction, Float64Array>;
 
-/** Undefined if the samples have no times. */
+/** Undefined if the samples have no times, or are too few and no thread slept. */
 export async function timelineOf(
   { profile, handles }: OpenProfile,
   task: Task,
@@ -40,16 +41,20 @@ export async function timelineOf(
       new Map(threads.map(({ tid }) => [tid, new Map() as Costs])),
     ];
     const newRow = (): Float64Array => new Float64Array(slices);
+    let samples = 0;
     await reader.readInto(
       "Reading times",
       sinkFor(profile, (subject, cost, time, { tid }) => {
         const slice = Math.floor((slices * (time - span.start)) / (span.end - span.start));
         if (!(slice >= 0 && slice < slices)) return;
+        samples++;
         getOrCreate(all, subject, newRow)[slice] += cost;
         const own = byThread.get(tid);
         if (own) getOrCreate(own, subject, newRow)[slice] += cost;
       }),
     );
+    // A handful of samples shows nothing of when things ran.
+    if (samples < ENOUGH_SAMPLES) for (const costs of [all, ...byThread.values()]) costs.clear();
     if (all.size === 0 && !recording.waits?.idle.length) return undefined;
     const shown = leadersOf(all);
     const laneOf = (costs: Costs, asleep: Spans | undefined): Lane => ({

@@ -17,7 +17,9 @@ export const timelineCommand = command({
     const session = await openSession(onlyFile(operands), values);
     const [timeline, waiting] = [await withProgress((task) => session.timeline(task)), session.waiting()];
     if (!timeline)
-      throw new UserError('The recording has no samples with times. One made by "asmheat record" has them.');
+      throw new UserError(
+        'The recording has too few samples with times for a timeline. Record a longer run, with "asmheat record".',
+      );
     const problems = [...gapProblems(waiting), ...session.problems()];
     if (values.json) return printJson(timelineJson(timeline, waiting, problems));
     printPage(
