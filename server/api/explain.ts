@@ -145,7 +145,7 @@ interface LimitFacts {
     partOfFaults?: number;
   };
   /** `chief` is the wait that has most of that time. `isDenied` is absent unless the threads were watched. */
-  waiting: { seconds: number; chief?: Omit<Wait, "function" | "source">; isDenied?: boolean };
+  waiting: { seconds: number; chief?: Omit<Wait, "function" | "source" | "seconds">; isDenied?: boolean };
   instructions:
     | { kind: "loop"; isVector: boolean; busiest: string; cycles: number; overhead?: Overhead }
     /** Its time is spread as if evenly over `count` instructions. */

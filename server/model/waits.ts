@@ -29,6 +29,9 @@ export type Waits = v.InferOutput<typeof WaitsSchema>;
 export type WaitSite = Waits["sites"][number];
 export type Spans = Waits["idle"];
 
+/** The `call` of a wait for another thread that may also end by itself. */
+export const TIMED_FUTEX = "futex with a timeout";
+
 export function lengthOf(spans: Spans): number {
   return sumBy(spans, ([from, to]) => to - from);
 }

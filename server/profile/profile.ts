@@ -10,13 +10,14 @@ import { lazy } from "../base/collections";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
+import { baseName } from "../base/text";
 import { Cost, hottestFirst } from "../model/cost";
 import { BinaryLocator } from "../read/locate/binaries/locator";
 import { BinaryStore } from "../read/locate/binaries/store";
 import { RuntimeCode } from "../read/locate/runtime/runtimeCode";
 import { type KeptSources, SourceFinder } from "../read/locate/source/finder";
 import type { GeneratedCode } from "../read/perf/addressSpaces";
-import { UNKNOWN_PATH } from "../read/perf/modules";
+import { isSystemPath, UNKNOWN_PATH } from "../read/perf/modules";
 import { type FirstPass, readRecording, type Recording } from "../read/perf/recording";
 import { checkedOutcome } from "./checkedOutcome";
 import { fetchDebugFiles } from "./debugFiles";
@@ -160,14 +161,16 @@ export class Profile {
     return this.modules.filter(({ cost }) => cost.sampleCount > 0);
   }
 
-  /** The modules whose code is needed: with samples, or on a call stack. Stack copies may lead into any file. */
+  /** The modules whose code is needed: with samples, on a stack, or the program itself. Stack copies may lead into any file. */
   get usedModules(): ProfiledModule[] {
-    const { stacks, waits } = this.recording;
+    const { stacks, waits, setup } = this.recording;
+    const program = baseName(setup?.command?.at(0) ?? "");
     const waitedIn = new Set(waits?.sites.flatMap(({ frames }) => frames.map(([file]) => file)));
     return this.modules.filter(
       ({ cost, recorded }) =>
         cost.sampleCount > 0 ||
         waitedIn.has(recorded.path) ||
+        (recorded.kind === "file" && baseName(recorded.path) === program && !isSystemPath(recorded.path)) ||
         stacks?.offsetsByModule().has(recorded.index) === true ||
         (stacks?.needsBinaries === true && recorded.kind === "file"),
     );

@@ -31,7 +31,7 @@ function changeText(verdict: Verdict): string {
 /** Single runs' outputs are not compared, and they differ by chance far more than pairs do. */
 function singleText(change: SpeedChange | undefined): string {
   return change && change.verdict !== "noise"
-    ? `It looks ${speedText(change)}, by one run of each build.`
+    ? `It looks ${speedText(change)}, by one run of each build, whose results were not compared.`
     : "One run of each build cannot tell whether it is faster.";
 }
 

@@ -16,8 +16,8 @@ const serial = (cpu, more = {}) => ({
   status: 0,
   ...more,
 });
-const printing = (text) => ({ text, checksum: text, isWhole: true });
-const NAMES = namesOf([{ line: "./old/sum 3" }, { line: "X=1 './new one/sum' 3" }]);
+const printing = (text) => ({ text, checksum: text, isWhole: true, seconds: 2 });
+const NAMES = namesOf([{ line: "./old/sum 3" }, { line: "X=1 taskset 1 ./new/sum 3" }]);
 
 /** Each side is a function from a pair's number to what its run took and printed. It stops as `ab` does. */
 function judged(a, b, choices = {}) {
@@ -139,7 +139,8 @@ describe("the results that two sides print", () => {
       (pair) => `pid ${100 + pair} sum 42`,
       (pair) => `pid ${900 + pair} sum 42`,
     ],
-    ["their own paths", fixed("./old/sum: 42"), fixed("./new one/sum: 42")],
+    ["a time after a word for it", fixed("done in 0.3"), fixed("done in 0.1")],
+    ["their own paths", fixed("./old/sum: 42"), fixed("./new/sum: 42")],
     [
       "a test harness",
       fixed("[ OK ] A.B (2001 ms)\nfinished in 2.00s"),
@@ -151,6 +152,19 @@ describe("the results that two sides print", () => {
   for (const [what, a, b] of [
     ["a number", fixed("sum 42"), fixed("sum 43")],
     ["a number beside a time", (pair) => `sum=42,time=2.${pair}`, (pair) => `sum=43,time=1.${pair}`],
+    ["a number joined to a time", (pair) => `42,2.${pair}|x`, (pair) => `41,1.${pair}|x`],
+    [
+      "a count that has a unit of time",
+      fixed("found 12 cycles, travel time: 1234"),
+      fixed("found 12 cycles, travel time: 99"),
+    ],
+    ["a time longer than the run", fixed("the route takes 35 s"), fixed("the route takes 20 s")],
+    ["their punctuation", fixed("#.#"), fixed("##.")],
+    [
+      "a line beside a benchmark",
+      fixed("sum 42\nBenchmarkX 9 20 ns/op"),
+      fixed("sum 41\nBenchmarkX 9 10 ns/op"),
+    ],
     ["their order", fixed("1\n2\n3"), fixed("1\n3\n2")],
     ["a missing end", fixed("1 2 3"), fixed("1 2")],
     ["one run of B", fixed("sum 42"), (pair) => `sum ${pair === 4 ? 41 : 42}`],
@@ -162,7 +176,7 @@ describe("the results that two sides print", () => {
   it("differ beyond the part that is kept", () => {
     const side = (seconds, checksum) => () => ({
       timing: serial(seconds),
-      output: { text: "same start", checksum, isWhole: false },
+      output: { text: "same start", checksum, isWhole: false, seconds },
     });
     assert.equal(summary(judged(side(2, "1"), side(1, "2"))), "inconclusive different-output");
   });
@@ -186,16 +200,26 @@ describe("benchmarks that run for a fixed time", () => {
     const printed = [
       "BenchmarkSort/size=10-16   \t  120000\t      9.50 ns/op\t  16 B/op",
       "\x1b[0;32mBM_Copy<int, 4>/64 \x1b[m      1.25 us         1.24 us       560000 bytes_per_second=3G/s",
+      '"BM_Csv",100,3.5,3.4,ns,,,,,',
+      "BM_Again_median    7 ns    7 ns    2",
+      "BM_Again_stddev    1 ns    1 ns    2",
+      '{ "name": "BM_Json",\n "real_time": 2.5e+00,\n "time_unit": "us" }',
       "BM_Copy_mean       1.25 us         1.24 us       3",
       "test sums::fast ... bench:       1,500.50 ns/iter (+/- 12.00)",
       "group/a rather long name\n                        time:   [1.9 ms 2.0 ms 2.1 ms]",
       "                        change: [-1.0% +0.2% +1.4%] (p = 0.7 > 0.05)",
     ].join("\r\n");
     assert.deepEqual(
-      [...benchmarksIn(printed)].map(([name, seconds]) => [name, Number((seconds * 1e9).toPrecision(6))]),
+      [...benchmarksIn(printed).benchmarks].map(([name, seconds]) => [
+        name,
+        Number((seconds * 1e9).toPrecision(6)),
+      ]),
       [
         ["BenchmarkSort/size=10", 9.5],
         ["BM_Copy<int, 4>/64", 1250],
+        ["BM_Again", 7],
+        ["BM_Csv", 3.5],
+        ["BM_Json", 2500],
         ["sums::fast", 1500.5],
         ["group/a rather long name", 2e6],
       ],

@@ -9,7 +9,7 @@ function run(wall: number, { status = 0, command = ["./blur"] } = {}) {
 
 /** The runs are given oldest first. */
 function changesOf(...given: object[]) {
-  const runs = given.map((each, index) => ({ ...each, id: `${index}` }));
+  const runs = given.map((each, index) => ({ manifest: each, id: `${index}`, result: () => each.pairs }));
   const changes = speedChanges(runs.toReversed());
   return runs.map(({ id }) => speedText(changes[id]));
 }
@@ -35,6 +35,12 @@ describe("what a run is known by", () => {
       "about the same",
       "3.0x slower",
     ]);
+  });
+
+  it("has the change that pairs measured, in place of that", () => {
+    const paired = (verdict) => ({ ...run(1), pairs: { verdict, ratio: { value: 1.05 } } });
+    assert.deepEqual(changesOf(run(4), paired("slower")), ["", "1.05x slower"]);
+    assert.deepEqual(changesOf(run(4), paired("inconclusive")), ["", ""]);
   });
 
   it("has no change against other work, or a run that failed", () => {

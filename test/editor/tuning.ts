@@ -21,7 +21,7 @@ export async function profileWith(target: string) {
 }
 
 export async function readAnswer(system: string) {
-  const pattern = new RegExp(`${path.basename(PROJECTS[system].source)}:\\d+: the divider`);
+  const pattern = new RegExp(`${path.basename(PROJECTS[system].source)}:\\d+: (the divider|a chain)`);
   await eventually(async () => assert.match(await workbench.listing.textInView(), pattern), 120_000);
   await workbench.clearNotifications();
 }

@@ -74,6 +74,12 @@ describe("ab", () => {
     assertFails(["ab", "./steps", "1", "./steps", "2"], 2, /two commands, each in quotes/, { cwd });
   });
 
+  it("compares standard error where nothing else is printed, and judges no harness that it cannot read", () => {
+    assert.equal(ab("echo 42 >&2", "echo 41 >&2").problems[0].code, "different-output");
+    const { verdict, problems } = ab("./steps 1000000 --benchmark_x", "./steps 4000000 --benchmark_x");
+    assert.deepEqual([verdict, problems[0].code], ["inconclusive", "fixed-time"]);
+  });
+
   it("compares a flood of output by its checksum", () => {
     const flood = (last) => `head -c 3000000 /dev/zero; echo ${last}`;
     assert.deepEqual(ab(flood(1), flood(2)).problems[0].code, "different-output");

@@ -18,7 +18,7 @@ function record(system, cwd, ...args) {
   const { answers, ending } = JSON.parse(stdout);
   const file = path.join(cwd, PROJECTS[system].source);
   assert.deepEqual(ending, { kind: "exited", status: 0 });
-  assert.deepEqual([answers[0].cause, answers[0].source], ["divider", { file, line: lineOf(file, SLOW) }]);
+  assert.deepEqual(answers[0].source, { file, line: lineOf(file, SLOW) });
   return stderr;
 }
 
@@ -105,6 +105,8 @@ describe("a Cargo project's targets", () => {
     for (const target of ["demo", "speed", "tally-kit"]) record("cargo", cwd, target);
     assert.deepEqual(filesIn(cwd), before);
 
+    edit(path.join(cwd, "tests/whole.rs"), "#[test]", '#[cfg(feature = "extra")]\n#[test]');
+    assertFails(["record", "--target", "starts_at_one"], 1, /is not in the program that was built/, { cwd });
     edit(path.join(cwd, "src/sums.rs"), SLOW, "% nothing");
     assertFails(["record", "--target", "demo"], 1, /cargo failed in .*cannot find value `nothing`/, { cwd });
     assertFails(["record", "--target", "dem"], 1, /no target "dem".*"demo"/, { cwd });

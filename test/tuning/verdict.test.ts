@@ -29,7 +29,10 @@ describe("the verdict on a new build", () => {
         .stdout.split("\n")
         .find((line) => line.includes("steps"));
     assert.match(rebuilt("", ""), /^There is no verdict/);
-    assert.match(rebuilt("// Does", "// It does"), /^The compiled code is the same/);
+    assert.match(
+      rebuilt("// Does", "// It does"),
+      /^The compiled code is the same|code that was sampled is the same/,
+    );
     assert.match(
       rebuilt("step++", "step += 2"),
       /^[\d.]+x faster \([\d.]+-[\d.]+\)\. Now .* at line \d+ of steps\.c\.$/,
@@ -119,8 +122,20 @@ int main(void) {
     assert.match(text(7), /: no verdict\. The two sides print different results/);
   });
 
+  it("does not take a compilation database of another build for the one that ran", () => {
+    const cwd = recorded(["-O2"]);
+    const entries = ["main", "total"].map((name) => ({
+      directory: cwd,
+      file: `src/${name}.c`,
+      command: `gcc -O0 -g -c src/${name}.c`,
+    }));
+    fs.writeFileSync(path.join(cwd, "compile_commands.json"), JSON.stringify(entries));
+    const { ratio } = asmheatJson("try", ["--flags=-O2", "--max-time=1", ...TRY], { cwd });
+    assert.ok(ratio.value > 0.75, `${ratio.value}`);
+  });
+
   it("refuses where the debug info does not give the build that ran", () => {
-    assertFails(["try", ...TRY], 1, /cannot be built again .* give other code.*compile_commands/, {
+    assertFails(["try", ...TRY], 1, /cannot be built again .* the code that ran.*compile_commands/, {
       cwd: recorded(["-O0", "-DROUNDS=30000"]),
     });
   });

@@ -5,6 +5,7 @@ import type { Profile } from "../../profile/profile";
 import { LEAST_SECONDS, samplesKernel, unseenTimeOf } from "../../profile/unseenTime";
 import type { Candidate } from "./candidate";
 import { kernelCandidate } from "./kernel";
+import { NEARLY_ALL } from "./merging";
 import { chiefWaitOf } from "./waits";
 
 /** Less waiting than this part of the wall time is within what the clocks and the estimate of queueing can be off by. */
@@ -40,10 +41,18 @@ export function inRunTime(profile: Profile, sampled: Candidate[], isWhole: boole
 }
 
 function waitingCandidate(profile: Profile, { seconds, share }: Stretch): Candidate {
-  const { place, ...chief } = (share > 0 ? chiefWaitOf(profile) : undefined) ?? {};
-  const isDenied = profile.recording.waits?.isDenied;
+  const found = share > 0 ? chiefWaitOf(profile) : undefined;
+  const { place, part = 1 } = found ?? {};
+  const chief = found && {
+    thread: found.thread,
+    idleSeconds: found.idleSeconds,
+    kind: found.kind,
+    call: found.call,
+    routine: found.routine,
+  };
   return {
-    limit: { cause: "waiting", seconds, chief: "call" in chief ? chief : undefined, isDenied },
+    limit: { cause: "waiting", seconds, chief, isDenied: profile.recording.waits?.isDenied },
+    parts: place && part < NEARLY_ALL ? [{ name: place.host.title, share: part * share }] : undefined,
     certainty: profile.outcome.time.queueing ? "measured" : "likely",
     share,
     place,

@@ -2,16 +2,17 @@
 
 import type { Wait, Waiting, WaitKind } from "../../api/timeline";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
-import { lengthOf, overlapOf, type WaitSite } from "../../model/waits";
+import { lengthOf, overlapOf, type Spans, type WaitSite } from "../../model/waits";
 import type { Profile } from "../../profile/profile";
 import type { StackFrame } from "../../profile/stacks/frames";
 import { idleSpansOf, waitSitesOf } from "../../profile/waits";
 import type { Handles } from "../open/handles";
+import { holdUpsOf } from "./holdUps";
 import { framesOf } from "./kernel";
 import { ownLineAt } from "./places";
 import { isLibraryCall } from "./routines";
 
-type PlacedWait = Omit<Wait, "function" | "source"> & { place?: StackFrame };
+type PlacedWait = Omit<Wait, "function" | "source"> & { place?: StackFrame; spans: Spans };
 
 /** They match a system call, or the kernel's function for it. */
 const KINDS: [WaitKind, RegExp][] = [
@@ -27,7 +28,8 @@ const LEAST_SECONDS = 0.03;
 
 export function waitingOf(profile: Profile, handles: Handles): Waiting {
   const { waits: watched } = profile.recording;
-  const waits = placedWaits(profile).map(({ place, ...wait }) => {
+  const waits = placedWaits(profile).map(({ place, thread, seconds, idleSeconds, kind, call, routine }) => {
+    const wait = { thread, seconds, idleSeconds, kind, call, routine };
     const line = place && ownLineAt(place.host, place.address);
     return {
       ...wait,
@@ -38,21 +40,13 @@ export function waitingOf(profile: Profile, handles: Handles): Waiting {
   return { waits, gap: watched ? (watched.isDenied ? "denied" : undefined) : "unwatched" };
 }
 
-/**
- * While all threads sleep, most only wait for another. So one that waits for the world outside comes first, and then the one
- * whose thread does the most work, since an idle helper holds nothing up.
- */
-export function chiefWaitOf(profile: Profile): PlacedWait | undefined {
-  const idle = lengthOf(idleSpansOf(profile) ?? []);
-  const waits = placedWaits(profile);
-  const telling = waits.filter(({ idleSeconds }) => idleSeconds >= TELLING_PART * idle && idleSeconds > 0);
-  const isOutside = ({ kind }: PlacedWait): boolean => kind !== "lock" && kind !== "process";
-  const samplesOf = ({ thread }: PlacedWait): number =>
-    profile.recording.threads.find(({ tid }) => tid === thread.tid)?.samples ?? 0;
-  const outside = telling.filter(isOutside);
-  // A thread that waits for others is no answer while those have waits of their own, however many.
-  const isSpread = sumBy(waits.filter(isOutside), ({ idleSeconds }) => idleSeconds) >= TELLING_PART * idle;
-  return maxBy(isSpread ? outside : telling, (wait) => (samplesOf(wait) + 1) * wait.idleSeconds);
+/** With the `part` of the time off the CPU that it is to blame for. Go's threads do not show what its goroutines wait for. */
+export function chiefWaitOf(profile: Profile): (PlacedWait & { part: number }) | undefined {
+  if (profile.sampledModules.some(({ binary }) => binary?.isGo)) return undefined;
+  const idle = idleSpansOf(profile) ?? [];
+  const [wait, seconds = 0] = maxBy(holdUpsOf(placedWaits(profile), idle), ([, each]) => each) ?? [];
+  const part = seconds / lengthOf(idle);
+  return wait && part >= TELLING_PART ? { ...wait, idleSeconds: seconds, part } : undefined;
 }
 
 function placedWaits(profile: Profile): PlacedWait[] {
@@ -72,6 +66,7 @@ function placedWaits(profile: Profile): PlacedWait[] {
       return {
         ...{ thread: { pid, tid, name }, call, place, routine },
         kind: KINDS.find(([, pattern]) => pattern.test(call))?.[0] ?? "other",
+        spans: same.flatMap(({ site }) => site.spans).sort(([a], [b]) => a - b),
         seconds: sumBy(same, ({ site }) => lengthOf(site.spans)),
         idleSeconds: sumBy(same, ({ site }) => lengthOf(overlapOf(site.spans, idle))),
       };

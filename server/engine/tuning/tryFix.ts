@@ -127,6 +127,10 @@ async function rebuilds(
 
 function compiledFilesOf({ sources }: Profile, { binary, module, name }: OwnBinary): CompiledFile[] {
   const all = binary.debugInfo?.compilations() ?? [];
+  if (all.some(({ givenName }) => givenName === "<artificial>"))
+    throw new UserError(
+      `${name} was built with LTO, so its files cannot be compiled again one by one. Build it both ways yourself, and use "asmheat ab".`,
+    );
   const own = all.filter(({ file }) => ownFrames([{ file, line: 1, symbol: "" }]).length > 0);
   if (own.length === 0)
     throw new UserError(`${name} has no debug info, so its build is not known. Build it with -g.`);

@@ -22,6 +22,9 @@ const LEAST_CPU_SHARE = 1 / 3;
 /** The kernel gives a recorded run's CPU time in ticks of 10 ms. */
 const LEAST_TELLING_SECONDS = 0.1;
 
+const SAME_CODE =
+  "The code that was sampled is the same, so the cause is its input, the machine, or code with no samples.";
+
 /** Two runs of the same work, one after the other. */
 export class Change {
   private constructor(
@@ -49,7 +52,13 @@ export class Change {
         fresh.length > 0 && old.length > 0,
       );
       if (reason) return new Change(store, { kind: "single", reason, change });
-      if (changed.length === 0) return new Change(store, { kind: "unchanged" });
+      if (changed.length === 0)
+        return new Change(
+          store,
+          change && change.verdict !== "noise"
+            ? { kind: "single", reason: SAME_CODE, change }
+            : { kind: "unchanged" },
+        );
       const seconds =
         (before.manifest.outcome?.time.wall ?? Infinity) + (after.manifest.outcome?.time.wall ?? Infinity);
       const a = contenderFrom("The kept copy of the old build", old, changed, launch);

@@ -35,14 +35,21 @@ const MAX_HIDDEN_SPREAD = 1.3;
 /** Starting a shell and a program takes about a millisecond of each run. */
 const SHORT_SECONDS = 0.005;
 
+const UNREAD_HARNESS: Problem = {
+  code: "fixed-time",
+  message:
+    "These are benchmarks, which run for a fixed time, and no time for an iteration was found in what they print. Let them print their usual table.",
+};
+
 export class Experiment {
   private readonly runs: Record<Side, Run[]> = { a: [], b: [] };
   private readonly outputs: Record<Side, Outputs>;
 
-  /** `names` matches what either program may call itself in its output. */
+  /** `names` matches what either program may call itself in its output. `isHarness` tells that its arguments are a benchmark's. */
   constructor(
     private readonly choices: AbChoices,
     names: RegExp,
+    private readonly isHarness = false,
   ) {
     this.outputs = { a: new Outputs(names), b: new Outputs(names) };
   }
@@ -53,8 +60,11 @@ export class Experiment {
 
   /** A run to warm the caches up has no `timing`, and only its output counts. */
   add(side: Side, output: Output, timing?: Timing): void {
-    this.outputs[side].add(output);
-    if (timing) this.runs[side].push({ ...timing, benchmarks: benchmarksIn(output.text) });
+    const { benchmarks, rest } = benchmarksIn(output.text);
+    this.outputs[side].add(
+      benchmarks.size > 0 ? { ...output, text: rest, checksum: rest.replace(/\W/g, "") } : output,
+    );
+    if (timing) this.runs[side].push({ ...timing, benchmarks });
   }
 
   /** `isKnown` tells that more pairs would not change the answer. */
@@ -77,15 +87,19 @@ export class Experiment {
       Math.exp(meanOf(names.map((name) => Math.log(perIteration(run, name)))));
     const { ratio } = names.length > 0 ? this.times(meanIteration) : time.judged;
     const byTime = verdictOf(ratio, floor);
-    const doubts =
-      unshared.length + names.length > 0
-        ? benchmarkDoubts(byTime, benchmarks, unshared)
-        : this.outputDoubts(byTime);
+    const doubts = [
+      ...(this.isHarness && unshared.length + names.length === 0
+        ? [UNREAD_HARNESS]
+        : benchmarkDoubts(byTime, benchmarks, unshared)),
+      ...this.outputDoubts(byTime),
+    ];
+    const isUnread = doubts.includes(UNREAD_HARNESS);
     const ratios = names.length > 0 ? benchmarks.map((each) => each.ratio) : [ratio];
-    const gate = threshold === undefined ? null : gateOf(ratios, threshold, floor, doubts.length > 0);
+    const gate =
+      threshold === undefined ? null : gateOf(isUnread ? [] : ratios, threshold, floor, doubts.length > 0);
     const notes = names.length > 0 ? [] : this.notes(time.wall);
     // A slower program is slower whatever it prints.
-    const verdict = doubts.length > 0 && byTime !== "slower" ? "inconclusive" : byTime;
+    const verdict = isUnread || (doubts.length > 0 && byTime !== "slower") ? "inconclusive" : byTime;
     const isSettled = gate ? gate.outcome !== "inconclusive" : byTime !== "inconclusive";
     return {
       result: {
@@ -99,7 +113,7 @@ export class Experiment {
         gate,
         problems: [...doubts, ...notes],
       },
-      isKnown: isSettled || doubts.some(({ code }) => code === "different-output"),
+      isKnown: isSettled || isUnread || doubts.some(({ code }) => code === "different-output"),
     };
   }
 

@@ -9,6 +9,8 @@ export interface Output {
   checksum: string;
   text: string;
   isWhole: boolean;
+  /** How long the run took. A longer time in its output cannot be its own. */
+  seconds: number;
 }
 
 /** One place in the output, over all runs of a side. `least` and `most` are of the number in it, if it has one. */
@@ -20,13 +22,30 @@ interface Word {
   most: number;
 }
 
-const NUMBER = String.raw`\d[\d.,_]{0,30}(?:e[+-]?\d+)?`;
-const UNIT = String.raw`[nuµμm]?s(?:ecs?|econds?)?|(?:nano|micro|milli)seconds?|cycles|ticks|[kmgt]?flops|fps|[a-z]{0,12} ?[a-z]{0,12}/(?:s|sec|second|op|iter\w*)`;
-const LABEL = String.raw`(?:time|elapsed|took|duration|seconds|throughput|cycles|\b[nuµm]s\b)\w{0,12}(?: ?\(\w{1,8}\))?\W{1,4}`;
-/** A time or a rate: a number with such a unit after it, or such a word before it. */
-const TIME = new RegExp(String.raw`\b${NUMBER} ?(?:${UNIT})\b|(?<=${LABEL})${NUMBER}`, "giu");
+const NUMBER = String.raw`\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?`;
+const UNIT = String.raw`(?<scale>[nuµμm]?)s(?:ecs?|econds?)?|(?<word>nano|micro|milli)seconds?`;
+const RATE = String.raw`[kmgt]?flops|fps|[a-z]{0,12} ?[a-z]{0,12}/(?:s|sec|second|op|iter\w*)`;
+const LABEL = String.raw`(?:time|elapsed|took|duration|seconds|\bin\b)\w{0,12}\W{1,4}`;
+/** A time of day, a rate, or a length of time: a number with a unit after it, or a fraction with a word for time before it. */
+const TIME = new RegExp(
+  String.raw`\b\d\d:\d\d(?::\d\d)?\b|\b${NUMBER} ?(?:${RATE})\b|\b(?<length>${NUMBER}) ?(?:${UNIT})\b|(?<=${LABEL})(?<bare>\d+\.\d+)`,
+  "giu",
+);
+const SCALES: Partial<Record<string, number>> = {
+  n: 1e-9,
+  nano: 1e-9,
+  u: 1e-6,
+  µ: 1e-6,
+  μ: 1e-6,
+  micro: 1e-6,
+  m: 1e-3,
+  milli: 1e-3,
+};
+/** A program may round its time up to a whole second. */
+const MOST_ROUNDING_SECONDS = 1;
 const TIME_MARK = "\0";
-const SEPARATORS = /[\s;=]+|,(?!\d)/;
+/** Punctuation parts words, and is otherwise left out, as are a table's rules. */
+const WORD = /\0\S+|-?[\p{L}\p{N}_]+(?:\.\d+(?:e[+-]?\d+)?)*/gu;
 /** Two sides' numbers must lie this far apart to suggest that they did different amounts of work. */
 const NOTABLE_GAP = 1.03;
 const CONTEXT_WORDS = 3;
@@ -38,6 +57,8 @@ export class Outputs {
   words?: Word[];
   first?: Output;
   readonly checksums = new Set<string>();
+  /** Nothing in them was taken for a time or a path. */
+  isLiteral = true;
 
   /** `names` are what the program may call itself, which is no part of its result. */
   constructor(private readonly names: RegExp) {}
@@ -50,12 +71,15 @@ export class Outputs {
     else this.words = this.words && merged(this.words, words, output.isWhole);
   }
 
-  private wordsIn({ text, isWhole }: Output): Word[] {
-    const marked = text
-      .replaceAll(TIME_MARK, "\ufffd")
-      .replace(this.names, "PROGRAM")
-      .replace(TIME, (time) => ` ${TIME_MARK}${time.replaceAll(" ", "")} `);
-    const words = marked.split(SEPARATORS).filter(Boolean).map(wordOf);
+  private wordsIn({ text, isWhole, seconds }: Output): Word[] {
+    const plain = text.replaceAll(TIME_MARK, "\ufffd");
+    const marked = plain.replace(this.names, "PROGRAM").replace(TIME, (time: string, ...rest: unknown[]) => {
+      const { length, bare, scale = "", word = scale } = rest.at(-1) as Partial<Record<string, string>>;
+      const stated = Number((length ?? bare ?? "0").replaceAll(",", "")) * (SCALES[word.toLowerCase()] ?? 1);
+      return stated <= seconds + MOST_ROUNDING_SECONDS ? ` ${TIME_MARK}${time.replaceAll(" ", "")} ` : time;
+    });
+    this.isLiteral &&= marked === plain;
+    const words = (marked.match(WORD) ?? []).map(wordOf);
     return isWhole ? words : words.slice(0, -1);
   }
 }
@@ -91,10 +115,12 @@ export function differenceOf(a: Outputs, b: Outputs): string | undefined {
       : `A prints ${quoted(ofA, index)} where B prints ${quoted(ofB, index)}.`;
   const hasUnseenDifference =
     a.checksums.size === 1 &&
-    a.first?.text === b.first?.text &&
+    (a.first?.text === b.first?.text || (a.isLiteral && b.isLiteral)) &&
     [...b.checksums].some((checksum) => !a.checksums.has(checksum)) &&
     !ofB.some(({ varies }) => varies);
-  return hasUnseenDifference ? "Their outputs start alike, but have different checksums." : undefined;
+  return hasUnseenDifference
+    ? "Their outputs have different checksums, by their spacing, their punctuation, or what follows their start."
+    : undefined;
 }
 
 function differ(a: Word | undefined, b: Word | undefined): boolean {

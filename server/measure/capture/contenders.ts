@@ -113,11 +113,15 @@ function isOneProgram(line: string): boolean {
   );
 }
 
-/** Matches the paths by which the programs were started, which a program may print. */
+export function wordsIn({ line, program, args }: Contender): string[] {
+  return line === undefined ? [program, ...args] : (wordsOf(line) ?? []);
+}
+
+/** Matches the paths in the commands, which a program may print. It may be started through another, such as `taskset`. */
 export function namesOf(contenders: Contender[]): RegExp {
-  const paths = contenders.flatMap(({ line, program }) =>
-    line === undefined ? program : (wordsOf(line)?.find((word) => !ASSIGNMENT.test(word)) ?? []),
-  );
+  const paths = contenders
+    .flatMap(wordsIn)
+    .filter((word) => /^[^\s%]*[a-z][^\s%]*$/i.test(word) && !word.startsWith("-"));
   const escaped = paths
     .filter((each) => each.includes("/"))
     .flatMap((each) => [each, path.posix.resolve(each)])

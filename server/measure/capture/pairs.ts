@@ -6,10 +6,19 @@ import { type Ab, type AbChoices, DEFAULT_AB_SECONDS, LOOKS } from "../../api/ab
 import { UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable, splitLines, truncate } from "../../base/text";
+import { areHarnessArguments } from "../../profile/harness";
 import { Experiment, type Side } from "../ab/experiment";
 import { STOPWATCH_ARGUMENTS, stopwatchFor, timingOf } from "../ab/stopwatch";
 import { checkUpload } from "./checks";
-import { type Contender, copiesOf, localProgramOf, namesOf, setupScript, timedScript } from "./contenders";
+import {
+  type Contender,
+  copiesOf,
+  localProgramOf,
+  namesOf,
+  setupScript,
+  timedScript,
+  wordsIn,
+} from "./contenders";
 import { gatherFacts } from "./facts";
 import type { Host } from "./host/host";
 import { commandLine, printBytes, quote } from "./host/shell";
@@ -76,8 +85,9 @@ ${sides.join("\n")}
 asmheat_run() {
   asmheat_$1 || exit
   report reading "$1 $(od -An -v -tx1 ${reading} | tr -d ' \\n')"
-  head -c ${MAX_OUTPUT_BYTES} ${output}
-  report output "$(cksum < ${output})"
+  [ -s ${output} ] && asmheat_printed=${output} || asmheat_printed=${errors}
+  head -c ${MAX_OUTPUT_BYTES} "$asmheat_printed"
+  report output "$(cksum < "$asmheat_printed")"
   asmheat_status=$(od -An -j32 -N4 -tu4 ${reading})
   [ $asmheat_status = 0 ] || { tail -c ${MAX_ERROR_BYTES} ${errors}; exit; }
 }
@@ -115,7 +125,12 @@ class PairLog {
     private readonly choices: AbChoices,
     private readonly task: Task,
   ) {
-    this.experiment = new Experiment(choices, namesOf(Object.values(contenders)));
+    const both = Object.values(contenders);
+    this.experiment = new Experiment(
+      choices,
+      namesOf(both),
+      both.some((each) => areHarnessArguments(wordsIn(each))),
+    );
   }
 
   readonly take = (text: string, stream: string): void => {
@@ -145,8 +160,8 @@ class PairLog {
 
   private endRun(checksum: string, isWhole: boolean): void {
     const { run, experiment } = this;
-    const output = { checksum, text: this.printed, isWhole };
     if (run?.timing?.status !== 0) return;
+    const output = { checksum, text: this.printed, isWhole, seconds: run.timing.wall };
     this.printed = "";
     experiment.add(run.side, output, ++this.runCount > SIDES.length ? run.timing : undefined);
     this.task.report?.(`Pair ${experiment.pairs + 1}`);

@@ -9,6 +9,7 @@ import { realPath } from "../../base/inputFile";
 import type { Task } from "../../base/task";
 import { printedBy } from "../capture/tools";
 import { buildFoldersIn, isInside, nearestWith, ownBuildsFolder, textOf } from "../project";
+import { unmirrored } from "../targets/mirror";
 
 export interface CompileCommand {
   directory: string;
@@ -53,7 +54,7 @@ export async function compileCommandsFor(
 
 async function databaseIn(folder: string, task: Task): Promise<string | undefined> {
   const text = textOf(path.join(folder, DATABASE));
-  if (text !== undefined) return text;
+  if (text !== undefined) return unmirrored(text);
   if (!fs.existsSync(path.join(folder, "build.ninja"))) return undefined;
   return unlessRefused(() => printedBy(["ninja", "-t", "compdb"], folder, task, { stream: "stdout" }));
 }

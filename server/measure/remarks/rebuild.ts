@@ -8,7 +8,7 @@ import { ElfFile } from "../../read/binary/elf";
 import { codeIdOf } from "../../read/binary/sameCode";
 import { printedBy } from "../capture/tools";
 import { projectOf } from "../project";
-import { type CompiledFile, cReplays, DATABASE_ADVICE } from "./remarks";
+import { type CompiledFile, DATABASE_ADVICE, functionSizesIn, guessesFor, listedReplays } from "./remarks";
 import type { Replay } from "./replay";
 
 /** A program that ran. `home` is the folder that it ran from, and `units` are in the order in which they were linked. */
@@ -26,8 +26,8 @@ const FOR_THE_LINKER = /^--?(target|sysroot|stdlib|pthread|m32)/;
 const LINK_GUESSES = { dynamic: [[], ["-no-pie"]], static: [["-static"]] };
 
 /**
- * Writes the program to `folder` twice: as it was, and with `flags`. Flags that come from the debug info lack any `-D`, so
- * they are used only if they give the very program that ran.
+ * Writes the program to `folder` twice: as it was, and with `flags`. A compilation database may be of another build,
+ * and the debug info lacks any `-D`, so each is used only if it gives the program that ran.
  */
 export async function rebuild(
   original: Original,
@@ -37,9 +37,18 @@ export async function rebuild(
   task: Task,
 ): Promise<{ plain: string; fixed: string }> {
   const ways: Replay[][] = [];
-  for (const unit of original.units) ways.push(await cReplays(unit, projectOf(project), task));
+  for (const unit of original.units) {
+    ways.push([
+      ...(await listedReplays(unit, projectOf(project), task)),
+      ...guessesFor(unit, projectOf(project)),
+    ]);
+    if (ways[ways.length - 1].length === 0)
+      throw new UserError(
+        `${unit.file} is not in ${project}, and no build there compiles it. Try it from the folder of its project.`,
+      );
+  }
   const [plain, fixed] = ["plain", "fixed"].map((name) => path.join(folder, name));
-  let failure = "The flags in its debug info give other code.";
+  let failure = "Neither a compilation database nor the flags in its debug info give the code that ran.";
   for (let way = 0; way < Math.max(...ways.map(({ length }) => length)); way++) {
     const replays = ways.map((each) => each[Math.min(way, each.length - 1)]);
     const linking = await orRefusal(() => linkingThatFits(original, replays, plain, task));
@@ -73,9 +82,17 @@ async function linkingThatFits(
     const elf = ElfFile.tryOpen(output);
     const isSame = elf !== undefined && codeIdOf(elf) === original.codeId;
     elf?.close();
-    if (isSame || !replays.some(({ isGuess }) => isGuess)) return guess;
+    if (isSame || (!replays.some(({ isGuess }) => isGuess) && hasSameFunctions(original.copy, output)))
+      return guess;
   }
   return undefined;
+}
+
+/** A database has no link command, so its program may be laid out in another way, and have functions that were dropped. */
+function hasSameFunctions(original: string, built: string): boolean {
+  const [ours, theirs] = [functionSizesIn(built), functionSizesIn(original)];
+  const shared = [...theirs].filter(([name]) => ours.has(name));
+  return shared.length > 0 && shared.every(([name, size]) => ours.get(name) === size);
 }
 
 async function compile(

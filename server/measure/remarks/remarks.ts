@@ -85,7 +85,7 @@ async function ofCFamily(compiled: Compiled, project: string, task: Task): Promi
     const result = await orRefusal(() =>
       replayed(replay, task, (text, output) => ({
         text,
-        isSame: sizeIn(output, compiled.symbol) === compiled.bytes,
+        isSame: functionSizesIn(output).get(compiled.symbol) === compiled.bytes,
       })),
     );
     if (result instanceof UserError) failures.push(result);
@@ -103,30 +103,44 @@ async function ofCFamily(compiled: Compiled, project: string, task: Task): Promi
 }
 
 /** The ways to compile a file, likeliest first. */
-export async function cReplays(
-  { file, headers, producer, binary, architecture }: CompiledFile,
+async function cReplays(compiled: CompiledFile, project: string, task: Task): Promise<Replay[]> {
+  const listed = await listedReplays(compiled, project, task);
+  if (listed.length === 0) requireInside(project, compiled.file);
+  return listed.length > 0 ? listed : guessesFor(compiled, project);
+}
+
+export async function listedReplays(
+  { file, producer, binary }: CompiledFile,
   project: string,
   task: Task,
 ): Promise<Replay[]> {
   const commands = await compileCommandsFor(file, project, binary, task);
-  if (commands.length > 0)
-    return commands.slice(0, MAX_COMMANDS).map((command) => fromCommand(command, producer));
-  requireInside(project, file);
-  const { node, gnu } = TARGETS[architecture];
-  return guessedReplays(file, headers, project, producer, node === process.arch ? undefined : gnu);
+  return commands.slice(0, MAX_COMMANDS).map((command) => fromCommand(command, producer));
 }
 
-/** Linking keeps a function's size, and nearly any other flag or edit changes it. */
-function sizeIn(object: string, symbol: string): number | undefined {
-  const elf = ElfFile.tryOpen(object);
-  if (!elf) return undefined;
-  const section = elf.sections.find(({ type }) => type === SectionType.symbols);
-  const functions = unlessDamaged(
-    () => SymbolTable.read(elf, section).ofTypes([SymbolType.function]),
-    () => [],
-  );
-  elf.close();
-  return functions.find(({ name }) => name === symbol)?.size;
+/** None for a file outside the project. */
+export function guessesFor(
+  { file, headers, producer, architecture }: CompiledFile,
+  project: string,
+): Replay[] {
+  const { node, gnu } = TARGETS[architecture];
+  return isInside(project, file)
+    ? guessedReplays(file, headers, project, producer, node === process.arch ? undefined : gnu)
+    : [];
+}
+
+/** By symbol. Linking keeps a function's size, and nearly any other flag or edit changes it. */
+export function functionSizesIn(file: string): Map<string, number> {
+  const elf = ElfFile.tryOpen(file);
+  const section = elf?.sections.find(({ type }) => type === SectionType.symbols);
+  const functions = elf
+    ? unlessDamaged(
+        () => SymbolTable.read(elf, section).ofTypes([SymbolType.function]),
+        () => [],
+      )
+    : [];
+  elf?.close();
+  return new Map(functions.map(({ name, size }) => [name, size]));
 }
 
 function remarksIn(text: string, { directory }: Replay): PrintedRemark[] {

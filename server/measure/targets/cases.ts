@@ -15,6 +15,8 @@ export interface Case {
   kind: Extract<ProjectTarget["kind"], "test" | "benchmark">;
   line: number;
   args: string[];
+  /** With this too, its program lists what those arguments choose, and runs nothing. */
+  listOption?: string;
   /** The text of its function. */
   body: string;
 }
@@ -88,6 +90,7 @@ function googleCases(text: string): Found[] {
         kind: "test",
         offset: index,
         args: [`--gtest_filter=${filter}`, ...disabled],
+        listOption: "--gtest_list_tests",
       };
     },
   );
@@ -95,7 +98,13 @@ function googleCases(text: string): Found[] {
     ({ 1: hasFixture, 2: first, 3: second, index }): Found => {
       const filter = hasFixture ? `^${first}(<.*>)?/${second}($|/)` : `^${first}($|[/<])`;
       const names = hasFixture ? { name: `${first}/${second}` } : { name: first, functionName: first };
-      return { ...names, kind: "benchmark", offset: index, args: [`--benchmark_filter=${filter}`] };
+      return {
+        ...names,
+        kind: "benchmark",
+        offset: index,
+        args: [`--benchmark_filter=${filter}`],
+        listOption: "--benchmark_list_tests=true",
+      };
     },
   );
   return [...tests, ...benchmarks];
@@ -113,6 +122,7 @@ function rustCases(text: string, modules: string[]): Found[] {
             kind: attribute === "test" ? "test" : "benchmark",
             offset: end,
             args: [name, "--exact", ...args],
+            listOption: "--list",
           },
         ]
       : [];
@@ -121,7 +131,13 @@ function rustCases(text: string, modules: string[]): Found[] {
     .filter(({ index }) => code[index] === ".")
     .map(({ 1: name, index }): Found => {
       const filter = `(^|/)${name.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`;
-      return { name, kind: "benchmark", offset: index, args: ["--bench", ...CRITERION_ARGUMENTS, filter] };
+      return {
+        name,
+        kind: "benchmark",
+        offset: index,
+        args: ["--bench", ...CRITERION_ARGUMENTS, filter],
+        listOption: "--list",
+      };
     });
   return [...attributed, ...ofCriterion];
 }

@@ -12,7 +12,7 @@ import { needsOf } from "../../read/binary/dynamic";
 import { printedBy } from "../capture/tools";
 import { isInside, textOf } from "../project";
 import { casesIn } from "./cases";
-import { type CMakeTarget, configure, type Tree } from "./cmakeTree";
+import { type CMakeTarget, configure, runCMake, type Tree } from "./cmakeTree";
 import { type BuildRequest, reachableFrom, type Unit } from "./unit";
 
 /** As CMake writes it into a folder's CTestTestfile.cmake. CTest itself names a test's program only once that is built. */
@@ -28,6 +28,8 @@ const TestsSchema = v.object({
     }),
   ),
 });
+
+type Test = v.InferOutput<typeof TestsSchema>["tests"][number];
 
 export async function cmakeUnits(project: string, task: Task): Promise<Unit[]> {
   const tree = await configure(project, { task });
@@ -69,7 +71,17 @@ function programUnit(project: string, tree: Tree, target: CMakeTarget): Unit {
     async build(request) {
       const built = await build(project, name, request);
       const program = artifactOf(built, built.targets.find((each) => each.name === name) ?? target);
-      return { program, args: [], cwd: project, env: {}, libraries: librariesOf(program, built) };
+      // Its cases may need the folder and the variables that CTest gives them.
+      const test =
+        cases.length > 0
+          ? (await testsOf(built, request.task)).find(({ command }) => command.at(0) === program)
+          : undefined;
+      return {
+        program,
+        args: [],
+        ...(test ? surroundingsOf(test, built) : { cwd: project, env: {} }),
+        libraries: librariesOf(program, built),
+      };
     },
   };
 }
@@ -103,32 +115,34 @@ async function build(project: string, name: string | undefined, request: BuildRe
     "--parallel",
     String(os.availableParallelism()),
   ];
-  await printedBy([...words, ...(name ? ["--target", name] : [])], project, request.task, request);
+  await runCMake([...words, ...(name ? ["--target", name] : [])], project, request);
   return tree;
 }
 
+async function testsOf({ folder, configuration }: Tree, task: Task): Promise<Test[]> {
+  const listed = await printedBy(["ctest", "--show-only=json-v1", "-C", configuration], folder, task, {
+    stream: "stdout",
+  });
+  // With no tests, it prints no JSON.
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), TestsSchema), listed);
+  return parsed.success ? parsed.output.tests : [];
+}
+
 async function testLaunch(name: string, tree: Tree, task: Task): Promise<Launch> {
-  const listed = await printedBy(
-    ["ctest", "--show-only=json-v1", "-C", tree.configuration],
-    tree.folder,
-    task,
-    { stream: "stdout" },
-  );
-  const test = v.parse(TestsSchema, JSON.parse(listed)).tests.find((each) => each.name === name);
+  const test = (await testsOf(tree, task)).find((each) => each.name === name);
   const [program, ...args] = test?.command ?? [];
-  if (!program) throw new UserError(`CTest cannot find the program of the test ${name}. Check its add_test.`);
-  const valuesOf = (property: string): string[] =>
-    [test?.properties.find((each) => each.name === property)?.value ?? []].flat().map(String);
+  if (!test || !program)
+    throw new UserError(`CTest cannot find the program of the test ${name}. Check its add_test.`);
+  return { program, args, ...surroundingsOf(test, tree), libraries: librariesOf(program, tree) };
+}
+
+function surroundingsOf({ properties }: Test, { folder }: Tree): Pick<Launch, "cwd" | "env"> {
+  const valuesOf = (wanted: string): string[] =>
+    [properties.find(({ name }) => name === wanted)?.value ?? []].flat().map(String);
   const env = Object.fromEntries(
     valuesOf("ENVIRONMENT").map((variable) => variable.split(/=(.*)/s, 2) as [string, string]),
   );
-  return {
-    program,
-    args,
-    cwd: valuesOf("WORKING_DIRECTORY").at(0) ?? tree.folder,
-    env,
-    libraries: librariesOf(program, tree),
-  };
+  return { cwd: valuesOf("WORKING_DIRECTORY").at(0) ?? folder, env };
 }
 
 function artifactOf({ folder }: Tree, { artifacts }: CMakeTarget): string {

@@ -1,4 +1,4 @@
-// A build tree of our own for a CMake project: optimised, with debug info, and with the options of the user's own tree.
+// A build tree of our own for a copy of a CMake project: optimised, with debug info, and with the options of the user's own tree.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -9,6 +9,7 @@ import { realPath, unlessUnreadable } from "../../base/inputFile";
 import { writeWhole } from "../../base/wholeFile";
 import { printedBy } from "../capture/tools";
 import { buildFoldersIn, textOf } from "../project";
+import { mirror, unmirrored } from "./mirror";
 import { buildFolderFor, type BuildRequest, crossToolsFor } from "./unit";
 
 const TargetSchema = v.object({
@@ -59,7 +60,7 @@ const PROCESSORS: Partial<Record<string, string>> = { x64: "x86_64", arm64: "aar
 
 /**
  * It runs after the project's own code, so that it has the last word. It adds the flags to every target, and brings back
- * any output that the project sends out of its build tree.
+ * any output that the project sends out of its build tree, where builds with other flags would share it.
  */
 const ADJUSTMENTS = `include_guard(GLOBAL)
 if(CMAKE_VERSION VERSION_LESS 3.19)
@@ -78,6 +79,7 @@ function(asmheat_adjust directory)
     foreach(flag -g "$<$<CONFIG:Debug>:-O2>" \${ASMHEAT_FLAGS})
       set_property(TARGET \${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:\${flag} >")
     endforeach()
+    set_property(TARGET \${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=\${ASMHEAT_ROOT}/=/>")
     foreach(flag \${ASMHEAT_FLAGS})
       set_property(TARGET \${target} APPEND PROPERTY LINK_OPTIONS "\${flag}")
     endforeach()
@@ -100,6 +102,14 @@ endfunction()
 cmake_language(DEFER DIRECTORY "\${CMAKE_SOURCE_DIR}" CALL asmheat_adjust "\${CMAKE_SOURCE_DIR}")
 `;
 
+/** It runs a link command without any option that strips the result. CMake uses it from 3.21 on. */
+const KEEP_SYMBOLS = `for word; do
+  shift
+  case $word in -s | -Wl,-s | -Wl,-S | -Wl,--strip-all | -Wl,--strip-debug) ;; *) set -- "$@" "$word" ;; esac
+done
+exec "$@"
+`;
+
 /** Configures the tree, or brings it up to date. It builds nothing. */
 export async function configure(
   project: string,
@@ -107,15 +117,26 @@ export async function configure(
 ): Promise<Tree> {
   const options = optionsFor(project, architecture);
   const home = await buildFolderFor(project, "cmake", options, flags?.c);
-  const [folder, adjustments] = [path.join(home, "tree"), path.join(home, "adjustments.cmake")];
+  const [folder, adjustments, linker] = ["tree", "adjustments.cmake", "link.sh"].map((name) =>
+    path.join(home, name),
+  );
   fs.mkdirSync(path.join(folder, API, "query"), { recursive: true });
   fs.writeFileSync(path.join(folder, API, "query/codemodel-v2"), "");
   if (textOf(adjustments) !== ADJUSTMENTS) writeWhole(adjustments, ADJUSTMENTS);
-  const ours = [`-DCMAKE_PROJECT_INCLUDE=${adjustments}`, `-DASMHEAT_FLAGS=${flags?.c?.join(";") ?? ""}`];
+  writeWhole(linker, KEEP_SYMBOLS);
+  const root = await mirror(project);
+  const ours = [
+    ...[
+      `-DCMAKE_PROJECT_INCLUDE=${adjustments}`,
+      `-DASMHEAT_FLAGS=${flags?.c?.join(";") ?? ""}`,
+      `-DASMHEAT_ROOT=${root}`,
+    ],
+    ...["C", "CXX"].map((language) => `-DCMAKE_${language}_LINKER_LAUNCHER=/bin/sh;${linker}`),
+  ];
   const words = [
     "cmake",
     "-S",
-    project,
+    path.join(root, project),
     "-B",
     folder,
     "--no-warn-unused-cli",
@@ -123,11 +144,21 @@ export async function configure(
     ...options,
     ...ours,
   ];
-  await printedBy([...words, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"], project, task, {
-    onOutput,
-    stream: "stdout",
-  });
+  await runCMake([...words, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"], project, { onOutput, task }, "stdout");
   return readTree(folder);
+}
+
+/** What it says names the user's own files, which are the ones to mend. */
+export async function runCMake(
+  words: string[],
+  project: string,
+  { onOutput, task }: BuildRequest,
+  stream?: "stdout",
+): Promise<void> {
+  const relay: typeof onOutput = onOutput && ((text, from) => onOutput(unmirrored(text), from));
+  await printedBy(words, project, task, { onOutput: relay, stream }).catch((error: unknown) => {
+    throw error instanceof UserError ? new UserError(unmirrored(error.message), error.remedy) : error;
+  });
 }
 
 function optionsFor(project: string, architecture: string | undefined): string[] {
@@ -207,7 +238,7 @@ function crossOptions(architecture: string): string[] {
 function readTree(folder: string): Tree {
   const replies = path.join(folder, API, "reply");
   const read = <S extends v.GenericSchema>(schema: S, name = ""): v.InferOutput<S> =>
-    v.parse(schema, JSON.parse(textOf(path.join(replies, name)) ?? "null"));
+    v.parse(schema, JSON.parse(unmirrored(textOf(path.join(replies, name)) ?? "null")));
   const index = read(
     IndexSchema,
     fs

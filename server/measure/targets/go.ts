@@ -1,5 +1,6 @@
-// The programs and tests of a Go module.
+// The programs and tests of a Go module, or of all modules of a workspace.
 
+import fs from "node:fs";
 import path from "node:path";
 import type { Launch } from "../../api/measuring";
 import { realPath } from "../../base/inputFile";
@@ -29,9 +30,10 @@ const FORMAT = [
 const ARCHITECTURES: Partial<Record<string, string>> = { x86_64: "amd64", aarch64: "arm64" };
 
 export async function goUnits(project: string, task: Task): Promise<Unit[]> {
-  const listed = await printedBy(["go", "list", "-e", "-f", FORMAT, "./..."], project, task, {
-    stream: "stdout",
-  });
+  const list = (...args: string[]): Promise<string> =>
+    printedBy(["go", "list", ...args], project, task, { stream: "stdout" });
+  const modules = fs.existsSync(path.join(project, "go.mod")) ? ["."] : splitLines((await list("-m")).trim());
+  const listed = await list("-e", "-f", FORMAT, ...modules.map((module) => `${module}/...`));
   const packages = new Map(
     splitLines(listed)
       .flatMap(packageIn)

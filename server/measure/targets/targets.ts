@@ -6,11 +6,12 @@ import path from "node:path";
 import type { Launch } from "../../api/measuring";
 import type { ProjectTarget, Relation } from "../../api/targets";
 import { groupBy } from "../../base/collections";
-import { orRefusal, UserError } from "../../base/errors";
+import { orRefusal, unlessRefused, UserError } from "../../base/errors";
 import { realPath, unlessUnreadable } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { listSome } from "../../base/text";
+import { printedBy } from "../capture/tools";
 import { isInside, nearestWith } from "../project";
 import { cargoUnits } from "./cargo";
 import { cmakeUnits } from "./cmake";
@@ -34,7 +35,9 @@ export async function findTargets(
 ): Promise<{ found: FoundTarget[]; problems: Problem[] }> {
   const [units, problems]: [Unit[], Problem[]] = [[], []];
   for (const [marker, unitsIn] of Object.entries(SYSTEMS)) {
-    const project = projectWith(marker, realPath(folder));
+    const project =
+      projectWith(marker, realPath(folder)) ??
+      (unitsIn === goUnits ? projectWith("go.work", realPath(folder)) : undefined);
     const listed = project === undefined ? [] : await orRefusal(() => unitsIn(project, task));
     task.signal?.throwIfAborted();
     if (listed instanceof UserError) problems.push({ code: "targets-not-listed", message: listed.message });
@@ -109,8 +112,26 @@ export function noTargets(folder: string): UserError {
 }
 
 export async function buildTarget({ unit, only }: FoundTarget, request: BuildRequest): Promise<Launch> {
-  const launch = await unit.build(request);
-  return { ...launch, args: [...launch.args, ...(only ?? unit).args] };
+  const built = await unit.build(request);
+  const launch = { ...built, args: [...built.args, ...(only ?? unit).args] };
+  if (
+    only?.listOption &&
+    request.architecture === undefined &&
+    !(await listsAny(launch, only.listOption, request.task))
+  )
+    throw new UserError(
+      `${only.name} is not in the program that was built: it may be behind a feature or an #if, or registered under another name. ` +
+        `Run the whole of "${unit.name}", and choose it with your own arguments.`,
+    );
+  return launch;
+}
+
+/** A harness that is asked for a test which it lacks runs nothing, and still succeeds. One that cannot list is believed. */
+async function listsAny({ program, args, cwd, env }: Launch, option: string, task: Task): Promise<boolean> {
+  const listed = await unlessRefused(() =>
+    printedBy([program, ...args, option], cwd, task, { env, stream: "stdout" }),
+  );
+  return listed?.replace(/^(Running main\(\) from|0 tests, 0 benchmarks).*/gm, "").trim() !== "";
 }
 
 /** For a target that holds the function. `line` is one of the function's, and only the last part of `name` is looked for. */

@@ -1,7 +1,7 @@
-// Sums up looks at a program's threads. A look stands for the time since the one before it.
+// Sums up looks at a program's threads. A look stands for the time that is nearer to it than to any other.
 
 import { getOrCreate, groupBy } from "../../base/collections";
-import { lengthOf, type Spans, type Waits, type WaitSite } from "../../model/waits";
+import { lengthOf, type Spans, TIMED_FUTEX, type Waits, type WaitSite } from "../../model/waits";
 
 /** One thread at one look, as /proc shows it. */
 export interface ThreadLook {
@@ -39,6 +39,7 @@ export const STACK_BYTES = 8192;
 const MAX_COPIES = 2000;
 const MAX_SITES = 200;
 const MAX_SPANS = 100_000;
+const FUTEX_TIMEOUT_FIELD = 4;
 /** perf gives this name to the process that it starts, until that process runs the program. */
 const NOT_STARTED = "perf-exec";
 
@@ -108,6 +109,8 @@ export class WaitLog {
   private readonly latest = new Map<number, { ran: string; wait: Wait }>();
   private readonly byPlace = new Map<string, Wait>();
   private readonly idle: Spans = [];
+  /** Those that the last look added to. Their ends are guesses until the next one. */
+  private open: Spans[] = [];
   private start?: number;
   private last?: number;
   private copies = 0;
@@ -125,16 +128,21 @@ export class WaitLog {
   /** `clock` is in seconds, from any origin. */
   add(clock: number, all: ThreadLook[]): void {
     const threads = all.filter(({ name, state }) => name !== NOT_STARTED && state !== "Z");
-    const before = this.last ?? clock;
+    const [before, middle] = [this.last ?? clock, ((this.last ?? clock) + clock) / 2];
     this.last = clock;
-    if (threads.length === 0) return;
-    this.start ??= (before + clock) / 2;
-    const [from, to] = [before, clock].map((time) =>
-      Number(Math.max(0, time - (this.start ?? 0)).toFixed(3)),
+    if (threads.length > 0) this.start ??= middle;
+    if (this.start === undefined) return;
+    const [from, seconds, to] = [middle, clock, clock + (clock - before) / 2].map((time) =>
+      Number((time - (this.start ?? 0)).toFixed(3)),
     );
+    for (const spans of this.open) spans[spans.length - 1][1] = from;
     const asleep = threads.filter(({ state }) => isAsleep(state));
-    if (asleep.length === threads.length) this.extend(this.idle, from, to);
-    for (const thread of asleep) this.extend(this.waitOf(thread, to).spans, from, to);
+    const isIdle = threads.length > 0 && asleep.length === threads.length;
+    const seen = [
+      ...(isIdle ? [this.idle] : []),
+      ...asleep.map((thread) => this.waitOf(thread, seconds).spans),
+    ];
+    this.open = seen.filter((spans) => this.extend(spans, from, to));
   }
 
   /** With `unwind`, each wait gets its frames. The copies of the stack are never part of the result. */
@@ -176,12 +184,16 @@ export class WaitLog {
       number === undefined
         ? undefined
         : Object.keys(SYSTEM_CALLS).find((name) => SYSTEM_CALLS[name][column] === number);
-    return known ?? (channel === "0" ? "" : channel);
+    const hasTimeout = known === "futex" && Number(syscall?.split(" ").at(FUTEX_TIMEOUT_FIELD)) !== 0;
+    return hasTimeout ? TIMED_FUTEX : (known ?? (channel === "0" ? "" : channel));
   }
 
-  private extend(spans: Spans, from: number, to: number): void {
+  /** False if there is no room for another span. */
+  private extend(spans: Spans, from: number, to: number): boolean {
     const last = spans.at(-1);
     if (last?.[1] === from) last[1] = to;
-    else if (to > from && this.spanCount++ < MAX_SPANS) spans.push([from, to]);
+    else if (this.spanCount++ < MAX_SPANS) spans.push([from, to]);
+    else return false;
+    return true;
   }
 }

@@ -157,7 +157,7 @@ export function kernel(answer: AnswerOf<"kernel">): AnswerWords {
 
 const WAIT_FIXES: Record<WaitKind, string | undefined> = {
   sleep: "Sleep less, or wait for the event itself instead of for a fixed time.",
-  lock: "Find what the thread that it waits for is doing, and hold locks for less time.",
+  lock: "Find why nothing ends this wait sooner. If it runs into its timeout, signal it, or shorten that.",
   io: "Make fewer and larger requests, or go on with other work while one is under way.",
   process: "Profile the program that it waits for, or run several at once.",
   other: undefined,

@@ -11,6 +11,10 @@ const MIN_LISTED_SHARE = 0.01;
 /** A timeline's table has at most this many rows. */
 const MAX_PHASES = 24;
 const ASLEEP = -1;
+/** Sleep is only seen now and then, so a stretch with more than this part of the usual samples is not called asleep. */
+const MOST_ASLEEP_LOAD = 0.25;
+/** A phase goes on while its function has this much of the cost of the one that leads. */
+const CLOSE_SECOND = 0.4;
 
 export function bucketTotals({ buckets, series }: Histogram): number[] {
   return buckets.map((_, bucket) => sumBy(series, ({ counts }) => counts[bucket] ?? 0));
@@ -71,21 +75,34 @@ export function useOfBytes(size: number, spans: ByteMap["rows"][number]["spans"]
 export function timelineTable({ seconds, series, lanes: [{ costs, asleep }] }: TimelinePlot): Table {
   const width = seconds / costs[0].length;
   const sumOver = (row: number[], slices: number[]): number => sumBy(slices, (slice) => row[slice]);
+  const totalOf = (slices: number[]): number => sumBy(costs, (row) => sumOver(row, slices));
+  const tallest = Math.max(...costs[0].map((_, slice) => totalOf([slice])));
+  const isAsleep = (slices: number[]): boolean =>
+    asleep !== undefined &&
+    sumOver(asleep, slices) > slices.length / 2 &&
+    totalOf(slices) <= MOST_ASLEEP_LOAD * tallest * slices.length;
   const leaderOf = (slices: number[]): number =>
-    sumOver(asleep ?? [], asleep ? slices : []) > slices.length / 2
-      ? ASLEEP
-      : (maxBy(costs.keys(), (index) => sumOver(costs[index], slices)) ?? 0);
+    isAsleep(slices) ? ASLEEP : (maxBy(costs.keys(), (index) => sumOver(costs[index], slices)) ?? 0);
+  const goesOn = (before: number, slices: number[]): boolean => {
+    const leader = leaderOf(slices);
+    return (
+      before === leader ||
+      (before !== ASLEEP &&
+        leader !== ASLEEP &&
+        sumOver(costs[before], slices) >= CLOSE_SECOND * sumOver(costs[leader], slices))
+    );
+  };
   const phases: number[][] = [];
   for (const part of groupBy(costs[0].keys(), (slice) =>
     Math.floor((slice * MAX_PHASES) / costs[0].length),
   ).values()) {
     const last = phases.at(-1);
-    if (last && leaderOf(last) === leaderOf(part)) last.push(...part);
+    if (last && goesOn(leaderOf(last), part)) last.push(...part);
     else phases.push(part);
   }
   const whole = sumBy(costs.flat(), Number);
   const rows = phases.map((slices): Cell[] => {
-    const [leader, total] = [leaderOf(slices), sumBy(costs, (row) => sumOver(row, slices))];
+    const [leader, total] = [leaderOf(slices), totalOf(slices)];
     const mostly =
       leader === ASLEEP
         ? "asleep"
