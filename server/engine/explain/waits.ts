@@ -80,5 +80,10 @@ function callSiteOf(profile: Profile, site: WaitSite): { place?: StackFrame; rou
   const frames = framesOf(profile, site.frames);
   const own = frames.findIndex((frame) => !isLibraryCall(frame));
   const callee = own > 0 ? frames[own - 1].host : undefined;
-  return own < 0 ? {} : { place: frames[own], routine: callee?.name ? callee.title : undefined };
+  return own < 0
+    ? {}
+    : {
+        place: frames[own],
+        routine: callee?.name ? callee.title.replace(/(?<=\w)(<…>|\(|@| \[clone).*/, "") : undefined,
+      };
 }
