@@ -4,7 +4,7 @@
 import type { WaitKind } from "../../api/timeline";
 import { overlapOf, type Spans, TIMED_FUTEX } from "../../model/waits";
 
-export interface Sleep {
+interface Sleep {
   kind: WaitKind;
   call: string;
   /** In order. A thread that woke and went back to the same wait has two that touch. */
