@@ -7,12 +7,11 @@ import { Measurer } from "../../server/engine/measurer";
 import { PROGRAMS, scratch } from "../support/files";
 import { run } from "../support/tools";
 
-const TRIALS = 100;
 const STEPS = 5_000_000;
-/** With a second thread, waits for a CPU cannot be taken off. Its trials are long, so they get less time than the default. */
+/** With a second thread, waits for a CPU cannot be taken off. Its trials are long, so there are few of them. */
 const KINDS = {
-  "one thread": { more: "", maxSeconds: undefined },
-  "work on a second thread": { more: " thread", maxSeconds: 10 },
+  "one thread": { more: "", count: 100 },
+  "work on a second thread": { more: " thread", count: 10 },
 };
 
 export async function benchAb() {
@@ -24,10 +23,10 @@ export async function benchAb() {
     spawn("bash", ["-c", burst], { cwd, detached: true, stdio: "ignore" }),
   );
   try {
-    for (const [kind, { more, maxSeconds }] of Object.entries(KINDS)) {
+    for (const [kind, { more, count }] of Object.entries(KINDS)) {
       for (const factor of [1, 1.05]) {
         const commands = [`./a ${STEPS}${more}`, `./b ${STEPS * factor}${more}`];
-        console.log(`${kind}, ${factor} times the work: ${await trials(commands, { cwd, maxSeconds })}`);
+        console.log(`${kind}, ${factor} times the work: ${await trials(commands, cwd, count)}`);
       }
     }
   } finally {
@@ -35,13 +34,13 @@ export async function benchAb() {
   }
 }
 
-async function trials([a, b]: string[], options) {
+async function trials([a, b]: string[], cwd: string, count: number) {
   const verdicts = { faster: 0, slower: 0, same: 0, inconclusive: 0 };
   let pairs = 0;
-  for (let trial = 0; trial < TRIALS; trial++) {
-    const result = await new Measurer().ab(a, b, { ...options, env: {} }, {});
+  for (let trial = 0; trial < count; trial++) {
+    const result = await new Measurer().ab(a, b, { cwd, env: {} }, {});
     verdicts[result.verdict]++;
     pairs += result.pairs;
   }
-  return `${JSON.stringify(verdicts)}, ${pairs / TRIALS} pairs on average, load ${os.loadavg()[0].toFixed(1)}`;
+  return `${JSON.stringify(verdicts)}, ${pairs / count} pairs on average, load ${os.loadavg()[0].toFixed(1)}`;
 }

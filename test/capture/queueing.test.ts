@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { watchQueueing } from "../../server/measure/capture/queueing";
+import { Host, LOCAL } from "../../server/measure/capture/host/host";
+import { Watch } from "../../server/measure/capture/watch";
+import { watchHere } from "../../server/measure/capture/watchHere";
 import { eventually, requires } from "../support/tools";
 
 describe("the time that a program waited for a CPU", () => {
@@ -16,7 +18,8 @@ describe("the time that a program waited for a CPU", () => {
       spawn("sh", ["-c", `${script} wait`], { detached: true }),
     );
     try {
-      const finish = watchQueueing(shells[0].pid);
+      const watch = new Watch(new Host(LOCAL), "x86_64");
+      const stop = watchHere(() => [shells[0].pid], watch);
       const pid = parseInt(String((await once(shells[0].stdout, "data"))[0]));
       const schedule = () =>
         fs
@@ -25,7 +28,8 @@ describe("the time that a program waited for a CPU", () => {
           .map((each) => Number(each) / 1e9);
       await eventually(() => assert.ok(schedule()[0] > 0.2));
       const [ran, queued] = schedule();
-      return { queued, ...finish({ wall: null, user: ran, system: 0 }).queueing };
+      stop();
+      return { queued, ...watch.withQueueing({ wall: null, user: ran, system: 0 }).queueing };
     } finally {
       for (const { pid } of shells) process.kill(-pid, "SIGKILL");
     }

@@ -65,11 +65,6 @@ describe("an emulated arm64 host", () => {
     assert.equal(stride, ROW_BYTES);
   });
 
-  it("times two commands in pairs with its own stopwatch, as a user who may not run perf", async () => {
-    const { verdict, ratio } = await json("ab", "as-user", "sleep 0.05", "sleep 0.4");
-    assert.deepEqual([verdict, ratio.value > 2 && ratio.value < 8], ["slower", true]);
-  });
-
   it("runs the package that was built here, beside this machine's code cache", () => {
     const input = run("tar", ["-c", "dist", "examples"], {
       cwd: unpackedPackage().folder,

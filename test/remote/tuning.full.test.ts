@@ -34,4 +34,9 @@ describe("the tuning loop on an emulated arm64 host", () => {
     await json("record", "graviton", "--upload", "--", "./phases");
     assertWaits(asmheatJson("timeline", ["perf.data"], { cwd: folder }), 0.45);
   });
+
+  it("times two commands in pairs with its own stopwatch, as a user who may not run perf", async () => {
+    const { verdict, ratio } = await json("ab", "as-user", "sleep 0.05", "sleep 0.4");
+    assert.deepEqual([verdict, ratio.value > 2 && ratio.value < 8], ["slower", true]);
+  });
 });

@@ -62,7 +62,7 @@ function runningIn(host: Host, reports: { name: string; value: string }[]): Runn
   const pid = valuesOf("first").at(0);
   if (valuesOf("denied").length > 0)
     throw new UserError(
-      `The container runs as another user, whom perf on ${host.name} may not watch. Give --sudo, or run it with --user.`,
+      `The container runs as another user, whom perf on ${host.name} may not watch. Give --sudo, or start it with docker's --user.`,
       { kind: "edit-target", field: "sudo" },
     );
   if (valuesOf("elsewhere").length > 0)
@@ -122,7 +122,7 @@ ${EXEC} ${command.replace(commandLine([mark]), () => `--cidfile=${JOB_FOLDER}${I
     if (running) return { running, finish };
     throw new UserError(
       early?.code === 0
-        ? "The container's command ended before perf could attach to it. Give it more work, and leave out --detach."
+        ? "The container's command ended before perf could attach to it. Give it more work, and leave out docker's --detach."
         : "The container did not start. See its output.",
       { kind: "show-output" },
     );
