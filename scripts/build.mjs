@@ -36,11 +36,22 @@ const withoutCapstoneNames = {
   },
 };
 
-/** The language server is a bundle of its own, which the other commands never load. */
-const serverBesideBundle = {
-  name: "server-beside-bundle",
+/** Each of these is a bundle of its own, which is loaded only when it is asked for. */
+const LATE_BUNDLES = {
+  server: "server/frontends/lsp/server.ts",
+  office: "server/report/office/office.ts",
+  mcp: "server/frontends/mcp/protocol.ts",
+};
+
+const lateBundlesBeside = {
+  name: "late-bundles-beside",
   setup(bundler) {
-    bundler.onResolve({ filter: /\/lsp\/server$/ }, () => ({ path: "./server.js", external: true }));
+    bundler.onResolve({ filter: /\/(server|office|protocol)$/ }, ({ kind, resolveDir, path: imported }) => {
+      if (kind !== "dynamic-import" && kind !== "require-call") return undefined;
+      const file = `${path.resolve(resolveDir, imported)}.ts`;
+      const name = Object.keys(LATE_BUNDLES).find((key) => path.resolve(LATE_BUNDLES[key]) === file);
+      return name && { path: `./${name}.js`, external: true };
+    });
   },
 };
 
@@ -124,13 +135,13 @@ export async function bundle({ write }) {
       minifyWhitespace: true,
       banner: { js: "(function (require, __filename, __dirname) {" },
       footer: { js: "})" },
-      plugins: [wasmBesideBundle, withoutCapstoneNames, serverBesideBundle, lazyBuiltins, sharedBuiltins],
+      plugins: [wasmBesideBundle, withoutCapstoneNames, lateBundlesBeside, lazyBuiltins, sharedBuiltins],
     }),
     build({
       ...common,
-      entryPoints: ["server/frontends/lsp/server.ts"],
-      outfile: "dist/server.js",
-      plugins: [wasmBesideBundle, withoutCapstoneNames],
+      entryPoints: LATE_BUNDLES,
+      outdir: "dist",
+      plugins: [wasmBesideBundle, withoutCapstoneNames, lateBundlesBeside],
     }),
   ]);
 }

@@ -15,7 +15,7 @@ packages=(
   chromium fonts-dejavu-core
   openssh-client openssh-server qemu-system-arm qemu-user cpio
 )
-! $is_full || packages+=(mold tcsh locales ninja-build)
+! $is_full || packages+=(mold tcsh locales ninja-build libreoffice-writer libreoffice-calc)
 command -v rustc >/dev/null || packages+=(rustc cargo)
 command -v go >/dev/null || packages+=(golang-go)
 

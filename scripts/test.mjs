@@ -13,7 +13,7 @@ import { readdirSync, readFileSync } from "node:fs";
 /** One more than CI has cores, since many tests wait for a timer or a link. */
 const LANES = 3;
 /** Each of these folders is run by a Mocha of its own, longest first. The other files make one more group. */
-const LONG_FOLDERS = ["remote", "tuning", "binary", "oracle", "capture", "stacks", "runs", "counters"];
+const LONG_FOLDERS = ["remote", "tuning", "mcp", "binary", "oracle", "capture", "stacks", "runs", "counters"];
 const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/m;
 
 const isFull = (file) => file.endsWith(".full.test.ts");

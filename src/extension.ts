@@ -2,6 +2,7 @@
 
 import type * as vscode from "vscode";
 import { registerActions } from "./actions";
+import { registerAgentTools } from "./agents";
 import { registerAnalyzeFunction } from "./analyzeFunction";
 import { registerCallers } from "./callers";
 import { registerColdBlockCommands } from "./coldBlocks";
@@ -86,6 +87,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showStatus(parts),
     restoreLastProfile(parts),
     registerWalkthrough(parts),
+    registerAgentTools(context),
   );
 }
 

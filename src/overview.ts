@@ -4,7 +4,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/api/pages";
+import { isWorksheet, type RenderedPage, REPORT_ENDINGS, type ReportFormat } from "../server/api/pages";
 import { ExportReportRequest, OverviewRequest } from "../server/api/requests/overview";
 import { command, offering, plain } from "./messages";
 import type { Parts } from "./parts";
@@ -18,6 +18,8 @@ const EXPORT_COMMAND = "asmheat.exportReport";
 const FORMATS: (vscode.QuickPickItem & { format: ReportFormat })[] = [
   { format: "html", label: "HTML", description: "One page with everything in it. Print it for a PDF" },
   { format: "md", label: "Markdown", description: "For a pull request or a wiki" },
+  { format: "docx", label: "Word", description: "A document to edit and hand in" },
+  { format: "xlsx", label: "Excel", description: "A workbook with numbers and formulas" },
   { format: "csv", label: "CSV", description: "Every function, for a spreadsheet" },
   { format: "pprof", label: "pprof", description: "For go tool pprof and fleet tools" },
 ];
@@ -51,7 +53,7 @@ async function exportReport(session: Session): Promise<void> {
   });
   if (!choice) return;
   const { format } = choice;
-  const notes = format === "html" || format === "md" ? await askForNotes() : "";
+  const notes = isWorksheet(format) ? await askForNotes() : "";
   if (notes === undefined) return;
   const uri = await vscode.window.showSaveDialog({
     title: "Export Report",
@@ -77,7 +79,7 @@ function askForNotes(): Thenable<string | undefined> {
 
 async function offerToOpen(uri: vscode.Uri, format: ReportFormat): Promise<void> {
   // A browser or a spreadsheet on the user's own machine cannot read a remote one's files.
-  const opensOutside = (format === "html" || format === "csv") && vscode.env.remoteName === undefined;
+  const opensOutside = format !== "md" && format !== "pprof" && vscode.env.remoteName === undefined;
   const action = opensOutside || format === "md" || format === "csv" ? "Open" : "Copy Path";
   if (!(await vscode.window.showInformationMessage(plain(`Wrote ${uri.fsPath}.`), action))) return;
   if (opensOutside) await vscode.env.openExternal(uri);

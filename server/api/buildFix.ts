@@ -54,6 +54,14 @@ export function buildFixOf(answer: Answer): BuildFix | undefined {
   return words && { ...fixOfWords(words, language), promised };
 }
 
+/** The user's own `flags`, or else the fix of the first answer that has one. */
+export function fixAmong(answers: Answer[], flags: string[] | undefined): BuildFix | undefined {
+  const language = answers.find((answer) => answer.function)?.language ?? "c";
+  return flags
+    ? fixOfWords(flags, language === "assembly" ? "c" : language)
+    : answers.flatMap((answer) => buildFixOf(answer) ?? []).at(0);
+}
+
 /** For Go, each word is `NAME=VALUE`. */
 export function fixOfWords(words: string[], language: keyof BuildFlags): BuildFix {
   const settings = Object.fromEntries(words.map((word) => word.split(/=(.*)/s, 2) as [string, string]));

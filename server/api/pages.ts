@@ -40,7 +40,14 @@ export function escapeHtml(text: string): string {
 export const REPORT_ENDINGS = {
   html: ["html", "htm"],
   md: ["md", "markdown"],
+  docx: ["docx"],
+  xlsx: ["xlsx"],
   csv: ["csv"],
   pprof: ["pb.gz", "pprof"],
 };
 export type ReportFormat = keyof typeof REPORT_ENDINGS;
+
+/** The others hold only the recording's own figures: no answer, listings, comparison or notes. */
+export function isWorksheet(format: ReportFormat): boolean {
+  return format !== "csv" && format !== "pprof";
+}

@@ -3,4 +3,4 @@
 import { commandsWith } from "./cli/commands";
 import { dispatch } from "./cli/dispatch";
 
-void dispatch(commandsWith(() => import("./lsp/server")));
+void dispatch(commandsWith({ lsp: () => import("./lsp/server"), mcp: () => import("./mcp/serve") }));

@@ -22,6 +22,8 @@ const CAUSE_NAMES: Record<Cause, string> = {
   unknown: "cannot tell why",
 };
 
+export const NO_CAUSE = "No one cause takes a notable part of the time.";
+
 const NAME_WIDTH = "Gain  ".length;
 /** It leaves room for the line and the cause after a long name. */
 const MAX_NAME_LENGTH = 36;
@@ -46,6 +48,14 @@ export function briefLines(answers: Answer[], options: BriefOptions): string[] {
       truncate(named("Then", answerLine(answer, options.namesFunction)), options.width),
     ),
   ];
+}
+
+/** The first answer as running text. */
+export function answerParagraph(answers: Answer[]): string {
+  const first = worthSaying(answers).at(0);
+  if (!first) return answers.length > 0 ? "" : NO_CAUSE;
+  const facts = answerFacts(first).map(({ name, text }) => `${name}: ${text}`);
+  return printable([`${whereText(first, true)}.`, ...facts].join(" "));
 }
 
 /** Where, why, the fix and the gain. */

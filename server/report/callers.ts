@@ -5,7 +5,8 @@ import { type Counts, formatPart, hasEnough, shareOf } from "../api/counts";
 import type { FunctionRef } from "../api/profile";
 import type { CallersAndCallees, CallSite, Neighbour } from "../api/stacks";
 import { countOf, formatCount } from "../base/text";
-import { addressSpan, muted, note, numeric, shareCell, sourceSpan } from "./page/content";
+import { shareCell } from "./page/amounts";
+import { addressSpan, muted, note, numeric, sourceSpan } from "./page/content";
 import type { Block, Cell, Page, Section, Span, Table } from "./page/model";
 import { briefLabel, estimateNote, placedLabel } from "./stacks";
 

@@ -3,6 +3,7 @@
 import type { CallsResult, Spread } from "../api/calls";
 import { countOf, formatCount } from "../base/text";
 import { formatAmount, settingFacts } from "./counters";
+import { countCell, measure } from "./page/amounts";
 import { numeric } from "./page/content";
 import type { Block, Cell, Section } from "./page/model";
 
@@ -50,8 +51,8 @@ function spreadTable(title: string, spreads: [string, Spread][], unit: CallsResu
   const titles = ["Calls", ...FIGURES.map(([name]) => name)];
   const rows = spreads.map(([name, spread]): Cell[] => [
     name,
-    formatCount(spread.calls),
-    ...FIGURES.map(([, key]) => figure(spread[key], unit)),
+    countCell(spread.calls),
+    ...FIGURES.map(([, key]) => ({ content: figure(spread[key], unit), amount: measure(spread[key], unit) })),
   ]);
   return {
     kind: "table",

@@ -5,8 +5,9 @@ import type { Setting } from "../api/results";
 import { withoutSecrets } from "../base/secrets";
 import { countOf, formatCount } from "../base/text";
 import { NANOSECONDS, TIME_UNITS } from "../base/timeUnits";
+import { measure, shareCell } from "./page/amounts";
 import { muted, numeric } from "./page/content";
-import type { Block, Cell, Facts, Section } from "./page/model";
+import type { Amount, Block, Cell, Facts, Section } from "./page/model";
 
 /** Runs that differ by more than this, in percent, are marked. */
 const NOISY_RSD = 5;
@@ -60,15 +61,50 @@ function significant(value: number): string {
   return value.toFixed(value >= 100 ? 1 : 2);
 }
 
-function counterTable({ counters, ratios }: StatResult): Block {
+/** What a ratio's quotient is multiplied by. The clocks count milliseconds, and a run's duration nanoseconds. */
+function scaleOf({ unit, name }: CounterRatio): number {
+  return { "%": 1, MPKI: 1000, GHz: 1e-6, "": name === "CPUs used" ? 1e6 : 1 }[unit];
+}
+
+/** Cycles and instructions are counted again with each group, and a ratio is of the runs of its own. */
+function ratioAmount(ratio: CounterRatio, means: Map<string, Amount>, groups: string[][]): Amount {
+  const isShare = ratio.unit === "%";
+  const value = isShare ? ratio.value / 100 : ratio.value;
+  const amount: Amount = {
+    value,
+    format: isShare ? "share" : "decimal",
+    unit: isShare ? ratio.name.replace("% ", "") : ratio.name,
+    name: "Ratio",
+  };
+  const [part, whole] = [means.get(ratio.numerator), means.get(ratio.denominator)];
+  const isApart =
+    groups.find((names) => names.includes(ratio.numerator))?.includes(ratio.denominator) === false;
+  if (!part || !whole || value === 0) return amount;
+  const scale = scaleOf(ratio);
+  const inSameRuns = (scale * part.value) / value;
+  const isMean = Math.abs(inSameRuns / whole.value - 1) < 1e-9;
+  if (!isMean && isApart) return amount;
+  const over = isMean ? whole : { ...measure(inSameRuns), name: "Divisor in the same runs" };
+  return { ...amount, formula: [part, "/", over, scale === 1 ? "" : `*${scale}`] };
+}
+
+function counterTable({ counters, ratios, groups }: StatResult): Block {
+  const means = new Map(
+    counters.flatMap(({ name, mean, unit }) => (mean === null ? [] : [[name, measure(mean, unit)] as const])),
+  );
   const rowOf = ({ name, status, mean, rsd, min, unit, coverage }: Counter): Cell[] => {
     if (mean === null || min === null) return [muted(name), muted(ABSENCES[status]), "", "", ""];
-    const remarks = ratios.filter(({ numerator }) => numerator === name).map(formatRatio);
+    const own = ratios.filter(({ numerator }) => numerator === name);
+    const remarks = own.map(formatRatio);
     if (coverage !== null && coverage < 1)
       remarks.push(`multiplexed: counted ${Math.floor(100 * coverage)}% of the time`);
-    const deviation: Cell =
-      rsd === null ? "" : { text: `±${rsd.toFixed(1)}%`, style: rsd > NOISY_RSD ? "worse" : undefined };
-    return [name, formatAmount(mean, unit), deviation, formatAmount(min, unit), remarks.join(", ")];
+    return [
+      name,
+      { content: formatAmount(mean, unit), amount: means.get(name) },
+      rsd === null ? "" : deviationCell(rsd),
+      { content: formatAmount(min, unit), amount: measure(min, unit) },
+      { content: remarks.join(", "), also: own.map((ratio) => ratioAmount(ratio, means, groups)) },
+    ];
   };
   const figures = ["Mean", "Deviation", "Minimum"].map(numeric);
   return {
@@ -78,10 +114,17 @@ function counterTable({ counters, ratios }: StatResult): Block {
   };
 }
 
+function deviationCell(rsd: number): Cell {
+  return {
+    content: { text: `±${rsd.toFixed(1)}%`, style: rsd > NOISY_RSD ? "worse" : undefined },
+    amount: { value: rsd / 100, format: "share" },
+  };
+}
+
 function topDownSection({ core, metrics, verdict }: TopDown): Section {
   const rows = metrics.map(({ title, depth, percent, of }): Cell[] => [
     { content: title, depth },
-    percent === null ? muted("not counted") : { content: `${percent.toFixed(1)}%`, bar: percent / 100 },
+    percent === null ? muted("not counted") : shareCell(percent / 100),
     muted(of),
   ]);
   const columns = [{ title: "Category" }, { title: "Share", isNumeric: true }, { title: "Of" }];

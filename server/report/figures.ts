@@ -1,11 +1,13 @@
 // What an event shows for a piece of code: a share of some whole, or for SPE's ratios a rate or a mean.
 
-import { type Counts, ENOUGH_SAMPLES, formatPart } from "../api/counts";
+import { type Counts, ENOUGH_SAMPLES, formatPart, hasEnough } from "../api/counts";
 import type { ProfileEvent } from "../api/event";
 import { fractionOf, quotientOf } from "../api/spe";
 import { sumBy } from "../base/collections";
 import { formatShare } from "../base/text";
 import { heatScale } from "./heat";
+import { count, quotient } from "./page/amounts";
+import type { Amount } from "./page/model";
 
 /** A function that gives the heat level of each of `items`' counts. Among a handful of samples, none is hot. */
 export function heatBy(event: ProfileEvent, items: { counts: Counts }[]): (counts: Counts) => number {
@@ -20,6 +22,26 @@ export function formatFigure(event: ProfileEvent, counts: Counts, whole: Counts,
   if (!event.ratio) return formatPart(counts, whole, event.index, decimals);
   const value = weightOf(event, counts);
   return event.ratio.unit === "rate" ? formatShare(value, decimals) : `${formatCycles(value)}cy`;
+}
+
+/** A function that gives `formatFigure`'s figures as numbers. Too few samples have none. `scope` says what the counts take in. */
+export function figureAmounts(
+  event: ProfileEvent,
+  whole: Counts,
+  scope = "",
+): (counts: Counts) => Amount | undefined {
+  const { ratio, label, index } = event;
+  const total = count(whole.periods[index], `${label}, period in all`);
+  return ({ periods, spe }) => {
+    if (!ratio)
+      return hasEnough(whole, index)
+        ? quotient(count(periods[index], `${label}, period ${scope}`.trim()), total)
+        : undefined;
+    if (!spe) return undefined;
+    const { amount, records } = fractionOf(ratio, spe);
+    const [sum, over] = [count(amount, `${ratio.name}, sum`), count(records, `${ratio.name}, records`)];
+    return quotient(sum, over, ratio.unit === "rate" ? "share" : "decimal");
+  };
 }
 
 /** An estimate starts with "~" where it reads otherwise than what was measured. It is no wider, to fit a gutter. */

@@ -41,5 +41,8 @@ export async function makeReport(
   const { limit = WORKSHEET_FUNCTIONS, listed = WORKSHEET_LISTINGS, notes, task } = options;
   const comparison = await options.compared();
   const page = worksheetPage(await source.overview(view, { limit, listed }, task), comparison, notes);
-  return format === "md" ? renderMarkdown(page) : renderDocument(page, readPageAssets());
+  if (format === "md") return renderMarkdown(page);
+  if (format === "html") return renderDocument(page, readPageAssets());
+  const { renderExcel, renderWord } = await import("./office/office");
+  return format === "docx" ? renderWord(page) : renderExcel(page);
 }

@@ -6,11 +6,12 @@ import { causeOf, isSystemError, UserError } from "../base/errors";
 import { hasMagic, unlessUnreadable } from "../base/inputFile";
 import { SHAREABLE, writeWhole } from "../base/wholeFile";
 
-/** No report starts like these, so a file that does was named by mistake. */
+const ZIP_START = "PK\x03\x04";
+/** A file that starts like these was named by mistake, unless it is an earlier report for Word or Excel. */
 const PRECIOUS = [
   { start: "PERFILE2", kind: "a recording" },
   { start: "\x7fELF", kind: "a binary" },
-  { start: "PK\x03\x04", kind: "an exported run or another archive" },
+  { start: ZIP_START, kind: "an exported run or another archive" },
 ];
 
 /** Refuses to write over `inputs`, which are files or runs' folders, by any name or link, or over any recording. */
@@ -27,6 +28,7 @@ export function requireHarmless(output: string, inputs: (string | undefined)[]):
   if (unlessUnreadable(() => fs.statSync(output).isDirectory())) refuse("a folder");
   if (isRead(output)) refuse("what the report is made from");
   if (fs.existsSync(output) && isRead(path.dirname(output))) refuse("part of a kept run");
+  if (hasMagic(output, ZIP_START) && /\.(docx|xlsx)$/i.test(output)) return;
   for (const { start, kind } of PRECIOUS) if (hasMagic(output, start)) refuse(kind);
 }
 

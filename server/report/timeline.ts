@@ -3,6 +3,7 @@
 import { NARROW_TIME_COMMAND } from "../api/constants";
 import type { ThreadName, Timeline, Wait, Waiting, WaitKind } from "../api/timeline";
 import type { Problem } from "../base/problem";
+import { measure } from "./page/amounts";
 import { buttons, functionSpan, note, numeric, prose, sourceSpan } from "./page/content";
 import type { Block, Section } from "./page/model";
 
@@ -46,17 +47,18 @@ export function waitsSection({ waits, gap }: Waiting): Section {
     { title: "What it did" },
     { title: "Called from" },
   ];
-  const rows = waits
-    .slice(0, MAX_WAITS)
-    .map((wait) => [
-      threadText(wait.thread),
-      ...[wait.seconds, wait.idleSeconds].map((seconds) => `~${seconds.toFixed(2)} s`),
-      prose(waitText(wait)),
-      [
-        ...(wait.function ? [functionSpan(wait.function), " "] : []),
-        ...(wait.source ? [sourceSpan(wait.source)] : []),
-      ],
-    ]);
+  const rows = waits.slice(0, MAX_WAITS).map((wait) => [
+    threadText(wait.thread),
+    ...[wait.seconds, wait.idleSeconds].map((seconds) => ({
+      content: `~${seconds.toFixed(2)} s`,
+      amount: { ...measure(seconds, "s"), isEstimate: true },
+    })),
+    prose(waitText(wait)),
+    [
+      ...(wait.function ? [functionSpan(wait.function), " "] : []),
+      ...(wait.source ? [sourceSpan(wait.source)] : []),
+    ],
+  ]);
   const more = waits.length > MAX_WAITS ? ` ${waits.length - MAX_WAITS} shorter waits are left out.` : "";
   const basis = `These are estimates, from looks at the threads during the run. "All asleep" is the part in which no thread ran.${more}`;
   return {

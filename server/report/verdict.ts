@@ -8,6 +8,9 @@ import type { Verdict } from "../api/verdict";
 import { verdictLine } from "./ab";
 import { limitLine, rangeText } from "./briefAnswers";
 
+export const NO_VERDICT =
+  "There is no verdict: that takes this run and an earlier one of the same command, both ended with status 0.";
+
 /** "1.8x faster (1.7-1.9). Now limited by memory at line 40 of grid.c." `answers` are the new build's. */
 export function changeLine(verdict: Verdict, answers: Answer[]): string {
   return [changeText(verdict), verdict.kind === "unchanged" ? "" : limitLine(answers)]

@@ -66,7 +66,7 @@ describe("report, of the bundled recording", () => {
     assertFails(
       ["report", BUNDLED, "--format", "csv", "--baseline", BUNDLED],
       2,
-      /--baseline is for html and md/,
+      /--baseline is for html, md/,
     );
     assertFails(["report", BUNDLED, "--format", "csv", "-o", path.join(BUNDLED, "x")], 1, /Cannot write/);
   });

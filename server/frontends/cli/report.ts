@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { MAX_NOTES_BYTES } from "../../api/constants";
-import { REPORT_ENDINGS, type ReportFormat } from "../../api/pages";
+import { isWorksheet, REPORT_ENDINGS, type ReportFormat } from "../../api/pages";
 import { UserError } from "../../base/errors";
 import { formatSize, printable } from "../../base/text";
 import { makeReport, WORKSHEET_FUNCTIONS, WORKSHEET_LISTINGS } from "../../report/formats";
@@ -22,11 +22,12 @@ import {
 import { oneOf, onlyFile, text, trimmed, wholeNumber } from "./parsers";
 
 const FORMATS = Object.keys(REPORT_ENDINGS) as ReportFormat[];
+const BINARY_FORMATS: ReportFormat[] = ["docx", "xlsx", "pprof"];
 const STDOUT = "-";
 
 const formatName: Parse<ReportFormat> = (given, flag) => oneOf(FORMATS)(given.toLowerCase(), flag);
 
-/** These are for HTML and Markdown alone. */
+/** These are not for CSV and pprof. */
 const WORKSHEET_OPTIONS = {
   baseline: option("--baseline <FILE>", "Compare with this recording or run", text),
   notes: list("--notes <TEXT>", "Add a note (repeatable)", text),
@@ -44,10 +45,14 @@ const WORKSHEET_OPTIONS = {
 };
 
 export const reportCommand = command({
-  summary: "Write a report to share: HTML, Markdown, CSV or pprof",
-  usage: ["FILE --format html|md|csv|pprof -o OUT [options]"],
+  summary: "Write a report to share: HTML, Markdown, Word, Excel, CSV or pprof",
+  usage: ["FILE --format html|md|docx|xlsx|csv|pprof -o OUT [options]"],
   options: {
-    format: option("--format <FORMAT>", "html, md, csv or pprof (default: by OUT's ending)", formatName),
+    format: option(
+      "--format <FORMAT>",
+      "html, md, docx, xlsx, csv or pprof (default: by OUT's ending)",
+      formatName,
+    ),
     output: option("-o, --output <OUT>", "The file to write (default: stdout)", text),
     ...WORKSHEET_OPTIONS,
     ...HEAT_OPTIONS,
@@ -101,11 +106,11 @@ function formatOf(output: string): ReportFormat {
   const endsIn = (ending: string): boolean => output.toLowerCase().endsWith(`.${ending}`);
   const format = FORMATS.find((format) => REPORT_ENDINGS[format].some(endsIn));
   if (format) return format;
-  throw new UsageError("Choose a format with --format: html, md, csv or pprof.");
+  throw new UsageError("Choose a format with --format: html, md, docx, xlsx, csv or pprof.");
 }
 
 function checkOutput(format: ReportFormat, output: string, isJson: boolean): void {
-  const needsFile = isJson || (format === "pprof" && process.stdout.isTTY);
+  const needsFile = isJson || (BINARY_FORMATS.includes(format) && process.stdout.isTTY);
   if (output === "" || (output === STDOUT && needsFile))
     throw new UsageError("Name the file to write with -o.");
 }
@@ -114,9 +119,9 @@ function checkWorksheetOptions(format: ReportFormat, values: Values<typeof WORKS
   const given = (Object.keys(WORKSHEET_OPTIONS) as (keyof typeof values)[]).find(
     (key) => values[key] !== undefined,
   );
-  if (given && format !== "html" && format !== "md")
+  if (given && !isWorksheet(format))
     throw new UsageError(
-      `${WORKSHEET_OPTIONS[given].option.long} is for html and md. A ${format} report holds only the recording's own figures.`,
+      `${WORKSHEET_OPTIONS[given].option.long} is for html, md, docx and xlsx. A ${format} report holds only the recording's own figures.`,
     );
 }
 

@@ -1,15 +1,14 @@
 // `try`, and the verdict that `record --verdict` ends with: what a flag or an edit gained.
 
 import { split } from "shlex";
-import { type BuildFix, buildFixOf, fixOfWords, sideEffectOf } from "../../api/buildFix";
-import type { Answer } from "../../api/explain";
+import { fixAmong, sideEffectOf } from "../../api/buildFix";
 import type { HostChoice, Launch } from "../../api/measuring";
 import { DEFAULT_VIEW } from "../../api/profile";
 import { UserError } from "../../base/errors";
 import { printable } from "../../base/text";
 import { Session } from "../../engine/session";
 import { abNotes, abSections } from "../../report/ab";
-import { changeLine, triedLine } from "../../report/verdict";
+import { changeLine, NO_VERDICT, triedLine } from "../../report/verdict";
 import { choicesOf, PAIR_OPTIONS } from "./ab";
 import { command, option, type Parse, UsageError } from "./command";
 import { printJson, printPage, printProblems, withProgress } from "./console";
@@ -58,6 +57,7 @@ export const tryCommand = command({
     });
     const session = await withProgress((task) => Session.open({ path: file, ...searchPaths(values) }, task));
     const fix = fixAmong(await withProgress((task) => session.answers(DEFAULT_VIEW, task)), values.flags);
+    if (!fix) throw new UserError("No answer's fix is a build flag. Name your own with --flags.");
     const tried = await withMeasurer(async (measurer, task, progress) => {
       const launch = (await prepare(measurer, task, progress)) as Launch;
       const trial = {
@@ -77,15 +77,6 @@ export const tryCommand = command({
   },
 });
 
-function fixAmong(answers: Answer[], flags: string[] | undefined): BuildFix {
-  const language = answers.find((answer) => answer.function)?.language ?? "c";
-  const fix = flags
-    ? fixOfWords(flags, language === "assembly" ? "c" : language)
-    : answers.flatMap((answer) => buildFixOf(answer) ?? []).at(0);
-  if (fix) return fix;
-  throw new UserError("No answer's fix is a build flag. Name your own with --flags.");
-}
-
 export async function printVerdict(
   session: Session,
   options: HostChoice & { launch: Launch },
@@ -95,8 +86,6 @@ export async function printVerdict(
   const verdict = await withMeasurer((measurer, task) =>
     measurer.verdictOf(session, { host, sshConfig, sudo, launch }, task),
   );
-  const line = verdict
-    ? changeLine(verdict, await session.answers(DEFAULT_VIEW))
-    : "There is no verdict: that takes this run and an earlier one of the same command, both ended with status 0.";
+  const line = verdict ? changeLine(verdict, await session.answers(DEFAULT_VIEW)) : NO_VERDICT;
   stream.write(`\n${printable(line)}\n`);
 }

@@ -13,11 +13,11 @@ import { baseName, countOf, truncate } from "../../base/text";
 import { rowsAroundHeaviest } from "../excerpt";
 import { heatScale } from "../heat";
 import { codeText } from "../listing/codeText";
+import { measure } from "../page/amounts";
 import { note } from "../page/content";
-import type { Block, Code } from "../page/model";
+import type { Block, CodeLine } from "../page/model";
 import { amountText } from "./figures";
 
-type Line = Code["panes"][number]["lines"][number];
 type AlignedRow = ComparedListings["rows"][number];
 
 /** Rows this near to one with samples are kept. */
@@ -30,7 +30,7 @@ const MAX_CODE_LENGTH = 64;
 const MAX_FILE_LENGTH = 12;
 const CHANGE_MARKS: Pair<string> = { before: "-", after: "+" };
 /** A renderer may give an empty line no height. */
-const BLANK: Line = { text: " " };
+const BLANK: CodeLine = { text: " " };
 
 export function listingBlocks(
   { panes: sides, rows }: ComparedListings,
@@ -44,20 +44,26 @@ export function listingBlocks(
   const panes = mapPair(labels, ([label], side) => {
     const pane = sides[side];
     const textOf = pane && instructionTexts(pane.code);
-    const lines = folded.map((row): Line => {
+    const lines = folded.map((row): CodeLine => {
       if (typeof row === "number")
         return { text: `${" ".repeat(COST_WIDTH)}   ⋯ ${countOf(row, "colder row")}` };
       const [index, amount] = [row.indexes[side], row.amounts[side]];
       if (!pane || index === undefined) return BLANK;
       const instruction = pane.code.instructions[index];
       const cost = (amount > 0 ? amountText(amount, sampled.unit) : "").padStart(COST_WIDTH);
+      const code = `${hasMarks && !row.isSame ? CHANGE_MARKS[side] : " "} ${textOf?.(instruction)}`;
       return {
-        text: `${cost} ${hasMarks && !row.isSame ? CHANGE_MARKS[side] : " "} ${textOf?.(instruction)}`,
+        text: `${cost} ${code}`,
+        split: { amounts: [amount > 0 ? measure(amount, sampled.unit) : undefined], code },
         heat: heatOf(amount),
         link: side === "after" ? { function: pane.code.function, address: instruction.address } : undefined,
       };
     });
-    return { title: `${side === "before" ? "Before" : "After"}: ${paneTitle(pane)}, ${label}`, lines };
+    return {
+      title: `${side === "before" ? "Before" : "After"}: ${paneTitle(pane)}, ${label}`,
+      figures: [sampled.title],
+      lines,
+    };
   });
   const marks = hasMarks ? " Those that only one side has are marked - and +." : "";
   const text = `Each row has an instruction's ${sampled.title} as sampled, its address, and the innermost of your source lines.${marks}`;

@@ -6,11 +6,13 @@ import {
   type FunctionChange,
   isSignificant,
   type LineChange,
+  relativeChange,
   type Times,
 } from "../../api/comparison";
 import { baseName, countOf, truncate } from "../../base/text";
-import { note, numeric } from "../page/content";
-import type { Block, Cell, Span, Table } from "../page/model";
+import { measure } from "../page/amounts";
+import { muted, note, numeric } from "../page/content";
+import type { Amount, Block, Cell, Span, Table, Text } from "../page/model";
 import { amountText, differenceText, marginText, percentText, tinted, verdictText } from "./figures";
 
 const MAX_SOURCE_LENGTH = 50;
@@ -65,11 +67,11 @@ export function figureTable(heading: string, figures: Figure[]): Block[] {
   const pText = (p: number | undefined): string =>
     p === undefined ? "" : p < SMALLEST_P ? `<${SMALLEST_P}` : p.toFixed(3);
   const columns = [{ title: heading }, ...FIGURE_COLUMNS, numeric("Runs"), numeric("Welch's p")];
-  const rows = figures.map(({ title, unit, runs, p, change }) => [
+  const rows = figures.map(({ title, unit, runs, p, change }): Cell[] => [
     title,
     ...figureCells(change, unit),
     `${runs.before}, ${runs.after}`,
-    pText(p),
+    { content: pText(p), amount: p === undefined ? undefined : measure(p) },
   ]);
   return rows.length > 0 ? [{ kind: "table", columns, rows }] : [];
 }
@@ -96,13 +98,20 @@ function placeText(row: LineChange): string {
 
 /** With `hasMoved`, one side counts the code in its caller, so that "better" or "worse" would say nothing of the code. */
 function figureCells(change: Change, unit: string, hasMoved = false): Cell[] {
-  const judged = (text: string): Cell => (hasMoved ? text : tinted(text, change));
+  const judged = (text: string): Text => (hasMoved ? text : tinted(text, change));
+  const [before, after] = [measure(change.before, unit), measure(change.after, unit)];
+  const difference = { ...measure(change.after - change.before, unit), formula: [after, "-", before] };
+  const relative: Amount = {
+    value: relativeChange(change),
+    format: "change",
+    formula: [after, "/", before, "-1"],
+  };
   return [
-    amountText(change.before, unit),
-    amountText(change.after, unit),
-    judged(differenceText(change, unit)),
-    judged(percentText(change)),
-    { text: marginText(change, unit), style: "muted" },
+    { content: amountText(change.before, unit), amount: before },
+    { content: amountText(change.after, unit), amount: after },
+    { content: judged(differenceText(change, unit)), amount: difference },
+    { content: judged(percentText(change)), amount: change.before > 0 ? relative : undefined },
+    { content: muted(marginText(change, unit)), amount: measure(change.margin, unit) },
     judged(hasMoved ? "moved" : verdictText(change)),
   ];
 }

@@ -5,6 +5,7 @@ import {
   answerFacts,
   causeText,
   nameOf,
+  NO_CAUSE,
   shareText,
   spreadText,
   whereText,
@@ -14,7 +15,7 @@ import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
 import { answerWords } from "./words";
 
-const NOTHING = 'No one cause takes a notable part of the time. "asmheat top" shows how it is spread.';
+const NOTHING = `${NO_CAUSE} "asmheat top" shows how it is spread.`;
 
 export function explanationSections({ answers }: Explanation): Section[] {
   if (answers.length === 0) return [{ title: "", blocks: [note(NOTHING)] }];

@@ -1,7 +1,7 @@
 // Lays out a listing as rows of text. The editor, the terminal and reports show the same rows.
 
 import { formatPart } from "../../api/counts";
-import type { ColdRun, ListedFrame, ListingPreview } from "../../api/listing";
+import type { ColdRun, FunctionListing, ListedFrame, ListingPreview } from "../../api/listing";
 import { countOf, printable } from "../../base/text";
 import { heatBy } from "../figures";
 import { heatScale } from "../heat";
@@ -47,6 +47,19 @@ export function rowsOf(listing: ListingPreview, options: RowOptions, layout?: La
   const rows: ListingRow[] = [];
   forEachRow(listing, options, (row) => rows.push(row), layout);
   return rows;
+}
+
+/** The heads of the columns, and the rows from one loop's start to its last instruction. */
+export function rowsOfLoop(rows: ListingRow[], { analysis }: FunctionListing, loop: number): ListingRow[] {
+  const { first, last } = analysis.loops[loop];
+  const isIn = (index: number): boolean => first.index <= index && index <= last.index;
+  const holds = (row: ListingRow): boolean =>
+    row.kind === "instruction"
+      ? isIn(row.index)
+      : row.kind === "cold" && (isIn(row.run.first) || isIn(row.run.last));
+  const heading = rows.findIndex((row) => row.kind === "loop" && row.loop === loop);
+  const [start, end] = [heading < 0 ? rows.findIndex(holds) : heading, rows.findLastIndex(holds)];
+  return rows.filter(({ kind }, line) => kind === "columns" || (start <= line && line <= end));
 }
 
 export function forEachRow(

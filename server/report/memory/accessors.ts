@@ -5,6 +5,7 @@ import { hexDigits } from "../../base/address";
 import { sumBy } from "../../base/collections";
 import { truncate } from "../../base/text";
 import { formatCycles } from "../figures";
+import { measure } from "../page/amounts";
 import { sourceSpan } from "../page/content";
 import type { Cell, Table } from "../page/model";
 
@@ -48,7 +49,7 @@ export function meanCycles(items: Timed[]): number | null {
   return timed > 0 ? sumBy(items, ({ cycles }) => cycles) / timed : null;
 }
 
-export function meanCyclesText(items: Timed[]): string {
+export function meanCyclesCell(items: Timed[]): Cell {
   const mean = meanCycles(items);
-  return mean === null ? "" : formatCycles(mean);
+  return mean === null ? "" : { content: formatCycles(mean), amount: measure(mean) };
 }

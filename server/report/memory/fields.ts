@@ -4,7 +4,8 @@ import type { FieldCost, Fields, TypeCost } from "../../api/fields";
 import { maxBy } from "../../base/collections";
 import { countOf, formatShare, listSome, truncate } from "../../base/text";
 import { heatScale } from "../heat";
-import { note, numeric, prose, shareCell, sourceSpan } from "../page/content";
+import { shareCell } from "../page/amounts";
+import { note, numeric, prose, sourceSpan } from "../page/content";
 import type { Block, Code, Section, Table } from "../page/model";
 
 export const DEFAULT_TYPES_SHOWN = 5;
@@ -37,6 +38,14 @@ export function fieldsSections(fields: Fields, limit = DEFAULT_TYPES_SHOWN): Sec
     },
     ...types.slice(0, limit).map((type) => ({ title: type.name, blocks: typeBlocks(type, fields) })),
   ];
+}
+
+/** The costliest type, and what to do about it. */
+export function fieldsSummary({ types }: Fields): string {
+  const type = types.at(0);
+  if (!type) return NO_TYPES;
+  const costliest = maxBy(type.fields, ({ share }) => share)?.name;
+  return `Accesses to \`${type.name}\` take ${formatShare(type.share)} of the run, most of it for \`${costliest}\`. ${adviceOf(type) ?? "No other layout of it would save cache lines."}`;
 }
 
 function captionOf({ event, accessShare, namedShare }: Fields): string {

@@ -4,10 +4,11 @@ import { fieldsIn, type LineAccess, type SharedLine, type Sharing } from "../../
 import { formatAddress } from "../../base/address";
 import { groupBy, sumBy } from "../../base/collections";
 import { baseName, countOf, formatCount, listSome } from "../../base/text";
-import { note, numeric, prose, shareCell, sourceSpan } from "../page/content";
+import { count, countCell, quotient, shareCell } from "../page/amounts";
+import { note, numeric, prose, sourceSpan } from "../page/content";
 import type { Block, ByteMap, Cell, Facts, Section, Table } from "../page/model";
 import { byteRange } from "../page/plotTables";
-import { ACCESSOR_COLUMNS, accessorCells, inPage, meanCyclesText } from "./accessors";
+import { ACCESSOR_COLUMNS, accessorCells, inPage, meanCyclesCell } from "./accessors";
 import { adviceFor, summaryOf } from "./advice";
 
 export const DEFAULT_LINES_SHOWN = 10;
@@ -40,6 +41,7 @@ export function sharingSections(sharing: Sharing, limit: number, notes: Sharing[
 }
 
 function ranking({ lines, peerHits }: Sharing): Table {
+  const allHits = count(peerHits, "All peer hits");
   const figures = ["Peer hits", "Of all", "Samples", "Mean cycles", "Threads", "CPUs"];
   return {
     kind: "table",
@@ -50,17 +52,17 @@ function ranking({ lines, peerHits }: Sharing): Table {
       ...figures.map((title, index) => ({ ...numeric(title), isMinor: index >= MAIN_FIGURES })),
     ],
     rows: lines.map((line, index): Cell[] => {
-      const share = line.peerHits / (peerHits || 1);
+      const [hits, cpus] = [count(line.peerHits), cpusOf(line.accesses).length];
       return [
-        String(index + 1),
+        countCell(index + 1),
         line.isMixed ? "false and true" : line.kind,
         { text: nameOf(line), style: "code" },
-        formatCount(line.peerHits),
-        shareCell(share),
-        formatCount(line.samples),
-        meanCyclesText(line.accesses),
-        String(new Set(line.accesses.map(({ user }) => user)).size),
-        String(cpusOf(line.accesses).length || ""),
+        countCell(hits),
+        shareCell(quotient(hits, allHits)),
+        countCell(line.samples),
+        meanCyclesCell(line.accesses),
+        countCell(new Set(line.accesses.map(({ user }) => user)).size),
+        cpus > 0 ? countCell(cpus) : "",
       ];
     }),
   };
@@ -136,9 +138,9 @@ function instructionTable({ accesses, fields }: SharedLine): Table {
         ]
       : []),
     same[0].writes ? "write" : "read",
-    formatCount(samplesOf(same)),
-    formatCount(peerHitsOf(same)),
-    meanCyclesText(same),
+    countCell(samplesOf(same)),
+    countCell(peerHitsOf(same)),
+    meanCyclesCell(same),
     listSome(cpusOf(same).map(String), 4),
     ...accessorCells(same[0].accessor),
   ]);

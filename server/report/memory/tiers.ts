@@ -2,10 +2,11 @@
 
 import type { Tier, TierName, Tiers } from "../../api/memory";
 import { sumBy } from "../../base/collections";
-import { countOf, formatCount, formatShare } from "../../base/text";
-import { note, numeric, shareCell } from "../page/content";
+import { countOf, formatShare } from "../../base/text";
+import { count, countCell, quotient, shareCell } from "../page/amounts";
+import { note, numeric } from "../page/content";
 import type { Block, Cell, Histogram, Section, Table } from "../page/model";
-import { ACCESSOR_COLUMNS, accessorCells, meanCyclesText } from "./accessors";
+import { ACCESSOR_COLUMNS, accessorCells, meanCyclesCell } from "./accessors";
 
 const TITLES: Record<TierName, string> = {
   l1: "L1",
@@ -51,8 +52,9 @@ function headline({ loads, tiers }: Tiers): string {
 }
 
 function tierTable({ loads, tiers, leavesOutWait }: Tiers): Table {
-  const cycles = cyclesOf(tiers);
-  const figure = (value: number | undefined): string => (value === undefined ? "" : formatCount(value));
+  const [cycles, allLoads] = [count(cyclesOf(tiers), "All cycles"), count(loads, "All loads")];
+  const counts = tiers.map((tier) => count(tier.loads));
+  const figure = (value: number | undefined): Cell => (value === undefined ? "" : countCell(value));
   const titles = ["Loads", "Share", "Median cycles", "90th percentile", "Share of cycles"];
   return {
     kind: "table",
@@ -60,13 +62,13 @@ function tierTable({ loads, tiers, leavesOutWait }: Tiers): Table {
       { title: "Data from" },
       ...[...titles, ...(leavesOutWait ? ["Median with wait"] : [])].map(numeric),
     ],
-    rows: tiers.map((tier): Cell[] => [
+    rows: tiers.map((tier, index): Cell[] => [
       titleOf(tier),
-      formatCount(tier.loads),
-      shareCell(tier.loads / loads),
+      countCell(counts[index]),
+      shareCell(quotient(counts[index], allLoads)),
       figure(tier.median),
       figure(tier.p90),
-      tier.timed > 0 ? shareCell(tier.cycles / (cycles || 1)) : "",
+      tier.timed > 0 ? shareCell(quotient(count(tier.cycles, "Cycles"), cycles)) : "",
       ...(leavesOutWait ? [figure(tier.medianTotal)] : []),
     ]),
   };
@@ -85,7 +87,7 @@ function histogramOf({ tiers, buckets }: Tiers): Histogram[] {
 }
 
 function loadTable({ costliest, tiers }: Tiers): Table {
-  const cycles = cyclesOf(tiers) || 1;
+  const cycles = count(cyclesOf(tiers), "All cycles");
   return {
     kind: "table",
     columns: [
@@ -94,9 +96,9 @@ function loadTable({ costliest, tiers }: Tiers): Table {
       ...ACCESSOR_COLUMNS,
     ],
     rows: costliest.map((load) => [
-      shareCell(load.cycles / cycles),
-      formatCount(load.loads),
-      meanCyclesText([load]),
+      shareCell(quotient(count(load.cycles, "Cycles"), cycles)),
+      countCell(load.loads),
+      meanCyclesCell([load]),
       TITLES[load.mainTier],
       ...accessorCells(load.accessor),
     ]),

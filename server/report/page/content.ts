@@ -3,7 +3,7 @@
 import type { FunctionRef } from "../../api/profile";
 import type { SourceLine } from "../../api/source";
 import { type ElfAddress, hexDigits } from "../../base/address";
-import { baseName, formatShare, printable, truncate } from "../../base/text";
+import { baseName, printable, truncate } from "../../base/text";
 import type { Cell, Paragraph, Span, Table, Text } from "./model";
 
 /** Above any sentence of ours. Only the names of heavily templated functions are longer. */
@@ -68,10 +68,6 @@ export function muted(text: string): Span {
 
 export function numeric(title: string): Table["columns"][number] {
   return { title, isNumeric: true };
-}
-
-export function shareCell(share: number): Cell {
-  return { content: formatShare(share), bar: share };
 }
 
 export function sourceSpan({ file, line, source }: SourceLine): Span {

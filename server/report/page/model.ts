@@ -1,5 +1,5 @@
 // What a page says, apart from how it looks. Each feature builds sections once, and they are rendered for the
-// editor, as a report in HTML or Markdown, and for the terminal. All strings are plain text: renderers escape them.
+// editor, as a report in each format, and for the terminal. All strings are plain text: renderers escape them.
 
 import type { FunctionRef } from "../../api/profile";
 import type { ElfAddress } from "../../base/address";
@@ -62,13 +62,38 @@ export interface Table {
   rows: Cell[][];
 }
 
-/** `bar`, from 0 to 1, is drawn beside the text. `depth` indents it. */
-export type Cell = Text | { content: Text; bar?: number; depth?: number };
+/**
+ * `bar`, from 0 to 1, is drawn beside the text. `depth` indents it. In a spreadsheet, `amount` takes the place of the
+ * text, and each of `also` gets a column of its own.
+ */
+export type Cell = Text | { content: Text; bar?: number; depth?: number; amount?: Amount; also?: Amount[] };
 
-/** One pane of code, or several side by side. `heat` is a level, from 0 to `HEAT_LEVELS`. */
+/** The number behind some text, unrounded. */
+export interface Amount {
+  value: number;
+  /** A share and a change are fractions, and are shown as percentages. */
+  format: "count" | "decimal" | "share" | "change";
+  unit?: string;
+  isEstimate?: boolean;
+  /** How it follows from other amounts: operators, and operands between them. */
+  formula?: (string | Amount)[];
+  /** The title of the column that it gets if no cell shows it. */
+  name?: string;
+}
+
+/** One pane of code, or several side by side. `figures` names the amounts of its lines. */
 export interface Code {
   kind: "code";
-  panes: { title?: string; lines: { text: string; heat?: number; link?: Link }[] }[];
+  panes: { title?: string; figures?: string[]; lines: CodeLine[] }[];
+}
+
+export interface CodeLine {
+  text: string;
+  /** A level, from 0 to `HEAT_LEVELS`. */
+  heat?: number;
+  link?: Link;
+  /** For a spreadsheet: the figures that the text starts with, and the rest of it. */
+  split?: { amounts: (Amount | undefined)[]; code: string };
 }
 
 /** Bars stacked by series. Each series has a count for every bucket. */

@@ -2,7 +2,8 @@
 
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { formatCount, formatShare } from "../../base/text";
-import { numeric, shareCell } from "./content";
+import { count, countCell, quotient, shareCell } from "./amounts";
+import { numeric } from "./content";
 import type { ByteMap, Cell, Flame, FlameNode, Histogram, Table, TimelinePlot } from "./model";
 
 /** A flame graph's table lists the frames from this share on. */
@@ -30,8 +31,8 @@ export function histogramTable(histogram: Histogram): Table {
     columns: titles.map(numeric),
     rows: histogram.buckets.map((label, bucket) => [
       label,
-      ...parts.map(({ counts }) => (counts[bucket] ? formatCount(counts[bucket]) : "")),
-      { content: formatCount(totals[bucket]), bar: totals[bucket] / tallest },
+      ...parts.map(({ counts }) => (counts[bucket] ? countCell(counts[bucket]) : "")),
+      { content: formatCount(totals[bucket]), bar: totals[bucket] / tallest, amount: count(totals[bucket]) },
     ]),
   };
 }
@@ -100,7 +101,7 @@ export function timelineTable({ seconds, series, lanes: [{ costs, asleep }] }: T
     if (last && goesOn(leaderOf(last), part)) last.push(...part);
     else phases.push(part);
   }
-  const whole = sumBy(costs.flat(), Number);
+  const whole = count(sumBy(costs.flat(), Number), "Of the whole run");
   const rows = phases.map((slices): Cell[] => {
     const [leader, total] = [leaderOf(slices), totalOf(slices)];
     const mostly =
@@ -112,7 +113,7 @@ export function timelineTable({ seconds, series, lanes: [{ costs, asleep }] }: T
     const times = [slices[0], slices[slices.length - 1] + 1].map((slice) =>
       (slice * width).toFixed(seconds < 1 ? 3 : 2),
     );
-    return [times.join("-"), shareCell(total / whole || 0), mostly];
+    return [times.join("-"), shareCell(quotient(count(total, "Cost"), whole)), mostly];
   });
   return {
     kind: "table",
@@ -122,9 +123,10 @@ export function timelineTable({ seconds, series, lanes: [{ costs, asleep }] }: T
 }
 
 export function flameTable({ root, event }: Flame): Table {
+  const whole = count(root.value, "Period of the whole run");
   const rowsOf = (node: FlameNode, depth: number): Cell[][] => [
     [
-      { content: formatShare(node.value / root.value), bar: node.value / root.value },
+      shareCell(quotient(count(node.value, "Period"), whole)),
       { content: { text: node.name, style: "code", link: node.link }, depth },
     ],
     ...listedBelow(node).flatMap((child) => rowsOf(child, depth + 1)),

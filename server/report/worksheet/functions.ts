@@ -3,10 +3,11 @@
 import { type Counts, formatPart, hasEnough, shareOf } from "../../api/counts";
 import { type ProfileEvent, withSumsForParts } from "../../api/event";
 import type { FunctionRow, Top } from "../../api/profile";
-import { countOf, formatCount, truncate } from "../../base/text";
-import { figureName, formatFigure } from "../figures";
+import { countOf, truncate } from "../../base/text";
+import { figureAmounts, figureName, formatFigure } from "../figures";
+import { countCell } from "../page/amounts";
 import { functionSpan, muted, note, numeric } from "../page/content";
-import type { Block, Cell, Section } from "../page/model";
+import type { Amount, Block, Cell, Section } from "../page/model";
 import { estimateNote } from "../stacks";
 
 /** More would push the names off the page. CSV has them all. */
@@ -15,7 +16,7 @@ const MAX_MODULE_LENGTH = 24;
 
 interface DetailColumn {
   title: string;
-  cellOf: (row: FunctionRow) => string;
+  cellOf: (row: FunctionRow) => Cell;
 }
 
 /** The overview gives each function one figure, as the editor's other views do. A report has no others to turn to. */
@@ -23,11 +24,12 @@ export function hotFunctionsSection(top: Top, isReport: boolean): Section {
   const { profile, functions } = top;
   const { event, total: whole } = profile;
   const isEnough = hasEnough(whole, event.index);
+  const figureOf = figureCells(event, whole);
   const details = isReport ? detailColumns(top) : [];
   const rows = functions.map((row): Cell[] => [
     // Beside a rate or a mean, a share's bar would mislead.
     {
-      content: figureOf(event, row.counts, whole),
+      ...figureOf(row.counts),
       bar: event.ratio || !isEnough ? undefined : shareOf(row.counts, functions[0].counts, event.index),
     },
     ...details.map(({ cellOf }) => cellOf(row)),
@@ -48,22 +50,31 @@ function detailColumns({ profile: { event, events, total: whole }, stacks }: Top
   const others = withSumsForParts(events)
     .filter(({ index, samples }) => index !== event.index && samples > 0)
     .slice(0, MAX_OTHER_EVENTS);
+  const totalOf = figureCells(event, whole, "with callees");
   const withCallees: DetailColumn = {
     title: "With callees",
-    cellOf: ({ counts, total = counts }) => figureOf(event, total, whole),
+    cellOf: ({ counts, total = counts }) => totalOf(total),
   };
   return [
-    { title: "Samples", cellOf: ({ counts }) => formatCount(counts.samples[event.index]) },
+    { title: "Samples", cellOf: ({ counts }) => countCell(counts.samples[event.index]) },
     ...(stacks ? [withCallees] : []),
-    ...others.map((other): DetailColumn => ({
-      title: figureName(other),
-      cellOf: ({ counts }) => figureOf(other, counts, whole),
-    })),
+    ...others.map((other): DetailColumn => {
+      const figureOf = figureCells(other, whole);
+      return { title: figureName(other), cellOf: ({ counts }) => figureOf(counts) };
+    }),
   ];
 }
 
-function figureOf(event: ProfileEvent, counts: Counts, whole: Counts): string {
-  return counts.samples[event.index] > 0 ? formatFigure(event, counts, whole) : "";
+function figureCells(
+  event: ProfileEvent,
+  whole: Counts,
+  scope?: string,
+): (counts: Counts) => { content: string; amount?: Amount } {
+  const amountOf = figureAmounts(event, whole, scope);
+  return (counts) =>
+    counts.samples[event.index] > 0
+      ? { content: formatFigure(event, counts, whole), amount: amountOf(counts) }
+      : { content: "" };
 }
 
 function notesOnTotals({ stacks }: Top): string[] {

@@ -4,10 +4,11 @@ import type { FunctionListing } from "../../api/listing";
 import { isRefusal, type Overview } from "../../api/overview";
 import { countOf, truncate } from "../../base/text";
 import { rowsAroundHeaviest } from "../excerpt";
+import { rowSplitter } from "../listing/amounts";
 import { shareOfFunction } from "../listing/findingList";
-import { type ListingRow, rowsOf } from "../listing/rows";
+import { type ListingRow, rowsOf, rowsOfLoop } from "../listing/rows";
 import { functionSpan, note, warning } from "../page/content";
-import type { Code, Section } from "../page/model";
+import type { Code, CodeLine, Section } from "../page/model";
 import { findingBlocks } from "./findings";
 
 /** About three printed pages. A longer listing keeps only what lies around its hottest instructions. */
@@ -16,24 +17,14 @@ const MAX_LOOP_ROWS = 30;
 const CONTEXT_ROWS = 6;
 const MAX_TITLE_LENGTH = 60;
 
-interface Line {
-  text: string;
-  heat?: number;
-}
-
 /** The answers stand above it on the page, so their rows are left out. */
 export function hotLoopSection({ hotLoop }: Overview): Section {
   const title = "The hot loop";
   if (!hotLoop) return { title, blocks: [] };
   const { listing, loop } = hotLoop;
-  const { first, last } = listing.analysis.loops[loop];
+  const { first } = listing.analysis.loops[loop];
   const all = rowsOf(listing, { isReport: false, hasArrows: true });
-  const start = all.findIndex((row) => row.kind === "loop" && row.loop === loop);
-  const end = all.findIndex((row) => row.kind === "instruction" && row.index === last.index);
-  const rows = all.filter(
-    ({ kind }, line) =>
-      kind === "columns" || (start <= line && line <= end && kind !== "answer" && kind !== "mark"),
-  );
+  const rows = rowsOfLoop(all, listing, loop).filter(({ kind }) => kind !== "answer" && kind !== "mark");
   const host = listing.code.function;
   const link = { ...functionSpan(host), link: { function: host, address: first.address } };
   return {
@@ -63,20 +54,29 @@ export function listingSection({ function: ref, result }: Overview["listings"][n
   };
 }
 
-function codeBlock({ code, profile }: FunctionListing, rows: ListingRow[], most: number): Code {
+function codeBlock(listing: FunctionListing, rows: ListingRow[], most: number): Code {
+  const { code, profile } = listing;
   const weights = rows.map((row) => {
     if (row.kind === "instruction")
       return Math.max(row.period, code.instructions[row.index].counts.periods[profile.event.index]);
     return ["columns", "title", "mark", "answer"].includes(row.kind) ? Infinity : 0;
   });
-  const lines = rows.map((row) => ({ text: row.text, heat: row.kind === "instruction" ? row.heat : 0 }));
-  return { kind: "code", panes: [{ lines: lines.length > most ? excerpt(lines, weights, most) : lines }] };
+  const { figures, splitOf } = rowSplitter(listing);
+  const lines = rows.map((row) => ({
+    text: row.text,
+    heat: row.kind === "instruction" ? row.heat : 0,
+    split: splitOf(row),
+  }));
+  return {
+    kind: "code",
+    panes: [{ figures, lines: lines.length > most ? excerpt(lines, weights, most) : lines }],
+  };
 }
 
 /** The heaviest lines with their neighbours, and a line for each gap. */
-function excerpt(lines: Line[], weights: number[], most: number): Line[] {
+function excerpt(lines: CodeLine[], weights: number[], most: number): CodeLine[] {
   const kept = rowsAroundHeaviest(weights, CONTEXT_ROWS, most);
-  const shown: Line[] = [];
+  const shown: CodeLine[] = [];
   let next = 0;
   for (const row of [...[...lines.keys()].filter((row) => kept.has(row)), lines.length]) {
     const gap = row - next;
