@@ -10,13 +10,18 @@ const COMMAND_BUNDLES = {
   commands: "server/frontends/main.ts",
   viewing: "server/frontends/cli/viewing.ts",
 };
-const WASM_FILES = ["@alexaltea/capstone-js/dist/capstone.wasm", "gecko-profiler-demangle/index_bg.wasm"];
+const BINARY_FILES = [
+  "@alexaltea/capstone-js/dist/capstone.wasm",
+  "gecko-profiler-demangle/index_bg.wasm",
+  "../server/measure/capture/jvm/jvm-agent-x86_64.so",
+  "../server/measure/capture/jvm/jvm-agent-aarch64.so",
+];
 
-/** Points `require.resolve("….wasm")` at the copy beside the bundle. */
-const wasmBesideBundle = {
-  name: "wasm-beside-bundle",
+/** Points `require.resolve` of such a file at the copy beside the bundle. */
+const binariesBesideBundle = {
+  name: "binaries-beside-bundle",
   setup(bundler) {
-    bundler.onResolve({ filter: /\.wasm$/ }, (file) => ({
+    bundler.onResolve({ filter: /\.(wasm|so)$/ }, (file) => ({
       path: `./${path.basename(file.path)}`,
       external: true,
     }));
@@ -135,13 +140,13 @@ export async function bundle({ write }) {
       minifyWhitespace: true,
       banner: { js: "(function (require, __filename, __dirname) {" },
       footer: { js: "})" },
-      plugins: [wasmBesideBundle, withoutCapstoneNames, lateBundlesBeside, lazyBuiltins, sharedBuiltins],
+      plugins: [binariesBesideBundle, withoutCapstoneNames, lateBundlesBeside, lazyBuiltins, sharedBuiltins],
     }),
     build({
       ...common,
       entryPoints: LATE_BUNDLES,
       outdir: "dist",
-      plugins: [wasmBesideBundle, withoutCapstoneNames, lateBundlesBeside],
+      plugins: [binariesBesideBundle, withoutCapstoneNames, lateBundlesBeside],
     }),
   ]);
 }
@@ -152,5 +157,5 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   // The code caches of earlier builds would only pile up.
   for (const name of readdirSync("dist")) if (name.endsWith(".cache")) rmSync(path.join("dist", name));
   const { resolve } = createRequire(import.meta.url);
-  for (const file of WASM_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
+  for (const file of BINARY_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
 }

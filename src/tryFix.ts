@@ -3,7 +3,7 @@
 
 import { split } from "shlex";
 import * as vscode from "vscode";
-import { type BuildFix, fixOfWords, sideEffectOf } from "../server/api/buildFix";
+import { type BuildFix, fixOfWords, flagLanguageOf, sideEffectOf } from "../server/api/buildFix";
 import { TRY_FIX_COMMAND } from "../server/api/constants";
 import type { Language } from "../server/api/language";
 import { FixesRequest, TryFixRequest } from "../server/api/requests/tuning";
@@ -50,7 +50,7 @@ async function pickFix(fixes: BuildFix[], language: Language): Promise<BuildFix 
   const placeHolder = "A copy is built with these, and both are run many times";
   const picked = fixes.length > 0 ? await vscode.window.showQuickPick(items, { placeHolder }) : other;
   if (picked !== other) return picked?.fix;
-  const kind = language === "assembly" ? "c" : language;
+  const kind = flagLanguageOf(language);
   const typed = await vscode.window.showInputBox({
     title: "The flags to try",
     prompt: placeHolder,

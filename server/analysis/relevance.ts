@@ -2,6 +2,7 @@
 // memory is true, and no help.
 
 import { type Finding, SKID_RULE } from "../api/analysis";
+import { isManaged } from "../api/language";
 import { groupBy } from "../base/collections";
 import type { Analysis } from "./analysis";
 import type { Rule } from "./hazards/rule";
@@ -13,10 +14,23 @@ import { refOf } from "./ref";
 /** Where no instruction is found at fault, a finding must itself touch this part of its region's time. */
 const TELLING_PART = 0.35;
 
+/** The other rules are about a compiler's choice of instructions, in which the user of a JIT compiler has no say. */
+const MENDED_IN_SOURCE = new Set<string>([
+  SKID_RULE,
+  "pointer-chase",
+  "missing-load",
+  "unpredictable-branch",
+  "loop-carried-chain",
+  "divider-pressure",
+]);
+
 const RULES_BY_ID = new Map<string, Rule>(RULES.map((rule) => [rule.id, rule]));
 
-/** `findings` are costliest first. With no measure of time there is no limit, and all stay. So do skid flags. */
-export function relevantFindings(analysis: Analysis, findings: Finding[]): Finding[] {
+/** `all` are costliest first. With no measure of time there is no limit, and all stay. So do skid flags. */
+export function relevantFindings(analysis: Analysis, all: Finding[]): Finding[] {
+  const findings = isManaged(analysis.code.language)
+    ? all.filter(({ rule }) => MENDED_IN_SOURCE.has(rule))
+    : all;
   const hazards = findings.filter(({ rule }) => rule !== SKID_RULE);
   const regions = hazards.length > 0 ? analysis.limits() : undefined;
   if (!regions) return findings;

@@ -2,6 +2,7 @@
 
 import type { Ab } from "./ab";
 import type { Answer, Range } from "./explain";
+import { isManaged, type Language } from "./language";
 import type { BuildFlags } from "./targets";
 
 export interface BuildFix {
@@ -45,7 +46,7 @@ const SIDE_EFFECTS: [RegExp, string][] = [
 /** Undefined unless a flag alone may mend it. */
 export function buildFixOf(answer: Answer): BuildFix | undefined {
   const { limit, language, gain: promised } = answer;
-  if (!answer.function || language === "assembly") return undefined;
+  if (!answer.function || language === "assembly" || isManaged(language)) return undefined;
   if (limit.cause === "build" && limit.kind === "unoptimised") {
     const label = language === "c" ? "-O2" : "an optimised build";
     return { label, flags: language === "c" ? { c: ["-O2"] } : {}, isOptimising: true, promised };
@@ -58,8 +59,13 @@ export function buildFixOf(answer: Answer): BuildFix | undefined {
 export function fixAmong(answers: Answer[], flags: string[] | undefined): BuildFix | undefined {
   const language = answers.find((answer) => answer.function)?.language ?? "c";
   return flags
-    ? fixOfWords(flags, language === "assembly" ? "c" : language)
+    ? fixOfWords(flags, flagLanguageOf(language))
     : answers.flatMap((answer) => buildFixOf(answer) ?? []).at(0);
+}
+
+/** Assembly is built as C is. The user's flags for a managed program can only be for native code that it calls. */
+export function flagLanguageOf(language: Language): keyof BuildFlags {
+  return language === "rust" || language === "go" ? language : "c";
 }
 
 /** For Go, each word is `NAME=VALUE`. */

@@ -134,7 +134,8 @@ interface LimitFacts {
     /** `lacksLse`: it retries with exclusive loads and stores, on a core that has an instruction for the whole update. */
     { kind: "atomic" | "sharedLine"; part: number; lacksLse?: boolean } | { kind: "lock"; routine: string };
   library: { routine: string; family: LibraryFamily | "program" };
-  build: { kind: "unoptimised" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
+  build:
+    { kind: "unoptimised" | "warmingUp" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
   kernel: {
     kind: "pageFaults" | "systemCalls" | "either";
     seconds?: number;
@@ -169,4 +170,5 @@ export type LibraryFamily =
   | "stream"
   | "character"
   | "compare"
+  | "runtime"
   | "other";

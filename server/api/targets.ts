@@ -5,7 +5,7 @@ import * as v from "valibot";
 export const ProjectTargetSchema = v.strictObject({
   name: v.string(),
   kind: v.picklist(["program", "example", "test", "benchmark"]),
-  system: v.picklist(["cargo", "go", "cmake"]),
+  system: v.picklist(["cargo", "go", "cmake", "dotnet", "java"]),
   /** The folder at the top of its project. */
   project: v.string(),
   /** Where one test or benchmark is written. Null for a whole program. */

@@ -19,6 +19,7 @@ import type { ResultKind } from "../api/results";
 import type { RunLabels } from "../api/runs";
 import type { SourceCursor } from "../api/source";
 import type { Prospect, Verdict } from "../api/verdict";
+import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
 import type { FunctionQuery } from "../measure/calls/copies";
@@ -134,6 +135,10 @@ export class Measurer {
     task: Task,
   ): Promise<Launch> {
     const found = await requireTarget(options.name, options.folder, task);
+    if (options.host !== undefined && ["dotnet", "java"].includes(found.target.system))
+      throw new UserError(
+        `"${found.target.name}" needs its runtime, so it cannot be uploaded. Build it on ${options.host}, and name the command that starts it there.`,
+      );
     const host = options.host === undefined ? undefined : await this.hosts.open(options, task);
     const launch = await buildTarget(found, await buildRequestFor(host, options, task));
     return host ? { ...launch, cwd: "", upload: true } : launch;

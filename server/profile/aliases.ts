@@ -20,6 +20,7 @@ export function sharedCodeProblems(module: ProfiledModule, functions: ProfiledFu
 
 /** `asked` is the name that led to it. Undefined if all its names are spellings of one. */
 export function sharedCodeProblem({ routine, label }: ProfiledFunction, asked = label): Problem | undefined {
+  if (routine?.managed) return undefined;
   const names = routine?.symbols.map(({ name }) => demangle(name)) ?? [];
   const others = [...new Set([asked, ...names])].filter((name) => stemOf(name) !== stemOf(label));
   if (others.length === 0) return undefined;

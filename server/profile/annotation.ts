@@ -235,6 +235,11 @@ function distinctFrames(instructions: AnnotatedInstruction[]): Frame[] {
 }
 
 function noLinesProblem(subject: ProfiledFunction, binary: CodeImage): Problem {
+  if (subject.routine?.managed?.language === "csharp")
+    return {
+      code: "no-debug-info",
+      message: ".NET gives no source lines for its code, so heat is shown on assembly only.",
+    };
   const what = binary.hasDebugInfo ? `${subject.label} in ${binary.name}` : binary.name;
   const { recorded, hasLostDebugInfo } = subject.module;
   const advice =

@@ -45,6 +45,10 @@ export function shareText(profile: Profile, cost: Cost, event: ProfileEvent): st
 
 /** Why a function could have run unseen, if there is a reason. */
 function blindSpot(profile: Profile): string {
+  const managed = profile.functions(profile.mainEvent).find(({ routine }) => routine?.managed);
+  if (managed?.routine?.managed?.language === "csharp")
+    return "It may have been inlined, which .NET does not tell. [MethodImpl(MethodImplOptions.NoInlining)] keeps it apart. ";
+  if (managed) return managed.code ? "" : "It may have been inlined, which a perf map does not tell. ";
   const module = profile.sampledModules.find(({ recorded }) => recorded.kind === "file");
   if (!module || module.binary?.hasDebugInfo) return "";
   if (!module.binary) return `${module.problems[0].message} `;

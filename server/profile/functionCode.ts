@@ -16,7 +16,8 @@ export async function functionCodeOf(annotation: Annotation): Promise<FunctionCo
   return {
     architecture,
     instructions,
-    convention: binary.isGo ? "go" : "c",
+    // As in Go, no register outlasts a call between Java's methods.
+    convention: binary.isGo || subject.routine?.managed?.language === "java" ? "go" : "c",
     language: subject.routine && languageOf(binary, subject.routine),
     sideEntries: await sideEntriesOf(annotation),
     image: imageOf(binary),

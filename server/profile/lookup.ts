@@ -160,8 +160,11 @@ export function placesOfSource(
 ): Place[] {
   const byLines = placesOf(hits, profile.eventCount);
   const hosts = profile.sampledModules
-    .filter(({ recorded }) => recorded.kind === "file" && !isSystemPath(recorded.path))
-    .flatMap((module) => module.functions());
+    .filter(
+      ({ recorded }) => recorded.kind === "jit" || (recorded.kind === "file" && !isSystemPath(recorded.path)),
+    )
+    .flatMap((module) => module.functions())
+    .filter(({ module, routine }) => module.recorded.kind === "file" || routine?.managed);
   const byName = new NameQuery(name)
     .matchesAmong(hosts)
     .filter(({ subject: host, name: symbolName }) => {

@@ -6,6 +6,7 @@ const NAMES = [
   /^(_Unwind_Resume|__cxa_(re)?throw|__cxa_bad_|__clang_call_terminate|std::terminate|std::__throw_)/,
   /^(core::panicking::|core::\w+::\w+_failed|core::(slice::index|str)::\w+_fail|std::process::(exit|abort))/,
   /^alloc::(alloc::handle_alloc_error|raw_vec::(capacity_overflow|handle_error))/,
+  /^stub (UncommonTrapBlob|DeoptimizationBlob|.*(rethrow_Java|throw_\w+))/,
   // After growing its stack, a Go function starts afresh.
   /^runtime\.(panic[A-Za-z]|goPanic|gopanic|throw|fatal|morestack)/,
 ];

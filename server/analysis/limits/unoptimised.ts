@@ -1,6 +1,7 @@
 // Tells a function that was built with no optimisation by its code, since most compilers do not record their flags.
 // Such code keeps every variable in its frame, and so has no use for the registers that survive a call.
 
+import { isManaged } from "../../api/language";
 import type { Register } from "../../isa/effects";
 import type { Code, Op } from "../code";
 import { FRAME_REGISTERS } from "../values/frame";
@@ -11,6 +12,8 @@ const MOST_PRESERVED = 2;
 const PROLOGUE_LENGTH = 32;
 
 export function isUnoptimised(code: Code): boolean {
+  // Its runtime says how far it has optimised it.
+  if (isManaged(code.language)) return false;
   // Most optimised functions are told by the registers that they save first, which spares decoding the rest.
   const first = code.ops.slice(0, PROLOGUE_LENGTH).flatMap(({ effects }) => effects?.reads ?? []);
   if (preservesMany(code, new Set(first)) || preservesMany(code, code.usedRegisters() ?? [])) return false;

@@ -19,6 +19,7 @@ import { withOtherPrograms } from "./otherPrograms";
 import { codeCandidates, inCallees } from "./ownCode";
 import { placed } from "./places";
 import { inRunTime } from "./runTime";
+import { isOfLowTier, lowTierCandidates } from "./tiers";
 import { unoptimisedBuild } from "./unoptimised";
 
 const MAX_ANSWERS = 5;
@@ -71,12 +72,14 @@ async function sampledCandidates(
   if (!hasEnough(profile.total, event.index))
     return [{ limit: { cause: "unknown", reason: "fewSamples" }, certainty: "unsure", share: 1 }];
   const all = chargesOf(profile, event, subject);
-  const charges = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
+  const chosen = subject ? all.filter(({ leaf, site }) => leaf === subject || site?.host === subject) : all;
+  const charges = chosen.filter((charge) => !isOfLowTier(charge));
   const hot = await hotFunctionsOf(charges, analyze);
   const build = unoptimisedBuild(hot, charges);
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
   const found = [
     ...(build ? [build] : []),
+    ...lowTierCandidates(chosen),
     ...libraryCandidates(outside, hot),
     ...codeCandidates(
       hot.filter((each) => !build?.modules.has(each.subject.module)),

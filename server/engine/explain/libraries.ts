@@ -48,7 +48,8 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
       : undefined;
   const stall = walker && missesIn(walker);
   if (stall) return { ...common, limit: { ...stall.limit, routine: leaf.title }, certainty: stall.certainty };
-  const routines = calleesOf(called.length > 0 ? called : charges);
+  const routines =
+    purpose === "runtime" ? [leaf.module.name] : calleesOf(called.length > 0 ? called : charges);
   return {
     ...common,
     limit: limitOf(purpose, routines),
@@ -76,7 +77,9 @@ function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Cert
  * has no caller at all. Any other routine is an answer of its own, wherever it is called from.
  */
 function topicOf({ purpose, callee }: Charge): string {
-  return purpose === "allocation" || purpose === "lock" ? purpose : `${calledName(callee)}()`;
+  return purpose === "allocation" || purpose === "lock" || purpose === "runtime"
+    ? purpose
+    : `${calledName(callee)}()`;
 }
 
 function limitOf(purpose: Purpose, routines: string[]): Limit {

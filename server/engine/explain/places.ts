@@ -14,6 +14,7 @@ import { languageOf } from "../../read/binary/language";
 import type { Analyze } from "../open/analyses";
 import type { OpenProfile } from "../open/openProfile";
 import type { Candidate } from "./candidate";
+import { runtimeLanguageOf } from "./routines";
 
 export async function placed(
   { place, limit }: Candidate,
@@ -22,7 +23,7 @@ export async function placed(
 ): Promise<Partial<Answer>> {
   if (!place) return {};
   const { host, isCallee } = place;
-  if (isCallee) return { function: handles.ref(host) };
+  if (isCallee) return { function: handles.ref(host), language: runtimeLanguageOf(host) };
   const { binary } = host.module;
   const address = place.address ?? maxBy(host.sites, ({ cost }) => cost.sampleCount)?.address;
   const result = await analyze(host);

@@ -1,16 +1,23 @@
 // Tells the routines of runtimes and standard libraries from the user's own code, and what each is for.
 
 import type { LibraryFamily } from "../../api/explain";
+import type { Language } from "../../api/language";
 import { sumBy } from "../../base/collections";
 import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
 import { ownFrames } from "../../profile/sourceCost";
 import type { StackFrame } from "../../profile/stacks/frames";
+import { withoutCloneSuffix } from "../../read/binary/names";
 
 export type Purpose = LibraryFamily | "allocation" | "lock" | "missingInstruction" | "systemCall";
 
 const RUNTIME_MODULE =
   /^(ld(-linux.*|-musl.*)?|lib(c|m|mvec|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|(je|tc|mi)malloc.*|std-\w+))(-[\d.]+)?\.so|^\[vdso\]/;
+const MANAGED_RUNTIME = /^lib(jvm|coreclr|clrjit|clrgc\w*)\.so$/;
+const MANAGED_LIBRARY = {
+  csharp: /^(System|Microsoft|Internal|Interop)\./,
+  java: /^(javax?|jdk|sun|com\.sun)\./,
+};
 /** The C library puts its own prefixes before a name, and after it a version or the instruction set of one variant. */
 const inLibc = (names: string): string =>
   String.raw`^(__GI_)?_*(libc_|isoc\d+_|int_|je_|mi_|tc_)?(${names})(_(chk|internal|l|generic|erms|a?simd|sve|(ss|av|evex)\w*))*(@.*)?$`;
@@ -23,13 +30,21 @@ const LOCK_WAIT = /lll_lock_wait|lock_contended|[sS]emacquire|\.lockSlow$|^runti
  * What a regular expression allocates, its caller cannot change.
  */
 const PURPOSES: [Purpose, RegExp][] = [
-  ["regex", anyOf(inLibc("regexec|regcomp"), /^(\w+ )?std::.*(regex|_Executor)|^regexp\./)],
+  [
+    "regex",
+    anyOf(
+      inLibc("regexec|regcomp"),
+      /^(\w+ )?std::.*(regex|_Executor)|^regexp\./,
+      /^(java\.util\.regex|System\.Text\.RegularExpressions)\./,
+    ),
+  ],
   [
     "allocation",
     anyOf(
       inLibc("malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc|strn?dup"),
       /^operator (new|delete)|__r(ust|dl)_(de|re)?alloc/,
       /^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
+      /^stub .*_?new_(instance|array)|^(MemAllocator|G1|PS(Promotion|Scavenge|ParallelCompact)|DefNewGeneration|GenMarkSweep|SerialFullGC|Z(Mark|Relocate))\w*::|^[WS][KV][SR]::(gc_heap|GCHeap)|^(JIT_New|RhpNew|RhpGcAlloc)/,
     ),
   ],
   [
@@ -37,6 +52,7 @@ const PURPOSES: [Purpose, RegExp][] = [
     anyOf(
       inLibc(String.raw`pthread_(mutex|rwlock|spin)_\w*lock|lll_lock\w*|aarch64_(cas|swp|ld[a-z]+)\d\w*`),
       /^(internal\/)?sync\.\(\*(RW)?Mutex\)|^std::sys::.*(mutex|rwlock)/,
+      /^(ObjectMonitor|ObjectSynchronizer)::|^java\.util\.concurrent\.locks\.|^System\.Threading\.(Monitor|Lock|SpinLock)\./,
     ),
   ],
   ["missingInstruction", /^__popcount[sd]i2$/],
@@ -54,11 +70,16 @@ const PURPOSES: [Purpose, RegExp][] = [
     anyOf(
       inLibc("v?[fs]?n?(printf|scanf)|strto(d|f|u?ll?)"),
       /^(core|alloc)::fmt::|^(fmt|strconv)\.|^std::.*(ostream|istream|num_put|num_get)/,
+      /^java\.(util\.Formatter|lang\.String\.format)|^System\.(Number\.|String\.Format)/,
     ),
   ],
   [
     "sort",
-    anyOf(inLibc("qsort(_r)?"), /^(\w+ )?std::_*\w*sort|^core::slice::sort|^slices\.\w*[sS]ort|^sort\./),
+    anyOf(
+      inLibc("qsort(_r)?"),
+      /^(\w+ )?std::_*\w*sort|^core::slice::sort|^slices\.\w*[sS]ort|^sort\./,
+      /^java\.util\.\w*([sS]ort|Arrays\.sort)|^System\..*(ArraySortHelper|\.Sort\b)/,
+    ),
   ],
   ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
   ["stream", anyOf(inLibc("(IO_)?(f(read|write|puts|gets)|f?(get|put)c(har)?|getline|getdelim)"))],
@@ -71,7 +92,14 @@ const PURPOSES: [Purpose, RegExp][] = [
     anyOf(inLibc("(strn?(case)?|mem|b)cmp|strcoll"), /^(cmpbody|memeqbody|runtime\.(memequal|cmpstring))/),
   ],
   ["length", anyOf(inLibc("strn?len|wcslen|strcat"))],
-  ["copy", anyOf(inLibc("mem(cpy|move|set)|strcpy"), /^runtime\.(memmove|memclr|duff|typed\w*(copy|move))/)],
+  [
+    "copy",
+    anyOf(
+      inLibc("mem(cpy|move|set)|strcpy"),
+      /^runtime\.(memmove|memclr|duff|typed\w*(copy|move))/,
+      /^stub \w*arraycopy|^System\.(Buffer|SpanHelpers)\._?Memmove/,
+    ),
+  ],
 ];
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
 const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
@@ -83,11 +111,14 @@ const LEAST_OWN_SHARE = 0.1;
 /** `routines` are the library's frames of one stack, innermost first. */
 export function purposeOf(routines: ProfiledFunction[]): Purpose {
   const found = PURPOSES.find(([, pattern]) => routines.some(({ label }) => pattern.test(label)));
-  return found?.[0] ?? (routines.some(({ module }) => MATHS_MODULE.test(module.name)) ? "maths" : "other");
+  if (found) return found[0];
+  const isIn = (modules: RegExp): boolean => routines.some(({ module }) => modules.test(module.name));
+  return isIn(MATHS_MODULE) ? "maths" : MANAGED_RUNTIME.test(routines[0].module.name) ? "runtime" : "other";
 }
 
 /** The name that a program calls it by: `qsort_r` for `__GI___qsort_r`, and `strlen` for `__strlen_avx2` or `strlen@plt`. */
 export function calledName(routine: ProfiledFunction): string {
+  if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
   const name = routine.title.replace(/@.*$/, "");
   return LIBC_MODULE.test(routine.module.name)
     ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_)?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
@@ -97,6 +128,12 @@ export function calledName(routine: ProfiledFunction): string {
 /** A program's own `xmalloc` or `Pool::allocate` serves every caller alike, so the place to change is further out. */
 export function isAllocatorWrapper({ host }: StackFrame): boolean {
   return ALLOCATOR_WRAPPER.test(host.title.replace(/[<(].*/, ""));
+}
+
+/** The language of the user's code, as far as a routine that no call of theirs led to can tell it. */
+export function runtimeLanguageOf({ routine, module }: ProfiledFunction): Language {
+  if (MANAGED_RUNTIME.test(module.name)) return module.name === "libjvm.so" ? "java" : "csharp";
+  return routine?.managed?.language ?? (module.binary?.isGo ? "go" : "c");
 }
 
 /** Whether it only gives memory back. */
@@ -114,7 +151,7 @@ export function isLibrary(subject: ProfiledFunction): boolean {
   if (isInRuntime(subject)) return true;
   const { sites, module, cost } = subject;
   const framed = sites.map((site) => ({ ...site, frames: module.binary?.framesAt(site.address) ?? [] }));
-  if (framed.every(({ frames }) => frames.length === 0)) return purposeOf([subject]) !== "other";
+  if (framed.every(({ frames }) => frames.length === 0)) return isKnownRoutine(subject);
   const own = framed.filter(({ frames }) => ownFrames(frames).length > 0);
   return sumBy(own, (site) => site.cost.sampleCount) < LEAST_OWN_SHARE * cost.sampleCount;
 }
@@ -124,16 +161,24 @@ export function isLibraryCall(frame: StackFrame): boolean {
   const frames = framesOf(frame);
   return (
     isInRuntime(frame.host) ||
-    (frames.length > 0 ? ownFrames(frames).length === 0 : purposeOf([frame.host]) !== "other")
+    (frames.length > 0 ? ownFrames(frames).length === 0 : isKnownRoutine(frame.host))
   );
+}
+
+/** For code with no source lines, only its name tells. */
+function isKnownRoutine(subject: ProfiledFunction): boolean {
+  const language = subject.routine?.managed?.language;
+  return language ? MANAGED_LIBRARY[language].test(subject.label) : purposeOf([subject]) !== "other";
 }
 
 function framesOf({ host, address }: StackFrame): Frame[] {
   return address === undefined || isInRuntime(host) ? [] : (host.module.binary?.framesAt(address) ?? []);
 }
 
-function isInRuntime({ module, label }: ProfiledFunction): boolean {
+function isInRuntime({ module, label, routine }: ProfiledFunction): boolean {
   return (
+    routine?.managed?.kind === "stub" ||
+    MANAGED_RUNTIME.test(module.name) ||
     RUNTIME_MODULE.test(module.name) ||
     label.endsWith("@plt") ||
     (module.binary?.isGo === true && label.startsWith("runtime."))

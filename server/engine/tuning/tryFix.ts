@@ -89,7 +89,7 @@ async function unitOf(
     const isSameName = isHashed
       ? CARGO_HASH.test(name) && name.replace(CARGO_HASH, "") === fileName
       : name === fileName;
-    return isSameName && (systems.length === 0 || systems.includes(system));
+    return isSameName && (systems.length === 0 || systems.some((each) => each === system));
   });
   if (named.length > 1)
     throw new UserError(

@@ -14,6 +14,7 @@ import { keepResult } from "../../measure/runs/measurements";
 import { openProfile } from "../../measure/runs/openProfile";
 import type { Run } from "../../measure/runs/run";
 import type { RunStore } from "../../measure/runs/store";
+import type { Profile } from "../../profile/profile";
 import { changeOfTimes, isWhole, runBefore } from "../compare/speed";
 import { changedAmong, contenderFrom, ownBinariesOf, unreachableAmong } from "./keptBuilds";
 
@@ -22,6 +23,8 @@ const LEAST_CPU_SHARE = 1 / 3;
 /** The kernel gives a recorded run's CPU time in ticks of 10 ms. */
 const LEAST_TELLING_SECONDS = 0.1;
 
+const GENERATED_CODE =
+  'Its code is compiled as it runs, so no old build is kept to run again. Keep a copy, and time both with "asmheat ab".';
 const SAME_CODE =
   "The code that was sampled is the same, so the cause is its input, the machine, or code with no samples.";
 
@@ -46,11 +49,9 @@ export class Change {
       const [old, fresh] = profiles.map(ownBinariesOf);
       const changed = changedAmong(old, fresh);
       const change = changeOfTimes(before, after);
-      const reason = whyNotRunnable(
-        before,
-        unreachableAmong(old, changed, launch),
-        fresh.length > 0 && old.length > 0,
-      );
+      const reason = profiles.some(ranGeneratedCode)
+        ? GENERATED_CODE
+        : whyNotRunnable(before, unreachableAmong(old, changed, launch), fresh.length > 0 && old.length > 0);
       if (reason) return new Change(store, { kind: "single", reason, change });
       if (changed.length === 0)
         return new Change(
@@ -83,6 +84,10 @@ export class Change {
     await keepResult(this.store, runs.b, "pairs", { ...result, problems: [] });
     return result;
   }
+}
+
+function ranGeneratedCode({ sampledModules }: Profile): boolean {
+  return sampledModules.some(({ recorded }) => recorded.kind === "jit");
 }
 
 function whyNotRunnable(before: Run, unreachable: string[], hasOwnCode: boolean): string | undefined {

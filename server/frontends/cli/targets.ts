@@ -9,7 +9,7 @@ import { printJson, printPage, printProblems, stoppably } from "./console";
 import { JSON_OPTION } from "./options";
 
 export const targetsCommand = command({
-  summary: "List the programs, tests and benchmarks of a Cargo, Go or CMake project",
+  summary: "List the programs, tests and benchmarks of a Cargo, Go, CMake, .NET or Java project",
   usage: ["[options]"],
   notes: 'Run it in the project. "asmheat record --target NAME" then builds and records one.',
   options: JSON_OPTION,

@@ -116,7 +116,7 @@ export function runningTools(sshConfig: string | undefined): Record<string, Tool
 const targets = tool({
   title: "List what can be profiled",
   description:
-    "Lists the programs, tests and benchmarks of the Cargo, Go or CMake project. It runs the project's build tool to find them.",
+    "Lists the programs, tests and benchmarks of the Cargo, Go, CMake, .NET or Java project. It runs the project's build tool to find them.",
   input: {},
   runsPrograms: true,
   async run(_, task) {

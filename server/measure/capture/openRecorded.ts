@@ -16,6 +16,7 @@ import type { RunStore } from "../runs/store";
 import type { WaitLog } from "../waits/log";
 import { keepBinaries, Retrieval } from "./binaries";
 import type { Host } from "./host/host";
+import { askRunningJvms } from "./jvm/runningJvms";
 import { droppedEventProblems } from "./openedEvents";
 import type { HostSpeed } from "./registerFindings";
 import { keepRuntimeFiles } from "./runtimeFiles";
@@ -58,6 +59,7 @@ export async function openRecorded(
   };
   const fetchDebugFiles = (): Promise<void> =>
     profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
+  const ofJvms = options.startedMs === undefined ? [] : await askRunningJvms(host, profile, { report });
   const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
   if (runtime.hasJitFiles) await readAgain();
   report?.("Keeping binaries");
@@ -72,7 +74,7 @@ export async function openRecorded(
   if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
   const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));
-  profile.note([...notes, ...dropped, ...runtime.problems, ...kept, ...settled.problems]);
+  profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...kept, ...settled.problems]);
   await keep(host, profile, options, { report });
   return profile;
 }

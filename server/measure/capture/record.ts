@@ -25,6 +25,7 @@ import { type Plan, Planner } from "./plan";
 import type { Exit } from "./process";
 import { runLocally } from "./runLocally";
 import { build, fetchFrom, fetchUnfetched, runOnHost } from "./runOnHost";
+import { withRuntimeSwitches } from "./runtimeSwitches";
 import { Watch } from "./watch";
 import { uploadsOf } from "./workloadJob";
 
@@ -37,9 +38,11 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
   const limits = new RunLimits(plan, sizeCap(host, freeOnHost, output, options.maxMebibytes), options, task);
   options.onOutput?.(announcement(host, facts, plan, options), "stderr");
   const watch = new Watch(host, facts.architecture);
+  const switched = await withRuntimeSwitches(host, options, facts.architecture);
   return makeRecording(output, async (recording) => {
     const startedMs = Date.now();
-    const exit = await runPerf(host, { ...limits.describe(facts), watch }, recording.path, task);
+    const run = { ...limits.describe(facts), workload: switched.workload, watch };
+    const exit = await runPerf(host, run, recording.path, task);
     const outcome = outcomeOf(exit, limits.stopCause);
     if (isFinishedRecording(recording.path))
       addFooter(recording.path, { ...outcome, waits: await watch.waits.summary() });
@@ -62,9 +65,14 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       startedMs,
       wasStopped: exit.wasStopped,
     };
-    const problems = [...clientProblems(options.workload), ...limits.problems(exit), ...plan.problems];
+    const problems = [
+      ...clientProblems(options.workload),
+      ...limits.problems(exit),
+      ...plan.problems,
+      ...switched.problems,
+    ];
     return openRecorded(host, recording.path, recorded, problems, task);
-  }).finally(() => watch.containers.release());
+  }).finally(() => Promise.all([watch.containers.release(), switched.remove()]));
 }
 
 /** Opens the newest recording that was made on a host, but not fetched. */

@@ -1,4 +1,4 @@
-// Finds what a Cargo, Go or CMake project can run, and builds it: the way in to this folder.
+// Finds what a Cargo, Go, CMake, .NET or Java project can run, and builds it: the way in to this folder.
 // Both run the project's own tools and scripts, so the user must trust it.
 
 import fs from "node:fs";
@@ -11,11 +11,14 @@ import { realPath, unlessUnreadable } from "../../base/inputFile";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { listSome } from "../../base/text";
+import { walkFiles } from "../../base/walk";
 import { printedBy } from "../capture/tools";
 import { isInside, nearestWith } from "../project";
 import { cargoUnits } from "./cargo";
 import { cmakeUnits } from "./cmake";
+import { dotNetUnits } from "./dotnet";
 import { goUnits } from "./go";
+import { javaUnits } from "./java";
 import type { BuildRequest, Unit } from "./unit";
 
 interface FoundTarget {
@@ -25,6 +28,8 @@ interface FoundTarget {
   only?: Unit["cases"][number];
 }
 
+const NO_SOURCES = /^(\..*|node_modules|target|build|bin|obj|out)$/;
+const MAX_FILES_SEARCHED = 100_000;
 const CMAKE_LISTS = "CMakeLists.txt";
 const SYSTEMS = { "Cargo.toml": cargoUnits, "go.mod": goUnits, [CMAKE_LISTS]: cmakeUnits };
 
@@ -43,10 +48,20 @@ export async function findTargets(
     if (listed instanceof UserError) problems.push({ code: "targets-not-listed", message: listed.message });
     else units.push(...listed);
   }
+  units.push(...managedUnits(realPath(folder)));
   const namesakes = groupBy(units, ({ name }) => name);
   const nameOf = ({ name, qualifier }: Unit): string =>
     namesakes.get(name)?.length === 1 ? name : `${name} (${qualifier})`;
   return { found: units.flatMap((unit) => targetsOf(unit, nameOf(unit))), problems };
+}
+
+/** These have no one file at the top of a project, so they are looked for below `folder`. */
+function managedUnits(folder: string): Unit[] {
+  const files: string[] = [];
+  for (const file of walkFiles(folder, (name) => !NO_SOURCES.test(name)))
+    if (files.push(file) === MAX_FILES_SEARCHED) break;
+  const endingIn = (ending: string): string[] => files.filter((file) => file.endsWith(ending));
+  return [...dotNetUnits(folder, endingIn(".csproj")), ...javaUnits(folder, endingIn(".java"))];
 }
 
 /** A file that someone else left in a folder above, as in /tmp, is not the user's project, and must not be run. */
@@ -107,7 +122,7 @@ export async function requireTarget(name: string, folder: string, task: Task): P
 
 export function noTargets(folder: string): UserError {
   return new UserError(
-    `No Cargo, Go or CMake project with anything to run is in or above ${folder}. Name the program itself instead.`,
+    `No Cargo, Go, CMake, .NET or Java project with anything to run is at ${folder}. Name the program itself instead.`,
   );
 }
 

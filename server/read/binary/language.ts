@@ -11,6 +11,7 @@ const ASSEMBLY_FILE = /\.(s|asm)$/i;
 const C_FILE = /\.(c|cc|cpp|cxx)$/;
 
 export function languageOf(binary: CodeImage, routine: Routine): Language {
+  if (routine.managed) return routine.managed.language;
   const file = binary.framesAt(routine.start).at(-1)?.file ?? "";
   if (ASSEMBLY_FILE.test(file)) return "assembly";
   if (file.endsWith(".rs") || RUST_SYMBOL.test(routine.symbols.at(0)?.name ?? "")) return "rust";

@@ -4,13 +4,14 @@
 // such as `f.constprop.0` and `f.cold`. Its *nested* code has no name of its own: closures, lambdas, and the body of a
 // Rust `async fn`, such as `f::{{closure}}`. All of them answer to `f`.
 
+import { NESTED_IN_METHOD, TIER_SUFFIX } from "./managedNames";
 import { pathInMangled } from "./manglings";
 
 const NUMBERED_CLONES = "part|isra|constprop|lto_priv|llvm|_omp_fn|_omp_cpyfn|_loopfn|specialized|simdclone";
 const CPU_VERSIONS = String.raw`default|arch_\w+|avx(2|512\w+)?|s?sse[2-4](_\d|\.\d)?|_M\w+`;
 /** What compilers append to a function's clones. Zig numbers the instances of a generic function. */
 const CLONE_SUFFIX = new RegExp(
-  String.raw`( \[clone [^\]]*\]|\.(cold|abi0|localalias|argprom|argelim|omp_outlined\w*|${CPU_VERSIONS})(\.\d+)?` +
+  String.raw`(${TIER_SUFFIX}| \[clone [^\]]*\]|\.(cold|abi0|localalias|argprom|argelim|omp_outlined\w*|${CPU_VERSIONS})(\.\d+)?` +
     String.raw`|\.(${NUMBERED_CLONES}|__uniq|__part)\.\d+|__anon_\d+)+$`,
 );
 /** A nested function, a static one that met a namesake at link time, or one of a Go package's `init` functions. */
@@ -25,8 +26,9 @@ const MAX_NESTING = 64;
 /** The function's own name in V8's `JS:*sum /app/a.js:3:13` and in CPython's `py::sum:/app/a.py`. */
 const BARE_NAME = /^(?:[A-Za-z]+:[~^+*]'?([^\s:]+) |py::([^:]+):)/;
 /** Where the name of nested code starts: in Rust, in C++ by gcc and by clang, and in Go. */
-const NESTED =
-  /::\{\{?(?:closure|async_|coroutine)|::\{lambda\(|::\$_\d+::|(?<=\..+)\.(?:func|gowrap|deferwrap)\d+(?=$|[.-])|-(?:range\d+|fm)(?=$|[.-])/g;
+const NESTED_IN_NATIVE_CODE =
+  /::\{\{?(?:closure|async_|coroutine)|::\{lambda\(|::\$_\d+::|(?<=\..+)\.(?:func|gowrap|deferwrap)\d+(?=$|[.-])|-(?:range\d+|fm)(?=$|[.-])/;
+const NESTED = new RegExp(`${NESTED_IN_NATIVE_CODE.source}|${NESTED_IN_METHOD}`, "g");
 /** Inline namespaces and the major versions of Go modules, which their users leave out. */
 const UNWRITTEN_SCOPE = /^(__\w+|_?[vV]\d\w*|\w+_v\d\w*|lts_\d+|abi\w*)$/;
 /** `<Type as Trait>`, `<Type>`, `<impl Type>` and `<impl Trait for Type>`, once they are free of arguments. */

@@ -6,6 +6,7 @@ import { IntervalIndex } from "../../base/intervals";
 import type { Mode } from "../../isa/arm/set";
 import type { Stretch } from "../../isa/instruction";
 import { isCodeSection, type Section } from "./elf";
+import type { ManagedCode } from "./managedNames";
 import { Binding, type ElfSymbol, SymbolType } from "./symbolTable";
 
 /** A stretch of code that is shown as one function. */
@@ -14,6 +15,8 @@ export interface Routine extends AddressRange {
   symbols: { readonly name: string; type?: number; file?: { readonly name: string } }[];
   /** On 32-bit Arm, the encoding that it starts in, if that is known. */
   mode?: Mode;
+  /** Set for the code of .NET and the JVM. */
+  managed?: ManagedCode;
 }
 
 /** Arm marks where code (`$x`, `$a`, `$t`) and data (`$d`) begin. */

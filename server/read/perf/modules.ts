@@ -55,6 +55,8 @@ export const KERNEL_PATH = "[kernel.kallsyms]";
 export const VDSO_PATH = "[vdso]";
 export const UNKNOWN_PATH = "[unknown]";
 const ANONYMOUS_PATH = /^(\/\/anon|\/dev\/zero|\/anon_hugepage|\/SYSV|\[(heap|stack|anon))/;
+/** .NET's precompiled code is in no ELF file, and is described like the code that it generates. */
+const ASSEMBLY_PATH = /\.dll$/;
 const NANOSECONDS_PER_MS = 1e6;
 const MEMFD_PREFIX = "/memfd:";
 /** The kernel adds it to the path of a file that has no name any more. */
@@ -73,6 +75,7 @@ export class ModuleTable {
     const { path, buildId } = identity;
     if (ANONYMOUS_PATH.test(path) || (path.startsWith(MEMFD_PREFIX) && !buildId && !isProgram))
       return this.intern({ path: "[anonymous]" }, "anonymous");
+    if (ASSEMBLY_PATH.test(path) && !buildId) return this.intern({ path }, "anonymous");
     return this.intern(identity, path.startsWith("[") ? "special" : "file");
   }
 

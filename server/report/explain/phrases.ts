@@ -18,7 +18,10 @@ export interface AnswerWords {
 export type AnswerOf<C extends Cause> = Omit<Answer, "limit"> & { limit: LimitOf<C> };
 
 /** Assembly is advised as C is. */
-export function inLanguage(language: Language, texts: Record<"c" | "rust" | "go", string>): string {
+export function inLanguage<Text extends string | undefined>(
+  language: Language,
+  texts: Record<Exclude<Language, "assembly">, Text>,
+): Text {
   return texts[language === "assembly" ? "c" : language];
 }
 

@@ -2,6 +2,7 @@
 
 import { buildFixOf } from "../../api/buildFix";
 import type { Answer, LibraryFamily } from "../../api/explain";
+import { isManaged } from "../../api/language";
 import type { WaitKind } from "../../api/timeline";
 import { countOf, formatShare, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
@@ -10,7 +11,7 @@ import { type AnswerOf, type AnswerWords, blameSentence, code, inLanguage } from
 
 export function allocation({ limit: { routines }, language }: AnswerOf<"allocation">): AnswerWords {
   return {
-    summary: `It spends its time allocating and ${language === "go" ? "collecting" : "freeing"} memory.`,
+    summary: `It spends its time allocating and ${language === "go" || isManaged(language) ? "collecting" : "freeing"} memory.`,
     evidence: [`The samples are in the allocator, by way of ${listSome(routines.map(code))}.`],
     fix: inLanguage(language, {
       c: "Keep the buffer or container from one use to the next, reserve its size at once, or take small objects from an arena.",
@@ -18,6 +19,9 @@ export function allocation({ limit: { routines }, language }: AnswerOf<"allocati
       go:
         "Reuse the slice or buffer, give `make` its capacity, or keep the value from escaping (`go build -gcflags=-m`). " +
         "With memory to spare, a higher `GOGC` collects less often.",
+      csharp:
+        "Reuse the buffer, or rent it from `ArrayPool`. Make small objects structs, and slice with `Span<T>` instead of copying.",
+      java: "Reuse the buffer or builder, give collections their capacity, and keep numbers in primitive arrays instead of boxes.",
     }),
   };
 }
@@ -72,7 +76,15 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 
-export function library({ limit: { routine, family }, at }: AnswerOf<"library">): AnswerWords {
+export function library({ limit: { routine, family }, at, language }: AnswerOf<"library">): AnswerWords {
+  if (family === "runtime")
+    return {
+      summary: `Its time goes to the runtime itself, ${code(routine)}, which allocates, collects and compiles. The samples do not tell which.`,
+      evidence: [
+        `The samples are in that library.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
+      ],
+      fix: `Run it for longer, or leave out its start, to rule out compiling. Then see what it allocates, with ${language === "java" ? "`-Xlog:gc`" : "`dotnet-counters`"}.`,
+    };
   if (family === "program")
     return {
       summary: `Its time goes to another program that it runs, ${code(routine)}.`,
@@ -95,6 +107,16 @@ export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
       evidence: [`The samples are in ${code(limit.routine)}.`],
       fix: "Build with `-mpopcnt`, or with `-march=native` if the program runs only on such machines.",
     };
+  if (limit.kind === "warmingUp")
+    return {
+      summary: "It runs code that the JIT compiler has not yet optimised.",
+      evidence: ["The samples are in the runtime's interpreter, or in its first, quick compilations."],
+      fix:
+        "To tune the steady state, run it for longer, or leave out its start. If the program really is this short, " +
+        (language === "java"
+          ? "try `-XX:TieredStopAtLevel=1`."
+          : "try `DOTNET_TieredPGO=0`, or publish it with `PublishReadyToRun`."),
+    };
   if (limit.kind === "narrowVectors")
     return {
       summary: "This vector loop keeps the core busy, with vectors half as wide as the core's.",
@@ -103,15 +125,23 @@ export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
         c: "Build with `-march=x86-64-v3`, if the program runs only on cores with AVX2.",
         rust: "Build with `-C target-cpu=x86-64-v3`, if the program runs only on cores with AVX2.",
         go: "Build with `GOAMD64=v3`, if the program runs only on cores with AVX2.",
+        csharp: "Use `Vector<T>` or `Vector256<T>` in place of 128-bit vectors.",
+        java: undefined,
       }),
     };
   return {
     summary: "It was built with no optimisation.",
-    evidence: ["Most of its hot code keeps every variable on the stack."],
+    evidence: [
+      isManaged(language)
+        ? "The runtime says so."
+        : "Most of its hot code keeps every variable on the stack.",
+    ],
     fix: inLanguage(language, {
       c: "Build with `-O2 -g`, or CMake's `RelWithDebInfo`.",
       rust: "Build with `cargo build --release`, or `rustc -O`.",
       go: "Build without `-gcflags=-N`.",
+      csharp: "Build and run it with `-c Release`.",
+      java: undefined,
     }),
   };
 }
@@ -127,6 +157,7 @@ function kernelFix({ limit: { kind }, language }: AnswerOf<"kernel">): string {
     return "Make fewer and larger calls, as with a buffer around the reads or writes. `strace -f -c` counts them.";
   if (kind === "either")
     return "Make fewer and larger calls, and reuse memory. `strace -f -c` counts the calls, and `asmheat stat` the page faults.";
+  if (isManaged(language)) return "Keep this memory from one use to the next, or use less of it.";
   return language === "go"
     ? "Keep this memory from one use to the next, or give `make` its whole capacity at once."
     : "Keep this memory from one use to the next, or use less of it. If it comes from glibc's `malloc`, " +

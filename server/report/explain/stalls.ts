@@ -1,6 +1,7 @@
 // The words for code that waits: for memory, after a wrong guess, for an earlier result, or for the divider.
 
 import { FEW_TRIPS } from "../../api/explain";
+import { isManaged } from "../../api/language";
 import { formatCount, listSome } from "../../base/text";
 import { missSentence } from "../findings/measured";
 import { cite } from "../findings/phrases";
@@ -29,24 +30,33 @@ const MEMORY = {
 
 const UNSURE_OF_MEMORY = "It waits for its loads, which may miss the caches.";
 
-/** A prefetch pays only for a long wait, and Go has none. */
+/** A prefetch pays only for a long wait. Go and Java have none, and C# only in unsafe code. */
 function prefetching({ limit: { footprint }, language }: AnswerOf<"memory">): string {
-  const isFar = footprint !== undefined && footprint.bytes >= FAR_BYTES && language !== "go";
+  const isFar =
+    footprint !== undefined && footprint.bytes >= FAR_BYTES && language !== "go" && !isManaged(language);
   return isFar ? " If the next items are known well ahead, prefetch them." : "";
 }
 
 function memoryFix(answer: AnswerOf<"memory">): string {
   const [data, field] = [arrayIn(answer) ?? "the data", fieldIn(answer)];
-  return {
-    chase:
-      "Walk over fewer items, keep them in an array in the order that they are visited, or follow several chains at once.",
-    strided: answer.limit.isNested
-      ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep ${field ?? "this field"} in an array of its own.`
-      : `Keep ${field ?? "what this loop reads"} of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
-    search: `Keep ${field ?? "the field that is tested"} in an array of its own, or beside the pointer to its item.`,
-    scattered: `Make ${data} smaller, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
-    stream: "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
-  }[answer.limit.pattern];
+  const flat = {
+    csharp: " An array of structs holds its items in place.",
+    java: " Arrays of primitives hold their items in place.",
+  };
+  const isOfObjects = answer.limit.pattern === "chase" || answer.limit.pattern === "search";
+  return (
+    {
+      chase:
+        "Walk over fewer items, keep them in an array in the order that they are visited, or follow several chains at once.",
+      strided: answer.limit.isNested
+        ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep ${field ?? "this field"} in an array of its own.`
+        : `Keep ${field ?? "what this loop reads"} of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
+      search: `Keep ${field ?? "the field that is tested"} in an array of its own, or beside the pointer to its item.`,
+      scattered: `Make ${data} smaller, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
+      stream:
+        "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
+    }[answer.limit.pattern] + (isOfObjects && isManaged(answer.language) ? flat[answer.language] : "")
+  );
 }
 
 export function memory(answer: AnswerOf<"memory">): AnswerWords {
@@ -127,6 +137,8 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
     c: ", or allow that with `-O3 -fassociative-math -fno-signed-zeros -fno-trapping-math`",
     rust: "",
     go: "",
+    csharp: "",
+    java: "",
   });
   const fixes = {
     floatSum: `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
@@ -171,6 +183,8 @@ function fixedDivisorFix(answer: AnswerOf<"divider">): string {
     c: "as libdivide does",
     rust: "as the crate `strength_reduce` does",
     go: "and multiply with `bits.Mul64`",
+    csharp: "and multiply with `Math.BigMul`",
+    java: "and multiply with `Math.multiplyHigh`",
   });
   return `Make ${divisor} a constant, or a power of two and use a mask. Otherwise work out its reciprocal once, ${library}.`;
 }

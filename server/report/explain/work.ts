@@ -16,7 +16,10 @@ export function notVectorised({ limit, language, at }: AnswerOf<"not-vectorised"
     evidence: [
       `It moves a single value to or from a vector register in ${limit.moves} places${at ? `, such as ${cite(at)}` : ""}.`,
     ],
-    fix: "Write this step with intrinsics that work on the whole vector, such as a packed conversion.",
+    fix:
+      language === "java"
+        ? undefined
+        : "Write this step with intrinsics that work on the whole vector, such as a packed conversion.",
   };
 }
 
@@ -50,6 +53,10 @@ function reloadedText({ reloads }: ScalarLoop): string {
 }
 
 function vectorFix(limit: ScalarLoop, language: Language): string {
+  if (language === "csharp")
+    return ".NET does not vectorise loops. Write this one with `Vector<T>`, or call a method of `TensorPrimitives` or `MemoryExtensions` that does its work.";
+  if (language === "java")
+    return "Count with an `int` over arrays in local variables, with no branch or call in the loop. Failing that, use `jdk.incubator.vector`.";
   if (limit.errnoCall)
     return "Build with `-O3 -fno-math-errno`, unless the program reads `errno` after a square root.";
   if (limit.condition)
@@ -79,6 +86,8 @@ export function calls({ limit: { callees, instructions, kind }, language }: Answ
     c: "Let the compiler inline it: define it in a header, or build with `-flto`.",
     rust: "Let the compiler inline it: mark it `#[inline]`, or set `lto = true`.",
     go: "Let the compiler inline it. `go build -gcflags=-m=2` says what prevents that.",
+    csharp: "Let the JIT compiler inline it: mark it `[MethodImpl(MethodImplOptions.AggressiveInlining)]`.",
+    java: "Let the JIT compiler inline it. `-XX:+UnlockDiagnosticVMOptions -XX:+PrintInlining` says what prevents that.",
   });
   return {
     summary: `It calls ${names}${isIndirect ? " through a pointer" : ""}, and the call costs about as much as the work.`,
@@ -130,4 +139,7 @@ const BOUNDS_CHECK_FIXES = {
   c: "Check the bounds once, before the loop, and index without a check inside it.",
   rust: "Iterate with `iter` and `zip`, or cut each slice to the loop's length first (`&a[..n]`), so that the checks go.",
   go: "Cut each slice to the loop's length first (`a = a[:n]`), so that the checks go. `-gcflags=-d=ssa/check_bce` lists those that stay.",
+  csharp:
+    "Slice each `Span<T>` to the loop's length first, and count up to its `Length`, so that the checks go.",
+  java: "Count with an `int`, and index by the counter plus a fixed offset, so that the checks move out of the loop.",
 };

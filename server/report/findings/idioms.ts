@@ -11,6 +11,8 @@ interface Idioms {
   unroll(times: number): string;
   /** Followed by what to prefetch. */
   prefetch: string;
+  /** How to ask for huge pages. */
+  hugePages: string;
   select: string;
   /** Follows "compile". */
   forThisCore: string;
@@ -21,12 +23,15 @@ interface Idioms {
   pinValue: string;
 }
 
+const MADVISE = "`madvise(MADV_HUGEPAGE)`";
+
 const C: Idioms = {
   orNoAliasing: ", or mark the pointers `restrict` if they never overlap",
   fastMath: (flag) => `the compiler does it only with \`-ffast-math\` or \`${flag}\``,
   unroll: (times) =>
     `Put \`#pragma GCC unroll ${times}\` before the loop, or let the compiler vectorise it with \`-O3\` and \`restrict\`.`,
   prefetch: "call `__builtin_prefetch` on",
+  hugePages: MADVISE,
   select:
     "Write it as a select, `x = condition ? a : b`, or with a mask. In clang, `__builtin_unpredictable` keeps it one.",
   forThisCore: "with `-mcpu` for this core",
@@ -42,6 +47,7 @@ const RUST: Idioms = {
     `Take ${times} or more elements a step, with \`chunks_exact\`. ` +
     "Iterators need no bounds checks, which can keep a loop from being vectorised.",
   prefetch: "call a prefetch intrinsic of `core::arch` on",
+  hugePages: MADVISE,
   select: "Write it with `std::hint::select_unpredictable`, or with a mask.",
   forThisCore: "with `-C target-cpu` for this core",
   fuse: (isX86) => `call \`mul_add\`${isX86 ? ", and build with `-C target-feature=+fma`" : ""}`,
@@ -54,6 +60,7 @@ const GO: Idioms = {
   fastMath: () => "Go's compiler never does it for you",
   unroll: (times) => `Go's compiler does not unroll loops, so take ${times} elements a step by hand.`,
   prefetch: "start a load of",
+  hugePages: MADVISE,
   select:
     "Compute both values first, and leave only an assignment in the `if`. Or use `min`, `max` or a mask.",
   forThisCore: "the loop from assembly that is scheduled for this core",
@@ -62,8 +69,27 @@ const GO: Idioms = {
   pinValue: "only assembly will keep it in a register",
 };
 
+/** The rules about a compiler's choice of instructions are not shown for these, so their idioms are only C's. */
+const MANAGED: Idioms = {
+  ...C,
+  orNoAliasing: "",
+  fastMath: () => "the JIT compiler never does it for you",
+  prefetch: "start a load of",
+  select: "Write it with `Math`'s minimum or maximum, or with a mask.",
+  forThisCore: "it with a newer runtime",
+};
+const CSHARP: Idioms = { ...MANAGED, hugePages: "`System.GC.LargePages`" };
+const JAVA: Idioms = { ...MANAGED, hugePages: "`-XX:+UseTransparentHugePages`" };
+
 /** Assembly has no source but itself, so its fix in source is not shown. */
-const IDIOMS: Record<Language, Idioms> = { c: C, rust: RUST, go: GO, assembly: C };
+const IDIOMS: Record<Language, Idioms> = {
+  c: C,
+  rust: RUST,
+  go: GO,
+  assembly: C,
+  csharp: CSHARP,
+  java: JAVA,
+};
 
 export function idiomsOf({ language }: Target): Idioms {
   return IDIOMS[language];

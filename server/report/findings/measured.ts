@@ -16,8 +16,6 @@ const MISSED: Record<MissKind, string> = {
   tlbMiss: "missed the TLB",
   branchMiss: "were mispredicted",
 };
-const HUGE_PAGES =
-  "Put the data on huge pages (`madvise(MADV_HUGEPAGE)`), so that it needs fewer TLB entries.";
 const GROUPING =
   "If the items may come in any order, and are used many times, group those that go the same way.";
 
@@ -31,7 +29,7 @@ export function missSentence(evidence: MissEvidence): string {
     : `${counts}, and it took ${meanCycles.toFixed(0)} cycles on average.`;
 }
 
-export function pointerChase({ at, facts }: FindingOf<"pointer-chase">): FindingWords {
+export function pointerChase({ at, facts, target }: FindingOf<"pointer-chase">): FindingWords {
   const { link, misses, canShowMisses, prefetch } = facts;
   const dependence =
     at.index === link.index
@@ -49,7 +47,7 @@ export function pointerChase({ at, facts }: FindingOf<"pointer-chase">): Finding
         `A \`${prefetch}\` helps only if a node holds the address of one about ${LOOK_AHEAD} steps on.`,
       source:
         "Keep the elements in an array, or allocate the nodes in the order that they are visited. " +
-        "Batch independent lookups and interleave their steps. Above a few MiB, use huge pages (`madvise(MADV_HUGEPAGE)`).",
+        `Batch independent lookups and interleave their steps. Above a few MiB, use huge pages (${idiomsOf(target).hugePages}).`,
     },
   };
 }
@@ -63,7 +61,14 @@ export function missingLoad(finding: FindingOf<"missing-load">): FindingWords {
   return {
     summary: `This ${isLoad ? "load" : "store"} ${claim}.`,
     evidence: sentences(addressSentence(address), ...reasons),
-    fix: { assembly, source: sentences(source, needsHugePages && HUGE_PAGES) },
+    fix: {
+      assembly,
+      source: sentences(
+        source,
+        needsHugePages &&
+          `Put the data on huge pages (${idiomsOf(finding.target).hugePages}), so that it needs fewer TLB entries.`,
+      ),
+    },
   };
 }
 

@@ -2,6 +2,7 @@
 
 import type { Finding, FindingOf, RuleId } from "../../api/analysis";
 import { ENOUGH_SAMPLES } from "../../api/counts";
+import { isManaged } from "../../api/language";
 import { countOf, formatShare } from "../../base/text";
 import { falseDependency, loopCarriedChain } from "./chains";
 import { addressMode, fusableMultiply, immediateOperand, redundantExtension } from "./folding";
@@ -63,14 +64,14 @@ export function messageLines(finding: Finding): string[] {
   return [summary, evidence, ...fixesOf(finding).map(({ name, text }) => `${name}: ${text}`)];
 }
 
-/** Code that was written in assembly has no other source. */
+/** Code that was written in assembly has no other source, and nobody edits what a JIT compiler writes. */
 export function fixesOf(finding: Finding): { name: string; text: string }[] {
   const { fix } = wordsOf(finding);
   if (!fix) return [];
   const inAssembly = { name: "In assembly", text: fix.assembly };
-  return finding.target.language === "assembly"
-    ? [inAssembly]
-    : [inAssembly, { name: "In source", text: fix.source }];
+  const inSource = { name: "In source", text: fix.source };
+  const { language } = finding.target;
+  return language === "assembly" ? [inAssembly] : isManaged(language) ? [inSource] : [inAssembly, inSource];
 }
 
 function costSentence({ share, basis }: FindingOf<RuleId>): string | undefined {

@@ -26,6 +26,8 @@ export interface Language {
   startsDeclaration?(token: Token, header: Token[]): boolean;
   /** Whether the declaration goes on past the `;` that follows `header`. */
   outlastsSemicolon?(header: Token[]): boolean;
+  /** What the declaration is, if it can be a function with no braces. */
+  endedBySemicolon?(header: Token[]): Opening | undefined;
 }
 
 /** An open brace. Scopes are never changed, so that `#else` can go back to the state at its `#if`. */
@@ -115,9 +117,10 @@ class BraceWalker {
     if (this.header.length === MAX_HEADER_TOKENS || this.language.startsDeclaration?.(token, this.header)) {
       [this.header, token.depth] = [[], 0];
     }
-    if (text === ";" && token.depth === 0 && !this.language.outlastsSemicolon?.(this.header))
-      this.header = [];
-    else this.header.push(token);
+    if (text !== ";" || token.depth > 0 || this.language.outlastsSemicolon?.(this.header))
+      return void this.header.push(token);
+    this.note(this.language.endedBySemicolon?.(this.header), this.header, line);
+    this.header = [];
   }
 
   private open(): void {
@@ -134,15 +137,18 @@ class BraceWalker {
     this.scope = parent;
     this.header = opening.kind === "aside" ? header : [];
     if (opening.kind === "aside" && this.isAmongDeclarations) this.extendHeader("{}", line);
-    if (opening.kind === "function") {
-      const owner = parent?.opening.kind === "container" ? parent.opening.name : undefined;
-      const name = owner ? `${owner}::${opening.name}` : opening.name;
-      this.functions.push({
-        name,
-        firstLine: opening.firstLine ?? header[0].line,
-        nameLine: opening.line,
-        lastLine: line,
-      });
-    }
+    this.note(opening, header, line);
+  }
+
+  /** Call it when a declaration has ended, in the scope around it. */
+  private note(opening: Opening | undefined, header: Token[], lastLine: number): void {
+    if (opening?.kind !== "function") return;
+    const owner = this.scope?.opening.kind === "container" ? this.scope.opening.name : undefined;
+    this.functions.push({
+      name: owner ? `${owner}::${opening.name}` : opening.name,
+      firstLine: opening.firstLine ?? header[0].line,
+      nameLine: opening.line,
+      lastLine,
+    });
   }
 }

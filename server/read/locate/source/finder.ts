@@ -22,7 +22,13 @@ export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
 
 /** Other people's code. A file of the same name in the workspace is never the same file. */
 export const TOOLCHAIN_SOURCE =
-  /^\/(rustc|rust\/deps|usr\/(include|lib|local\/go))\/|\/\.cargo\/(registry|git)\/|\/pkg\/mod\//;
+  /^\/(rustc|rust\/deps|usr\/(include|lib|local\/go))\/|\/\.cargo\/(registry|git)\/|\/pkg\/mod\/|^(javax?|jdk|sun|com\/sun)\/.*\.java$/;
+/** A class names its source file from the top of its package tree, which Maven and Gradle keep in these folders. */
+const JVM_SOURCE = /\.(java|kt|scala)$/;
+const JVM_SOURCE_FOLDERS = [
+  "src",
+  ...["main/java", "test/java", "jmh/java", "main/kotlin", "main/scala"].map((each) => `src/${each}`),
+];
 /** A program is seldom further below its project than `target/x86_64-unknown-linux-gnu/release/deps`. */
 const BINARY_ANCESTORS = 5;
 /** This is a share of a file's lines. Two checkouts of a project share more, and mere namesakes far less. */
@@ -249,6 +255,8 @@ export class SourceFinder {
       .split("/")
       .filter(Boolean)
       .slice(-MAX_PATH_PARTS);
+    if (JVM_SOURCE.test(recorded) && !path.isAbsolute(recorded))
+      return this.packageRoots().flatMap((root) => this.onDisk(path.join(root, ...parts)) ?? []);
     const isSystem = isSystemPath(binaryPath);
     const roots = isSystem ? this.roots : [...this.roots, ...ancestorsOf(binaryPath)];
     // A system library's `malloc.c` is not the user's: its whole path must match.
@@ -260,6 +268,20 @@ export class SourceFinder {
         (folder) => this.onDisk(path.join(folder, path.posix.basename(ending))) ?? [],
       ),
     );
+  }
+
+  /** Those of each root, and of the modules directly in it. */
+  private packageRoots(): string[] {
+    return getOrCreate(this.folders, "", () => {
+      const namesIn = (root: string): string[] => unlessUnreadable(() => fs.readdirSync(root)) ?? [];
+      const modules = this.roots.flatMap((root) => [
+        root,
+        ...namesIn(root).map((name) => path.join(root, name)),
+      ]);
+      return modules
+        .flatMap((module) => ["", ...JVM_SOURCE_FOLDERS].map((folder) => path.join(module, folder)))
+        .filter((folder) => fs.existsSync(folder));
+    });
   }
 
   /** Most do not exist, which need be learned only once for all their files. */

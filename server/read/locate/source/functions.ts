@@ -11,6 +11,7 @@ import { cFamily } from "./cFamily";
 import { d } from "./d";
 import { fortranFunctions } from "./fortran";
 import { go } from "./go";
+import { javaAndCSharp } from "./javaAndCSharp";
 import { rust } from "./rust";
 import { swift } from "./swift";
 import { zig } from "./zig";
@@ -24,6 +25,8 @@ const LANGUAGES: Partial<Record<string, Language>> = {
   ".zig": zig,
   ".d": d,
   ".swift": swift,
+  ".java": javaAndCSharp,
+  ".cs": javaAndCSharp,
 };
 
 export function findFunctions(fileName: string, text: string): SourceFunction[] {

@@ -6,8 +6,9 @@ import { DamageError } from "../../../../base/errors";
 import type { Frame } from "../../../../model/frame";
 import { withOffset } from "../../../binary/binary";
 import { NamedCode } from "../namedCode";
+import { type FramesFrom, readFrames } from "./frames";
 import type { Jitdump, JitFunction } from "./jitdump";
-import { readLines, type SourceLine } from "./lines";
+import { readLines } from "./lines";
 import type { Placements } from "./placements";
 
 export interface Dump extends Omit<Jitdump, "placements"> {
@@ -19,7 +20,7 @@ export class DumpedCode extends NamedCode {
   override readonly machine: number;
   override readonly builtMs: number;
   override readonly hasDebugInfo: boolean;
-  private readonly lines = new Map<JitFunction, { lines: SourceLine[]; addresses: number[] }>();
+  private readonly lines = new Map<JitFunction, { stretches: FramesFrom[]; addresses: number[] }>();
 
   constructor(
     name: string,
@@ -29,12 +30,12 @@ export class DumpedCode extends NamedCode {
     super(name, functions, undefined);
     this.machine = dump.machine;
     this.builtMs = dump.modifiedMs;
-    this.hasDebugInfo = functions.some(({ lineRecord }) => lineRecord);
+    this.hasDebugInfo = functions.some(({ lineRecord, frameRecord }) => lineRecord ?? frameRecord);
   }
 
   override readonly bytesAt = (start: ElfAddress, end: ElfAddress): Buffer => {
     const code = this.functionAt(start);
-    if (!code) throw new DamageError("the jitdump does not hold the code");
+    if (!code?.bytes.length) throw new DamageError("the jitdump does not hold the code");
     return code.bytes.subarray(start - code.start, end - code.start);
   };
 
@@ -49,15 +50,21 @@ export class DumpedCode extends NamedCode {
   override readonly framesAt = (address: ElfAddress): Frame[] => {
     const code = this.functionAt(address);
     if (!code) return [];
-    const { lines, addresses } = getOrCreate(this.lines, code, () => {
-      const lines = readLines(code, this.dump.isV8);
-      return { lines, addresses: lines.map(({ address }) => address) };
+    const { stretches, addresses } = getOrCreate(this.lines, code, () => {
+      const stretches = code.frameRecord ? readFrames(code) : this.plainFrames(code);
+      return { stretches, addresses: stretches.map(({ address }) => address) };
     });
     const index = lastIndexAtMost(addresses, address);
-    return index < 0
-      ? []
-      : [{ file: lines[index].file, line: lines[index].line, symbol: code.symbols[0].name }];
+    return index < 0 ? [] : stretches[index].frames;
   };
+
+  private plainFrames(code: JitFunction): FramesFrom[] {
+    const symbol = code.symbols[0].name;
+    return readLines(code, this.dump.isV8).map(({ address, file, line }) => ({
+      address,
+      frames: [{ file, line, symbol }],
+    }));
+  }
 
   private functionAt(address: ElfAddress): JitFunction | undefined {
     return this.routineAt(address) as JitFunction | undefined;

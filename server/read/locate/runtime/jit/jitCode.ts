@@ -19,7 +19,7 @@ import { MAX_FUNCTIONS } from "./routines";
 import { type AddModule, type FunctionCode, DumpSource, type ImageMaker, MapSource } from "./sources";
 
 const HOW_TO_NAME =
-  "A runtime names such code in a perf map or jitdump: node --perf-prof, DOTNET_PerfMapEnabled=1, " +
+  "asmheat has .NET and the JVM name such code, if it starts them. Otherwise it takes a perf map or jitdump: node --perf-prof, DOTNET_PerfMapEnabled=1, " +
   "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python -X perf.";
 const HOW_TO_SUPPLY = "Put a file from another machine beside the recording.";
 const MAX_REFUSALS_SHOWN = 3;

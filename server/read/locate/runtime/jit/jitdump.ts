@@ -5,7 +5,7 @@ import { DamageError, unlessDamaged } from "../../../../base/errors";
 import { countOf } from "../../../../base/text";
 import type { Routine } from "../../../binary/symbols";
 import type { Placement } from "./placements";
-import { generatedRoutine, MAX_FUNCTIONS, MAX_NAME_BYTES } from "./routines";
+import { generatedRoutine, MAX_FUNCTIONS, MAX_NAME_BYTES, numberVersions } from "./routines";
 
 export const MAX_DUMP_BYTES = 2 ** 30;
 
@@ -13,6 +13,8 @@ export interface JitFunction extends Routine {
   bytes: Buffer;
   /** Its debug-info record, from the number of entries on. */
   lineRecord?: Buffer;
+  /** The record of its frames that our JVM agent writes, from the number of methods on. */
+  frameRecord?: Buffer;
 }
 
 export interface Jitdump {
@@ -34,7 +36,7 @@ const HEADER_SIZE = 40;
 const FLAG_COUNTER_TIMES = 1;
 const RECORD_PREFIX_SIZE = 16;
 const TIME_OFFSET = 8;
-const RecordId = { load: 0, move: 1, debugInfo: 2 } as const;
+const RecordId = { load: 0, move: 1, debugInfo: 2, frames: 0x41530001 } as const;
 /** The process and thread ids, and a first copy of the address. */
 const LOAD_PREFIX_SIZE = 16;
 /** V8 signs the header's padding. */
@@ -58,6 +60,7 @@ export function readJitdump(bytes: Buffer, timeAt: (offset: number) => number): 
     () => records.readAll(cursor, timeAt),
     () => "a record is damaged",
   );
+  numberVersions(new Set(records.placements.flatMap(({ code }) => code ?? [])));
   return {
     pid,
     machine,
@@ -72,7 +75,7 @@ class Records {
   readonly placements: Placement<JitFunction>[] = [];
   private readonly byIndex = new Map<number, JitFunction>();
   /** Debug info comes before the code that it describes, and names it by address. */
-  private readonly lineRecords = new Map<number, Buffer>();
+  private readonly lineRecords = new Map<number, Pick<JitFunction, "lineRecord" | "frameRecord">>();
 
   /** Returns why it stopped early, if it did. */
   readAll(cursor: Cursor, timeAt: (offset: number) => number): string | undefined {
@@ -87,7 +90,10 @@ class Records {
       const body = new Cursor(cursor.take(size - RECORD_PREFIX_SIZE));
       if (id === RecordId.load) this.readLoad(body, timeAt(start + TIME_OFFSET));
       if (id === RecordId.move) this.readMove(body, timeAt(start + TIME_OFFSET));
-      if (id === RecordId.debugInfo) this.lineRecords.set(body.i64(), body.take(body.remaining));
+      if (id === RecordId.debugInfo)
+        this.lineRecords.set(body.i64(), { lineRecord: body.take(body.remaining) });
+      if (id === RecordId.frames)
+        this.lineRecords.set(body.i64(), { frameRecord: body.take(body.remaining) });
     }
     return undefined;
   }
@@ -96,10 +102,11 @@ class Records {
     body.skip(LOAD_PREFIX_SIZE);
     const [address, size, index] = [body.i64(), body.i64(), body.i64()];
     const routine = generatedRoutine(readName(body), address, size);
-    const lineRecord = this.lineRecords.get(address);
+    const lines = this.lineRecords.get(address);
     this.lineRecords.delete(address);
     if (!routine) return;
-    const code = { ...routine, bytes: body.take(size), lineRecord };
+    // .NET logs a block of stubs with its size, but none of its bytes.
+    const code = { ...routine, bytes: body.take(body.remaining === 0 ? 0 : size), ...lines };
     this.byIndex.set(index, code);
     this.placements.push({ start: code.start, end: code.end, time, code });
   }
@@ -109,7 +116,7 @@ class Records {
     const [from, to, , index] = [body.i64(), body.i64(), body.i64(), body.i64()];
     const code = this.byIndex.get(index);
     if (!code) return;
-    const size = code.bytes.length;
+    const size = code.end - code.start;
     this.placements.push(
       { start: from, end: from + size, time, code: undefined },
       { start: to, end: to + size, time, code },

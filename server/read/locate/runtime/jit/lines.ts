@@ -5,7 +5,7 @@ import { DamageError, unlessDamaged } from "../../../../base/errors";
 import { SCRIPT_NAME, V8_BIAS } from "../../../binary/dwarf/v8";
 import { type JitFunction, readName } from "./jitdump";
 
-export interface SourceLine {
+interface SourceLine {
   address: number;
   file: string;
   line: number;

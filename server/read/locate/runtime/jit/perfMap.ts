@@ -2,7 +2,7 @@
 
 import { countOf } from "../../../../base/text";
 import type { Routine } from "../../../binary/symbols";
-import { generatedRoutine, MAX_FUNCTIONS, MAX_NAME_BYTES } from "./routines";
+import { generatedRoutine, MAX_FUNCTIONS, MAX_NAME_BYTES, numberVersions } from "./routines";
 
 export const MAX_MAP_BYTES = 2 ** 28;
 
@@ -29,6 +29,7 @@ export function readPerfMap(bytes: Buffer): { routines: Routine[]; damage?: stri
     const routine = generatedRoutine(name, parseInt(bounds[1], 16), parseInt(bounds[2], 16));
     if (routine) routines.push(routine);
   }
+  numberVersions(routines);
   // V8 prints regular expressions as they are, line breaks and all, so a few odd lines are no sign of damage.
   const isDamaged = unreadable > routines.length;
   return {

@@ -23,8 +23,8 @@ export interface FunctionCode {
 
 const MAX_NAMES = 3;
 const NO_BYTES =
-  "A perf map holds names but no code. For assembly, have the runtime write a jitdump: " +
-  "node --perf-prof, DOTNET_PerfMapEnabled=1, or java with perf's libperf-jvmti.so as its agent.";
+  "A perf map holds names but no code. For assembly, let asmheat start a Java or .NET program, " +
+  "or run node --perf-prof.";
 
 export class MapSource implements FunctionCode {
   private readonly module = lazy(() => this.addModule((offsets, report) => this.imageOf(offsets, report)));
