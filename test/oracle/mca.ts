@@ -49,13 +49,13 @@ async function simpleLoopsOf(files: string[]) {
   return [...loops.values()];
 }
 
-function compareWithMca(cpu: string, loops: { name: string; path: Op[] }[]) {
+function compareWithMca(cpu: string, loops: { name: string; path: Op[] }[], version: number) {
   const { architecture } = loops[0].path[0].code;
   const { model } = coreNamed(architecture, cpu);
   const input = loops.map(({ path }) => `# LLVM-MCA-BEGIN\n${textOf(path)}\n# LLVM-MCA-END\n`).join("");
   const views = ["-instruction-info=0", "-resource-pressure=0"];
   const flags = [...TARGETS[architecture], `-mcpu=${cpu}`, `-iterations=${ITERATIONS}`, ...views];
-  const totals = [...run("llvm-mca-19", flags, { input }).matchAll(/^Total Cycles: +(\d+)/gm)];
+  const totals = [...run(`llvm-mca-${version}`, flags, { input }).matchAll(/^Total Cycles: +(\d+)/gm)];
   assert.equal(totals.length, loops.length);
   return loops.map(({ name, path }, index) => {
     const [ours, theirs] = [
@@ -96,14 +96,20 @@ export function kernelLoopsOf(builds: string[]) {
   return simpleLoopsOf(libraries);
 }
 
-/** 80% of the loops must be within 25% of llvm-mca, and 90% of those that it models well. */
-export function assertEstimatesAgree(core: string, loops: { name: string; path: Op[] }[]) {
-  const results = compareWithMca(core, loops);
-  assertAgreement(results, 0.8);
-  assertAgreement(
-    results.filter(({ path }) => !updatesInPlace(path)),
-    0.9,
-  );
+/** `least` is the share that must be within 25% of llvm-mca. On Arm, so must 90% of the loops that it models well. */
+export function assertEstimatesAgree(
+  core: string,
+  loops: { name: string; path: Op[] }[],
+  version = 19,
+  least = 0.8,
+) {
+  const results = compareWithMca(core, loops, version);
+  assertAgreement(results, least);
+  if (loops[0].path[0].code.architecture === "aarch64")
+    assertAgreement(
+      results.filter(({ path }) => !updatesInPlace(path)),
+      0.9,
+    );
 }
 
 function assertAgreement(results: ReturnType<typeof compareWithMca>, share: number) {

@@ -51,7 +51,7 @@ export function dependencyGraphOf(core: CoreModel, path: Path): GraphNode[] | un
     nodes.push({ index: nodes.length, op, effects, cost, isWriteback: false, writes, inputs: [] });
     for (const base of stepped) {
       // An x86 core keeps count of pushes and pops as it decodes them.
-      const update = { latency: base === "rsp" ? 0 : 1, loadLatency: 0, pipes: [] };
+      const update = { latency: base === "rsp" ? 0 : 1, loadLatency: 0, pipes: [], microOps: 0 };
       nodes.push({
         index: nodes.length,
         op,

@@ -34,12 +34,28 @@ function isFused(core: CoreModel, { effects }: GraphNode, next: GraphNode | unde
 function frontEnd({ width, microOpWidth }: CoreModel, nodes: GraphNode[]): Pressure {
   if (!microOpWidth)
     return { name: `the core's ${width} instructions a cycle`, cycles: nodes.length / width, nodes };
-  const microOps = sumBy(nodes, ({ cost }) => Math.max(1, cost.pipes.length));
   return {
     name: `the core's ${microOpWidth} micro-operations a cycle`,
-    cycles: microOps / microOpWidth,
+    cycles: dispatchCycles(
+      nodes.map(({ cost }) => cost.microOps),
+      microOpWidth,
+    ),
     nodes,
   };
+}
+
+/** The micro-operations of one instruction go in the same cycle. The pattern repeats once an iteration starts as an earlier one did. */
+function dispatchCycles(microOps: number[], width: number): number {
+  const starts = new Map<number, { iteration: number; cycle: number }>();
+  for (let [iteration, cycle, used] = [0, 0, 0]; ; iteration++) {
+    const earlier = starts.get(used);
+    if (earlier) return (cycle - earlier.cycle) / (iteration - earlier.iteration);
+    starts.set(used, { iteration, cycle });
+    for (const count of microOps) {
+      if (used + count > width) [cycle, used] = [cycle + 1, 0];
+      used += count;
+    }
+  }
 }
 
 /** A set is charged with the work that has no port outside it to go to. */

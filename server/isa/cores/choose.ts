@@ -5,9 +5,11 @@ import { printable } from "../../base/text";
 import type { Architecture } from "../instruction";
 import { coreOf, parseMidr, partOf } from "./ids";
 import type { CoreChoice, CoreModel } from "./model";
-import { STAND_INS, x86Model } from "./standIns";
+import { STAND_INS } from "./standIns";
+import { GENERIC_X86 } from "./tables/genericX86";
 import { TABLES } from "./tables/list";
 import { NEOVERSE_N1 } from "./tables/neoverseN1";
+import { x86CoreOf } from "./x86Ids";
 
 /** The cores that have tables. `coreNamed` takes these, "generic", and the cores that they stand in for. */
 export const CORE_NAMES: string[] = TABLES.map(({ id }) => id);
@@ -23,7 +25,7 @@ export const NO_CORE: CoreChoice = {
 
 /** `cpuId` is as perf records it: a MIDR on Arm, and "vendor,family,model,stepping" on x86. */
 export function coreOfRecording(architecture: Architecture, cpuId: string | undefined): CoreChoice {
-  if (architecture === "x86-64") return { model: x86Model(cpuId) };
+  if (architecture === "x86-64") return cpuId ? x86Choice(cpuId) : { model: GENERIC_X86 };
   const midr = parseMidr(cpuId);
   if (midr === undefined) {
     const standIn = `No core was named, so ${DEFAULT_ARM.name} is a stand-in for it.`;
@@ -50,6 +52,17 @@ export function coreNamed(architecture: Architecture, name: string): CoreChoice 
     ? `"${printable(name)}" is an ${choice.model.architecture} core, but this code is for ${architecture}.`
     : `Unknown core "${printable(name)}".`;
   throw new UserError(`${problem} ${choicesFor(architecture)}`);
+}
+
+/** An unknown core is most likely a new one, which has none of the false dependencies that the generic table guards against. */
+function x86Choice(cpuId: string): CoreChoice {
+  const id = x86CoreOf(cpuId);
+  if (id) return coreNamed("x86-64", id);
+  const [vendor, family, model] = printable(cpuId).split(",");
+  const name = `this unknown core (${vendor}, family ${family}, model ${model})`;
+  return /^\d+$/.test(model)
+    ? standInFor(name, { ...GENERIC_X86, waitsForDestination: [] })
+    : { model: GENERIC_X86 };
 }
 
 function standInFor(name: string, model: CoreModel): CoreChoice {

@@ -46,6 +46,18 @@ const CORES: Partial<Record<string, Omit<Core, "revision">>> = {
   "41/d4f": { name: "Neoverse V2", ...SPE_WITH_ARM_CODES },
   "41/d84": { name: "Neoverse V3", ...SPE_WITH_ARM_CODES },
   "41/d8e": { name: "Neoverse N3", ...SPE },
+  "41/d83": { name: "Neoverse V3AE", ...SPE_WITH_ARM_CODES },
+  "41/d4a": { name: "Neoverse E1" },
+  "41/d02": { name: "Cortex-A34", ...NO_SPE },
+  "41/d06": { name: "Cortex-A65" },
+  "41/d43": { name: "Cortex-A65AE" },
+  "41/d0e": { name: "Cortex-A76AE", ...NO_SPE },
+  "41/d42": { name: "Cortex-A78AE" },
+  "41/d88": { name: "Cortex-A520AE" },
+  "41/d89": { name: "Cortex-A720AE", ...SPE_WITH_ARM_CODES },
+  "41/d15": { name: "Cortex-R82" },
+  "3f/412": { name: "Rainier" },
+  "6d/d49": { name: "Neoverse N2", ...SPE_WITH_ARM_CODES },
   "43/af": { name: "ThunderX2" },
   "50/0": { name: "X-Gene", ...NO_SPE },
   "51/c00": { name: "Falkor", ...NO_SPE },
@@ -53,10 +65,38 @@ const CORES: Partial<Record<string, Omit<Core, "revision">>> = {
   "c0/ac3": { name: "AmpereOne", ...SPE },
 };
 
+/** These run no AArch64 code, so they need no table. The first Raspberry Pi has the ARM1176, and the second the Cortex-A7. */
+const CORES_OF_32_BITS: Partial<Record<string, string>> = {
+  "41/b76": "ARM1176",
+  "41/c05": "Cortex-A5",
+  "41/c07": "Cortex-A7",
+  "41/c08": "Cortex-A8",
+  "41/c09": "Cortex-A9",
+  "41/c0f": "Cortex-A15",
+  "41/c0e": "Cortex-A17",
+  "41/d01": "Cortex-A32",
+  "41/c14": "Cortex-R4",
+  "41/c15": "Cortex-R5",
+  "41/c17": "Cortex-R7",
+  "41/c18": "Cortex-R8",
+  "41/d13": "Cortex-R52",
+  "41/d16": "Cortex-R52+",
+  "41/c23": "Cortex-M3",
+  "41/c24": "Cortex-M4",
+  "41/c27": "Cortex-M7",
+  "41/d20": "Cortex-M23",
+  "41/d21": "Cortex-M33",
+  "41/d22": "Cortex-M55",
+  "41/d23": "Cortex-M85",
+};
+
 export function coreOf(midr: number): Core {
   const [implementer, part] = partOf(midr).split("/");
-  const unknown = { name: `Unknown core (implementer 0x${implementer}, part 0x${part})` };
-  return { ...(CORES[partOf(midr)] ?? unknown), revision: `r${fieldOf(midr, 20, 4)}p${fieldOf(midr, 0, 4)}` };
+  const name = CORES_OF_32_BITS[partOf(midr)];
+  const other = name
+    ? { name, ...NO_SPE }
+    : { name: `Unknown core (implementer 0x${implementer}, part 0x${part})` };
+  return { ...(CORES[partOf(midr)] ?? other), revision: `r${fieldOf(midr, 20, 4)}p${fieldOf(midr, 0, 4)}` };
 }
 
 /** The implementer and part number, in hex: "41/d0c". */

@@ -10,7 +10,7 @@ export interface CoreModel<Pipes extends string = string> {
   /** Its name as people write it: "Neoverse V1". */
   name: string;
   architecture: Architecture;
-  /** The implementers and part numbers of its MIDR, as `partOf` writes them. */
+  /** On Arm, the implementers and part numbers of its MIDR, as `partOf` writes them. x86 cores are listed in `x86Ids.ts`. */
   parts: string[];
   /** Where the figures come from, and where they are known to differ from the hardware. */
   sources: string[];
@@ -32,10 +32,10 @@ export interface CoreModel<Pipes extends string = string> {
   pipes: Record<Pipes, PipeSet>;
   /** Every operation, and those variants that differ from it here. */
   timings: Record<Operation, Timing<Pipes>> & Partial<Record<Variant, Timing<Pipes>>>;
-  /** Where SVE instructions have fewer pipes than the rest: the set that takes the place of each. */
+  /** Where SVE or AVX-512 instructions have fewer pipes than the rest: the set that takes the place of each. */
   scalablePipes?: Partial<Record<Pipes, Pipes>>;
-  /** The pipes that are 64 bits wide, so that a 128-bit vector takes two turns. */
-  narrowPipes?: Pipes[];
+  /** The pipes that are only so many bits wide, so that a wider vector takes two turns. */
+  narrowPipes?: { sets: Pipes[]; bits: number };
   /** A compare and the conditional branch after it go through as one instruction. */
   fusesCompares?: boolean;
   /** The hardware takes a multiply-add's addend late, but `timings` follows a model that leaves this out. */
@@ -59,6 +59,8 @@ export interface Timing<Pipes extends string = string> {
   latency: number;
   /** For how many cycles it keeps a port of each set busy. */
   pipes: Partial<Record<Pipes, number>>;
+  /** Where it is not one for each set of pipes. */
+  microOps?: number;
   /** The latency from its addend, where that comes straight from another instruction of its kind. */
   fromAddend?: number;
 }

@@ -12,6 +12,7 @@ export interface Cost {
   loadLatency: number;
   /** A set of pipes, and for how many cycles it keeps one of them busy. */
   pipes: [set: string, cycles: number][];
+  microOps: number;
   /** It waits for the old value of a destination that it overwrites whole. */
   waitsForDestination?: boolean;
   /** The register that it adds to, and how much later than the others that may arrive from one of its kind. */
@@ -19,26 +20,28 @@ export interface Cost {
 }
 
 const FUSING_OPCODES: Opcode[] = ["compare", "test", "add", "subtract", "and", "step"];
-const SCALABLE = /\bz\d/;
+const SCALABLE = /\bz(mm)?\d/;
 const ADDEND_LAST = /^([su]?m(add|sub)l?|fn?m(add|sub)|f?n?m(ad|sb))$/;
 const MEMORY_OPERATIONS = new Set(["load", "store", "gather", "scatter", "prefetch", "atomic", "string"]);
 
 export function costOf(core: CoreModel, spelling: Spelling, effects: Effects): Cost {
   const { mnemonic, operands } = spelling;
   const { variants, addressing, turns } = workOf(core.architecture, mnemonic, effects);
-  const { timings } = core;
+  const { timings, narrowPipes } = core;
   const main = variants.map((variant) => timings[variant]).find(Boolean) ?? timings[effects.operation];
   const { load, store } = operandTimings(core, effects);
   const narrowed = SCALABLE.test(operands) ? core.scalablePipes : undefined;
   const own = pipesOf(main).map(([set, cycles]): [string, number] => [
     narrowed?.[set] ?? set,
-    cycles * turns * (effects.bits > 64 && core.narrowPipes?.includes(set) ? 2 : 1),
+    cycles * turns * (narrowPipes?.sets.includes(set) && effects.bits > narrowPipes.bits ? 2 : 1),
   ]);
+  const others = [load, store, addressing && timings[addressing]].flatMap(pipesOf);
   const register = main.fromAddend === undefined ? undefined : addendOf(spelling, effects);
   return {
     latency: main.latency,
     loadLatency: load?.latency ?? 0,
-    pipes: [...own, ...[load, store, addressing && timings[addressing]].flatMap(pipesOf)],
+    pipes: [...own, ...others],
+    microOps: Math.max(1, (main.microOps ?? own.length) + others.length),
     waitsForDestination: core.waitsForDestination?.includes(mnemonic),
     addend: register ? { register, slack: main.latency - (main.fromAddend ?? 0) } : undefined,
   };

@@ -23,6 +23,7 @@ type Kind =
   | "loadPair"
   | "storePair"
   | "vectorLoad"
+  | "vectorLoadPair"
   | "vectorStore"
   | "quadStore"
   | "quadPairStore"
@@ -31,6 +32,7 @@ type Kind =
   | "structureStore"
   | "writeback" // The extra work of a pre- or post-index.
   | "loadIndex" // The extra work of an index register, in a load of a general register.
+  | "storeIndex" // The same in a store of one.
   | "quadIndex" // The same in a load or store of a q register.
   | "floatCompare"
   | "vectorDivide"
@@ -44,6 +46,7 @@ type Kind =
   | "vectorShift"
   | "vectorAccumulate" // Adds a shifted, paired or absolute value to its destination.
   | "longMultiply" // Of vectors, into lanes twice as wide.
+  | "wordMultiply" // On x86: `pmulld` and `pmullq`.
   | "scalableMultiply"
   | "dotProduct"
   | "orderedReduce" // `fadda`.
@@ -108,6 +111,7 @@ const KINDS: Record<Architecture, Kinds> = {
     load: [
       ["laneLoad", (subject) => /^ld\dr$/.test(subject.mnemonic) || namesLane(subject)],
       ["structureLoad", /^ld[234]/],
+      ["vectorLoadPair", (subject) => /^ldn?p/.test(subject.mnemonic) && usesVectors(subject)],
       ["vectorLoad", usesVectors],
       ["loadPair", /^ldn?p/],
     ],
@@ -164,6 +168,7 @@ const KINDS: Record<Architecture, Kinds> = {
       ["convertFromGeneral", fromGeneral],
     ],
     vectorInteger: [["vectorShift", /^v?ps(ll|rl|ra)/]],
+    vectorMultiply: [["wordMultiply", /pmull[dq]$/]],
   },
 };
 
@@ -188,7 +193,8 @@ function addressingOf({ effects, registers }: Subject): Variant | undefined {
   if (access?.step !== undefined) return "writeback";
   if (!access?.index) return undefined;
   if (registers[0]?.text.startsWith("q")) return "quadIndex";
-  return access.loads && !registers.some(isVector) ? "loadIndex" : undefined;
+  if (registers.some(isVector)) return undefined;
+  return access.loads ? "loadIndex" : "storeIndex";
 }
 
 /** Registers of up to 64 bits go two at a time. */

@@ -21,7 +21,7 @@ describe("fusable-multiply on AArch64", () => {
     [armLoop("fmul d0, d0, d1; fadd d0, d0, d2")]: "fmadd d0, d0, d1, d2",
   });
 
-  quiet(RULE, "cortex-a53", {
+  quiet(RULE, "cortex-a55", {
     "the core cannot take the addend late": armLoop("fmul d16, d1, d2; fadd d0, d0, d16"),
   });
 

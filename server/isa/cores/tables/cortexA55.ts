@@ -15,7 +15,7 @@ export const CORTEX_A55 = coreTable({
   fetchBytes: 16,
   hasLse: true,
   hasCrc: true,
-  narrowPipes: ["V"],
+  narrowPipes: { sets: ["V"], bits: 64 },
   pipes: {
     B: { name: "branch pipe", ports: ["b"] },
     I: { name: "integer pipe", ports: ["i0", "i1"] },

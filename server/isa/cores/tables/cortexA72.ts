@@ -20,7 +20,7 @@ export const CORTEX_A72 = coreTable({
   fetchBytes: 16,
   hasLse: false,
   hasCrc: true,
-  narrowPipes: ["V"],
+  narrowPipes: { sets: ["V"], bits: 64 },
   pipes: {
     B: { name: "branch pipe", ports: ["b"] },
     I: { name: "integer pipe", ports: ["i0", "i1"] },
