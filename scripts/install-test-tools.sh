@@ -15,7 +15,7 @@ packages=(
   chromium fonts-dejavu-core
   openssh-client openssh-server qemu-system-arm qemu-user cpio
 )
-! $is_full || packages+=(mold tcsh locales ninja-build libreoffice-writer libreoffice-calc)
+! $is_full || packages+=(mold tcsh locales ninja-build llvm-22 libreoffice-writer libreoffice-calc openjdk-17-jdk-headless)
 command -v rustc >/dev/null || packages+=(rustc cargo)
 command -v go >/dev/null || packages+=(golang-go)
 
@@ -39,7 +39,7 @@ install_from_conda_forge() {
     echo "The tests need $program. Put it on PATH, or install micromamba and run this again." >&2
     return 1
   fi
-  micromamba create --yes --quiet --prefix "$environment" --channel conda-forge "$package"
+  [[ -x $environment/bin/$file ]] || micromamba create --yes --quiet --prefix "$environment" --channel conda-forge "$package"
   mkdir -p "$prefix/bin"
   [[ -x $prefix/bin/$program ]] || ln -s "$environment/bin/$file" "$prefix/bin/$program"
 }
@@ -86,6 +86,26 @@ SCRIPT
   chmod 755 "$folder/$program"
 }
 
+# The guest has the libraries of the same release, so only the JRE is kept, with the files that it links to.
+extract_guest_java() {
+  local folder=$1 mirror link
+  mkdir "$folder"
+  mirror=$(debian_mirror)
+  mmdebstrap --quiet --variant=extract --architectures=arm64 --include=openjdk-17-jre-headless bookworm "$folder/all" "$mirror"
+  mv "$folder/all/usr/lib/jvm/java-17-openjdk-arm64" "$folder/jre"
+  while read -r link; do
+    [[ ! -e $folder/all$(readlink "$link") ]] || cp -r --remove-destination "$folder/all$(readlink "$link")" "$link"
+  done < <(find "$folder/jre" -type l -lname '/*')
+  rm -rf "${folder:?}/all"
+  ln -s jre/bin/java "$folder/java"
+}
+
+install_runtimes() {
+  install_from_conda_forge dotnet "$prefix/dotnet" dotnet-sdk=10 ../lib/dotnet/dotnet
+  install_from_conda_forge java-25 "$prefix/jdk25" openjdk=25 java
+  install_folder "$prefix/arm64-java" extract_guest_java
+}
+
 install_editors() {
   # code-server is VS Code with its window in a browser. Debian's Neovim is too old for inlay hints.
   install_from_conda_forge code-server "$prefix/code-server"
@@ -115,6 +135,7 @@ install_from_debian "${packages[@]}"
 wait $editors
 wait $other_releases
 
+! $is_full || install_runtimes
 if $is_full && command -v rustup >/dev/null; then rustup --quiet target add aarch64-unknown-linux-gnu; fi
 
 # Newer Go ships pprof as source, which takes a minute to build.

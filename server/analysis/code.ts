@@ -41,7 +41,8 @@ export class Code {
   private readonly effectsByText = new Map<string, Effects | undefined>();
   private readonly costs = new Map<CoreModel, Map<Effects, Cost>>();
 
-  constructor({ architecture, instructions, convention, language = "c", sideEntries, image }: FunctionCode) {
+  constructor(source: FunctionCode) {
+    const { architecture, instructions, convention, language = "c", sideEntries, image } = source;
     this.architecture = architecture === "arm" ? "aarch64" : architecture;
     this.set = architecture === "arm" ? arm : INSTRUCTION_SETS[architecture];
     this.convention = this.set.conventions[convention];
@@ -50,7 +51,7 @@ export class Code {
     this.ops = instructions.map((instruction, index) => new Op(this, index, instruction));
     this.addresses = instructions.map(({ address }) => address);
     this.blocks = findBlocks(this, sideEntries, tableTargets);
-    this.loops = findLoops(this.blocks);
+    this.loops = findLoops(this.blocks, source.resumesInLoop);
   }
 
   /** Compiled code repeats itself, so each text is looked up once. Only a `reference` depends on where it stands. */

@@ -12,6 +12,8 @@ export interface FunctionCode {
   language?: Language;
   /** Where code elsewhere, such as the function's `.cold` part, jumps into it. */
   sideEntries: ElfAddress[];
+  /** It takes over from a slower version of itself, in the middle of a loop, and keeps the order of its source. */
+  resumesInLoop?: boolean;
   image: Image;
 }
 

@@ -20,6 +20,7 @@ export async function functionCodeOf(annotation: Annotation): Promise<FunctionCo
     convention: binary.isGo || subject.routine?.managed?.language === "java" ? "go" : "c",
     language: subject.routine && languageOf(binary, subject.routine),
     sideEntries: await sideEntriesOf(annotation),
+    resumesInLoop: subject.routine?.managed?.resumesInLoop,
     image: imageOf(binary),
   };
 }

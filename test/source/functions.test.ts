@@ -33,6 +33,62 @@ int old_style(a, b)
       ["größe 5-7", "make 8-8", "handler 9-9", "old_style 11-13"],
     ));
 
+  it("reads Java", () =>
+    check(
+      "A.java",
+      `package a.b;
+@Suppress({"x"}) public final class A<T extends Comparable<T>> extends B implements C {
+  static int[] table = { 1, 2 }, other = new int[] { 3 };
+  static { table[0] = '}'; }
+  Runnable task = () -> { };
+  @Override @java.lang.Deprecated(since = "9")
+  public <U> List<U[]> größe(int x) throws E, F {
+    return """
+      }""";
+  }
+  A() { }
+  record Point(int x, int y) { int sum() { return x + y; } }
+  enum Way { UP, DOWN; Way flip() { return this; } }
+  interface I { void declared(); default void given() { } }
+}`,
+      ["A::größe 6-10", "A::A 11-11", "Point::sum 12-12", "Way::flip 13-13", "I::given 14-14"],
+    ));
+
+  it("reads C#", () =>
+    check(
+      "a.cs",
+      `using System;
+foreach (var arg in args) { }
+static int Top(int x) { return x; }
+namespace A.B {
+  public sealed class C<T>(int size) : D where T : class {
+    int[] table = { 1, 2 };
+    Func<int, int> twice = x => 2 * x;
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static (int, int) Pair<U>(U x) where U : struct { return (@"\\".Length, '}'); }
+    public int Size => size;
+    int Sign(int x) => x switch {
+      < 0 => -1, _ => 1 };
+    public int Count { get { return 0; } }
+    public C() : this(1) { }
+#if DEBUG
+    void Log() { }
+#endif
+  }
+  public record struct P(int X) { public int Twice() => 2 * X; }
+}`,
+      [
+        "Top 3-3",
+        "C::Pair 8-9",
+        "C::Size 10-10",
+        "C::Sign 11-12",
+        "C::Count 13-13",
+        "C::C 14-14",
+        "C::Log 16-16",
+        "P::Twice 19-19",
+      ],
+    ));
+
   it("reads Fortran", () => {
     check(
       "a.F90",

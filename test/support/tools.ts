@@ -24,6 +24,7 @@ export const ARM64_ROOT = "/opt/asmheat-test-tools/arm64-root";
 /** Folders of arm64 programs that the guest can be started with. Each has a script of the program's name at its top. */
 export const ARM64_PROGRAMS = {
   node: "/opt/asmheat-test-tools/arm64-node/node",
+  java: "/opt/asmheat-test-tools/arm64-java/java",
   "perf-current": "/opt/asmheat-test-tools/arm64-perf/perf",
 };
 /** The newest perf that Debian has. Its need is "perf-current". */

@@ -27,7 +27,8 @@ export interface Loop {
 /** Each level walks its blocks again. Loops nested deeper count as part of the one at this depth. */
 const MAX_DEPTH = 64;
 
-export function findLoops(blocks: Block[]): Loop[] {
+/** With `resumesInLoop`, the one jump from the function's start into the middle of its loops does not say where they begin. */
+export function findLoops(blocks: Block[], resumesInLoop = false): Loop[] {
   const loops: Loop[] = [];
   const finder = new ComponentFinder(blocks);
   const visit = (region: Block[], cut: Block[], parent?: Loop): void => {
@@ -36,7 +37,7 @@ export function findLoops(blocks: Block[]): Loop[] {
     const cutOff = new Set(cut);
     for (const members of parts.filter((part) => isCycle(part, cutOff))) {
       if (parent) parent.isInnermost = false;
-      const loop = newLoop(members, parent);
+      const loop = newLoop(members, parent, resumesInLoop);
       loops.push(loop);
       if (loop.depth < MAX_DEPTH) visit(loop.entries.concat(members), loop.entries, loop);
       else loop.isInnermost = false;
@@ -87,7 +88,7 @@ function opsOf(blocks: Block[]): Op[] {
   return all;
 }
 
-function newLoop(members: Block[], parent: Loop | undefined): Loop {
+function newLoop(members: Block[], parent: Loop | undefined, resumesInLoop: boolean): Loop {
   const lowest = members.reduce((a, b) => (b.first.index < a.first.index ? b : a));
   const highest = members.reduce((a, b) => (b.first.index > a.first.index ? b : a));
   const loop: Loop = {
@@ -102,7 +103,11 @@ function newLoop(members: Block[], parent: Loop | undefined): Loop {
     isInnermost: true,
   };
   members.forEach((block) => (block.loop = loop));
-  const entries = entriesOf(loop).sort((a, b) => a.first.index - b.first.index);
+  const isUsual = ({ predecessors }: Block): boolean =>
+    !resumesInLoop || predecessors.some((block) => block.loop && block.loop !== loop);
+  const entries = entriesOf(loop)
+    .filter(isUsual)
+    .sort((a, b) => a.first.index - b.first.index);
   if (entries.length > 0) [loop.header, loop.entries] = [entries[0], entries];
   return loop;
 }

@@ -141,6 +141,7 @@ function isCounting(op: Op, registers: string[], { loop, values }: EstimatedLoop
   const feeders = feedersOf(op, registers, loop);
   return (
     feeders.some(isCounter) &&
+    !feeders.some(({ effects }) => effects?.operation === "multiply") &&
     feeders.every((feeder) => (feeder.loads ? isFixed(feeder) : isSum(feeder) || masks.includes(feeder)))
   );
 }

@@ -3,6 +3,7 @@
 import { blamesNothing } from "../../analysis/limits/region";
 import type { Limit } from "../../api/explain";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
+import { withoutCloneSuffix } from "../../read/binary/names";
 import type { Candidate } from "./candidate";
 import { ownLineAt } from "./places";
 
@@ -12,19 +13,29 @@ const LEAST_PART = 0.01;
 export const NEARLY_ALL = 0.9;
 
 export function merged(candidates: Candidate[]): Candidate[] {
-  return [...groupBy(candidates, keyOf).values()].map((group) =>
+  return [...groupBy(candidates, (candidate) => keyOf(candidate, candidates)).values()].map((group) =>
     group.length > 1 ? sumOf(group) : group[0],
   );
 }
 
-/** A line may be compiled twice. */
-function keyOf(candidate: Candidate): unknown {
+/** A line may be compiled twice, and a JIT compiler makes several versions of a method. */
+function keyOf(candidate: Candidate, all: Candidate[]): unknown {
   const { limit, place, saving } = candidate;
-  if (place && !saving && isOfNoLine(limit))
-    return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${place.host.module.name} ${place.host.label}`;
-  const line = place && ownLineAt(place.host, place.address);
+  if (!place) return candidate;
+  const { host } = place;
+  const name = host.routine?.managed ? withoutCloneSuffix(host.label) : host.label;
+  if (!saving && isOfNoLine(limit))
+    return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${host.module.name} ${name}`;
+  const line = ownLineAt(host, place.address);
   const routine = limit.cause === "library" ? limit.routine : "";
-  return line ? `${limit.cause} ${routine} ${line.file}:${line.line}` : candidate;
+  if (line) return `${limit.cause} ${routine} ${line.file}:${line.line}`;
+  if (!host.routine?.managed) return candidate;
+  // With no lines, each version's costliest place of one cause is taken for the same place.
+  const rank = all.filter(
+    (other) =>
+      other.place?.host === host && other.limit.cause === limit.cause && other.share > candidate.share,
+  ).length;
+  return `${limit.cause} ${routine} ${name} ${rank}`;
 }
 
 /** These have no fix for one line, so to say one again for each loop of a function would only hide the answers that do. */

@@ -51,7 +51,7 @@ export async function withSession(
 }
 
 /** A crash, or too few samples, must be known before any answer. */
-export function leadOf({ headlines }: ProfileInfo, text: string): string {
+function leadOf({ headlines }: ProfileInfo, text: string): string {
   return [...notesOf(headlines), text].filter(Boolean).join(" ");
 }
 

@@ -72,7 +72,10 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       ...switched.problems,
     ];
     return openRecorded(host, recording.path, recorded, problems, task);
-  }).finally(() => Promise.all([watch.containers.release(), switched.remove()]));
+  }).finally(() => {
+    watch.containers.release();
+    return switched.remove();
+  });
 }
 
 /** Opens the newest recording that was made on a host, but not fetched. */

@@ -7,7 +7,7 @@ import type { Host } from "./host/host";
 import { printBytes, quote, quotePath } from "./host/shell";
 import { jvmAgentFor } from "./jvm/agent";
 
-export interface Switched {
+interface Switched {
   workload: Workload;
   problems: Problem[];
   /** Call it once the runtime's files have been kept. */

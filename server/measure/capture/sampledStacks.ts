@@ -3,6 +3,7 @@
 import { Code } from "../../analysis/code";
 import { Machine } from "../../analysis/registers/machine";
 import { type Activation, Returns } from "../../analysis/registers/returns";
+import type { FileOffset } from "../../base/address";
 import { groupBy } from "../../base/collections";
 import { orRefusal, UserError } from "../../base/errors";
 import { annotate } from "../../profile/annotation";
@@ -62,9 +63,10 @@ export class StackPlacer {
   }
 
   private stackOf(sample: RegisterSample): SampledStack {
+    const { module, offset } = this.placeOf(sample);
     for (const [subject, code] of this.codes) {
       const { recorded, binary } = subject.module;
-      const op = sample.module === recorded.index ? code.opAt(binary?.addressOf(sample.offset)) : undefined;
+      const op = module === recorded.index ? code.opAt(binary?.addressOf(offset)) : undefined;
       if (op)
         return {
           sample,
@@ -73,6 +75,14 @@ export class StackPlacer {
         };
     }
     return { sample, activations: [] };
+  }
+
+  /** The registers were read with no knowledge of generated code. */
+  private placeOf(sample: RegisterSample): Pick<RegisterSample, "module" | "offset"> {
+    const { recording, runtime } = this.profile;
+    const isGenerated = recording.modules.at(sample.module)?.kind === "anonymous";
+    const module = isGenerated ? runtime?.jit.moduleAt(sample.pid, sample.time, sample.address) : undefined;
+    return module === undefined ? sample : { module, offset: sample.address as FileOffset };
   }
 
   private async codeOf(subject: ProfiledFunction): Promise<Code | undefined> {

@@ -32,7 +32,7 @@ export async function printedBy(
     if (from === (stream ?? from)) text += more;
     else errors += more;
   };
-  const options = { cwd, env: { ...env, LC_ALL: "C" }, onOutput: take, stop: task.signal };
+  const options = { cwd, env: { LC_ALL: "C", ...env }, onOutput: take, stop: task.signal };
   const exit = await run(tool, args, "", options).catch((error: unknown) => {
     throw new UserError(
       `${name} cannot be run in ${cwd}: ${causeOf(error)}. Install it, or put it on the PATH.`,

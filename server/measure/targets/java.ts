@@ -10,6 +10,8 @@ import { buildFolderFor, type BuildRequest, type Unit } from "./unit";
 
 const MAIN = /^[^/*\n]*\bvoid\s+main\s*\(/m;
 const PACKAGE = /^\s*package\s+([\p{L}\d_.]+)\s*;/mu;
+/** In the plain C locale, a JVM cannot open a file with an accent in its path. */
+const UTF_8 = { LC_ALL: "C.UTF-8" };
 const POM = "pom.xml";
 
 export function javaUnits(project: string, files: string[]): Unit[] {
@@ -63,7 +65,7 @@ async function build(
     roots.join(path.delimiter),
     file,
   ];
-  await printedBy(words, project, request.task, { onOutput: request.onOutput });
+  await printedBy(words, project, request.task, { env: UTF_8, onOutput: request.onOutput });
   return { program: toolOf("java"), args: ["-cp", classPath, mainClass], cwd: project, env: {} };
 }
 
@@ -86,7 +88,7 @@ async function librariesOf(
     ["mvn", "--batch-mode", "--quiet", "dependency:build-classpath", `-Dmdep.outputFile=${list}`],
     module,
     task,
-    { onOutput },
+    { env: UTF_8, onOutput },
   );
   return (textOf(list) ?? "").trim().split(path.delimiter).filter(Boolean);
 }

@@ -9,9 +9,11 @@ export interface ManagedCode {
   language: ManagedLanguage;
   /** "warming" code is to be replaced once it is hot, and "debug" code never is. A stub is the runtime's own. */
   kind: "optimised" | "warming" | "debug" | "stub";
+  /** Set for .NET's on-stack replacements. HotSpot peels the first iteration of its own, so their loops look as usual. */
+  resumesInLoop?: boolean;
 }
 
-export interface ManagedName extends ManagedCode {
+interface ManagedName extends ManagedCode {
   name: string;
 }
 
@@ -79,6 +81,7 @@ function dotNetName(symbol: string): ManagedName | undefined {
   return {
     language: "csharp",
     kind: owner.startsWith("dynamicClass") && method.startsWith("IL_STUB") ? "stub" : kind,
+    resumesInLoop: tierName.endsWith("OSR"),
     name: `${dotNetPath(owner, method)}(${dotNetTypes(parameters)}) [${tierName}]`,
   };
 }

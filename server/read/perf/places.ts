@@ -89,7 +89,7 @@ function holds(known: Resolution, pid: number, time: number, address: RuntimeAdd
   );
 }
 
-function emptyResolution(): Resolution {
+export function emptyResolution(): Resolution {
   const [start, end] = [Infinity as RuntimeAddress, -Infinity as RuntimeAddress];
   return { pid: 0, start, end, from: Infinity, until: -Infinity, shift: NaN, module: 0 };
 }

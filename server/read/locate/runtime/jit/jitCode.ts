@@ -8,6 +8,7 @@ import { formatSize } from "../../../../base/text";
 import type { GeneratedCode, Resolution } from "../../../perf/addressSpaces";
 import { BEFORE_RECORDING } from "../../../perf/clock";
 import type { RecordedModule } from "../../../perf/modules";
+import { emptyResolution } from "../../../perf/places";
 import type { Sideband } from "../../../perf/sideband";
 import type { Opened } from "../namedCode";
 import type { Found, JitFileFinder } from "./finder";
@@ -59,6 +60,14 @@ export class JitCode implements GeneratedCode {
       if (!fork || this.resolveIn(process, fork.time, address, result)) break;
     }
     [result.from, result.until] = [from, until];
+  }
+
+  /** The index of the module whose code ran at an address, unless that has moved since it was loaded. */
+  moduleAt(pid: number, time: number, address: number): number | undefined {
+    const result = emptyResolution();
+    return this.resolveIn(this.processes().get(pid), time, address, result) && result.shift === 0
+      ? result.module
+      : undefined;
   }
 
   open(module: RecordedModule, offsets: number[], report: (problem: Problem) => void): Opened {
