@@ -23,6 +23,8 @@ export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
   attachSeconds?: number;
   /** The program's standard input, as the user types it. */
   input?: Readable;
+  /** Where a JIT runtime describes its code. A recording that is fetched later needs that too. */
+  runtimeFolder?: string;
   watch: Watch;
   onSize: (bytes: number) => void;
   stop: AbortSignal;

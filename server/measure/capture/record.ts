@@ -3,7 +3,7 @@
 import path from "node:path";
 import type { Launch } from "../../api/measuring";
 import type { SearchPaths } from "../../api/opening";
-import { unlessRefused } from "../../base/errors";
+import { unlessRefused, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { printable } from "../../base/text";
 import { Profile } from "../../profile/profile";
@@ -25,7 +25,7 @@ import { type Plan, Planner } from "./plan";
 import type { Exit } from "./process";
 import { runLocally } from "./runLocally";
 import { build, fetchFrom, fetchUnfetched, runOnHost } from "./runOnHost";
-import { withRuntimeSwitches } from "./runtimeSwitches";
+import { removeRuntimeFolder, withRuntimeSwitches } from "./runtimeSwitches";
 import { Watch } from "./watch";
 import { uploadsOf } from "./workloadJob";
 
@@ -39,9 +39,14 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
   options.onOutput?.(announcement(host, facts, plan, options), "stderr");
   const watch = new Watch(host, facts.architecture);
   const switched = await withRuntimeSwitches(host, options, facts.architecture);
-  return makeRecording(output, async (recording) => {
+  const made = makeRecording(output, async (recording) => {
     const startedMs = Date.now();
-    const run = { ...limits.describe(facts), workload: switched.workload, watch };
+    const run = {
+      ...limits.describe(facts),
+      workload: switched.workload,
+      runtimeFolder: switched.folder,
+      watch,
+    };
     const exit = await runPerf(host, run, recording.path, task);
     const outcome = outcomeOf(exit, limits.stopCause);
     if (isFinishedRecording(recording.path))
@@ -72,10 +77,15 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       ...switched.problems,
     ];
     return openRecorded(host, recording.path, recorded, problems, task);
-  }).finally(() => {
-    watch.containers.release();
-    return switched.remove();
   });
+  const failure = await made.then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+  watch.containers.release();
+  const awaitsFetch = failure instanceof UserError && failure.remedy?.kind === "fetch";
+  if (!awaitsFetch) await removeRuntimeFolder(host, switched.folder);
+  return made;
 }
 
 /** Opens the newest recording that was made on a host, but not fetched. */
@@ -92,7 +102,9 @@ export async function fetchRecording(
     if (isFinishedRecording(recording.path)) addFooter(recording.path, outcome);
     recording.accept();
     const recorded = { ...options, output, outcome, wasStopped: exit.wasStopped };
-    return openRecorded(host, recording.path, recorded, exitProblems(exit), task);
+    return openRecorded(host, recording.path, recorded, exitProblems(exit), task).finally(() =>
+      removeRuntimeFolder(host, exit.runtimeFolder),
+    );
   });
 }
 

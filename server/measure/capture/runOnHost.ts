@@ -14,6 +14,9 @@ import type { Exit } from "./process";
 import { watchOnHost } from "./watchOnHost";
 import { checked, enter, uploader, withTypedInput, workloadScript } from "./workloadJob";
 
+/** In a run's folder. It names the folder of a JIT runtime's files. */
+const RUNTIME_FILE = "runtime";
+
 export async function build(
   host: Host,
   workload: Workload,
@@ -54,12 +57,17 @@ export async function runOnHost(host: Host, run: PerfRun, task: Task): Promise<J
 }
 
 /** Fetches the newest recording that an earlier run left on the host, and tells how that run ended. */
-export async function fetchUnfetched(host: Host, file: string, task: Task): Promise<Exit> {
+export async function fetchUnfetched(
+  host: Host,
+  file: string,
+  task: Task,
+): Promise<Exit & Pick<PerfRun, "runtimeFolder">> {
   const { reports } = await host.ask(`
 ls -dt ${FOLDER_PREFIX}* 2>/dev/null | while IFS= read -r folder; do
   [ -O "$folder" ] && [ -s "$folder/${RECORDING_FILE}" ] || continue
   [ -e "$folder/${FINISHED_FILE}" ] || { report unfinished; continue; }
   report folder "$folder"
+  report runtime "$(cat "$folder/${RUNTIME_FILE}" 2>/dev/null)"
   ${REPORT_NOTES}
   break
 done`);
@@ -67,7 +75,7 @@ done`);
     reports.flatMap(({ name, value }) => (name === wanted ? value : []));
   const folder = valuesOf("folder").at(0);
   if (folder !== undefined && (await fetchFrom(host, folder, file, task)))
-    return { ...exitOf(valuesOf("note"), 0), errors: "" };
+    return { ...exitOf(valuesOf("note"), 0), errors: "", runtimeFolder: valuesOf("runtime").at(0) };
   if (valuesOf("unfinished").length > 0) {
     throw new UserError(
       `A recording on ${host.name} is still being made. If its connection was lost, try again in half a minute.`,
@@ -103,8 +111,13 @@ function howToFetch({ alias, usesSudo }: Host): string {
   return `Get it with "asmheat fetch${alias ? ` --host ${alias}` : ""}${usesSudo ? " --sudo" : ""}", or Fetch Recording.`;
 }
 
-function perfScript({ perf, args, workload, attachSeconds }: PerfRun): string {
+function perfScript({ perf, args, workload, attachSeconds, runtimeFolder }: PerfRun): string {
   const record = `${EXEC} ${quote(perf)} record ${commandLine(args)} -o ${JOB_FOLDER}/${RECORDING_FILE}`;
   const { setup, target } = workloadScript(workload, attachSeconds);
-  return [setup, "pid" in workload ? NOTE_ATTACHED : KEEP_TIME, `${record} ${target}`].join("\n");
+  const noteRuntime = runtimeFolder
+    ? `printf %s ${quote(runtimeFolder)} > ${JOB_FOLDER}/${RUNTIME_FILE}`
+    : "";
+  return [setup, noteRuntime, "pid" in workload ? NOTE_ATTACHED : KEEP_TIME, `${record} ${target}`].join(
+    "\n",
+  );
 }

@@ -10,8 +10,8 @@ import { jvmAgentFor } from "./jvm/agent";
 interface Switched {
   workload: Workload;
   problems: Problem[];
-  /** Call it once the runtime's files have been kept. */
-  remove(): Promise<void>;
+  /** Where the runtime writes, on the host. */
+  folder?: string;
 }
 
 /** Setting it to 0 for a program leaves its runtime as it is. */
@@ -20,6 +20,7 @@ const OPT_OUT = "ASMHEAT_RUNTIME_SWITCHES";
 const WRAPPER = /^(env|taskset|numactl|nice|chrt|timeout|time|setsid|stdbuf|make|(ba|da|z)?sh)$/;
 const FOLDER_PREFIX = "asmheat-jit.";
 const AGENT_FILE = "agent.so";
+const REMOVE_MS = 10_000;
 
 /** A program of neither runtime is left as it is. */
 export async function withRuntimeSwitches(
@@ -27,29 +28,35 @@ export async function withRuntimeSwitches(
   { workload, callGraph }: { workload: Workload } & Sampling,
   architecture: string,
 ): Promise<Switched> {
-  const unchanged: Switched = { workload, problems: [], remove: () => Promise.resolve() };
+  const unchanged: Switched = { workload, problems: [] };
   if (!("program" in workload) || workload.upload || workload.env[OPT_OUT] === "0") return unchanged;
   const { reports } = await host.ask(surveyScript(workload));
   const found = new Map(reports.map(({ name, value }) => [name, value]));
   const folder = found.get("folder");
   if (folder === undefined) return unchanged;
-  const remove = async (): Promise<void> => {
-    await host.ask(`rm -rf -- ${quote(folder)}`).catch(() => undefined);
-  };
   if (found.has("noexec")) {
     const message =
       `The temporary folder of ${host.name} is mounted noexec, so .NET and the JVM cannot describe their code there. ` +
       "Set TMPDIR to another one.";
-    return { workload, remove, problems: [{ code: "no-runtime-switches", message }] };
+    return { workload, folder, problems: [{ code: "no-runtime-switches", message }] };
   }
   let switched = found.has("dotnet") ? forDotNet(workload, folder) : workload;
   const agent = found.has("jvm") ? jvmAgentFor(architecture) : undefined;
   if (agent && (await host.ask(`${printBytes(agent)} > ${quote(`${folder}/${AGENT_FILE}`)}`)).status === 0)
     switched = forJvm(switched, folder, callGraph !== "none", found.get("jvm") ?? "");
-  return { workload: switched, remove, problems: [] };
+  return { workload: switched, folder, problems: [] };
 }
 
-/** A .NET program's launcher is a small ELF file that names the library which it loads first. Folders that a killed run left are removed after a day. */
+/** Call it once the runtime's files have been kept. It does not wait for a host that has stopped answering. */
+export async function removeRuntimeFolder(host: Host, folder: string | undefined): Promise<void> {
+  if (folder === undefined || !baseName(folder).startsWith(FOLDER_PREFIX)) return;
+  await host.ask(`rm -rf -- ${quote(folder)}`, AbortSignal.timeout(REMOVE_MS)).catch(() => undefined);
+}
+
+/**
+ * A .NET program's launcher is a small ELF file that names the library which it loads first. Folders that a killed
+ * run left are removed after a day.
+ */
 function surveyScript({ program, cwd, env }: Launch): string {
   const name = baseName(program);
   return `

@@ -21,8 +21,8 @@ describe("fusable-multiply on AArch64", () => {
     [armLoop("fmul d0, d0, d1; fadd d0, d0, d2")]: "fmadd d0, d0, d1, d2",
   });
 
-  quiet(RULE, "cortex-a55", {
-    "the core cannot take the addend late": armLoop("fmul d16, d1, d2; fadd d0, d0, d16"),
+  quiet(RULE, "cortex-a72", {
+    "the core takes the addend later than an add would": armLoop("mul x9, x1, x2; add x0, x0, x9"),
   });
 
   it("says that floats round differently", () =>
