@@ -10,18 +10,19 @@ const COMMAND_BUNDLES = {
   commands: "server/frontends/main.ts",
   viewing: "server/frontends/cli/viewing.ts",
 };
-const BINARY_FILES = [
+const COPIED_FILES = [
   "@alexaltea/capstone-js/dist/capstone.wasm",
   "gecko-profiler-demangle/index_bg.wasm",
   "../server/measure/capture/jvm/jvm-agent-x86_64.so",
   "../server/measure/capture/jvm/jvm-agent-aarch64.so",
+  "../server/measure/caliper/asmheat-caliper.h",
 ];
 
 /** Points `require.resolve` of such a file at the copy beside the bundle. */
 const binariesBesideBundle = {
   name: "binaries-beside-bundle",
   setup(bundler) {
-    bundler.onResolve({ filter: /\.(wasm|so)$/ }, (file) => ({
+    bundler.onResolve({ filter: /\.(wasm|so|h)$/ }, (file) => ({
       path: `./${path.basename(file.path)}`,
       external: true,
     }));
@@ -157,5 +158,5 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   // The code caches of earlier builds would only pile up.
   for (const name of readdirSync("dist")) if (name.endsWith(".cache")) rmSync(path.join("dist", name));
   const { resolve } = createRequire(import.meta.url);
-  for (const file of BINARY_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
+  for (const file of COPIED_FILES) copyFileSync(resolve(file), path.join("dist", path.basename(file)));
 }

@@ -3,6 +3,7 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
+import { KeptCaliperRequest } from "../server/api/requests/measuring";
 import { type OpenParams, OpenRequest, SelectEventRequest } from "../server/api/requests/protocol";
 import {
   ChangeRunRequest,
@@ -28,6 +29,7 @@ import { searchPaths } from "./settings";
 const RESULT_COMMANDS: Partial<Record<string, string>> = {
   counters: "asmheat.showCounters",
   calls: "asmheat.showCalls",
+  caliper: "asmheat.showCaliper",
 };
 
 type Filter = (run: RunSummary) => boolean;
@@ -79,6 +81,9 @@ export function registerRuns(parts: Parts): vscode.Disposable {
       );
       view.refresh();
     }),
+    command("asmheat.showCaliper", async ({ id }: RunSummary) =>
+      parts.pages.show("caliper", await session.request(KeptCaliperRequest, { run: id })),
+    ),
     command("asmheat.limitRuns", () => setLimit(session)),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.path.endsWith("/notes.txt") && view.refresh()),
   );

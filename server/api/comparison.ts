@@ -75,6 +75,8 @@ export interface Totals {
   counters: Figure[];
   ratios: Figure[];
   calls?: CallChanges;
+  /** The median cost of each region that a caliper measured. */
+  regions: Figure[];
 }
 
 /** All that runs with no samples give. */

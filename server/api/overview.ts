@@ -2,6 +2,7 @@
 
 import type { Problem } from "../base/problem";
 import type { Finding, SkidSummary } from "./analysis";
+import type { CaliperResult } from "./caliper";
 import type { CallsResult } from "./calls";
 import type { StatResult } from "./counters";
 import type { Answer } from "./explain";
@@ -47,6 +48,7 @@ export interface Overview extends QuickOverview {
   findings?: CostliestFindings;
   counters?: OrRefusal<StatResult>;
   calls?: OrRefusal<CallsResult>;
+  caliper?: OrRefusal<CaliperResult>;
   tiers?: OrRefusal<Tiers>;
   sharing?: OrRefusal<Sharing>;
   listings: {

@@ -1,4 +1,4 @@
-// What the results of `stat` and `calls` share. They are printed as JSON and kept with runs, so they have schemas.
+// What the results of `stat`, `calls` and `caliper` share. They are printed as JSON and kept with runs, so they have schemas.
 
 import * as v from "valibot";
 
@@ -14,4 +14,4 @@ export const SettingSchema = v.object({
 });
 export type Setting = v.InferOutput<typeof SettingSchema>;
 
-export type ResultKind = "counters" | "calls" | "pairs";
+export type ResultKind = "counters" | "calls" | "caliper" | "pairs";

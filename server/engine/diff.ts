@@ -31,7 +31,7 @@ interface DiffOptions extends ComparisonOptions, SearchPaths {
   threshold?: number;
 }
 
-/** Each name is a recording, a kept or exported run, or the JSON of `stat` or `calls`. */
+/** Each name is a recording, a kept or exported run, or the JSON of `stat`, `calls` or `caliper`. */
 export async function diff(names: Pair<string[]>, options: DiffOptions, task: Task = {}): Promise<Diff> {
   const opened = {
     before: await openSide(names.before, options, task),
@@ -89,13 +89,13 @@ function diffTotals(
 
 function requireShared(
   sides: Pair<MeasuredRun[]>,
-  { times, counters, ratios, calls, leftOut }: JudgedTotals,
+  { times, counters, ratios, calls, regions, leftOut }: JudgedTotals,
 ): void {
-  if ((times.wall ?? calls) || counters.length + ratios.length > 0) return;
+  if ((times.wall ?? calls) || counters.length + ratios.length + regions.length > 0) return;
   const labels = both(sides).map(([{ label }]) => label);
   const causes = leftOutProblems(leftOut).map(({ message }) => ` ${message}`);
   throw new UserError(
     `${labels.join(" and ")} measure nothing alike.${causes.join("")} ` +
-      'Compare two recordings, two results of "stat" with the same events, or two of "calls" on one function.',
+      'Compare two recordings, two results of "stat" with the same events, two of "calls" on one function, or two of "caliper".',
   );
 }

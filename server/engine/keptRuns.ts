@@ -1,5 +1,6 @@
 // The runs that are kept. A run is named by a word: its id or the start of it, its name, "last" and so on.
 
+import type { CaliperResult } from "../api/caliper";
 import type { CallsResult } from "../api/calls";
 import type { StatResult } from "../api/counters";
 import type { SearchPaths } from "../api/opening";
@@ -12,7 +13,7 @@ import { listSome } from "../base/text";
 import { exportRun } from "../measure/runs/export";
 import { findRun } from "../measure/runs/find";
 import { importRun } from "../measure/runs/import";
-import { callsOf, countersOf } from "../measure/runs/measurements";
+import { caliperOf, callsOf, countersOf } from "../measure/runs/measurements";
 import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
 import { speedChanges } from "./compare/speed";
@@ -89,6 +90,10 @@ export class KeptRuns {
 
   calls(word: string): CallsResult {
     return this.result(word, "calls", callsOf);
+  }
+
+  caliper(word: string): CaliperResult {
+    return this.result(word, "regions", caliperOf);
   }
 
   /** For an editor to change the notes in place. It is made if need be. */

@@ -1,8 +1,11 @@
-// Runs programs, here or on a host: builds and records them, counts their events, measures their calls and times them in pairs.
+// Runs programs, here or on a host: builds and records them, counts their events, measures their calls and regions,
+// and times them in pairs.
 
+import path from "node:path";
 import type { Readable } from "node:stream";
 import type { Ab, AbChoices } from "../api/ab";
 import type { TriedFix } from "../api/buildFix";
+import type { CaliperResult } from "../api/caliper";
 import type { CallsResult } from "../api/calls";
 import type { CountChoices, StatResult } from "../api/counters";
 import type {
@@ -23,6 +26,7 @@ import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
 import type { FunctionQuery } from "../measure/calls/copies";
+import { runCaliper } from "../measure/capture/caliper";
 import { type CallsOptions, measureCalls } from "../measure/capture/calls";
 import { findContainer } from "../measure/capture/containers";
 import { contenderOf, type Surroundings } from "../measure/capture/contenders";
@@ -41,11 +45,13 @@ import { RunStore } from "../measure/runs/store";
 import { buildTarget, requireTarget } from "../measure/targets/targets";
 import type { BuildRequest } from "../measure/targets/unit";
 import { spansLine } from "../read/locate/source/functions";
+import { caliperResult, readCaliperLog } from "./caliper/result";
 import { Session } from "./session";
 import type { Documents } from "./sources/documents";
 import { type FixTrial, tryFix } from "./tuning/tryFix";
 import { Change } from "./tuning/verdict";
 
+export { caliperHeader } from "../measure/caliper/header";
 export { configuredHosts } from "../measure/capture/ssh/config";
 
 /** Where a result is kept. `project` is the folder that it belongs to, which by default is the current one. */
@@ -127,6 +133,30 @@ export class Measurer {
     return this.measure("calls", options, task, (host) =>
       measureCalls(host, { ...options, query: queryOf(options.function) }, task),
     );
+  }
+
+  /** `program` is a copy on this machine of what is run. It is needed only behind a script, or for a host's own build. */
+  runCaliper(
+    options: MeasureOptions & { workload: Launch; program?: string },
+    task: Task,
+  ): Promise<Kept<CaliperResult>> {
+    const { workload, onOutput, program = localProgram(options.workload, options.host) } = options;
+    return this.measure("caliper", options, task, async (host) =>
+      caliperResult(await runCaliper(host, workload, onOutput, task), program),
+    );
+  }
+
+  /** Keeps what a caliper printed elsewhere. */
+  async readCaliper(
+    log: string,
+    options: Pick<MeasureOptions, "addTo"> & Keeping & { program?: string },
+  ): Promise<Kept<CaliperResult>> {
+    const store = new RunStore(options.project);
+    const labels = checkedLabels(options.labels);
+    const origin = { ...labels, target: labels.target ?? path.basename(options.program ?? log) };
+    const home = options.addTo === undefined ? origin : store.resolve(options.addTo);
+    const result = await caliperResult(readCaliperLog(log), options.program);
+    return { result, run: (await keepResult(store, home, "caliper", result))?.id ?? null };
   }
 
   /** Builds a target of the project in `folder`, for the machine that is to run it. For a host, the result is to be uploaded. */
@@ -221,6 +251,11 @@ async function changeOf(
 ): Promise<Change | undefined> {
   const { run } = session.identity();
   return run && !run.isExported ? Change.upTo(new RunStore(project), run.id, launch, task) : undefined;
+}
+
+function localProgram({ program, cwd, upload }: Launch, host: string | undefined): string | undefined {
+  if (upload) return program;
+  return host === undefined && program.includes("/") ? path.resolve(cwd, program) : undefined;
 }
 
 function keepingOf({ skipsKeeping, project, labels }: FetchOptions): { store?: RunStore; labels: RunLabels } {

@@ -46,7 +46,8 @@ export function formatAmount(value: number, unit: string): string {
   const factor = NANOSECONDS[unit];
   if (factor !== undefined) {
     const [size = 1, name] = TIME_UNITS.find(([size]) => value * factor >= size) ?? [];
-    return size > 1 ? `${significant((value * factor) / size)} ${name}` : `${Math.round(value * factor)} ns`;
+    if (size > 1) return `${significant((value * factor) / size)} ${name}`;
+    return `${formatAmount(value * factor, "")} ns`;
   }
   const digits = value < 100 ? String(Number(value.toFixed(2))) : formatCount(Math.round(value));
   return unit ? `${digits} ${unit}` : digits;

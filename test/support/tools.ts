@@ -9,6 +9,7 @@ import * as v from "valibot";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { AbSchema } from "../../server/api/ab";
+import { CaliperResultSchema } from "../../server/api/caliper";
 import { DiffJsonSchema } from "../../server/api/json/diff";
 import { ExplainJsonSchema } from "../../server/api/json/explain";
 import { FieldsJsonSchema } from "../../server/api/json/fields";
@@ -137,6 +138,7 @@ export function startAsmheat(args: string[], options = {}) {
 const JSON_SHAPES = {
   ab: AbSchema,
   try: AbSchema,
+  caliper: CaliperResultSchema,
   targets: TargetsJsonSchema,
   timeline: TimelineJsonSchema,
   explain: ExplainJsonSchema,

@@ -50,6 +50,7 @@ const TotalsSchema = v.strictObject({
   calls: v.nullable(
     v.strictObject({ function: v.string(), estimated: v.boolean(), figures: v.array(Figure) }),
   ),
+  regions: v.array(Figure),
 });
 export type TotalsJson = v.InferOutput<typeof TotalsSchema>;
 

@@ -40,3 +40,6 @@ export const KeptCountersRequest = new RequestType<{ run: string }, RenderedPage
 export const CallsRequest = new RequestType<CallsParams, Measured, void>("asmheat/measureCalls");
 /** The page of a kept run's calls. */
 export const KeptCallsRequest = new RequestType<{ run: string }, RenderedPage, void>("asmheat/keptCalls");
+
+/** The page of the regions that a kept run's caliper measured. */
+export const KeptCaliperRequest = new RequestType<{ run: string }, RenderedPage, void>("asmheat/keptCaliper");

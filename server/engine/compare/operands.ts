@@ -1,4 +1,4 @@
-// Opens what `diff` is given: recordings, kept runs, or the results of `stat` and `calls`.
+// Opens what `diff` is given: recordings, kept runs, or the results of `stat`, `calls` and `caliper`.
 
 import type { SearchPaths } from "../../api/opening";
 import { UserError } from "../../base/errors";
@@ -39,9 +39,9 @@ async function openOperand(
   if (!run || run.hasRecording)
     return comparedRun(new OpenProfile(await openProfile(run ?? name, search, task)), run?.reference ?? name);
   const results = resultsOf(run, run.reference);
-  if (results.counted ?? results.called) return results;
+  if (results.counted ?? results.called ?? results.marked) return results;
   throw new UserError(
-    `${run.reference} holds no recording, counters or calls, so there is nothing to compare.`,
+    `${run.reference} holds no recording, counters, calls or regions, so there is nothing to compare.`,
   );
 }
 
@@ -51,6 +51,6 @@ function readResult(file: string): MeasuredRun {
   const result = resultsInJson(text, file);
   if (result) return result;
   throw new UserError(
-    `${file} does not hold counters or calls. Write it with "asmheat stat --json" or "asmheat calls --json".`,
+    `${file} does not hold counters, calls or regions. Write it with the --json of "asmheat stat", "calls" or "caliper".`,
   );
 }

@@ -1,4 +1,4 @@
-// What a comparison reads from the results of `stat` and `calls`, kept with a run or written as JSON.
+// What a comparison reads from the results of `stat`, `calls` and `caliper`, kept with a run or written as JSON.
 
 import * as v from "valibot";
 import { lazy } from "../../base/collections";
@@ -33,6 +33,15 @@ export const resultSchemas = lazy(() => {
   };
   const metric = { name: text, title: text, percent: v.nullable(v.number()) };
   const spread = { calls: amount, median: amount, mean: amount, p90: amount, p99: amount, max: amount };
+  const region = {
+    name: text,
+    items: amount,
+    unit: v.picklist(["cycles", "ns"]),
+    min: amount,
+    median: amount,
+    p90: amount,
+    bias: amount,
+  };
   return {
     counters: v.object({
       ...setting,
@@ -48,6 +57,7 @@ export const resultSchemas = lazy(() => {
       bias: v.nullish(v.object({ median: amount })),
       corrected: v.nullish(v.object(spread)),
     }),
+    caliper: v.object({ ...setting, regions: v.array(v.object(region)) }),
   };
 });
 
@@ -58,7 +68,8 @@ type Origin = { label: string; cut?: Problem };
 
 export type Counted = v.InferOutput<Schemas["counters"]> & Origin;
 export type Called = v.InferOutput<Schemas["calls"]> & Origin;
-export type Result = Counted | Called;
+export type Marked = v.InferOutput<Schemas["caliper"]> & Origin;
+export type Result = Counted | Called | Marked;
 
 export function isUserOnly({ problems = [] }: Pick<Result, "problems">): boolean {
   return problems.some(({ code }) => code === "user-space-only");

@@ -1,4 +1,4 @@
-// A profile, a kept run, or the JSON of `stat` or `calls`, as one run of a comparison.
+// A profile, a kept run, or the JSON of `stat`, `calls` or `caliper`, as one run of a comparison.
 
 import * as v from "valibot";
 import { runOf } from "../../measure/runs/openProfile";
@@ -32,8 +32,10 @@ export function resultsOf(run: Run, label: string): MeasuredRun {
   const isTimed = !run.hasRecording && run.manifest.launch?.isTimed === true;
   const counted = run.result("counters", resultSchemas().counters);
   const called = run.result("calls", resultSchemas().calls);
+  const marked = run.result("caliper", resultSchemas().caliper);
   return {
     label,
+    marked: marked && withOrigin(marked, label, false),
     counted: counted && withOrigin(counted, label, isTimed),
     called: called && withOrigin(called, label, isTimed),
   };
@@ -41,12 +43,13 @@ export function resultsOf(run: Run, label: string): MeasuredRun {
 
 /** Undefined if the text is no result. */
 export function resultsInJson(text: string, label: string): MeasuredRun | undefined {
-  const { counters, calls } = resultSchemas();
+  const { counters, calls, caliper } = resultSchemas();
   const { success, output } = v.safeParse(
-    v.pipe(v.string(), v.parseJson(), v.union([counters, calls])),
+    v.pipe(v.string(), v.parseJson(), v.union([counters, calls, caliper])),
     text,
   );
   if (!success) return undefined;
+  if ("regions" in output) return { label, marked: withOrigin(output, label, false) };
   return "counters" in output
     ? { label, counted: withOrigin(output, label, false) }
     : { label, called: withOrigin(output, label, false) };

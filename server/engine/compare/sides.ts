@@ -5,7 +5,7 @@ import type { Outcome } from "../../api/outcome";
 import type { Problem } from "../../base/problem";
 import type { Profile } from "../../profile/profile";
 import type { OpenProfile } from "../open/openProfile";
-import type { Called, Counted } from "./results";
+import type { Called, Counted, Marked } from "./results";
 
 /** All that is known of a run but its samples. */
 export interface MeasuredRun {
@@ -15,6 +15,7 @@ export interface MeasuredRun {
   recorded?: { outcome: Outcome; cut?: Problem };
   counted?: Counted;
   called?: Called;
+  marked?: Marked;
 }
 
 export interface ComparedRun extends MeasuredRun {

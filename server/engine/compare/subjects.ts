@@ -43,7 +43,7 @@ export function subjectsOfTotals(
   }
   const [counters, calls] = [defaultCounters(totals), subjectsOfCalls(totals)];
   return {
-    figures: [...counters.figures, ...calls.figures],
+    figures: [...counters.figures, ...calls.figures, ...totals.regions],
     obstacles: [...counters.obstacles, ...calls.obstacles],
   };
 }
@@ -99,11 +99,18 @@ function named(totals: JudgedTotals, event: string): Subjects {
 }
 
 /** Costs only: a ratio can fall while the program gets faster. */
-function namable({ times, counters, calls }: JudgedTotals): Figure[] {
+function namable({ times, counters, calls, regions }: JudgedTotals): Figure[] {
   const perCall = calls?.figures.filter(({ unit }) => unit !== "") ?? [];
-  return [times.wall, times.unqueued, times.cpu, times.user, times.system, ...counters, ...perCall].filter(
-    (figure) => figure !== undefined,
-  );
+  return [
+    times.wall,
+    times.unqueued,
+    times.cpu,
+    times.user,
+    times.system,
+    ...counters,
+    ...perCall,
+    ...regions,
+  ].filter((figure) => figure !== undefined);
 }
 
 function find<T extends { name: string }>(list: T[], event: string): T | undefined {

@@ -1,4 +1,4 @@
-// Compares all that was measured for whole runs, and not sampled: times, counters, ratios and calls.
+// Compares all that was measured for whole runs, and not sampled: times, counters, ratios, calls and regions.
 
 import {
   both,
@@ -15,6 +15,7 @@ import { FIXED_DURATION, spoilRates } from "./completeness";
 import { compareCounters, type LeftOut, leftOutProblems } from "./counters";
 import type { Tolerance } from "./noise";
 import { compareRatios } from "./ratios";
+import { compareRegions } from "./regions";
 import type { Result } from "./results";
 import type { MeasuredRun } from "./sides";
 import { compareTimes } from "./times";
@@ -32,14 +33,18 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, tolerance: Tolerance):
   const { allowance } = tolerance;
   const counted = resultsIn(sides, ({ counted }) => counted, "counters");
   const called = resultsIn(sides, ({ called }) => called, "calls");
+  const marked = resultsIn(sides, ({ marked }) => marked, "regions");
+  const regions = marked.sides && compareRegions(marked.sides, allowance);
   const counters = counted.sides && compareCounters(counted.sides, allowance);
   const ratios = counted.sides && compareRatios(counted.sides, allowance);
   const calls = called.sides && compareCalls(called.sides, allowance);
-  const leftOut = [counted, counters, ratios, called, calls].flatMap((part) => part?.leftOut ?? []);
+  const leftOut = [counted, counters, ratios, called, calls, marked, regions].flatMap(
+    (part) => part?.leftOut ?? [],
+  );
   const ofCalls = called.all.map(({ cut }) => cut);
   const cuts = [
     ...both(sides).flatMap((runs) => runs.map(({ recorded }) => recorded?.cut)),
-    ...counted.all.map(({ cut }) => cut),
+    ...[...counted.all, ...marked.all].map(({ cut }) => cut),
     ...ofCalls.filter((cut) => cut?.code !== FIXED_DURATION || spoilRates(ofCalls)),
   ].filter((cut) => cut !== undefined);
   return {
@@ -47,12 +52,14 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, tolerance: Tolerance):
     counters: counters?.figures ?? [],
     ratios: ratios?.figures ?? [],
     calls: calls?.changes,
+    regions: regions?.figures ?? [],
     leftOut,
     cuts,
     caveats: [
       ...cuts,
       ...caveatsOfResults(counted.all),
       ...caveatsOfResults(called.all),
+      ...caveatsOfResults(marked.all),
       ...leftOutProblems(leftOut),
     ],
   };
@@ -61,11 +68,11 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, tolerance: Tolerance):
 /** `deciding` are the figures that give the verdict. */
 export function describeTotals(
   sides: Pair<MeasuredRun[]>,
-  { times, counters, ratios, calls, caveats }: JudgedTotals,
+  { times, counters, ratios, calls, regions, caveats }: JudgedTotals,
   deciding: Figure[],
 ): TotalsComparison {
   const labels = mapPair(sides, (runs) => runs.map(({ label }) => label));
-  return { labels, totals: { times, counters, ratios, calls }, deciding, caveats };
+  return { labels, totals: { times, counters, ratios, calls, regions }, deciding, caveats };
 }
 
 /** The results of one kind. There are `sides` only if both have some. */

@@ -12,7 +12,7 @@ import type { View } from "../../api/profile";
 import type { Timeline } from "../../api/timeline";
 import { orRefusal, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
-import { callsOf, countersOf } from "../../measure/runs/measurements";
+import { caliperOf, callsOf, countersOf } from "../../measure/runs/measurements";
 import { runOf } from "../../measure/runs/openProfile";
 import type { ProfiledFunction } from "../../profile/module";
 import { whyNoStacks } from "../../profile/stacks/gaps";
@@ -87,6 +87,7 @@ export async function overviewOf(
     waiting: waitingOf(profile, handles),
     counters: run && (await refusable(() => countersOf(run))),
     calls: run && (await refusable(() => callsOf(run))),
+    caliper: run && (await refusable(() => caliperOf(run))),
     tiers: profile.recording.operations && (await refusable(() => memory.tiers(WHOLE_RECORDING, task))),
     sharing,
     listings: withListings,

@@ -9,7 +9,7 @@ import { diffCommand } from "./diff";
 import { doctorCommand } from "./doctor";
 import { explainCommand } from "./explain";
 import { HOST_OPTIONS } from "./host";
-import { callsCommand, statCommand } from "./measuring";
+import { caliperCommand, callsCommand, statCommand } from "./measuring";
 import { fieldsCommand, sharingCommand, tiersCommand } from "./memory";
 import { text } from "./parsers";
 import { fetchCommand, recordCommand } from "./record";
@@ -71,6 +71,7 @@ export function commandsWith(servers: Servers): Record<string, Command> {
     tiers: tiersCommand,
     stat: statCommand,
     calls: callsCommand,
+    caliper: caliperCommand,
     runs: runsCommand,
     diff: diffCommand,
     ab: abCommand,

@@ -21,7 +21,7 @@ const MAX_REPEATS = 50;
 export const diffCommand = command({
   summary: "Compare two runs, and fail on a regression",
   usage: ["A B [options]", `A1 A2... ${SEPARATOR} B1 B2... [options]`],
-  notes: `A is the baseline. Each is a recording, a kept run (last, last~1, baseline, a name), or the JSON of "stat" or "calls".
+  notes: `A is the baseline. Each is a recording, a kept run (last, last~1, baseline, a name), or the JSON of "stat", "calls" or "caliper".
 Repeats on each side measure the noise between runs, which is otherwise assumed.`,
   separator: SEPARATOR,
   options: {

@@ -1,9 +1,12 @@
-// `stat` and `calls`: the commands that measure a program without sampling it.
+// `stat`, `calls` and `caliper`: the commands that measure a program without sampling it.
 
 import { DEFAULT_RUNS, DEFAULT_TRACE_MEBIBYTES, DEFAULT_WARM_UPS } from "../../api/constants";
+import type { Launch } from "../../api/measuring";
+import type { RunLabels } from "../../api/runs";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import type { Kept, MeasureOptions, Measurer } from "../../engine/measurer";
+import { caliperHeader, type Kept, type MeasureOptions, type Measurer } from "../../engine/measurer";
+import { caliperSections } from "../../report/caliper";
 import { callsSections } from "../../report/calls";
 import { statSections } from "../../report/counters";
 import type { Section } from "../../report/page/model";
@@ -101,16 +104,55 @@ export const callsCommand = command({
   },
 });
 
+/** The caliper starts its program, and needs no perf. */
+const {
+  pid: _pid,
+  container: _container,
+  perfPath: _perfPath,
+  sudo: _sudo,
+  ...CALIPER_OPTIONS
+} = MEASURING_OPTIONS;
+
+export const caliperCommand = command({
+  summary: "Measure the regions that a program marks with our C header",
+  usage: ["[options] -- COMMAND [ARGUMENT…]", "--from LOG [options]", "--header > asmheat-caliper.h"],
+  options: {
+    header: flag("--header", "Print the header"),
+    from: option("--from <LOG>", "Read what a program printed elsewhere, as on a board", text),
+    program: option(
+      "--program <ELF>",
+      "The program, for its loops' estimates, if it is not COMMAND on this machine",
+      text,
+    ),
+    ...CALIPER_OPTIONS,
+  },
+  async run(values, operands) {
+    const { header, from, program, addTo, target, host } = values;
+    if (header) return void process.stdout.write(caliperHeader());
+    if ((from === undefined) === (operands.length === 0 && target === undefined) || (from && host))
+      throw new UsageError("Give either a command after --, or --target, or a log with --from.");
+    if (from !== undefined) {
+      const kept = await withMeasurer((measurer) =>
+        measurer.readCaliper(from, { program, addTo, labels: labelsOf(values) }),
+      );
+      return printResult(kept, caliperSections, values.json);
+    }
+    const unused = { pid: undefined, container: undefined, perfPath: undefined, sudo: false };
+    await measureAndPrint({ ...values, ...unused }, operands, caliperSections, (measurer, options, task) =>
+      measurer.runCaliper({ ...options, workload: options.workload as Launch, program }, task),
+    );
+  },
+});
+
 async function measureAndPrint<R extends { problems: Problem[] }>(
   values: Values<typeof MEASURING_OPTIONS> & { duration?: number; function?: string },
   operands: string[],
   sectionsOf: (result: R) => Section[],
   measure: (measurer: Measurer, options: MeasureOptions, task: Task) => Promise<Kept<R>>,
 ): Promise<void> {
-  const { host, sshConfig, sudo, perfPath, name, addTo, json } = values;
+  const { host, sshConfig, sudo, perfPath, addTo, json } = values;
   const prepare = workloadOf(operands, values);
-  if (name !== undefined && addTo !== undefined) throw new UsageError("Give --name or --add-to, not both.");
-  const labels = { name, function: values.function, target: values.target };
+  const labels = labelsOf(values);
   const options = {
     host,
     sshConfig,
@@ -120,7 +162,7 @@ async function measureAndPrint<R extends { problems: Problem[] }>(
     labels,
     durationSeconds: values.duration,
   };
-  const { result, run } = await withMeasurer(async (measurer, task, progress) =>
+  const kept = await withMeasurer(async (measurer, task, progress) =>
     measure(
       measurer,
       {
@@ -131,6 +173,24 @@ async function measureAndPrint<R extends { problems: Problem[] }>(
       task,
     ),
   );
+  printResult(kept, sectionsOf, json);
+}
+
+function labelsOf({
+  name,
+  addTo,
+  target,
+  function: functionName,
+}: RunLabels & { addTo?: string }): RunLabels {
+  if (name !== undefined && addTo !== undefined) throw new UsageError("Give --name or --add-to, not both.");
+  return { name, function: functionName, target };
+}
+
+function printResult<R extends { problems: Problem[] }>(
+  { result, run }: Kept<R>,
+  sectionsOf: (result: R) => Section[],
+  json: boolean,
+): void {
   if (json) return printJson({ ...result, run });
   process.stdout.write("\n");
   printPage(sectionsOf(result));

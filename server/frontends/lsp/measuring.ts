@@ -9,6 +9,7 @@ import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { baseName } from "../../base/text";
 import type { Kept, MeasureOptions, Measurer } from "../../engine/measurer";
+import { caliperSections } from "../../report/caliper";
 import { callsSections } from "../../report/calls";
 import { statSections } from "../../report/counters";
 import { note } from "../../report/page/content";
@@ -50,6 +51,13 @@ export function handleMeasuring(connection: Connection, workspace: Workspace, me
   connection.onRequest(
     protocol.KeptCallsRequest,
     answering(({ run }) => callsPage(workspace.runs.calls(run))),
+  );
+  connection.onRequest(
+    protocol.KeptCaliperRequest,
+    answering(({ run }) => {
+      const result = workspace.runs.caliper(run);
+      return pageWithNotes("Caliper", caliperSections(result), result.problems);
+    }),
   );
 }
 

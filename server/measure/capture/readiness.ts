@@ -1,4 +1,4 @@
-// What counting events and measuring calls both do first: learn about the host, and build the workload.
+// What every measurement but a recording does first: learn about the host, and build the workload.
 
 import type { Workload } from "../../api/measuring";
 import type { Setting } from "../../api/results";
@@ -24,15 +24,23 @@ export async function getReady(
   action: string,
   task: Task,
 ): Promise<Facts> {
-  const { workload } = options;
   task.report?.(`Checking ${host.name}`);
   const facts = await gatherFacts(host, perfCommand(host, options.perfPath), task.signal);
   const obstacle = perfObstacle(facts);
   if (obstacle) throw asError(host.name, obstacle, action);
-  if ("program" in workload && workload.upload) checkUpload(workload.program, facts);
-  await build(host, workload, options.onOutput, task);
-  if (host.alias === undefined) checkWorkload(workload);
+  await buildAndCheck(host, facts, options, task);
   return facts;
+}
+
+export async function buildAndCheck(
+  host: Host,
+  facts: Facts,
+  { workload, onOutput }: WorkloadOptions,
+  task: Task,
+): Promise<void> {
+  if ("program" in workload && workload.upload) checkUpload(workload.program, facts);
+  await build(host, workload, onOutput, task);
+  if (host.alias === undefined) checkWorkload(workload);
 }
 
 export function settingOf(host: Host, facts: Facts, workload: Workload): Setting {

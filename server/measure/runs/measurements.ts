@@ -1,6 +1,7 @@
-// The results of Count Events, Measure Calls and timing in pairs, as they are kept with runs.
+// The results of Count Events, Measure Calls, the caliper and timing in pairs, as they are kept with runs.
 
 import { type Ab, AbSchema } from "../../api/ab";
+import { type CaliperResult, CaliperResultSchema } from "../../api/caliper";
 import { type CallsResult, CallsResultSchema } from "../../api/calls";
 import { type StatResult, StatResultSchema } from "../../api/counters";
 import type { ResultKind } from "../../api/results";
@@ -33,6 +34,10 @@ export function countersOf(run: Run): StatResult | undefined {
 
 export function callsOf(run: Run): CallsResult | undefined {
   return run.result("calls", CallsResultSchema);
+}
+
+export function caliperOf(run: Run): CaliperResult | undefined {
+  return run.result("caliper", CaliperResultSchema);
 }
 
 /** How the run's build compared with the one before it. A damaged result is as good as none, since it only adds to a title. */

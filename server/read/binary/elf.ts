@@ -334,13 +334,20 @@ export function isCompressed({ flags, name }: Section): boolean {
 }
 
 export function findBuildId(notes: Cursor, alignment: number): string | undefined {
+  for (const { name, type, value } of notesIn(notes, alignment))
+    if (name === "GNU" && type === NOTE_BUILD_ID && value.length > 0) return value.toString("hex");
+  return undefined;
+}
+
+export function* notesIn(
+  notes: Cursor,
+  alignment: number,
+): Generator<{ name: string; type: number; value: Buffer }> {
   while (notes.remaining > 0) {
     const [nameSize, valueSize, type] = [notes.u32(), notes.u32(), notes.u32()];
     const name = notes.paddedString(nameSize);
     notes.position = alignUp(notes.position, alignment);
-    const value = notes.take(valueSize);
-    if (name === "GNU" && type === NOTE_BUILD_ID && valueSize > 0) return value.toString("hex");
+    yield { name, type, value: notes.take(valueSize) };
     notes.position = alignUp(notes.position, alignment);
   }
-  return undefined;
 }

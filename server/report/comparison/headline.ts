@@ -32,8 +32,11 @@ export function headline(
 
 /** For runs that have no samples to compare. `deciding` has at least one figure. */
 export function totalsHeadline(totals: Totals, deciding: Figure[]): Paragraph {
-  const rest = resultFigures(totals).filter((figure) => !deciding.includes(figure));
-  return verdictParagraph(capitalized(deciding), rest);
+  // There may be hundreds of regions, so one speaks for them, and the others are named if they changed.
+  const lead = leadOf(deciding);
+  const told = deciding.filter((figure) => figure === lead || !totals.regions.includes(figure));
+  const rest = resultFigures(totals).filter((figure) => !told.includes(figure));
+  return verdictParagraph(capitalized(told), rest);
 }
 
 /** The figure that matters most comes first. Of the `parts`, those that changed are named. */
@@ -59,8 +62,8 @@ function verdictParagraph(deciding: Figure[], parts: Pick<Figure, "title" | "cha
   return { kind: "paragraph", text: [{ text: opening, style: "strong" }, ...sentences, closing] };
 }
 
-function resultFigures({ counters, ratios, calls }: Totals): Figure[] {
-  return [...(calls?.figures ?? []), ...counters, ...ratios];
+function resultFigures({ counters, ratios, calls, regions }: Totals): Figure[] {
+  return [...(calls?.figures ?? []), ...regions, ...counters, ...ratios];
 }
 
 /** An event's name is left as perf spells it. */

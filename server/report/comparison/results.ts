@@ -1,4 +1,4 @@
-// The sections of a comparison that need no samples: times, counters, ratios and calls.
+// The sections of a comparison that need no samples: times, counters, ratios, regions and calls.
 
 import type { Totals, TotalsComparison } from "../../api/comparison";
 import { note } from "../page/content";
@@ -7,10 +7,11 @@ import { totalsHeadline } from "./headline";
 import { figureTable, totalsTable } from "./tables";
 
 /** Sections with nothing to say have no blocks. */
-export function resultSections({ counters, ratios, calls }: Totals): Section[] {
+export function resultSections({ counters, ratios, regions, calls }: Totals): Section[] {
   const sections = [
     { title: "Change by counter", blocks: figureTable("Counter", counters) },
     { title: "Change by ratio", blocks: figureTable("Ratio", ratios) },
+    { title: "Change by region", blocks: figureTable("Region", regions) },
   ];
   if (!calls) return sections;
   const basis = calls.isCorrected

@@ -74,6 +74,7 @@ function totalsJson({
   counters,
   ratios,
   calls,
+  regions,
 }: Totals): TotalsJson {
   const orNull = (figure: Figure | undefined): TotalsJson["time"]["wall"] =>
     figure ? figureJson(figure) : null;
@@ -90,6 +91,7 @@ function totalsJson({
     calls: calls
       ? { function: calls.function, estimated: calls.isCorrected, figures: calls.figures.map(figureJson) }
       : null,
+    regions: regions.map(figureJson),
   };
 }
 

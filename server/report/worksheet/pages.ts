@@ -7,6 +7,7 @@ import type { Answer } from "../../api/explain";
 import { isRefusal, type OrRefusal, type Overview, type QuickOverview } from "../../api/overview";
 import type { Problem } from "../../base/problem";
 import { splitLines } from "../../base/text";
+import { caliperSections } from "../caliper";
 import { callsSections } from "../calls";
 import { briefComparisonSection, comparisonSections } from "../comparison/sections";
 import { statSections } from "../counters";
@@ -93,7 +94,7 @@ function actionsSection({ top }: QuickOverview, answers: Answer[] = []): Section
 
 /** What follows the answer, the hot functions and the hot loop. */
 function laterSections(overview: Overview, notes: string): Section[] {
-  const { answers, findings, recorded, counters, calls, tiers, sharing } = overview;
+  const { answers, findings, recorded, counters, calls, caliper, tiers, sharing } = overview;
   return [
     notesSection(`${recorded.run?.notes ?? ""}\n${notes}`),
     trustSection(overview),
@@ -104,6 +105,10 @@ function laterSections(overview: Overview, notes: string): Section[] {
       problemSection(result.problems),
     ]),
     ...sectionsOf("Calls", calls, (result) => [...callsSections(result), problemSection(result.problems)]),
+    ...sectionsOf("Regions", caliper, (result) => [
+      ...caliperSections(result),
+      problemSection(result.problems),
+    ]),
     ...sectionsOf("Memory tiers", tiers, (found) => (found.loads > 0 ? tiersSections([found]) : [])),
     ...sectionsOf("Sharing", sharing, (found) =>
       found.lines.length > 0 ? sharingSections(found, SHARED_LINES_SHOWN, found.problems) : [],

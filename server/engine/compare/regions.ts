@@ -1,0 +1,54 @@
+// Compares the regions that a caliper measured. A region is known by its name and size, since edits move its line.
+
+import { BIAS_ERROR, costsNothing } from "../../api/caliper";
+import { both, type Figure, mapPair, type Pair } from "../../api/comparison";
+import { getOrCreate } from "../../base/collections";
+import { formatCount } from "../../base/text";
+import type { LeftOut } from "./counters";
+import { judgeSeries } from "./figure";
+import { differ } from "./machines";
+import type { Marked } from "./results";
+
+type Region = Marked["regions"][number];
+
+export function compareRegions(
+  sides: Pair<Marked[]>,
+  allowance: number,
+): { figures: Figure[]; leftOut: LeftOut[] } {
+  const byKey = mapPair(sides, (runs) => runs.map(({ regions }) => groupedByKey(regions)));
+  const all = groupedByKey(both(sides).flatMap((runs) => runs.flatMap(({ regions }) => regions)));
+  const names = [...all.values()].map(([{ name }]) => name);
+  const isPartial = both(sides).some((runs) => runs.some(({ cut }) => cut));
+  const figures: Figure[] = [];
+  const leftOut: LeftOut[] = [];
+  for (const [key, regions] of all) {
+    const [{ name: own, items, unit }] = regions;
+    const name = names.indexOf(own) === names.lastIndexOf(own) ? own : `${own} of ${formatCount(items)}`;
+    const found = mapPair(byKey, (runs) => runs.map((run) => run.get(key) ?? []));
+    const why = whyNotCompared(both(found).flat());
+    if (why) {
+      leftOut.push({ name, why });
+      continue;
+    }
+    const values = mapPair(found, (runs) => runs.map(([{ median }]) => median));
+    // A run whose batches differ widely was disturbed, and its median may have been too.
+    const resolution = Math.max(...regions.map(({ min, median, bias }) => median - min + BIAS_ERROR * bias));
+    figures.push(judgeSeries({ name, unit, values, isPartial }, { allowance, resolution }, 1 / all.size));
+  }
+  return { figures, leftOut };
+}
+
+function groupedByKey(regions: Region[]): Map<string, Region[]> {
+  const groups = new Map<string, Region[]>();
+  for (const region of regions) getOrCreate(groups, `${region.items} ${region.name}`, () => []).push(region);
+  return groups;
+}
+
+/** `runs` has what each run holds under one name and size. */
+function whyNotCompared(runs: Region[][]): string | undefined {
+  if (runs.some(({ length }) => length === 0)) return "not every run has it, with that many items";
+  if (differ(runs.flat().map(({ unit }) => unit))) return "some in cycles and some by the timer";
+  if (runs.flat().some(costsNothing))
+    return "it costs nothing in some run, so it may have been optimised away";
+  return runs.some(({ length }) => length > 1) ? "several regions have that name" : undefined;
+}
