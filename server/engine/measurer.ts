@@ -90,6 +90,8 @@ export interface MeasureOptions extends Running, Keeping {
 
 interface Repeating extends HostChoice, Pick<Keeping, "project"> {
   launch: Launch;
+  /** The run to compare with. By default it is the last one of the same work. */
+  against?: string;
 }
 
 interface CallsChoices extends SearchPaths, Pick<CallsOptions, "object" | "clock" | "maxMebibytes"> {
@@ -246,11 +248,13 @@ async function buildRequestFor(
 
 async function changeOf(
   session: Session,
-  { project, launch }: Repeating,
+  { project, launch, against }: Repeating,
   task: Task,
 ): Promise<Change | undefined> {
   const { run } = session.identity();
-  return run && !run.isExported ? Change.upTo(new RunStore(project), run.id, launch, task) : undefined;
+  return run && !run.isExported
+    ? Change.upTo(new RunStore(project), { id: run.id, launch, against }, task)
+    : undefined;
 }
 
 function localProgram({ program, cwd, upload }: Launch, host: string | undefined): string | undefined {

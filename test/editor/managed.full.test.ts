@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { withDotNet } from "../runtime/managed";
 import { eventually, requires } from "../support/tools";
 import { copyOfProject } from "../tuning/projects";
 import { EDITOR_TOOLS } from "./rig";
@@ -13,7 +12,6 @@ const CASES = [
 
 describe("Profile Function in Java and C#, with no configuration, in VS Code", () => {
   requires("x86-64", "perf", "javac", "dotnet", ...EDITOR_TOOLS);
-  before(() => Object.assign(process.env, withDotNet()));
 
   for (const [system, source, answer] of CASES) {
     scenario(`a user right-clicks a method in ${source}, and reads the answer`, () => {

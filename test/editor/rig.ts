@@ -5,6 +5,7 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { type Browser, type BrowserContext, chromium } from "playwright-core";
+import { withDotNet } from "../runtime/managed";
 import { scratch } from "../support/files";
 import { packagedExtension } from "../support/package";
 import { attempt, eventually, findTool, isRunning, run } from "../support/tools";
@@ -133,10 +134,13 @@ export class Editor {
 async function startServer(home: string) {
   // Its script finds its files from its own path.
   const codeServer = fs.realpathSync(findTool("code-server"));
+  const inherited = findTool("dotnet") ? withDotNet() : process.env;
   const env = {
-    ...process.env,
+    ...inherited,
     // It needs the Node.js that was installed with it.
-    PATH: `${path.dirname(codeServer)}:${process.env.PATH}`,
+    PATH: `${path.dirname(codeServer)}:${inherited.PATH}`,
+    // Otherwise it would take the PATH of a login shell.
+    VSCODE_CLI: "1",
     XDG_CONFIG_HOME: home,
     XDG_DATA_HOME: home,
     EXTENSIONS_GALLERY: "{}",

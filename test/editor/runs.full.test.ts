@@ -96,6 +96,21 @@ describe("kept runs, in VS Code", () => {
       await workbench.clearNotifications();
     });
 
+    step("gets the report for Word and for Excel", async () => {
+      for (const [format, ending, part] of [
+        ["Word", "docx", "word/document.xml"],
+        ["Excel", "xlsx", "xl/workbook.xml"],
+      ]) {
+        await workbench.runAction("Export Report");
+        await workbench.pick(format);
+        await workbench.answer("A note for the reader", "");
+        await workbench.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+        await workbench.notification(new RegExp(`Wrote .*profile-report\\.${ending}`));
+        assert.ok(part in unzipSync(fs.readFileSync(path.join(folder, `profile-report.${ending}`))));
+        await workbench.clearNotifications();
+      }
+    });
+
     step("exports it with the notes as typed, and deletes it once that is confirmed", async () => {
       await chooseFromMenu("before the fix", "Edit Run Notes");
       await workbench.source.click("Two rounds.");

@@ -81,6 +81,13 @@ describe("asmheat mcp, with the official client", () => {
       const second = await agent.call("record", { target: "report", verdict: true });
       assert.match(second.answer, /^[\d.]+x faster/);
       assert.equal(second.verdict, "faster");
+      const third = await agent.call("record", { target: "report", against: first.recording });
+      assert.equal(third.verdict, "faster");
+      const other = await connect(scratch());
+      const { text } = await other
+        .attempt("explain", { recording: "last" })
+        .finally(() => other.client.close());
+      assert.match(text, /This project has no recording yet/);
       assert.deepEqual((await agent.call("explain", { recording: first.recording })).answer, first.answer);
       assert.deepEqual(
         filesIn(project).map(([name]) => name),

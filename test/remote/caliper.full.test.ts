@@ -20,7 +20,6 @@ describe("the caliper on an emulated arm64 host", () => {
       const settings = `cd /proc/sys/kernel; echo ${access} > perf_user_access; echo ${paranoid} > perf_event_paranoid`;
       guest.client.ssh("graviton", settings);
       const result = await json("caliper", "as-user", "--upload", "--", program);
-      console.log(JSON.stringify(result));
       assert.deepEqual(
         result.regions.map((region) => [region.name, region.clock]),
         NAMES.map((name) => [name, clock]),

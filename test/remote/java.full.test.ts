@@ -15,10 +15,10 @@ describe("Java on an emulated arm64 host", () => {
     const listing = asmheatJson("annotate", ["perf.data", "-f", "tally"], { cwd: folder });
     assert.match(listing.function.name, /^tally\.Sums\.tally\(long\[\], long\) \[C[12]/);
     const divides = listing.instructions.filter(({ text }) => text.startsWith("sdiv"));
-    assert.deepEqual(
-      [listing.architecture, [...new Set(divides.map(({ source }) => source[0].line))]],
-      ["aarch64", [11]],
-    );
+    // C2 gives some unrolled copies of the division to the line of the loop.
+    const lines = new Set(divides.map(({ source }) => source[0].line));
+    lines.delete(10);
+    assert.deepEqual([listing.architecture, [...lines]], ["aarch64", [11]]);
     assert.deepEqual(leftovers(), []);
   });
 });

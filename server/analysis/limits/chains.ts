@@ -17,6 +17,8 @@ import { TELLING_PART } from "./stalls";
 export const CHAIN_MARGIN = 1.5;
 /** The instructions of a chain must have this part of the time. */
 const LEAST_PART = 0.5;
+/** Every core that runs out of order has this many in flight. */
+const OVERLAPPED_INSTRUCTIONS = 64;
 const MOST_SAVING = 0.9;
 const STORED_CHAIN_SAVING: Range = { low: 0.3, high: 0.8 };
 /** Work on more independent items than this at once runs out of registers. */
@@ -45,8 +47,13 @@ export function chain(region: Region): Verdict | undefined {
     },
     certainty: isMeasured ? "measured" : "likely",
     at: costliest(region, chain.ops),
-    saving: (region.diagnosis?.trips ?? Infinity) < FEW_TRIPS ? undefined : savingOf(kind, loop),
+    saving: isBrief(loop) ? undefined : savingOf(kind, loop),
   };
+}
+
+/** The core overlaps such a loop with its next run, so a shorter chain gains less than its cycles suggest. */
+function isBrief({ trips = Infinity, path }: EstimatedLoop): boolean {
+  return trips < FEW_TRIPS || trips * path.length < OVERLAPPED_INSTRUCTIONS;
 }
 
 function savingOf(kind: LimitOf<"chain">["kind"], loop: EstimatedLoop): Range | undefined {

@@ -81,7 +81,7 @@ const PURPOSES: [Purpose, RegExp][] = [
       /^java\.util\.\w*([sS]ort|Arrays\.sort)|^System\..*(ArraySortHelper|\.Sort\b)/,
     ),
   ],
-  ["hash", /\bsip::|RandomState|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
+  ["hash", /\bsip::|RandomState|BuildHasher|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
   ["stream", anyOf(inLibc("(IO_)?(f(read|write|puts|gets)|f?(get|put)c(har)?|getline|getdelim)"))],
   [
     "character",

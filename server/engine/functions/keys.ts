@@ -20,7 +20,7 @@ export function keyOf(
     build: buildsAt(profile, path).indexOf(module),
     symbol,
     copy: code?.binary.routinesWithSymbol(symbol).indexOf(code.routine) ?? 0,
-    title: shortName(name) + label.slice(name.length).replace(/ \[clone |\]/g, ""),
+    title: shortName(name) + label.slice(name.length).replace(/ \[clone ([^\]]*)\]/g, "$1"),
   };
 }
 

@@ -37,12 +37,21 @@ export class Change {
   ) {}
 
   /** `launch` is what the run with this id recorded. The code of an imported run came from elsewhere, and is never run. */
-  static async upTo(store: RunStore, id: string, launch: Launch, task: Task): Promise<Change> {
+  static async upTo(
+    store: RunStore,
+    { id, launch, against }: { id: string; launch: Launch; against?: string },
+    task: Task,
+  ): Promise<Change> {
     const after = store.get(id);
+    const earlier = against === undefined ? store.list().runs : [store.resolve(against)];
     const before = runBefore(
       after,
-      store.list().runs.filter(({ manifest }) => !manifest.isImported),
+      earlier.filter(({ manifest }) => !manifest.isImported),
     );
+    if (!before && against !== undefined)
+      throw new UserError(
+        `${earlier[0].reference} is no finished recording of this command, so there is no verdict.`,
+      );
     if (!before || !isWhole(after) || after.manifest.isImported) return new Change(store, { kind: "none" });
     const profiles = [await openProfile(before, {}, task), await openProfile(after, {}, task)];
     try {

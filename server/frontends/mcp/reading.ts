@@ -11,6 +11,7 @@ import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
 import { formatShare, printable } from "../../base/text";
+import { KeptRuns } from "../../engine/keptRuns";
 import { Session } from "../../engine/session";
 import { answerParagraph } from "../../report/briefAnswers";
 import { answerJson } from "../../report/json/explain";
@@ -35,6 +36,15 @@ const RECORDING = {
 };
 const FUNCTION = "A name as in the source, a mangled one, or an address";
 
+/** Agents may be at work on several projects at once, so "last" is the last of this one. */
+function inProject(recording: string): string {
+  if (recording !== "last") return recording;
+  const kept = new KeptRuns();
+  const last = kept.list().runs.find((run) => run.recording && run.project === kept.project);
+  if (last) return last.id;
+  throw new UserError('This project has no recording yet. Make one with "record".');
+}
+
 export async function withSession(
   { recording, from, to }: { recording: string; from?: number; to?: number },
   task: Task,
@@ -42,7 +52,10 @@ export async function withSession(
 ): Promise<Reply> {
   if (to !== undefined && to <= (from ?? 0)) throw new UserError('"to" must be later than "from".');
   const choice: Narrowing = { time: (from ?? to) === undefined ? undefined : { from: from ?? 0, to } };
-  const session = await Session.open({ path: recording, choice, sourcePaths: [process.cwd()] }, task);
+  const session = await Session.open(
+    { path: inProject(recording), choice, sourcePaths: [process.cwd()] },
+    task,
+  );
   try {
     return await read(session);
   } finally {

@@ -60,6 +60,10 @@ export function runningTools(sshConfig: string | undefined): Record<string, Tool
         v.boolean(),
         "Then time this build against that of the last run of the same command, in many pairs, and check that their output is the same",
       ),
+      against: optional(
+        Words,
+        "Give the verdict against this earlier recording, as after an edit that was not kept",
+      ),
       ...MAX_SECONDS,
     },
     runsPrograms: true,
@@ -175,11 +179,17 @@ async function launchOf(measurer: Measurer, args: LaunchArgs, output: Output, ta
 
 async function recordAndJudge(
   measurer: Measurer,
-  args: LaunchArgs & { build?: string; duration?: number; verdict?: boolean; maxSeconds?: number },
+  args: LaunchArgs & {
+    build?: string;
+    duration?: number;
+    verdict?: boolean;
+    against?: string;
+    maxSeconds?: number;
+  },
   output: Output,
   task: Task,
 ): Promise<Reply> {
-  const { host, sshConfig, target, build, duration = DEFAULT_RUN_SECONDS, maxSeconds } = args;
+  const { host, sshConfig, target, build, duration = DEFAULT_RUN_SECONDS, against, maxSeconds } = args;
   const launch = { ...(await launchOf(measurer, args, output, task)), buildCommand: build };
   const options = { host, sshConfig, workload: launch, durationSeconds: duration, onOutput: output.write };
   return withRecordingFile(async (file) => {
@@ -190,9 +200,9 @@ async function recordAndJudge(
     try {
       task.signal?.throwIfAborted();
       const reply = await recordedReply(session, output, task);
-      if (!args.verdict) return reply;
+      if (!args.verdict && against === undefined) return reply;
       const verdict = await orRefusal(() =>
-        measurer.verdictOf(session, { host, sshConfig, launch, maxSeconds }, task),
+        measurer.verdictOf(session, { host, sshConfig, launch, against, maxSeconds }, task),
       );
       if (!verdict || verdict instanceof UserError)
         return { ...reply, answer: `${verdict?.message ?? NO_VERDICT} ${reply.answer}` };

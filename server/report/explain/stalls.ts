@@ -175,6 +175,8 @@ const DIVIDES = {
   float: "a floating-point division",
   squareRoot: "a square root",
 };
+const SQUARE_ROOT_FIX = "If the root is only compared with another, compare the squares.";
+
 function fixedDivisorFix(answer: AnswerOf<"divider">): string {
   const divisor = divisorIn(answer) ?? "the divisor";
   if (answer.limit.kind === "float")
@@ -197,7 +199,7 @@ export function divider(answer: AnswerOf<"divider">): AnswerWords {
       blameSentence(answer, part, "the divider"),
       isDivisorFixed && "The divisor does not change in the loop.",
     ],
-    fix: isDivisorFixed ? fixedDivisorFix(answer) : undefined,
+    fix: isDivisorFixed ? fixedDivisorFix(answer) : kind === "squareRoot" ? SQUARE_ROOT_FIX : undefined,
   };
 }
 
