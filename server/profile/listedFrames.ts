@@ -40,8 +40,10 @@ export function* listedFrames(hottestFirst: ProfiledFunction[]): Generator<Liste
     // An instruction with no samples may come from a file of its own.
     const unsampled = possibleInstructions(subject, MAX_PROBES - probes);
     probes += unsampled.length;
-    for (const address of [...sites.map((site) => site.address), ...unsampled]) {
-      for (const frame of binary.framesAt(address)) {
+    const addresses = [...sites.map((site) => site.address), ...unsampled];
+    // Neighbouring addresses mostly share one list of frames.
+    for (const frames of new Set(addresses.map((address) => binary.framesAt(address)))) {
+      for (const frame of frames) {
         const key = `${module.recorded.index}\0${frame.file}\0${frame.symbol}`;
         if (frame.file && !seen.has(key)) yield { module, frame };
         seen.add(key);

@@ -11,8 +11,9 @@ import { benchAdvice } from "./advice";
 import { benchEditor } from "./editor";
 import { benchExplain } from "./explain";
 import { buildLargeDwarf, HOT_FUNCTION } from "./largeDwarf";
+import { buildLongFunction, buildManyPaths } from "./programs";
 import { writeRepeated, writeSyntheticSpe } from "./recordings";
-import { race } from "./timing";
+import { median, race } from "./timing";
 import { benchTrips } from "./trips";
 
 const MILLION = 1_000_000;
@@ -47,9 +48,43 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
   race(title(speRecords, "synthetic SPE records"), annotators(large, INTERPRETER_LOOP), runs);
 }
 
+function raceOnStacks(count: number, runs: number) {
+  const real = perfRecord(path.join(folder, "paths.data"), [buildManyPaths()], ["-g", "-F", "50000"]);
+  writeRepeated(real, count, large);
+  race(`${count / MILLION} million samples with stacks, by 4,096 paths`, annotators(large, "leaf"), runs);
+}
+
+/** perf has no step to set beside it, since it gives no answer. */
+function timeToAnswer(runs: number) {
+  const env = { ...process.env, XDG_DATA_HOME: scratch(), XDG_CACHE_HOME: scratch() };
+  const script = '"$@"; date +%s%3N > exited';
+  const waits = Array.from({ length: runs }, () => {
+    run(process.execPath, [CLI, "record", "--", "sh", "-c", script, "sh", ...pythonCommand(8)], {
+      cwd: folder,
+      env,
+    });
+    return Date.now() - Number(fs.readFileSync(path.join(folder, "exited"), "utf8"));
+  });
+  console.log(
+    `From CPython's exit to the answer of "record" (median of ${runs})\n  ${(median(waits) / 1000).toFixed(2)} s`,
+  );
+}
+
 const PARTS = {
-  annotate: () => raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 7),
-  tenfold: () => raceOnPython([120 * MILLION], 60 * MILLION, 3),
+  annotate() {
+    raceOnStacks(3 * MILLION, 7);
+    raceOnPython([0.6 * MILLION, 12 * MILLION], 6 * MILLION, 7);
+    race(
+      "A function of 400,000 instructions",
+      annotators(perfRecord(large, [buildLongFunction()]), "generated"),
+      3,
+    );
+    timeToAnswer(5);
+  },
+  tenfold() {
+    raceOnStacks(30 * MILLION, 3);
+    raceOnPython([120 * MILLION], 60 * MILLION, 3);
+  },
   dwarf() {
     for (const compiler of ["g++", "clang++-19"] as const) {
       const program = buildLargeDwarf(folder, compiler);

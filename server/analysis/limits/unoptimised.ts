@@ -10,13 +10,21 @@ const LEAST_FRAME_SHARE = 0.2;
 /** An unoptimised function may still keep one result across a call. */
 const MOST_PRESERVED = 2;
 const PROLOGUE_LENGTH = 32;
+const TELLING_LENGTH = 2000;
 
 export function isUnoptimised(code: Code): boolean {
   // Its runtime says how far it has optimised it.
   if (isManaged(code.language)) return false;
   // Most optimised functions are told by the registers that they save first, which spares decoding the rest.
   const first = code.ops.slice(0, PROLOGUE_LENGTH).flatMap(({ effects }) => effects?.reads ?? []);
-  if (preservesMany(code, new Set(first)) || preservesMany(code, code.usedRegisters() ?? [])) return false;
+  if (preservesMany(code, new Set(first))) return false;
+  // So is a very long function by its start.
+  if (
+    code.ops.length > TELLING_LENGTH &&
+    code.ops.slice(0, TELLING_LENGTH).filter(usesSlot).length < (LEAST_FRAME_SHARE * TELLING_LENGTH) / 2
+  )
+    return false;
+  if (preservesMany(code, code.usedRegisters() ?? [])) return false;
   const slots = code.ops.filter(usesSlot);
   return (
     code.language !== "assembly" &&

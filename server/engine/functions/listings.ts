@@ -126,7 +126,7 @@ export class Listings {
   private callsIn(annotation: Annotation, event: ProfileEvent): InstructionCalls[] {
     const { profile, subject, instructions } = annotation;
     const graph = callGraphOf(profile, event);
-    if (!graph) return [];
+    if (!graph?.mayCall(subject)) return [];
     const byInstruction = getOrCreate(this.calls, subject, () => callsByInstruction(graph, annotation));
     return [...byInstruction].map(([index, calls]) => {
       const least = instructions[index].transfer === "call" ? 0 : NOTABLE_ENTRY_SHARE;

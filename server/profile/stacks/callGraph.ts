@@ -33,6 +33,7 @@ export class CallGraph {
   /** By an event's index: its flawed stacks, and the share whose callers are estimated. */
   readonly flaws = new Map<number, Map<Flaw, Blame>>();
   readonly estimatedShares = new Map<number, number>();
+  private readonly callerPlaces = lazy(() => [...this.table.callerPlaces()]);
   private readonly resolver: FrameResolver;
 
   constructor(
@@ -55,6 +56,14 @@ export class CallGraph {
   copiesOf({ parts, index }: ProfileEvent): number | undefined {
     const counts = (parts ?? [index]).flatMap((part) => this.table.copiesUsed.get(part) ?? []);
     return counts.length > 0 ? sumBy(counts, Number) : undefined;
+  }
+
+  /** False if no stack has a frame inside one of its own. That is far quicker to learn than what it calls. */
+  mayCall({ module, routine }: ProfiledFunction): boolean {
+    const isIn = (place: number): boolean =>
+      this.table.place(place).module === module.recorded.index &&
+      this.resolver.frameOf(place).host.routine === routine;
+    return this.callerPlaces().some(isIn);
   }
 
   totalOf(subject: ProfiledFunction): Cost {

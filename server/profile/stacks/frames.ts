@@ -91,13 +91,17 @@ export class FrameResolver {
     const frames: StackFrame[] = [];
     let link = 0;
     const { ending, measured } = this.table.walk(index, (place) => {
-      frames.push((this.byPlace[place] ??= this.frameAt(place)));
+      frames.push(this.frameOf(place));
       if (this.isLink[place]) link = frames.length - 1;
     });
     const isLinked = link > 0 && isCaller(frames[link], frames[link - 1], frames.at(link + 1));
     if (link > 0 && !isLinked) frames.splice(link, 1);
     if (isWalked && measured === 0) dropStray(frames);
     return { frames, ending, measured, linked: isLinked ? link - 1 : undefined };
+  }
+
+  frameOf(place: number): StackFrame {
+    return (this.byPlace[place] ??= this.frameAt(place));
   }
 
   private frameAt(id: number): StackFrame {

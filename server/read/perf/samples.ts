@@ -87,9 +87,16 @@ export class SampleReader {
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
     this.window = new TimeWindow(sideband);
     if (this.attributes.some(recordsAllBranches)) this.branches = new BranchRecords(this.attributes);
-    // Samples at one address are no repeats if their stacks may differ, or their times matter.
-    if (sideband.isTimed && !stacks && !sideband.threads.times && !sink.addTimed)
-      this.repeats = Repeats.suiting(this.attributes, sideband.clock, this.activity, this.window, sink);
+    // Samples at one address are no repeats if their times matter.
+    if (sideband.isTimed && !sideband.threads.times && !sink.addTimed)
+      this.repeats = Repeats.suiting(
+        this.attributes,
+        sideband.clock,
+        this.activity,
+        this.window,
+        sink,
+        stacks,
+      );
   }
 
   readonly visit: SampleVisitor = (view, start, end) => {

@@ -28,6 +28,9 @@ const SMALL_SPACE = 2 ** 39;
 
 export class StackBuilder {
   depth = 0;
+  /** The times between which the addresses of its callers have these places. */
+  from = -Infinity;
+  until = Infinity;
   /** Set for AArch64, whose return addresses can carry a signature. */
   mayBeSigned = false;
   /** By frame: its place, and its address, which is 0 for a gap. */
@@ -60,6 +63,8 @@ export class StackBuilder {
     this.time = time;
     this.stack[0] = this.table.placeOf(module, offset, PlaceKind.Exact);
     this.depth = 1;
+    this.from = -Infinity;
+    this.until = Infinity;
   }
 
   /** These two add nothing, and return false, if no code is at the address. */
@@ -98,6 +103,8 @@ export class StackBuilder {
       time >= cache[at + Entry.From] &&
       time < cache[at + Entry.Until];
     if (!isKnown) this.lookUp(at, pid, address, kind);
+    this.from = Math.max(this.from, cache[at + Entry.From]);
+    this.until = Math.min(this.until, cache[at + Entry.Until]);
     const place = cache[at + Entry.Place];
     if (place === UNMAPPED || this.depth === MAX_DEPTH) return false;
     this.addresses[this.depth] = address;

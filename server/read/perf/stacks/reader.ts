@@ -6,6 +6,7 @@ import { ABSENT, type EventAttribute } from "../attribute";
 import { CpuMode, FIELD_SIZE, Misc, RECORD_MISC, SampleField } from "../format";
 import type { PlaceFinder } from "../places";
 import { readUserAddress, StackBuilder } from "./builder";
+import type { Callers } from "./chains";
 import { BRANCH_ENTRY_SIZE, BranchFormat, VariableFields } from "./fields";
 import { Context, readTag, type StackTag } from "./stored";
 import { Ending, PlaceKind, StackTable } from "./table";
@@ -101,6 +102,18 @@ export class StackReader {
     else tag.ending = isWhole ? this.addCallers(view, source) : Ending.NotUnwound;
     builder.finish();
     return true;
+  }
+
+  /** Whether the last sample had a stack. */
+  get hasRead(): boolean {
+    return this.node !== NO_STACK;
+  }
+
+  /** Those of the last stack. Undefined if a sample with the same bytes would not simply add to it. */
+  lastCallers(): Callers | undefined {
+    const { node, builder, tag } = this;
+    if (tag.isFirstUse) return undefined;
+    return { node: this.table.callersOf(node), from: builder.from, until: builder.until };
   }
 
   /** Counts the last stack. In a group, it stands for each of the events. */

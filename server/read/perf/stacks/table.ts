@@ -119,10 +119,20 @@ export class StackTable {
     return node;
   }
 
-  add(event: number, node: number, period: number): void {
+  /** The node of a node's callers. For an outermost frame it is negative, and tells how the stack ends. */
+  callersOf(node: number): number {
+    return this.nodes.seconds[node];
+  }
+
+  nodeUnder(callers: number, place: number): number {
+    const node = this.nodes.idOf(place, callers, this.maxNodes);
+    return node === FULL ? this.nodes.idOf(place, ~Ending.OverLimit) : node;
+  }
+
+  add(event: number, node: number, period: number, samples = 1): void {
     const id = this.counts.idOf(event, node);
     if (id === this.samples.length) this.samples[id] = this.periods[id] = 0;
-    this.samples[id]++;
+    this.samples[id] += samples;
     this.periods[id] += period;
   }
 
@@ -136,6 +146,14 @@ export class StackTable {
     let node = this.counts.seconds[index];
     for (; node >= 0; node = seconds[node]) visit(firsts[node]);
     return { ending: ~node % ENDINGS, measured: Math.floor(~node / ENDINGS) };
+  }
+
+  /** The places that have a frame inside them on some stack. */
+  callerPlaces(): Set<number> {
+    const { firsts, seconds, size } = this.nodes;
+    const places = new Set<number>();
+    for (let node = 0; node < size; node++) if (seconds[node] >= 0) places.add(firsts[seconds[node]]);
+    return places;
   }
 
   private groupOffsets(): Map<number, FileOffset[]> {
