@@ -16,13 +16,14 @@ const COPIED_FILES = [
   "../server/measure/capture/jvm/jvm-agent-x86_64.so",
   "../server/measure/capture/jvm/jvm-agent-aarch64.so",
   "../server/measure/caliper/asmheat-caliper.h",
+  "../server/measure/selfTest/known-loops.c",
 ];
 
 /** Points `require.resolve` of such a file at the copy beside the bundle. */
 const binariesBesideBundle = {
   name: "binaries-beside-bundle",
   setup(bundler) {
-    bundler.onResolve({ filter: /\.(wasm|so|h)$/ }, (file) => ({
+    bundler.onResolve({ filter: /\.(wasm|so|h|c)$/ }, (file) => ({
       path: `./${path.basename(file.path)}`,
       external: true,
     }));

@@ -14,6 +14,13 @@ Their WebAssembly files hold further work:
   implemented by Nguyen Anh Quynh). Capstone derives from LLVM (University of Illinois/NCSA Open Source
   License, Copyright (c) 2003-2013 University of Illinois at Urbana-Champaign), and is built with Emscripten (MIT).
 - \`index_bg.wasm\` is built from Rust crates that include \`cpp_demangle\` and \`rustc-demangle\` (each MIT or Apache-2.0).
+
+Two sets of tables hold figures from other people's work. The Apache License 2.0 is given in full below.
+
+- The event codes, CPU ids and top-down formulas for Arm's cores come from Arm's Telemetry Solution (Apache-2.0,
+  Copyright 2022-2025 Arm Ltd.). They are a selection, in a form of our own.
+- The latencies and pipes in the core tables are derived from the scheduling models of LLVM 19 and 22 (Apache-2.0 WITH
+  LLVM-exception, by the LLVM Project). Those of the Cortex-A53 follow the timings that ocxtal/insn_bench_aarch64 publishes.
 `;
 
 const inputs = (await bundle({ write: false })).flatMap(({ metafile }) => Object.keys(metafile.inputs));

@@ -20,6 +20,7 @@ import type {
 import type { SearchPaths } from "../api/opening";
 import type { ResultKind } from "../api/results";
 import type { RunLabels } from "../api/runs";
+import type { SelfTest } from "../api/selfTest";
 import type { SourceCursor } from "../api/source";
 import type { Prospect, Verdict } from "../api/verdict";
 import { UserError } from "../base/errors";
@@ -46,6 +47,7 @@ import { buildTarget, requireTarget } from "../measure/targets/targets";
 import type { BuildRequest } from "../measure/targets/unit";
 import { spansLine } from "../read/locate/source/functions";
 import { caliperResult, readCaliperLog } from "./caliper/result";
+import { selfTest } from "./selfTest";
 import { Session } from "./session";
 import type { Documents } from "./sources/documents";
 import { type FixTrial, tryFix } from "./tuning/tryFix";
@@ -208,6 +210,10 @@ export class Measurer {
     const host = await this.hosts.open(options, task);
     task.report?.(`Checking ${host.name}`);
     return checkHost(host, perfCommand(host, options.perfPath), task.signal);
+  }
+
+  async selfTest(options: HostChoice & { perfPath?: string }, task: Task): Promise<SelfTest> {
+    return selfTest(await this.hosts.open(options, task), options.perfPath, task);
   }
 
   /** The processes of a running container, to attach to. */
