@@ -105,13 +105,10 @@ export const callsCommand = command({
 });
 
 /** The caliper starts its program, and needs no perf. */
-const {
-  pid: _pid,
-  container: _container,
-  perfPath: _perfPath,
-  sudo: _sudo,
-  ...CALIPER_OPTIONS
-} = MEASURING_OPTIONS;
+const UNUSED_BY_CALIPER = { pid: undefined, container: undefined, perfPath: undefined, sudo: false };
+const CALIPER_OPTIONS = Object.fromEntries(
+  Object.entries(MEASURING_OPTIONS).filter(([name]) => !(name in UNUSED_BY_CALIPER)),
+) as Omit<typeof MEASURING_OPTIONS, keyof typeof UNUSED_BY_CALIPER>;
 
 export const caliperCommand = command({
   summary: "Measure the regions that a program marks with our C header",
@@ -137,9 +134,12 @@ export const caliperCommand = command({
       );
       return printResult(kept, caliperSections, values.json);
     }
-    const unused = { pid: undefined, container: undefined, perfPath: undefined, sudo: false };
-    await measureAndPrint({ ...values, ...unused }, operands, caliperSections, (measurer, options, task) =>
-      measurer.runCaliper({ ...options, workload: options.workload as Launch, program }, task),
+    await measureAndPrint(
+      { ...values, ...UNUSED_BY_CALIPER },
+      operands,
+      caliperSections,
+      (measurer, options, task) =>
+        measurer.runCaliper({ ...options, workload: options.workload as Launch, program }, task),
     );
   },
 });

@@ -8,7 +8,7 @@ import { type ElfFile, notesIn } from "./elf";
 const NOTE = { name: "asmheat", type: 1, alignment: 4 };
 
 /** `address` is in the loop that repeats the region. */
-export interface CaliperMark {
+interface CaliperMark {
   address: ElfAddress;
   line: number;
 }
