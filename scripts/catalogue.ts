@@ -3,9 +3,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { format, resolveConfig } from "prettier";
-import { BUSY_CORE, FAMILIES, type Rule } from "../server/analysis/hazards/rule";
+import { FAMILIES, type Rule } from "../server/analysis/hazards/rule";
 import { SHARING_RULE, SKID_RULE } from "../server/api/analysis";
 import type { CoreModel } from "../server/isa/cores/model";
+import { type Manifest, reference } from "./reference";
 
 const ROOT = path.resolve(__dirname, "..");
 const RULE_LIST = "server/analysis/hazards/rules.ts";
@@ -30,7 +31,7 @@ export async function catalogue(): Promise<Map<string, string>> {
     [RULE_LIST]: listSource('import type { Rule } from "./rule";', "RULES: Rule[]", rules),
     [CORE_LIST]: listSource('import type { CoreModel } from "../model";', "TABLES: CoreModel[]", cores),
     "package.json": manifestWith(ruleValues, coreValues),
-    "docs/hazards.md": manualWith(ruleValues),
+    "docs/reference.md": reference(JSON.parse(read("package.json")) as Manifest, ruleValues, coreValues),
   };
   const texts = new Map<string, string>();
   for (const [file, draft] of Object.entries(drafts)) {
@@ -65,9 +66,7 @@ export const ${declaration} = [${items.map(({ name }) => name).join()}];`;
 }
 
 function manifestWith(rules: Rule[], cores: CoreModel[]): string {
-  const manifest = JSON.parse(read("package.json")) as {
-    contributes: { configuration: { properties: Record<string, object> } };
-  };
+  const manifest = JSON.parse(read("package.json")) as Manifest;
   const settings = manifest.contributes.configuration.properties;
   const choices = [
     { id: SKID_RULE, firesOn: "Samples that belong to an earlier instruction" },
@@ -82,25 +81,6 @@ function manifestWith(rules: Rule[], cores: CoreModel[]): string {
   Object.assign(settings["asmheat.disabledRules"], { items });
   Object.assign(settings["asmheat.core"], { examples: cores.map(({ id }) => id) });
   return JSON.stringify(manifest, undefined, 2);
-}
-
-function manualWith(rules: Rule[]): string {
-  return read("docs/hazards.md").replace(
-    /^(<!-- rules: (\w+) -->\n\n)(\|.*\n)+/gm,
-    (_, marker: string, family) => {
-      const rows = rules
-        .filter((rule) => rule.family === family)
-        .map(
-          ({ id, firesOn, quietOn, bearsOn }) =>
-            `| \`${id}\` | ${firesOn} | ${quietOn} | ${limitsText(bearsOn)} |\n`,
-        );
-      return `${marker}| Rule | Fires on | Quiet on | Bears on |\n| - | - | - | - |\n${rows.join("")}`;
-    },
-  );
-}
-
-function limitsText(causes: Rule["bearsOn"]): string {
-  return [...new Set(causes.map((cause) => (BUSY_CORE.includes(cause) ? "busy core" : cause)))].join(", ");
 }
 
 function read(file: string): string {

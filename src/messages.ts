@@ -12,6 +12,7 @@ const SAID_ONCE = [
   "timer-only",
   "events-missing",
   "no-debug-info",
+  "no-source-lines",
   "source-missing",
   "partial-debug-info",
   "spe-unusable",

@@ -12,7 +12,7 @@ export interface RunLabels {
 
 export interface RunSummary {
   id: string;
-  /** Opens it, as the `path` of `OpenRequest`. */
+  /** Its folder, which can be opened as a recording. */
   path: string;
   name: string | null;
   /** When it ended, in ISO 8601. */
@@ -29,7 +29,7 @@ export interface RunSummary {
   recording: { event: string; samples: number; hottest: string | null } | null;
   /** What the recorded run took, and how it ended. Null where that was not kept. */
   outcome: Outcome | null;
-  /** The kinds that are attached, such as "counters" and "calls". */
+  /** The kinds that are attached: "counters", "calls", "caliper" or "pairs". */
   results: string[];
   notes: string;
   pinned: boolean;

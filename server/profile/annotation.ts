@@ -237,7 +237,7 @@ function distinctFrames(instructions: AnnotatedInstruction[]): Frame[] {
 function noLinesProblem(subject: ProfiledFunction, binary: CodeImage): Problem {
   if (subject.routine?.managed?.language === "csharp")
     return {
-      code: "no-debug-info",
+      code: "no-source-lines",
       message: ".NET gives no source lines for its code, so heat is shown on assembly only.",
     };
   const what = binary.hasDebugInfo ? `${subject.label} in ${binary.name}` : binary.name;

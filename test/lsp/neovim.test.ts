@@ -14,7 +14,7 @@ describe("a real Neovim, set up as the manual says, on a synthetic recording", (
     planted.record("next.data", { scale: 7 });
     loadLine = lineOf(path.join(planted.folder, "grid.c"), LOAD_LINE) - 1;
     const [, setUp] = /```lua\n([^]*?)```/.exec(
-      fs.readFileSync(path.join(ROOT, "docs/other-editors.md"), "utf8"),
+      fs.readFileSync(path.join(ROOT, "docs/integrations.md"), "utf8"),
     );
     const home = scratch({
       "config/nvim/init.lua": setUp,

@@ -16,7 +16,7 @@ export const BUSY_CORE: Cause[] = ["instructions", "not-vectorised", "build"];
 
 export type HazardRule = Exclude<RuleId, "skid">;
 
-/** Export one from any file in this folder, and run `npm run catalogue`. docs/hazards.md has the other steps. */
+/** Export one from any file in this folder, and run `npm run catalogue`. docs/reference.md has the other steps. */
 export interface Rule<Id extends HazardRule = HazardRule> {
   /** Users turn rules off by it, and scripts read it, so it never changes. */
   id: Id;

@@ -1,4 +1,4 @@
-// What limits each hot region of a function: the way in to this folder. docs/explain.md has the method.
+// What limits each hot region of a function: the way in to this folder. docs/methods.md has the method.
 
 import type { LimitOf, Pace } from "../../api/explain";
 import { groupBy, maxBy } from "../../base/collections";

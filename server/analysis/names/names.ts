@@ -1,4 +1,4 @@
-// Names a function's loads and stores by the program's own variables and fields. docs/fields.md has the method.
+// Names a function's loads and stores by the program's own variables and fields. docs/methods.md has the method.
 
 import type { AccessName } from "../../api/listing";
 import { lazy } from "../../base/collections";

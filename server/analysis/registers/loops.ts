@@ -1,4 +1,4 @@
-// Measures loops from sampled registers: the trips of each entry, and the time of an iteration. docs/loops.md has the method.
+// Measures loops from sampled registers: the trips of each entry, and the time of an iteration. docs/methods.md has the method.
 
 import { getOrCreate, groupBy } from "../../base/collections";
 import type { Loop } from "../flow/loops";

@@ -1,5 +1,5 @@
 // Skid correction. An interrupt names the instruction that was next to run, not the one that was slow. Each pile of
-// samples is shared out among the instructions that could have caused it, by their odds. docs/skid.md has the method.
+// samples is shared out among the instructions that could have caused it, by their odds. docs/methods.md has the method.
 
 import type { SkidSummary } from "../../api/analysis";
 import { ENOUGH_SAMPLES } from "../../api/counts";

@@ -12,12 +12,15 @@ function pairOf<T>(schema: v.GenericSchema<T>): v.GenericSchema<Pair<T>> {
 }
 
 const ChangeSchema = v.strictObject({
+  /** The mean over the repeats. */
   before: v.number(),
   after: v.number(),
   /** Null for what is new. */
   percent: Amount,
+  /** The largest difference that noise could explain. */
   margin: v.number(),
   significant: v.boolean(),
+  /** "unknown" is "cannot tell". Neither that nor "noise" is significant. */
   verdict: v.picklist(VERDICTS),
 });
 export type ChangeJson = v.InferOutput<typeof ChangeSchema>;
@@ -29,27 +32,34 @@ const Figure = v.strictObject({
   unit: v.string(),
   ...ChangeSchema.entries,
   runs: pairOf(v.number()),
+  /** Welch's. */
   p: Amount,
 });
 const Time = v.nullable(Figure);
 
 const Outcome = v.picklist(["passed", "regression", "inconclusive"]);
 const Gate = v.strictObject({
+  /** In percent, as the other figures here are. */
   threshold: v.number(),
   outcome: Outcome,
+  /** It did not pass. */
   failed: v.boolean(),
+  /** About the least regression that would be called one. */
   detectable: Amount,
   checks: v.array(v.strictObject({ name: v.string(), outcome: Outcome, percent: Amount, atMost: Amount })),
+  /** Why it is inconclusive. */
   reasons: v.array(v.string()),
 });
 
 const TotalsSchema = v.strictObject({
+  /** `unqueued` is the wall time less the waits for a CPU. */
   time: v.strictObject({ wall: Time, unqueued: Time, cpu: Time, user: Time, system: Time }),
   counters: v.array(Figure),
   ratios: v.array(Figure),
   calls: v.nullable(
     v.strictObject({ function: v.string(), estimated: v.boolean(), figures: v.array(Figure) }),
   ),
+  /** The medians of a caliper's regions. */
   regions: v.array(Figure),
 });
 export type TotalsJson = v.InferOutput<typeof TotalsSchema>;
@@ -70,7 +80,9 @@ const FunctionChange = v.strictObject({
   formerName: Text,
   module: v.string(),
   ...sampled,
+  /** Null unless it is hot, and on both sides. */
   sameCode: v.nullable(v.boolean()),
+  /** On the side that lacks it. */
   inlinedInto: Text,
 });
 const Findings = v.array(
@@ -97,8 +109,11 @@ const ProfileDiffSchema = v.strictObject({
     percent: v.number(),
     unchangedPercent: v.number(),
   }),
+  /** Of the samples. Functions and lines are in its unit, and the functions add up to it. */
   total: Total,
+  /** The others that both sides sampled. */
   events: v.array(Total),
+  /** With `--function`. */
   function: v.nullable(FunctionChange),
   functions: v.array(FunctionChange),
   lines: v.array(

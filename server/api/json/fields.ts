@@ -11,6 +11,7 @@ const Field = v.strictObject({
   type: v.string(),
   ...Extent,
   share: v.number(),
+  /** Its share of SPE's level 1 misses. */
   misses: v.nullable(v.number()),
   use: v.picklist(["used", "rare", "fetched", "untouched"]),
   source: Source,
@@ -21,8 +22,10 @@ const Type = v.strictObject({
   size: v.number(),
   share: v.number(),
   source: Source,
+  /** All of them, by offset. */
   fields: v.array(Field),
   holes: v.array(v.strictObject(Extent)),
+  /** The cache lines that the hot code fetches for one object. */
   lines: v.number(),
   usedBytes: v.number(),
   suggestion: v.nullable(
@@ -36,10 +39,14 @@ const Type = v.strictObject({
 });
 
 export const FieldsJsonSchema = v.strictObject({
+  /** Shares are of the whole run's total of this, after skid correction. */
   event: v.string(),
   lineSize: v.number(),
+  /** That of all loads and stores in the functions that were examined. */
   accessShare: v.number(),
+  /** That of those of them that have a name. */
   namedShare: v.number(),
+  /** The costliest comes first. */
   types: v.array(Type),
   problems: Problems,
 });

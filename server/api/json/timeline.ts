@@ -13,6 +13,7 @@ export const TimelineJsonSchema = v.strictObject({
     v.strictObject({
       thread: v.nullable(Thread),
       costs: v.array(v.array(v.number())),
+      /** The part of each slice. */
       asleep: v.nullable(v.array(v.number())),
     }),
   ),
@@ -20,9 +21,12 @@ export const TimelineJsonSchema = v.strictObject({
     v.strictObject({
       thread: Thread,
       seconds: v.number(),
+      /** The part in which no other thread ran either. */
       idleSeconds: v.number(),
       kind: v.picklist(["sleep", "lock", "io", "process", "other"]),
+      /** The system call, or the kernel's function. */
       call: v.string(),
+      /** The library routine that your code called. */
       routine: v.nullable(v.string()),
       function: v.nullable(v.string()),
       source: v.nullable(v.strictObject({ file: v.string(), line: v.number() })),

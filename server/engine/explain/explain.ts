@@ -1,4 +1,4 @@
-// What limits a program, or one of its functions: the way in to this folder. docs/explain.md has the method.
+// What limits a program, or one of its functions: the way in to this folder. docs/methods.md has the method.
 
 import { blamesNothing } from "../../analysis/limits/region";
 import { hasEnough } from "../../api/counts";

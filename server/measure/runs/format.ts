@@ -1,4 +1,4 @@
-// The stored form of a run: one folder, whose files docs/runs.md describes. An exported file holds the same.
+// The stored form of a run: one folder, whose files docs/architecture.md describes. An exported file holds the same.
 
 import path from "node:path";
 import * as v from "valibot";
