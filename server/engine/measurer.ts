@@ -158,7 +158,7 @@ export class Measurer {
     const store = new RunStore(options.project);
     const labels = checkedLabels(options.labels);
     const origin = { ...labels, target: labels.target ?? path.basename(options.program ?? log) };
-    const home = options.addTo === undefined ? origin : store.resolve(options.addTo);
+    const home = options.addTo === undefined ? origin : runToAddTo(store, options.addTo, "caliper");
     const result = await caliperResult(readCaliperLog(log), options.program);
     return { result, run: (await keepResult(store, home, "caliper", result))?.id ?? null };
   }
@@ -235,7 +235,7 @@ export class Measurer {
     const { host, workload, durationSeconds, addTo } = options;
     const store = new RunStore(options.project);
     const labels = checkedLabels(options.labels);
-    const named = addTo === undefined ? undefined : store.resolve(addTo);
+    const named = addTo === undefined ? undefined : runToAddTo(store, addTo, kind);
     const result = await work(await this.hosts.open(options, task));
     const origin = { ...labels, host, workload, wasStopped: durationSeconds !== undefined };
     const run = await keepResult(store, named ?? sameRun(store, kind, options) ?? origin, kind, result);
@@ -266,6 +266,15 @@ async function changeOf(
 function localProgram({ program, cwd, upload }: Launch, host: string | undefined): string | undefined {
   if (upload) return program;
   return host === undefined && program.includes("/") ? path.resolve(cwd, program) : undefined;
+}
+
+function runToAddTo(store: RunStore, word: string, kind: ResultKind): Run {
+  const run = store.resolve(word);
+  if (kind === "caliper" && run.resultKinds.includes(kind))
+    throw new UserError(
+      `${run.reference} has a caliper's result already, which would be lost. Leave out --add-to.`,
+    );
+  return run;
 }
 
 function keepingOf({ skipsKeeping, project, labels }: FetchOptions): { store?: RunStore; labels: RunLabels } {

@@ -62,6 +62,15 @@ describe("the caliper with no operating system, emulated", () => {
   });
 });
 
+const SWEEP = `#include <string>
+#include "asmheat-caliper.h"
+volatile int sink;
+__attribute__((noipa)) void spin(int count) { while (count--) sink = count; }
+template <int COUNT> void measure() {
+  ASMHEAT_CALIPER(("a name too long to be held in place " + std::to_string(COUNT)).c_str(), COUNT) { spin(COUNT); }
+}
+int main() { measure<100>(), measure<200>(); }`;
+
 describe("the caliper on Linux", () => {
   requires("gcc", "g++", "clang-19");
 
@@ -88,6 +97,19 @@ describe("the caliper on Linux", () => {
     const { stdout, stderr } = asmheat(["caliper", "--", "sh", "-c", script], { cwd: buildKernels("gcc") });
     assert.match(stdout, /^no line endlast\n\nRegions\n[^]*200 adds/);
     assert.match(stderr, /exited with status 3[^]*No loops are estimated.*--program/);
+  });
+
+  it("keeps a name that is a temporary, and estimates a sweep whose copies are alike", () => {
+    const cwd = buildKernels("gcc");
+    fs.writeFileSync(path.join(cwd, "sweep.cpp"), SWEEP);
+    run("g++", ["-O2", "-g", "sweep.cpp", "-o", "sweep"], { cwd });
+    assert.deepEqual(
+      asmheatJson("caliper", ["--", "./sweep"], { cwd }).regions.map(({ name, loops }) => [
+        name,
+        loops.length,
+      ]),
+      [100, 200].map((count) => [`a name too long to be held in place ${count}`, 1]),
+    );
   });
 
   it("says how to mark a region in a program that has none", () => {

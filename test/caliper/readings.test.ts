@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { cpuIdOf, ReadingFinder } from "../../server/measure/caliper/readings";
 import { regionsOf } from "../../server/measure/caliper/regions";
 import { scratch } from "../support/files";
-import { asmheatJson, assertFails } from "../support/tools";
+import { asmheat, asmheatJson, assertFails, codesOf } from "../support/tools";
 
 const READING = {
   ...{
@@ -66,6 +66,39 @@ describe("the lines of a caliper (synthetic)", () => {
     const cwd = scratch(logs);
     const [clean, saved] = Object.keys(logs).map((log) => asmheatJson("caliper", ["--from", log], { cwd }));
     assert.deepEqual([saved.regions, saved.regions[0].median], [clean.regions, 20]);
+  });
+
+  it("say so when one region was met at very different costs", () => {
+    const cwd = scratch({ log: lineOf() + lineOf({ median: 900 }) });
+    assert.ok(codesOf(asmheatJson("caliper", ["--from", "log"], { cwd })).includes("caliper-mixed"));
+  });
+
+  it("are kept, shown again, and not replaced by a later result", () => {
+    const cwd = scratch({ log: lineOf() });
+    const { run, regions } = asmheatJson("caliper", ["--from", "log"], { cwd });
+    assertFails(["caliper", "--from", "log", "--add-to", run], 1, /would be lost/, { cwd });
+    assert.deepEqual(asmheatJson("caliper", ["--show", run]).regions, regions);
+  });
+
+  it("pass a gate only if each region that had a cost is shown to be no worse", () => {
+    const [steady, empty] = [lineOf({ name: "steady", min: 500, median: 500 }), { min: 0, median: 0 }];
+    const logs = { costly: steady + lineOf(), free: steady + lineOf(empty), gone: steady };
+    const cwd = scratch(logs);
+    const [costly, free, gone] = Object.keys(logs).map(
+      (log) => asmheatJson("caliper", ["--from", log], { cwd }).run,
+    );
+    const gate = (...runs) => asmheat(["diff", ...runs, "--threshold", "30"]).status;
+    assert.deepEqual(
+      [
+        gate(costly, costly),
+        gate(free, free),
+        gate(gone, costly),
+        gate(free, costly),
+        gate(costly, free),
+        gate(costly, gone),
+      ],
+      [0, 0, 0, 3, 1, 1],
+    );
   });
 
   it("are refused, with the line, when they are damaged or too new", () => {

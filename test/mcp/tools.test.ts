@@ -81,7 +81,7 @@ describe("asmheat mcp, with the official client", () => {
       const second = await agent.call("record", { target: "report", verdict: true });
       assert.match(second.answer, /^[\d.]+x faster/);
       assert.equal(second.verdict, "faster");
-      const third = await agent.call("record", { target: "report", against: first.recording });
+      const third = await agent.call("record", { target: "report", against: "last~1" });
       assert.equal(third.verdict, "faster");
       const other = await connect(scratch());
       const { text } = await other

@@ -7,7 +7,7 @@ import type { EstimatedLoop } from "../../analysis/diagnosis";
 import { isInLoop } from "../../analysis/flow/loops";
 import type { Region, RegionLoop } from "../../api/caliper";
 import type { ElfAddress } from "../../base/address";
-import { getOrCreate } from "../../base/collections";
+import { getOrCreate, lazy } from "../../base/collections";
 import { baseName } from "../../base/text";
 import { type Annotation, annotate } from "../../profile/annotation";
 import type { Profile } from "../../profile/profile";
@@ -25,6 +25,7 @@ interface Analyzed {
 }
 
 export class RegionLoops {
+  private readonly marks = lazy(() => caliperMarksOf(this.binary.code));
   private readonly functions = new Map<unknown, Promise<Analyzed>>();
 
   constructor(
@@ -32,17 +33,22 @@ export class RegionLoops {
     private readonly binary: Binary,
   ) {}
 
-  /** Undefined if the program has no mark for the region. Empty if it has several copies, since any may have run. */
-  async of({ file, line }: Region): Promise<RegionLoop[] | undefined> {
-    const marks = caliperMarksOf(this.binary.code).filter(
-      (mark) => mark.line === line && this.mayBeIn(file, mark.address),
-    );
-    if (marks.length === 0) return undefined;
-    const routines = new Set(marks.map(({ address }) => this.binary.routineAt(address)));
-    const host = routines.size === 1 ? await this.functionAt(marks[0].address) : undefined;
-    const repeats = marks.map(({ address }) => host?.analysis.code.opAt(address)?.block.loop);
-    const [repeat] = repeats;
-    if (!host || !repeat || repeats.some((other) => other !== repeat)) return [];
+  /** The loops of each copy of the region's code, without repeats. An unrolled sweep or a template has several copies. */
+  async copiesOf({ file, line }: Region): Promise<RegionLoop[][]> {
+    const marks = this.marks().filter((mark) => mark.line === line && this.mayBeIn(file, mark.address));
+    const copies = new Map<string, RegionLoop[]>();
+    for (const { address } of marks) {
+      const loops = await this.around(address);
+      copies.set(JSON.stringify(loops), loops);
+    }
+    return [...copies.values()];
+  }
+
+  /** `mark` is in the loop that repeats the region. */
+  private async around(mark: ElfAddress): Promise<RegionLoop[]> {
+    const host = await this.functionAt(mark);
+    const repeat = host?.analysis.code.opAt(mark)?.block.loop;
+    if (!host || !repeat) return [];
     const own = estimatedIn(host).filter(({ loop }) => loop !== repeat && isInLoop(loop.first, repeat));
     const callees = await this.calleesOf(repeat.ops());
     return [

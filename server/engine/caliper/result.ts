@@ -1,20 +1,23 @@
 // Makes the caliper's readings into a result, from a run of ours or from a log.
 
-import type { CaliperResult, Region } from "../../api/caliper";
+import type { CaliperResult, Region, RegionLoop } from "../../api/caliper";
 import { orRefusal, UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
+import { listSome } from "../../base/text";
 import { coreOfRecording } from "../../isa/cores/choose";
 import { cpuIdOf, type Reading, ReadingFinder } from "../../measure/caliper/readings";
-import { emptyProblems, regionsOf, timerProblems } from "../../measure/caliper/regions";
+import { emptyProblems, regionsOf, timerProblems, visitProblems } from "../../measure/caliper/regions";
 import type { CaliperRun } from "../../measure/capture/caliper";
 import { readText } from "../../measure/runs/format";
 import { Profile } from "../../profile/profile";
 import { Binary } from "../../read/binary/binary";
+import { Machine } from "../../read/binary/elf";
 import { RegionLoops } from "./loops";
 
 const MAX_LOG_MEBIBYTES = 256;
+const MACHINES = { "x86-64": Machine.x86_64, aarch64: Machine.aarch64 };
 const HOW_TO_MARK =
-  'Mark a region with ASMHEAT_CALIPER, from the header that "asmheat caliper --header" prints.';
+  'Mark a region with ASMHEAT_CALIPER, from the header that "asmheat caliper --header" prints, and let it run to its end with no break or return.';
 const NAME_PROGRAM = "Name the program that ran, or a copy of it, with --program.";
 
 /** A log is what a program printed elsewhere, such as on a board's serial port. */
@@ -22,10 +25,11 @@ export function readCaliperLog(file: string): CaliperRun {
   const text = readText(file, MAX_LOG_MEBIBYTES * 2 ** 20);
   if (text === undefined)
     throw new UserError(
-      `Cannot read ${file}. Check the path, and that it is under ${MAX_LOG_MEBIBYTES} MiB.`,
+      `Cannot read ${file}. Check the path. It must be a file, not a pipe, and under ${MAX_LOG_MEBIBYTES} MiB.`,
     );
   const finder = new ReadingFinder(file);
-  finder.add(text);
+  // Some serial terminals end a line with a carriage return alone.
+  finder.add(text.replaceAll("\r", "\n"));
   const readings = finder.end();
   const first = readings.at(0);
   if (!first)
@@ -45,33 +49,46 @@ export async function caliperResult(
     throw new UserError(["The program printed no line from a caliper.", ...causes].join(" "));
   }
   const regions = regionsOf(readings);
-  const added =
+  const ofLoops =
     program === undefined
       ? new UserError(NAME_PROGRAM)
       : await orRefusal(() => addLoops(regions, program, readings[0]));
-  const unestimated: Problem[] =
-    added instanceof UserError
-      ? [{ code: "no-estimate", message: `No loops are estimated. ${added.message}` }]
-      : [];
   return {
     ...setting,
     regions,
-    problems: [...problems, ...emptyProblems(regions), ...timerProblems(readings), ...unestimated],
+    problems: [
+      ...problems,
+      ...emptyProblems(regions),
+      ...visitProblems(readings),
+      ...timerProblems(readings),
+      ...(ofLoops instanceof UserError ? [noEstimate("", ofLoops.message)] : ofLoops),
+    ],
   };
 }
 
-async function addLoops(regions: Region[], program: string, reading: Reading): Promise<void> {
+async function addLoops(regions: Region[], program: string, reading: Reading): Promise<Problem[]> {
   const profile = Profile.ofProgram(program);
   try {
     profile.recording.cpuId = cpuIdOf(reading);
     const { binary } = profile.modules[0];
-    const loops = binary instanceof Binary ? new RegionLoops(profile, binary) : undefined;
-    const found: (Region["loops"] | undefined)[] = [];
-    for (const region of regions) found.push(await loops?.of(region));
-    if (found.every((each) => !each))
+    if (!(binary instanceof Binary) || binary.machine !== MACHINES[reading.architecture])
+      throw new UserError(`${program} is not ${reading.architecture} code. ${NAME_PROGRAM}`);
+    const loops = new RegionLoops(profile, binary);
+    const copies = new Map<Region, RegionLoop[][]>();
+    for (const region of regions) copies.set(region, await loops.copiesOf(region));
+    if ([...copies.values()].every(({ length }) => length === 0))
       throw new UserError(`${program} has none of these regions. ${NAME_PROGRAM}`);
-    regions.forEach((region, index) => (region.loops = found[index] ?? []));
+    for (const [region, found] of copies) if (found.length === 1) region.loops = found[0];
+    const unclear = new Set(
+      [...copies].flatMap(([{ name }, found]) => (found.length > 1 ? `"${name}"` : [])),
+    );
+    const cause = "The compiler made copies that differ, and any may have run.";
+    return unclear.size > 0 ? [noEstimate(` for ${listSome([...unclear])}`, cause)] : [];
   } finally {
     profile.close();
   }
+}
+
+function noEstimate(scope: string, cause: string): Problem {
+  return { code: "no-estimate", message: `No loops are estimated${scope}. ${cause}` };
 }

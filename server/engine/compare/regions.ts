@@ -3,7 +3,8 @@
 import { BIAS_ERROR, costsNothing } from "../../api/caliper";
 import { both, type Figure, mapPair, type Pair } from "../../api/comparison";
 import { getOrCreate } from "../../base/collections";
-import { formatCount } from "../../base/text";
+import type { Problem } from "../../base/problem";
+import { formatCount, listSome } from "../../base/text";
 import type { LeftOut } from "./counters";
 import { judgeSeries } from "./figure";
 import { differ } from "./machines";
@@ -11,31 +12,49 @@ import type { Marked } from "./results";
 
 type Region = Marked["regions"][number];
 
-export function compareRegions(
-  sides: Pair<Marked[]>,
-  allowance: number,
-): { figures: Figure[]; leftOut: LeftOut[] } {
+interface RegionChanges {
+  figures: Figure[];
+  leftOut: LeftOut[];
+  /** Why a gate cannot pass: a region of the baseline that had a cost cannot be judged. */
+  obstacles: string[];
+  caveats: Problem[];
+}
+
+export function compareRegions(sides: Pair<Marked[]>, allowance: number): RegionChanges {
   const byKey = mapPair(sides, (runs) => runs.map(({ regions }) => groupedByKey(regions)));
   const all = groupedByKey(both(sides).flatMap((runs) => runs.flatMap(({ regions }) => regions)));
   const names = [...all.values()].map(([{ name }]) => name);
   const isPartial = both(sides).some((runs) => runs.some(({ cut }) => cut));
   const figures: Figure[] = [];
   const leftOut: LeftOut[] = [];
+  const obstacles: string[] = [];
+  const brief: string[] = [];
   for (const [key, regions] of all) {
     const [{ name: own, items, unit }] = regions;
     const name = names.indexOf(own) === names.lastIndexOf(own) ? own : `${own} of ${formatCount(items)}`;
     const found = mapPair(byKey, (runs) => runs.map((run) => run.get(key) ?? []));
-    const why = whyNotCompared(both(found).flat());
+    const why = whyNotCompared(found);
     if (why) {
       leftOut.push({ name, why });
+      if (!found.before.flat().every(costsNothing))
+        obstacles.push(
+          `${name} cannot be compared (${why}). Measure again, or name one region with --event.`,
+        );
       continue;
     }
+    if (regions.every(({ median, bias }) => median < bias)) brief.push(name);
     const values = mapPair(found, (runs) => runs.map(([{ median }]) => median));
     // A run whose batches differ widely was disturbed, and its median may have been too.
     const resolution = Math.max(...regions.map(({ min, median, bias }) => median - min + BIAS_ERROR * bias));
     figures.push(judgeSeries({ name, unit, values, isPartial }, { allowance, resolution }, 1 / all.size));
   }
-  return { figures, leftOut };
+  const message = `The caliper's bias is larger than ${listSome(brief)}, so no repeats can show a small change there. Give one pass more work.`;
+  return {
+    figures,
+    leftOut,
+    obstacles,
+    caveats: brief.length > 0 ? [{ code: "caliper-brief", message }] : [],
+  };
 }
 
 function groupedByKey(regions: Region[]): Map<string, Region[]> {
@@ -44,11 +63,12 @@ function groupedByKey(regions: Region[]): Map<string, Region[]> {
   return groups;
 }
 
-/** `runs` has what each run holds under one name and size. */
-function whyNotCompared(runs: Region[][]): string | undefined {
+/** `found` has what each run holds under one name and size. */
+function whyNotCompared(found: Pair<Region[][]>): string | undefined {
+  const runs = both(found).flat();
   if (runs.some(({ length }) => length === 0)) return "not every run has it, with that many items";
   if (differ(runs.flat().map(({ unit }) => unit))) return "some in cycles and some by the timer";
-  if (runs.flat().some(costsNothing))
-    return "it costs nothing in some run, so it may have been optimised away";
+  if (found.after.flat().some(costsNothing))
+    return "it now costs nothing, so it may have been optimised away";
   return runs.some(({ length }) => length > 1) ? "several regions have that name" : undefined;
 }

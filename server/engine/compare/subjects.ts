@@ -19,7 +19,10 @@ const IDLE_SHARE = 0.1;
 export function subjectsOfRecordings(comparison: Comparison, event: string | undefined): Subjects {
   const { totals, deciding, sides, measure } = comparison;
   if (event === undefined)
-    return { figures: withoutIdleCpu(deciding, totals), obstacles: unknownOutcomes(sides) };
+    return withRegions(
+      { figures: withoutIdleCpu(deciding, totals), obstacles: unknownOutcomes(sides) },
+      totals,
+    );
   return measureName(event) === measure.name ? { figures: deciding, obstacles: [] } : named(totals, event);
 }
 
@@ -39,13 +42,24 @@ export function subjectsOfTotals(
   if (event !== undefined) return named(totals, event);
   if (both(sides).every((runs) => runs.every(({ recorded }) => recorded))) {
     const figures = [ownWallOf(totals.times), totals.times.cpu].filter((figure) => figure !== undefined);
-    return { figures: withoutIdleCpu(figures, totals), obstacles: unknownOutcomes(sides) };
+    return withRegions(
+      { figures: withoutIdleCpu(figures, totals), obstacles: unknownOutcomes(sides) },
+      totals,
+    );
   }
   const [counters, calls] = [defaultCounters(totals), subjectsOfCalls(totals)];
-  return {
-    figures: [...counters.figures, ...calls.figures, ...totals.regions],
-    obstacles: [...counters.obstacles, ...calls.obstacles],
-  };
+  return withRegions(
+    {
+      figures: [...counters.figures, ...calls.figures],
+      obstacles: [...counters.obstacles, ...calls.obstacles],
+    },
+    totals,
+  );
+}
+
+/** A caliper chooses how often to repeat a region, so the time of the whole run does not show what that costs. */
+function withRegions({ figures, obstacles }: Subjects, { regions, regionObstacles }: JudgedTotals): Subjects {
+  return { figures: [...figures, ...regions], obstacles: [...obstacles, ...regionObstacles] };
 }
 
 /** The mean sees a few calls that got much slower, and the median is not moved by a few that got faster. */

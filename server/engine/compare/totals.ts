@@ -23,6 +23,8 @@ import { compareTimes } from "./times";
 export interface JudgedTotals extends Totals {
   /** What some run has, and cannot be compared. */
   leftOut: LeftOut[];
+  /** Why a gate cannot pass on its regions. */
+  regionObstacles: string[];
   /** Why some runs are not of the program's whole work. They are among the `caveats` too. */
   cuts: Problem[];
   caveats: Problem[];
@@ -54,12 +56,14 @@ export function compareTotals(sides: Pair<MeasuredRun[]>, tolerance: Tolerance):
     calls: calls?.changes,
     regions: regions?.figures ?? [],
     leftOut,
+    regionObstacles: regions?.obstacles ?? [],
     cuts,
     caveats: [
       ...cuts,
       ...caveatsOfResults(counted.all),
       ...caveatsOfResults(called.all),
       ...caveatsOfResults(marked.all),
+      ...(regions?.caveats ?? []),
       ...leftOutProblems(leftOut),
     ],
   };

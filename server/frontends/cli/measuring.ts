@@ -5,6 +5,7 @@ import type { Launch } from "../../api/measuring";
 import type { RunLabels } from "../../api/runs";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
+import { KeptRuns } from "../../engine/keptRuns";
 import { caliperHeader, type Kept, type MeasureOptions, type Measurer } from "../../engine/measurer";
 import { caliperSections } from "../../report/caliper";
 import { callsSections } from "../../report/calls";
@@ -112,10 +113,16 @@ const CALIPER_OPTIONS = Object.fromEntries(
 
 export const caliperCommand = command({
   summary: "Measure the regions that a program marks with our C header",
-  usage: ["[options] -- COMMAND [ARGUMENT…]", "--from LOG [options]", "--header > asmheat-caliper.h"],
+  usage: [
+    "[options] -- COMMAND [ARGUMENT…]",
+    "--from LOG [options]",
+    "--show RUN",
+    "--header > asmheat-caliper.h",
+  ],
   options: {
     header: flag("--header", "Print the header"),
     from: option("--from <LOG>", "Read what a program printed elsewhere, as on a board", text),
+    show: option("--show <RUN>", "Print a result that was kept", text),
     program: option(
       "--program <ELF>",
       "The program, for its loops' estimates, if it is not COMMAND on this machine",
@@ -124,8 +131,16 @@ export const caliperCommand = command({
     ...CALIPER_OPTIONS,
   },
   async run(values, operands) {
-    const { header, from, program, addTo, target, host } = values;
+    const { header, from, show, program, addTo, target, host } = values;
     if (header) return void process.stdout.write(caliperHeader());
+    if (show !== undefined) {
+      const runs = new KeptRuns();
+      return printResult(
+        { result: runs.caliper(show), run: runs.get(show).id },
+        caliperSections,
+        values.json,
+      );
+    }
     if ((from === undefined) === (operands.length === 0 && target === undefined) || (from && host))
       throw new UsageError("Give either a command after --, or --target, or a log with --from.");
     if (from !== undefined) {

@@ -10,7 +10,7 @@ import { parseAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import type { Task } from "../../base/task";
-import { formatShare, printable } from "../../base/text";
+import { countOf, formatShare, printable } from "../../base/text";
 import { KeptRuns } from "../../engine/keptRuns";
 import { Session } from "../../engine/session";
 import { answerParagraph } from "../../report/briefAnswers";
@@ -37,12 +37,15 @@ const RECORDING = {
 const FUNCTION = "A name as in the source, a mangled one, or an address";
 
 /** Agents may be at work on several projects at once, so "last" is the last of this one. */
-function inProject(recording: string): string {
-  if (recording !== "last") return recording;
+export function inProject(recording: string): string {
+  const last = /^last(?:~(\d+))?$/.exec(recording);
+  if (!last) return recording;
   const kept = new KeptRuns();
-  const last = kept.list().runs.find((run) => run.recording && run.project === kept.project);
-  if (last) return last.id;
-  throw new UserError('This project has no recording yet. Make one with "record".');
+  const own = kept.list().runs.filter((run) => run.recording && run.project === kept.project);
+  const run = own.at(Number(last.at(1) ?? 0));
+  if (run) return run.id;
+  const had = own.length === 0 ? "no recording yet" : `only ${countOf(own.length, "recording")}`;
+  throw new UserError(`This project has ${had}. Make one with "record".`);
 }
 
 export async function withSession(

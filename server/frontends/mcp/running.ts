@@ -11,13 +11,14 @@ import { DEFAULT_VIEW } from "../../api/profile";
 import { orRefusal, UserError } from "../../base/errors";
 import type { Task } from "../../base/task";
 import { countOf } from "../../base/text";
+import { KeptRuns } from "../../engine/keptRuns";
 import { Measurer } from "../../engine/measurer";
 import type { Session } from "../../engine/session";
 import { listTargets, noTargets } from "../../engine/targets";
 import { abNotes, verdictLine } from "../../report/ab";
 import { changeLine, NO_VERDICT, triedLine } from "../../report/verdict";
 import { type Output, withOutput } from "./output";
-import { answersReply, withSession } from "./reading";
+import { answersReply, inProject, withSession } from "./reading";
 import { described, notesOf, optional, type Reply, type Tool, tool, Words } from "./tool";
 
 /** An agent cannot press Ctrl-C on a program that never ends. */
@@ -189,7 +190,9 @@ async function recordAndJudge(
   output: Output,
   task: Task,
 ): Promise<Reply> {
-  const { host, sshConfig, target, build, duration = DEFAULT_RUN_SECONDS, against, maxSeconds } = args;
+  const { host, sshConfig, target, build, duration = DEFAULT_RUN_SECONDS, maxSeconds } = args;
+  // It is looked up first, since the new run would become "last".
+  const against = args.against === undefined ? undefined : new KeptRuns().get(inProject(args.against)).id;
   const launch = { ...(await launchOf(measurer, args, output, task)), buildCommand: build };
   const options = { host, sshConfig, workload: launch, durationSeconds: duration, onOutput: output.write };
   return withRecordingFile(async (file) => {

@@ -15,14 +15,15 @@
 
 #include <stdint.h>
 
-/* `items` is how many things one pass works on, or 1. A region that leaves by `break` reports nothing. */
+/* `items` is how many things one pass works on, or 1. A region that is left by `break` or `return` reports
+ * nothing, and one that holds another counts all of that one's repeats. */
 #define ASMHEAT_CALIPER(name, items)                                                                   \
     for (struct asmheat_caliper asmheat_state,                                                         \
          *asmheat_it = asmheat_begin(&asmheat_state, name, items, __FILE__, __LINE__);                 \
          asmheat_next(asmheat_it);)                                                                    \
     ASMHEAT_BATCH(asmheat_it, ASMHEAT_NOTE)
 
-/* The compiler must work this number or pointer out, and cannot know its value afterwards. */
+/* The compiler must work this number or pointer out, and cannot know its value afterwards. It must not be const. */
 #define ASMHEAT_KEEP(variable) __asm__ volatile("" : "+r"(variable) : : "memory")
 
 /* Nothing below here is for use in your own code. */
@@ -62,11 +63,12 @@
          asmheat_left ? ASMHEAT_FENCED("") : (asmheat_stop(it), 0); \
          (void)ASMHEAT_FENCED(note), asmheat_left--)
 
-enum { ASMHEAT_SAMPLES = 101, ASMHEAT_FEWEST_SAMPLES = 5, ASMHEAT_BATCH_TICKS = 100000 };
+enum { ASMHEAT_SAMPLES = 101, ASMHEAT_FEWEST_SAMPLES = 5, ASMHEAT_BATCH_TICKS = 100000, ASMHEAT_NAME_BYTES = 250 };
 
 /* A tick is a cycle, or a nanosecond where `why_timer` is set. */
 struct asmheat_caliper {
-    const char *name, *file, *clock, *why_timer;
+    char name[ASMHEAT_NAME_BYTES + 1];
+    const char *file, *clock, *why_timer;
     uint64_t items, line, repeats, started, ticks, spent;
     uint64_t full[ASMHEAT_SAMPLES], empty[ASMHEAT_SAMPLES], hertz[ASMHEAT_SAMPLES];
     int samples, has_run, is_running;
@@ -227,7 +229,7 @@ ASMHEAT_FUNCTION void asmheat_put_text(struct asmheat_line *line, const char *be
     while (*end) end++;
     asmheat_put(line, before);
     asmheat_put(line, "\"");
-    for (text = end - text > 250 ? end - 250 : text; text < end; text++) {
+    for (text = end - text > ASMHEAT_NAME_BYTES ? end - ASMHEAT_NAME_BYTES : text; text < end; text++) {
         if (*text == '"' || *text == '\\') asmheat_put(line, "\\");
         line->text[line->length++] = (unsigned char)*text < ' ' ? ' ' : *text;
     }
@@ -303,7 +305,11 @@ ASMHEAT_FUNCTION void asmheat_insert(uint64_t *sorted, int count, uint64_t value
 
 ASMHEAT_FUNCTION struct asmheat_caliper *asmheat_begin(struct asmheat_caliper *it, const char *name,
                                                        uint64_t items, const char *file, uint64_t line) {
-    it->name = name, it->items = items, it->file = file, it->line = line;
+    /* The name may be a temporary of the caller's. */
+    int length = 0;
+    for (; name[length] && length < ASMHEAT_NAME_BYTES; length++) it->name[length] = name[length];
+    it->name[length] = 0;
+    it->items = items, it->file = file, it->line = line;
     it->why_timer = 0, it->repeats = 1, it->spent = 0;
     it->samples = it->has_run = it->is_running = 0;
     asmheat_open(it);

@@ -50,9 +50,10 @@ export class ReadingFinder {
     const lines = (this.unfinished + text).split("\n");
     const last = lines.pop() ?? "";
     const passed = lines.map((line) => this.without(line) ?? `${line}\n`);
-    // A program may print without end on one line, of which only the tail can still become a reading.
-    this.unfinished = last.slice(-MAX_LINE_LENGTH);
-    const others = passed.join("") + last.slice(0, -MAX_LINE_LENGTH);
+    // What cannot become a reading is passed on at once, as a prompt must be.
+    const kept = heldFrom(last);
+    this.unfinished = last.slice(kept);
+    const others = passed.join("") + last.slice(0, kept);
     if (others) this.pass?.(others);
   }
 
@@ -86,6 +87,15 @@ export class ReadingFinder {
       ? `${place} is from a newer caliper. Update asmheat.`
       : `${place} is a caliper's, but is damaged or cut short. Capture it again, with no wrapping of long lines.`;
   }
+}
+
+/** Where a reading starts, or may be about to, in a line that is not finished. */
+function heldFrom(line: string): number {
+  const start = line.indexOf(MARK, line.length - MAX_LINE_LENGTH);
+  if (start >= 0) return start;
+  let from = Math.max(0, line.length - MARK.length);
+  while (!MARK.startsWith(line.slice(from))) from++;
+  return from;
 }
 
 /** The core as perf would name it in a recording. */

@@ -1,7 +1,7 @@
 // Sums up the caliper's readings: one region for each place and size, and what the user should know of them.
 
 import { costsNothing, type Region } from "../../api/caliper";
-import { getOrCreate, sumBy } from "../../base/collections";
+import { groupBy, sumBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
 import { statistics } from "../../base/statistics";
@@ -9,6 +9,7 @@ import { listSome } from "../../base/text";
 import type { Reading } from "./readings";
 
 const MAX_REGIONS = 1000;
+const UNLIKE_FACTOR = 2;
 
 const WHY_TIMER: Record<NonNullable<Reading["whyTimer"]>, string> = {
   denied:
@@ -22,14 +23,7 @@ const WHY_TIMER: Record<NonNullable<Reading["whyTimer"]>, string> = {
 
 /** A region that the program came to several times gets the least minimum, and the median of its other figures. */
 export function regionsOf(readings: Reading[]): Region[] {
-  const groups = new Map<string, Reading[]>();
-  for (const reading of readings) {
-    const { name, file, line, items, unit } = reading;
-    getOrCreate(groups, JSON.stringify([name, file, line, items, unit]), () => []).push(reading);
-  }
-  if (groups.size > MAX_REGIONS)
-    throw new UserError(`The caliper measured over ${MAX_REGIONS} regions or sizes. Measure fewer at once.`);
-  return [...groups.values()].map((group) => {
+  return visitsOf(readings).map((group) => {
     const { name, file, line, items, unit, clock } = group[0];
     const middle = (key: "median" | "p90" | "bias" | "hertz" | "repeats"): number =>
       statistics().median(group.map((reading) => reading[key] ?? 0));
@@ -43,6 +37,30 @@ export function regionsOf(readings: Reading[]): Region[] {
       loops: [],
     };
   });
+}
+
+/** The readings of each region. */
+function visitsOf(readings: Reading[]): Reading[][] {
+  const groups = groupBy(readings, ({ name, file, line, items, unit }) =>
+    JSON.stringify([name, file, line, items, unit]),
+  );
+  if (groups.size > MAX_REGIONS)
+    throw new UserError(`The caliper measured over ${MAX_REGIONS} regions or sizes. Measure fewer at once.`);
+  return [...groups.values()];
+}
+
+export function visitProblems(readings: Reading[]): Problem[] {
+  const differ = (visits: Reading[]): boolean => {
+    const least = visits.reduce((found, { median }) => Math.min(found, median), Infinity);
+    return visits.some(({ median, bias }) => median > UNLIKE_FACTOR * least + bias);
+  };
+  const names = visitsOf(readings)
+    .filter(differ)
+    .map(([{ name }]) => `"${name}"`);
+  const message =
+    `The program came to ${listSome(names)} several times, at very different costs, so the median may be that of none. ` +
+    "Give each kind of visit its own name or number of items.";
+  return names.length > 0 ? [{ code: "caliper-mixed", message }] : [];
 }
 
 export function timerProblems(readings: Reading[]): Problem[] {
