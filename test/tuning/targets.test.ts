@@ -77,7 +77,7 @@ describe("a CMake project's targets", () => {
     assertFails(["targets"], 1, /cmake failed in .*Could not find a package configuration file/, {
       cwd: broken,
     });
-    assertFails(["targets"], 1, /No Cargo, Go or CMake project/, { cwd: scratch() });
+    assertFails(["targets"], 1, /No Cargo, Go, CMake, .NET or Java project/, { cwd: scratch() });
   });
 });
 
