@@ -11,7 +11,7 @@ import type { LoopScore, SelfTest } from "../api/selfTest";
 import { quotientOf, type SpeCounts } from "../api/spe";
 import { sumBy } from "../base/collections";
 import type { Task } from "../base/task";
-import { checkHost } from "../measure/capture/doctor";
+import { checkupOf } from "../measure/capture/doctor";
 import { gatherFacts } from "../measure/capture/facts";
 import type { Host } from "../measure/capture/host/host";
 import { perfCommand, record } from "../measure/capture/record";
@@ -24,9 +24,9 @@ const LEAST_SHARE = 0.5;
 const TELLING_RATE = 0.1;
 
 export async function selfTest(host: Host, perfPath: string | undefined, task: Task): Promise<SelfTest> {
-  const perf = perfCommand(host, perfPath);
-  const checkup = await checkHost(host, perf, task.signal);
-  const { architecture } = await gatherFacts(host, perf, task.signal);
+  const facts = await gatherFacts(host, perfCommand(host, perfPath), task.signal);
+  const checkup = await checkupOf(host, facts, task.signal);
+  const { architecture } = facts;
   const loops = await withKnownLoops(host, architecture, task, async (launch) => {
     const scores: LoopScore[] = [];
     for (const loop of knownLoops())

@@ -42,7 +42,7 @@ export const MAX_FUNCTION_BYTES = 4 * 2 ** 20;
 /** Over all instructions: 100,000 of them, each inlined 40 deep. */
 const MAX_FRAMES = 4_000_000;
 
-const ARCHITECTURES: Partial<Record<number, ListedArchitecture>> = {
+export const ARCHITECTURES: Partial<Record<number, ListedArchitecture>> = {
   [Machine.x86_64]: "x86-64",
   [Machine.aarch64]: "aarch64",
   [Machine.arm]: "arm",

@@ -9,13 +9,12 @@ import { cpuIdOf, type Reading, ReadingFinder } from "../../measure/caliper/read
 import { emptyProblems, regionsOf, timerProblems, visitProblems } from "../../measure/caliper/regions";
 import type { CaliperRun } from "../../measure/capture/caliper";
 import { readText } from "../../measure/runs/format";
+import { ARCHITECTURES } from "../../profile/annotation";
 import { Profile } from "../../profile/profile";
 import { Binary } from "../../read/binary/binary";
-import { Machine } from "../../read/binary/elf";
 import { RegionLoops } from "./loops";
 
 const MAX_LOG_MEBIBYTES = 256;
-const MACHINES = { "x86-64": Machine.x86_64, aarch64: Machine.aarch64 };
 const HOW_TO_MARK =
   'Mark a region with ASMHEAT_CALIPER, from the header that "asmheat caliper --header" prints, and let it run to its end with no break or return.';
 const NAME_PROGRAM = "Name the program that ran, or a copy of it, with --program.";
@@ -71,7 +70,7 @@ async function addLoops(regions: Region[], program: string, reading: Reading): P
   try {
     profile.recording.cpuId = cpuIdOf(reading);
     const { binary } = profile.modules[0];
-    if (!(binary instanceof Binary) || binary.machine !== MACHINES[reading.architecture])
+    if (!(binary instanceof Binary) || ARCHITECTURES[binary.machine] !== reading.architecture)
       throw new UserError(`${program} is not ${reading.architecture} code. ${NAME_PROGRAM}`);
     const loops = new RegionLoops(profile, binary);
     const copies = new Map<Region, RegionLoop[][]>();

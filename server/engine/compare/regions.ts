@@ -2,7 +2,7 @@
 
 import { BIAS_ERROR, costsNothing } from "../../api/caliper";
 import { both, type Figure, mapPair, type Pair } from "../../api/comparison";
-import { getOrCreate } from "../../base/collections";
+import { groupBy } from "../../base/collections";
 import type { Problem } from "../../base/problem";
 import { formatCount, listSome } from "../../base/text";
 import type { LeftOut } from "./counters";
@@ -58,9 +58,7 @@ export function compareRegions(sides: Pair<Marked[]>, allowance: number): Region
 }
 
 function groupedByKey(regions: Region[]): Map<string, Region[]> {
-  const groups = new Map<string, Region[]>();
-  for (const region of regions) getOrCreate(groups, `${region.items} ${region.name}`, () => []).push(region);
-  return groups;
+  return groupBy(regions, ({ items, name }) => `${items} ${name}`);
 }
 
 /** `found` has what each run holds under one name and size. */

@@ -52,7 +52,8 @@ export function runningTools(sshConfig: string | undefined): Record<string, Tool
   const record = tool({
     title: "Build, run and profile a program",
     description:
-      'Runs a target or a command under perf, keeps the run, and says what limits it. After an edit, call it again with "verdict" to learn what the edit gained.',
+      "Runs a target or a command under perf, keeps the run, and says what limits it. " +
+      'After an edit, call it again with "verdict" to learn what the edit gained.',
     input: {
       ...LAUNCH,
       build: optional(Words, "A shell command that builds the program first. A target needs none"),
@@ -74,7 +75,8 @@ export function runningTools(sshConfig: string | undefined): Record<string, Tool
   const ab = tool({
     title: "Time two commands against each other",
     description:
-      "Runs two commands in pairs until it knows whether B is faster, and gives B's time over A's with its interval. A B that prints a different result is never called faster.",
+      "Runs two commands in pairs until it knows whether B is faster, and gives B's time over A's with its interval. " +
+      "A B that prints a different result is never called faster.",
     input: {
       a: described(Words, "The old command, as /bin/sh reads it"),
       b: described(Words, "The new command"),
@@ -92,7 +94,8 @@ export function runningTools(sshConfig: string | undefined): Record<string, Tool
   const tryFix = tool({
     title: "Try a build flag",
     description:
-      "Builds a copy of the recorded program with the flags that an answer suggests, or with yours, and times it against the program. The project's files and outputs are left as they are.",
+      "Builds a copy of the recorded program with the flags that an answer suggests, or with yours, and times it against the program. " +
+      "The project's files and outputs are left as they are.",
     input: {
       recording: described(Words, 'A run of this target or command, or "last"'),
       flags: optional(

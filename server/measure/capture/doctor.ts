@@ -12,7 +12,10 @@ const EVENTS = ["cycles", "instructions", "cache-references", "cache-misses", "b
 const MAX_COUNTERS = 32;
 
 export async function checkHost(host: Host, perf = "perf", signal?: AbortSignal): Promise<Checkup> {
-  const facts = await gatherFacts(host, perf, signal);
+  return checkupOf(host, await gatherFacts(host, perf, signal), signal);
+}
+
+export async function checkupOf(host: Host, facts: Facts, signal?: AbortSignal): Promise<Checkup> {
   const planner = new Planner(host, facts, signal);
   const best = await planner.plan({});
   const canRecord = "args" in best;

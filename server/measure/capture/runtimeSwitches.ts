@@ -20,7 +20,6 @@ const OPT_OUT = "ASMHEAT_RUNTIME_SWITCHES";
 const WRAPPER = /^(env|taskset|numactl|nice|chrt|timeout|time|setsid|stdbuf|make|(ba|da|z)?sh)$/;
 const FOLDER_PREFIX = "asmheat-jit.";
 const AGENT_FILE = "agent.so";
-const REMOVE_MS = 10_000;
 
 /** A program of neither runtime is left as it is. */
 export async function withRuntimeSwitches(
@@ -47,10 +46,9 @@ export async function withRuntimeSwitches(
   return { workload: switched, folder, problems: [] };
 }
 
-/** Call it once the runtime's files have been kept. It does not wait for a host that has stopped answering. */
+/** Call it once the runtime's files have been kept. */
 export async function removeRuntimeFolder(host: Host, folder: string | undefined): Promise<void> {
-  if (folder === undefined || !baseName(folder).startsWith(FOLDER_PREFIX)) return;
-  await host.ask(`rm -rf -- ${quote(folder)}`, AbortSignal.timeout(REMOVE_MS)).catch(() => undefined);
+  if (folder !== undefined && baseName(folder).startsWith(FOLDER_PREFIX)) await host.discard(folder);
 }
 
 /**

@@ -52,7 +52,7 @@ export async function withKnownLoops<T>(
       const upload = builder.alias !== host.alias;
       return await use({ program: `${folder}/${NAME}`, args: [], cwd: "", env: {}, upload });
     } finally {
-      await builder.ask(`rm -rf ${quote(folder)}`, AbortSignal.timeout(10_000)).catch(() => undefined);
+      await builder.discard(folder);
     }
   }
   const here = host.alias === undefined ? "" : `, or ${cross} here`;

@@ -83,7 +83,9 @@ export function library({ limit: { routine, family }, at, language }: AnswerOf<"
       evidence: [
         `The samples are in that library.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
       ],
-      fix: `Run it for longer, or leave out its start, to rule out compiling. Then see what it allocates, with ${language === "java" ? "`-Xlog:gc`" : "`dotnet-counters`"}.`,
+      fix:
+        "Run it for longer, or leave out its start, to rule out compiling. " +
+        `Then see what it allocates, with ${language === "java" ? "`-Xlog:gc`" : "`dotnet-counters`"}.`,
     };
   if (family === "program")
     return {

@@ -45,7 +45,8 @@ export function fieldsSummary({ types }: Fields): string {
   const type = types.at(0);
   if (!type) return NO_TYPES;
   const costliest = maxBy(type.fields, ({ share }) => share)?.name;
-  return `Accesses to \`${type.name}\` take ${formatShare(type.share)} of the run, most of it for \`${costliest}\`. ${adviceOf(type) ?? "No other layout of it would save cache lines."}`;
+  const advice = adviceOf(type) ?? "No other layout of it would save cache lines.";
+  return `Accesses to \`${type.name}\` take ${formatShare(type.share)} of the run, most of it for \`${costliest}\`. ${advice}`;
 }
 
 function captionOf({ event, accessShare, namedShare }: Fields): string {

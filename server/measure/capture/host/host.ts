@@ -20,6 +20,8 @@ interface Reply {
   errors: string;
 }
 
+const DISCARD_MS = 10_000;
+
 export const LOCAL: Transport = {
   spawn: (script) => spawn("/bin/sh", ["-c", script], { detached: true }),
   explainLoss: ({ errors }, spawnError) =>
@@ -71,6 +73,11 @@ export class Host {
     const reports: Reply["reports"] = [];
     for await (const event of script.events(signal)) if (!Buffer.isBuffer(event)) reports.push(event);
     return { status: script.status, reports, errors: script.errors };
+  }
+
+  /** Removes a temporary folder of ours. It does not fail, or wait for a host that has stopped answering. */
+  async discard(folder: string): Promise<void> {
+    await this.ask(`rm -rf -- ${quote(folder)}`, AbortSignal.timeout(DISCARD_MS)).catch(() => undefined);
   }
 
   private sudoError({ hasStarted, errors }: Script): UserError | undefined {
