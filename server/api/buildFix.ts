@@ -1,7 +1,7 @@
 // The fixes that are only a build flag, and so can be tried with no edit.
 
 import type { Ab } from "./ab";
-import type { Answer, Range } from "./explain";
+import type { Answer, MissingInstruction, Range } from "./explain";
 import { isManaged, type Language } from "./language";
 import type { BuildFlags } from "./targets";
 
@@ -21,6 +21,14 @@ export interface TriedFix {
   result: Ab;
 }
 
+type FlagWords = Partial<Record<keyof BuildFlags, string[]>>;
+
+const X86_64_V3 = { c: ["-march=x86-64-v3"], rust: ["-C", "target-cpu=x86-64-v3"], go: ["GOAMD64=v3"] };
+const ENABLING: Record<MissingInstruction, FlagWords> = {
+  bitCount: { c: ["-mpopcnt"], rust: ["-C", "target-feature=+popcnt"] },
+  rounding: { c: ["-msse4.1"], rust: ["-C", "target-feature=+sse4.1"] },
+  fusedMultiplyAdd: { c: ["-mfma"], rust: ["-C", "target-feature=+fma"] },
+};
 const REORDERED_SUMS = ["-O3", "-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math"];
 /** The first that fits says what a flag changes besides speed. */
 const CHANGED_RESULTS: [RegExp, string][] = [
@@ -31,7 +39,7 @@ const CHANGED_RESULTS: [RegExp, string][] = [
   [/associative-math|reciprocal-math|fp-contract=fast/, "It changes how floating-point results are rounded."],
   [/no-math-errno/, "Maths functions then no longer set errno."],
   [
-    /-march=(native|x86-64-v[34])|-mfma|GOAMD64=v[34]/,
+    /-march=(native|x86-64-v[34])|-mfma|\+fma|GOAMD64=v[34]/,
     "It can fuse multiplies with adds, which changes rounding, and the program then needs such a core.",
   ],
 ];
@@ -82,12 +90,10 @@ export function changesResults({ label }: BuildFix): boolean {
   return CHANGED_RESULTS.some(([flag]) => flag.test(label));
 }
 
-function flagsFor({ limit }: Answer): Partial<Record<keyof BuildFlags, string[]>> | undefined {
+function flagsFor({ limit }: Answer): FlagWords | undefined {
   switch (limit.cause) {
     case "build":
-      return limit.kind === "narrowVectors"
-        ? { c: ["-march=x86-64-v3"], rust: ["-C", "target-cpu=x86-64-v3"], go: ["GOAMD64=v3"] }
-        : { c: ["-mpopcnt"] };
+      return limit.kind === "missingInstruction" ? ENABLING[limit.instruction] : X86_64_V3;
     case "contention":
       return limit.kind === "atomic" && limit.lacksLse
         ? { c: ["-march=armv8.1-a"], rust: ["-C", "target-feature=+lse"] }

@@ -79,6 +79,9 @@ export interface Overhead {
   of: number;
 }
 
+/** Work for which x86-64 has an instruction that a default build may not use. */
+export type MissingInstruction = "bitCount" | "rounding" | "fusedMultiplyAdd";
+
 export interface Range {
   low: number;
   high: number;
@@ -128,14 +131,21 @@ interface LimitFacts {
         errnoCall?: InstructionRef;
       };
   divider: { part: number; kind: "integer" | "float" | "squareRoot"; isDivisorFixed: boolean };
-  calls: { callees: string[]; instructions: number; kind: "direct" | "indirect" | "recursive" };
+  calls: {
+    callees: string[];
+    instructions: number;
+    /** A "visible" callee is in its caller's source file, so the compiler saw it and still did not inline it. */
+    kind: "direct" | "visible" | "indirect" | "recursive";
+  };
   allocation: { routines: string[] };
   contention:
     /** `lacksLse`: it retries with exclusive loads and stores, on a core that has an instruction for the whole update. */
     { kind: "atomic" | "sharedLine"; part: number; lacksLse?: boolean } | { kind: "lock"; routine: string };
   library: { routine: string; family: LibraryFamily | "program" };
   build:
-    { kind: "unoptimised" | "warmingUp" | "narrowVectors" } | { kind: "missingInstruction"; routine: string };
+    | { kind: "unoptimised" | "warmingUp" | "narrowVectors" }
+    /** `routine` does the instruction's work. With none, that is done inline. */
+    | { kind: "missingInstruction"; instruction: MissingInstruction; routine?: string };
   kernel: {
     kind: "pageFaults" | "systemCalls" | "either";
     seconds?: number;

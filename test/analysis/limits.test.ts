@@ -120,6 +120,25 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
       isUnoptimised(analyzed(`${offsets.map(update).join("")} cmp w0, #9\n b.ne #0\n ret`).code);
     assert.deepEqual([isSlow(8, 12), isSlow(8)], [true, false]);
   });
+
+  it("tells one by a loop that has its counter and an argument in the frame", () => {
+    const loop =
+      "ldr w9, [sp, #8]\n add w9, w9, #1\n str w9, [sp, #8]\n ldr w8, [sp, #4]\n cmp w9, w8\n b.ne #8";
+    const isSlow = (first) => isUnoptimised(analyzed(`${first}\n str w0, [sp, #4]\n ${loop}\n ret`).code);
+    assert.deepEqual([isSlow("nop"), isSlow("mov w0, #9")], [true, false]);
+  });
+});
+
+describe("bits that are counted in software, from synthetic samples", () => {
+  const kindOf = async (combine) => {
+    const steps = ["1: mov ecx, eax", "shr ecx, 1", "and ecx, 0x55555555", combine, "dec rsi", "jne 1b"];
+    const listing = `${steps.map((step) => `${step} ;; 100\n`).join("")} ret`;
+    return limitsOf(await analysisOf(X86, listing), 0.2)[0].limit.instruction;
+  };
+
+  it("are told from other work with the same mask", async () => {
+    assert.deepEqual([await kindOf("sub eax, ecx"), await kindOf("or eax, ecx")], ["bitCount", undefined]);
+  });
 });
 
 describe("what limits a loop whose cycles were measured, from synthetic samples", () => {

@@ -8,7 +8,7 @@ import { CLI, requires, run, sum } from "../support/tools";
 const SOURCE = path.join(PROGRAMS, "footprints.c");
 
 describe("explaining a real recording", () => {
-  requires("x86-64", "gcc", "perf");
+  requires("x86-64", "gcc", "clang-19", "perf");
   let machine, recorded;
 
   before(() => {
@@ -44,8 +44,19 @@ describe("explaining a real recording", () => {
     const callsIn = (name) => answers.find((answer) => answer.cause === "calls" && answer.function === name);
     assert.ok(sum(answers.map(({ share }) => share)) <= 1 + 1e-9);
     assert.ok(callsIn("direct").gain && callsIn("nested").gain);
+    assert.match(callsIn("direct").fix, /static inline/);
     assert.equal(callsIn("down").gain, null);
     assert.equal(json("explain", "perf.data", "-f", "leaf").answers[0].cause, "calls");
+  });
+
+  it("charges a call that stands in for an instruction to the build, unless it is made through a pointer", () => {
+    const { json, options } = newMachine();
+    run("clang-19", ["-O2", "-g", path.join(PROGRAMS, "rounding.c"), "-o", "program", "-lm"], options);
+    const answersOf = (...args) => json("record", "--no-keep", "--", "./program", ...args).answers;
+    const [direct, ...others] = answersOf();
+    assert.deepEqual([direct.cause, direct.share > 0.9, others], ["build", true, []]);
+    assert.match(direct.fix, /-msse4\.1/);
+    assert.ok(answersOf("pointer").every(({ cause }) => cause !== "build"));
   });
 
   it("tells page faults from system calls, and counts them as the kernel does", () => {

@@ -5,6 +5,7 @@ import { groupBy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
+import { softwareBitCount } from "./bitCounts";
 import { frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
 import { busyCore } from "./busyCore";
 import { chain, earlyCopy, failedForwarding } from "./chains";
@@ -49,6 +50,7 @@ function verdictOn(region: Region): Verdict {
     contention(region) ??
     (hasNoStall(region) ? slowDivides(region) : stallOf(region)) ??
     inlineCopy(region) ??
+    softwareBitCount(region) ??
     (hasOnlyScalarChain(region) ? scalarLoop(region) : undefined) ??
     chain(region) ??
     failedForwarding(region) ??

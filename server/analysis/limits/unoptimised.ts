@@ -4,6 +4,7 @@
 import { isManaged } from "../../api/language";
 import type { Register } from "../../isa/effects";
 import type { Code, Op } from "../code";
+import { producerInBlock } from "../values/defUse";
 import { FRAME_REGISTERS } from "../values/frame";
 
 const LEAST_FRAME_SHARE = 0.2;
@@ -29,7 +30,7 @@ export function isUnoptimised(code: Code): boolean {
   return (
     code.language !== "assembly" &&
     slots.length >= LEAST_FRAME_SHARE * code.ops.length &&
-    (slots.some(reloadsAtOnce) || code.loops.some((loop) => updatesSlots(loop.ops()))) &&
+    (slots.some(reloadsAtOnce) || code.loops.some((loop) => updatesSlots(loop.ops(), code))) &&
     code.loops.every((loop) => !carriesRegister(loop.header.ops))
   );
 }
@@ -57,12 +58,25 @@ function reloadsAtOnce(load: Op): boolean {
   return load.loads && sinceCall.some((op) => op.stores && usesSlot(op) && slotOf(op) === slotOf(load));
 }
 
-/** Whether a loop with no call keeps two variables up to date in its frame. One alone may just be `volatile`. */
-function updatesSlots(ops: Op[]): boolean {
+/**
+ * Whether a loop with no call keeps a variable up to date in its frame, and a second one or an argument there too. One
+ * alone may just be `volatile`.
+ */
+function updatesSlots(ops: Op[], code: Code): boolean {
   const slotsOf = (some: Op[]): string[] => some.filter(usesSlot).map(slotOf);
   const loaded = slotsOf(ops.filter(({ loads }) => loads));
-  const updated = slotsOf(ops.filter(({ stores }) => stores)).filter((slot) => loaded.includes(slot));
-  return new Set(updated).size > 1 && !ops.some(({ callsOut }) => callsOut);
+  const reloaded = (stores: Op[]): string[] => slotsOf(stores).filter((slot) => loaded.includes(slot));
+  const updated = reloaded(ops.filter(({ stores }) => stores));
+  const homed = reloaded(code.blocks[0].ops.filter(storesArgument));
+  return (
+    updated.length > 0 && new Set([...updated, ...homed]).size > 1 && !ops.some(({ callsOut }) => callsOut)
+  );
+}
+
+function storesArgument(op: Op): boolean {
+  const isArgument = (register: Register): boolean =>
+    op.code.convention.arguments.includes(register) && !producerInBlock(op, register);
+  return op.stores && op.effects?.reads.some(isArgument) === true;
 }
 
 function slotOf({ effects }: Op): string {

@@ -77,12 +77,14 @@ async function sampledCandidates(
   const hot = await hotFunctionsOf(charges, analyze);
   const build = unoptimisedBuild(hot, charges);
   const outside = charges.filter(({ leaf }) => !build?.modules.has(leaf.module));
+  const libraries = libraryCandidates(outside, hot);
   const found = [
     ...(build ? [build] : []),
     ...lowTierCandidates(chosen),
-    ...libraryCandidates(outside, hot),
+    ...libraries,
     ...codeCandidates(
       hot.filter((each) => !build?.modules.has(each.subject.module)),
+      libraries,
       subject,
     ),
   ];

@@ -1,6 +1,9 @@
 // The functions that are worth explaining, each with what limits its regions.
 
+import type { Op } from "../../analysis/code";
 import type { LimitedRegion } from "../../analysis/limits/limits";
+import { blamesNothing } from "../../analysis/limits/region";
+import type { ElfAddress } from "../../base/address";
 import { groupBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { ProfiledFunction } from "../../profile/module";
@@ -23,6 +26,8 @@ export type HotRegion = LimitedRegion & { hot: HotFunction };
 /** Small parts add up, so functions with far less than an answer's share are looked at too. */
 const LEAST_PART = 0.01;
 const MAX_FUNCTIONS = 24;
+/** A longer caller has work of its own, which inlining would not save. */
+const MAX_CALLER_LENGTH = 60;
 
 export async function hotFunctionsOf(charges: Charge[], analyze: Analyze): Promise<HotFunction[]> {
   const least = LEAST_PART * shareOfAll(charges);
@@ -41,4 +46,14 @@ export async function hotFunctionsOf(charges: Charge[], analyze: Analyze): Promi
 export function regionsOf(hot: HotFunction): HotRegion[] {
   const regions = hot.analyzed?.analysis.regions() ?? [];
   return regions.map((region) => ({ ...region, hot, share: region.share * hot.share }));
+}
+
+/** The one of `ops` that a place is in. Its address may be any byte of that. */
+export function opAt(ops: Op[], { address = NaN as ElfAddress }: { address?: ElfAddress }): Op | undefined {
+  return ops.find((op) => op.address <= address && address < op.address + op.instruction.size);
+}
+
+/** Whether a region does little besides its calls, so that its time would go with them. */
+export function isJustCalling({ limit, ops }: HotRegion): boolean {
+  return blamesNothing(limit) && ops.length <= MAX_CALLER_LENGTH;
 }

@@ -1,21 +1,18 @@
 // Answers for the time in allocators, locks and other library routines.
 
-import type { Certainty, Limit, LimitOf, Range } from "../../api/explain";
+import type { Certainty, Limit, LimitOf } from "../../api/explain";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
 import { type HotFunction, regionsOf } from "./hotFunctions";
 import { partsOf } from "./merging";
 import { calledName, isLockWait, isRelease, type Purpose } from "./routines";
+import { missingInstructionAt } from "./missingInstructions";
 
 const MAX_ROUTINES_NAMED = 3;
 const LEAST_WAIT_PART = 0.05;
-/**
- * No other purpose has a gain. Not allocating or not copying also saves work in the caller, which the samples do not
- * tell from the rest.
- */
-const INSTRUCTION_SAVING: Range = { low: 0.7, high: 0.94 };
 
+/** Only a missing instruction has a gain. Not allocating or not copying also saves work in the caller, which the samples do not tell from the rest. */
 export function libraryCandidates(charges: Charge[], hot: HotFunction[]): Candidate[] {
   const inLibraries = charges.filter(({ purpose }) => purpose);
   return [...groupBy(inLibraries, topicOf).values()].map((group) =>
@@ -53,11 +50,11 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
   return {
     ...common,
     limit: limitOf(purpose, routines),
+    ...(site && missingInstructionAt(site, routines[0], hot)),
     certainty: "measured",
     blocks:
       purpose === "lock" &&
       shareOfAll(charges.filter(({ leaf }) => isLockWait(leaf))) >= LEAST_WAIT_PART * common.share,
-    saving: purpose === "missingInstruction" ? INSTRUCTION_SAVING : undefined,
   };
 }
 
@@ -88,7 +85,6 @@ function limitOf(purpose: Purpose, routines: string[]): Limit {
   if (purpose === "lock" && routine.startsWith("__aarch64_"))
     return { cause: "contention", kind: "atomic", part: 1 };
   if (purpose === "lock") return { cause: "contention", kind: "lock", routine };
-  if (purpose === "missingInstruction") return { cause: "build", kind: purpose, routine };
   if (purpose === "systemCall") return { cause: "kernel", kind: "systemCalls", routine };
   return { cause: "library", routine, family: purpose };
 }

@@ -26,9 +26,9 @@ function keyOf(candidate: Candidate, all: Candidate[]): unknown {
   const name = host.routine?.managed ? withoutCloneSuffix(host.label) : host.label;
   if (!saving && isOfNoLine(limit))
     return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${host.module.name} ${name}`;
-  const line = ownLineAt(host, place.address);
+  const line = lineKeyOf(candidate);
   const routine = limit.cause === "library" ? limit.routine : "";
-  if (line) return `${limit.cause} ${routine} ${line.file}:${line.line}`;
+  if (line) return `${limit.cause} ${routine} ${line}`;
   if (!host.routine?.managed) return candidate;
   // With no lines, each version's costliest place of one cause is taken for the same place.
   const rank = all.filter(
@@ -51,13 +51,19 @@ function sumOf(group: Candidate[]): Candidate {
 
 type Placed = Pick<Candidate, "place" | "share">;
 
-/** The functions with the most of some time, which is given by place. Undefined if one place has nearly all of it. */
+/** The functions with the most of some time, which is given by place. Undefined if one line has nearly all of it. */
 export function partsOf(all: Placed[]): Candidate["parts"] {
-  if (all.length === 0 || all.some(({ share }) => share >= NEARLY_ALL * shareOf(all))) return undefined;
+  const byLine = [...groupBy(all, (each) => lineKeyOf(each) ?? each).values()];
+  if (all.length === 0 || byLine.some((own) => shareOf(own) >= NEARLY_ALL * shareOf(all))) return undefined;
   return [...groupBy(all, ({ place }) => place?.host).values()]
     .map((own) => ({ name: own[0].place?.host.title ?? "", share: shareOf(own) }))
     .sort((a, b) => b.share - a.share)
     .filter(({ share }, rank) => rank === 0 || (rank < MAX_PARTS && share >= LEAST_PART));
+}
+
+function lineKeyOf({ place }: Placed): string | undefined {
+  const line = place && ownLineAt(place.host, place.address);
+  return line && `${line.file}:${line.line}`;
 }
 
 function shareOf(some: Placed[]): number {

@@ -4,19 +4,25 @@ import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
 import { type Charge, heaviest, shareOfAll } from "./charges";
-import { type HotFunction, type HotRegion, regionsOf } from "./hotFunctions";
+import { type HotFunction, type HotRegion, isJustCalling, opAt, regionsOf } from "./hotFunctions";
 import { smallCallCandidates } from "./smallCalls";
 
 const MAX_CALLEES = 3;
 
-/** With a `subject`, the functions that it calls count only if they are small. */
-export function codeCandidates(hot: HotFunction[], subject?: ProfiledFunction): Candidate[] {
+/** `libraries` are the answers for what this code calls. With a `subject`, the functions that it calls count only if they are small. */
+export function codeCandidates(
+  hot: HotFunction[],
+  libraries: Candidate[],
+  subject?: ProfiledFunction,
+): Candidate[] {
   const own = hot.filter(({ charges }) => charges[0].purpose === undefined);
   const regions = own.flatMap((each) => regionsOf(each));
   const calls = smallCallCandidates(regions);
   const covered = new Set(calls.flatMap(({ covers }) => covers));
   const rest = [
-    ...regions.filter((region) => !covered.has(region)).map(candidateOf),
+    ...regions
+      .filter((region) => !covered.has(region))
+      .map((region) => costOfCalling(region, libraries) ?? candidateOf(region)),
     ...own.filter(({ analyzed }) => !analyzed).map(withoutCode),
   ];
   return [...calls, ...rest.filter(({ place }) => !subject || place?.host === subject)];
@@ -32,6 +38,16 @@ export function inCallees(all: Charge[], explained: Candidate[], subject: Profil
   const limit = { cause: "unknown", reason: "callees", callees: callees.slice(0, MAX_CALLEES) } as const;
   const place = heaviest(further, ({ entry }) => entry)[0].entry ?? { host: subject };
   return [{ limit, certainty: "measured", share: Math.min(share, shareOfAll(further)), place }];
+}
+
+/** A routine of a few instructions costs its caller as much as it takes itself, so that time is part of the same answer. */
+function costOfCalling(region: HotRegion, libraries: Candidate[]): Candidate | undefined {
+  const isTiny = ({ limit }: Candidate): boolean =>
+    limit.cause === "build" || (limit.cause === "library" && limit.family === "character");
+  const called = libraries
+    .filter(isTiny)
+    .find(({ place }) => place?.host === region.hot.subject && opAt(region.ops, place));
+  return called && isJustCalling(region) ? { ...called, share: region.share } : undefined;
 }
 
 function candidateOf({ limit, certainty, share, at, saving, pace, hot }: HotRegion): Candidate {

@@ -9,7 +9,7 @@ import { ownFrames } from "../../profile/sourceCost";
 import type { StackFrame } from "../../profile/stacks/frames";
 import { withoutCloneSuffix } from "../../read/binary/names";
 
-export type Purpose = LibraryFamily | "allocation" | "lock" | "missingInstruction" | "systemCall";
+export type Purpose = LibraryFamily | "allocation" | "lock" | "systemCall";
 
 const RUNTIME_MODULE =
   /^(ld(-linux.*|-musl.*)?|lib(c|m|mvec|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|(je|tc|mi)malloc.*|std-\w+))(-[\d.]+)?\.so|^\[vdso\]/;
@@ -55,7 +55,7 @@ const PURPOSES: [Purpose, RegExp][] = [
       /^(ObjectMonitor|ObjectSynchronizer)::|^java\.util\.concurrent\.locks\.|^System\.Threading\.(Monitor|Lock|SpinLock)\./,
     ),
   ],
-  ["missingInstruction", /^__popcount[sd]i2$/],
+  ["maths", /^__popcount[sd]i2$/],
   [
     "systemCall",
     anyOf(

@@ -1,6 +1,6 @@
 // Answers for small functions, whose cost is mostly that of being called.
 
-import type { Code, Op } from "../../analysis/code";
+import type { Code } from "../../analysis/code";
 import { neverReturns } from "../../analysis/flow/noReturn";
 import { REFILL_LENGTH } from "../../analysis/limits/branches";
 import { blamesNothing } from "../../analysis/limits/region";
@@ -9,15 +9,15 @@ import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
 import { calleesOf, type Charge, heaviest, shareOfAll } from "./charges";
-import type { HotRegion } from "./hotFunctions";
+import { type HotRegion, isJustCalling, opAt } from "./hotFunctions";
+import { ownLineAt } from "./places";
+import type { StackFrame } from "../../profile/stacks/frames";
 
 /** `covers` are the regions whose time it explains. */
 type CallsCandidate = Candidate & { covers: HotRegion[] };
 
 /** In a function this short, the call and the return are much of the work. */
 const SMALL_LENGTH = 20;
-/** A longer caller has work of its own, which inlining would not save. */
-const MAX_CALLER_LENGTH = 60;
 const INLINING_SAVING: Range = { low: 0.56, high: 0.885 };
 /** The part of the time that must fall on a callee's first instructions. A call that is guessed rightly leaves more of it in the caller. */
 const TELLING_REFILL_PART = 0.55;
@@ -52,16 +52,12 @@ function candidateFor(
 ): CallsCandidate | undefined {
   const atSite = heaviest(charges, ({ site }) => site);
   const [{ site, leaf, isCallback }] = atSite;
-  const address = site?.address;
-  if (!site || address === undefined) return undefined;
-  const isCall = (op: Op): boolean => op.address <= address && address < op.address + op.instruction.size;
-  const caller = regions.find(({ hot, ops }) => hot.subject === site.host && ops.some(isCall));
-  const isIndirect = caller !== undefined && caller.ops.find(isCall)?.instruction.target === undefined;
+  if (site?.address === undefined) return undefined;
+  const caller = regions.find(({ hot, ops }) => hot.subject === site.host && opAt(ops, site));
+  const isIndirect = caller !== undefined && opAt(caller.ops, site)?.instruction.target === undefined;
   const callees = [...new Set(charges.flatMap((charge) => small.get(charge.leaf) ?? []))];
   // A caller that is small itself is charged to its own caller.
-  const isJustCalling =
-    caller !== undefined && blamesNothing(caller.limit) && caller.ops.length <= MAX_CALLER_LENGTH;
-  const around = isJustCalling && !small.has(site.host) ? [caller] : [];
+  const around = caller && isJustCalling(caller) && !small.has(site.host) ? [caller] : [];
   const share = shareOfAll(charges) + sumBy(around, (region) => region.share);
   const common = {
     share,
@@ -74,13 +70,19 @@ function candidateFor(
   const part = sumBy(atSite, (charge) => charge.share * refillPartOf(small.get(charge.leaf))) / share;
   if (isIndirect && targets.length > 1 && part >= TELLING_REFILL_PART)
     return { ...common, limit: { cause: "branch", shape: "indirect", part, targets } };
-  const kind = leaf === site.host ? "recursive" : isIndirect || isCallback ? "indirect" : "direct";
+  const kind =
+    leaf === site.host ? "recursive" : isIndirect || isCallback ? "indirect" : directKindOf(site, leaf);
   const instructions = Math.max(...callees.map(({ at }) => lengthOf(at.code)));
   return {
     ...common,
     limit: { cause: "calls", callees: calleesOf(charges), instructions, kind },
     saving: kind === "recursive" || isCallback ? undefined : INLINING_SAVING,
   };
+}
+
+function directKindOf({ host, address }: StackFrame, callee: ProfiledFunction): "direct" | "visible" {
+  const file = ownLineAt(host, address)?.file;
+  return file && file === ownLineAt(callee, callee.routine?.start)?.file ? "visible" : "direct";
 }
 
 function refillPartOf(callee: HotRegion | undefined): number {

@@ -1,7 +1,7 @@
 // The words for limits that lie in how a program is built, in what it calls, or outside it.
 
 import { buildFixOf } from "../../api/buildFix";
-import type { Answer, LibraryFamily } from "../../api/explain";
+import type { Answer, LibraryFamily, MissingInstruction } from "../../api/explain";
 import { isManaged } from "../../api/language";
 import type { WaitKind } from "../../api/timeline";
 import { countOf, formatShare, listSome } from "../../base/text";
@@ -102,13 +102,30 @@ export function library({ limit: { routine, family }, at, language }: AnswerOf<"
   };
 }
 
-export function build({ limit, language }: AnswerOf<"build">): AnswerWords {
+const SOFTWARE_WORK: Record<MissingInstruction, string> = {
+  bitCount: "counts bits",
+  rounding: "rounds numbers",
+  fusedMultiplyAdd: "multiplies and adds",
+};
+
+function missingInstruction(answer: Answer, instruction: MissingInstruction, routine?: string): AnswerWords {
+  const { at } = answer;
+  const flags = buildFixOf(answer)?.label;
+  return {
+    summary: `It ${SOFTWARE_WORK[instruction]} ${routine ? "by a call" : "in software"}, since the build may not use the core's instruction for that.`,
+    evidence: [
+      routine
+        ? `The samples are in ${code(routine)}, and in calling it.`
+        : `Each count takes about a dozen shifts, masks and adds${at ? `, such as ${cite(at)}` : ""}.`,
+    ],
+    fix: flags && `Build with ${code(flags)}, if the program runs only on cores that have it.`,
+  };
+}
+
+export function build(answer: AnswerOf<"build">): AnswerWords {
+  const { limit, language } = answer;
   if (limit.kind === "missingInstruction")
-    return {
-      summary: "It counts bits in software, since the build may not use the core's instruction for that.",
-      evidence: [`The samples are in ${code(limit.routine)}.`],
-      fix: "Build with `-mpopcnt`, or with `-march=native` if the program runs only on such machines.",
-    };
+    return missingInstruction(answer, limit.instruction, limit.routine);
   if (limit.kind === "warmingUp")
     return {
       summary: "It runs code that the JIT compiler has not yet optimised.",

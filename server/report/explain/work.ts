@@ -80,11 +80,15 @@ const RECURSION: AnswerWords = {
 
 export function calls({ limit: { callees, instructions, kind }, language }: AnswerOf<"calls">): AnswerWords {
   if (kind === "recursive") return RECURSION;
-  const isIndirect = kind === "indirect";
+  const [isIndirect, isVisible] = [kind === "indirect", kind === "visible"];
   const names = listSome(callees.map(code), MAX_CITED);
   const inlining = inLanguage(language, {
-    c: "Let the compiler inline it: define it in a header, or build with `-flto`.",
-    rust: "Let the compiler inline it: mark it `#[inline]`, or set `lto = true`.",
+    c: isVisible
+      ? "Let the compiler inline it: make it `static inline`, with no `noinline`. Under `-fPIC`, a function that is exported is not inlined."
+      : "Let the compiler inline it: define it in a header, or build with `-flto`.",
+    rust: isVisible
+      ? "Let the compiler inline it: mark it `#[inline]`, and not `#[inline(never)]`."
+      : "Let the compiler inline it: mark it `#[inline]`, or set `lto = true`.",
     go: "Let the compiler inline it. `go build -gcflags=-m=2` says what prevents that.",
     csharp: "Let the JIT compiler inline it: mark it `[MethodImpl(MethodImplOptions.AggressiveInlining)]`.",
     java: "Let the JIT compiler inline it. `-XX:+UnlockDiagnosticVMOptions -XX:+PrintInlining` says what prevents that.",

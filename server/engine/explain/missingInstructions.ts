@@ -1,0 +1,44 @@
+// Routines that stand in for one instruction, which a default x86-64 build may not use.
+
+import type { Op } from "../../analysis/code";
+import { onlyProducer } from "../../analysis/values/defUse";
+import type { MissingInstruction, Range } from "../../api/explain";
+import { isRegister } from "../../isa/effects";
+import type { StackFrame } from "../../profile/stacks/frames";
+import type { Candidate } from "./candidate";
+import { type HotFunction, opAt } from "./hotFunctions";
+
+/** Without the call, a loop of arithmetic is often vectorised too. */
+const ARITHMETIC_SAVING: Range = { low: 0.78, high: 0.94 };
+const STAND_INS: { routine: RegExp; instruction: MissingInstruction; saving: Range }[] = [
+  { routine: /^__popcount[sd]i2$/, instruction: "bitCount", saving: { low: 0.55, high: 0.85 } },
+  { routine: /^(floor|ceil|trunc|rint|nearbyint)f?$/, instruction: "rounding", saving: ARITHMETIC_SAVING },
+  { routine: /^fmaf?$/, instruction: "fusedMultiplyAdd", saving: ARITHMETIC_SAVING },
+];
+
+/** Undefined unless a flag would put an instruction in the place of the call at `site`. */
+export function missingInstructionAt(
+  site: StackFrame,
+  routine: string,
+  hot: HotFunction[],
+): Pick<Candidate, "limit" | "saving"> | undefined {
+  const standIn = STAND_INS.find((each) => each.routine.test(routine));
+  const caller = hot.find(({ subject }) => subject === site.host)?.analyzed;
+  if (!standIn || caller?.architecture !== "x86-64") return undefined;
+  const { code, measured } = caller.analysis;
+  const call = opAt(code.ops, site);
+  // No flag changes a call through a pointer, as from an interpreter's table of functions.
+  const isByName = call && calledName(call)?.includes(routine);
+  // Every core with AVX2 has FMA, and those of the last fifteen years have the other two.
+  const isOnCore = standIn.instruction !== "fusedMultiplyAdd" || measured?.core.hasAvx2 === true;
+  const { instruction, saving } = standIn;
+  return isByName && isOnCore && ["c", "rust"].includes(code.language)
+    ? { limit: { cause: "build", kind: "missingInstruction", instruction, routine }, saving }
+    : undefined;
+}
+
+/** Rust loads a routine's address into a register before a loop. */
+function calledName(call: Op): string | undefined {
+  const target = call.effects?.operands.at(0);
+  return (isRegister(target) ? onlyProducer(call, target.register) : call)?.instruction.destination?.name;
+}
