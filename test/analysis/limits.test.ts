@@ -121,9 +121,15 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
     assert.deepEqual([isSlow(8, 12), isSlow(8)], [true, false]);
   });
 
-  it("tells one by a loop that has its counter and an argument in the frame", () => {
+  it("takes no spill of a vector register for a sign of one", () => {
+    const isSlow = (make, register) =>
+      isUnoptimised(analyzed(`${make}\n str ${register}, [sp, #8]\n ldr ${register}, [sp, #8]\n ret`).code);
+    assert.deepEqual([isSlow("mul x9, x0, x0", "x9"), isSlow("fmul d16, d0, d0", "d16")], [true, false]);
+  });
+
+  it("tells one by a loop that makes a call, and has its counter and an argument in the frame", () => {
     const loop =
-      "ldr w9, [sp, #8]\n add w9, w9, #1\n str w9, [sp, #8]\n ldr w8, [sp, #4]\n cmp w9, w8\n b.ne #8";
+      "bl #0x1000\n ldr w9, [sp, #8]\n add w9, w9, #1\n str w9, [sp, #8]\n ldr w8, [sp, #4]\n cmp w9, w8\n b.ne #8";
     const isSlow = (first) => isUnoptimised(analyzed(`${first}\n str w0, [sp, #4]\n ${loop}\n ret`).code);
     assert.deepEqual([isSlow("nop"), isSlow("mov w0, #9")], [true, false]);
   });

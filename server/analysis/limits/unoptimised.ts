@@ -3,15 +3,19 @@
 
 import { isManaged } from "../../api/language";
 import type { Register } from "../../isa/effects";
+import { classOf } from "../../isa/registers";
 import type { Code, Op } from "../code";
 import { producerInBlock } from "../values/defUse";
 import { FRAME_REGISTERS } from "../values/frame";
 
-const LEAST_FRAME_SHARE = 0.2;
+/** Of its instructions, this part must use the frame, and this part must load from it for no need. */
+const LEAST_SHARES = { slots: 0.15, reloads: 0.05 };
 /** An unoptimised function may still keep one result across a call. */
 const MOST_PRESERVED = 2;
 const PROLOGUE_LENGTH = 32;
 const TELLING_LENGTH = 2000;
+/** A slot's last use is looked for among this many instructions. */
+const MAX_DISTANCE = 32;
 
 export function isUnoptimised(code: Code): boolean {
   // Its runtime says how far it has optimised it.
@@ -20,19 +24,20 @@ export function isUnoptimised(code: Code): boolean {
   const first = code.ops.slice(0, PROLOGUE_LENGTH).flatMap(({ effects }) => effects?.reads ?? []);
   if (preservesMany(code, new Set(first))) return false;
   // So is a very long function by its start.
-  if (
-    code.ops.length > TELLING_LENGTH &&
-    code.ops.slice(0, TELLING_LENGTH).filter(usesSlot).length < (LEAST_FRAME_SHARE * TELLING_LENGTH) / 2
-  )
-    return false;
-  if (preservesMany(code, code.usedRegisters() ?? [])) return false;
-  const slots = code.ops.filter(usesSlot);
+  const start = code.ops.slice(0, TELLING_LENGTH);
+  if (start.filter(usesSlot).length < LEAST_SHARES.slots * start.length) return false;
+  if (code.language === "assembly" || preservesMany(code, code.usedRegisters() ?? [])) return false;
   return (
-    code.language !== "assembly" &&
-    slots.length >= LEAST_FRAME_SHARE * code.ops.length &&
-    (slots.some(reloadsAtOnce) || code.loops.some((loop) => updatesSlots(loop.ops(), code))) &&
+    (reloadsOften(start, code) || code.loops.some((loop) => updatesSlots(loop.ops(), code))) &&
     code.loops.every((loop) => !carriesRegister(loop.header.ops))
   );
+}
+
+/** In a function with a loop, one slot alone may just be `volatile`. */
+function reloadsOften(ops: Op[], { loops }: Code): boolean {
+  const reloads = ops.filter(isNeedlessReload);
+  const slots = new Set(reloads.map(slotOf));
+  return reloads.length >= LEAST_SHARES.reloads * ops.length && (slots.size > 1 || loops.length === 0);
 }
 
 function preservesMany({ convention }: Code, used: Iterable<Register>): boolean {
@@ -46,21 +51,32 @@ function usesSlot({ effects, transfer, opcode }: Op): boolean {
   return (
     !transfer &&
     opcode !== "movePair" &&
-    access?.step === undefined &&
-    FRAME_REGISTERS.includes(access?.base ?? "")
+    access !== undefined &&
+    access.step === undefined &&
+    !access.index &&
+    FRAME_REGISTERS.includes(access.base ?? "")
   );
 }
 
-/** Whether it loads a slot that its own block stored, with no call between. An optimiser would use the register. */
-function reloadsAtOnce(load: Op): boolean {
-  const before = load.block.ops.filter(({ index }) => index < load.index);
-  const sinceCall = before.slice(before.findLastIndex(({ callsOut }) => callsOut) + 1);
-  return load.loads && sinceCall.some((op) => op.stores && usesSlot(op) && slotOf(op) === slotOf(load));
+/**
+ * Whether it loads a slot that was just stored or loaded, with no call between. An optimiser would use a register. It may
+ * well run out of vector registers, though, so of those only an argument counts.
+ */
+function isNeedlessReload(load: Op): boolean {
+  if (!load.loads || !usesSlot(load)) return false;
+  const earlier = new Set(load.previous);
+  for (const op of earlier) {
+    if (op.callsOut || earlier.size > MAX_DISTANCE) continue;
+    if (op !== load && usesSlot(op) && slotOf(op) === slotOf(load))
+      return (isGeneral(op) && isGeneral(load)) || (op.block.isEntry && storesArgument(op));
+    op.previous.forEach((each) => earlier.add(each));
+  }
+  return false;
 }
 
 /**
- * Whether a loop with no call keeps a variable up to date in its frame, and a second one or an argument there too. One
- * alone may just be `volatile`.
+ * Whether a loop keeps a variable up to date in its frame, and a second one or an argument there too. One alone may just
+ * be `volatile`. In Go, no register survives a call, so any loop that makes one does this.
  */
 function updatesSlots(ops: Op[], code: Code): boolean {
   const slotsOf = (some: Op[]): string[] => some.filter(usesSlot).map(slotOf);
@@ -68,9 +84,8 @@ function updatesSlots(ops: Op[], code: Code): boolean {
   const reloaded = (stores: Op[]): string[] => slotsOf(stores).filter((slot) => loaded.includes(slot));
   const updated = reloaded(ops.filter(({ stores }) => stores));
   const homed = reloaded(code.blocks[0].ops.filter(storesArgument));
-  return (
-    updated.length > 0 && new Set([...updated, ...homed]).size > 1 && !ops.some(({ callsOut }) => callsOut)
-  );
+  const mustSpill = code.language === "go" && ops.some(({ callsOut }) => callsOut);
+  return updated.length > 0 && new Set([...updated, ...homed]).size > 1 && !mustSpill;
 }
 
 function storesArgument(op: Op): boolean {
@@ -79,8 +94,14 @@ function storesArgument(op: Op): boolean {
   return op.stores && op.effects?.reads.some(isArgument) === true;
 }
 
+function isGeneral({ effects }: Op): boolean {
+  const registers = [...(effects?.reads ?? []), ...(effects?.writes ?? [])];
+  return registers.every((register) => ["general", "flags"].includes(classOf(register)));
+}
+
 function slotOf({ effects }: Op): string {
-  return `${effects?.accesses[0].base} ${effects?.accesses[0].offset}`;
+  const { base, offset, bytes } = effects?.accesses[0] ?? {};
+  return `${base} ${offset} ${bytes}`;
 }
 
 /** Whether a block reads a register, other than the frame's, before it writes it. */

@@ -175,7 +175,7 @@ function framesOf({ host, address }: StackFrame): Frame[] {
   return address === undefined || isInRuntime(host) ? [] : (host.module.binary?.framesAt(address) ?? []);
 }
 
-function isInRuntime({ module, label, routine }: ProfiledFunction): boolean {
+export function isInRuntime({ module, label, routine }: ProfiledFunction): boolean {
   return (
     routine?.managed?.kind === "stub" ||
     MANAGED_RUNTIME.test(module.name) ||
