@@ -29,6 +29,8 @@ export interface OpenOptions extends SearchPaths {
   choice?: Narrowing;
   /** What the recorder had to say, which the file does not tell. */
   notes?: Problem[];
+  /** A very long function may be cut down to the code around its samples. */
+  allowsExcerpts?: boolean;
 }
 
 /** All that it takes to open a profile again. */

@@ -73,6 +73,7 @@ export interface FetchOptions extends HostChoice, SearchPaths, Keeping {
   output: string;
   /** The recording is then only a file, and no run. */
   skipsKeeping?: boolean;
+  allowsExcerpts?: boolean;
 }
 
 interface RecordOptions extends FetchOptions, Running, Sampling {

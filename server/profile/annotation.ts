@@ -14,6 +14,7 @@ import { Machine } from "../read/binary/elf";
 import type { CodeImage } from "../read/binary/image";
 import type { Routine } from "../read/binary/symbols";
 import { CompiledText } from "./compiledText";
+import { type Excerpt, excerptOf } from "./excerpt";
 import type { ProfiledFunction } from "./module";
 import type { Profile } from "./profile";
 import { sourceOf } from "./sourceCost";
@@ -24,6 +25,8 @@ export interface Annotation {
   binary: CodeImage;
   architecture: ListedArchitecture;
   instructions: AnnotatedInstruction[];
+  /** In an excerpt, where the code that is left out jumps into the rest. */
+  hiddenEntries: ElfAddress[];
   sourceText: CompiledText;
   problems: Problem[];
 }
@@ -57,7 +60,10 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
       `${binary.name} is not x86-64, AArch64 or 32-bit Arm code, so asmheat cannot disassemble it.`,
     );
   }
-  const code = await instructionsOf(architecture, binary, routine, readCode(subject.label, binary, routine));
+  const whole = await instructionsOf(architecture, binary, routine, readCode(subject.label, binary, routine));
+  const sampled = subject.sites.map(({ address }) => address);
+  const excerpt = profile.allowsExcerpts ? excerptOf(whole, sampled) : undefined;
+  const code = excerpt?.instructions ?? whole;
   const labels = labelTargets(code, binary, routine);
   const noCost = new Cost(profile.eventCount);
   const frames = framesOf(subject.label, binary, code);
@@ -80,8 +86,17 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
     };
   });
   const sourceText = new CompiledText(profile, subject);
-  const annotation = { profile, subject, binary, architecture, instructions, sourceText };
-  return { ...annotation, problems: [...addSamples(instructions, subject), ...sourceProblems(annotation)] };
+  const hiddenEntries = excerpt?.entries ?? [];
+  const annotation = { profile, subject, binary, architecture, instructions, hiddenEntries, sourceText };
+  const problems = [...addSamples(instructions, subject), ...sourceProblems(annotation)];
+  return { ...annotation, problems: excerpt ? [excerptProblem(subject, excerpt), ...problems] : problems };
+}
+
+function excerptProblem({ label }: ProfiledFunction, { leftOut }: Excerpt): Problem {
+  const message =
+    `${label} is very long, so ${countOf(leftOut, "instruction")} far from its samples are left out, as .skip. ` +
+    "--whole shows all.";
+  return { code: "excerpt", message };
 }
 
 /** Only the instructions. Undefined for a function that cannot be disassembled. */

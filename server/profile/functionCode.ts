@@ -19,7 +19,7 @@ export async function functionCodeOf(annotation: Annotation): Promise<FunctionCo
     // As in Go, no register outlasts a call between Java's methods.
     convention: binary.isGo || subject.routine?.managed?.language === "java" ? "go" : "c",
     language: subject.routine && languageOf(binary, subject.routine),
-    sideEntries: await sideEntriesOf(annotation),
+    sideEntries: [...annotation.hiddenEntries, ...(await sideEntriesOf(annotation))],
     resumesInLoop: subject.routine?.managed?.resumesInLoop,
     image: imageOf(binary),
   };

@@ -152,6 +152,10 @@ export class Profile {
       : checkedOutcome(whole, this);
   }
 
+  get allowsExcerpts(): boolean {
+    return this.options.allowsExcerpts === true;
+  }
+
   /** Something short to call it by. */
   get title(): string {
     return this.run?.title ?? path.basename(this.recording.path);

@@ -27,7 +27,7 @@ export const explainCommand = command({
     ...RECORDING_OPTIONS,
   },
   async run(values, operands) {
-    const session = await openSession(onlyFile(operands), values);
+    const session = await openSession(onlyFile(operands), values, { allowsExcerpts: true });
     const chosen = values.function === undefined ? undefined : session.findFunction(values.function);
     const view = viewOf(values);
     const explain = (): Promise<Explanation> =>

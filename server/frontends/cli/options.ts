@@ -1,7 +1,7 @@
 // The options that several commands share for reading a profile, and what they ask of the engine.
 
 import { SYNTAXES } from "../../api/constants";
-import type { SearchPaths } from "../../api/opening";
+import type { OpenOptions, SearchPaths } from "../../api/opening";
 import type { View } from "../../api/profile";
 import { UserError } from "../../base/errors";
 import { requireKnownCore, RULE_IDS, Session } from "../../engine/session";
@@ -124,7 +124,11 @@ export function searchPaths({
   return { binaryPaths: binaries, sourceMap: byName(sourceMap), sourcePaths: [...sources, process.cwd()] };
 }
 
-export function openSession(path: string, values: Values<typeof RECORDING_OPTIONS>): Promise<Session> {
+export function openSession(
+  path: string,
+  values: Values<typeof RECORDING_OPTIONS>,
+  needs: OpenOptions = {},
+): Promise<Session> {
   const choice = { processes: values.pid, threads: values.tid, time: values.time };
-  return withProgress((task) => Session.open({ path, choice, ...searchPaths(values) }, task));
+  return withProgress((task) => Session.open({ path, choice, ...searchPaths(values), ...needs }, task));
 }

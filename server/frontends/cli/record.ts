@@ -19,7 +19,7 @@ import { printSharing } from "./memory";
 import { EVENT_OPTION, JSON_OPTION, SEARCH_OPTIONS, searchPaths, viewOf } from "./options";
 import { oneOf, seconds, text, trimmed, wholeNumber, withCommas } from "./parsers";
 import { printVerdict } from "./verdict";
-import { ANNOTATE_OPTIONS, printAnnotation, printTop } from "./view";
+import { ANNOTATE_OPTIONS, excerptChoice, printAnnotation, printTop } from "./view";
 import { OUR_INPUT, WORKLOAD_OPTIONS, workloadOf } from "./workload";
 
 const SUMMARY_LIMIT = 10;
@@ -153,6 +153,7 @@ function fetchOptionsOf(values: ResultValues & { target?: string }): FetchOption
     throw new UsageError("--name names the run that is kept, so it cannot go with --no-keep.");
   return {
     ...searchPaths(values),
+    ...excerptChoice(values),
     host,
     sshConfig,
     sudo,

@@ -48,6 +48,7 @@ const LISTING_OPTIONS = {
 export const ANNOTATE_OPTIONS = {
   ...HEAT_OPTIONS,
   fold: flag("--fold", "Leave out the blocks that have no samples"),
+  whole: flag("--whole", "Show all of a function of over 100,000 instructions, as --json does"),
   ...LISTING_OPTIONS,
 };
 
@@ -97,7 +98,8 @@ export const annotateCommand = command({
     const view = viewOf(values);
     tuneForOneListing();
     preloadDisassembler();
-    await printAnnotation(await openSession(onlyFile(operands), values), values.function, view, values);
+    const session = await openSession(onlyFile(operands), values, excerptChoice(values));
+    await printAnnotation(session, values.function, view, values);
   },
 });
 
@@ -117,6 +119,12 @@ export const analyzeCommand = command({
     await printListing(session, session.findFunction(values.function), viewOf(values), values);
   },
 });
+
+export function excerptChoice({ json, whole }: { json: boolean; whole: boolean }): {
+  allowsExcerpts: boolean;
+} {
+  return { allowsExcerpts: !json && !whole };
+}
 
 export function printTop(
   session: Session,
