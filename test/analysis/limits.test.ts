@@ -135,15 +135,31 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
   });
 });
 
-describe("bits that are counted in software, from synthetic samples", () => {
-  const kindOf = async (combine) => {
-    const steps = ["1: mov ecx, eax", "shr ecx, 1", "and ecx, 0x55555555", combine, "dec rsi", "jne 1b"];
-    const listing = `${steps.map((step) => `${step} ;; 100\n`).join("")} ret`;
-    return limitsOf(await analysisOf(X86, listing), 0.2)[0].limit.instruction;
+describe("what limits a flat x86-64 loop, from synthetic samples", () => {
+  const limitOfLoop = async (steps, rest = "") => {
+    const loop = `1: ${[...steps, "dec rsi", "jne 1b"].map((step) => `${step} ;; 100\n`).join("")}`;
+    return limitsOf(await analysisOf(X86, `${loop} ret${rest}`), 0.2)[0].limit;
   };
 
-  it("are told from other work with the same mask", async () => {
+  it("tells a bit count from other work with the same mask", async () => {
+    const kindOf = async (combine) =>
+      (await limitOfLoop(["mov ecx, eax", "shr ecx, 1", "and ecx, 0x55555555", combine])).instruction;
     assert.deepEqual([await kindOf("sub eax, ecx"), await kindOf("or eax, ecx")], ["bitCount", undefined]);
+  });
+
+  it("tells rounding from a plain cast to an integer and back", async () => {
+    const kindOf = async (use) =>
+      (await limitOfLoop(["cvttss2si ecx, xmm0", "cvtsi2ss xmm1, ecx", use])).instruction;
+    assert.deepEqual(
+      [await kindOf("cmpnless xmm2, xmm1"), await kindOf("addss xmm2, xmm1")],
+      ["rounding", undefined],
+    );
+  });
+
+  it("takes a branch out of the function for an early exit", async () => {
+    const steps = ["mov eax, [rdi]", "cmp eax, r8d", "jg cold", "mov [rdx], eax", "add rdi, 4", "add rdx, 4"];
+    const { cause, earlyExit } = await limitOfLoop(steps, "\n---\ncold: ud2");
+    assert.deepEqual([cause, earlyExit?.index], ["not-vectorised", 2]);
   });
 });
 

@@ -43,6 +43,15 @@ describe("skid correction, after branches", () => {
     assertWithin(skid.shareOf("b.lt"), 0.95, 1);
   });
 
+  it("takes equal piles all through a loop for cycles of work, and a taller one for a wrong guess", async () => {
+    const tooth = "add rax, rcx\n xor rdx, r8\n mov r9, r10\n add r10, r11 ;; 400\n";
+    const loop = (refill) =>
+      `1: ${tooth} cmp byte ptr [rdi + rsi], 7\n jbe 2f\n inc rbx\n inc r13 ;; ${refill}\n ${tooth} 2: dec r12\n dec r14 ;; ${refill}\n ${tooth} dec rsi\n jne 1b\n ret`;
+    const [even, refilling] = [await skidOf(X86, loop(400)), await skidOf(X86, loop(3000))];
+    assert.deepEqual([even.flags, even.blame], [[], even.sampled]);
+    assertWithin(refilling.shareOf("jbe"), 0.5, 0.9);
+  });
+
   // The shapes that an Intel Xeon gives: after a wrong guess, the first two instructions of a case both get samples.
   const SWITCH = (first, second, join) => `
       1: movzx ecx, byte ptr [rdi + rsi] ;; 150

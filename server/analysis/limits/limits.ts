@@ -5,11 +5,11 @@ import { groupBy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { softwareBitCount } from "./bitCounts";
 import { frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
 import { busyCore } from "./busyCore";
 import { chain, earlyCopy, failedForwarding } from "./chains";
 import { bandwidth, misses } from "./memory";
+import { missingInstruction } from "./missingInstructions";
 import { hasNoStall, paceOf } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
 import { hasOnlyScalarChain, scalarLoop } from "./scalarLoops";
@@ -50,7 +50,7 @@ function verdictOn(region: Region): Verdict {
     contention(region) ??
     (hasNoStall(region) ? slowDivides(region) : stallOf(region)) ??
     inlineCopy(region) ??
-    softwareBitCount(region) ??
+    missingInstruction(region) ??
     (hasOnlyScalarChain(region) ? scalarLoop(region) : undefined) ??
     chain(region) ??
     failedForwarding(region) ??

@@ -63,7 +63,10 @@ interface Obstacles extends Partial<Record<"earlyExit" | "condition" | "wrap" | 
 /** Undefined if no change that we know of would make it a vector loop. */
 function obstaclesOf(loop: EstimatedLoop, walking: Op[]): Obstacles | undefined {
   const branches = loop.path.filter(({ transfer }) => transfer === "branch");
-  const exits = branches.filter(({ next }) => next.some((to) => !isInLoop(to, loop.loop)));
+  // gcc puts what throws or aborts in a function of its own.
+  const exits = branches.filter(
+    ({ next, block }) => block.leaves || next.some((to) => !isInLoop(to, loop.loop)),
+  );
   const uncounted = exits.filter((exit) => !isCounting(exit, exit.effects?.reads ?? [], loop));
   const fixed = loop.path.filter((op) => (op.loads || op.stores) && isFixed(op));
   if (

@@ -1,8 +1,10 @@
 // Piles are samples above the level of the code around them. Only they are moved, so a flat loop stays as measured.
 
-import { sumBy } from "../../base/collections";
+import { memoized, sumBy } from "../../base/collections";
+import type { Operation } from "../../isa/effects";
 import type { Code, Op } from "../code";
 import type { Block } from "../flow/blocks";
+import type { Loop } from "../flow/loops";
 
 export interface Pile {
   at: Op;
@@ -23,6 +25,8 @@ const REFILL_LENGTH = 2;
 const REFILL_SHARE = 0.35;
 /** A jump that is guessed right still costs as much as this many cheap instructions. */
 const TAKEN_JUMP_COST = 2;
+const LEAST_TEETH = 3;
+const CHEAP: Operation[] = ["nop", "move", "integer", "vectorInteger", "floatOther"];
 /** Moving less than this part of a function would change no picture. */
 const LEAST_SHARE = 0.002;
 
@@ -31,14 +35,37 @@ export function findPiles({ ops, blocks }: Code, samples: number[]): Pile[] {
   const least = LEAST_SHARE * sumBy(samples, (count) => count);
   const dispatches = blocks.filter(({ successors, loop }) => successors.length > 2 && loop?.isInnermost);
   const caseLevels = new Map(dispatches.flatMap((block) => levelsOfCases(block, samples)));
+  const isFlat = memoized((loop: Loop | undefined) => loop !== undefined && isComb(loop, samples));
   return ops
     .filter(({ index }) => samples[index] > least)
     .flatMap((at) => {
       const count = samples[at.index];
       const level = Math.min(levelAround(at, samples), caseLevels.get(at) ?? Infinity);
       const isPile = count > CONTRAST * level && count > level + DEVIATIONS * Math.sqrt(level + 1);
-      return isPile ? [{ at, excess: 1 - level / count }] : [];
+      return isPile && !isFlat(at.block.loop) ? [{ at, excess: 1 - level / count }] : [];
     });
+}
+
+/**
+ * An x86 core that retires several instructions a cycle, in step with the loop, leaves a comb: equal piles, a few
+ * instructions apart. Each is only a cycle of work, as those show that no stall can have caused. The cases of a jump
+ * table share their iterations, so there equal piles mean nothing.
+ */
+function isComb(loop: Loop, samples: number[]): boolean {
+  const { isInnermost, first, blocks } = loop;
+  if (!isInnermost || first.code.architecture !== "x86-64") return false;
+  if (blocks.some(({ successors }) => successors.length > 2)) return false;
+  const tooth = blocks
+    .flatMap(({ ops }) => ops.slice(REFILL_LENGTH))
+    .filter(({ index, previous }) => samples[index] > 0 && isCheap(previous[0]))
+    .map(({ index }) => samples[index])
+    .sort((a, b) => b - a)
+    .at(LEAST_TEETH - 1);
+  return tooth !== undefined && loop.ops().every(({ index }) => samples[index] <= CONTRAST * tooth);
+}
+
+function isCheap({ effects }: Op): boolean {
+  return effects?.accesses.length === 0 && CHEAP.includes(effects.operation);
 }
 
 function levelAround({ code, index, block }: Op, samples: number[]): number {

@@ -116,7 +116,7 @@ function missingInstruction(answer: Answer, instruction: MissingInstruction, rou
     evidence: [
       routine
         ? `The samples are in ${code(routine)}, and in calling it.`
-        : `Each count takes about a dozen shifts, masks and adds${at ? `, such as ${cite(at)}` : ""}.`,
+        : `That takes about a dozen instructions each time${at ? `, such as ${cite(at)}` : ""}.`,
     ],
     fix: flags && `Build with ${code(flags)}, if the program runs only on cores that have it.`,
   };
