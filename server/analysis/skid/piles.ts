@@ -26,6 +26,8 @@ const REFILL_SHARE = 0.35;
 /** A jump that is guessed right still costs as much as this many cheap instructions. */
 const TAKEN_JUMP_COST = 2;
 const LEAST_TEETH = 3;
+/** A tooth has this many times the samples of the instruction before it. Along a chain, each step has its own. */
+const TOOTH_CONTRAST = 8;
 const CHEAP: Operation[] = ["nop", "move", "integer", "vectorInteger", "floatOther"];
 /** Moving less than this part of a function would change no picture. */
 const LEAST_SHARE = 0.002;
@@ -57,7 +59,9 @@ function isComb(loop: Loop, samples: number[]): boolean {
   if (blocks.some(({ successors }) => successors.length > 2)) return false;
   const tooth = blocks
     .flatMap(({ ops }) => ops.slice(REFILL_LENGTH))
-    .filter(({ index, previous }) => samples[index] > 0 && isCheap(previous[0]))
+    .filter(
+      ({ index, previous }) => samples[index] > TOOTH_CONTRAST * samples[index - 1] && isCheap(previous[0]),
+    )
     .map(({ index }) => samples[index])
     .sort((a, b) => b - a)
     .at(LEAST_TEETH - 1);
