@@ -31,6 +31,8 @@ export interface OpenOptions extends SearchPaths {
   notes?: Problem[];
   /** A very long function may be cut down to the code around its samples. */
   allowsExcerpts?: boolean;
+  /** It is opened for one listing, so its call stacks wait until `Session.readStacksFor` finds that this needs them. */
+  putsOffStacks?: boolean;
 }
 
 /** All that it takes to open a profile again. */

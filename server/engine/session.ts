@@ -68,6 +68,7 @@ import { callersOf } from "./stacks/callers";
 import { stackSamplesOf } from "./stacks/samples";
 import { stacksOf } from "./stacks/stacks";
 import { timelineOf } from "./time/timeline";
+import { needsStacks } from "./functions/needsStacks";
 
 export { RULE_IDS };
 export type { ProfileComparison };
@@ -232,6 +233,12 @@ export class Session {
 
   whyNoCode(id: FunctionId): string {
     return whyNoCode(this.subject(id));
+  }
+
+  /** Reads the call stacks that were put off, unless they could add nothing to this function's listing. */
+  async readStacksFor(id: FunctionId, view: View, task: Task): Promise<void> {
+    if (this.profile.recording.readStacks && (await needsStacks(this.open, this.subject(id), view)))
+      await this.profile.readStacks(task);
   }
 
   async listing(id: FunctionId, view: View): Promise<FunctionListing> {

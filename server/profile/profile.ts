@@ -6,7 +6,6 @@ import type { ProfileEvent } from "../api/event";
 import type { OpenOptions, Origin, SearchPaths } from "../api/opening";
 import { type Outcome, UNKNOWN_TIME } from "../api/outcome";
 import type { FileOffset } from "../base/address";
-import { lazy } from "../base/collections";
 import { UserError } from "../base/errors";
 import type { Problem } from "../base/problem";
 import type { Task } from "../base/task";
@@ -59,8 +58,7 @@ export class Profile {
   /** The length of every `Cost`. */
   readonly eventCount: number;
   readonly locator: BinaryLocator;
-  /** Undefined unless some event has call stacks. */
-  readonly callGraph = lazy(() => this.recording.stacks && new CallGraph(this, this.recording.stacks));
+  private graph?: CallGraph;
   private readonly notes: Problem[];
   private fetchProblems: Problem[] = [];
   private keptAs?: KeptRun;
@@ -78,14 +76,9 @@ export class Profile {
     const findGenerated = (known: FirstPass): GeneratedCode =>
       (runtime = new RuntimeCode(known, folders, store)).jit;
     const tables = new UnwindTables(folders, store);
-    const recording = await readRecording(
-      file,
-      counter,
-      task,
-      options.choice,
-      findGenerated,
-      tables.open,
-    ).finally(() => tables.close());
+    const { choice, putsOffStacks } = options;
+    const reading = { choice, putsOffStacks, findGenerated, openRules: tables.open };
+    const recording = await readRecording(file, counter, task, reading).finally(() => tables.close());
     requireChosen(recording.threads, options.choice);
     return new Profile(recording, counter, options, store, true, runtime);
   }
@@ -210,6 +203,17 @@ export class Profile {
       choice,
       notes: this.notes,
     };
+  }
+
+  /** Undefined unless some event has call stacks, and they have been read. */
+  callGraph(): CallGraph | undefined {
+    const { stacks } = this.recording;
+    return stacks && (this.graph ??= new CallGraph(this, stacks));
+  }
+
+  /** Reads them, if that was put off. */
+  async readStacks(task: Task): Promise<void> {
+    this.recording.stacks ??= await this.recording.readStacks?.(task);
   }
 
   /** Asks debuginfod for what the hot modules lack, if the user has configured it. */

@@ -12,9 +12,10 @@ const [KERNEL, USER] = [-128, -512];
 const STARTS = [0x1000, 0x2000, 2 ** 32 + 0x1000];
 
 /** A sink that wants each sample's time is given no repeats, so its stacks are each walked in full. */
-async function stacksIn(file: string, walksAll: boolean) {
+async function stacksIn(file: string, walksAll: boolean, putsOffStacks = false) {
   const sink = { add() {}, ...(walksAll && { addTimed() {} }) };
-  const { stacks } = await readRecording(file, sink);
+  const recording = await readRecording(file, sink, {}, { putsOffStacks });
+  const stacks = putsOffStacks ? await recording.readStacks({}) : recording.stacks;
   return Array.from({ length: stacks.countsLength }, (_, index) => {
     const places = [];
     const end = stacks.walk(index, (place) => places.push(stacks.place(place)));
@@ -27,6 +28,7 @@ async function assertSameBothWays(records: Buffer[]) {
   fs.writeFileSync(file, syntheticRecording(records, [WITH_CHAIN]));
   const walked = await stacksIn(file, true);
   assert.deepEqual(await stacksIn(file, false), walked);
+  assert.deepEqual(await stacksIn(file, false, true), walked);
   return walked.length;
 }
 
@@ -61,12 +63,17 @@ describe("samples that repeat a stack (synthetic)", () => {
     return fc.assert(property, runs(30));
   });
 
-  it("count the same when there are more stacks than are summed at once", async () => {
-    const records = Array.from({ length: 400 * 400 }, (_, index) => {
-      const [address, caller] = [0x1000 + (index % 400), 0x1001 + Math.floor(index / 400)];
-      return sample({ address, rest: chainOf(USER, address, caller) });
-    });
+  it("count the same when there are more chains than are kept, and more stacks than are summed at once", async () => {
+    const records = Array.from({ length: 520 * 520 }, (_, index) =>
+      sample({
+        address: 0x1000,
+        rest: chainOf(USER, 0x1000, 0x1001 + (index % 520), 0x1001 + Math.floor(index / 520)),
+      }),
+    );
     const mapping = mmap({ start: 0x1000, size: 0x1000, path: "/a" });
-    assert.equal(await assertSameBothWays([mapping].concat(records, records.slice(0, 1000))), 400 * 400);
+    assert.equal(
+      await assertSameBothWays([mapping].concat(records, records.slice(0, 1000), records.slice(-1000))),
+      520 * 520,
+    );
   });
 });

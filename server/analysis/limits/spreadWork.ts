@@ -49,13 +49,11 @@ function laneByLane(region: Region): Verdict | undefined {
   const crosses = ({ effects }: Op): boolean =>
     (effects?.operation === "transfer" || effects?.operation === "convert") &&
     effects.operands.some((operand) => isRegister(operand) && operand.registerClass === "general");
+  const isShuffle = ({ effects }: Op): boolean => effects?.operation === "shuffle";
+  const hot = region.hot.filter((op) => crosses(op) || isShuffle(op));
+  if (partOf(region, hot) < TELLING_PART) return undefined;
   const moves = region.ops.filter(crosses);
-  const shuffles = region.ops.filter(({ effects }) => effects?.operation === "shuffle");
-  if (
-    Math.min(moves.length, shuffles.length) < LEAST_LANES ||
-    partOf(region, [...moves, ...shuffles]) < TELLING_PART
-  )
-    return undefined;
+  if (Math.min(moves.length, region.ops.filter(isShuffle).length) < LEAST_LANES) return undefined;
   const limit = { cause: "not-vectorised", kind: "lanes", moves: moves.length } as const;
   return { limit, certainty: "likely", at: costliest(region, moves) };
 }

@@ -1,6 +1,6 @@
 // Piles are samples above the level of the code around them. Only they are moved, so a flat loop stays as measured.
 
-import { memoized, sumBy } from "../../base/collections";
+import { getOrCreate, sumBy } from "../../base/collections";
 import type { Operation } from "../../isa/effects";
 import type { Code, Op } from "../code";
 import type { Block } from "../flow/blocks";
@@ -37,7 +37,9 @@ export function findPiles({ ops, blocks }: Code, samples: number[]): Pile[] {
   const least = LEAST_SHARE * sumBy(samples, (count) => count);
   const dispatches = blocks.filter(({ successors, loop }) => successors.length > 2 && loop?.isInnermost);
   const caseLevels = new Map(dispatches.flatMap((block) => levelsOfCases(block, samples)));
-  const isFlat = memoized((loop: Loop | undefined) => loop !== undefined && isComb(loop, samples));
+  const combs = new Map<Loop, boolean>();
+  const isFlat = (loop: Loop | undefined): boolean =>
+    loop !== undefined && getOrCreate(combs, loop, () => isComb(loop, samples));
   return ops
     .filter(({ index }) => samples[index] > least)
     .flatMap((at) => {

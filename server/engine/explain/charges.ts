@@ -56,7 +56,9 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
   };
   const graph = callGraphOf(profile, event);
   if (!graph)
-    return profile.functions(event).flatMap((leaf) => charge(leaf, [], leaf.cost.periods[event.index]));
+    return (own ? [own] : profile.functions(event)).flatMap((leaf) =>
+      charge(leaf, [], leaf.cost.periods[event.index]),
+    );
   return [...graph.stacks(event)].flatMap(({ frames: [first, ...callers], period }) =>
     first ? charge(first.host, callers, period) : [],
   );

@@ -24,7 +24,7 @@ import { hotLines } from "./hotLines";
 import { withQuotesFrom } from "./quotes";
 
 /** Interrupts enter the kernel from any instruction. Below this share of the program, that is not worth a remark. */
-const NOTABLE_ENTRY_SHARE = 0.005;
+export const NOTABLE_ENTRY_SHARE = 0.005;
 /** Smaller functions are analysed in about a tenth of a second or less. */
 const PREVIEW_FROM_INSTRUCTIONS = 2000;
 

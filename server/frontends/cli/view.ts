@@ -19,7 +19,7 @@ import { remarksSection } from "../../report/remarks";
 import { MAX_TEXT_WIDTH } from "../../report/terminal";
 import { renderTop } from "../../report/top";
 import { command, flag, option, UsageError, type Values } from "./command";
-import { colorsFor, printJson, printPage, printProblems } from "./console";
+import { colorsFor, printJson, printPage, printProblems, withProgress } from "./console";
 import {
   EVENT_OPTION,
   FUNCTION_OPTION,
@@ -52,7 +52,7 @@ export const ANNOTATE_OPTIONS = {
   ...LISTING_OPTIONS,
 };
 
-type ListingValues = Values<typeof LISTING_OPTIONS & typeof JSON_OPTION> & {
+export type ListingValues = Values<typeof LISTING_OPTIONS & typeof JSON_OPTION> & {
   fold?: boolean;
   remarks?: boolean;
 };
@@ -98,7 +98,8 @@ export const annotateCommand = command({
     const view = viewOf(values);
     tuneForOneListing();
     preloadDisassembler();
-    const session = await openSession(onlyFile(operands), values, excerptChoice(values));
+    const needs = { ...excerptChoice(values), putsOffStacks: !values.json };
+    const session = await openSession(onlyFile(operands), values, needs);
     await printAnnotation(session, values.function, view, values);
   },
 });
@@ -143,8 +144,9 @@ export async function printAnnotation(
   view: View,
   values: ListingValues,
 ): Promise<void> {
-  tuneForBriefWork();
   const chosen = session.findFunction(name, view);
+  await withProgress((task) => session.readStacksFor(chosen.function.id, view, task));
+  tuneForBriefWork();
   if (name === undefined && !values.json) requireEnoughSamples(session.info(view));
   tuneForFunctionOf(chosen.function.bytes);
   await printListing(session, chosen, view, values);

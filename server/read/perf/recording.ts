@@ -34,6 +34,7 @@ import type { StackTable } from "./stacks/table";
 import type { RuleFinder } from "./stacks/unwinder";
 import { type Thread, Threads } from "./threads";
 import type { TimeWindow } from "./timeWindow";
+import { canPutOffStacks, readStacksOf } from "./stacks/later";
 
 export interface Recording {
   path: string;
@@ -57,6 +58,8 @@ export interface Recording {
   operations?: { source: "spe" | "memory"; isFilteredByOutcome: boolean };
   /** Set if any event was recorded with call stacks. */
   stacks?: StackTable;
+  /** Set in place of `stacks` while they are put off. It reads the file again. */
+  readStacks?: (task: Task) => Promise<StackTable>;
   /** Set if any event was recorded with all the branches that were taken before it. */
   branches?: BranchRecords;
   /** Set if `record` sampled registers, and worked out the memory that hot code ranges over. */
@@ -81,6 +84,13 @@ type GeneratedCodeFinder = (known: FirstPass) => GeneratedCode;
 /** Opens the unwind tables of a recording's binaries, which are needed while its samples are read. */
 type RuleOpener = (outline: Recording) => RuleFinder;
 
+interface Reading {
+  choice?: Narrowing;
+  findGenerated?: GeneratedCodeFinder;
+  openRules?: RuleOpener;
+  putsOffStacks?: boolean;
+}
+
 /** The first pass only hops over samples, so it takes about this much of the time. */
 const FIRST_PASS_SHARE = 0.3;
 const MOMENT_MS = 50;
@@ -90,13 +100,11 @@ export async function readRecording(
   path: string,
   sink: SampleSink,
   task: Task = {},
-  choice?: Narrowing,
-  findGenerated?: GeneratedCodeFinder,
-  openRules?: RuleOpener,
+  reading: Reading = {},
 ): Promise<Recording> {
   const file = openRecording(path);
   try {
-    return await readPasses(file, sink, task, new Threads(choice), findGenerated, openRules);
+    return await readPasses(file, sink, task, reading);
   } finally {
     file.close();
   }
@@ -106,10 +114,10 @@ async function readPasses(
   file: InputFile,
   sink: SampleSink,
   task: Task,
-  threads: Threads,
-  findGenerated?: GeneratedCodeFinder,
-  openRules?: RuleOpener,
+  reading: Reading,
 ): Promise<Recording> {
+  const { choice, findGenerated, openRules } = reading;
+  const threads = new Threads(choice);
   const { data, metadata, problems } = readHeader(file);
   const scan = (visitors: Visitors, from: number, to: number): Promise<Break | undefined> =>
     scanRecords(file, data, visitors, (fraction) => {
@@ -133,7 +141,9 @@ async function readPasses(
   const seconds = narrowTime(sideband, span);
   const generated = findGenerated?.(known);
   const places = new PlaceFinder(sideband, generated);
-  const stacks = metadata.attributes.some(hasStacks) ? stackReader(known, generated, openRules) : undefined;
+  const isPutOff = reading.putsOffStacks === true && canPutOffStacks(known);
+  const stacks =
+    metadata.attributes.some(hasStacks) && !isPutOff ? stackReader(known, generated, openRules) : undefined;
   const samples = new SampleReader(metadata, sideband, places, sink, stacks);
   const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
   const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
@@ -168,9 +178,11 @@ async function readPasses(
     outcome,
     lostSamples,
     activeSeconds: samples.activity.seconds,
-    threads: threads.sampled,
+    // A later pass would count their samples again.
+    threads: threads.sampled.map((thread) => ({ ...thread })),
     operations: operationsOf(metadata, spe, samples),
     stacks: stacks?.table,
+    readStacks: isPutOff ? (later) => readStacksOf(known, data, later) : undefined,
     branches: samples.branches,
     registerFindings: note?.registerFindings,
     // Only their sums for the whole run are kept.

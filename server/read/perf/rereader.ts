@@ -28,23 +28,27 @@ interface Reading {
   generated?: GeneratedCode;
 }
 
+export function reopen({ path, modifiedMs }: Pick<Recording, "path" | "modifiedMs">): InputFile {
+  const file = InputFile.tryOpen(path);
+  if (file?.stats.mtimeMs === modifiedMs) return file;
+  file?.close();
+  throw new UserError(`${path} has changed since it was opened. Open it again.`, { kind: "reopen" });
+}
+
 /** Damage ends each pass where it ended the first reading, which reported it. */
 export class Rereader {
   private readonly header: ReturnType<typeof readHeader>;
   private readonly sideband: Sideband;
 
   static async use<T>(reading: Reading, task: Task, work: (reader: Rereader) => Promise<T>): Promise<T> {
-    const { path, modifiedMs } = reading.recording;
-    const file = InputFile.tryOpen(path);
+    const file = reopen(reading.recording);
     try {
-      if (file?.stats.mtimeMs !== modifiedMs)
-        throw new UserError(`${path} has changed since it was opened. Open it again.`, { kind: "reopen" });
       const reader = new Rereader(file, reading, task);
       await reader.scan("Reading mappings", { visit: reader.sideband.visit });
       if (reading.choice?.time) narrowTime(reader.sideband, await reader.span());
       return await work(reader);
     } finally {
-      file?.close();
+      file.close();
     }
   }
 
