@@ -45,6 +45,7 @@ import { checkedName, type Run } from "../measure/runs/run";
 import { RunStore } from "../measure/runs/store";
 import { buildTarget, requireTarget } from "../measure/targets/targets";
 import type { BuildRequest } from "../measure/targets/unit";
+import type { Profile } from "../profile/profile";
 import { spansLine } from "../read/locate/source/functions";
 import { caliperResult, readCaliperLog } from "./caliper/result";
 import { selfTest } from "./selfTest";
@@ -82,6 +83,8 @@ interface RecordOptions extends FetchOptions, Running, Sampling {
   input?: Readable;
   /** The program shares our terminal, and gets this file descriptor as its stdout. */
   terminal?: { stdout: number };
+  /** It can show the recording before that is kept as a run. If it throws, none is kept. */
+  onOpened?: (session: Session) => Promise<void>;
 }
 
 export interface MeasureOptions extends Running, Keeping {
@@ -118,8 +121,12 @@ export class Measurer {
 
   /** The task's signal ends the run early. What was recorded until then is still opened. */
   async record(options: RecordOptions, task: Task): Promise<Session> {
-    const keeping = keepingOf(options);
-    return new Session(await record(await this.hosts.open(options, task), { ...options, ...keeping }, task));
+    let session: Session | undefined;
+    const onOpened = async (profile: Profile): Promise<void> =>
+      options.onOpened?.((session = new Session(profile)));
+    const keeping = { ...keepingOf(options), onOpened };
+    const profile = await record(await this.hosts.open(options, task), { ...options, ...keeping }, task);
+    return session ?? new Session(profile);
   }
 
   /** Opens the newest recording that was made on a host, but not fetched. */

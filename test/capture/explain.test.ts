@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { createColors } from "picocolors";
+import { DEFAULT_VIEW } from "../../server/api/profile";
+import { Session } from "../../server/engine/session";
+import { renderListing } from "../../server/report/listing/text";
 import { newMachine } from "../runs/machine";
 import { lineOf, PROGRAMS } from "../support/files";
 import { CLI, requires, run, sum } from "../support/tools";
 
 const SOURCE = path.join(PROGRAMS, "footprints.c");
-
 describe("explaining a real recording", () => {
   requires("x86-64", "gcc", "clang-19", "perf");
   let machine, recorded;
@@ -33,6 +36,31 @@ describe("explaining a real recording", () => {
     assert.match(
       opening,
       /^\d+% of the run, in \w+ at footprints\.c:\d+\nWhy [^]*\nThen +\d+% of the run, in /m,
+    );
+  });
+
+  it("keeps the run even if the reader of the answer has gone", () => {
+    const { json, options } = newMachine();
+    const script = '"$0" "$1" record --duration 0.3 -- "$2" | true';
+    run("sh", ["-c", script, process.execPath, CLI, path.join(machine.options.cwd, "program")], options);
+    assert.equal(json("runs").runs.length, 1);
+  });
+
+  it("lists each function as it does with all stacks read, where it puts them off", () => {
+    const listingOf = async (name, putsOffStacks) => {
+      const session = await Session.open({
+        path: path.join(machine.options.cwd, "perf.data"),
+        putsOffStacks,
+      });
+      const { id } = session.findFunction(name).function;
+      await session.readStacksFor(id, DEFAULT_VIEW, {});
+      const text = renderListing(await session.listing(id, DEFAULT_VIEW), {}, 100, createColors(false));
+      return { text, hasRead: session.profile.callGraph() !== undefined };
+    };
+    return Promise.all(
+      Object.entries({ chase_large: false, churn: true, main: true }).map(async ([name, hasRead]) =>
+        assert.deepEqual(await listingOf(name, true), { ...(await listingOf(name, false)), hasRead }),
+      ),
     );
   });
 

@@ -1,10 +1,10 @@
 // Runs the command that the arguments name, and turns its failure into a message and an exit status.
 
-import fs from "node:fs";
 import { version } from "../../../package.json";
-import { causeOf, explain } from "../../base/errors";
+import { explain } from "../../base/errors";
 import { restoreRawNames } from "../../base/rawNames";
 import { printable } from "../../base/text";
+import { exitOnBrokenOutput } from "./brokenOutput";
 import { type Command, UsageError } from "./command";
 import { colorsFor } from "./console";
 
@@ -15,8 +15,7 @@ export async function dispatch(byName: Record<string, Command>): Promise<void> {
   restoreRawNames();
   const [name = "", ...args] = process.argv.slice(2);
   const command = Object.hasOwn(byName, name) ? byName[name] : undefined;
-  process.stdout.on("error", exitOnBrokenOutput);
-  if (fs.fstatSync(process.stdout.fd).isFile()) process.stdout._write = writeAllToFile;
+  exitOnBrokenOutput();
   try {
     if (name === "--version") console.log(version);
     else if (name === "help" || HELP_FLAGS.includes(name)) console.log(overviewOf(byName));
@@ -42,23 +41,4 @@ function asksForHelp(args: string[]): boolean {
 function overviewOf(byName: Record<string, Command>): string {
   const rows = Object.entries(byName).map(([name, { summary }]) => `  ${name.padEnd(10)} ${summary}`);
   return `Usage: asmheat COMMAND [options]\n\n${rows.join("\n")}\n\n"asmheat COMMAND --help" lists a command's options.`;
-}
-
-/** Node.js makes one attempt to write to a file, and takes a short count for success. */
-function writeAllToFile(chunk: Buffer, _encoding: unknown, done: () => void): void {
-  try {
-    fs.writeFileSync(process.stdout.fd, chunk);
-  } catch (error) {
-    exitOnBrokenOutput(error as NodeJS.ErrnoException);
-  }
-  done();
-}
-
-/** A reader such as `head` may close the pipe early, and that is no failure. */
-function exitOnBrokenOutput(error: NodeJS.ErrnoException): void {
-  if (error.code !== "EPIPE")
-    console.error(
-      `error: The output is cut short: ${causeOf(error)}. Make room for it, or send it elsewhere.`,
-    );
-  process.exit(error.code === "EPIPE" ? 0 : ExitStatus.noResult);
 }

@@ -8,21 +8,16 @@ import {
   MODES,
   SPE_FILTERS,
 } from "../../api/constants";
-import type { View } from "../../api/profile";
-import { UserError } from "../../base/errors";
 import type { FetchOptions } from "../../engine/measurer";
 import type { Session } from "../../engine/session";
 import { command, flag, option, UsageError, type Values } from "./command";
-import { printProblems, withProgress } from "./console";
 import { HOST_OPTIONS, withMeasurer } from "./host";
-import { printSharing } from "./memory";
 import { EVENT_OPTION, JSON_OPTION, SEARCH_OPTIONS, searchPaths, viewOf } from "./options";
 import { oneOf, seconds, text, trimmed, wholeNumber, withCommas } from "./parsers";
+import { Result } from "./result";
 import { printVerdict } from "./verdict";
-import { ANNOTATE_OPTIONS, excerptChoice, printAnnotation, printTop } from "./view";
+import { ANNOTATE_OPTIONS, excerptChoice } from "./view";
 import { OUR_INPUT, WORKLOAD_OPTIONS, workloadOf } from "./workload";
-
-const SUMMARY_LIMIT = 10;
 
 const RESULT_OPTIONS = {
   output: option("-o, --output <FILE>", "Where to write the recording", text, "perf.data"),
@@ -122,14 +117,14 @@ export const recordCommand = command({
       maxMebibytes: values.maxSize,
       terminal: { stdout: stdout.fd },
     };
+    const result = new Result(view, values, mode === "sharing");
     const { session, workload } = await withMeasurer(async (measurer, task, progress) => {
       const workload = await prepare(measurer, task, progress);
-      return {
-        workload,
-        session: await measurer.record({ ...options, workload, onOutput: progress.relayTo(stdout) }, task),
-      };
+      const onOpened = (opened: Session): Promise<void> => result.printEarly(opened, progress);
+      const onOutput = progress.relayTo(stdout);
+      return { workload, session: await measurer.record({ ...options, workload, onOutput, onOpened }, task) };
     }).finally(() => options.input?.destroy());
-    await printResult(session, view, values, mode === "sharing");
+    await result.finish(session);
     if (values.verdict && "program" in workload)
       await printVerdict(session, { ...values, launch: workload }, stdout);
   },
@@ -143,7 +138,9 @@ export const fetchCommand = command({
     if (operands.length > 0)
       throw new UsageError("Name the host with --host, and the file to write with -o.");
     const [view, options] = [viewOf(values), fetchOptionsOf(values)];
-    await printResult(await withMeasurer((measurer, task) => measurer.fetch(options, task)), view, values);
+    await new Result(view, values).finish(
+      await withMeasurer((measurer, task) => measurer.fetch(options, task)),
+    );
   },
 });
 
@@ -161,26 +158,4 @@ function fetchOptionsOf(values: ResultValues & { target?: string }): FetchOption
     skipsKeeping: noKeep,
     labels: { name, function: values.function, target: values.target },
   };
-}
-
-async function printResult(
-  session: Session,
-  view: View,
-  values: ResultValues,
-  isForSharing = false,
-): Promise<void> {
-  try {
-    if (values.function !== undefined) await printAnnotation(session, values.function, view, values);
-    else if (isForSharing && !values.json && session.info().operations) await printSharing(session);
-    else {
-      const answers = await withProgress((task) => session.answers(view, task));
-      printTop(session, { ...values, limit: SUMMARY_LIMIT }, answers);
-    }
-    const { run } = session.identity();
-    if (run && !values.json) console.error(`Kept as run ${run.id}.`);
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    printProblems(session.problems());
-    throw new UserError(`${error.message} The recording is in ${values.output}.`);
-  }
 }

@@ -26,6 +26,8 @@ import { settleStacks } from "./settleStacks";
 export interface Keeping {
   store?: RunStore;
   labels?: RunLabels;
+  /** It gets the profile as soon as that can be shown, so that keeping it need not hold up the answer. */
+  onOpened?: (profile: Profile) => Promise<void>;
 }
 
 interface Recorded extends SearchPaths, Keeping {
@@ -73,8 +75,10 @@ export async function openRecorded(
   const settled = await settleStacks(profile, { report }, options);
   if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
   if (isAtHand) await fetchDebugFiles();
-  const kept = brought.length > 0 ? brought : await (retrieval?.keep(profile) ?? keepBinaries(profile));
-  profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...kept, ...settled.problems]);
+  const fetched = brought.length > 0 ? brought : ((await retrieval?.keep(profile)) ?? []);
+  profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...fetched, ...settled.problems]);
+  await options.onOpened?.(profile);
+  if (!retrieval) profile.note(await keepBinaries(profile));
   await keep(host, profile, options, { report });
   return profile;
 }

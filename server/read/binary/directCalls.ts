@@ -10,6 +10,7 @@ import { type ElfFile, isCodeSection, isLoadedSection, Machine, type Section, Se
 const Opcode = { call: 0xe8, jump: 0xe9, shortJump: 0xeb, shortBranch: 0x70, conditionMask: 0x0f } as const;
 const DISPLACEMENT_SIZE = 4;
 const POINTER_SIZE = 8;
+const FILTER_MASK = 2 ** 18 - 1;
 /** Code that is linked at a fixed address, and so may hold addresses as they are, starts no lower than this. */
 const LOWEST_FIXED_ADDRESS = 2 ** 21;
 /** It takes about a second to go through this much. */
@@ -42,22 +43,22 @@ export function findDirectCalls(elf: ElfFile, functions: readonly AddressRange[]
 class Uses {
   readonly calls = new Map<number, DirectCalls>();
   private readonly ends: Map<number, number>;
-  private readonly lowest: number;
-  private readonly highest: number;
+  /** By the low bits of an address: whether a function may start there. Nearly every byte asks, and a `Map` is slow. */
+  private readonly mayStart = new Uint8Array(FILTER_MASK + 1);
 
   constructor(functions: readonly AddressRange[]) {
     this.ends = new Map(functions.map(({ start, end }) => [start, end]));
-    this.lowest = functions.reduce((least, { start }) => Math.min(least, start), Infinity);
-    this.highest = functions.reduce((most, { start }) => Math.max(most, start), 0);
+    for (const { start } of functions) this.mayStart[start & FILTER_MASK] = 1;
   }
 
   readCode(view: DataView, { start }: Section): void {
-    for (let at = 1; at < view.byteLength; at++) {
+    const { byteLength } = view;
+    for (let at = 1; at < byteLength; at++) {
       const opcode = view.getUint8(at - 1);
       const next = start + at + 1;
       if (opcode === Opcode.shortJump || (opcode & ~Opcode.conditionMask) === Opcode.shortBranch)
         this.add(next + view.getInt8(at), next, false);
-      if (at + DISPLACEMENT_SIZE > view.byteLength) continue;
+      if (at + DISPLACEMENT_SIZE > byteLength) continue;
       const word = view.getInt32(at, true);
       const after = start + at + DISPLACEMENT_SIZE;
       // A word of zero, as ends many an instruction, would refer to whatever follows it.
@@ -69,13 +70,13 @@ class Uses {
 
   /** Pointers, relocations and exported symbols. */
   readData(view: DataView): void {
-    for (let at = 0; at + POINTER_SIZE <= view.byteLength; at += POINTER_SIZE)
+    for (let at = 0, end = view.byteLength; at + POINTER_SIZE <= end; at += POINTER_SIZE)
       if (view.getUint32(at + DISPLACEMENT_SIZE, true) === 0) this.add(view.getUint32(at, true), NaN, false);
   }
 
   /** `after` is the end of the instruction that refers to `target`. */
   private add(target: number, after: number, isCall: boolean): void {
-    const end = target >= this.lowest && target <= this.highest ? this.ends.get(target) : undefined;
+    const end = this.mayStart[target & FILTER_MASK] ? this.ends.get(target) : undefined;
     if (end === undefined || (isCall && after > target && after <= end)) return;
     const calls = getOrCreate(this.calls, target, (): DirectCalls => ({ returns: [], hasOtherUse: false }));
     if (isCall) calls.returns.push(after as ElfAddress);
