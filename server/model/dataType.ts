@@ -95,6 +95,7 @@ export interface ProgramData extends FunctionData {
   /** Whether a system header or a standard library declares it. */
   isInLibrary(variable: Variable): boolean;
   symbolAt(address: number): { name: string; address: number } | undefined;
+  isReadOnly(address: number): boolean;
   /** The global whose address the loader puts in a slot of the offset table. */
   globalInSlot(slot: number): Variable | undefined;
 }

@@ -1,6 +1,6 @@
 // Gathers what naming a function's accesses needs from its binary.
 
-import type { ElfAddress } from "../base/address";
+import { contains, type ElfAddress } from "../base/address";
 import { getOrCreate, memoized } from "../base/collections";
 import type { ProgramData, Variable } from "../model/dataType";
 import { Binary } from "../read/binary/binary";
@@ -13,6 +13,7 @@ export function programDataOf({ binary, architecture, instructions }: Annotation
   const data = binary.debugInfo?.dataOf(instructions[0].address);
   if (!data) return undefined;
   const isLibraryFile = memoized((file) => ownFrames([{ file, line: 1, symbol: "" }]).length === 0);
+  const constants = binary.code.sections.filter(({ name }) => name.startsWith(".rodata"));
   const slots = new Map<number, Variable | undefined>();
   const findInSlot = (slot: number): Variable | undefined => {
     const target = binary.slotTarget(slot as ElfAddress);
@@ -24,6 +25,7 @@ export function programDataOf({ binary, architecture, instructions }: Annotation
     ...data,
     isInLibrary: ({ file }) => file !== undefined && isLibraryFile(file),
     symbolAt: (address) => binary.variableAt(address as ElfAddress),
+    isReadOnly: (address) => constants.some((section) => contains(section, address as ElfAddress)),
     globalInSlot: (slot) => getOrCreate(slots, slot, findInSlot),
   };
 }

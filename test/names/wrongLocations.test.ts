@@ -30,7 +30,12 @@ function namesIn(lines: string[], pointers: [string, number, number, number, boo
     isInScope: true,
   }));
   const code = new Code({ architecture: "x86-64", instructions, convention: "c", sideEntries: [] } as never);
-  const names = new AccessNames(code, { entry: 0, bindings, isInLibrary: () => false } as never);
+  const names = new AccessNames(code, {
+    entry: 0,
+    bindings,
+    isInLibrary: () => false,
+    isReadOnly: () => false,
+  } as never);
   return code.ops.flatMap((op) => names.nameOf(op)?.expression ?? []);
 }
 

@@ -63,7 +63,8 @@ export class Joins {
   private common(first: Place, second: Place): Value | undefined {
     const [a, b] = [withinElement(first), withinElement(second)];
     const [outer, other] = [first.root.type, second.root.type];
-    if (a !== undefined && a === b && outer.equals(other) && outer.kind !== "array")
+    const isAtStart = [first, second].every(({ offset, terms }) => offset === 0 && terms.length === 0);
+    if (a !== undefined && a === b && outer.equals(other) && (outer.kind !== "array" || isAtStart))
       return this.pointerInto(first.root, outer, a);
     const typesOf = (place: Place, offset: number | undefined): DataType[] =>
       offset === undefined ? this.places.typesStartingAt(place) : typesAt(place.root.type, offset);

@@ -30,6 +30,7 @@ export class Loads {
   /** Loads of one place give one value, so that loops settle and paths that both load it agree. */
   private readonly loaded = new Map<TypedRoot, Map<number, Loaded[]>>();
   private readonly results = new Map<Op, Value>();
+  private readonly resultBytes = new Map<number, number | undefined>();
   private readonly indirectResults = new Map<DataType, Value>();
 
   constructor(
@@ -58,6 +59,15 @@ export class Loads {
       const callee = this.data.calleeOf(address + size, target);
       return (callee && pointerFrom(whole(callee.type), { kind: "call", callee: callee.name })) ?? UNKNOWN;
     });
+  }
+
+  /** Undefined where debug info does not describe the callee. */
+  resultBytesOf({ instruction: { address, size, target } }: Op): number | undefined {
+    return getOrCreate(
+      this.resultBytes,
+      address,
+      () => this.data.calleeOf(address + size, target)?.type.size,
+    );
   }
 
   resultThrough({ root }: Value): Value {

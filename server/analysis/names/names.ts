@@ -9,6 +9,7 @@ import type { Code, Op } from "../code";
 import { narrowedToMask } from "./bitFields";
 import { Dataflow } from "./dataflow";
 import { pointeeOf } from "./libraries";
+import { nameOfLiteral } from "./literals";
 import type { Part } from "./parts";
 import type { Target } from "./places";
 import { ELLIPSIS, Spelling, type Start } from "./spelling";
@@ -71,7 +72,9 @@ export class AccessNames {
     const reading = access && this.flow().readingOf(op);
     if (!reading) return undefined;
     const target = this.targetOf(op);
-    const name = target ? this.spell(op, target, reading, access) : this.nameOfSlot(reading, access);
+    const name = target
+      ? this.spell(op, target, reading, access)
+      : (this.nameOfSlot(reading, access) ?? nameOfLiteral(op, access, reading.address, this.data));
     return name && { expression: printable(name.expression), type: printable(name.type) };
   }
 

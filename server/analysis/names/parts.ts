@@ -228,7 +228,11 @@ class Descent {
     const inner = only && this.intoMember(type, only, extent, steps);
     if (inner) return inner;
     const last = steps.at(-1);
-    if (last?.kind !== "member" || last.member.name) return itself(type, extent, steps);
+    // An index stays within the union if one of its members has an array there.
+    const holdsIndex =
+      extent.terms.length > 0 && members.some((member) => this.intoMember(type, member, extent, steps));
+    if (last?.kind !== "member" || last.member.name)
+      return itself(type, holdsIndex ? { ...extent, terms: [] } : extent, steps);
     const names = members.map(({ name }) => name);
     return names.length > 0 && names.every(Boolean)
       ? itself(type, extent, [...steps, { kind: "either", names }])

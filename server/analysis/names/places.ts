@@ -127,7 +127,7 @@ export class Places {
     const isOutside = offset < 0 || offset + bytes > type.size;
     if (isOutside && !this.mayHaveNeighbours(root, terms)) return undefined;
     const parts = partsOfElements(type, extent);
-    return parts && !this.isCast(root, parts[0], bytes) ? parts : undefined;
+    return parts && !this.isCast(root, parts[0], bytes, terms) ? parts : undefined;
   }
 
   /** Past the end of a struct there is more often the rest of a larger one, which it was cast from. */
@@ -136,10 +136,22 @@ export class Places {
     return terms.some(({ stride }) => stride % type.size === 0) || this.isWalked(type);
   }
 
-  /** C reads words through pointers to bytes, and bytes through pointers to words, only after a cast. */
-  private isCast({ type, form }: TypedRoot, { count, isPartial }: Part, bytes: number): boolean {
+  /**
+   * C reads words through pointers to bytes, and bytes through pointers to words, only after a cast. A word of a buffer of
+   * unsigned bytes is still those bytes, as in a compressor, unless an index steps by such words.
+   */
+  private isCast(
+    { type, form }: TypedRoot,
+    { count, isPartial }: Part,
+    bytes: number,
+    terms: Place["terms"],
+  ): boolean {
     if (this.code.language !== "c" || isAggregate(type) || form !== "pointer") return false;
-    return (isPartial && type.kind === "pointer") || (count > 1 && type.size === 1 && bytes < VECTOR_BYTES);
+    const isStorage = type.name === "char" || terms.some(({ stride }) => stride % bytes === 0);
+    return (
+      (isPartial && type.kind === "pointer") ||
+      (count > 1 && type.size === 1 && bytes < VECTOR_BYTES && isStorage)
+    );
   }
 
   private inImage({ offset, terms }: Value): Place | undefined {

@@ -11,6 +11,7 @@ import {
 } from "../../isa/effects";
 import { isGeneral } from "../../isa/registers";
 import type { Op } from "../code";
+import { keptAcross, returnsItsArgument, writeBarrierResultOf } from "./calls";
 import type { Joins } from "./joins";
 import type { Loads } from "./loads";
 import type { Moment, Places } from "./places";
@@ -118,12 +119,14 @@ export class Transfer {
 
   private call(op: Op, effects: Effects, state: State, reading: Reading | undefined): void {
     const { convention } = op.code;
+    const barrierResult = op.transfer === "call" ? writeBarrierResultOf(op) : undefined;
+    if (barrierResult) return state.set(barrierResult, UNKNOWN);
     const result = op.transfer === "call" ? this.resultOfCall(op, effects, state, reading) : UNKNOWN;
     for (const register of convention.arguments) {
       const argument = state.get(register);
       if (isSlot(argument)) state.forgetSlots(argument.offset, ESCAPED_BYTES);
     }
-    state.forgetRegisters(convention.preserved);
+    state.forgetRegisters(keptAcross(op, this.loads.resultBytesOf(op)));
     state.set(convention.results[0], result);
   }
 
@@ -133,6 +136,7 @@ export class Transfer {
     state: State,
     reading: Reading | undefined,
   ): Value {
+    if (returnsItsArgument(op)) return state.get(op.code.convention.arguments[0]);
     const direct = this.loads.resultOf(op);
     if (direct !== UNKNOWN || op.instruction.target !== undefined) return direct;
     const isThroughMemory = operand?.kind === "memory" && reading;

@@ -121,7 +121,7 @@ export function calledName(routine: ProfiledFunction): string {
   if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
   const name = routine.title.replace(/@.*$/, "");
   return LIBC_MODULE.test(routine.module.name)
-    ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_)?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
+    ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
     : name;
 }
 

@@ -1,0 +1,37 @@
+// What compilers know of some callees beyond the calling convention, and so rely on after a call.
+
+import type { Register } from "../../isa/effects";
+import type { Op } from "../code";
+import { POINTER_BYTES } from "./values";
+
+const WRITE_BARRIER = /^runtime\.gcWriteBarrier\d$/;
+const WRITE_BARRIER_RESULT = { "x86-64": "r11", aarch64: "x25" };
+const RETURNS_ARGUMENT = /^(mem(set|cpy|move)|str(n?cpy|n?cat))(@|$)/;
+const SCRATCH = {
+  "x86-64": ["rcx", "rsi", "rdi", "r8", "r9", "r10", "r11"],
+  aarch64: Array.from({ length: 14 }, (_, index) => `x${index + 2}`),
+};
+
+/** Go's write barrier changes no other register that compiled code uses. Undefined for any other callee. */
+export function writeBarrierResultOf({ instruction, code }: Op): Register | undefined {
+  return WRITE_BARRIER.test(instruction.destination?.name ?? "")
+    ? WRITE_BARRIER_RESULT[code.architecture]
+    : undefined;
+}
+
+export function returnsItsArgument({ instruction }: Op): boolean {
+  return RETURNS_ARGUMENT.test(instruction.destination?.name ?? "");
+}
+
+/**
+ * gcc keeps values in the scratch registers that it sees a callee leave alone. Any other scratch register is written
+ * before it is used again, so it does no harm to keep them all. A callee in a library gets no such trust.
+ */
+export function keptAcross({ instruction, code }: Op, resultBytes = Infinity): Register[] {
+  const { convention, architecture, language } = code;
+  const isSeen =
+    language === "c" && instruction.target !== undefined && !instruction.destination?.name.endsWith("@plt");
+  if (!isSeen) return convention.preserved;
+  const unused = resultBytes <= POINTER_BYTES ? convention.wideResults : [];
+  return [...convention.preserved, ...SCRATCH[architecture], ...unused];
+}
