@@ -10,14 +10,14 @@ const LOAD_LINE = "unsigned cell =";
 describe("reading at a glance, in VS Code", () => {
   requires("x86-64", "perf", "gcc", ...EDITOR_TOOLS);
 
-  /** The rows in view, other than those that end in quoted source or a name, that run past the listing's right edge. */
+  /** The rows in view, other than those that end in quoted source, that run past the listing's right edge. */
   const cutRows = () =>
     workbench.listing.root.evaluate((editor) => {
       const edge = editor.querySelector(".decorationsOverviewRuler").getBoundingClientRect().left;
       return [...editor.querySelectorAll(".lines-content .view-line > span")]
         .filter((row) => row.getBoundingClientRect().right > edge)
         .map((row) => row.textContent.replaceAll("\u00a0", " "))
-        .filter((text) => !/; grid(\.c:\d+ {2}|\[)/.test(text));
+        .filter((text) => !/; grid\.c:\d+ {2}/.test(text));
     });
 
   scenario("a user reads a profile in a small window, and tries the Arm sample", () => {
@@ -64,11 +64,19 @@ describe("reading at a glance, in VS Code", () => {
       await workbench.clearNotifications();
       await eventually(async () => {
         assert.match(await workbench.listing.textInView(), /┃ Why [^]*┃ Fix /);
-        assert.deepEqual(await cutRows(), []);
+        // With the side bar, the listing has less than half of the window, and may lose the end of a name.
+        assert.deepEqual(
+          (await cutRows()).filter((row) => !row.includes("; grid[")),
+          [],
+        );
       });
       await workbench.screenshot("glance-narrow-light");
       await workbench.useTheme("dark");
       await workbench.screenshot("glance-narrow-dark");
+      await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
+      await eventually(async () => assert.deepEqual(await cutRows(), []));
+      await workbench.screenshot("glance-half-dark");
+      await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
     });
 
     step("offers about a dozen commands in the palette", async () => {

@@ -79,7 +79,7 @@ describe("opening a recording, in VS Code", () => {
       await eventually(async () => {
         const painted = (await workbench.listing.lines()).filter(({ icon }) => icon);
         assert.deepEqual(
-          painted.map(({ text }) => /mov +dword ptr \[/.test(text)),
+          painted.map(({ text }) => /mov +\[.*; grid\[/.test(text)),
           [true],
         );
         assert.equal((await workbench.source.line("seed = mix(seed)")).gutter, undefined);

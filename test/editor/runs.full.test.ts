@@ -32,7 +32,7 @@ describe("kept runs, in VS Code", () => {
       await eventually(async () =>
         assert.equal((await workbench.source.line("total += values[i]")).gutter, "70.0%"),
       );
-      await workbench.listing.line("qword ptr [rax]");
+      await workbench.listing.line("rdx, [rax]");
       await workbench.page.getByText("Each recording is kept here").waitFor();
       await workbench.screenshot("runs-empty");
       await workbench.runCommand("View: Close All Editors");

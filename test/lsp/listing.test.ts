@@ -27,9 +27,13 @@ const AARCH64 = `.arch armv8.1-a; mov w2, #3; cbz x1, 1f; mov x2, #4
 /** A program of one function, with a synthetic recording of 10 samples on each instruction that `hot` matches. */
 function recorded(compiler: string, body: string, hot: RegExp) {
   const source = `.globl _start\n.type _start, @function\n_start:\n${body}\n.size _start, .-_start\n`;
+  return recordedFrom("a.s", source, compiler, hot);
+}
+
+function recordedFrom(name: string, source: string, compiler: string, hot: RegExp) {
   const folder = prebuilt(
-    { "a.s": source },
-    `${compiler} -nostdlib -shared -Wl,--build-id=0x${BUILD_ID} a.s -o a`,
+    { [name]: source },
+    `${compiler} -nostdlib -shared -Wl,--build-id=0x${BUILD_ID} ${name} -o a`,
   );
   const binary = path.join(folder, "a");
   const samples = asmheatJson("analyze", [binary, "-f", "_start"])
@@ -58,7 +62,7 @@ describe("the structure of a listing, on synthetic recordings", () => {
     const line = rows.findIndex((_, line) => plain(line) === marked.replace("|", ""));
     const [before, after] = marked.split("|");
     const character = before
-      ? rows[line].length - after.length
+      ? rows[line].length - after.replace(" ; ", "  ; ").length
       : rows[line].lastIndexOf(`${after.split(" ")[0]} `);
     return { position: { line, character } };
   }
@@ -96,6 +100,20 @@ describe("the structure of a listing, on synthetic recordings", () => {
       (await lit("jb |.L2")).map((text) => text.split(" in ")[0]),
       ["writes .L2", "reads .L2"],
     );
+  });
+
+  it("finds the registers of an operand whose name has taken the place of its size", async () => {
+    await open(
+      recordedFrom("a.c", "void _start(int **rows, long i) { rows[0][i] = i; }", "gcc -O1 -g", /^mov /),
+    );
+    assert.deepEqual(await lit("mov [|rax + rsi*4], esi ; (*rows)[i]"), [
+      "writes rax in mov",
+      "reads rax in mov",
+    ]);
+    assert.deepEqual(await lit("mov [rax + |rsi*4], esi ; (*rows)[i]"), [
+      "reads rsi in mov",
+      "reads esi in mov",
+    ]);
   });
 
   it("does the same in AT&T syntax, with the same estimates", async () => {

@@ -2,8 +2,8 @@
 // On a mnemonic: the same for the flags. On a label or a jump's target: the label, and all jumps to it.
 
 import { type DocumentHighlight, DocumentHighlightKind, type Position, Range } from "vscode-languageserver";
-import type { ValueUse } from "../../api/listing";
-import { codeText, operandsColumn } from "../../report/listing/codeText";
+import type { DisassembledInstruction, ValueUse } from "../../api/listing";
+import { briefCodeText, briefColumnOf } from "../../report/listing/codeText";
 import type { ListingView } from "./listingView";
 
 const { Read, Write, Text } = DocumentHighlightKind;
@@ -19,19 +19,25 @@ export async function highlightsAt(
   const { instructions, jumps } = view.listing.code;
   const instruction = instructions[row.index];
   const column = character - row.codeColumn;
-  const inOperands = column > instruction.mnemonic.length ? column - operandsColumn(instruction) : undefined;
+  const inOperands = column > instruction.mnemonic.length ? operandsColumnAt(instruction, column) : undefined;
   const uses = await view.shown.session.valueUses(view.id, row.index, inOperands, view.shown.view);
   if (uses) return merged(uses.map((use) => highlightOf(view, use)));
   const jump = jumps.find(({ from }) => from === row.index);
   return jump ? labelHighlights(view, jump.to) : [];
 }
 
+/** The reverse of `briefColumnOf`. It is negative before the operands, and past their end after them. */
+function operandsColumnAt(instruction: DisassembledInstruction, column: number): number {
+  let found = column - briefColumnOf(instruction, 0);
+  while (briefColumnOf(instruction, found + 1) <= column) found++;
+  return found;
+}
+
 /** The mnemonic stands for a register that the text does not name. */
 function highlightOf(view: ListingView, { index, role, columns }: ValueUse): DocumentHighlight {
   const instruction = view.listing.code.instructions[index];
-  const offset = operandsColumn(instruction);
   const [start, end] = columns
-    ? [offset + columns.start, offset + columns.end]
+    ? [briefColumnOf(instruction, columns.start), briefColumnOf(instruction, columns.end)]
     : [0, instruction.mnemonic.length];
   return { range: view.document().rangeIn(index, start, end), kind: KINDS[role] };
 }
@@ -48,7 +54,7 @@ function labelHighlights(view: ListingView, index: number): DocumentHighlight[] 
     ...jumps
       .filter(({ to }) => to === index)
       .map(({ from }) => {
-        const text = codeText(instructions[from]);
+        const text = briefCodeText(instructions[from]);
         return { range: document.rangeIn(from, text.lastIndexOf(" ") + 1, text.length), kind: Read };
       }),
   ];

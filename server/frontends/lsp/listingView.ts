@@ -7,7 +7,7 @@ import type { Listing } from "../../api/requests/protocol";
 import type { SourceLine } from "../../api/source";
 import type { ElfAddress } from "../../base/address";
 import { lazy } from "../../base/collections";
-import { codeText } from "../../report/listing/codeText";
+import { briefCodeText } from "../../report/listing/codeText";
 import type { ListingDocument } from "./listingDocument";
 import type { ProfileView } from "./profileView";
 
@@ -35,7 +35,7 @@ export class ListingView {
 
   /** An instruction's code, in its row. */
   locationOf({ index }: InstructionRef): Location {
-    const { length } = codeText(this.listing.code.instructions[index]);
+    const { length } = briefCodeText(this.listing.code.instructions[index]);
     return Location.create(this.uri, this.document().rangeIn(index, 0, length));
   }
 

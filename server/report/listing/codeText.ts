@@ -5,6 +5,7 @@ import { printable, truncate } from "../../base/text";
 
 const MNEMONIC_WIDTH = 7;
 const MAX_ACCESS_LENGTH = 48;
+const OPERAND_SIZE = /\w+ ptr /;
 const REMARKS = {
   compiled: "",
   differs: "(file changed since the build)",
@@ -22,9 +23,20 @@ export function codeText({ mnemonic, operands, destination, access }: Disassembl
   return rest ? `${mnemonic.padEnd(MNEMONIC_WIDTH)} ${rest}` : mnemonic;
 }
 
-/** Where the operands start in `codeText`. */
-export function operandsColumn({ mnemonic }: DisassembledInstruction): number {
-  return Math.max(mnemonic.length, MNEMONIC_WIDTH) + 1;
+/** For an editor's pane, which is narrow. An operand that has a name needs no `dword ptr` too. */
+export function briefCodeText(instruction: DisassembledInstruction): string {
+  const { access, operands } = instruction;
+  return codeText(access ? { ...instruction, operands: operands.replace(OPERAND_SIZE, "") } : instruction);
+}
+
+/** Where a column of the operands is in `briefCodeText`. */
+export function briefColumnOf(
+  { mnemonic, operands, access }: DisassembledInstruction,
+  column: number,
+): number {
+  const size = access ? OPERAND_SIZE.exec(operands) : null;
+  const dropped = size ? Math.min(size[0].length, Math.max(0, column - size.index)) : 0;
+  return Math.max(mnemonic.length, MNEMONIC_WIDTH) + 1 + column - dropped;
 }
 
 /** The line's text, or the reason why it cannot be quoted. Empty where the file was not found. */

@@ -6,7 +6,7 @@ import { hexDigits } from "../../base/address";
 import { getOrCreate, groupBy, lazy } from "../../base/collections";
 import { printable, wrap } from "../../base/text";
 import { type Gutter, guttersOf, plainGutter } from "./arrows";
-import { codeText } from "./codeText";
+import { briefCodeText, codeText } from "./codeText";
 import { loopHeadline, loopLines } from "./loops";
 import type { InstructionRow, ListingRow } from "./rows";
 import { type SourceNote, sourceNotes } from "./sourceRows";
@@ -69,7 +69,7 @@ export class Layout {
 
   private rowMaker({ margin, hasArrows }: Framing): (index: number) => BlankRows {
     const { instructions } = this.code;
-    const join = this.isReport ? joined : flat;
+    const [join, textOf] = this.isReport ? [joined, codeText] : [flat, briefCodeText];
     const addressWidth = hexDigits(instructions.at(-1)?.address ?? 0).length;
     const noGutter = plainGutter(margin && " ");
     const rowsAbove = (index: number, label: string | undefined, gutter: Gutter): ListingRow[] => {
@@ -91,7 +91,7 @@ export class Layout {
       const { heading, remark } = this.sources.get(index) ?? {};
       const hasAbove = label !== undefined || heading !== undefined || this.loops.has(index);
       const lead = `${margin}${gutter.own}${hexDigits(address).padStart(addressWidth)}  `;
-      const text = join(lead, codeText(instruction) + (remark ? `  ; ${remark}` : ""));
+      const text = join(lead, textOf(instruction) + (remark ? `  ; ${remark}` : ""));
       return {
         above: hasAbove ? rowsAbove(index, label, gutter) : NO_ROWS,
         own: { kind: "instruction", index, period: 0, heat: 0, codeColumn: lead.length, text },
