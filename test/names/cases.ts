@@ -49,6 +49,10 @@ const CASES: Record<string, Record<string, Case>> = {
     word: { all: ["data[3]: uint8_t[4]"] },
     literal: { all: ["v->x: float", "0.123456789: double"] },
     afterCall: { all: ["@mass: int"] },
+    afterPushes: {
+      all: ["body.mass: int"],
+      may: ["pair->first: long", "pair->second: long", "pair->{first, second}: long", "sum: long"],
+    },
     downcast: { gaps: true },
     header: { gaps: true },
     inTail: { gaps: true },

@@ -67,6 +67,7 @@ export class Transfer {
     const access = effects.accesses.at(0);
     const reading = (this.readings[op.index] = access && this.read(op, access, state));
     if (op.callsOut) return this.call(op, effects, state, reading);
+    if (effects.opcode === "push" && reading && access.loads) return this.pushFromMemory(op, state, reading);
     const results = effects.writes.some(isGeneral) ? this.resultsOf(op, effects, state, reading) : [];
     if (access?.stores && reading?.address.root === FRAME) this.store(effects, access, state, reading);
     const step = access?.step;
@@ -115,6 +116,17 @@ export class Transfer {
       if (index === 0) reading.held = value;
       state.setSlot(address.offset + index * size, size, value);
     });
+  }
+
+  /** Its operand is what it loads, and its store is to the stack. That passes an argument. */
+  private pushFromMemory({ code: { set } }: Op, state: State, reading: Reading): void {
+    const value = this.load(reading, state, 0, POINTER_BYTES);
+    const top = add(state.get(set.stackPointer), constant(-POINTER_BYTES));
+    state.set(set.stackPointer, top);
+    state.isPushing = true;
+    if (!isSlot(top)) return;
+    state.forgetSlots(top.offset, POINTER_BYTES);
+    state.setSlot(top.offset, POINTER_BYTES, value);
   }
 
   private call(op: Op, effects: Effects, state: State, reading: Reading | undefined): void {
