@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { purposeOf } from "../../server/engine/explain/routines";
+import { calledName, isLibrary, purposeOf } from "../../server/engine/explain/routines";
 
 const purposesOf = (...labels) => labels.map((label) => purposeOf([{ label, module: { name: "program" } }]));
 
@@ -16,6 +16,14 @@ describe("the purpose of a routine", () => {
       ),
       ["systemCall", "copy", "length", "allocation", "allocation", "format"],
     );
+  });
+
+  it("is told by its name alone in a static binary", () => {
+    const labels = ["__ieee754_pow_fma", "__strncpy_evex", "__solver_MOD_step"];
+    const routines = labels.map((label) => ({ label, title: label, sites: [], module: { name: "program" } }));
+    assert.deepEqual(purposesOf(...labels), ["maths", "copy", "other"]);
+    assert.deepEqual(routines.map(calledName), ["pow", "strncpy", "__solver_MOD_step"]);
+    assert.deepEqual(routines.map(isLibrary), [true, true, false]);
   });
 
   it("is that of a regular expression, whatever that allocates", () => {

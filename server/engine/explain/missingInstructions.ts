@@ -11,7 +11,7 @@ import { type HotFunction, opAt } from "./hotFunctions";
 /** Without the call, a loop of arithmetic is often vectorised too. */
 const ARITHMETIC_SAVING: Range = { low: 0.78, high: 0.94 };
 const STAND_INS: { routine: RegExp; instruction: MissingInstruction; saving: Range }[] = [
-  { routine: /^__popcount[sd]i2$/, instruction: "bitCount", saving: { low: 0.55, high: 0.85 } },
+  { routine: /^popcount[sd]i2$/, instruction: "bitCount", saving: { low: 0.55, high: 0.85 } },
   { routine: /^(floor|ceil|trunc|rint|nearbyint)f?$/, instruction: "rounding", saving: ARITHMETIC_SAVING },
   { routine: /^fmaf?$/, instruction: "fusedMultiplyAdd", saving: ARITHMETIC_SAVING },
 ];

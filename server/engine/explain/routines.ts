@@ -55,7 +55,7 @@ const PURPOSES: [Purpose, RegExp][] = [
       /^(ObjectMonitor|ObjectSynchronizer)::|^java\.util\.concurrent\.locks\.|^System\.Threading\.(Monitor|Lock|SpinLock)\./,
     ),
   ],
-  ["maths", /^__popcount[sd]i2$/],
+  ["maths", anyOf(/^__popcount[sd]i2$/, /^__(ieee754_|(pow|exp|log|a?sin|a?cos|a?tan)2?f?(_|$))/)],
   [
     "systemCall",
     anyOf(
@@ -95,7 +95,7 @@ const PURPOSES: [Purpose, RegExp][] = [
   [
     "copy",
     anyOf(
-      inLibc("mem(cpy|move|set)|strcpy"),
+      inLibc("mem(cpy|move|set)|st[rp]n?cpy"),
       /^runtime\.(memmove|memclr|duff|typed\w*(copy|move))/,
       /^stub \w*arraycopy|^System\.(Buffer|SpanHelpers)\._?Memmove/,
     ),
@@ -104,6 +104,8 @@ const PURPOSES: [Purpose, RegExp][] = [
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
 const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
 const LIBC_MODULE = /^lib[cm][.-]/;
+/** Only the C library may use such names, which tells it in a static binary. gfortran's procedures start alike. */
+const RESERVED_NAME = /^(__(?!\w+_MOD_)[a-z]|_IO_|_int_|_dl_)/;
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
 const LEAST_OWN_SHARE = 0.1;
@@ -120,8 +122,11 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
 export function calledName(routine: ProfiledFunction): string {
   if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
   const name = routine.title.replace(/@.*$/, "");
-  return LIBC_MODULE.test(routine.module.name)
-    ? name.replace(/^(__GI_)?_*(libc_|IO_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g, "")
+  return LIBC_MODULE.test(routine.module.name) || RESERVED_NAME.test(name)
+    ? name.replace(
+        /^(__GI_)?_*(libc_|IO_|ieee754_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g,
+        "",
+      )
     : name;
 }
 
@@ -168,7 +173,8 @@ export function isLibraryCall(frame: StackFrame): boolean {
 /** For code with no source lines, only its name tells. */
 function isKnownRoutine(subject: ProfiledFunction): boolean {
   const language = subject.routine?.managed?.language;
-  return language ? MANAGED_LIBRARY[language].test(subject.label) : purposeOf([subject]) !== "other";
+  if (language) return MANAGED_LIBRARY[language].test(subject.label);
+  return RESERVED_NAME.test(subject.label) || purposeOf([subject]) !== "other";
 }
 
 function framesOf({ host, address }: StackFrame): Frame[] {
