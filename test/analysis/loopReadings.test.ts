@@ -17,9 +17,10 @@ const assertNear = (value: number, expected: number, part: number) =>
 /** What synthetic samples on one line show of the innermost loop there. Each state is one sample's registers. */
 function reading(listing: string, line: number, states: Record<string, number>[], slide = 0) {
   const op = analysisOfListing("neoverse-v1", listing.replaceAll(";", "\n")).code.ops[line];
-  const samples = states.map((state) => [
-    { op, machine: new Machine({ registers: (name) => state[name] }, slide) },
-  ]);
+  const samples = states.map((state, index) => ({
+    time: state.time ?? 1000 * index,
+    activations: [{ op, machine: new Machine({ registers: (name) => state[name] }, slide) }],
+  }));
   return readLoops([samples], new Returns()).find(({ loop }) => loop === op.block.loop);
 }
 
@@ -115,5 +116,29 @@ describe("the time of an iteration, from synthetic registers", () => {
     assert.equal(reading(alone, 1, states).samplesPerIteration, undefined);
     const long = states.map((_, sample) => ({ x0: 777 * sample, x1: 1e9 }));
     assertNear(1 / reading(alone, 1, long).samplesPerIteration, 777, 1e-9);
+  });
+
+  it("comes from one that does, if it moves in proportion to the time between them, and is never a wrong one", () => {
+    const alone = "mov x0, #0; nop; add x0, x0, #1; cmp x0, x1; b.ne #4; ret";
+    // Samples come from two timers, as the copies of the stack do.
+    const times = [2003, 14_083].flatMap((period) =>
+      Array.from({ length: 1e6 / period }, (_, tick) => tick * period + period),
+    );
+    const perSample = (trips: number, rate: number) => {
+      const taken = times
+        .toSorted((a, b) => a - b)
+        .map((time) => ({ time, x0: Math.round(rate * time) % trips, x1: trips }));
+      return (1 / reading(alone, 1, taken).samplesPerIteration / rate / 1e6) * times.length;
+    };
+    assertNear(perSample(1e6, 200), 1, 0.02);
+    const property = fc.property(
+      fc.integer({ min: 100, max: 1e6 }),
+      fc.integer({ min: 100, max: 3000 }),
+      (trips, rate) => {
+        const ratio = perSample(trips, rate);
+        if (!Number.isNaN(ratio)) assertNear(ratio, 1, 0.1);
+      },
+    );
+    fc.assert(property, runs(25));
   });
 });

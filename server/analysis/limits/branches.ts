@@ -5,6 +5,7 @@ import { sumBy } from "../../base/collections";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
+import type { Measurements } from "../measurements";
 import { canShow, missEvidence } from "../missEvidence";
 import { dependsOnData } from "../values/conditions";
 import { isStream } from "../addressPatterns";
@@ -56,14 +57,14 @@ export function stallOfBranches(region: Region): Verdict | undefined {
   if (!isStalled(region) || canShow(measured, "branchMiss")) return undefined;
   const isNear = (op: Op): boolean =>
     !op.loads || (measured.fitsIn(op, "first") ?? isFixed(op)) || isStream(op.code.patterns.of(op));
-  const branches = forksIn(region);
+  const branches = region.forks();
   return branches.length > 0 && ops.every(isNear) ? branchVerdict(region, branches, "unsure") : undefined;
 }
 
 /** In code that forks at every step, no one branch stands out. The time gathers where each of them leads. */
 export function manyBranches(region: Region): Verdict | undefined {
   const { hot, measured } = region;
-  const forks = forksIn(region);
+  const forks = region.forks();
   if (forks.length < 2 || canShow(measured, "branchMiss") || hasNoStall(region)) return undefined;
   const missing = hot.filter((op) => mayMiss(op, region));
   const isTelling =
@@ -79,7 +80,7 @@ export function manyBranches(region: Region): Verdict | undefined {
 export function hasRefills(region: Region): boolean {
   const { ops, measured } = region;
   const starts = new Set(
-    forksIn(region).flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, REFILL_LENGTH))),
+    region.forks().flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, REFILL_LENGTH))),
   );
   const refills = ops.filter((op) => starts.has(op));
   const part = measured.sampledShareOf(refills) / region.share;
@@ -88,8 +89,7 @@ export function hasRefills(region: Region): boolean {
   );
 }
 
-/** The branches that depend on data, and were seen to go each way. */
-function forksIn({ ops, measured }: Region): Op[] {
+export function forksAmong(ops: Op[], measured: Measurements): Op[] {
   return ops.filter(
     (op) => hasChoice(op) && op.next.every((to) => measured.samplesOn(to.block.ops) > 0) && dependsOnData(op),
   );

@@ -5,6 +5,7 @@ import { leadsToCall } from "../boundsChecks";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { neverReturns } from "../flow/noReturn";
+import { canShow } from "../missEvidence";
 import { CHAIN_MARGIN } from "./chains";
 import { isNearEstimate } from "./pace";
 import { costliest, type Region, type Verdict } from "./region";
@@ -24,7 +25,9 @@ export function busyCore(region: Region): Verdict | undefined {
     return undefined;
   const isKnownToHit = (op: Op): boolean =>
     hits(op, region) && region.measured.fitsIn(op, "second") !== false;
-  if (!isMeasured && (!loop.path.every(isKnownToHit) || loop.failedForwards.length > 0)) return undefined;
+  const mayMispredict = !canShow(region.measured, "branchMiss") && region.forks().length > 0;
+  if (!isMeasured && (!loop.path.every(isKnownToHit) || loop.failedForwards.length > 0 || mayMispredict))
+    return undefined;
   // A divider that is always busy holds up the whole loop, and its time is then spread over all of that.
   if (loop.estimate.busiest.nodes.every(({ op }) => isDivide(op))) return divider(region);
   const at = costliest(region, loop.path);

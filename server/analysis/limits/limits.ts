@@ -1,11 +1,11 @@
 // What limits each hot region of a function: the way in to this folder. docs/methods.md has the method.
 
 import type { LimitOf, Pace } from "../../api/explain";
-import { groupBy, maxBy } from "../../base/collections";
+import { groupBy, lazy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
+import { forksAmong, frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
 import { busyCore } from "./busyCore";
 import { chain, earlyCopy, failedForwarding } from "./chains";
 import { bandwidth, misses } from "./memory";
@@ -36,7 +36,8 @@ export function limitsOf(analysis: Analysis, leastShare: number): LimitedRegion[
     const diagnosis = analysis.diagnoses().find((each) => each.loop === loop);
     const estimated = diagnosis?.estimate && diagnosis;
     const hot = ops.filter((op) => measured.shareOf([op]) > 0);
-    const region = { ops, hot, share, loop, diagnosis, estimated, measured };
+    const forks = lazy(() => forksAmong(ops, measured));
+    const region = { ops, hot, forks, share, loop, diagnosis, estimated, measured };
     return { ops, share, pace: paceOf(region), ...verdictOn(region) };
   });
 }

@@ -10,6 +10,8 @@ export interface Region {
   ops: Op[];
   /** Those of them that have some of its time. A search of these alone leaves cold code undecoded. */
   hot: Op[];
+  /** The branches that depend on data, and were seen to go each way. */
+  forks: () => Op[];
   /** Of the function's time. */
   share: number;
   loop?: Loop;

@@ -19,8 +19,14 @@ const MAX_LOOP_LENGTH = 800;
 /** A loop is given up if none of its first samples shows a counter. */
 const TRIES = 12;
 
-/** `threads` hold each thread's samples in time order. A sample is its activation and then those of its callers. */
-export function readLoops(threads: Activation[][][], returns: Returns): LoopReading[] {
+/** `activations` are its own and then those of its callers. `time` is in nanoseconds. */
+interface Sample {
+  time: number;
+  activations: Activation[];
+}
+
+/** `threads` hold each thread's samples in time order. */
+export function readLoops(threads: Sample[][], returns: Returns): LoopReading[] {
   const runners = new Map<Loop, { runner?: LoopRunner; triesLeft: number }>();
   const levelsOf = (activation: Activation, depth: number, stack: Activation[]): Tick["levels"] => {
     const levels: Tick["levels"] = depth > 0 ? [{ call: activation.op }] : [];
@@ -36,7 +42,9 @@ export function readLoops(threads: Activation[][][], returns: Returns): LoopRead
     }
     return levels;
   };
-  const ticks = threads.map((samples) => samples.map((stack) => ({ levels: stack.flatMap(levelsOf) })));
+  const ticks = threads.map((samples) =>
+    samples.map(({ time, activations }) => ({ time, levels: activations.flatMap(levelsOf) })),
+  );
   const paces = new Paces(ticks, returns);
   const innermostVisits = ticks
     .flat()

@@ -5,11 +5,14 @@ import { getOrCreate, groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Loop } from "../flow/loops";
 import { isEnteredEachTime, type Level } from "./entries";
 import type { Position } from "./position";
+import { type Advance, iterationsPerSample } from "./rate";
 import type { Returns } from "./returns";
 import { LONG_TRIPS, tripsOf } from "./trips";
 
 /** A sample, with the loops and calls that it is inside, from the inside out. It has none in code that was not read. */
 export interface Tick {
+  /** In nanoseconds. */
+  time: number;
   levels: (Level & { position?: Position })[];
 }
 
@@ -37,7 +40,9 @@ export class Paces {
     const own = this.stretchOf(loop);
     const stretches = own ? [own] : this.fromOuterLoops(loop);
     const ticks = sumBy(stretches, (stretch) => stretch.ticks.length);
-    return ticks >= LEAST_TICKS ? ticks / sumBy(stretches, ({ iterations }) => iterations) : undefined;
+    if (ticks >= LEAST_TICKS) return ticks / sumBy(stretches, ({ iterations }) => iterations);
+    const iterations = iterationsPerSample(this.threads.flatMap((own) => advancesIn(own, loop)));
+    return iterations && 1 / iterations;
   }
 
   private stretchOf(loop: Loop): Stretch | undefined {
@@ -103,15 +108,28 @@ export function depthOf({ levels }: Tick, loop: Loop): number | undefined {
 /** A counter as one of a thread's ticks found it. */
 type Reading = Position["counter"] & { index: number };
 
-/** Splits a thread's readings wherever the counter falls back. */
-function risingRuns(ticks: Tick[], loop: Loop): Reading[][] {
+function readingsOf(ticks: Tick[], loop: Loop): Reading[] {
   const all = ticks.flatMap((tick, index) => {
     const counter = tick.levels.find((level) => level.loop === loop)?.position?.counter;
     return counter ? { ...counter, index } : [];
   });
   // A counter that is saved around a call is found in several places, whose counts need not agree.
   const places = groupBy(all, ({ location, step }) => `${location} ${step}`);
-  const usual = maxBy(places.values(), ({ length }) => length) ?? [];
+  return maxBy(places.values(), ({ length }) => length) ?? [];
+}
+
+function advancesIn(ticks: Tick[], loop: Loop): Advance[] {
+  return readingsOf(ticks, loop).flatMap(({ index, count }, place, all) => {
+    const before = place > 0 && all[place - 1].index === index - 1 ? all[place - 1] : undefined;
+    return before
+      ? { iterations: count - before.count, nanoseconds: ticks[index].time - ticks[index - 1].time }
+      : [];
+  });
+}
+
+/** Splits a thread's readings wherever the counter falls back. */
+function risingRuns(ticks: Tick[], loop: Loop): Reading[][] {
+  const usual = readingsOf(ticks, loop);
   const runs: Reading[][] = [];
   usual.forEach((reading, index) => {
     if (index > 0 && usual[index - 1].count <= reading.count) runs[runs.length - 1].push(reading);

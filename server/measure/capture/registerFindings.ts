@@ -33,7 +33,7 @@ export async function registerFindingsOf(
   const threads = byThread(stacks, placer).map((own) => own.filter((_, index) => index % interval === 0));
   await placer.addCallers(threads.flat());
   const readings = readLoops(
-    threads.map((own) => own.map(({ activations }) => activations)),
+    threads.map((own) => own.map(({ sample, activations }) => ({ time: sample.time, activations }))),
     placer.returns,
   );
   const needsClock =
