@@ -12,7 +12,7 @@ export interface Excerpt {
   leftOut: number;
 }
 
-const SKIP = ".skip";
+export const SKIP = ".skip";
 /** Only generated code is longer. */
 const LEAST_INSTRUCTIONS = 100_000;
 /** This many instructions are kept on each side of a sample. */

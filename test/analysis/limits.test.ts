@@ -127,6 +127,14 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
     assert.deepEqual([isSlow("mul x9, x0, x0", "x9"), isSlow("fmul d16, d0, d0", "d16")], [true, false]);
   });
 
+  it("takes no floats that are spilled around a call for a sign of one", () => {
+    const update = (offset) => `ldr d0, [sp, #${offset}]\n fadd d0, d0, d0\n str d0, [sp, #${offset}]\n`;
+    assert.equal(
+      isUnoptimised(analyzed(`bl #0x1000\n ${update(8)} ${update(16)} b.ne #0\n ret`).code),
+      false,
+    );
+  });
+
   it("tells one by a loop that makes a call, and has its counter and an argument in the frame", () => {
     const loop =
       "bl #0x1000\n ldr w9, [sp, #8]\n add w9, w9, #1\n str w9, [sp, #8]\n ldr w8, [sp, #4]\n cmp w9, w8\n b.ne #8";
@@ -147,13 +155,19 @@ describe("what limits a flat x86-64 loop, from synthetic samples", () => {
     assert.deepEqual([await kindOf("sub eax, ecx"), await kindOf("or eax, ecx")], ["bitCount", undefined]);
   });
 
-  it("tells rounding from a plain cast to an integer and back", async () => {
-    const kindOf = async (use) =>
-      (await limitOfLoop(["cvttss2si ecx, xmm0", "cvtsi2ss xmm1, ecx", use])).instruction;
-    assert.deepEqual(
-      [await kindOf("cmpnless xmm2, xmm1"), await kindOf("addss xmm2, xmm1")],
-      ["rounding", undefined],
-    );
+  it("tells rounding from a test for a whole number", async () => {
+    const truncation = ["cvttss2si ecx, xmm0", "cvtsi2ss xmm1, ecx"];
+    const kindOf = async (...uses) => (await limitOfLoop([...truncation, ...uses])).instruction;
+    assert.equal(await kindOf("cmpnless xmm2, xmm1", "andps xmm2, xmm3", "addss xmm1, xmm2"), "rounding");
+    assert.equal(await kindOf("cmpeqss xmm1, xmm0", "andps xmm1, xmm3", "addss xmm4, xmm1"), undefined);
+  });
+
+  it("calls no divisor fixed that the loop works out anew", async () => {
+    const isFixed = async (...steps) =>
+      (await limitOfLoop([...steps, "divsd xmm0, xmm1 ;; 3000\n nop ;; 3000\n nop"])).isDivisorFixed;
+    assert.equal(await isFixed("movsd xmm1, [rsp + 8]"), true);
+    assert.equal(await isFixed("movapd xmm1, xmm0", "addsd xmm1, [rsp + 8]"), false);
+    assert.equal(await isFixed("movsd xmm1, [rsp + 8]", "movsd [rsp + 8], xmm0"), false);
   });
 
   it("takes a branch out of the function for an early exit", async () => {

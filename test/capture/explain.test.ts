@@ -41,7 +41,7 @@ describe("explaining a real recording", () => {
 
   it("keeps the run even if the reader of the answer has gone", () => {
     const { json, options } = newMachine();
-    const script = '"$0" "$1" record --duration 0.3 -- "$2" | true';
+    const script = '"$0" "$1" record --duration 0.3 -- "$2" 2>&1 | true';
     run("sh", ["-c", script, process.execPath, CLI, path.join(machine.options.cwd, "program")], options);
     assert.equal(json("runs").runs.length, 1);
   });

@@ -33,6 +33,10 @@ describe("a very long function, with synthetic samples", () => {
     for (const { stdout } of [excerpt, whole]) assert.match(stdout, /Why +It waits for an integer division/);
   });
 
+  it("does not fold away what stands for the rest", () => {
+    assert.equal(asmheat(["annotate", file, "--fold"]).stdout.match(/\.skip/g).length, 2);
+  });
+
   it("is whole in JSON", () => {
     assert.equal(asmheatJson("annotate", [file]).instructions.length, 120_005);
   });

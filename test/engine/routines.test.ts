@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import path from "node:path";
 import { calledName, isLibrary, purposeOf } from "../../server/engine/explain/routines";
+import { Profile } from "../../server/profile/profile";
+import { prebuilt } from "../support/prebuilt";
 
 const purposesOf = (...labels) => labels.map((label) => purposeOf([{ label, module: { name: "program" } }]));
 
@@ -18,12 +21,21 @@ describe("the purpose of a routine", () => {
     );
   });
 
-  it("is told by its name alone in a static binary", () => {
-    const labels = ["__ieee754_pow_fma", "__strncpy_evex", "__solver_MOD_step"];
-    const routines = labels.map((label) => ({ label, title: label, sites: [], module: { name: "program" } }));
-    assert.deepEqual(purposesOf(...labels), ["maths", "copy", "other"]);
-    assert.deepEqual(routines.map(calledName), ["pow", "strncpy", "__solver_MOD_step"]);
-    assert.deepEqual(routines.map(isLibrary), [true, true, false]);
+  it("is that of the C library by a reserved name, but only in a static binary", () => {
+    const source =
+      "#include <math.h>\nvolatile double x;\nvoid __log_append(void) {}\nint main() { return pow(x, x); }";
+    const folder = prebuilt({ "a.c": source }, "gcc a.c -o dynamic -lm; gcc -static a.c -o static -lm");
+    const readingOf = (program, name) => {
+      const profile = Profile.ofProgram(path.join(folder, program));
+      const [module] = profile.modules;
+      const routine = module.binary.routines.find(({ symbols }) =>
+        symbols.some((symbol) => symbol.name === name),
+      );
+      const subject = module.functionOf(routine);
+      return [isLibrary(subject), calledName(subject), purposeOf([subject])];
+    };
+    assert.deepEqual(readingOf("static", "__ieee754_pow_sse2"), [true, "pow", "maths"]);
+    assert.deepEqual(readingOf("dynamic", "__log_append"), [false, "__log_append", "other"]);
   });
 
   it("is that of a regular expression, whatever that allocates", () => {

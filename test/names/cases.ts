@@ -57,6 +57,7 @@ const CASES: Record<string, Record<string, Case>> = {
     header: { gaps: true },
     inTail: { gaps: true },
     punned: { gaps: true },
+    pastUnion: { may: ["keyed->tail[#]: int"], gaps: true },
     previous: { may: ["w->after[#]: int"], gaps: true },
     eitherArray: { gaps: true },
     eitherField: { may: ["v->x: float", "v->z: float"], gaps: true },

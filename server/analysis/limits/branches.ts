@@ -9,6 +9,7 @@ import type { Measurements } from "../measurements";
 import { canShow, missEvidence } from "../missEvidence";
 import { dependsOnData } from "../values/conditions";
 import { isStream } from "../addressPatterns";
+import { guardsRounding } from "./missingInstructions";
 import { hasNoStall, isStalled, isTooQuickToMispredict, savingOfStall } from "./pace";
 import { costliest, isFixed, mayMiss, partOf, type Region, sampledOps, type Verdict } from "./region";
 
@@ -33,7 +34,7 @@ export function misprediction(region: Region): Verdict | undefined {
   const branches = isCounted
     ? ops.filter((op) => hasChoice(op) && missEvidence(measured, op, "branchMiss"))
     : branchesBeforeRefills(region);
-  const part = partOf(region, branches);
+  const part = partOf(region, isCounted ? branches : branches.filter((op) => !guardsRounding(op)));
   return part < TELLING_BRANCH_PART
     ? undefined
     : branchVerdict(region, branches, isCounted ? "measured" : "likely");

@@ -1,8 +1,7 @@
 // Work that a compiler spells out for x86-64 in a dozen instructions, unless the build allows the one that does it.
 
 import type { MissingInstruction } from "../../api/explain";
-import { isRegister } from "../../isa/effects";
-import { classOf } from "../../isa/registers";
+import { isRegister, type Operation } from "../../isa/effects";
 import type { Op } from "../code";
 import { constantIn } from "../values/constants";
 import { onlyProducer, producerInBlock } from "../values/defUse";
@@ -35,15 +34,22 @@ export function missingInstruction(region: Region): Verdict | undefined {
   return undefined;
 }
 
-/** gcc rounds by converting to an integer and back. It then makes a mask of whether that went the wrong way. */
+/** The branch around gcc's rounding is taken only for huge numbers, and so is never guessed wrong. */
+export function guardsRounding({ next }: Op): boolean {
+  return next.some(({ block }) => block.predecessors.length === 1 && block.ops.some(mendsTruncation));
+}
+
+/** gcc rounds by converting to an integer and back. It then adds or subtracts a one, under a mask that a compare made. */
 function mendsTruncation(op: Op): boolean {
-  const convertsOf = (user: Op): Op[] =>
-    (user.effects?.reads ?? [])
-      .flatMap((register) => producerInBlock(user, register) ?? [])
-      .filter(({ effects }) => effects?.operation === "convert");
-  const makesInteger = ({ effects }: Op): boolean => classOf(effects?.writes[0] ?? "") === "general";
-  const makesMask = op.effects?.operation === "floatOther" && op.opcode === "other";
-  return makesMask && convertsOf(op).flatMap(convertsOf).some(makesInteger);
+  if (op.effects?.operation !== "floatAdd") return false;
+  const inputsOf = (users: Op[], operation: Operation): Op[] =>
+    users
+      .flatMap((user) =>
+        (user.effects?.reads ?? []).flatMap((register) => producerInBlock(user, register) ?? []),
+      )
+      .filter(({ effects }) => effects?.operation === operation);
+  const compares = inputsOf(inputsOf([op], "vectorInteger"), "floatOther");
+  return compares.length > 0 && inputsOf(inputsOf([op], "convert"), "convert").length > 0;
 }
 
 /** A count begins with `x - (x >> 1 & 0x55…)`. Reversing or interleaving bits takes the same mask, but subtracts nothing. */

@@ -72,10 +72,17 @@ export function divider(region: Region): Verdict {
 }
 
 function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
-  const isFixedLoad = (op: Op): boolean => op.loads && isFixed(op);
   const divisor = divide.effects?.sources.at(-1);
-  if (!loop || !isRegister(divisor)) return loop !== undefined && isFixedLoad(divide);
-  return producersIn(loop, divide, [divisor.register]).every(isFixedLoad);
+  if (!loop) return false;
+  const placeOf = ({ effects, instruction }: Op): string =>
+    String(instruction.reference ?? [effects?.accesses[0].base, effects?.accesses[0].offset]);
+  const stored = new Set(loop.ops().flatMap((op) => (op.stores && !op.transfer ? placeOf(op) : [])));
+  const isFixedLoad = (op: Op): boolean => op.loads && isFixed(op) && !stored.has(placeOf(op));
+  const onlyLoads = ({ effects }: Op): boolean =>
+    effects?.operation === "load" || effects?.operation === "convert";
+  return isRegister(divisor)
+    ? producersIn(loop, divide, [divisor.register]).every((op) => onlyLoads(op) && isFixedLoad(op))
+    : isFixedLoad(divide);
 }
 
 /** A compiler puts `rep movs` or `rep stos` in the place of a call to copy or clear memory. */

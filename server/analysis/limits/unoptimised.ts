@@ -76,16 +76,17 @@ function isNeedlessReload(load: Op): boolean {
 
 /**
  * Whether a loop keeps a variable up to date in its frame, and a second one or an argument there too. One alone may just
- * be `volatile`. In Go, no register survives a call, so any loop that makes one does this.
+ * be `volatile`. What has no register that survives a call must be there anyway: floats, and in Go everything.
  */
 function updatesSlots(ops: Op[], code: Code): boolean {
-  const slotsOf = (some: Op[]): string[] => some.filter(usesSlot).map(slotOf);
+  const makesCall = ops.some(({ callsOut }) => callsOut);
+  const mustSpill = (op: Op): boolean => makesCall && (code.language === "go" || !isGeneral(op));
+  const slotsOf = (some: Op[]): string[] => some.filter((op) => usesSlot(op) && !mustSpill(op)).map(slotOf);
   const loaded = slotsOf(ops.filter(({ loads }) => loads));
   const reloaded = (stores: Op[]): string[] => slotsOf(stores).filter((slot) => loaded.includes(slot));
   const updated = reloaded(ops.filter(({ stores }) => stores));
   const homed = reloaded(code.blocks[0].ops.filter(storesArgument));
-  const mustSpill = code.language === "go" && ops.some(({ callsOut }) => callsOut);
-  return updated.length > 0 && new Set([...updated, ...homed]).size > 1 && !mustSpill;
+  return updated.length > 0 && new Set([...updated, ...homed]).size > 1;
 }
 
 function storesArgument(op: Op): boolean {

@@ -24,14 +24,14 @@ export function returnsItsArgument({ instruction }: Op): boolean {
 }
 
 /**
- * gcc keeps values in the scratch registers that it sees a callee leave alone. Any other scratch register is written
- * before it is used again, so it does no harm to keep them all. A callee in a library gets no such trust.
+ * gcc keeps values across a call in the scratch registers that it sees the callee leave alone. Code never reads one that
+ * the callee did change, so all of them can be taken to survive. gcc cannot see into a shared library.
  */
 export function keptAcross({ instruction, code }: Op, resultBytes = Infinity): Register[] {
   const { convention, architecture, language } = code;
-  const isSeen =
+  const isLocalCallee =
     language === "c" && instruction.target !== undefined && !instruction.destination?.name.endsWith("@plt");
-  if (!isSeen) return convention.preserved;
+  if (!isLocalCallee) return convention.preserved;
   const unused = resultBytes <= POINTER_BYTES ? convention.wideResults : [];
   return [...convention.preserved, ...SCRATCH[architecture], ...unused];
 }

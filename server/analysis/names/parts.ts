@@ -228,9 +228,12 @@ class Descent {
     const inner = only && this.intoMember(type, only, extent, steps);
     if (inner) return inner;
     const last = steps.at(-1);
-    // An index stays within the union if one of its members has an array there.
+    // With a bias, as in `next[i - 4]`, an index into a later field starts in this one. So the union must end its object.
+    const isLast = steps.every((step) => step.kind !== "member" || step.member === step.owner.members.at(-1));
     const holdsIndex =
-      extent.terms.length > 0 && members.some((member) => this.intoMember(type, member, extent, steps));
+      isLast &&
+      extent.terms.length > 0 &&
+      members.some((member) => this.intoMember(type, member, extent, steps));
     if (last?.kind !== "member" || last.member.name)
       return itself(type, holdsIndex ? { ...extent, terms: [] } : extent, steps);
     const names = members.map(({ name }) => name);

@@ -137,8 +137,9 @@ export class Places {
   }
 
   /**
-   * C reads words through pointers to bytes, and bytes through pointers to words, only after a cast. A word of a buffer of
-   * unsigned bytes is still those bytes, as in a compressor, unless an index steps by such words.
+   * C reads words through pointers to bytes, and bytes through pointers to words, only after a cast. Unsigned bytes are
+   * mostly data that is read a word at a time, and keep their name. Plain `char`, or an index that steps by words, is
+   * mostly room for other types.
    */
   private isCast(
     { type, form }: TypedRoot,
@@ -147,10 +148,10 @@ export class Places {
     terms: Place["terms"],
   ): boolean {
     if (this.code.language !== "c" || isAggregate(type) || form !== "pointer") return false;
-    const isStorage = type.name === "char" || terms.some(({ stride }) => stride % bytes === 0);
+    const holdsOtherType = type.name === "char" || terms.some(({ stride }) => stride % bytes === 0);
     return (
       (isPartial && type.kind === "pointer") ||
-      (count > 1 && type.size === 1 && bytes < VECTOR_BYTES && isStorage)
+      (count > 1 && type.size === 1 && bytes < VECTOR_BYTES && holdsOtherType)
     );
   }
 

@@ -12,7 +12,7 @@ export interface Advance {
 const LEAST_ADVANCES = 100;
 /** A rate agrees if it is within this factor of the median, and this part of them must. */
 const AGREEMENT = { factor: 1.4, part: 0.75 };
-/** This part of the advances, which must take under this part of the usual time, test the rate. */
+/** The briefest `part` of the advances must agree too. That proves something only if they take under this `time` of the usual one. */
 const BRIEFEST = { part: 0.1, time: 0.7 };
 /** A longer gap than this many usual ones was spent off the CPU. */
 const LONGEST_GAP = 2;

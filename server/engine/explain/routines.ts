@@ -7,6 +7,7 @@ import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
 import { ownFrames } from "../../profile/sourceCost";
 import type { StackFrame } from "../../profile/stacks/frames";
+import { Binary } from "../../read/binary/binary";
 import { withoutCloneSuffix } from "../../read/binary/names";
 
 export type Purpose = LibraryFamily | "allocation" | "lock" | "systemCall";
@@ -55,7 +56,11 @@ const PURPOSES: [Purpose, RegExp][] = [
       /^(ObjectMonitor|ObjectSynchronizer)::|^java\.util\.concurrent\.locks\.|^System\.Threading\.(Monitor|Lock|SpinLock)\./,
     ),
   ],
-  ["maths", anyOf(/^__popcount[sd]i2$/, /^__(ieee754_|(pow|exp|log|a?sin|a?cos|a?tan)2?f?(_|$))/)],
+  // These are told by name, since libgcc, and libm in a static binary, have no module of their own.
+  [
+    "maths",
+    anyOf(/^__(popcount[sd]i2$|ieee754_)/, /^__(pow|exp|log|a?sin|a?cos|a?tan)2?f?(_(fma4?|avx2?|sse2))?$/),
+  ],
   [
     "systemCall",
     anyOf(
@@ -104,8 +109,11 @@ const PURPOSES: [Purpose, RegExp][] = [
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
 const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
 const LIBC_MODULE = /^lib[cm][.-]/;
-/** Only the C library may use such names, which tells it in a static binary. gfortran's procedures start alike. */
-const RESERVED_NAME = /^(__(?!\w+_MOD_)[a-z]|_IO_|_int_|_dl_)/;
+/** These tell the C library in a static binary. The functions of gfortran and Cython start alike. */
+const RESERVED_NAME = /^(__(?!\w+_MOD_|pyx_)[a-z]|_IO_|_int_|_dl_)/;
+/** Each prefix and suffix is one of the C library's. Its `free` is also called `cfree`. */
+const LIBC_AFFIXES =
+  /^(__GI_)?_*(libc_|IO_|ieee754_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g;
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
 const LEAST_OWN_SHARE = 0.1;
@@ -122,12 +130,17 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
 export function calledName(routine: ProfiledFunction): string {
   if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
   const name = routine.title.replace(/@.*$/, "");
-  return LIBC_MODULE.test(routine.module.name) || RESERVED_NAME.test(name)
-    ? name.replace(
-        /^(__GI_)?_*(libc_|IO_|ieee754_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g,
-        "",
-      )
-    : name;
+  const isOfLibc = LIBC_MODULE.test(routine.module.name) || isInStaticLibc(routine);
+  return isOfLibc ? name.replace(LIBC_AFFIXES, "") : name;
+}
+
+/** A binary that needs a shared C library names its loader, or the versions of what it imports. */
+function isInStaticLibc({ label, module: { binary } }: ProfiledFunction): boolean {
+  return (
+    RESERVED_NAME.test(label) &&
+    binary instanceof Binary &&
+    !binary.code.sections.some(({ name }) => name === ".interp" || name === ".gnu.version_r")
+  );
 }
 
 /** A program's own `xmalloc` or `Pool::allocate` serves every caller alike, so the place to change is further out. */
@@ -174,7 +187,7 @@ export function isLibraryCall(frame: StackFrame): boolean {
 function isKnownRoutine(subject: ProfiledFunction): boolean {
   const language = subject.routine?.managed?.language;
   if (language) return MANAGED_LIBRARY[language].test(subject.label);
-  return RESERVED_NAME.test(subject.label) || purposeOf([subject]) !== "other";
+  return isInStaticLibc(subject) || purposeOf([subject]) !== "other";
 }
 
 function framesOf({ host, address }: StackFrame): Frame[] {

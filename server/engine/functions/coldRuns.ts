@@ -3,6 +3,7 @@
 import type { Block } from "../../analysis/flow/blocks";
 import type { ProfileEvent } from "../../api/event";
 import type { ColdRun } from "../../api/listing";
+import { SKIP } from "../../profile/excerpt";
 import { type AnalyzedFunction, skidOf } from "../open/analyzedFunction";
 
 /** Folding fewer saves hardly a row. */
@@ -15,8 +16,9 @@ export function coldRuns(analyzed: AnalyzedFunction, event: ProfileEvent, noted:
   const blame = skidOf(analyzed, event)?.blame;
   const { ops, blocks } = analysis.code;
   const warm = new Set<Block>();
-  instructions.forEach(({ cost }, index) => {
-    if (cost.sampleCount > 0 || blame?.[index] || noted.has(index)) warm.add(ops[index].block);
+  instructions.forEach(({ cost, mnemonic }, index) => {
+    if (cost.sampleCount > 0 || blame?.[index] || noted.has(index) || mnemonic === SKIP)
+      warm.add(ops[index].block);
   });
   // Samples bunch up, so a sampled loop keeps its two ends and its usual path.
   for (const diagnosis of analysis

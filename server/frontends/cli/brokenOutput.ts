@@ -8,6 +8,8 @@ let held: { status?: number } | undefined;
 
 export function exitOnBrokenOutput(): void {
   process.stdout.on("error", fail);
+  // A note that cannot be written is no reason to give up the work.
+  process.stderr.on("error", () => undefined);
   if (fs.fstatSync(process.stdout.fd).isFile()) process.stdout._write = writeAllToFile;
 }
 

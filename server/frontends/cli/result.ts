@@ -22,12 +22,18 @@ export class Result {
     private readonly isForSharing = false,
   ) {}
 
-  /** JSON must tell whether keeping failed, so it waits. So does a failure, which `finish` meets again and reports. */
+  /** JSON must tell whether keeping failed, so it waits. */
   async printEarly(session: Session, progress: ProgressLine): Promise<void> {
     if (this.values.json) return;
     progress.clear();
     const release = holdExit();
-    await this.print(session).then(() => (this.early = { problems: session.problems(), release }), release);
+    try {
+      await this.print(session);
+      this.early = { problems: session.problems(), release };
+    } catch {
+      // The run must be kept first. `finish` then meets the failure again, and reports it.
+      release();
+    }
   }
 
   async finish(session: Session): Promise<void> {
