@@ -166,6 +166,7 @@ describe("what limits a flat x86-64 loop, from synthetic samples", () => {
     const isFixed = async (...steps) =>
       (await limitOfLoop([...steps, "divsd xmm0, xmm1 ;; 3000\n nop ;; 3000\n nop"])).isDivisorFixed;
     assert.equal(await isFixed("movsd xmm1, [rsp + 8]"), true);
+    assert.equal(await isFixed("movq xmm1, r9"), true);
     assert.equal(await isFixed("movapd xmm1, xmm0", "addsd xmm1, [rsp + 8]"), false);
     assert.equal(await isFixed("movsd xmm1, [rsp + 8]", "movsd [rsp + 8], xmm0"), false);
   });

@@ -78,10 +78,10 @@ export function manyBranches(region: Region): Verdict | undefined {
 }
 
 /** Whether the first instructions after its branches on data are where its time gathers. */
-export function hasRefills(region: Region): boolean {
+export function hasRefills(region: Region, length = REFILL_LENGTH): boolean {
   const { ops, measured } = region;
   const starts = new Set(
-    region.forks().flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, REFILL_LENGTH))),
+    region.forks().flatMap(({ next }) => next.flatMap(({ block }) => block.ops.slice(0, length))),
   );
   const refills = ops.filter((op) => starts.has(op));
   const part = measured.sampledShareOf(refills) / region.share;

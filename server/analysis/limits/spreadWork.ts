@@ -26,7 +26,9 @@ const DISPATCH = { targets: 24, jumps: 8 };
 export function spreadWork(region: Region): Verdict | undefined {
   const { hot, measured } = region;
   const spread = 1 / sumBy(hot, (op) => partOf(region, [op]) ** 2);
-  if (spread < LEAST_SPREAD || isStalled(region) || hasRefills(region)) return undefined;
+  // Some cores leave a refill's samples on one instruction alone.
+  if (spread < LEAST_SPREAD || isStalled(region) || hasRefills(region) || hasRefills(region, 1))
+    return undefined;
   const missing = canShow(measured, "cacheMiss") ? [] : hot.filter((op) => mayMiss(op, region));
   const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
   const suspects = [far, ...missing.map((op) => [op])];

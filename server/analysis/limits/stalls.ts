@@ -80,8 +80,14 @@ function hasFixedDivisor(divide: Op, { loop }: Region): boolean {
   const isFixedLoad = (op: Op): boolean => op.loads && isFixed(op) && !stored.has(placeOf(op));
   const onlyLoads = ({ effects }: Op): boolean =>
     effects?.operation === "load" || effects?.operation === "convert";
+  // A JIT compiler may keep it in a vector register, and copy it from there.
+  const copiesFixed = (op: Op): boolean =>
+    (op.effects?.operation === "move" || op.effects?.operation === "transfer") &&
+    producersIn(loop, op, op.effects.reads).length === 0;
   return isRegister(divisor)
-    ? producersIn(loop, divide, [divisor.register]).every((op) => onlyLoads(op) && isFixedLoad(op))
+    ? producersIn(loop, divide, [divisor.register]).every(
+        (op) => copiesFixed(op) || (onlyLoads(op) && isFixedLoad(op)),
+      )
     : isFixedLoad(divide);
 }
 
