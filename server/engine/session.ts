@@ -235,10 +235,11 @@ export class Session {
     return whyNoCode(this.subject(id));
   }
 
-  /** Reads the call stacks that were put off, unless they could add nothing to this function's listing. */
-  async readStacksFor(id: FunctionId, view: View, task: Task): Promise<void> {
-    if (this.profile.recording.readStacks && (await needsStacks(this.open, this.subject(id), view)))
-      await this.profile.readStacks(task);
+  /** Reads the call stacks that were put off, unless they could add nothing to the listing of what `findFunction` gives. */
+  async readStacksFor(name: string | undefined, view: View, task: Task): Promise<void> {
+    if (!this.profile.recording.readStacks) return;
+    const subject = this.subject(this.findFunction(name, view).function.id);
+    if (await needsStacks(this.open, subject, view)) await this.profile.readStacks(task);
   }
 
   async listing(id: FunctionId, view: View): Promise<FunctionListing> {

@@ -57,13 +57,13 @@ function raceOnStacks(count: number, runs: number) {
 /** perf has no step to set beside it, since it gives no answer. */
 function timeToAnswer(runs: number) {
   const env = { ...process.env, XDG_DATA_HOME: scratch(), XDG_CACHE_HOME: scratch() };
-  const script = '"$@"; date +%s%3N > exited';
+  const stamp = (name: string) => `date +%s%3N > ${name}`;
+  const timeIn = (name: string) => Number(fs.readFileSync(path.join(folder, name), "utf8"));
+  const record = [process.execPath, CLI, "record", "--", "sh", "-c", `"$@"; ${stamp("exited")}`, "sh"];
+  const reader = `"$@" | { grep -q "of the run"; ${stamp("answered")}; cat >/dev/null; }`;
   const waits = Array.from({ length: runs }, () => {
-    run(process.execPath, [CLI, "record", "--", "sh", "-c", script, "sh", ...pythonCommand(8)], {
-      cwd: folder,
-      env,
-    });
-    return Date.now() - Number(fs.readFileSync(path.join(folder, "exited"), "utf8"));
+    run("sh", ["-c", reader, "sh", ...record, ...pythonCommand(8)], { cwd: folder, env });
+    return timeIn("answered") - timeIn("exited");
   });
   console.log(
     `From CPython's exit to the answer of "record" (median of ${runs})\n  ${(median(waits) / 1000).toFixed(2)} s`,

@@ -53,7 +53,7 @@ describe("explaining a real recording", () => {
         putsOffStacks,
       });
       const { id } = session.findFunction(name).function;
-      await session.readStacksFor(id, DEFAULT_VIEW, {});
+      await session.readStacksFor(name, DEFAULT_VIEW, {});
       const text = renderListing(await session.listing(id, DEFAULT_VIEW), {}, 100, createColors(false));
       return { text, hasRead: session.profile.callGraph() !== undefined };
     };

@@ -100,6 +100,7 @@ export const annotateCommand = command({
     preloadDisassembler();
     const needs = { ...excerptChoice(values), putsOffStacks: !values.json };
     const session = await openSession(onlyFile(operands), values, needs);
+    await withProgress((task) => session.readStacksFor(values.function, view, task));
     await printAnnotation(session, values.function, view, values);
   },
 });
@@ -144,9 +145,8 @@ export async function printAnnotation(
   view: View,
   values: ListingValues,
 ): Promise<void> {
-  const chosen = session.findFunction(name, view);
-  await withProgress((task) => session.readStacksFor(chosen.function.id, view, task));
   tuneForBriefWork();
+  const chosen = session.findFunction(name, view);
   if (name === undefined && !values.json) requireEnoughSamples(session.info(view));
   tuneForFunctionOf(chosen.function.bytes);
   await printListing(session, chosen, view, values);
