@@ -117,7 +117,7 @@ install_editors() {
 install_other_releases() {
   # The emulated arm64 host: its root file system and kernel, and the programs that a test can add to it.
   install_folder "$prefix/arm64-root" extract_guest
-  install_folder "$prefix/arm64-node" extract_from_trixie arm64 nodejs node
+  ! $is_full || install_folder "$prefix/arm64-node" extract_from_trixie arm64 nodejs node
   ! $is_full || install_folder "$prefix/arm64-perf" extract_from_trixie arm64 linux-perf/trixie-backports perf
   # Debian 12 has perf 6.1. A current one differs in what it prints, writes and refuses.
   install_folder "$prefix/perf" extract_from_trixie "$(dpkg --print-architecture)" linux-perf/trixie-backports perf

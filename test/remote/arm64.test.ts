@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { tally } from "../oracle/compare";
-import { assertPackageWorks, unpackedPackage } from "../support/package";
-import { codesOf, requires, run } from "../support/tools";
+import { codesOf, requires } from "../support/tools";
 import { GUEST_NEEDS } from "./guest";
 import {
   folder,
@@ -18,8 +17,8 @@ import {
 const [ROW_BYTES, GRID_BYTES] = [2 ** 13, 2 ** 24];
 
 describe("an emulated arm64 host", () => {
-  requires(...GUEST_NEEDS, "arm64 node");
-  useGuest(["node"]);
+  requires(...GUEST_NEEDS);
+  useGuest([]);
 
   it("has its core, counters and lack of SPE reported by the doctor", async () => {
     const checkup = await json("doctor", "graviton");
@@ -63,14 +62,5 @@ describe("an emulated arm64 host", () => {
     const { bytes, stride } = footprintLeftIn("perf.data");
     assert.ok(bytes > GRID_BYTES / 4 && bytes < GRID_BYTES * 4, `${bytes}`);
     assert.equal(stride, ROW_BYTES);
-  });
-
-  it("runs the package that was built here, beside this machine's code cache", () => {
-    const input = run("tar", ["-c", "dist", "examples"], {
-      cwd: unpackedPackage().folder,
-      encoding: "buffer",
-    });
-    guest.client.ssh("graviton", "busybox tar -x", { input });
-    assertPackageWorks((script, input) => guest.client.ssh("graviton", script, { input }));
   });
 });

@@ -103,7 +103,8 @@ describe("edited source, built by gcc, which gives no checksums", () => {
     await type(state.original.replace(/^.*void fill[^]*?^}\n\n/m, ""));
     assert.deepEqual(
       await lenses(),
-      others.map((title) => `${title} · file edited since`),
+      // On some cores a loop has a fix to try, whose lens has no figure that could be stale.
+      others.map((title) => (title.startsWith("Try this fix") ? title : `${title} · file edited since`)),
     );
     await type("int other;\n");
     assert.match((await lenses()).join(), /no longer in it/);
