@@ -1,6 +1,7 @@
 // What compilers know of some callees beyond the calling convention, and so rely on after a call.
 
 import type { Register } from "../../isa/effects";
+import { numbered } from "../../base/collections";
 import type { Op } from "../code";
 import { POINTER_BYTES } from "./values";
 
@@ -8,8 +9,8 @@ const WRITE_BARRIER = /^runtime\.gcWriteBarrier\d$/;
 const WRITE_BARRIER_RESULT = { "x86-64": "r11", aarch64: "x25" };
 const RETURNS_ARGUMENT = /^(mem(set|cpy|move)|str(n?cpy|n?cat))(@|$)/;
 const SCRATCH = {
-  "x86-64": ["rcx", "rsi", "rdi", "r8", "r9", "r10", "r11"],
-  aarch64: Array.from({ length: 14 }, (_, index) => `x${index + 2}`),
+  "x86-64": ["rcx", "rsi", "rdi", ...numbered("r", 8, 11)],
+  aarch64: numbered("x", 2, 15),
 };
 
 /** Go's write barrier changes no other register that compiled code uses. Undefined for any other callee. */

@@ -1,7 +1,7 @@
 // What a load or a call leaves in a register: a pointer of a known type, or a number with a name.
 
 import { getOrCreate } from "../../base/collections";
-import type { DataType, ProgramData } from "../../model/dataType";
+import type { DataType, ProgramData, Variable } from "../../model/dataType";
 import type { Op } from "../code";
 import type { Bindings } from "./bindings";
 import { pointeeOf } from "./libraries";
@@ -30,7 +30,7 @@ export class Loads {
   /** Loads of one place give one value, so that loops settle and paths that both load it agree. */
   private readonly loaded = new Map<TypedRoot, Map<number, Loaded[]>>();
   private readonly results = new Map<Op, Value>();
-  private readonly resultBytes = new Map<number, number | undefined>();
+  private readonly callees = new Map<Op, Variable | undefined>();
   private readonly indirectResults = new Map<DataType, Value>();
 
   constructor(
@@ -54,20 +54,16 @@ export class Loads {
   }
 
   resultOf(call: Op): Value {
-    const { address, size, target } = call.instruction;
     return getOrCreate(this.results, call, () => {
-      const callee = this.data.calleeOf(address + size, target);
+      const callee = this.calleeOf(call);
       return (callee && pointerFrom(whole(callee.type), { kind: "call", callee: callee.name })) ?? UNKNOWN;
     });
   }
 
-  /** Undefined where debug info does not describe the callee. */
-  resultBytesOf({ instruction: { address, size, target } }: Op): number | undefined {
-    return getOrCreate(
-      this.resultBytes,
-      address,
-      () => this.data.calleeOf(address + size, target)?.type.size,
-    );
+  /** Its name, with the type of its result. Undefined where debug info does not describe it. */
+  calleeOf(call: Op): Variable | undefined {
+    const { address, size, target } = call.instruction;
+    return getOrCreate(this.callees, call, () => this.data.calleeOf(address + size, target));
   }
 
   resultThrough({ root }: Value): Value {

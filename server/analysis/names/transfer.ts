@@ -138,7 +138,7 @@ export class Transfer {
       const argument = state.get(register);
       if (isSlot(argument)) state.forgetSlots(argument.offset, ESCAPED_BYTES);
     }
-    state.forgetRegisters(keptAcross(op, this.loads.resultBytesOf(op)));
+    state.forgetRegisters(keptAcross(op, this.loads.calleeOf(op)?.type.size));
     state.set(convention.results[0], result);
   }
 

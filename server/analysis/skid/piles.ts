@@ -52,8 +52,8 @@ export function findPiles({ ops, blocks }: Code, samples: number[]): Pile[] {
 
 /**
  * An x86 core that retires several instructions a cycle, in step with the loop, leaves a comb: equal piles, a few
- * instructions apart. Each is only a cycle of work. Piles after instructions that cannot stall give that height. The cases of a jump
- * table share their iterations, so there equal piles mean nothing.
+ * instructions apart. Each is only a cycle of work, and those after instructions that cannot stall give that height.
+ * The cases of a jump table share their iterations, so there equal piles mean nothing.
  */
 function isComb(loop: Loop, samples: number[]): boolean {
   const { isInnermost, first, blocks } = loop;

@@ -8,7 +8,7 @@ import type { Profile } from "../../profile/profile";
 import { StackFrame } from "../../profile/stacks/frames";
 import type { Candidate } from "./candidate";
 import { NEARLY_ALL } from "./merging";
-import { ownLineAt } from "./places";
+import { lineKeyOf } from "./places";
 import { isAllocatorWrapper, isLibraryCall } from "./routines";
 
 /**
@@ -68,10 +68,7 @@ function chiefSiteOf(
     );
     return place ? { place, part: stack.count / count } : [];
   });
-  const lines = groupBy(sites, ({ place: { host, address } }) => {
-    const line = ownLineAt(host, address);
-    return line ? `${line.file}:${line.line}` : host;
-  });
+  const lines = groupBy(sites, ({ place }) => lineKeyOf(place) ?? place.host);
   const sums = [...lines.values()].map((own) => ({
     place: own[0].place,
     part: sumBy(own, ({ part }) => part),

@@ -5,7 +5,7 @@ import type { Limit } from "../../api/explain";
 import { groupBy, maxBy, sumBy } from "../../base/collections";
 import { withoutCloneSuffix } from "../../read/binary/names";
 import type { Candidate } from "./candidate";
-import { ownLineAt } from "./places";
+import { lineKeyOf } from "./places";
 
 const MAX_PARTS = 3;
 const LEAST_PART = 0.01;
@@ -26,7 +26,7 @@ function keyOf(candidate: Candidate, all: Candidate[]): unknown {
   const name = host.routine?.managed ? withoutCloneSuffix(host.label) : host.label;
   if (!saving && isOfNoLine(limit))
     return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${host.module.name} ${name}`;
-  const line = lineKeyOf(candidate);
+  const line = lineKeyOf(place);
   const routine = limit.cause === "library" ? limit.routine : "";
   if (line) return `${limit.cause} ${routine} ${line}`;
   if (!host.routine?.managed) return candidate;
@@ -53,17 +53,12 @@ type Placed = Pick<Candidate, "place" | "share">;
 
 /** The functions with the most of some time, which is given by place. Undefined if one line has nearly all of it. */
 export function partsOf(all: Placed[]): Candidate["parts"] {
-  const byLine = [...groupBy(all, (each) => lineKeyOf(each) ?? each).values()];
+  const byLine = [...groupBy(all, (each) => lineKeyOf(each.place) ?? each).values()];
   if (all.length === 0 || byLine.some((own) => shareOf(own) >= NEARLY_ALL * shareOf(all))) return undefined;
   return [...groupBy(all, ({ place }) => place?.host).values()]
     .map((own) => ({ name: own[0].place?.host.title ?? "", share: shareOf(own) }))
     .sort((a, b) => b.share - a.share)
     .filter(({ share }, rank) => rank === 0 || (rank < MAX_PARTS && share >= LEAST_PART));
-}
-
-function lineKeyOf({ place }: Placed): string | undefined {
-  const line = place && ownLineAt(place.host, place.address);
-  return line && `${line.file}:${line.line}`;
 }
 
 function shareOf(some: Placed[]): number {

@@ -31,7 +31,7 @@ export function missingInstructionAt(
   const { code, measured } = caller.analysis;
   const call = opAt(code.ops, site);
   // No flag changes a call through a pointer, as from an interpreter's table of functions.
-  const isByName = call && calledName(call)?.includes(routine);
+  const isByName = call && targetNameOf(call)?.includes(routine);
   // Every core with AVX2 has FMA, and those of the last fifteen years have the other two.
   const isOnCore = standIn.instruction !== "fusedMultiplyAdd" || measured?.core.hasAvx2 === true;
   const { instruction, saving } = standIn;
@@ -52,7 +52,7 @@ function isBeyondFlags(routine: string, { binary, instructions }: AnalyzedFuncti
 }
 
 /** Rust loads a routine's address into a register before a loop. */
-function calledName(call: Op): string | undefined {
+function targetNameOf(call: Op): string | undefined {
   const target = call.effects?.operands.at(0);
   return (isRegister(target) ? onlyProducer(call, target.register) : call)?.instruction.destination?.name;
 }

@@ -59,3 +59,9 @@ function standInFor(op: Op, host: ProfiledFunction): Op | undefined {
 export function ownLineAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {
   return address === undefined ? undefined : ownFrames(module.binary?.framesAt(address) ?? []).at(0);
 }
+
+/** The same for all places on one line of the user's. */
+export function lineKeyOf(place: Candidate["place"]): string | undefined {
+  const line = place && ownLineAt(place.host, place.address);
+  return line && `${line.file}:${line.line}`;
+}

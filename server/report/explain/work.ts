@@ -84,7 +84,8 @@ export function calls({ limit: { callees, instructions, kind }, language }: Answ
   const names = listSome(callees.map(code), MAX_CITED);
   const inlining = inLanguage(language, {
     c: isVisible
-      ? "Let the compiler inline it: make it `static inline`, with no `noinline`, and build with `-O2`. Under `-fPIC`, a function that is exported is not inlined."
+      ? "Let the compiler inline it: make it `static inline`, with no `noinline`, and build with `-O2`. " +
+        "Under `-fPIC`, a function that is exported is not inlined."
       : "Let the compiler inline it: define it in a header, or build with `-flto`.",
     rust: isVisible
       ? "Let the compiler inline it: mark it `#[inline]`, and not `#[inline(never)]`."
