@@ -59,3 +59,12 @@ export interface ThreadState {
   /** Reads a signed number. Undefined outside the part of the stack that was kept. */
   stack?: (address: number, bytes: number) => number | undefined;
 }
+
+/** Reads an unsigned number of 1, 2, 4 or 8 bytes. Undefined where it cannot. */
+export type Memory = (address: number, bytes: number) => bigint | undefined;
+
+/** The same with every bit, which costs more to work with. */
+export interface ExactState {
+  register: (name: string) => bigint | undefined;
+  stack: Memory;
+}

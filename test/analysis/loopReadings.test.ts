@@ -66,10 +66,15 @@ describe("a loop's trips, from synthetic registers", () => {
   });
 
   it("are found from the end alone, for one length and for many", () => {
-    for (const lengths of [[5], [1000], [1, 1, 1, 2], [50, 150], [30, 30, 30, 100, 300]]) {
+    for (const lengths of [[5], [1000], [1, 1, 1, 2], [50, 150], [20, 40, 60, 80, 100]]) {
       const mean = lengths.reduce((a, b) => a + b) / lengths.length;
       assertNear(reading(WALK, 0, positionsIn(lengths).map(walking)).trips, mean, 0.15);
     }
+  });
+
+  it("are not known from the end alone where a few long entries hide many short ones", () => {
+    const lengths = Array.from({ length: 200 }, (_, index) => Math.ceil(2000 / (index + 1)));
+    assert.equal(reading(WALK, 0, positionsIn(lengths).map(walking)).trips, undefined);
   });
 
   it("are not the bound of a loop that leaves early", () => {
@@ -84,7 +89,7 @@ describe("a loop's trips, from synthetic registers", () => {
     assertNear(reading(listing, 1, positionsIn([64]).map(walking), BASE - 0x800).trips, 64, 1e-9);
   });
 
-  it("are not known for a list", () => {
+  it("are not known for a list from its registers", () => {
     assert.equal(
       reading("ldr x0, [x0]; cbnz x0, #0; ret", 0, positionsIn([50]).map(walking)).trips,
       undefined,

@@ -46,6 +46,27 @@ describe("measuring the loops of a real program", () => {
   });
 });
 
+describe("measuring the walk of a real list", () => {
+  requires("x86-64", "gcc", "perf");
+  let machine;
+
+  before(() => {
+    machine = newMachine();
+    run("gcc", ["-O2", "-g", path.join(PROGRAMS, "list.c"), "-o", "program"], machine.options);
+  });
+  const tripsOf = (shape: string) =>
+    machine.json("record", "--no-keep", "-f", "walk", "--", "./program", shape).loops[0].trips;
+
+  it("follows it through the running program's memory", () => {
+    const trips = tripsOf("steady");
+    assert.ok(Math.abs(trips / 700 - 1) < 0.15, String(trips));
+  });
+
+  it("gives no trips for one that keeps growing", () => {
+    assert.equal(tripsOf("growing"), null);
+  });
+});
+
 describe("measuring the loop of a goroutine that moves between threads", () => {
   requires("x86-64", "go", "perf");
 

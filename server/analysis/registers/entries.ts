@@ -5,6 +5,7 @@ import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 import { isInLoop, type Loop } from "../flow/loops";
 import { onlyProducer, producersOf } from "../values/defUse";
+import { placeOf } from "./exitSlice";
 import type { Returns } from "./returns";
 import { Setup } from "./setup";
 import { LONG_TRIPS } from "./trips";
@@ -99,9 +100,5 @@ function testOf(branch: Op): Op {
 
 /** Whether it loads from a place that one of `ops` stores to by the same name. */
 function isOverwritten(load: Op, ops: Op[]): boolean {
-  const placeOf = ({ effects }: Op): string | undefined => {
-    const access = effects?.accesses.at(0);
-    return access && `${access.base} ${access.index} ${access.offset}`;
-  };
   return load.loads && ops.some((op) => op.stores && placeOf(op) === placeOf(load));
 }

@@ -2,7 +2,7 @@
 
 import { getOrCreate, groupBy } from "../../base/collections";
 import type { Loop } from "../flow/loops";
-import { depthOf, Paces, type Tick } from "./pace";
+import { depthOf, Paces, type Tick, type WalkedTrips } from "./pace";
 import { LoopRunner } from "./position";
 import type { Activation, Returns } from "./returns";
 import { tripsOf } from "./trips";
@@ -10,6 +10,8 @@ import { tripsOf } from "./trips";
 export interface LoopReading {
   loop: Loop;
   trips?: number;
+  /** A counter shows how far most samples are from its start, or from its end. */
+  hasCounter: boolean;
   /** The time of one iteration, counted in the samples that were given. */
   samplesPerIteration?: number;
 }
@@ -25,8 +27,12 @@ interface Sample {
   activations: Activation[];
 }
 
-/** `threads` hold each thread's samples in time order. */
-export function readLoops(threads: Sample[][], returns: Returns): LoopReading[] {
+/** `threads` hold each thread's samples in time order. `walkedTrips` is asked about the loops whose counters do not show them. */
+export function readLoops(
+  threads: Sample[][],
+  returns: Returns,
+  walkedTrips: WalkedTrips = () => undefined,
+): LoopReading[] {
   const runners = new Map<Loop, { runner?: LoopRunner; triesLeft: number }>();
   const levelsOf = (activation: Activation, depth: number, stack: Activation[]): Tick["levels"] => {
     const levels: Tick["levels"] = depth > 0 ? [{ call: activation.op }] : [];
@@ -45,7 +51,7 @@ export function readLoops(threads: Sample[][], returns: Returns): LoopReading[] 
   const ticks = threads.map((samples) =>
     samples.map(({ time, activations }) => ({ time, levels: activations.flatMap(levelsOf) })),
   );
-  const paces = new Paces(ticks, returns);
+  const paces = new Paces(ticks, returns, walkedTrips);
   const innermostVisits = ticks
     .flat()
     .flatMap((tick) => tick.levels.filter(({ loop }, depth) => loop && depthOf(tick, loop) === depth));
@@ -53,7 +59,9 @@ export function readLoops(threads: Sample[][], returns: Returns): LoopReading[] 
     loop
       ? {
           loop,
-          trips: tripsOf(visits.map(({ position }) => position)),
+          trips: tripsOf(visits.map(({ position }) => position)) ?? walkedTrips(loop),
+          hasCounter:
+            visits.filter(({ position }) => position?.done ?? position?.left).length > visits.length / 2,
           samplesPerIteration: paces.ticksPerIteration(loop),
         }
       : [],

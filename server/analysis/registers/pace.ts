@@ -16,6 +16,8 @@ export interface Tick {
   levels: (Level & { position?: Position })[];
 }
 
+export type WalkedTrips = (loop: Loop) => number | undefined;
+
 /** Some ticks, and the iterations that ran in their time. */
 interface Stretch {
   ticks: Tick[];
@@ -33,6 +35,7 @@ export class Paces {
   constructor(
     private readonly threads: Tick[][],
     private readonly returns: Returns,
+    private readonly walkedTrips: WalkedTrips,
   ) {}
 
   /** It includes the time in what the loop calls. Undefined where the samples do not tell. */
@@ -82,8 +85,10 @@ export class Paces {
     const outer = loop && this.stretchOf(loop);
     const trips = route
       .slice(0, -1)
-      .map(({ call }, level) =>
-        call ? 1 : (tripsOf(group.map((each) => each.route[level].position)) ?? NaN),
+      .map(({ loop: inner }, level) =>
+        inner
+          ? (tripsOf(group.map((each) => each.route[level].position)) ?? this.walkedTrips(inner) ?? NaN)
+          : 1,
       );
     if (
       !outer ||

@@ -6,6 +6,7 @@ import type { Condition } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 import { isInLoop, type Loop } from "../flow/loops";
+import { type Exits, exitsOf } from "./exits";
 import type { Location, Machine } from "./machine";
 import type { Activation, Returns } from "./returns";
 import { Setup } from "./setup";
@@ -44,25 +45,16 @@ const TRUE_IF_EQUAL: (Condition | undefined)[] = ["eq", "hs", "ls", "ge", "le", 
 /** The loop must have one entry. */
 export class LoopRunner {
   private readonly stages: Stage[];
-  private readonly exits: Op[];
+  private readonly exits: Exits;
   private readonly setup: Setup;
-  /** A loop that tests first runs its test once more than its body. */
-  private readonly testsFirst: boolean;
 
   constructor(
     private readonly loop: Loop,
     returns: Returns,
   ) {
-    const ops = loop.ops();
-    const leaving = (isExit: (to: Block) => boolean): Op[] =>
-      loop.blocks
-        .filter(({ successors }) => successors.some((to) => !isInLoop(to.first, loop) && isExit(to)))
-        .map(({ last }) => last);
     this.stages = stagesOf(loop);
-    // A program's outermost loop may be followed by `exit`.
-    this.exits = leaving((to) => returns.isDeadEnd(loop.header) || !returns.isDeadEnd(to));
+    this.exits = exitsOf(loop, returns);
     this.setup = new Setup(loop);
-    this.testsFirst = this.exits.every((exit) => ops.indexOf(exit) < ops.length / 2);
   }
 
   positionOf({ op, machine }: Activation, caller?: Activation): Position | undefined {
@@ -73,8 +65,8 @@ export class LoopRunner {
     const doneSince = (start: Machine | undefined): number | undefined =>
       start && counters.map(({ location, step, count }) => count - start.at(location) / step).find(isCount);
     const done = doneSince(this.setup.rerun(machine)) ?? doneSince(caller && this.setup.rerunFrom(caller));
-    const later = Math.min(...this.exits.map((exit) => this.staysOf(exit, laps))) + 1;
-    const ahead = later + Number(!this.testsFirst);
+    const later = Math.min(...this.exits.branches.map((exit) => this.staysOf(exit, laps))) + 1;
+    const ahead = later + Number(!this.exits.testsFirst);
     const left = later >= 0 && Number.isFinite(later) ? Math.max(1, ahead) : undefined;
     const trips = done && left && Math.max(1, done + ahead - 1);
     return { counter: counters[0], done, left, trips };
@@ -91,7 +83,7 @@ export class LoopRunner {
       if (stage.isLoop) stage.ops.forEach((op) => machine.skip(op));
       else stage.ops.slice(Math.max(0, stage.ops.indexOf(from))).forEach((op) => machine.run(op));
       const { last } = stage.blocks[0];
-      if (!stage.isLoop && this.exits.includes(last)) tested.set(last, machine.testedBy(last));
+      if (!stage.isLoop && this.exits.branches.includes(last)) tested.set(last, machine.testedBy(last));
       for (const next of stage.next) {
         const earlier = arrivals.get(next);
         if (earlier) earlier.merge(machine);

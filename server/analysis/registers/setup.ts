@@ -11,7 +11,7 @@ const MAX_LENGTH = 60;
 export class Setup {
   readonly ops: Op[];
   /** Those after the prologue, whose pushes have already moved the stack pointer. */
-  private readonly inFrame: Op[];
+  readonly inFrame: Op[];
 
   constructor(private readonly loop: Loop) {
     const { header } = loop;

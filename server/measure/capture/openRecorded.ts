@@ -21,6 +21,7 @@ import { droppedEventProblems } from "./openedEvents";
 import type { HostSpeed } from "./registerFindings";
 import { keepRuntimeFiles } from "./runtimeFiles";
 import { settleStacks } from "./settleStacks";
+import type { WalkedLoop } from "./walks/walkedTrips";
 
 /** Where the recording becomes a run, and what that is called. With no `store`, it is only a file. */
 export interface Keeping {
@@ -39,6 +40,7 @@ interface Recorded extends SearchPaths, Keeping {
   perfArguments?: string[];
   clockRate?: HostSpeed["clockRate"];
   waits?: WaitLog;
+  walks?: WalkedLoop[];
   /** Where the host has the files of the containers that the program was in. */
   roots?: string[];
   startedMs?: number;

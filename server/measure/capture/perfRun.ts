@@ -26,6 +26,8 @@ export interface PerfRun extends Pick<RunOptions, "terminal" | "onOutput"> {
   /** Where a JIT runtime describes its code. A recording that is fetched later needs that too. */
   runtimeFolder?: string;
   watch: Watch;
+  /** It gets the path that perf will write to, on the host. */
+  onFile?: (file: string) => void;
   onSize: (bytes: number) => void;
   stop: AbortSignal;
 }

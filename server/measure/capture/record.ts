@@ -26,6 +26,8 @@ import type { Exit } from "./process";
 import { runLocally } from "./runLocally";
 import { build, fetchFrom, fetchUnfetched, runOnHost } from "./runOnHost";
 import { removeRuntimeFolder, withRuntimeSwitches } from "./runtimeSwitches";
+import { COPY_EVENT_PREFIX } from "./stackCopies";
+import { LiveWalks } from "./walks/liveWalks";
 import { Watch } from "./watch";
 import { uploadsOf } from "./workloadJob";
 
@@ -40,14 +42,17 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
   const watch = new Watch(host, facts.architecture);
   const switched = await withRuntimeSwitches(host, options, facts.architecture);
   const made = makeRecording(output, async (recording) => {
+    const live = canWalk(host, options, plan) ? await LiveWalks.open(host, options) : undefined;
     const startedMs = Date.now();
     const run = {
       ...limits.describe(facts),
+      args: [...plan.args, ...(live?.perfArguments ?? [])],
       workload: switched.workload,
       runtimeFolder: switched.folder,
       watch,
+      onFile: (file: string) => live?.follow(file),
     };
-    const exit = await runPerf(host, run, recording.path, task);
+    const exit = await runPerf(host, run, recording.path, task).finally(() => live?.close());
     const outcome = outcomeOf(exit, limits.stopCause);
     if (isFinishedRecording(recording.path))
       addFooter(recording.path, { ...outcome, waits: await watch.waits.summary() });
@@ -66,6 +71,7 @@ export async function record(host: Host, options: RecordOptions & Keeping, task:
       perfArguments: plan.args,
       clockRate: () => measureClockRate(host, facts, plan.args),
       waits: watch.waits,
+      walks: live?.walks,
       roots: await watch.containers.paths(),
       startedMs,
       wasStopped: exit.wasStopped,
@@ -141,6 +147,14 @@ async function prepare(
 /** Whether perf is our own child. Typed input needs the real pipe that a supervisor makes, unless it is our own stdin. */
 function isDirect(host: Host, { input, terminal }: Pick<PerfRun, "input" | "terminal">): boolean {
   return host.alias === undefined && !host.usesSudo && (!input || terminal !== undefined);
+}
+
+/** It takes a recording with registers that grows on this machine. SPE counts trips itself, and only a perf that knows `--buildid-mmap` can be woken. */
+function canWalk(host: Host, options: RecordOptions & Keeping, { kind, args }: Plan): boolean {
+  const hasRegisters = args.some((arg) => arg.includes(COPY_EVENT_PREFIX));
+  const isOurs = host.alias === undefined && !host.usesSudo;
+  const isAsked = options.labels?.function !== undefined;
+  return isAsked && isOurs && hasRegisters && kind !== "spe" && args.includes("--buildid-mmap");
 }
 
 /** Leaves the recording, if perf made one, in `file`. */

@@ -8,6 +8,7 @@ import type { CacheSizes, Footprint, MeasuredLoop, RegisterFindings } from "../.
 import type { Profile } from "../../profile/profile";
 import type { RegisterSample } from "../../read/perf/rewrite/registers";
 import { type SampledStack, StackPlacer } from "./sampledStacks";
+import { walkedTripsOf, type WalkedLoop } from "./walks/walkedTrips";
 
 /** With this many in each function, all still fit in the recording's note. */
 const MAX_ACCESSES = 1000;
@@ -26,6 +27,7 @@ export async function registerFindingsOf(
   profile: Profile,
   samples: RegisterSample[],
   { caches, clockRate }: HostSpeed,
+  walks: WalkedLoop[],
 ): Promise<RegisterFindings> {
   const placer = new StackPlacer(profile);
   const stacks = await placer.place(samples);
@@ -35,6 +37,7 @@ export async function registerFindingsOf(
   const readings = readLoops(
     threads.map((own) => own.map(({ sample, activations }) => ({ time: sample.time, activations }))),
     placer.returns,
+    walkedTripsOf(stacks, placer.returns, walks),
   );
   const needsClock =
     profile.mainEvent.kind === "timer" && readings.some(({ samplesPerIteration }) => samplesPerIteration);

@@ -25,6 +25,7 @@ export async function runLocally(perfRun: PerfRun, file: string): Promise<Exit> 
       stop,
       ...options,
     });
+  perfRun.onFile?.(file);
   const poll = setInterval(() => onSize(unlessUnreadable(() => fs.statSync(file).size) ?? 0), POLL_MS);
   try {
     if ("pid" in workload) return await runPerf(attachArguments(workload, attachSeconds));

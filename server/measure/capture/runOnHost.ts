@@ -45,6 +45,7 @@ export async function runOnHost(host: Host, run: PerfRun, task: Task): Promise<J
   const end = new AbortController();
   const prepare = async (folder: string): Promise<void> => {
     await uploader(host, workload, { ...task, signal: stop })?.(folder);
+    run.onFile?.(`${folder}/${RECORDING_FILE}`);
     watchOnHost(host, folder, processesOf(workload), run.watch, end.signal).catch(() => undefined);
   };
   const job: Job = { script: perfScript(run), isFetchable: true, prepare, onOutput, onSize, stop };

@@ -19,6 +19,7 @@ import type { WaitLog } from "../waits/log";
 import { SleepUnwinder } from "../waits/unwind";
 import { type HostSpeed, registerFindingsOf } from "./registerFindings";
 import { COPY_EVENT_PREFIX } from "./stackCopies";
+import type { WalkedLoop } from "./walks/walkedTrips";
 
 /**
  * The binaries must be on this machine by now. `isRewritten` tells that the profile must be read again. Where the
@@ -27,7 +28,11 @@ import { COPY_EVENT_PREFIX } from "./stackCopies";
 export async function settleStacks(
   profile: Profile,
   task: Task,
-  { clockRate, waits }: { clockRate?: HostSpeed["clockRate"]; waits?: WaitLog },
+  {
+    clockRate,
+    waits,
+    walks = [],
+  }: { clockRate?: HostSpeed["clockRate"]; waits?: WaitLog; walks?: WalkedLoop[] },
 ): Promise<{ isRewritten: boolean; problems: Problem[] }> {
   const { recording } = profile;
   if (!hasCopies(recording.path)) return { isRewritten: false, problems: [] };
@@ -38,15 +43,18 @@ export async function settleStacks(
     const written = await settle(input, descriptor, registers);
     const caches = readCacheSizes(input.features.get(Feature.caches));
     // The recording must not be lost for what only adds to it.
-    const registerFindings = await registerFindingsOf(profile, registers.kept, { caches, clockRate }).catch(
-      (error: unknown) => {
-        problems.push({
-          code: "no-footprints",
-          message: `Loops and footprints were not measured. ${explain(error)}`,
-        });
-        return undefined;
-      },
-    );
+    const registerFindings = await registerFindingsOf(
+      profile,
+      registers.kept,
+      { caches, clockRate },
+      walks,
+    ).catch((error: unknown) => {
+      problems.push({
+        code: "no-footprints",
+        message: `Loops and footprints were not measured. ${explain(error)}`,
+      });
+      return undefined;
+    });
     return {
       ...written,
       registerFindings,

@@ -1,7 +1,7 @@
 // Collects the registers that come with the stack copies of a recording. They are never written out again.
 
 import type { FileOffset } from "../../../base/address";
-import type { RegisterValues, ThreadState } from "../../../model/registerFindings";
+import type { ExactState, ThreadState } from "../../../model/registerFindings";
 import { bitCount } from "../attribute";
 import { FIELD_SIZE } from "../format";
 import { VariableFields } from "../stacks/fields";
@@ -17,6 +17,7 @@ export interface RegisterSample extends ThreadState {
   tid: number;
   /** In nanoseconds. */
   time: number;
+  exact: ExactState;
 }
 
 /** perf's numbers for the general registers, from the kernel's asm/perf_regs.h. No name is both x86-64's and AArch64's. */
@@ -46,36 +47,55 @@ export class RegisterSamples {
     const { fields, input } = this;
     const attribute = input.metadata.attributes[event];
     if (Number.isNaN(fields.read(view, start, start + size, attribute)) || fields.abi !== ABI_64_BIT) return;
-    const values = Float64Array.from({ length: attribute.userRegisters }, (_, index) =>
-      numberAt(view, fields.registers + index * FIELD_SIZE),
+    const copyOf = (from: number, bytes: number): DataView =>
+      new DataView(view.buffer.slice(view.byteOffset + from, view.byteOffset + from + bytes));
+    const state = stateOf(
+      copyOf(fields.registers, attribute.userRegisters * FIELD_SIZE),
+      attribute.registerMask[0],
+      copyOf(fields.stack, Math.min(fields.stackBytes, STACK_BYTES)),
     );
     const { module, offset } = input.locate(sample);
-    const registers = byName(values, attribute.registerMask[0]);
-    const top = view.byteOffset + fields.stack;
-    const copy = new DataView(view.buffer.slice(top, top + Math.min(fields.stackBytes, STACK_BYTES)));
-    const stack = stackReader(copy, registers("rsp") ?? registers("sp") ?? NaN);
-    this.kept.push({ module, offset, address: sample.address, pid, tid, time, registers, stack });
+    this.kept.push({ module, offset, address: sample.address, pid, tid, time, ...state });
     if (this.kept.length < MAX_SAMPLES) return;
     this.kept = this.kept.filter((_, index) => index % 2 === 0);
     this.interval *= 2;
   }
 }
 
-function byName(values: Float64Array, mask: number): RegisterValues {
-  return (name) => {
+/** `values` has the registers that `mask` names, and `copy` the top of the stack. */
+function stateOf(
+  values: DataView,
+  mask: number,
+  copy: DataView,
+): Pick<RegisterSample, "registers" | "stack" | "exact"> {
+  const register = <Value>(
+    name: string,
+    read: (view: DataView, position: number) => Value,
+  ): Value | undefined => {
     const number = NUMBERS.get(name);
     return number !== undefined && mask & (1 << number)
-      ? values[bitCount(mask & (2 ** number - 1))]
+      ? read(values, FIELD_SIZE * bitCount(mask & (2 ** number - 1)))
       : undefined;
+  };
+  const top = register("rsp", numberAt) ?? register("sp", numberAt) ?? NaN;
+  const isCopied = (address: number): boolean =>
+    address >= top && address - top + FIELD_SIZE <= copy.byteLength;
+  return {
+    registers: (name) => register(name, numberAt),
+    stack(address, bytes) {
+      if (!isCopied(address)) return undefined;
+      return bytes < FIELD_SIZE ? copy.getInt32(address - top, true) : numberAt(copy, address - top);
+    },
+    exact: {
+      register: (name) => register(name, bitsAt),
+      stack: (address, bytes) =>
+        isCopied(address) ? BigInt.asUintN(8 * bytes, bitsAt(copy, address - top)) : undefined,
+    },
   };
 }
 
-function stackReader(copy: DataView, top: number): ThreadState["stack"] {
-  return (address, bytes) => {
-    const offset = address - top;
-    if (!(offset >= 0 && offset + FIELD_SIZE <= copy.byteLength)) return undefined;
-    return bytes < FIELD_SIZE ? copy.getInt32(offset, true) : numberAt(copy, offset);
-  };
+function bitsAt(view: DataView, position: number): bigint {
+  return view.getBigUint64(position, true);
 }
 
 /** A number too large to be exact keeps its low bits, which leaves an address without its tag or signature. */

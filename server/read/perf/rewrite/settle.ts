@@ -2,6 +2,8 @@
 // the events that took the copies are left out, so perf reads the same heat and totals from it as we do.
 
 import { int64At } from "../../../base/bits";
+import { InputFile } from "../../../base/inputFile";
+import type { Task } from "../../../base/task";
 import { Machine } from "../../binary/elf";
 import { ABSENT, type EventAttribute } from "../attribute";
 import { Feature, FIELD_SIZE, RECORD_HEADER_SIZE, RecordType, SampleField } from "../format";
@@ -9,9 +11,9 @@ import type { RecordVisitor } from "../records";
 import { registerLayout } from "../stacks/unwinder";
 import { Completer } from "./completer";
 import { countsFaults, FaultSamples } from "./faults";
-import type { RecordingInput } from "./input";
+import { RecordingInput } from "./input";
 import { RecordingOutput } from "./output";
-import type { RegisterSamples } from "./registers";
+import { type RegisterSample, RegisterSamples } from "./registers";
 import type { Written } from "./rewrite";
 import { rewrittenEvents, SAME_ADDRESSES, SampleWriter } from "./samples";
 
@@ -63,6 +65,25 @@ export async function settle(
   const features = new Map(input.features);
   for (const feature of STALE_FEATURES) features.delete(feature);
   return { output, features, pageFaults: faults.summary() };
+}
+
+/** The same registers, from a recording that perf may still be writing. */
+export async function readRegisterSamples(path: string, task: Task): Promise<RegisterSample[]> {
+  const file = InputFile.tryOpen(path);
+  if (!file) return [];
+  try {
+    const input = await RecordingInput.open(file, () => undefined, "Reading registers", task);
+    const registers = new RegisterSamples(input);
+    const hasThem = input.metadata.attributes.map((each) => takesCopies(each) && !countsFaults(each));
+    await input.forEach({
+      visitSample(sample) {
+        if (hasThem[sample.event]) registers.add(sample);
+      },
+    });
+    return registers.kept;
+  } finally {
+    file.close();
+  }
 }
 
 function isAarch64(attribute: EventAttribute): boolean {
