@@ -98,6 +98,8 @@ function flagsFor({ limit }: Answer): FlagWords | undefined {
       return limit.kind === "atomic" && limit.lacksLse
         ? { c: ["-march=armv8.1-a"], rust: ["-C", "target-feature=+lse"] }
         : undefined;
+    case "instructions":
+      return limit.kind === "floats" && limit.lacksAvx ? X86_64_V3 : undefined;
     case "chain":
       return limit.kind === "floatSum" ? { c: REORDERED_SUMS } : undefined;
     case "calls":

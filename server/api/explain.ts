@@ -48,6 +48,10 @@ export interface Answer {
   at?: InstructionRef;
   /** It is in the user's own code, also where the time is in a header or a library. */
   source?: SourceLine;
+  /** The function that the line is in, if that was inlined. */
+  inlined?: string;
+  /** The line is in a package that the program depends on, which has most of the run's time. */
+  isInDependency?: boolean;
   /** The text of that line. It is empty unless the text that was compiled is at hand. */
   sourceText?: string;
   language: Language;
@@ -141,7 +145,8 @@ interface LimitFacts {
   contention:
     /** `lacksLse`: it retries with exclusive loads and stores, on a core that has an instruction for the whole update. */
     { kind: "atomic" | "sharedLine"; part: number; lacksLse?: boolean } | { kind: "lock"; routine: string };
-  library: { routine: string; family: LibraryFamily | "program" };
+  /** `inner` are the routines under it with most of its time, each with its part of that. */
+  library: { routine: string; family: LibraryFamily | "program"; inner?: { name: string; part: number }[] };
   build:
     | { kind: "unoptimised" | "warmingUp" | "narrowVectors" }
     /** `routine` does the instruction's work. With none, that is done inline. */
@@ -159,8 +164,8 @@ interface LimitFacts {
   waiting: { seconds: number; chief?: Omit<Wait, "function" | "source" | "seconds">; isDenied?: boolean };
   instructions:
     | { kind: "loop"; isVector: boolean; busiest: string; cycles: number; overhead?: Overhead }
-    /** Its time is spread as if evenly over `count` instructions. */
-    | { kind: "even" | "floats" | "interpreter"; count: number };
+    /** Its time is spread as if evenly over `count` instructions. `lacksAvx`: its arithmetic has SSE's forms, on a core with AVX2. */
+    | { kind: "even" | "floats" | "interpreter"; count: number; lacksAvx?: boolean };
   unknown: {
     reason: "fewSamples" | "noCode" | "noMissEvents" | "spread" | "offTheSamples" | "noTime" | "callees";
     /** The functions under it that have most of its time. */
@@ -180,5 +185,6 @@ export type LibraryFamily =
   | "stream"
   | "character"
   | "compare"
+  | "compress"
   | "runtime"
   | "other";

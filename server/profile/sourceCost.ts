@@ -4,7 +4,7 @@ import { getOrCreate, groupBy } from "../base/collections";
 import { baseName } from "../base/text";
 import { Cost } from "../model/cost";
 import type { Frame } from "../model/frame";
-import { type SourceFile, TOOLCHAIN_SOURCE } from "../read/locate/source/finder";
+import { type SourceFile, DEPENDENCY_SOURCE, TOOLCHAIN_SOURCE } from "../read/locate/source/finder";
 import type { ProfiledFunction, Site } from "./module";
 import type { Profile } from "./profile";
 
@@ -91,6 +91,17 @@ export function sourceOf(profile: Profile, host: ProfiledFunction, frame: Frame)
 /** The frames with a line that the user can change: not those of system headers or standard libraries. */
 export function ownFrames(frames: Frame[]): Frame[] {
   return frames.filter(({ file, line }) => line > 0 && !isToolchainFile(file));
+}
+
+/** Those, or else the frames in a package that was fetched with its source. */
+export function ownOrDependencyFrames(frames: Frame[]): Frame[] {
+  const own = ownFrames(frames);
+  return own.length > 0 ? own : frames.filter(({ file, line }) => line > 0 && isDependencyFile(file));
+}
+
+/** Rust's standard library has dependencies of its own, which were fetched where it was built. */
+export function isDependencyFile(file: string): boolean {
+  return DEPENDENCY_SOURCE.test(file) && !/\/(hashbrown|compiler_builtins)-\d/.test(file);
 }
 
 /** Sorts hits by what their frames belong to. A hit with frames in several owners counts once in each. */

@@ -308,6 +308,37 @@ describe("what limits code that has no estimate, from synthetic samples", () => 
     assert.equal(limitOf(copy("x0"), { 1: 8 * MIB }), "unknown unsure");
   });
 
+  it("suspects a load that takes far longer than the instructions around it, unless it is seen to hit", () => {
+    const work = straight(30, () => "eor x5, x6, x7 ;; 8").replace(/ret.*$/, "");
+    const fetch = (pile) => `bl #0x800\n ldr x0, [x0] ;; 5\n add x1, x1, x0 ;; ${pile}\n ${work} ret`;
+    assert.equal(limitOf(fetch(900)), "memory scattered unsure");
+    assert.equal(limitOf(fetch(900), { 1: 16 * KIB }), "unknown unsure");
+    assert.doesNotMatch(limitOf(fetch(170)), /memory/);
+  });
+
+  it("finds a load that needs two narrow stores, with a branch between them", async () => {
+    const pushing = (
+      second,
+    ) => `mov byte ptr [rsp + 1], 0 ;; 5\n ${second} ;; 5\n cmp [rbp], rsi ;; 40\n je 1f
+      movzx eax, word ptr [rsp] ;; 5\n add rsi, 2 ;; 700\n mov [rsi], ax ;; 5\n 1: ret ;; 60`;
+    const kindOf = async (second) => limitsOf(await analysisOf(X86, pushing(second)), 0.2)[0].limit.kind;
+    assert.equal(await kindOf("mov [rsp], cl"), "forwarding");
+    assert.notEqual(await kindOf("mov [rsp], cx"), "forwarding");
+  });
+
+  it("tells a branch that goes each way at random from a miss of the load that it tests", async () => {
+    const partition = (
+      here,
+      there,
+    ) => `1: mov r8d, [r15 + r12 * 4] ;; 20\n cmp byte ptr [rbp + r8], r9b ;; 5\n je 2f
+      inc esi ;; ${here}\n inc r12 ;; 10\n jmp 3f\n 2: mov [r14], r8d ;; ${there}\n add r12, 2 ;; 10
+      3: cmp r12, r11 ;; 10\n jl 1b\n ret`;
+    const causeOf = async (...piles) =>
+      limitsOf(await analysisOf(X86, partition(...piles)), 0.2)[0].limit.cause;
+    assert.equal(await causeOf(400, 500), "branch");
+    assert.notEqual(await causeOf(900, 10), "branch");
+  });
+
   it("finds vectors that are taken apart", () => {
     const lanes = straight(12, (lane) => `fcvtzs w${lane}, s1 ;; 30\n zip1 v2.4s, v3.4s, v4.4s ;; 30`);
     assert.equal(limitOf(lanes), "not-vectorised lanes likely");

@@ -121,6 +121,25 @@ describe("explaining a real recording", () => {
     assert.ok(answers.some(({ cause }) => cause === "memory"));
   });
 
+  it("goes into a dependency that has most of the time, and names the function that is inlined there", () => {
+    const { json, options } = newMachine();
+    const registry = path.join(options.cwd, ".cargo/registry/src");
+    fs.mkdirSync(registry, { recursive: true });
+    const helper =
+      "static double sum(double *a) { double s = 0; for (int i = 0; i < 4000; i++) s += a[i]; return s; }";
+    fs.writeFileSync(
+      path.join(registry, "dep.c"),
+      `${helper}\ndouble total(double *a) { return 2 * sum(a); }\n`,
+    );
+    const main =
+      "double a[4000], total(double *);\nint main() { for (int i = 0; i < 1e5; i++) a[0] = total(a) / 4; }";
+    fs.writeFileSync(path.join(options.cwd, "main.c"), main);
+    run("gcc", ["-O2", "-g", "main.c", path.join(registry, "dep.c"), "-o", "program"], options);
+    const [{ cause, source, evidence }] = json("record", "--no-keep", "--", "./program").answers;
+    assert.deepEqual([cause, path.basename(source.file), source.line], ["chain", "dep.c", 1]);
+    assert.match(evidence.join(" "), /in `sum`, which is inlined here\. This is the code of a dependency/);
+  });
+
   it("gives the same answers from an export", () => {
     machine.json("runs", "export", "last", "-o", "run.asmheat");
     const [exported, original] = ["run.asmheat", "perf.data"].map((file) => answersIn(file).chase_large);

@@ -1,9 +1,8 @@
 // A load that needs more than a store just before it wrote, so that it waits for the store to reach the cache.
 
 import type { RuleId } from "../../api/analysis";
-import { bytesOfEach, forwardingFailures } from "../pipeline/forwarding";
+import { bytesOfEach, failuresOnWayInto } from "../pipeline/forwarding";
 import { refOf } from "../ref";
-import { Path } from "../values/path";
 import type { Hazard, Rule, Scope } from "./rule";
 
 /** These rest on the estimate of a loop, which leaves such a wait out. */
@@ -25,10 +24,12 @@ export const storeForwarding: Rule<"store-forwarding"> = {
   find: hazardsIn,
 };
 
-function hazardsIn({ loops, ops, core }: Scope): Hazard<"store-forwarding">[] {
+function hazardsIn({ loops, ops, core, measured }: Scope): Hazard<"store-forwarding">[] {
   const blocks = [...new Set(ops.map(({ block }) => block))];
   const failures = [
-    ...blocks.flatMap((block) => forwardingFailures(core, new Path(block.ops), 1)),
+    ...blocks.flatMap((block) =>
+      failuresOnWayInto(block, core, (before) => measured?.samplesOn(before.ops) ?? 0),
+    ),
     ...loops.flatMap(({ choice, failedForwards }) => (choice === "longest" ? [] : failedForwards)),
   ];
   const inLoops = new Set(loops.flatMap(({ failedForwards }) => failedForwards.map(({ load }) => load.op)));

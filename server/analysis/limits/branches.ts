@@ -1,7 +1,7 @@
 // Limits where the core guesses wrong which way a branch goes.
 
 import type { Certainty, Range } from "../../api/explain";
-import { sumBy } from "../../base/collections";
+import { maxBy, sumBy } from "../../base/collections";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
@@ -20,6 +20,8 @@ const TELLING_REFILL_PART = 0.45;
 export const REFILL_LENGTH = 2;
 /** Those must have this part of a region's time, and be this many times as hot as the rest of its code. */
 const MANY_REFILLS = { part: 0.3, contrast: 1.4 };
+/** The smaller pile after a branch that goes each way has this part of the larger. */
+const LEAST_SIDE = 0.25;
 /** With more of the time on loads that may miss, those could be what the targets wait for. */
 const MOST_MISSING_PART = 0.35;
 /** A core runs about this many operations in the time that it loses to one wrong guess. */
@@ -77,6 +79,32 @@ export function manyBranches(region: Region): Verdict | undefined {
   return { limit, certainty: "likely", at: costliest(region, forks) };
 }
 
+/**
+ * A branch that tests a load shares its pile with that load, which may get the blame. A load that only misses would leave the
+ * pile on the usual side, so piles on both sides show that the branch goes each way at random.
+ */
+export function twoWayRefills(region: Region): Verdict | undefined {
+  const { measured } = region;
+  if (canShow(measured, "branchMiss") || hasNoStall(region)) return undefined;
+  const startsOf = ({ next }: Op): Op[][] => next.map(({ block }) => block.ops.slice(0, REFILL_LENGTH));
+  const pileOn = (ops: Iterable<Op>): number => measured.sampledShareOf(ops) / region.share;
+  const isOwnStart = ([{ block }]: Op[]): boolean => block.predecessors.length === 1;
+  const branches = region.forks().filter((fork) => {
+    const [starts, piles] = [startsOf(fork), startsOf(fork).map(pileOn)];
+    return (
+      starts.length === 2 && starts.every(isOwnStart) && Math.min(...piles) >= LEAST_SIDE * Math.max(...piles)
+    );
+  });
+  const part = pileOn(new Set(branches.flatMap(startsOf).flat()));
+  if (part < TELLING_REFILL_PART) return undefined;
+  const at = maxBy(branches, (branch) => pileOn(startsOf(branch).flat())) ?? branches[0];
+  return {
+    limit: { cause: "branch", shape: branches.length > 2 ? "many" : "other", part },
+    certainty: "likely",
+    at,
+  };
+}
+
 /** Whether the first instructions after its branches on data are where its time gathers. */
 export function hasRefills(region: Region, length = REFILL_LENGTH): boolean {
   const { ops, measured } = region;
@@ -104,7 +132,8 @@ function branchVerdict(region: Region, branches: Op[], certainty: Certainty): Ve
   const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
   const isShort =
     (kind === "shortArms" || kind === "guardsStore") && staysInLoop && partOf(region, [at]) >= part / 2;
-  const longer = staysInLoop || !loop ? "other" : "exit";
+  // A loop that mostly leaves on its first trip is a test of the data, and has no length to make regular.
+  const longer = staysInLoop || !loop || (region.diagnosis?.trips ?? Infinity) < 2 ? "other" : "exit";
   const shape = isShort ? "select" : kind === "indirect" ? kind : longer;
   return {
     limit: { cause: "branch", part, shape, misses: missEvidence(measured, at, "branchMiss") },

@@ -1,17 +1,15 @@
 // Limits where each step waits for the result of the one before.
 
 import { FEW_TRIPS, type LimitOf, type Range } from "../../api/explain";
-import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { type Recurrence, Recurrences } from "../hazards/loops/recurrences";
 import { refOf } from "../ref";
 import { dependsOnData } from "../values/conditions";
 import { addressRegisters, feedersOf, producersIn } from "../values/feeders";
-import { isNearEstimate, isStalled, savingOfStall, savingUpTo } from "./pace";
+import { isNearEstimate, isStalled, savingUpTo } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
-import { hits, isVector, regularLoopOf, VECTOR_BYTES } from "./regularLoops";
-import { TELLING_PART } from "./stalls";
+import { hits, isVector, regularLoopOf } from "./regularLoops";
 
 /** A chain is the limit once it takes this many times as long as the busiest part of the core. */
 export const CHAIN_MARGIN = 1.5;
@@ -26,7 +24,7 @@ const MOST_CHAINS = 5;
 /** From a load back to its own address there are at most this many steps. */
 const MAX_LINKS = 4;
 /** A load with less of the time need not be known to hit. */
-const MINOR_PART = 0.05;
+export const MINOR_PART = 0.05;
 
 export function chain(region: Region): Verdict | undefined {
   const loop = regularLoopOf(region);
@@ -138,42 +136,6 @@ function tableChain(region: Region, { values, path, loop }: EstimatedLoop): Verd
   if (ops.length === 0 || !holdsMostTime(region, ops)) return undefined;
   const limit = { cause: "chain", kind: "table", instructions: ops.map(refOf) } as const;
   return { limit, certainty: "likely", at: costliest(region, ops), saving: STORED_CHAIN_SAVING };
-}
-
-/** A loop that is measured to stall, and has a load that needs more than the store before it wrote. */
-export function failedForwarding(region: Region): Verdict | undefined {
-  const [overlap] = isStalled(region) ? (region.estimated?.failedForwards ?? []) : [];
-  if (!overlap) return undefined;
-  const instructions = [overlap.store.op, overlap.load.op].map(refOf);
-  return {
-    limit: { cause: "chain", kind: "forwarding", instructions },
-    certainty: "likely",
-    at: overlap.load.op,
-    saving: savingOfStall(region),
-  };
-}
-
-/**
- * A value that was just built field by field is often copied in wider pieces, as when a function returns a struct. The
- * stores may be in another function, but little else can slow a wide load from the stack.
- */
-export function earlyCopy(region: Region): Verdict | undefined {
-  const { hot, measured } = region;
-  if (measured.core.isInOrder) return undefined;
-  const copies = hot.filter((op) => partOf(region, [op]) >= MINOR_PART && isWideCopy(op, region));
-  if (partOf(region, copies) < TELLING_PART) return undefined;
-  const limit = { cause: "chain", kind: "copy", instructions: copies.map(refOf) } as const;
-  return { limit, certainty: "likely", at: costliest(region, copies) };
-}
-
-/** Whether it loads a vector register from the stack, or from one small place, only to store it. */
-function isWideCopy(load: Op, { measured }: Region): boolean {
-  const { effects, code, block } = load;
-  if (effects?.operation !== "load" || (effects.accesses[0].bytes ?? 0) < VECTOR_BYTES) return false;
-  const isLocal =
-    code.patterns.of(load).kind === "stack" || (!block.loop && measured.fitsIn(load, "first") === true);
-  const user = block.ops.find((op) => op.index > load.index && op.effects?.reads.includes(effects.writes[0]));
-  return isLocal && classOf(effects.writes[0]) === "vector" && user?.effects?.operation === "store";
 }
 
 /** In a loop with many paths there is no estimate to go by, but the time may still lie on a walk of links that hit. */

@@ -5,10 +5,18 @@ import { groupBy, lazy, maxBy } from "../../base/collections";
 import type { Analysis } from "../analysis";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
-import { forksAmong, frequentMispredictions, manyBranches, misprediction, stallOfBranches } from "./branches";
+import {
+  forksAmong,
+  frequentMispredictions,
+  manyBranches,
+  misprediction,
+  stallOfBranches,
+  twoWayRefills,
+} from "./branches";
 import { busyCore } from "./busyCore";
-import { chain, earlyCopy, failedForwarding } from "./chains";
-import { bandwidth, misses } from "./memory";
+import { chain } from "./chains";
+import { earlyCopy, failedForwarding, piledForwarding } from "./forwarding";
+import { bandwidth, misses, slowLoads } from "./memory";
 import { missingInstruction } from "./missingInstructions";
 import { hasNoStall, paceOf } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
@@ -49,6 +57,7 @@ function verdictOn(region: Region): Verdict {
   // A shared line also misses, so contention comes before the stalls that it would pass for.
   return (
     contention(region) ??
+    (region.estimated?.measuredCycles ? undefined : piledForwarding(region)) ??
     (hasNoStall(region) ? slowDivides(region) : stallOf(region)) ??
     inlineCopy(region) ??
     missingInstruction(region) ??
@@ -61,6 +70,8 @@ function verdictOn(region: Region): Verdict {
     earlyCopy(region) ??
     manyBranches(region) ??
     slowDivides(region, LEAST_DIVIDE_PART) ??
+    twoWayRefills(region) ??
+    slowLoads(region) ??
     spreadWork(region) ??
     cannotTell(region)
   );
@@ -73,7 +84,10 @@ function countedStall(region: Region): Verdict | undefined {
 
 function stallOf(region: Region): Verdict | undefined {
   const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
-  return maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0)) ?? bandwidth(region);
+  const largest = maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0));
+  return (
+    (largest?.certainty === "unsure" ? twoWayRefills(region) : undefined) ?? largest ?? bandwidth(region)
+  );
 }
 
 function whyUnknown({ measured, ops }: Region): LimitOf<"unknown">["reason"] {

@@ -13,8 +13,8 @@ import { measuredPatternOf } from "../shortWalks";
 import { dependsOnData } from "../values/conditions";
 import { producersOf } from "../values/defUse";
 import { addressRegisters, feedersOf } from "../values/feeders";
-import { isStalled, savingOfStall } from "./pace";
-import { costliest, partOf, type Region, type Verdict } from "./region";
+import { hasNoStall, isStalled, savingOfStall } from "./pace";
+import { costliest, mayMiss, partOf, type Region, sampledOps, type Verdict } from "./region";
 import { TELLING_PART } from "./stalls";
 
 type Pattern = LimitOf<"memory">["pattern"];
@@ -25,6 +25,8 @@ const STREAM_BYTES_PER_CYCLE = { last: 5, second: 24 };
 const OVERFLOW = 2;
 /** With no footprint and no miss event, one load must take this much of a loop that has this many instructions, or this stride. */
 const LONE_LOAD = { part: 0.6, instructions: 6, stride: 1024 };
+/** The parts of a region that loads must have, where nothing else speaks for a miss. A load that hits takes less than `contrast` usual instructions. */
+const SLOW_LOADS = { each: 0.12, all: 0.4, contrast: 25 };
 /** Walking the data in order saves this much of the time of a loop with a long stride. */
 const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
 
@@ -40,6 +42,24 @@ export function misses(region: Region): Verdict | undefined {
   // A new order makes a walk hit. How much smaller other data can be made, only its author knows.
   const canHit = certainty !== "unsure" && (limit.pattern === "strided" || limit.pattern === "scattered");
   return { limit, certainty, at, saving: (canHit ? savingOfStall(region) : undefined) ?? usual };
+}
+
+/** Where nothing else is found, and no miss was counted, a few loads that hold most of the time are what the code waits for. */
+export function slowLoads(region: Region): Verdict | undefined {
+  const { hot, measured } = region;
+  if (canShow(measured, "cacheMiss") || hasNoStall(region)) return undefined;
+  // A chase has all of its time on its load, even if that hits.
+  const mayBeFar = (op: Op): boolean =>
+    mayMiss(op, region) && !["stream", "chase"].includes(patternOf(op, region)) && !isGivenItsAddress(op);
+  const loads = hot.filter(
+    (op) => isPlainAccess(op) && partOf(region, [op]) >= SLOW_LOADS.each && mayBeFar(op),
+  );
+  const part = partOf(region, loads);
+  if (part < SLOW_LOADS.all) return undefined;
+  const at = costliest(region, loads);
+  const usual = (1 - part) / (sampledOps(region).length - loads.length);
+  if (!(partOf(region, [at]) >= SLOW_LOADS.contrast * usual)) return undefined;
+  return { limit: limitAt(at, patternOf(at, region), part, region), certainty: "unsure", at };
 }
 
 function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {

@@ -35,6 +35,12 @@ export function partOf({ measured, share }: Region, some: Op[]): number {
   return measured.shareOf(some) / share;
 }
 
+/** The part of a region's time that is blamed on an instruction, or was sampled on the next, where a timer leaves its wait. */
+export function pileAfter(region: Region, op: Op): number {
+  const after = op.transfer ? 0 : region.measured.sampledShareOf(op.next) / region.share;
+  return Math.max(after, partOf(region, [op]));
+}
+
 export function costliest({ measured }: Region, some: Op[]): Op {
   return some.reduce((a, b) => (measured.shareOf([b]) > measured.shareOf([a]) ? b : a));
 }

@@ -8,11 +8,11 @@ import type { Op } from "../code";
 import { canShow } from "../missEvidence";
 import { hasRefills } from "./branches";
 import { isStalled } from "./pace";
-import { costliest, mayMiss, partOf, type Region, type Verdict } from "./region";
+import { costliest, mayMiss, partOf, type Region, sampledOps, type Verdict } from "./region";
 import { isDivide, TELLING_PART } from "./stalls";
 
-/** Time is spread if it is as if this many instructions shared it evenly. */
-const LEAST_SPREAD = 10;
+/** Time is spread if it is as if this many instructions shared it evenly. A core retires several at once, so in short code fewer will do. */
+const LEAST_SPREAD = { count: 10, inShortCode: 6, part: 1 / 3 };
 /** With at most this part of the time on loads that may miss, branches and divides, those are not the limit. */
 const MOST_STALLING_PART = 0.3;
 /** One load that may miss, or all that are known to, can have this part before they are suspects. */
@@ -26,9 +26,11 @@ const DISPATCH = { targets: 24, jumps: 8 };
 export function spreadWork(region: Region): Verdict | undefined {
   const { hot, measured } = region;
   const spread = 1 / sumBy(hot, (op) => partOf(region, [op]) ** 2);
+  const isSpread =
+    spread >= LEAST_SPREAD.count ||
+    spread >= Math.max(LEAST_SPREAD.inShortCode, LEAST_SPREAD.part * sampledOps(region).length);
   // Some cores leave a refill's samples on one instruction alone.
-  if (spread < LEAST_SPREAD || isStalled(region) || hasRefills(region) || hasRefills(region, 1))
-    return undefined;
+  if (!isSpread || isStalled(region) || hasRefills(region) || hasRefills(region, 1)) return undefined;
   const missing = canShow(measured, "cacheMiss") ? [] : hot.filter((op) => mayMiss(op, region));
   const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
   const suspects = [far, ...missing.map((op) => [op])];
@@ -39,8 +41,10 @@ export function spreadWork(region: Region): Verdict | undefined {
     ...missing,
     ...hot.filter((op) => op.transfer !== undefined || !op.effects || isDivide(op)),
   ];
+  const kind = kindOf(region, hot);
+  const lacksAvx = kind === "floats" && measured.core.hasAvx2 && !hot.some(hasAvxForm);
   return {
-    limit: { cause: "instructions", kind: kindOf(region, hot), count: Math.round(spread) },
+    limit: { cause: "instructions", kind, count: Math.round(spread), ...(lacksAvx && { lacksAvx }) },
     certainty: partOf(region, stalling) <= MOST_STALLING_PART ? "likely" : "unsure",
     at: costliest(region, hot),
   };
@@ -67,6 +71,11 @@ function kindOf(region: Region, hot: Op[]): Exclude<LimitOf<"instructions">["kin
   const isMostlyFloats =
     partOf(region, floats) >= TELLING_PART && partOf(region, hot.filter(isArithmetic)) >= ARITHMETIC_PART;
   return isMostlyFloats ? "floats" : "even";
+}
+
+/** SSE's arithmetic writes over one of its two operands. */
+function hasAvxForm({ effects }: Op): boolean {
+  return /^float(Add|Multiply)/.test(effects?.operation ?? "") && effects?.operands.length === 3;
 }
 
 function isInterpreter({ ops, loop }: Region): boolean {

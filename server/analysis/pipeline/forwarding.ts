@@ -1,10 +1,12 @@
 // Finds the loads that cannot take their value from a store in flight, and so wait for it to reach the cache.
 
+import { maxBy, sumBy } from "../../base/collections";
 import type { CoreModel } from "../../isa/cores/model";
 import { isVector } from "../../isa/registers";
 import type { Op } from "../code";
+import type { Block } from "../flow/blocks";
 import { type Overlap, overlapsIn } from "../values/overlaps";
-import type { Path, Place } from "../values/path";
+import { Path, type Place } from "../values/path";
 
 /** A store this many instructions back has most likely reached the cache. */
 const RECENT = 24;
@@ -29,6 +31,22 @@ export function forwardingFailures(core: CoreModel, values: Path, iterations: nu
       places.filter((other) => other.access.stores && isRecent(other, load)),
     );
   });
+}
+
+/** Those of a block's loads, on the way into it whose blocks weigh most. */
+export function failuresOnWayInto(
+  block: Block,
+  core: CoreModel,
+  weightOf: (block: Block) => number,
+): Overlap[] {
+  const way = [block];
+  while (sumBy(way.slice(0, -1), ({ ops }) => ops.length) < RECENT) {
+    const before = maxBy(way[0].predecessors, weightOf);
+    if (!before || way.includes(before) || weightOf(before) === 0) break;
+    way.unshift(before);
+  }
+  const path = new Path(way.flatMap(({ ops }) => ops));
+  return forwardingFailures(core, path, 1).filter(({ load }) => load.op.block === block);
 }
 
 /** Whether a store begins or ends inside one of the load's parts. Each register of a pair is loaded by itself. */

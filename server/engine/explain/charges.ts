@@ -4,6 +4,7 @@ import type { ProfileEvent } from "../../api/event";
 import { getOrCreate, groupBy, maxBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
+import { ownFrames, ownOrDependencyFrames } from "../../profile/sourceCost";
 import { callGraphOf } from "../../profile/stacks/callGraph";
 import type { StackFrame } from "../../profile/stacks/frames";
 import {
@@ -11,6 +12,7 @@ import {
   isAllocatorWrapper,
   isLibrary,
   isLibraryCall,
+  type Ownership,
   type Purpose,
   purposeOf,
 } from "./routines";
@@ -32,12 +34,27 @@ export interface Charge {
   share: number;
 }
 
+/** To say that this much of the time is in calls of dependencies only repeats the user's own lines. */
+const LEAST_DEPENDENCY_PART = 0.5;
+
 /** Samples in the kernel are left out. `own` is taken for the user's code, wherever it is from. */
 export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledFunction): Charge[] {
+  const charges = chargedTo(ownFrames, profile, event, own);
+  const unexplained = charges.filter(({ purpose }) => purpose === "other");
+  const isOfDependency = !own && shareOfAll(unexplained) >= LEAST_DEPENDENCY_PART * shareOfAll(charges);
+  return isOfDependency ? chargedTo(ownOrDependencyFrames, profile, event) : charges;
+}
+
+function chargedTo(
+  owned: Ownership,
+  profile: Profile,
+  event: ProfileEvent,
+  own?: ProfiledFunction,
+): Charge[] {
   const total = profile.total.periods[event.index];
   const [leaves, calls] = [new Map<ProfiledFunction, boolean>(), new Map<StackFrame, boolean>()];
   const isOwnCall = (frame: StackFrame): boolean =>
-    frame.host === own || !getOrCreate(calls, frame, isLibraryCall);
+    frame.host === own || !getOrCreate(calls, frame, () => isLibraryCall(frame, owned));
   const charge = (leaf: ProfiledFunction, callers: StackFrame[], period: number): Charge[] => {
     if (leaf.module.recorded.kind === "kernel") return [];
     // Telling a library decodes its debug info, which the stacks of other functions are not worth.
@@ -45,7 +62,7 @@ export function chargesOf(profile: Profile, event: ProfileEvent, own?: ProfiledF
     if (own && leaf !== own && !entry) return [];
     const share = period / total;
     const depth = callers.findIndex(isOwnCall);
-    if (leaf === own || !getOrCreate(leaves, leaf, isLibrary))
+    if (leaf === own || !getOrCreate(leaves, leaf, () => isLibrary(leaf, owned)))
       return [{ leaf, callee: leaf, site: callers[depth], entry, isCallback: depth > 0, share }];
     const routines = [leaf, ...callers.slice(0, depth < 0 ? undefined : depth).map(({ host }) => host)];
     const [callee, purpose] = [depth < 0 ? leaf : routines[depth], purposeOf(routines)];

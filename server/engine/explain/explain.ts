@@ -26,8 +26,8 @@ const MAX_ANSWERS = 5;
 /** For ranking, an answer with no estimate is taken to save this part of its time. */
 const USUAL_SAVINGS: Partial<Record<Cause, number>> = { instructions: 0.3, unknown: 0.25 };
 const USUAL_SAVING = 0.65;
-/** After the first, an answer with no gain needs more of the time. To follow a smaller one was seldom seen to pay. */
-const LEAST_LATER_SHARES = { withFault: 0.08, withNone: 0.12 };
+/** After the first, an answer needs more of the time. To follow a smaller one was seldom seen to pay. */
+const LEAST_LATER_SHARES = { withFault: 0.08, inKernel: 0.15, withNone: 0.12 };
 /** A thread is busy from this part of the busiest one's samples on. */
 const BUSY_THREAD_SHARE = 0.1;
 
@@ -100,8 +100,9 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
 }
 
 /** An answer that finds no fault is given once, for the code with the most time. */
-function isWorthAdding({ limit, share, saving }: Candidate, earlier: Candidate[], whole: number): boolean {
-  if (!blamesNothing(limit)) return saving !== undefined || share >= LEAST_LATER_SHARES.withFault * whole;
+function isWorthAdding({ limit, share }: Candidate, earlier: Candidate[], whole: number): boolean {
+  if (limit.cause === "kernel") return share >= LEAST_LATER_SHARES.inKernel * whole;
+  if (!blamesNothing(limit)) return share >= LEAST_LATER_SHARES.withFault * whole;
   const isRepeat = earlier.some((other) => other.limit.cause === limit.cause && blamesNothing(other.limit));
   return !isRepeat && share >= LEAST_LATER_SHARES.withNone * whole;
 }

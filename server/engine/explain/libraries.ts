@@ -10,6 +10,7 @@ import { calledName, isLockWait, isRelease, type Purpose } from "./routines";
 import { missingInstructionAt } from "./missingInstructions";
 
 const MAX_ROUTINES_NAMED = 3;
+const LEAST_INNER_PART = 0.1;
 const LEAST_WAIT_PART = 0.05;
 
 /** Only a missing instruction has a gain. Not allocating or not copying also saves work in the caller, which the samples do not tell from the rest. */
@@ -49,7 +50,7 @@ function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): 
     purpose === "runtime" ? [leaf.module.name] : calleesOf(called.length > 0 ? called : charges);
   return {
     ...common,
-    limit: limitOf(purpose, routines),
+    limit: limitOf(purpose, routines, charges),
     ...(site && missingInstructionAt(site, routines[0], hot)),
     certainty: "measured",
     blocks:
@@ -79,12 +80,25 @@ function topicOf({ purpose, callee }: Charge): string {
     : `${calledName(callee)}()`;
 }
 
-function limitOf(purpose: Purpose, routines: string[]): Limit {
+function limitOf(purpose: Purpose, routines: string[], charges: Charge[]): Limit {
   const [routine] = routines;
   if (purpose === "allocation") return { cause: purpose, routines: routines.slice(0, MAX_ROUTINES_NAMED) };
   if (purpose === "lock" && routine.startsWith("__aarch64_"))
     return { cause: "contention", kind: "atomic", part: 1 };
   if (purpose === "lock") return { cause: "contention", kind: "lock", routine };
   if (purpose === "systemCall") return { cause: "kernel", kind: "systemCalls", routine };
-  return { cause: "library", routine, family: purpose };
+  return {
+    cause: "library",
+    routine,
+    family: purpose,
+    inner: purpose === "other" ? innerOf(charges) : undefined,
+  };
+}
+
+function innerOf(charges: Charge[]): LimitOf<"library">["inner"] {
+  const deeper = charges.filter(({ leaf, callee }) => leaf !== callee && leaf.name !== null);
+  return [...groupBy(deeper, ({ leaf }) => calledName(leaf))]
+    .map(([name, own]) => ({ name, part: shareOfAll(own) / shareOfAll(charges) }))
+    .sort((a, b) => b.part - a.part)
+    .filter(({ part }, rank) => rank < MAX_ROUTINES_NAMED && part >= LEAST_INNER_PART);
 }

@@ -20,11 +20,11 @@ export function merged(candidates: Candidate[]): Candidate[] {
 
 /** A line may be compiled twice, and a JIT compiler makes several versions of a method. */
 function keyOf(candidate: Candidate, all: Candidate[]): unknown {
-  const { limit, place, saving } = candidate;
+  const { limit, place, saving, certainty } = candidate;
   if (!place) return candidate;
   const { host } = place;
   const name = host.routine?.managed ? withoutCloneSuffix(host.label) : host.label;
-  if (!saving && isOfNoLine(limit))
+  if (!saving && (isOfNoLine(limit) || (limit.cause === "memory" && certainty === "unsure")))
     return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${host.module.name} ${name}`;
   const line = lineKeyOf(place);
   const routine = limit.cause === "library" ? limit.routine : "";

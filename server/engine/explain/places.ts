@@ -1,6 +1,7 @@
 // Places an answer in the user's own code: its function, its instruction and its source line.
 
 import type { Op } from "../../analysis/code";
+import { blamesNothing } from "../../analysis/limits/region";
 import { refOf } from "../../analysis/ref";
 import type { Answer } from "../../api/explain";
 import type { InstructionRef } from "../../api/instructionRef";
@@ -9,12 +10,15 @@ import { maxBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
 import type { Frame } from "../../model/frame";
 import type { ProfiledFunction } from "../../profile/module";
-import { ownFrames } from "../../profile/sourceCost";
+import { isDependencyFile, ownOrDependencyFrames } from "../../profile/sourceCost";
 import { languageOf } from "../../read/binary/language";
+import { compactName } from "../../read/binary/compactName";
 import type { Analyze } from "../open/analyses";
 import type { OpenProfile } from "../open/openProfile";
 import type { Candidate } from "./candidate";
 import { runtimeLanguageOf } from "./routines";
+
+const MAX_OPS_ASKED = 400;
 
 export async function placed(
   { place, limit }: Candidate,
@@ -29,7 +33,11 @@ export async function placed(
   const result = await analyze(host);
   const analyzed = result instanceof UserError ? undefined : result;
   const op = analyzed?.analysis.code.ops.findLast((each) => each.address <= (address ?? -1));
-  const frame = ownLineAt(host, (op && standInFor(op, host))?.address ?? address);
+  const shown = op && standInFor(op, host);
+  const spot = shown?.address ?? address;
+  const frame =
+    (shown && blamesNothing(limit) ? lineInLoop(shown, host) : undefined) ?? ownLineAt(host, spot);
+  const isInlined = frame && spot !== undefined && frame.symbol !== binary?.framesAt(spot).at(-1)?.symbol;
   const named = (ref: InstructionRef): InstructionRef => ({
     ...ref,
     access: analyzed && names.quickNameOf(analyzed.analysis.code.ops[ref.index], analyzed),
@@ -40,6 +48,8 @@ export async function placed(
     limit: "reloads" in limit ? { ...limit, reloads: limit.reloads.map(named) } : limit,
     at: op && (isOfData ? named(refOf(op)) : refOf(op)),
     source: frame && handles.lineOf(host, frame),
+    inlined: isInlined ? compactName(handles.named(frame).function) : undefined,
+    isInDependency: (frame && isDependencyFile(frame.file)) || undefined,
     sourceText: frame && analyzed?.sourceText.quote(frame),
     language: binary && host.routine ? languageOf(binary, host.routine) : "c",
   };
@@ -56,8 +66,22 @@ function standInFor(op: Op, host: ProfiledFunction): Op | undefined {
   return [...(twins ?? []), ...op.block.ops].find(hasLine);
 }
 
-export function ownLineAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {
-  return address === undefined ? undefined : ownFrames(module.binary?.framesAt(address) ?? []).at(0);
+export function ownLineAt(host: ProfiledFunction, address: ElfAddress | undefined): Frame | undefined {
+  return ownLinesAt(host, address).at(0);
+}
+
+function ownLinesAt({ module }: ProfiledFunction, address: ElfAddress | undefined): Frame[] {
+  return address === undefined ? [] : ownOrDependencyFrames(module.binary?.framesAt(address) ?? []);
+}
+
+/** An answer about a whole loop belongs in the function that has the loop, and not in an operator that is inlined there. */
+function lineInLoop(op: Op, host: ProfiledFunction): Frame | undefined {
+  const chains = (op.block.loop?.ops() ?? op.code.ops)
+    .slice(0, MAX_OPS_ASKED)
+    .map(({ address }) => ownLinesAt(host, address));
+  const isUsual = ({ symbol }: Frame): boolean =>
+    chains.filter((frames) => frames.some((frame) => frame.symbol === symbol)).length > chains.length / 2;
+  return ownLinesAt(host, op.address).find(isUsual);
 }
 
 /** The same for all places on one line of the user's. */

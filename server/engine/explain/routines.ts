@@ -87,6 +87,7 @@ const PURPOSES: [Purpose, RegExp][] = [
     ),
   ],
   ["hash", /\bsip::|RandomState|BuildHasher|^std::_Hash_bytes|^(aeshashbody|runtime\.(memhash|strhash)\w*)$/],
+  ["compress", /^compress\/\w+\.\(\*(compressor|Writer)\)|^java\.util\.zip\.Deflater/],
   ["stream", anyOf(inLibc("(IO_)?(f(read|write|puts|gets)|f?(get|put)c(har)?|getline|getdelim)"))],
   [
     "character",
@@ -164,22 +165,24 @@ export function isLockWait({ label }: ProfiledFunction): boolean {
   return LOCK_WAIT.test(label);
 }
 
+/** Picks the frames that count as the user's. */
+export type Ownership = (frames: Frame[]) => Frame[];
+
 /** Whether a function's own samples are a library's. */
-export function isLibrary(subject: ProfiledFunction): boolean {
+export function isLibrary(subject: ProfiledFunction, owned: Ownership = ownFrames): boolean {
   if (isInRuntime(subject)) return true;
   const { sites, module, cost } = subject;
   const framed = sites.map((site) => ({ ...site, frames: module.binary?.framesAt(site.address) ?? [] }));
   if (framed.every(({ frames }) => frames.length === 0)) return isKnownRoutine(subject);
-  const own = framed.filter(({ frames }) => ownFrames(frames).length > 0);
+  const own = framed.filter(({ frames }) => owned(frames).length > 0);
   return sumBy(own, (site) => site.cost.sampleCount) < LEAST_OWN_SHARE * cost.sampleCount;
 }
 
 /** Whether a call is made from a library. */
-export function isLibraryCall(frame: StackFrame): boolean {
+export function isLibraryCall(frame: StackFrame, owned: Ownership = ownFrames): boolean {
   const frames = framesOf(frame);
   return (
-    isInRuntime(frame.host) ||
-    (frames.length > 0 ? ownFrames(frames).length === 0 : isKnownRoutine(frame.host))
+    isInRuntime(frame.host) || (frames.length > 0 ? owned(frames).length === 0 : isKnownRoutine(frame.host))
   );
 }
 

@@ -73,10 +73,15 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   character:
     "Test the ASCII range inline, or look it up in a table of your own, if the locale does not matter.",
   compare: "Compare less often. If most keys differ in their first byte, test that before the call.",
+  compress: "Choose a faster level, or compress less, and keep the writer from one use to the next.",
   format: "Convert fewer values, or use a routine that is made for the one type.",
 };
 
-export function library({ limit: { routine, family }, at, language }: AnswerOf<"library">): AnswerWords {
+export function library({
+  limit: { routine, family, inner = [] },
+  at,
+  language,
+}: AnswerOf<"library">): AnswerWords {
   if (family === "runtime")
     return {
       summary: `Its time goes to the runtime itself, ${code(routine)}, which allocates, collects and compiles. The samples do not tell which.`,
@@ -97,6 +102,8 @@ export function library({ limit: { routine, family }, at, language }: AnswerOf<"
     summary: `Its time goes to ${code(routine)}.`,
     evidence: [
       `The samples are in that routine and what it calls.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
+      inner.length > 0 &&
+        `Within it, the time is chiefly in ${inner.map(({ name, part }) => `${code(name)} (${formatShare(part, 0)})`).join(", ")}.`,
     ],
     fix: LIBRARY_FIXES[family],
   };

@@ -88,7 +88,7 @@ function branchFix(answer: AnswerOf<"branch">): string | undefined {
   return {
     select: `Work out both sides, and choose by ${condition} with arithmetic or a select, so that no branch depends on the data.`,
     indirect: "Handle items of one kind together, so that the target repeats.",
-    exit: undefined,
+    exit: "Leave less often at a place that the data decides: test a word or a vector of items in one step, or run a fixed number of trips and mask the rest.",
     many: undefined,
     other:
       answer.gain &&

@@ -32,12 +32,20 @@ export function answerWords(answer: Answer): AnswerWords & { evidence: string[] 
   return {
     ...words,
     evidence: [
+      ...placeSentences(answer),
       partsSentence(answer),
       ...words.evidence,
       ...paceSentences(answer),
       ...remarkSentences(answer),
     ].flatMap((sentence) => sentence || []),
   };
+}
+
+function placeSentences({ inlined, isInDependency }: Answer): AnswerWords["evidence"] {
+  return [
+    inlined && `The line is in ${code(inlined)}, which is inlined here.`,
+    isInDependency && "This is the code of a dependency. To change it, build with a copy of your own.",
+  ];
 }
 
 function partsSentence({ parts = [] }: Answer): string | false {

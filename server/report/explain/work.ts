@@ -1,6 +1,7 @@
 // The words for code that runs more instructions than it needs: scalar loops, small calls, and a busy core.
 
-import type { LimitOf } from "../../api/explain";
+import { buildFixOf } from "../../api/buildFix";
+import type { Answer, LimitOf } from "../../api/explain";
 import type { Language } from "../../api/language";
 import { countOf, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
@@ -112,7 +113,16 @@ const INTERPRETER_FIX =
   "Run fewer steps: tune what is interpreted, or join steps that often follow each other. " +
   "A profile-guided build often helps such code too.";
 
-export function instructions({ limit, certainty, language }: AnswerOf<"instructions">): AnswerWords {
+function avxFix(answer: Answer): string | undefined {
+  const fix = buildFixOf(answer);
+  return (
+    fix &&
+    `Build with ${code(fix.label)}, which fuses multiplies with adds and needs fewer copies, if the program runs only on cores with AVX2. The rounding will differ.`
+  );
+}
+
+export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
+  const { limit, certainty, language } = answer;
   if (limit.kind !== "loop")
     return {
       summary: SPREAD_WORK[limit.kind],
@@ -121,7 +131,7 @@ export function instructions({ limit, certainty, language }: AnswerOf<"instructi
         certainty === "unsure" &&
           "Much of it is on loads and branches, so many small stalls are not ruled out.",
       ],
-      fix: limit.kind === "interpreter" ? INTERPRETER_FIX : undefined,
+      fix: limit.kind === "interpreter" ? INTERPRETER_FIX : avxFix(answer),
     };
   const { isVector, busiest, cycles, overhead } = limit;
   const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";

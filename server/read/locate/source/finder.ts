@@ -20,6 +20,8 @@ import { copyNameOf, copyPathFor, hostCopyPath } from "./hostCopies";
 /** Above the largest amalgamations and generated parsers. */
 export const MAX_SOURCE_BYTES = 64 * 2 ** 20;
 
+/** The packages that Cargo and Go fetch. */
+export const DEPENDENCY_SOURCE = /\/\.cargo\/(registry|git)\/|\/pkg\/mod\/(?!golang\.org\/toolchain@)/;
 /** Other people's code. A file of the same name in the workspace is never the same file. */
 export const TOOLCHAIN_SOURCE =
   /^\/(rustc|rust\/deps|usr\/(include|lib|local\/go))\/|\/\.cargo\/(registry|git)\/|\/pkg\/mod\/|^(javax?|jdk|sun|com\/sun)\/.*\.java$/;
