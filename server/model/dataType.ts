@@ -92,6 +92,8 @@ export interface FunctionData {
 
 /** The same, with what the symbol table and the relocations add. */
 export interface ProgramData extends FunctionData {
+  /** The compiler made it from the function that debug info describes, and may have dropped its result. */
+  hasOtherSignature?: boolean;
   /** Whether a system header or a standard library declares it. */
   isInLibrary(variable: Variable): boolean;
   symbolAt(address: number): { name: string; address: number } | undefined;

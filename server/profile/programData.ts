@@ -8,7 +8,12 @@ import type { Annotation } from "./annotation";
 import { ownFrames } from "./sourceCost";
 
 /** Undefined where the function has no debug info, or is 32-bit Arm code. */
-export function programDataOf({ binary, architecture, instructions }: Annotation): ProgramData | undefined {
+export function programDataOf({
+  binary,
+  architecture,
+  instructions,
+  subject,
+}: Annotation): ProgramData | undefined {
   if (!(binary instanceof Binary) || architecture === "arm" || instructions.length === 0) return undefined;
   const data = binary.debugInfo?.dataOf(instructions[0].address);
   if (!data) return undefined;
@@ -23,6 +28,7 @@ export function programDataOf({ binary, architecture, instructions }: Annotation
   };
   return {
     ...data,
+    hasOtherSignature: subject.label.includes(".isra"),
     isInLibrary: ({ file }) => file !== undefined && isLibraryFile(file),
     symbolAt: (address) => binary.variableAt(address as ElfAddress),
     isReadOnly: (address) => constants.some((section) => contains(section, address as ElfAddress)),

@@ -51,8 +51,17 @@ const CASES: Record<string, Record<string, Case>> = {
     afterCall: { all: ["@mass: int"] },
     afterPushes: {
       all: ["body.mass: int"],
-      may: ["pair->first: long", "pair->second: long", "pair->{first, second}: long", "sum: long"],
+      may: [
+        "pair->first: long",
+        "pair->second: long",
+        "pair->{first, second}: long",
+        "copy of pair->{first, second}: long",
+        "sum: long",
+      ],
     },
+    built: { may: ["(result).#: #", "node.#: #"] },
+    magnitude: { all: ["v->y: float"], may: ["magnitude mask: float"] },
+    fresh: { all: ["w->bodies: Body *", "@mass: int"] },
     downcast: { gaps: true },
     header: { gaps: true },
     inTail: { gaps: true },
@@ -68,6 +77,9 @@ const CASES: Record<string, Record<string, Case>> = {
     method: { all: ["scene->floor: Square *", "scene->floor->edge: double"] },
     dispatch: { all: ["shape->_vptr: void **", "*shape->_vptr: void *"], may: ["1.0: double"] },
     element: { all: ["scene.particles._M_start: Particle *", "scene.particles[i].charge: int"] },
+    listed: { all: ["@charge: int", "@_M_next: #"] },
+    // clang does not describe a node, which has no constructor.
+    mapped: { all: ["@_M_nxt: #"], may: ["@second.serial: long"], gaps: true },
     range: {
       all: ["@charge: int"],
       may: [

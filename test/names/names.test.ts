@@ -29,6 +29,16 @@ describe("names of accesses", () => {
   }))
     it(`are the source's own in ${program}`, () => assertNames(path.join(folder, program), source));
 
+  it("include masks, and the items of nodes", async () => {
+    for (const [program, name, expected] of [
+      ["gcc-x86", "magnitude", /^magnitude mask$/m],
+      ["g++-arm", "mapped", /second\.serial$/m],
+    ]) {
+      const instructions = await instructionsOf(Session.ofProgram(path.join(folder, program)), name);
+      assert.match(instructions.map(({ access }) => access?.expression).join("\n"), expected);
+    }
+  });
+
   it("are in the JSON of analyze", () => {
     const { instructions } = asmheatJson("analyze", [path.join(folder, "gcc-x86"), "--function", "inlined"]);
     assert.deepEqual(instructions.flatMap(({ access }) => access?.expression ?? []).sort(), [

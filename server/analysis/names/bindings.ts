@@ -81,6 +81,23 @@ export class Bindings {
     return (this.inFrame.get(at.block) ?? []).filter((binding) => covers(binding, at));
   }
 
+  /** The user's variable that a register is the whole of when `op` starts. Undefined if several are. */
+  variableIn(register: Register, op: Op, bytes: number): Variable | undefined {
+    const whole = this.data.bindings.filter(
+      (binding) =>
+        covers(binding, op) &&
+        binding.isInScope &&
+        binding.location.kind === "value" &&
+        binding.location.offset === 0 &&
+        !binding.location.piece &&
+        binding.variable.type.size === bytes &&
+        this.baseOf(binding.location) === register &&
+        !this.isImpersonal(binding.variable, binding.depth),
+    );
+    const outermost = whole.filter(({ depth }) => whole.every((other) => other.depth >= depth));
+    return outermost.length === 1 ? outermost[0].variable : undefined;
+  }
+
   baseOf({ base }: Pick<Location, "base">): Register | undefined {
     const number = base === "frame" ? this.data.frameBase : base;
     if (typeof number !== "number") return number;
@@ -129,8 +146,11 @@ export class Bindings {
   }
 
   private sourceOf(variable: Variable, steps: Step[], depth: number): Source {
-    const isImpersonal = depth > 0 && (IMPERSONAL.test(variable.name) || this.data.isInLibrary(variable));
-    return { kind: "variable", variable, steps, depth, isImpersonal };
+    return { kind: "variable", variable, steps, depth, isImpersonal: this.isImpersonal(variable, depth) };
+  }
+
+  private isImpersonal(variable: Variable, depth: number): boolean {
+    return depth > 0 && (IMPERSONAL.test(variable.name) || this.data.isInLibrary(variable));
   }
 
   private mayBeInFrame({ location, isInScope }: Binding): boolean {

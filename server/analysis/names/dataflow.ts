@@ -10,7 +10,7 @@ import { Loads } from "./loads";
 import { Places } from "./places";
 import { type Holder, State } from "./state";
 import { type Reading, Transfer } from "./transfer";
-import { FRAME, isSlot, POINTER_BYTES, pointerTo, SAVED, UNKNOWN, type Value } from "./values";
+import { FRAME, isPlace, isSlot, POINTER_BYTES, pointerTo, SAVED, UNKNOWN, type Value } from "./values";
 
 /** A value that changes more often than this at one point is given up. */
 const MAX_CHANGES = 16;
@@ -18,6 +18,9 @@ const MAX_CHANGES = 16;
 const MAX_SWEEPS = 100;
 /** Compiled Go always keeps its goroutine here. */
 const GOROUTINE_REGISTER = { "x86-64": "r14", aarch64: "x28" };
+/** A larger result is written to where the caller points in this register. */
+const MOST_RETURNED_BYTES = 16;
+const RESULT_REGISTER = { "x86-64": "rdi", aarch64: "x8" };
 
 /** The start of a block that control comes back to, or the point that all computed jumps pass through. */
 interface Meeting {
@@ -27,7 +30,7 @@ interface Meeting {
 
 export class Dataflow {
   readonly places: Places;
-  private readonly bindings: Bindings;
+  readonly bindings: Bindings;
   private readonly joins: Joins;
   private readonly transfer: Transfer;
   private readonly meetings = new Map<object, Meeting>();
@@ -53,6 +56,11 @@ export class Dataflow {
     return this.hasSettled ? this.transfer.readings[op.index] : undefined;
   }
 
+  /** The offsets in the frame whose addresses are put in a register. */
+  takenSlots(): number[] {
+    return [...this.transfer.takenSlots.values()];
+  }
+
   private run(): boolean {
     const { blocks } = this.code;
     for (const block of blocks) if (block.isEntry) this.pending.add(block);
@@ -70,7 +78,17 @@ export class Dataflow {
     // clang makes room for one slot by pushing `rax`.
     if (isX86 && language !== "go") state.set("rax", SAVED);
     state.set(set.stackPointer, pointerTo(FRAME, isX86 ? -POINTER_BYTES : 0));
+    const result = language === "go" ? undefined : this.resultAt(address);
+    if (result) state.set(RESULT_REGISTER[architecture], result);
     return state;
+  }
+
+  private resultAt(entry: number): Value | undefined {
+    const type = this.data.calleeOf(NaN, entry)?.type;
+    const isInMemory = type?.members.length && type.size > MOST_RETURNED_BYTES;
+    return isInMemory && !this.data.hasOtherSignature
+      ? pointerTo(this.bindings.objectOf({ name: "(result)", type }))
+      : undefined;
   }
 
   private visit(block: Block): void {
@@ -117,7 +135,10 @@ export class Dataflow {
     if (register === this.code.set.framePointer && isSlot(flowed) && this.bindings.countsFrom(register))
       return;
     const settled = settle(claims, flowed, () => this.places.locate(flowed, state.momentAt(op)));
+    // gcc gives the address of a local as an offset from the frame pointer, which says nothing of the other slots.
+    if (isSlot(flowed) && isPlace(settled) && settled.root.isDerived) return;
     this.places.noteArrival(flowed, settled);
+    if (isPlace(settled) && !settled.root.isDerived) state.learn(flowed, settled);
     state.set(register, settled);
   }
 

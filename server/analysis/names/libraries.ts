@@ -1,6 +1,7 @@
 // The insides of standard containers and wrappers, which the source never spells.
 
 import type { DataType } from "../../model/dataType";
+import { nodeOf } from "./nodes";
 import type { Part, Step } from "./parts";
 import type { TypedRoot } from "./values";
 
@@ -44,6 +45,11 @@ export function pointeeOf({
   const outer = steps.slice(0, steps.findLastIndex((step) => !isInternal(step) && !isSilent(step)) + 1);
   const inner = steps.slice(outer.length).filter(isInternal);
   const name = inner.at(-1)?.member.name ?? "";
+  const node = nodeOf(
+    inner.map(({ owner }) => owner),
+    type,
+  );
+  if (node) return described(node, "pointer", inner.length === 1 ? outer : steps);
   // Rust's vectors keep a pointer to bytes, whatever they hold.
   const vector = inner.find(({ owner }) => /^(Raw)?Vec</.test(owner.tag));
   if (vector) return described(vector.owner.argument, "container", outer);

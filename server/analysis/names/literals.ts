@@ -29,7 +29,7 @@ export function nameOfLiteral(
   if (!bytes || !isInImage || !data.isReadOnly(offset)) return undefined;
   const symbol = data.symbolAt(offset);
   if (symbol && !LITERAL_SYMBOL.test(symbol.name)) return undefined;
-  if (terms.length === 0) return floatsAt(op, offset, bytes);
+  if (terms.length === 0) return maskAt(op, offset, bytes) ?? floatsAt(op, offset, bytes);
   // With an index, the address may be that of any table nearby, less a bias. Only a jump's own is sure.
   const { last, successors } = op.block;
   const isOfJump = isIndirectJump(last) && successors.length > 1 && !op.block.guessedOut;
@@ -37,6 +37,23 @@ export function nameOfLiteral(
   return isOfJump && isLastLoad
     ? { expression: `jump table[${ELLIPSIS}]`, type: `int${8 * bytes}_t` }
     : undefined;
+}
+
+/** Compilers negate a float, or take its magnitude, with a mask whose first lane is one of these. */
+const MASKS = [
+  { expression: "sign mask", type: "double", lane: "0000000000000080" },
+  { expression: "magnitude mask", type: "double", lane: "ffffffffffffff7f" },
+  { expression: "sign mask", type: "float", lane: "00000080" },
+  { expression: "magnitude mask", type: "float", lane: "ffffff7f" },
+];
+const BITWISE_ON_FLOATS = /^v?(andn?|x?or)p[sd]$/;
+
+function maskAt({ code, mnemonic }: Op, address: number, bytes: number): AccessName | undefined {
+  const start = code.image.read(address, bytes).toString("hex");
+  const mask = BITWISE_ON_FLOATS.test(mnemonic)
+    ? MASKS.find(({ lane }) => start.startsWith(lane))
+    : undefined;
+  return mask && { expression: mask.expression, type: mask.type };
 }
 
 /** Only arithmetic shows that the bytes are floats, and how wide. A plain load may be of a mask. */

@@ -13,6 +13,7 @@ import { nameOfLiteral } from "./literals";
 import type { Part } from "./parts";
 import type { Target } from "./places";
 import { ELLIPSIS, Spelling, type Start } from "./spelling";
+import { Spills } from "./spills";
 import type { Reading } from "./transfer";
 import {
   type Atom,
@@ -36,6 +37,7 @@ const NIL_CHECK = /^(test byte ptr \[\w+\], al|ldrsb x27, \[\w+\])$/;
 export class AccessNames {
   /** The whole function is gone through once, when the first access is asked about. */
   private readonly flow = lazy(() => new Dataflow(this.code, this.data));
+  private readonly spills = lazy(() => new Spills(this.flow(), (op) => this.ownNameOf(op)));
 
   constructor(
     private readonly code: Code,
@@ -68,14 +70,28 @@ export class AccessNames {
   }
 
   nameOf(op: Op): AccessName | undefined {
+    const name =
+      dataAccessOf(op) && (this.ownNameOf(op) ?? this.spills().nameOfSpill(op) ?? this.nameOfTemporary(op));
+    return name && { expression: printable(name.expression), type: printable(name.type) };
+  }
+
+  private ownNameOf(op: Op): AccessName | undefined {
     const access = dataAccessOf(op);
     const reading = access && this.flow().readingOf(op);
     if (!reading) return undefined;
     const target = this.targetOf(op);
-    const name = target
+    return target
       ? this.spell(op, target, reading, access)
       : (this.nameOfSlot(reading, access) ?? nameOfLiteral(op, access, reading.address, this.data));
-    return name && { expression: printable(name.expression), type: printable(name.type) };
+  }
+
+  /** An object that is built in the frame, and then copied whole to its place, has the type of that place. */
+  private nameOfTemporary(load: Op): AccessName | undefined {
+    const store = this.spills().destinationOf(load);
+    const target = store && this.targetOf(store);
+    const whole = target && this.flow().places.partStartingAt(target)?.type;
+    const isWhole = whole?.kind === "record" && whole.size === load.effects?.accesses[0].bytes;
+    return isWhole ? { expression: `temporary ${whole.name}`, type: whole.name } : undefined;
   }
 
   private spell(op: Op, target: Target, { base }: Reading, access: Access): AccessName {

@@ -29,6 +29,8 @@ interface Bytes {
 /** Real types stay far below. The limits stop a type that holds itself. */
 const MAX_STEPS = 24;
 const MAX_VISITS = 400;
+/** The nodes of libstdc++'s containers keep their item in one of these, as plain bytes. */
+const RAW_STORAGE = /^__aligned_(mem)?buf(fer)?</;
 
 /** Undefined where the bytes cannot be that type's, or where it is not certain whose they are. */
 export function partsOf(type: DataType, extent: Bytes): Part[] | undefined {
@@ -146,6 +148,14 @@ class Descent {
 
   into(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {
     if (steps.length > MAX_STEPS || ++this.visits > MAX_VISITS || extent.offset < 0) return undefined;
+    const held = RAW_STORAGE.test(type.tag) && type.argument;
+    if (held)
+      return this.intoMember(
+        type,
+        { ...type.members[0], name: "", type: held, size: held.size },
+        extent,
+        steps,
+      );
     if (type.kind === "array") return this.intoArray(type, extent, steps);
     if (type.kind === "union" || type.isEnum) return this.intoUnion(type, extent, steps);
     if (type.kind === "record") return this.intoRecord(type, extent, steps);

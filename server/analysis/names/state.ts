@@ -3,7 +3,7 @@
 import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Moment } from "./places";
-import { isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
+import { add, isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
 
 /** A register, or a slot's offset and size as one number. */
 export type Holder = Register | number;
@@ -34,6 +34,17 @@ export class State {
   setSlot(offset: number, bytes: number, value: Value): void {
     const fits = bytes === POINTER_BYTES || (!value.root && SLOT_SIZES.includes(bytes));
     if (fits) this.set(offset * SIZE_RANGE + bytes, value);
+  }
+
+  /** A number has turned out to be a pointer, so each copy of it is one too, and so is what was added to a copy. */
+  learn(number: Value, pointer: Value): void {
+    const atom = number.terms.at(0)?.atom;
+    if (number.root || !atom || atom.source || number.terms.length > 1 || number.terms[0].stride !== 1)
+      return;
+    this.values.forEach((value, holder) => {
+      if (!value.root && value.terms.some((term) => term.atom === atom && term.stride === 1))
+        this.values.set(holder, add(pointer, add(value, number, -1)));
+    });
   }
 
   forgetSlots(start: number, bytes: number): void {

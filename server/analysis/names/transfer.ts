@@ -48,11 +48,13 @@ const POINTER_BITS = 64;
 /** A realigned stack is an unknown distance from the caller's, so its slots get a range of offsets to themselves. */
 const REALIGNED = -(2 ** 32);
 /** A callee that gets an address in the frame is taken to change no more than this. */
-const ESCAPED_BYTES = 64;
+export const ESCAPED_BYTES = 64;
 
 export class Transfer {
   /** By instruction. */
   readonly readings: (Reading | undefined)[] = [];
+  /** The offset in the frame that an instruction puts the address of in a register. */
+  readonly takenSlots = new Map<Op, number>();
   private readonly atoms = new Map<Op, Map<string, Atom>>();
 
   constructor(
@@ -69,7 +71,11 @@ export class Transfer {
     if (op.callsOut) return this.call(op, effects, state, reading);
     if (effects.opcode === "push" && reading && access.loads) return this.pushFromMemory(op, state, reading);
     const results = effects.writes.some(isGeneral) ? this.resultsOf(op, effects, state, reading) : [];
+    if (reading && access.bytes === POINTER_BYTES && effects.operation === "store")
+      this.learnFromStore(op, effects, state, reading);
     if (access?.stores && reading?.address.root === FRAME) this.store(effects, access, state, reading);
+    if (results.at(0)?.root === FRAME && !isFrameRegister(op, effects.writes[0]))
+      this.takenSlots.set(op, results[0].offset);
     const step = access?.step;
     const stepped =
       step !== undefined &&
@@ -93,6 +99,14 @@ export class Transfer {
     const isThreadLocal = base === "fs" || base === "gs" || (isInexact && op.code.architecture === "x86-64");
     const address = isThreadLocal ? UNKNOWN : add(indexed, isInexact ? UNKNOWN : constant(offset));
     if (isPlace(address)) this.places.noteStep(address);
+    if (
+      bytes === POINTER_BYTES &&
+      op.opcode === "move" &&
+      op.loads &&
+      isSlot(address) &&
+      state.slotAt(address, bytes) === UNKNOWN
+    )
+      state.setSlot(address.offset, bytes, multipleOf(this.atomOf(op, "slot"), 1));
     const held = state.slotAt(address, bytes / registerCount(op));
     return { address, base: start, moment: state.momentAt(op), held };
   }
@@ -116,6 +130,15 @@ export class Transfer {
       if (index === 0) reading.held = value;
       state.setSlot(address.offset + index * size, size, value);
     });
+  }
+
+  /** What is put in a pointer is one, as the result of `malloc` is. A number that is spilled gets an identity, so that its slot learns with it. */
+  private learnFromStore(op: Op, { sources }: Effects, state: State, reading: Reading): void {
+    const stored = sources.find(isRegister)?.register;
+    if (!stored || !isGeneral(stored) || stored === "xzr" || sources.filter(isRegister).length > 1) return;
+    const number = this.identified(op, stored, state);
+    const pointer = !number.root && isPlace(reading.address) && this.load(reading, state, 0, POINTER_BYTES);
+    if (pointer && isPlace(pointer) && number.offset === 0) state.learn(number, pointer);
   }
 
   /** Its operand is what it loads, and its store is to the stack. That passes an argument. */
@@ -246,6 +269,10 @@ export class Transfer {
       () => ({}),
     );
   }
+}
+
+function isFrameRegister({ code: { set } }: Op, register: Register): boolean {
+  return register === set.stackPointer || register === set.framePointer;
 }
 
 /** How many registers share its access. */

@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { namesIn, RAX, RDI } from "./listed";
+
+describe("a stack slot that debug info does not describe", () => {
+  const BODY: [string, number, number, number][] = [["body", RDI, 0, 1]];
+  const [LOAD, SPILL, USE] = [
+    "movsd xmm0, qword ptr [rdi + 8]",
+    "movsd qword ptr [rsp - 8], xmm0",
+    "addsd xmm1, qword ptr [rsp - 8]",
+  ];
+
+  it("is named as a copy of what was loaded into it", () => {
+    assert.deepEqual(namesIn([LOAD, SPILL, USE], BODY), [
+      "body->mass",
+      "copy of body->mass",
+      "copy of body->mass",
+    ]);
+  });
+
+  it("has no name for a result, once it is partly overwritten, or if its address is taken", () => {
+    assert.deepEqual(namesIn([LOAD, "mulsd xmm0, xmm0", SPILL, USE], BODY), ["body->mass"]);
+    for (const between of ["mov dword ptr [rsp - 4], 0", "lea rsi, [rsp - 16]"])
+      assert.deepEqual(namesIn([LOAD, SPILL, between, USE], BODY), ["body->mass", "copy of body->mass"]);
+  });
+
+  it("holds a pointer from when one copy of it is known as one", () => {
+    const reload = (register: string) => `mov ${register}, qword ptr [rsp - 8]`;
+    const lines = [reload("rax"), "test rax, rax", reload("rcx"), "mov rdx, qword ptr [rcx + 8]"];
+    assert.equal(namesIn(lines, [["found", RAX, 1, 2]]).at(-1), "found->mass");
+    assert.deepEqual(namesIn(lines, []), []);
+  });
+});
