@@ -33,6 +33,8 @@ export interface OpenOptions extends SearchPaths {
   allowsExcerpts?: boolean;
   /** It is opened for one listing, so its call stacks wait until `Session.readStacksFor` finds that this needs them. */
   putsOffStacks?: boolean;
+  /** Only its own counts are wanted. Stacks are still read where they may show which generated code ran. */
+  skipsStacks?: boolean;
 }
 
 /** All that it takes to open a profile again. */

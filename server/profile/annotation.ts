@@ -51,7 +51,14 @@ export const ARCHITECTURES: Partial<Record<number, ListedArchitecture>> = {
   [Machine.arm]: "arm",
 };
 
-export async function annotate(profile: Profile, subject: ProfiledFunction): Promise<Annotation> {
+/** With no debug info read, as is enough to follow its flow and values. */
+export type BareAnnotation = Pick<Annotation, "subject" | "binary" | "architecture" | "hiddenEntries"> & {
+  instructions: (Instruction & Pick<AnnotatedInstruction, "destination">)[];
+};
+
+async function decode(
+  subject: ProfiledFunction,
+): Promise<Pick<Annotation, "binary" | "architecture"> & { routine: Routine; whole: Instruction[] }> {
   if (!subject.code) throw new UserError(whyNoCode(subject));
   const { binary, routine } = subject.code;
   const architecture = ARCHITECTURES[binary.machine];
@@ -61,6 +68,18 @@ export async function annotate(profile: Profile, subject: ProfiledFunction): Pro
     );
   }
   const whole = await instructionsOf(architecture, binary, routine, readCode(subject.label, binary, routine));
+  return { binary, routine, architecture, whole };
+}
+
+export async function annotateBarely(subject: ProfiledFunction): Promise<BareAnnotation> {
+  const { binary, routine, architecture, whole } = await decode(subject);
+  const labels = labelTargets(whole, binary, routine);
+  const instructions = whole.map((each) => ({ ...each, destination: destinationOf(each, binary, labels) }));
+  return { subject, binary, architecture, instructions, hiddenEntries: [] };
+}
+
+export async function annotate(profile: Profile, subject: ProfiledFunction): Promise<Annotation> {
+  const { binary, routine, architecture, whole } = await decode(subject);
   const sampled = subject.sites.map(({ address }) => address);
   const excerpt = profile.allowsExcerpts ? excerptOf(whole, sampled) : undefined;
   const code = excerpt?.instructions ?? whole;

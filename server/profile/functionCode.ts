@@ -6,12 +6,12 @@ import type { FunctionCode, Image } from "../model/functionCode";
 import type { CodeImage } from "../read/binary/image";
 import { languageOf } from "../read/binary/language";
 import type { Routine } from "../read/binary/symbols";
-import { type Annotation, instructionsOf } from "./annotation";
+import { type BareAnnotation, instructionsOf } from "./annotation";
 
 /** What a compiler splits off a function is small. Anything larger is another function. */
 const MAX_PART_BYTES = 2 ** 18;
 
-export async function functionCodeOf(annotation: Annotation): Promise<FunctionCode> {
+export async function functionCodeOf(annotation: BareAnnotation): Promise<FunctionCode> {
   const { binary, architecture, instructions, subject } = annotation;
   return {
     architecture,
@@ -45,7 +45,7 @@ async function sideEntriesOf({
   architecture,
   instructions,
   subject,
-}: Annotation): Promise<ElfAddress[]> {
+}: BareAnnotation): Promise<ElfAddress[]> {
   const own = subject.code?.routine;
   const parts = new Set<Routine>();
   for (const { transfer, target } of instructions) {

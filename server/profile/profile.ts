@@ -76,8 +76,8 @@ export class Profile {
     const findGenerated = (known: FirstPass): GeneratedCode =>
       (runtime = new RuntimeCode(known, folders, store)).jit;
     const tables = new UnwindTables(folders, store);
-    const { choice, putsOffStacks } = options;
-    const reading = { choice, putsOffStacks, findGenerated, openRules: tables.open };
+    const { choice, putsOffStacks, skipsStacks } = options;
+    const reading = { choice, putsOffStacks, skipsStacks, findGenerated, openRules: tables.open };
     const recording = await readRecording(file, counter, task, reading).finally(() => tables.close());
     requireChosen(recording.threads, options.choice);
     return new Profile(recording, counter, options, store, true, runtime);

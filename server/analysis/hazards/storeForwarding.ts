@@ -27,9 +27,9 @@ export const storeForwarding: Rule<"store-forwarding"> = {
 function hazardsIn({ loops, ops, core, measured }: Scope): Hazard<"store-forwarding">[] {
   const blocks = [...new Set(ops.map(({ block }) => block))];
   const failures = [
-    ...blocks.flatMap((block) =>
-      failuresOnWayInto(block, core, (before) => measured?.samplesOn(before.ops) ?? 0),
-    ),
+    ...blocks
+      .filter((block) => block.ops.some(({ loads }) => loads))
+      .flatMap((block) => failuresOnWayInto(block, core, (before) => measured?.samplesOn(before.ops) ?? 0)),
     ...loops.flatMap(({ choice, failedForwards }) => (choice === "longest" ? [] : failedForwards)),
   ];
   const inLoops = new Set(loops.flatMap(({ failedForwards }) => failedForwards.map(({ load }) => load.op)));

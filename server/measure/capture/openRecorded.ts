@@ -20,7 +20,7 @@ import { askRunningJvms } from "./jvm/runningJvms";
 import { droppedEventProblems } from "./openedEvents";
 import type { HostSpeed } from "./registerFindings";
 import { keepRuntimeFiles } from "./runtimeFiles";
-import { settleStacks } from "./settleStacks";
+import { hasCopies, settleStacks } from "./settleStacks";
 import type { WalkedLoop } from "./walks/walkedTrips";
 
 /** Where the recording becomes a run, and what that is called. With no `store`, it is only a file. */
@@ -55,7 +55,12 @@ export async function openRecorded(
   notes: Problem[],
   { report, signal }: Task,
 ): Promise<Profile> {
-  let profile = await Profile.read(file, options, { report });
+  // The files of a running process or a container may be reachable only through /proc, even on this machine.
+  const { workload, roots = [] } = options;
+  const isAtHand = host.alias === undefined && !(workload && "pid" in workload) && roots.length === 0;
+  // Stack copies are unwound when they are settled. Before that, stacks only tell which binaries to bring.
+  const skipsStacks = isAtHand && hasCopies(file);
+  let profile = await Profile.read(file, { ...options, skipsStacks }, { report });
   const dropped = droppedEventProblems(options.perfArguments ?? [], profile.recording.events);
   const readAgain = async (): Promise<void> => {
     profile.close();
@@ -67,15 +72,13 @@ export async function openRecorded(
   const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
   if (runtime.hasJitFiles) await readAgain();
   report?.("Keeping binaries");
-  // The files of a running process or a container may be reachable only through /proc, even on this machine.
-  const { workload, roots = [] } = options;
-  const isAtHand = host.alias === undefined && !(workload && "pid" in workload) && roots.length === 0;
   const retrieval = isAtHand ? undefined : new Retrieval(host, workload, roots, { report });
   const brought = (await retrieval?.bringBinaries(profile)) ?? [];
   if (retrieval) await fetchDebugFiles();
   // Only with the binaries can its stacks be unwound.
   const settled = await settleStacks(profile, { report }, options);
-  if (settled.isRewritten || (!isAtHand && profile.recording.stacks?.needsBinaries)) await readAgain();
+  if (settled.isRewritten || skipsStacks || (!isAtHand && profile.recording.stacks?.needsBinaries))
+    await readAgain();
   if (isAtHand) await fetchDebugFiles();
   const fetched = brought.length > 0 ? brought : ((await retrieval?.keep(profile)) ?? []);
   profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...fetched, ...settled.problems]);

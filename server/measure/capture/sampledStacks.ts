@@ -6,7 +6,7 @@ import { type Activation, Returns } from "../../analysis/registers/returns";
 import type { FileOffset } from "../../base/address";
 import { groupBy } from "../../base/collections";
 import { orRefusal, UserError } from "../../base/errors";
-import { annotate } from "../../profile/annotation";
+import { annotateBarely } from "../../profile/annotation";
 import { functionCodeOf } from "../../profile/functionCode";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Profile } from "../../profile/profile";
@@ -87,7 +87,7 @@ export class StackPlacer {
 
   private async codeOf(subject: ProfiledFunction): Promise<Code | undefined> {
     if (this.codes.has(subject) || !isSmallEnough(subject)) return this.codes.get(subject);
-    const source = await orRefusal(async () => functionCodeOf(await annotate(this.profile, subject)));
+    const source = await orRefusal(async () => functionCodeOf(await annotateBarely(subject)));
     if (!(source instanceof UserError)) this.codes.set(subject, new Code(source));
     return this.codes.get(subject);
   }

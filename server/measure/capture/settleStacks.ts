@@ -76,7 +76,7 @@ export async function settleStacks(
   }
 }
 
-function hasCopies(recording: string): boolean {
+export function hasCopies(recording: string): boolean {
   const file = InputFile.tryOpen(recording);
   try {
     return file !== undefined && readHeader(file).metadata.attributes.some(takesCopies);

@@ -34,7 +34,7 @@ import type { StackTable } from "./stacks/table";
 import type { RuleFinder } from "./stacks/unwinder";
 import { type Thread, Threads } from "./threads";
 import type { TimeWindow } from "./timeWindow";
-import { canPutOffStacks, readStacksOf } from "./stacks/later";
+import { canPutOffStacks, hasGeneratedCode, readStacksOf } from "./stacks/later";
 
 export interface Recording {
   path: string;
@@ -89,6 +89,7 @@ interface Reading {
   findGenerated?: GeneratedCodeFinder;
   openRules?: RuleOpener;
   putsOffStacks?: boolean;
+  skipsStacks?: boolean;
 }
 
 /** The first pass only hops over samples, so it takes about this much of the time. */
@@ -142,8 +143,11 @@ async function readPasses(
   const generated = findGenerated?.(known);
   const places = new PlaceFinder(sideband, generated);
   const isPutOff = reading.putsOffStacks === true && canPutOffStacks(known);
+  const isSkipped = reading.skipsStacks === true && !hasGeneratedCode(known);
   const stacks =
-    metadata.attributes.some(hasStacks) && !isPutOff ? stackReader(known, generated, openRules) : undefined;
+    metadata.attributes.some(hasStacks) && !isPutOff && !isSkipped
+      ? stackReader(known, generated, openRules)
+      : undefined;
   const samples = new SampleReader(metadata, sideband, places, sink, stacks);
   const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
   const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);

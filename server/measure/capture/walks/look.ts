@@ -50,7 +50,7 @@ export async function lookAt(
   const isCrowded = new Set(newest.map(({ tid }) => tid)).size >= os.availableParallelism();
   const walks: WalkedLoop[] = [];
   if (isCrowded || samples.length < LEAST_SAMPLES) return { walks, until: since, isCrowded };
-  const profile = await Profile.read(file, { ...paths, putsOffStacks: true }, { signal });
+  const profile = await Profile.read(file, { ...paths, skipsStacks: true }, { signal });
   try {
     const placer = new StackPlacer(profile);
     const stacks = await placer.place(samples.slice(-MAX_WALKS));

@@ -11,12 +11,17 @@ import { hasStacks, StackReader } from "./reader";
 import type { StackTable } from "./table";
 
 /** Copies of the stack need the binaries' tables, and callers in generated code can add to the recording's modules. */
-export function canPutOffStacks({ metadata: { attributes }, sideband }: FirstPass): boolean {
+export function canPutOffStacks(known: FirstPass): boolean {
+  const { attributes } = known.metadata;
   return (
     attributes.some(hasStacks) &&
     attributes.every(({ sampleType }) => !(sampleType & SampleField.userStack)) &&
-    sideband.modules.all.every(({ kind }) => kind !== "anonymous" && kind !== "jit")
+    !hasGeneratedCode(known)
   );
+}
+
+export function hasGeneratedCode({ sideband }: FirstPass): boolean {
+  return sideband.modules.all.some(({ kind }) => kind === "anonymous" || kind === "jit");
 }
 
 /** Damage ends it where it ended the first reading, which reported that. */
