@@ -24,6 +24,8 @@ export interface TriedFix {
 type FlagWords = Partial<Record<keyof BuildFlags, string[]>>;
 
 const X86_64_V3 = { c: ["-march=x86-64-v3"], rust: ["-C", "target-cpu=x86-64-v3"], go: ["GOAMD64=v3"] };
+/** rustc never fuses a multiply with an add by itself. */
+const FUSING = { c: X86_64_V3.c, go: X86_64_V3.go };
 const ENABLING: Record<MissingInstruction, FlagWords> = {
   bitCount: { c: ["-mpopcnt"], rust: ["-C", "target-feature=+popcnt"] },
   rounding: { c: ["-msse4.1"], rust: ["-C", "target-feature=+sse4.1"] },
@@ -99,7 +101,7 @@ function flagsFor({ limit }: Answer): FlagWords | undefined {
         ? { c: ["-march=armv8.1-a"], rust: ["-C", "target-feature=+lse"] }
         : undefined;
     case "instructions":
-      return limit.kind === "floats" && limit.lacksAvx ? X86_64_V3 : undefined;
+      return limit.kind === "floats" && limit.lacksAvx ? FUSING : undefined;
     case "chain":
       return limit.kind === "floatSum" ? { c: REORDERED_SUMS } : undefined;
     case "calls":

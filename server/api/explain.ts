@@ -139,7 +139,9 @@ interface LimitFacts {
     callees: string[];
     instructions: number;
     /** A "visible" callee is in its caller's source file, so the compiler saw it and still did not inline it. */
-    kind: "direct" | "visible" | "indirect" | "recursive";
+    kind: "direct" | "visible" | "indirect" | "recursive" | "entries";
+    /** For "entries", a longer function: the part of its time that goes to entering and leaving it. */
+    part?: number;
   };
   allocation: { routines: string[] };
   contention:

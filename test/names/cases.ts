@@ -62,6 +62,7 @@ const CASES: Record<string, Record<string, Case>> = {
     built: { may: ["(result).#: #", "node.#: #"] },
     magnitude: { all: ["v->y: float"], may: ["magnitude mask: float"] },
     fresh: { all: ["w->bodies: Body *", "@mass: int"] },
+    backwards: { may: ["w->after[#]: int", "w->{after[#], #}: int", "w->after[#]: int[#]"], gaps: true },
     downcast: { gaps: true },
     header: { gaps: true },
     inTail: { gaps: true },

@@ -29,9 +29,10 @@ describe("names of accesses", () => {
   }))
     it(`are the source's own in ${program}`, () => assertNames(path.join(folder, program), source));
 
-  it("include masks, and the items of nodes", async () => {
+  it("include masks, walks from the end of an array, and the items of nodes", async () => {
     for (const [program, name, expected] of [
       ["gcc-x86", "magnitude", /^magnitude mask$/m],
+      ["gcc-x86", "backwards", /^w->after\[.*\]$/m],
       ["g++-arm", "mapped", /second\.serial$/m],
     ]) {
       const instructions = await instructionsOf(Session.ofProgram(path.join(folder, program)), name);

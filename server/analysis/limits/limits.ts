@@ -84,7 +84,7 @@ function countedStall(region: Region): Verdict | undefined {
 
 function stallOf(region: Region): Verdict | undefined {
   const stalls = [misses, slowDivides, misprediction].flatMap((find) => find(region) ?? []);
-  const largest = maxBy(stalls, ({ limit }) => ("part" in limit ? limit.part : 0));
+  const largest = maxBy(stalls, ({ limit }) => ("part" in limit ? (limit.part ?? 0) : 0));
   return (
     (largest?.certainty === "unsure" ? twoWayRefills(region) : undefined) ?? largest ?? bandwidth(region)
   );

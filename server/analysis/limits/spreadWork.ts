@@ -41,11 +41,13 @@ export function spreadWork(region: Region): Verdict | undefined {
     ...missing,
     ...hot.filter((op) => op.transfer !== undefined || !op.effects || isDivide(op)),
   ];
+  // After a wrong guess, the time is spread over the work that leads up to the next branch.
+  const mayMispredict = !canShow(measured, "branchMiss") && region.forks().length > 1;
   const kind = kindOf(region, hot);
   const lacksAvx = kind === "floats" && measured.core.hasAvx2 && !hot.some(hasAvxForm);
   return {
     limit: { cause: "instructions", kind, count: Math.round(spread), ...(lacksAvx && { lacksAvx }) },
-    certainty: partOf(region, stalling) <= MOST_STALLING_PART ? "likely" : "unsure",
+    certainty: partOf(region, stalling) <= MOST_STALLING_PART && !mayMispredict ? "likely" : "unsure",
     at: costliest(region, hot),
   };
 }

@@ -5,6 +5,7 @@ import type { DataType } from "../../model/dataType";
 import { arrayStartAt, endsFlexibly, isAggregate, typesAt } from "./parts";
 import type { Moment, Places } from "./places";
 import {
+  FRAME,
   isConstant,
   isPlace,
   isSame,
@@ -17,6 +18,8 @@ import {
   type Value,
   withTerm,
 } from "./values";
+
+const MAX_STEP_BYTES = 128;
 
 export class Joins {
   private readonly nameless = new Map<DataType, TypedRoot>();
@@ -49,6 +52,7 @@ export class Joins {
   /** Two fields are some distance apart too, but no index leads from one to the other. */
   private isOneArray(old: Value, next: Value, moment: Moment): boolean {
     if (!old.root || old.offset === next.offset) return true;
+    if (old.root === FRAME && this.isStepInFrame(old, next, moment)) return true;
     if (!isPlace(old) && !this.places.isOneVariable(old, next, moment)) return false;
     const place = this.places.locate(old, moment);
     if (!place) return false;
@@ -57,6 +61,17 @@ export class Joins {
     if (form !== "object" && (distance % type.size === 0 || !isAggregate(type))) return true;
     const start = arrayStartAt(type, place.offset);
     return start !== undefined && start === arrayStartAt(type, place.offset + distance);
+  }
+
+  /** A pointer that walks an array of the frame may start outside it, with the difference in each access's offset. */
+  private isStepInFrame(old: Value, next: Value, moment: Moment): boolean {
+    const isLoopHeader = moment.op.block.loop?.header.first === moment.op;
+    const startsVariable = (value: Value): boolean => this.places.locate(value, moment)?.offset === 0;
+    return (
+      isLoopHeader &&
+      Math.abs(next.offset - old.offset) <= MAX_STEP_BYTES &&
+      ![old, next].every(startsVariable)
+    );
   }
 
   /** Different pointers still agree on a type, if an object of it starts where each of them points. */
@@ -104,9 +119,9 @@ function spanning(old: Value, next: Value): Value {
     [old, next].every(({ terms }) => terms.some((other) => isSameTerm(term, other)));
   let terms: readonly Term[] = old.terms.filter(isShared);
   for (const term of [...old.terms, ...next.terms])
-    if (!isShared(term)) terms = withTerm(terms, undefined, term.stride);
+    if (!isShared(term)) terms = withTerm(terms, undefined, term.stride, term.isDownward);
   const distance = next.offset - old.offset;
   // Among numbers, a step of one allows for all others.
   if (!old.root && terms.some(({ atom, stride }) => !atom && stride === 1)) return UNKNOWN;
-  return { root: old.root, offset: old.offset, terms: withTerm(terms, undefined, distance) };
+  return { root: old.root, offset: old.offset, terms: withTerm(terms, undefined, distance, distance < 0) };
 }

@@ -198,7 +198,9 @@ class Descent {
     // `next[i - 1]` starts from the end of whatever lies before `next`.
     const element = type.target.size;
     const isNearEnd = offset >= size / 2 && size - offset <= Math.max(2 * element, size / 4);
-    return terms.length > 0 && isNearEnd ? undefined : this.intoElements(type.target, extent, steps);
+    return terms.some(({ isDownward }) => !isDownward) && isNearEnd
+      ? undefined
+      : this.intoElements(type.target, extent, steps);
   }
 
   private intoRecord(type: DataType, extent: Bytes, steps: Step[]): Part[] | undefined {

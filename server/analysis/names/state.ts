@@ -81,7 +81,7 @@ export class State {
   merge(other: State, op: Op, join: (old: Value, next: Value, holder: Holder) => Value): boolean {
     const { stackPointer, framePointer } = op.code.set;
     // All paths agree on the frame, even those that start where we cannot see it.
-    const [isBlind, isOtherBlind] = [this, other].map(({ values }) => !values.has(stackPointer));
+    const [isBlind, isOtherBlind] = [this, other].map((state) => !state.get(stackPointer).root);
     let hasChanged = false;
     this.values.forEach((old, holder) => {
       const next = other.get(holder);

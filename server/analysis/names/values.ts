@@ -16,6 +16,8 @@ export interface Term {
   /** Undefined where paths that met had different numbers. */
   atom: Atom | undefined;
   stride: number;
+  /** It is how far a pointer has walked downwards, so the offset beside it may well be at the end of its array. */
+  isDownward?: boolean;
 }
 
 /** A number that is a variable, or was loaded, or neither. Atoms are compared by identity. */
@@ -99,12 +101,20 @@ export function add(a: Value, b: Value, factor = 1): Value {
   const root = isDistance ? undefined : (a.root ?? b.root);
   if (root === MIXED.root || root === SAVED.root) return MIXED;
   const offset = a.offset + b.offset * factor;
-  const terms = b.terms.reduce((all, { atom, stride }) => withTerm(all, atom, stride * factor), a.terms);
+  const terms = b.terms.reduce(
+    (all, { atom, stride, isDownward }) => withTerm(all, atom, stride * factor, isDownward && factor > 0),
+    a.terms,
+  );
   const isExact = Number.isSafeInteger(offset) && terms.every(({ stride }) => Number.isSafeInteger(stride));
   return isExact ? { root, offset, terms } : UNKNOWN;
 }
 
-export function withTerm(terms: readonly Term[], atom: Atom | undefined, stride: number): readonly Term[] {
+export function withTerm(
+  terms: readonly Term[],
+  atom: Atom | undefined,
+  stride: number,
+  isDownward = false,
+): readonly Term[] {
   if (stride === 0) return terms;
   const same = atom && terms.find((term) => term.atom === atom);
   if (same)
@@ -114,8 +124,10 @@ export function withTerm(terms: readonly Term[], atom: Atom | undefined, stride:
       same.stride + stride,
     );
   const size = Math.abs(stride);
-  if (!atom && terms.some((term) => !term.atom && term.stride === size)) return terms;
-  if (terms.length < MAX_TERMS) return [...terms, { atom, stride: atom ? stride : size }];
+  const like = atom ? undefined : terms.find((term) => !term.atom && term.stride === size);
+  if (like)
+    return like.isDownward && !isDownward ? terms.with(terms.indexOf(like), { atom, stride: size }) : terms;
+  if (terms.length < MAX_TERMS) return [...terms, { atom, stride: atom ? stride : size, isDownward }];
   const sizes = [size, ...terms.map((term) => Math.abs(term.stride))];
   return [...new Set([sizes.reduce(gcd), Math.max(...sizes)])].map((each) => ({
     atom: undefined,

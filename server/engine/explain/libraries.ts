@@ -24,7 +24,10 @@ export function libraryCandidates(charges: Charge[], hot: HotFunction[]): Candid
 function candidateFor(charges: Charge[], purpose: Purpose, hot: HotFunction[]): Candidate {
   const called = charges.filter(({ site }) => site);
   // Memory is freed wherever its owner happens to end. The fix belongs where it is allocated.
-  const causing = purpose === "allocation" ? called.filter(({ callee }) => !isRelease(callee)) : [];
+  const causing =
+    purpose === "allocation"
+      ? called.filter(({ callee, leaf }) => !isRelease(callee) && !isRelease(leaf))
+      : [];
   const inCaller = heaviest(causing.length > 0 ? causing : called, (charge) => charge.site?.host);
   const site = heaviest(inCaller, (charge) => charge.site).at(0)?.site;
   const inLeaf = heaviest(charges, ({ leaf }) => leaf);

@@ -4,6 +4,7 @@ import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
 import type { Candidate } from "./candidate";
 import { type Charge, heaviest, shareOfAll } from "./charges";
+import { entriesCandidate } from "./entries";
 import { type HotFunction, type HotRegion, isJustCalling, opAt, regionsOf } from "./hotFunctions";
 import { smallCallCandidates } from "./smallCalls";
 
@@ -17,7 +18,12 @@ export function codeCandidates(
 ): Candidate[] {
   const own = hot.filter(({ charges }) => charges[0].purpose === undefined);
   const regions = own.flatMap((each) => regionsOf(each));
-  const calls = smallCallCandidates(regions);
+  const small = smallCallCandidates(regions);
+  const left = regions.filter((region) => !small.some(({ covers }) => covers.includes(region)));
+  const often = [...groupBy(left, (region) => region.hot).values()].flatMap(
+    (some) => entriesCandidate(some) ?? [],
+  );
+  const calls = [...small, ...often.filter(({ place }) => !subject || place?.host === subject)];
   const covered = new Set(calls.flatMap(({ covers }) => covers));
   const rest = [
     ...regions

@@ -108,7 +108,7 @@ const PURPOSES: [Purpose, RegExp][] = [
   ],
 ];
 const ALLOCATOR_WRAPPER = /(alloc|allocate)_?$/i;
-const RELEASE = /free|delete|dealloc|drop_in_place|::~/;
+const RELEASE = /free|delete|dealloc|drop_in_place|::~|malloc_consolidate/;
 const LIBC_MODULE = /^lib[cm][.-]/;
 /** These tell the C library in a static binary. The functions of gfortran and Cython start alike. */
 const RESERVED_NAME = /^(__(?!\w+_MOD_|pyx_)[a-z]|_IO_|_int_|_dl_)/;

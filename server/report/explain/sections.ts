@@ -15,13 +15,15 @@ import { note, prose, sourceSpan } from "../page/content";
 import type { Block, Facts, Section, Span } from "../page/model";
 import { answerWords } from "./words";
 
+const RANKING = "Answers are ranked by what a fix can save, and not by their shares.";
 const NOTHING = `${NO_CAUSE} "asmheat top" shows how it is spread.`;
 
 export function explanationSections({ answers }: Explanation): Section[] {
   if (answers.length === 0) return [{ title: "", blocks: [note(NOTHING)] }];
+  const isOutOfOrder = answers.some(({ share }, index) => index > 0 && share > answers[index - 1].share);
   return answers.map((answer, index) => ({
     title: `${index + 1}. ${whereText(answer, true)}`,
-    blocks: [factsOf(answer)],
+    blocks: [factsOf(answer), ...(isOutOfOrder && answer === answers.at(-1) ? [note(RANKING)] : [])],
   }));
 }
 

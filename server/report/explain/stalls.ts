@@ -39,6 +39,7 @@ function prefetching({ limit: { footprint }, language }: AnswerOf<"memory">): st
 
 function memoryFix(answer: AnswerOf<"memory">): string {
   const [data, field] = [arrayIn(answer) ?? "the data", fieldIn(answer)];
+  const { footprint } = answer.limit;
   const flat = {
     csharp: " An array of structs holds its items in place.",
     java: " Arrays of primitives hold their items in place.",
@@ -52,7 +53,7 @@ function memoryFix(answer: AnswerOf<"memory">): string {
         ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep ${field ?? "this field"} in an array of its own.`
         : `Keep ${field ?? "what this loop reads"} of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
       search: `Keep ${field ?? "the field that is tested"} in an array of its own, or beside the pointer to its item.`,
-      scattered: `Make ${data} smaller, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
+      scattered: `Make ${data} ${footprint ? `fit in ${sizeText(footprint.cacheBytes)}` : "smaller"}, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
       stream:
         "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
     }[answer.limit.pattern] + (isOfObjects && isManaged(answer.language) ? flat[answer.language] : "")

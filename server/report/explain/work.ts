@@ -3,7 +3,7 @@
 import { buildFixOf } from "../../api/buildFix";
 import type { Answer, LimitOf } from "../../api/explain";
 import type { Language } from "../../api/language";
-import { countOf, listSome } from "../../base/text";
+import { countOf, formatShare, listSome } from "../../base/text";
 import { cite } from "../findings/phrases";
 import { cyclesText } from "../listing/loops";
 import { type AnswerOf, type AnswerWords, code, inLanguage, MAX_CITED } from "./phrases";
@@ -79,8 +79,19 @@ const RECURSION: AnswerWords = {
   fix: "Make fewer calls: use a loop, or keep results that are needed again.",
 };
 
-export function calls({ limit: { callees, instructions, kind }, language }: AnswerOf<"calls">): AnswerWords {
+export function calls({
+  limit: { callees, instructions, kind, part = 0 },
+  language,
+}: AnswerOf<"calls">): AnswerWords {
   if (kind === "recursive") return RECURSION;
+  if (kind === "entries")
+    return {
+      summary: "It is called very often, and much of its time goes to entering and leaving it.",
+      evidence: [
+        `${formatShare(part, 0)} of its samples are on its first instruction, on saving and restoring registers, and on returning.`,
+      ],
+      fix: "Handle its commonest case in the caller, or in a small inline function that calls the rest only when needed.",
+    };
   const [isIndirect, isVisible] = [kind === "indirect", kind === "visible"];
   const names = listSome(callees.map(code), MAX_CITED);
   const inlining = inLanguage(language, {
@@ -109,6 +120,8 @@ const SPREAD_WORK = {
   floats: "It is busy with floating-point arithmetic, so look for fewer or wider operations.",
   interpreter: "It dispatches among many small steps, as an interpreter does, and none of them holds it up.",
 };
+const WORK_OR_STALLS =
+  "No one instruction holds this code up. It has much to do, or many small misses and mispredictions, and only hardware counters can tell which.";
 const INTERPRETER_FIX =
   "Run fewer steps: tune what is interpreted, or join steps that often follow each other. " +
   "A profile-guided build often helps such code too.";
@@ -125,11 +138,10 @@ export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
   const { limit, certainty, language } = answer;
   if (limit.kind !== "loop")
     return {
-      summary: SPREAD_WORK[limit.kind],
+      summary: limit.kind === "even" && certainty === "unsure" ? WORK_OR_STALLS : SPREAD_WORK[limit.kind],
       evidence: [
         `Its time is spread as if evenly over ${countOf(limit.count, "instruction")}, where a stall would gather it in a few.`,
-        certainty === "unsure" &&
-          "Much of it is on loads and branches, so many small stalls are not ruled out.",
+        certainty === "unsure" && "It has loads that may miss, or branches that go both ways.",
       ],
       fix: limit.kind === "interpreter" ? INTERPRETER_FIX : avxFix(answer),
     };

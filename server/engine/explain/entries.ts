@@ -1,0 +1,50 @@
+// The answer for a function that is too long to count as small, but mostly leaves again after a few instructions.
+
+import type { Op } from "../../analysis/code";
+import { blamesNothing } from "../../analysis/limits/region";
+import { sumBy } from "../../base/collections";
+import type { Candidate } from "./candidate";
+import type { HotRegion } from "./hotFunctions";
+
+const LEAST_ENTRY_PART = 0.25;
+/** Nothing else may have been found in this part of its time. */
+const LEAST_FAULTLESS_PART = 0.8;
+
+/** `regions` are those of one function. */
+export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: HotRegion[] }) | undefined {
+  const [{ hot, at }] = regions;
+  const covers = regions.filter(({ limit }) => blamesNothing(limit));
+  const share = sumBy(covers, (region) => region.share);
+  const { measured } = hot.analyzed?.analysis ?? {};
+  // A timer leaves an instruction's time on the next.
+  const isAtEdge = (op: Op): boolean =>
+    entersOrLeaves(op) || (op !== op.block.first && entersOrLeaves(op.previous[0]));
+  const sampled = covers.flatMap(({ ops }) => ops).filter((op) => measured?.samplesOn([op]));
+  const part = measured?.sampledShareOf(sampled.filter(isAtEdge)) ?? 0;
+  if (share < LEAST_FAULTLESS_PART * hot.share || part < LEAST_ENTRY_PART) return undefined;
+  return {
+    limit: {
+      cause: "calls",
+      kind: "entries",
+      callees: [hot.subject.title],
+      instructions: at.code.ops.length,
+      part,
+    },
+    certainty: "likely",
+    share,
+    place: { host: hot.subject, address: at.code.ops[0].address },
+    covers,
+  };
+}
+
+/** AArch64 saves its registers in pairs. */
+function entersOrLeaves({ index, opcode, transfer, effects, code }: Op): boolean {
+  const { stackPointer } = code.set;
+  const savesPair = opcode === "movePair" && effects?.accesses[0].base === stackPointer;
+  return (
+    index === 0 ||
+    transfer === "return" ||
+    savesPair ||
+    (!transfer && effects?.writes.includes(stackPointer) === true)
+  );
+}
