@@ -52,6 +52,7 @@ export interface Variable {
   type: DataType;
   /** The file that declares it, as the compiler saw it. */
   file?: string;
+  line?: number;
 }
 
 /**
@@ -96,6 +97,8 @@ export interface ProgramData extends FunctionData {
   hasOtherSignature?: boolean;
   /** Whether a system header or a standard library declares it. */
   isInLibrary(variable: Variable): boolean;
+  /** Whether the code at an address comes from a line before its declaration. `depth` is as in `Binding`. */
+  comesBefore(address: number, variable: Variable, depth: number): boolean;
   symbolAt(address: number): { name: string; address: number } | undefined;
   isReadOnly(address: number): boolean;
   /** The global whose address the loader puts in a slot of the offset table. */

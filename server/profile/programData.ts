@@ -30,6 +30,10 @@ export function programDataOf({
     ...data,
     hasOtherSignature: subject.label.includes(".isra"),
     isInLibrary: ({ file }) => file !== undefined && isLibraryFile(file),
+    comesBefore(address, { file, line = 0 }, depth) {
+      const frame = binary.framesAt(address as ElfAddress).at(-1 - depth);
+      return frame !== undefined && frame.file === file && frame.line > 0 && frame.line < line;
+    },
     symbolAt: (address) => binary.variableAt(address as ElfAddress),
     isReadOnly: (address) => constants.some((section) => contains(section, address as ElfAddress)),
     globalInSlot: (slot) => getOrCreate(slots, slot, findInSlot),

@@ -63,6 +63,7 @@ const CASES: Record<string, Record<string, Case>> = {
     magnitude: { all: ["v->y: float"], may: ["magnitude mask: float"] },
     fresh: { all: ["w->bodies: Body *", "@mass: int"] },
     backwards: { may: ["w->after[#]: int", "w->{after[#], #}: int", "w->after[#]: int[#]"], gaps: true },
+    sharedSlot: { all: ["node.weight: long", "later[i]: long"], may: ["first: long", "i: int"] },
     downcast: { gaps: true },
     header: { gaps: true },
     inTail: { gaps: true },

@@ -42,6 +42,13 @@ export interface Target extends Place {
   binding?: Binding;
 }
 
+/** A variable in the frame that an address lies in, at `offset`. `size` is that of the piece which is there. */
+interface Holder {
+  binding: Binding;
+  offset: number;
+  size: number;
+}
+
 /** Where linkers put a program that is not position-independent. A smaller constant is just a number. */
 const LOWEST_FIXED_ADDRESS = 0x400000;
 const VECTOR_BYTES = 16;
@@ -172,16 +179,19 @@ export class Places {
     bytes: number,
     isStore: boolean,
   ): ReturnType<Places["locate"]> {
-    let best: { binding: Binding; offset: number; size: number } | undefined;
-    for (const binding of this.bindings.frameVariables(moment.op, isStore)) {
+    const holders = this.bindings.frameVariables(moment.op, isStore).flatMap((binding) => {
       const { start, size } = binding.location.piece ?? { start: 0, size: binding.variable.type.size };
       const inside = offset - this.slotOf(binding, moment);
-      if (!(inside >= 0 && inside + bytes <= size)) continue;
       // rustc passes a large argument by its address, and if that is on the stack, says that the argument is.
-      if (this.code.language === "rust" && offset >= 0 && size > 2 * POINTER_BYTES) continue;
-      if (!best || size > best.size || (size === best.size && binding.depth < best.binding.depth))
-        best = { binding, offset: start + inside, size };
-    }
+      const isArgument = this.code.language === "rust" && offset >= 0 && size > 2 * POINTER_BYTES;
+      const holds =
+        inside >= 0 && inside + bytes <= size && !isArgument && !this.isUndeclared(binding, moment);
+      return holds ? { binding, offset: start + inside, size } : [];
+    });
+    const best = holders
+      .filter((outer) => !holders.some((inner) => borrows(inner, outer)))
+      .sort((a, b) => b.size - a.size || a.binding.depth - b.binding.depth)
+      .at(0);
     if (!best) return undefined;
     const { binding } = best;
     return {
@@ -192,6 +202,11 @@ export class Places {
     };
   }
 
+  /** Debug info gives an array its slot for all of its block, but until it is declared, a temporary may live there. */
+  private isUndeclared({ variable, depth }: Binding, { op }: Moment): boolean {
+    return isAggregate(variable.type) && this.data.comesBefore(op.address, variable, depth);
+  }
+
   /** NaN where its base is not known to be in the frame. */
   private slotOf({ location }: Binding, { stackPointer, framePointer, isPushing }: Moment): number {
     const base = this.bindings.baseOf(location);
@@ -200,6 +215,19 @@ export class Places {
     const value = isFromStack ? stackPointer : framePointer;
     return isSlot(value) && !(isFromStack && isPushing) ? value.offset + location.offset : NaN;
   }
+}
+
+/** Whether an object of a narrower scope has the slot of another that is not in use, and is no part of that one. */
+function borrows(inner: Holder, outer: Holder): boolean {
+  const [own, other] = [inner.binding, outer.binding];
+  const { type } = own.variable;
+  return (
+    isAggregate(type) &&
+    !own.location.piece &&
+    own.depth === other.depth &&
+    own.end - own.start < other.end - other.start &&
+    !typesAt(other.variable.type, outer.offset - inner.offset).some((part) => part.equals(type))
+  );
 }
 
 /** Bytes at the end of a struct with no bound are room for other types, if they are read as words. */

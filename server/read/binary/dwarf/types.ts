@@ -68,11 +68,11 @@ export class Types {
       const node = nodeAt(place);
       const name = nameOf(having(node, Attribute.name));
       if (!name) return undefined;
-      const file = this.declarationOf(
+      const declared = this.declarationOf(
         having(node, Attribute.declarationFile),
         having(node, Attribute.declarationLine),
-      )?.file;
-      return { name: shortened(name), type: this.typeOf(having(node, Attribute.type)), file };
+      );
+      return { name: shortened(name), type: this.typeOf(having(node, Attribute.type)), ...declared };
     });
   }
 
