@@ -344,6 +344,14 @@ describe("what limits code that has no estimate, from synthetic samples", () => 
     assert.equal(limitOf(lanes), "not-vectorised lanes likely");
   });
 
+  it("finds a vector loop that branches around the store of each lane", () => {
+    const lane = (index) =>
+      `umov w9, v1.s[${index}] ;; 40\n tbz w9, #0, #${4 * (3 * index + 5)} ;; 40\n str s0, [x0, #${4 * index}] ;; 40`;
+    const lanes = [0, 1, 2, 3].map(lane).join("\n");
+    const loop = `ldr q0, [x0, #0x10]! ;; 40\n fcmgt v1.4s, v0.4s, v2.4s ;; 40\n ${lanes}\n ${LATCH}`;
+    assert.equal(limitOf(loop, { 0: 16 * KIB }), "not-vectorised loop likely");
+  });
+
   it("names an inline copy", async () => {
     const analysis = await analysisOf(X86, "mov ecx, 33 ;; 5\n rep stosq ;; 900\n ret ;; 5");
     assert.deepEqual(limitsOf(analysis, 0.2)[0].limit, {

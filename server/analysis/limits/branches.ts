@@ -1,7 +1,7 @@
 // Limits where the core guesses wrong which way a branch goes.
 
 import type { Certainty, Range } from "../../api/explain";
-import { maxBy, sumBy } from "../../base/collections";
+import { sumBy } from "../../base/collections";
 import type { Op } from "../code";
 import { isInLoop } from "../flow/loops";
 import { hasChoice, shapeOf } from "../hazards/unpredictableBranch";
@@ -96,13 +96,8 @@ export function twoWayRefills(region: Region): Verdict | undefined {
     );
   });
   const part = pileOn(new Set(branches.flatMap(startsOf).flat()));
-  if (part < TELLING_REFILL_PART) return undefined;
-  const at = maxBy(branches, (branch) => pileOn(startsOf(branch).flat())) ?? branches[0];
-  return {
-    limit: { cause: "branch", shape: branches.length > 2 ? "many" : "other", part },
-    certainty: "likely",
-    at,
-  };
+  if (part < (hasRefills(region, 1) ? MANY_REFILLS.part : TELLING_REFILL_PART)) return undefined;
+  return branchVerdict(region, branches, "likely", part);
 }
 
 /** Whether the first instructions after its branches on data are where its time gathers. */
@@ -124,14 +119,20 @@ export function forksAmong(ops: Op[], measured: Measurements): Op[] {
   );
 }
 
-function branchVerdict(region: Region, branches: Op[], certainty: Certainty): Verdict {
+function branchVerdict(
+  region: Region,
+  branches: Op[],
+  certainty: Certainty,
+  part = partOf(region, branches),
+): Verdict {
   const { measured, loop } = region;
-  const part = partOf(region, branches);
   const at = costliest(region, branches);
   const { kind } = shapeOf(at);
   const staysInLoop = loop !== undefined && at.next.every((next) => isInLoop(next, loop));
   const isShort =
-    (kind === "shortArms" || kind === "guardsStore") && staysInLoop && partOf(region, [at]) >= part / 2;
+    (kind === "shortArms" || kind === "guardsStore") &&
+    staysInLoop &&
+    partOf(region, [at]) >= partOf(region, branches) / 2;
   // A loop that mostly leaves on its first trip is a test of the data, and has no length to make regular.
   const longer = staysInLoop || !loop || (region.diagnosis?.trips ?? Infinity) < 2 ? "other" : "exit";
   const shape = isShort ? "select" : kind === "indirect" ? kind : longer;

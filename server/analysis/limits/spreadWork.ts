@@ -1,11 +1,13 @@
 // Code that no estimate speaks for: it has many paths, short loops or no loop. A stall gathers samples in a few places,
 // so where none are gathered, the limit is the amount of work.
 
-import type { LimitOf } from "../../api/explain";
+import type { Limit, LimitOf } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import { isRegister } from "../../isa/effects";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
+import { refOf } from "../ref";
+import { producersIn } from "../values/feeders";
 import { hasRefills } from "./branches";
 import { isStalled } from "./pace";
 import { costliest, mayMiss, partOf, type Region, sampledOps, type Verdict } from "./region";
@@ -35,7 +37,7 @@ export function spreadWork(region: Region): Verdict | undefined {
   const far = missing.filter((op) => measured.fitsIn(op, "second") === false);
   const suspects = [far, ...missing.map((op) => [op])];
   if (suspects.some((some) => partOf(region, some) > MOST_MISSING_PART)) return undefined;
-  const lanes = laneByLane(region);
+  const lanes = storesByLane(region) ?? laneByLane(region);
   if (lanes) return lanes;
   const stalling = [
     ...missing,
@@ -50,6 +52,30 @@ export function spreadWork(region: Region): Verdict | undefined {
     certainty: partOf(region, stalling) <= MOST_STALLING_PART && !mayMispredict ? "likely" : "unsure",
     at: costliest(region, hot),
   };
+}
+
+/** With no masked store, clang compares whole vectors, and then branches around the store of each lane. */
+function storesByLane({ ops, loop, estimated }: Region): Verdict | undefined {
+  const isOfLane = ({ effects }: Op): boolean => effects?.operation === "transfer";
+  const guards = ops.filter(
+    (op) =>
+      op.transfer === "branch" &&
+      op.next.some(({ block }) => block.ops.some(({ stores }) => stores)) &&
+      producersIn(loop, op, op.effects?.reads ?? []).some(
+        (test) => isOfLane(test) || producersIn(loop, test, test.effects?.reads ?? []).some(isOfLane),
+      ),
+  );
+  const elementBytes = ops.find(({ stores }) => stores)?.effects?.accesses[0].bytes;
+  if (!estimated || !elementBytes || guards.length < LEAST_LANES / 2) return undefined;
+  const [at] = guards;
+  const limit = {
+    cause: "not-vectorised",
+    kind: "loop",
+    elementBytes,
+    reloads: [],
+    condition: refOf(at),
+  } satisfies Limit;
+  return { limit, certainty: "likely", at };
 }
 
 /** Code that was written for vectors may still be compiled to take them apart, and put them together again. */

@@ -12,6 +12,7 @@ import { FRAME_REGISTERS } from "../values/frame";
 const LEAST_SHARES = { slots: 0.15, reloads: 0.05 };
 /** An unoptimised function may still keep one result across a call. */
 const MOST_PRESERVED = 2;
+const MANY_RELOADS = 32;
 const PROLOGUE_LENGTH = 32;
 const TELLING_LENGTH = 2000;
 /** A slot's last use is looked for among this many instructions. */
@@ -33,11 +34,14 @@ export function isUnoptimised(code: Code): boolean {
   );
 }
 
-/** In a function with a loop, one slot alone may just be `volatile`. */
+/** In a function with a loop, one slot alone may just be `volatile`, unless it is read again and again. */
 function reloadsOften(ops: Op[], { loops }: Code): boolean {
   const reloads = ops.filter(isNeedlessReload);
   const slots = new Set(reloads.map(slotOf));
-  return reloads.length >= LEAST_SHARES.reloads * ops.length && (slots.size > 1 || loops.length === 0);
+  return (
+    reloads.length >= LEAST_SHARES.reloads * ops.length &&
+    (slots.size > 1 || loops.length === 0 || reloads.length >= MANY_RELOADS)
+  );
 }
 
 function preservesMany({ convention }: Code, used: Iterable<Register>): boolean {
