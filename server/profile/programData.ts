@@ -28,7 +28,7 @@ export function programDataOf({
   };
   return {
     ...data,
-    hasOtherSignature: subject.label.includes(".isra"),
+    hasOtherSignature: /\.(isra|part)\b/.test(subject.label),
     isInLibrary: ({ file }) => file !== undefined && isLibraryFile(file),
     comesBefore(address, { file, line = 0 }, depth) {
       const frame = binary.framesAt(address as ElfAddress).at(-1 - depth);

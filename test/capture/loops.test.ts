@@ -62,9 +62,8 @@ describe("measuring the walk of a real list", () => {
     assert.ok(Math.abs(trips / 700 - 1) < 0.15, String(trips));
   });
 
-  it("gives no trips for one that keeps growing", () => {
-    assert.equal(tripsOf("growing"), null);
-  });
+  for (const shape of ["growing", "pausing"])
+    it(`gives no trips for one that keeps ${shape}`, () => assert.equal(tripsOf(shape), null));
 });
 
 describe("measuring the loop of a goroutine that moves between threads", () => {

@@ -64,6 +64,15 @@ const CASES: Record<string, Record<string, Case>> = {
     fresh: { all: ["w->bodies: Body *", "@mass: int"] },
     backwards: { may: ["w->after[#]: int", "w->{after[#], #}: int", "w->after[#]: int[#]"], gaps: true },
     sharedSlot: { all: ["node.weight: long", "later[i]: long"], may: ["first: long", "i: int"] },
+    carved: {
+      may: [
+        "columns->first: #",
+        "columns->second: #",
+        "columns->{first, second}: #",
+        "columns->second[3]: long",
+      ],
+      gaps: true,
+    },
     downcast: { gaps: true },
     header: { gaps: true },
     inTail: { gaps: true },

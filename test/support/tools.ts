@@ -50,8 +50,7 @@ function whyMissing(need: string) {
     return Number(fs.readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8")) === 2
       ? undefined
       : "it needs kernel.perf_event_paranoid to be 2.";
-  if (need === "arm64 guest")
-    return fs.existsSync(ARM64_ROOT) ? undefined : `its files are not installed. ${INSTALL}`;
+  if (need === "arm64 guest") return whyNoGuest();
   if (need.startsWith("arm64 "))
     return fs.existsSync(ARM64_PROGRAMS[need.split(" ")[1]])
       ? undefined
@@ -70,6 +69,11 @@ function whyMissing(need: string) {
   const trial = ["record", "--no-bpf-event", "-N", "-o", "/dev/null", "-e", "cpu-clock:u", "true"];
   if (!/^perf(-current)?$/.test(need) || spawnSync(findTool(need), trial).status === 0) return undefined;
   return "perf cannot record here. Set kernel.perf_event_paranoid to 2 or less.";
+}
+
+function whyNoGuest() {
+  if (!fs.existsSync(ARM64_ROOT)) return `its files are not installed. ${INSTALL}`;
+  return process.getuid?.() === 0 ? undefined : "only root can read all of its files. Run it as root.";
 }
 
 function hasRustForArm64() {
@@ -162,6 +166,8 @@ export function asmheatJson(command: string, args: string[], options = {}) {
 
 /** Records with perf itself, on the timer, which every machine has. */
 export function perfRecord(output: string, command: string[], flags: string[] = []) {
+  // A new kernel refuses anyone but root a chain that could hold its own frames.
+  const needsUserChains = process.getuid() !== 0 && flags.some((flag) => /^(-g|--call-graph)/.test(flag));
   run("perf", [
     "record",
     "-q",
@@ -172,6 +178,7 @@ export function perfRecord(output: string, command: string[], flags: string[] = 
     "-o",
     output,
     ...flags,
+    ...(needsUserChains ? ["--user-callchains"] : []),
     "--",
     ...command,
   ]);

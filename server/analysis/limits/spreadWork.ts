@@ -4,6 +4,7 @@
 import type { Limit, LimitOf } from "../../api/explain";
 import { sumBy } from "../../base/collections";
 import { isRegister } from "../../isa/effects";
+import { isVector } from "../../isa/registers";
 import type { Op } from "../code";
 import { canShow } from "../missEvidence";
 import { refOf } from "../ref";
@@ -46,7 +47,7 @@ export function spreadWork(region: Region): Verdict | undefined {
   // After a wrong guess, the time is spread over the work that leads up to the next branch.
   const mayMispredict = !canShow(measured, "branchMiss") && region.forks().length > 1;
   const kind = kindOf(region, hot);
-  const lacksAvx = kind === "floats" && measured.core.hasAvx2 && !hot.some(hasAvxForm);
+  const lacksAvx = kind === "floats" && measured.core.hasAvx2 && hot.some(hasSseForm);
   return {
     limit: { cause: "instructions", kind, count: Math.round(spread), ...(lacksAvx && { lacksAvx }) },
     certainty: partOf(region, stalling) <= MOST_STALLING_PART && !mayMispredict ? "likely" : "unsure",
@@ -102,8 +103,9 @@ function kindOf(region: Region, hot: Op[]): Exclude<LimitOf<"instructions">["kin
 }
 
 /** SSE's arithmetic writes over one of its two operands. */
-function hasAvxForm({ effects }: Op): boolean {
-  return /^float(Add|Multiply)/.test(effects?.operation ?? "") && effects?.operands.length === 3;
+function hasSseForm({ effects }: Op): boolean {
+  const isArithmetic = /^float(Add|Multiply)$/.test(effects?.operation ?? "");
+  return isArithmetic && effects?.operands.length === 2 && isVector(effects.writes[0]);
 }
 
 function isInterpreter({ ops, loop }: Region): boolean {

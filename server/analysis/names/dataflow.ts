@@ -56,7 +56,7 @@ export class Dataflow {
     return this.hasSettled ? this.transfer.readings[op.index] : undefined;
   }
 
-  /** The offsets in the frame whose addresses are put in a register. */
+  /** The offsets in the frame whose addresses are put in a register, or that are stored to by an index. */
   takenSlots(): number[] {
     return [...this.transfer.takenSlots.values()];
   }
@@ -83,10 +83,15 @@ export class Dataflow {
     return state;
   }
 
+  /** A struct of one wide vector is returned in a register, and then the first argument is where its address would be. */
   private resultAt(entry: number): Value | undefined {
     const type = this.data.calleeOf(NaN, entry)?.type;
     const isInMemory = type?.members.length && type.size > MOST_RETURNED_BYTES;
-    return isInMemory && !this.data.hasOtherSignature
+    const register = RESULT_REGISTER[this.code.architecture];
+    const holdsArgument = this.data.bindings.some(
+      ({ start, location }) => start === entry && this.bindings.baseOf(location) === register,
+    );
+    return isInMemory && !holdsArgument && !this.data.hasOtherSignature
       ? pointerTo(this.bindings.objectOf({ name: "(result)", type }))
       : undefined;
   }

@@ -12,14 +12,15 @@ const nodes = new WeakMap<DataType, DataType>();
 export function nodeOf(owners: DataType[], { target: links }: DataType): DataType | undefined {
   const owner = LINKS.test(links.tag) ? owners.find(({ tag }) => OWNER.test(tag)) : undefined;
   const item = owner?.argument;
-  return item && item.size > 0
+  // An item that is aligned to more than the size of the links lies further on, and only its size can rule that out.
+  return item && item.size % (2 * links.size) > 0
     ? getOrCreate(nodes, owner, () =>
         newNode(`${links.tag.replace(/_base$/, "")}<${item.name}>`, links, item),
       )
     : undefined;
 }
 
-/** Its links lead to nodes like itself. They take 16 or 32 bytes, so no padding follows them. */
+/** Its links lead to nodes like itself. */
 function newNode(name: string, links: DataType, item: DataType): DataType {
   const members: Member[] = [];
   const node = madeType({

@@ -7,7 +7,6 @@ import type { Op } from "../code";
 import type { Block } from "../flow/blocks";
 import { onlyProducer } from "../values/defUse";
 import type { Dataflow } from "./dataflow";
-import { ESCAPED_BYTES } from "./transfer";
 import { isSlot } from "./values";
 
 interface Slot {
@@ -20,7 +19,7 @@ const MAX_COPIES = 4;
 const MAX_BLOCKS = 2000;
 
 export class Spills {
-  /** The slots whose addresses are taken, so that other code may write there. */
+  /** Where the objects start that are indexed, or whose addresses are taken. Their ends are not known, and other code may write to them. */
   private readonly exposed = lazy(() => this.flow.takenSlots());
   private readonly stores = new Map<Block, Op[]>();
 
@@ -35,8 +34,7 @@ export class Spills {
     const slot = this.slotOf(op);
     if (!slot || copies > MAX_COPIES || (op.loads && op.stores)) return undefined;
     if (op.stores) return this.nameOfStored(op, slot, copies);
-    if (this.exposed().some((start) => start <= slot.offset && slot.offset < start + ESCAPED_BYTES))
-      return undefined;
+    if (this.exposed().some((start) => start <= slot.offset)) return undefined;
     const names = this.storesBefore(op, slot)?.map((store) => this.nameOfSpill(store, copies + 1)) ?? [];
     return names.every((name) => name?.expression === names[0]?.expression) ? names.at(0) : undefined;
   }

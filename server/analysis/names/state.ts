@@ -3,7 +3,7 @@
 import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Moment } from "./places";
-import { add, isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
+import { isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
 
 /** A register, or a slot's offset and size as one number. */
 export type Holder = Register | number;
@@ -36,14 +36,19 @@ export class State {
     if (fits) this.set(offset * SIZE_RANGE + bytes, value);
   }
 
-  /** A number has turned out to be a pointer, so each copy of it is one too, and so is what was added to a copy. */
+  /** A number has turned out to be a pointer, so each copy of it is one too. */
   learn(number: Value, pointer: Value): void {
     const atom = number.terms.at(0)?.atom;
     if (number.root || !atom || atom.source || number.terms.length > 1 || number.terms[0].stride !== 1)
       return;
+    this.replace(number, pointer);
+  }
+
+  /** Other pointers with the root of the old one could now lead to either, and are forgotten. */
+  replace(old: Value, next: Value): void {
     this.values.forEach((value, holder) => {
-      if (!value.root && value.terms.some((term) => term.atom === atom && term.stride === 1))
-        this.values.set(holder, add(pointer, add(value, number, -1)));
+      if (isSame(value, old)) this.values.set(holder, next);
+      else if (old.root && value.root === old.root) this.values.delete(holder);
     });
   }
 

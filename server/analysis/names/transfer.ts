@@ -48,13 +48,15 @@ const POINTER_BITS = 64;
 /** A realigned stack is an unknown distance from the caller's, so its slots get a range of offsets to themselves. */
 const REALIGNED = -(2 ** 32);
 /** A callee that gets an address in the frame is taken to change no more than this. */
-export const ESCAPED_BYTES = 64;
+const ESCAPED_BYTES = 64;
 
 export class Transfer {
   /** By instruction. */
   readonly readings: (Reading | undefined)[] = [];
-  /** The offset in the frame that an instruction puts the address of in a register. */
+  /** The offset in the frame that an instruction puts the address of in a register, or stores to by an index. */
   readonly takenSlots = new Map<Op, number>();
+  /** The pointers whose types are known only from where they were stored. */
+  private readonly learned = new Set<Value["root"]>();
   private readonly atoms = new Map<Op, Map<string, Atom>>();
 
   constructor(
@@ -119,7 +121,7 @@ export class Transfer {
   ): void {
     const { address } = reading;
     // An index stays inside its array, which is no slot.
-    if (!isSlot(address)) return;
+    if (!isSlot(address)) return void this.takenSlots.set(reading.moment.op, address.offset);
     state.forgetSlots(address.offset, bytes ?? Infinity);
     reading.held = UNKNOWN;
     if (operation !== "store" && opcode !== "push") return;
@@ -136,9 +138,16 @@ export class Transfer {
   private learnFromStore(op: Op, { sources }: Effects, state: State, reading: Reading): void {
     const stored = sources.find(isRegister)?.register;
     if (!stored || !isGeneral(stored) || stored === "xzr" || sources.filter(isRegister).length > 1) return;
-    const number = this.identified(op, stored, state);
-    const pointer = !number.root && isPlace(reading.address) && this.load(reading, state, 0, POINTER_BYTES);
-    if (pointer && isPlace(pointer) && number.offset === 0) state.learn(number, pointer);
+    const value = this.identified(op, stored, state);
+    // One allocation may be cut into several arrays.
+    const isCut = this.learned.has(value.root) && (value.offset !== 0 || value.terms.length > 0);
+    const isNew = !value.root && value.offset === 0;
+    const pointer =
+      (isNew || isCut) && isPlace(reading.address) && this.load(reading, state, 0, POINTER_BYTES);
+    if (!pointer || !isPlace(pointer)) return;
+    this.learned.add(pointer.root);
+    if (isCut) state.replace(value, pointer);
+    else state.learn(value, pointer);
   }
 
   /** Its operand is what it loads, and its store is to the stack. That passes an argument. */

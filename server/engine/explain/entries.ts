@@ -19,7 +19,9 @@ export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: H
   // A timer leaves an instruction's time on the next.
   const isAtEdge = (op: Op): boolean =>
     entersOrLeaves(op) || (op !== op.block.first && entersOrLeaves(op.previous[0]));
-  const sampled = covers.flatMap(({ ops }) => ops).filter((op) => measured?.samplesOn([op]));
+  const sampled = covers
+    .flatMap(({ ops }) => ops)
+    .filter((op) => !op.block.loop && measured?.samplesOn([op]));
   const part = measured?.sampledShareOf(sampled.filter(isAtEdge)) ?? 0;
   if (share < LEAST_FAULTLESS_PART * hot.share || part < LEAST_ENTRY_PART) return undefined;
   return {

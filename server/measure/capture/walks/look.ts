@@ -63,7 +63,15 @@ export async function lookAt(
       const first = walker && walk(walker, inside);
       const lastRead = until + 1e6 * (Date.now() - writtenMs);
       const sound = first && (await checked(first, walker, inside));
-      if (sound) walks.push({ loop: keyOf(loop, inside[0]), walks: sound, lastSampled: until, lastRead });
+      const firstSampled = (inside.at(0)?.sample.time ?? NaN) - origin;
+      if (sound)
+        walks.push({
+          loop: keyOf(loop, inside[0]),
+          walks: sound,
+          firstSampled,
+          lastSampled: until,
+          lastRead,
+        });
     }
   } finally {
     profile.close();
