@@ -26,7 +26,8 @@ const OVERFLOW = 2;
 /** With no footprint and no miss event, one load must take this much of a loop that has this many instructions, or this stride. */
 const LONE_LOAD = { part: 0.6, instructions: 6, stride: 1024 };
 /** The parts of a region that loads must have, where nothing else speaks for a miss. A load that hits takes less than `contrast` usual instructions. */
-const SLOW_LOADS = { each: 0.12, all: 0.4, contrast: 25 };
+const SLOW_LOADS = { each: 0.08, all: 0.4, contrast: 25 };
+const PREFETCHED_TRIPS = 500;
 /** Walking the data in order saves this much of the time of a loop with a long stride. */
 const STRIDE_SAVING: Range = { low: 0.55, high: 0.9 };
 
@@ -48,18 +49,23 @@ export function misses(region: Region): Verdict | undefined {
 export function slowLoads(region: Region): Verdict | undefined {
   const { hot, measured } = region;
   if (canShow(measured, "cacheMiss") || hasNoStall(region)) return undefined;
-  // A chase has all of its time on its load, even if that hits.
+  const isFar = (op: Op): boolean => measured.fitsIn(op, "second") === false;
+  // A chase has all of its time on its load, even if that hits. What may run in order must be seen to range far.
   const mayBeFar = (op: Op): boolean =>
-    mayMiss(op, region) && !["stream", "chase"].includes(patternOf(op, region)) && !isGivenItsAddress(op);
+    isFar(op) ||
+    (mayMiss(op, region) && !["stream", "chase"].includes(patternOf(op, region)) && !isGivenItsAddress(op));
   const loads = hot.filter(
-    (op) => isPlainAccess(op) && partOf(region, [op]) >= SLOW_LOADS.each && mayBeFar(op),
+    (op) => op.loads && isPlainAccess(op) && partOf(region, [op]) >= SLOW_LOADS.each && mayBeFar(op),
   );
   const part = partOf(region, loads);
   if (part < SLOW_LOADS.all) return undefined;
   const at = costliest(region, loads);
   const usual = (1 - part) / (sampledOps(region).length - loads.length);
   if (!(partOf(region, [at]) >= SLOW_LOADS.contrast * usual)) return undefined;
-  return { limit: limitAt(at, patternOf(at, region), part, region), certainty: "unsure", at };
+  // A short stream ends before a prefetcher can follow it, so what misses is the start of each.
+  const isBrief = patternOf(at, region) === "stream" && (region.diagnosis?.trips ?? 0) < PREFETCHED_TRIPS;
+  const pattern = isBrief ? "scattered" : patternOf(at, region);
+  return { limit: limitAt(at, pattern, part, region), certainty: "unsure", at };
 }
 
 function certaintyOfMisses(op: Op, region: Region): Certainty | undefined {

@@ -7,6 +7,8 @@ import type { Candidate } from "./candidate";
 import type { HotRegion } from "./hotFunctions";
 
 const LEAST_ENTRY_PART = 0.25;
+const PROLOGUE_LENGTH = 16;
+const LEAST_SAVES = 2;
 /** Nothing else may have been found in this part of its time. */
 const LEAST_FAULTLESS_PART = 0.8;
 
@@ -16,6 +18,8 @@ export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: H
   const covers = regions.filter(({ limit }) => blamesNothing(limit));
   const share = sumBy(covers, (region) => region.share);
   const { measured } = hot.analyzed?.analysis ?? {};
+  // With no registers to save, its first and last instructions are its own work.
+  if (at.code.ops.slice(0, PROLOGUE_LENGTH).filter(movesStack).length < LEAST_SAVES) return undefined;
   // A timer leaves an instruction's time on the next.
   const isAtEdge = (op: Op): boolean =>
     entersOrLeaves(op) || (op !== op.block.first && entersOrLeaves(op.previous[0]));
@@ -39,14 +43,13 @@ export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: H
   };
 }
 
-/** AArch64 saves its registers in pairs. */
-function entersOrLeaves({ index, opcode, transfer, effects, code }: Op): boolean {
+function entersOrLeaves(op: Op): boolean {
+  return op.transfer === "return" || movesStack(op) || (op.index === 0 && !op.loads);
+}
+
+/** AArch64 saves its registers in pairs, after it has moved the stack pointer once. */
+function movesStack({ opcode, transfer, effects, code }: Op): boolean {
   const { stackPointer } = code.set;
   const savesPair = opcode === "movePair" && effects?.accesses[0].base === stackPointer;
-  return (
-    index === 0 ||
-    transfer === "return" ||
-    savesPair ||
-    (!transfer && effects?.writes.includes(stackPointer) === true)
-  );
+  return savesPair || (!transfer && effects?.writes.includes(stackPointer) === true);
 }

@@ -17,8 +17,8 @@ import {
   sizeText,
 } from "./phrases";
 
-/** Few cores have more cache than this to themselves. */
-const FAR_BYTES = 2 ** 25;
+/** Data that is this many times a cache's size mostly misses it, and can hardly be made to fit. */
+const FAR_FACTOR = 2;
 
 const MEMORY = {
   chase: "It waits for memory, one miss after another: each address comes from the load before.",
@@ -31,15 +31,16 @@ const MEMORY = {
 const UNSURE_OF_MEMORY = "It waits for its loads, which may miss the caches.";
 
 /** A prefetch pays only for a long wait. Go and Java have none, and C# only in unsafe code. */
-function prefetching({ limit: { footprint }, language }: AnswerOf<"memory">): string {
-  const isFar =
-    footprint !== undefined && footprint.bytes >= FAR_BYTES && language !== "go" && !isManaged(language);
-  return isFar ? " If the next items are known well ahead, prefetch them." : "";
+function scatteredFix({ limit: { footprint }, language }: AnswerOf<"memory">, data: string): string {
+  const together = "keep what is read together in one place";
+  if (!footprint || footprint.bytes < FAR_FACTOR * footprint.cacheBytes)
+    return `Make ${data} ${footprint ? `fit in ${sizeText(footprint.cacheBytes)}` : "smaller"}, ${together}, or group the accesses by address.`;
+  const canPrefetch = language !== "go" && !isManaged(language);
+  return `Group the accesses to ${data} by address, ${together}, or make its items smaller.${canPrefetch ? " If the next items are known well ahead, prefetch them." : ""}`;
 }
 
 function memoryFix(answer: AnswerOf<"memory">): string {
   const [data, field] = [arrayIn(answer) ?? "the data", fieldIn(answer)];
-  const { footprint } = answer.limit;
   const flat = {
     csharp: " An array of structs holds its items in place.",
     java: " Arrays of primitives hold their items in place.",
@@ -53,7 +54,7 @@ function memoryFix(answer: AnswerOf<"memory">): string {
         ? `Visit ${data} in the order that it is stored: swap or tile the loops, or keep ${field ?? "this field"} in an array of its own.`
         : `Keep ${field ?? "what this loop reads"} of ${data} in an array of its own, or do the work for neighbouring items in the same pass.`,
       search: `Keep ${field ?? "the field that is tested"} in an array of its own, or beside the pointer to its item.`,
-      scattered: `Make ${data} ${footprint ? `fit in ${sizeText(footprint.cacheBytes)}` : "smaller"}, keep what is read together in one place, or group the accesses by address.${prefetching(answer)}`,
+      scattered: scatteredFix(answer, data),
       stream:
         "Move fewer bytes: use smaller types, or do all the work on each block while it is in the cache.",
     }[answer.limit.pattern] + (isOfObjects && isManaged(answer.language) ? flat[answer.language] : "")

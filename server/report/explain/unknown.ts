@@ -12,7 +12,7 @@ const UNKNOWNS = {
     "Its code is not at hand, or has no symbol.",
     "Name the folder that holds its binary with `--binaries`.",
   ],
-  noMissEvents: ["No single cause stands out in where its time falls.", COUNTERS],
+  noMissEvents: ["Where its time falls does not show why it is slow there.", COUNTERS],
   spread: [
     "No single cause stands out in its time or its misses.",
     "Count its stalls with `asmheat stat`, and read its listing.",

@@ -141,6 +141,7 @@ export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
       summary: limit.kind === "even" && certainty === "unsure" ? WORK_OR_STALLS : SPREAD_WORK[limit.kind],
       evidence: [
         `Its time is spread as if evenly over ${countOf(limit.count, "instruction")}, where a stall would gather it in a few.`,
+        limit.kind === "floats" && "Over a third of it is on floating-point instructions.",
         certainty === "unsure" && "It has loads that may miss, or branches that go both ways.",
       ],
       fix: limit.kind === "interpreter" ? INTERPRETER_FIX : avxFix(answer),
@@ -148,7 +149,7 @@ export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
   const { isVector, busiest, cycles, overhead } = limit;
   const verb = certainty === "measured" ? "runs at the core's limit" : "seems to keep the core busy";
   return {
-    summary: `This ${isVector ? "vector " : ""}loop ${verb}, ${overhead ? "partly with work that its source does not ask for" : "so only less work helps"}.`,
+    summary: `This ${isVector ? "vector " : ""}loop ${verb}, ${overhead ? `partly with ${OVERHEADS[overhead.kind]}s` : "so only less work helps"}.`,
     evidence: [
       certainty !== "measured" &&
         "No miss, misprediction, divide or chain of results was found to hold it up.",
@@ -163,7 +164,7 @@ export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
 const OVERHEADS = { boundsChecks: "bounds check", spills: "stack operation" };
 const SPILL_FIX = "It keeps more values than there are registers. Split it in two, or unroll it less.";
 const BOUNDS_CHECK_FIXES = {
-  c: "Check the bounds once, before the loop, and index without a check inside it.",
+  c: "Check the bounds once, before the loop, and index without a check inside it. `-DNDEBUG` removes those that are `assert`s.",
   rust: "Iterate with `iter` and `zip`, or cut each slice to the loop's length first (`&a[..n]`), so that the checks go.",
   go: "Cut each slice to the loop's length first (`a = a[:n]`), so that the checks go. `-gcflags=-d=ssa/check_bce` lists those that stay.",
   csharp:
