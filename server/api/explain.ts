@@ -116,7 +116,7 @@ interface LimitFacts {
     misses?: MissEvidence;
   };
   chain: {
-    kind: "floatSum" | "memory" | "table" | "forwarding" | "copy" | "loads" | "other";
+    kind: "floatSum" | "memory" | "cursor" | "table" | "forwarding" | "copy" | "loads" | "other";
     instructions: InstructionRef[];
     /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };

@@ -352,6 +352,22 @@ describe("what limits code that has no estimate, from synthetic samples", () => 
     assert.equal(limitOf(loop, { 0: 16 * KIB }), "not-vectorised loop likely");
   });
 
+  it("finds a cursor that goes through memory in a loop with many paths", () => {
+    const reading = (
+      place,
+    ) => `ldr x2, [x0, #0x10] ;; 20\n ldrb w3, [x2] ;; 20\n add x2, x2, #1 ;; 600\n str x2, [x0, #${place}] ;; 20
+      cbz w3, #0x1c ;; 20\n bl #0x800 ;; 20\n nop ;; 100\n ${LATCH}`;
+    assert.equal(limitOf(reading("0x10"), { 1: 8 * KIB }), "chain cursor likely");
+    assert.notEqual(limitOf(reading("0x20"), { 1: 8 * KIB }), "chain cursor likely");
+  });
+
+  it("advises no vectors for products of 128 bits", () => {
+    const sum = (product) =>
+      `ldr x3, [x0], #8 ;; 200\n ${product} x3, x3, x4 ;; 200\n add x5, x5, x3 ;; 200\n ${LATCH}`;
+    assert.match(limitOf(sum("mul"), { 0: 16 * KIB }), /^not-vectorised/);
+    assert.doesNotMatch(limitOf(sum("umulh"), { 0: 16 * KIB }), /^not-vectorised/);
+  });
+
   it("names an inline copy", async () => {
     const analysis = await analysisOf(X86, "mov ecx, 33 ;; 5\n rep stosq ;; 900\n ret ;; 5");
     assert.deepEqual(limitsOf(analysis, 0.2)[0].limit, {

@@ -1,9 +1,11 @@
-// Limits where a load waits for the stores before it to reach the cache.
+// Limits where a load waits for the stores before it.
 
 import { classOf } from "../../isa/registers";
 import type { Op } from "../code";
 import { failuresOnWayInto } from "../pipeline/forwarding";
 import { refOf } from "../ref";
+import { placeOf } from "../registers/exitSlice";
+import { addressRegisters, producersIn } from "../values/feeders";
 import { MINOR_PART } from "./chains";
 import { isStalled, savingOfStall } from "./pace";
 import { costliest, partOf, pileAfter, type Region, type Verdict } from "./region";
@@ -57,4 +59,18 @@ export function piledForwarding(region: Region): Verdict | undefined {
   if (!load || !store) return undefined;
   const instructions = [store, load].map(refOf);
   return { limit: { cause: "chain", kind: "forwarding", instructions }, certainty: "likely", at: load };
+}
+
+/** A cursor that lives in an object is loaded, stepped and stored in each iteration, and what it points to waits for all of that. */
+export function storedCursor(region: Region): Verdict | undefined {
+  const { hot, ops, loop, measured } = region;
+  const isWaiting = (op: Op): boolean =>
+    op.loads && measured.fitsIn(op, "first") === true && pileAfter(region, op) >= TELLING_PART;
+  const at = hot.find(isWaiting);
+  const cursors = at ? producersIn(loop, at, at.effects?.accesses.flatMap(addressRegisters) ?? []) : [];
+  const load = cursors.find((op) => op.loads && op.code.patterns.of(op).kind === "fixed");
+  const store = load && ops.find((op) => op.stores && placeOf(op) === placeOf(load));
+  if (!at || !load || !store) return undefined;
+  const instructions = [load, store].map(refOf);
+  return { limit: { cause: "chain", kind: "cursor", instructions }, certainty: "likely", at };
 }

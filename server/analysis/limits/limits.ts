@@ -15,7 +15,7 @@ import {
 } from "./branches";
 import { busyCore } from "./busyCore";
 import { chain } from "./chains";
-import { earlyCopy, failedForwarding, piledForwarding } from "./forwarding";
+import { earlyCopy, failedForwarding, piledForwarding, storedCursor } from "./forwarding";
 import { bandwidth, misses, slowLoads } from "./memory";
 import { missingInstruction } from "./missingInstructions";
 import { hasNoStall, paceOf } from "./pace";
@@ -71,6 +71,7 @@ function verdictOn(region: Region): Verdict {
     manyBranches(region) ??
     slowDivides(region, LEAST_DIVIDE_PART) ??
     twoWayRefills(region) ??
+    storedCursor(region) ??
     slowLoads(region) ??
     spreadWork(region) ??
     cannotTell(region)

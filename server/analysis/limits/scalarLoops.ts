@@ -2,6 +2,7 @@
 
 import type { Range } from "../../api/explain";
 import type { InstructionRef } from "../../api/instructionRef";
+import { isGeneral } from "../../isa/registers";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { isInLoop } from "../flow/loops";
@@ -28,6 +29,7 @@ export function scalarLoop(region: Region): Verdict | undefined {
   const loop = independentLoopOf(region);
   if (!loop || isVector(loop) || loop.path[0].code.language === "go") return undefined;
   if ((region.diagnosis?.trips ?? Infinity) < LEAST_TRIPS) return undefined;
+  if (loop.path.some(isWiderThanLanes)) return undefined;
   const walking = loop.path.filter((op) => (op.loads || op.stores) && !isFixed(op));
   if (walking.length === 0 || !walking.every((op) => walksAnArray(op, region, loop))) return undefined;
   const obstacles = obstaclesOf(loop, walking);
@@ -53,6 +55,12 @@ export function scalarLoop(region: Region): Verdict | undefined {
     at: errnoCall ?? condition ?? costliest(region, walking),
     saving: isInCache && !isSearch ? savingOf(elementBytes) : undefined,
   };
+}
+
+/** No vector has lanes of 128 bits, so none holds a whole product of two words. */
+function isWiderThanLanes({ mnemonic, effects }: Op): boolean {
+  const isWholeProduct = effects?.operation === "multiply" && effects.writes.filter(isGeneral).length > 1;
+  return effects?.bits === 64 && (isWholeProduct || /^[su]mulh$/.test(mnemonic));
 }
 
 /** What may have kept the compiler from using vectors. */

@@ -114,7 +114,7 @@ const LIBC_MODULE = /^lib[cm][.-]/;
 const RESERVED_NAME = /^(__(?!\w+_MOD_|pyx_)[a-z]|_IO_|_int_|_dl_)/;
 /** Each prefix and suffix is one of the C library's. Its `free` is also called `cfree`. */
 const LIBC_AFFIXES =
-  /^(__GI_)?_*(libc_|IO_|ieee754_|isoc\d+_|c(?=free$))?|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g;
+  /^(__GI_)?_*(libc_|IO_|ieee754_|isoc\d+_|c(?=free$))?|(_l)?_internal$|_(sse|ssse|avx|evex|fma|a?simd|sve)\w*$/g;
 const MATHS_MODULE = /^libm(vec)?[-.]/;
 /** A template or a generic function counts as the user's once this much of its time is on their lines. */
 const LEAST_OWN_SHARE = 0.1;

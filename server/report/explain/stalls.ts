@@ -123,6 +123,8 @@ export function branch(answer: AnswerOf<"branch">): AnswerWords {
 const CHAINS = {
   floatSum: "A floating-point sum is added up in order, so each iteration waits for the last.",
   memory: "Each iteration waits to load what the last one stored.",
+  cursor:
+    "It keeps its place in memory, so each iteration waits to load the pointer that the last one stored.",
   table: "It updates the same few entries of a table again and again, and each update waits for the last.",
   forwarding: "A load needs more than the store before it wrote, and waits until that has reached the cache.",
   copy: "It copies a value in wide pieces just after that was written in narrow ones, and waits for those stores.",
@@ -145,6 +147,8 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
   const fixes = {
     floatSum: `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
     memory: "Carry the value in a local variable, instead of reading it back.",
+    cursor:
+      "Take many items in one step, or keep the pointer in a local variable and store it back at the end.",
     table: "Update four copies of the table in turn, and combine them at the end.",
     forwarding: "Put the value together in a register, or store it at the width at which it is read.",
     copy: "Build the value in the place where it is kept, or pass its fields one by one, so that it is not copied.",
