@@ -20,10 +20,11 @@ pivot_root . old
 exec "$@"
 `;
 
+/** The end of a child of its own can interrupt its wait for the reply. */
 const DOCKER = `#!/bin/sh
 here=$(dirname "$0")
 case $1 in
-  run) printf c0ffee > "\${2#--cidfile=}"; shift 3; echo "$*" > "$here/requests"; read -r status < "$here/replies"; exit $status ;;
+  run) printf c0ffee > "\${2#--cidfile=}"; shift 3; echo "$*" > "$here/requests"; until read -r status < "$here/replies"; do :; done 2>/dev/null; exit $status ;;
   inspect) for name; do :; done; [ "$name" = c0ffee ] || { echo "Error: No such object: $name" >&2; exit 1; }; cat "$here/pid" ;;
   kill) pid=$(cat "$here/pid"); [ "$pid" = 0 ] || kill -KILL "$pid" ;;
 esac
