@@ -5,14 +5,9 @@ import { expand } from "../mnemonics";
 import { type Flags, rotatedRight } from "./cpu";
 
 /** The sources are unsigned, and `bits` wide. The result may have any size and sign, and is cut to fit. */
-export type Formula = (sources: bigint[], bits: number, isTrue: boolean) => bigint;
+type Formula = (sources: bigint[], bits: number, isTrue: boolean) => bigint;
 /** The flags that an instruction sets, from its sources and its result. */
-export type FlagFormula = (
-  sources: bigint[],
-  result: bigint,
-  bits: number,
-  isX86: boolean,
-) => Flags | undefined;
+type FlagFormula = (sources: bigint[], result: bigint, bits: number, isX86: boolean) => Flags | undefined;
 
 const signed = (value: bigint, bits: number): bigint => BigInt.asIntN(bits, value);
 const unsigned = (value: bigint, bits: number | bigint): bigint => BigInt.asUintN(Number(bits), value);

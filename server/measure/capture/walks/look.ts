@@ -26,7 +26,7 @@ const BUDGET = 3_000_000;
 /** One walk in so many is made again after a pause, and this part of those must come out the same. */
 const CHECK = { interval: 6, pauseMs: 20, part: 0.9 };
 
-export interface Look {
+interface Look {
   walks: WalkedLoop[];
   /** The time of the newest sample, as in `WalkedLoop`. */
   until: number;
