@@ -76,9 +76,10 @@ export interface Pace {
 /** A loop with fewer trips has no work of its own to overlap. */
 export const FEW_TRIPS = 4;
 
-/** Work in a loop that its source does not ask for: `count` checks or stack accesses, in a path `of` so many instructions. */
+/** Work in a loop that its source does not ask for: `count` of one kind, in a path `of` so many instructions. */
 export interface Overhead {
-  kind: "boundsChecks" | "spills";
+  /** "reloads" are loads and stores of fields that the compiler could not keep in registers, for fear of an overlap. */
+  kind: "boundsChecks" | "spills" | "reloads";
   count: number;
   of: number;
 }
@@ -116,7 +117,7 @@ interface LimitFacts {
     misses?: MissEvidence;
   };
   chain: {
-    kind: "floatSum" | "memory" | "cursor" | "table" | "forwarding" | "copy" | "loads" | "other";
+    kind: "floatSum" | "memory" | "cursor" | "table" | "forwarding" | "copy" | "loads" | "lookup" | "other";
     instructions: InstructionRef[];
     /** The estimated cycles of an iteration, with the chain and without it. Absent if the loop's estimate does not show the chain. */
     cycles?: { now: number; floor: number };
@@ -139,7 +140,9 @@ interface LimitFacts {
     callees: string[];
     instructions: number;
     /** A "visible" callee is in its caller's source file, so the compiler saw it and still did not inline it. */
-    kind: "direct" | "visible" | "indirect" | "recursive" | "entries";
+    kind: "direct" | "visible" | "indirect" | "recursive" | "entries" | "repeated";
+    /** For "repeated", a somewhat longer function: at how many places its caller calls it. */
+    places?: number;
     /** For "entries", a longer function: the part of its time that goes to entering and leaving it. */
     part?: number;
   };
@@ -179,6 +182,7 @@ interface LimitFacts {
 export type LibraryFamily =
   | "length"
   | "copy"
+  | "append"
   | "maths"
   | "hash"
   | "format"

@@ -216,6 +216,14 @@ describe("what limits a loop whose cycles were measured, from synthetic samples"
     });
   });
 
+  it("counts the fields that a busy loop loads again, only if it has a store that could change them", () => {
+    const fields =
+      "ldr x3, [x0] ;; 100\n ldr x4, [x0, #0x80] ;; 100\n mul x5, x3, x4 ;; 100\n eor x6, x5, x1 ;; 100";
+    const overheadWith = (last) => verdictOn(`${fields}\n ${last} ;; 100\n ${LATCH}`, {}, 1.6).limit.overhead;
+    assert.deepEqual(overheadWith("str x6, [x2, x6]"), { kind: "reloads", count: 2, of: 7 });
+    assert.equal(overheadWith("eor x7, x6, x5"), undefined);
+  });
+
   it("counts the bounds checks of a busy loop", async () => {
     const checked = await analysisOf(
       X86,
@@ -300,6 +308,15 @@ describe("what limits code that has no estimate, from synthetic samples", () => 
       });
     assert.match(limitOf(forks(150)), /^branch /);
     assert.match(limitOf(forks(10)), /^instructions even/);
+  });
+
+  it("suspects a lookup in nested tables that hit, but not two loads that are independent", () => {
+    const lookup = (index) =>
+      `ldrh w3, [x0, x1, lsl #1] ;; 10\n add x4, x3, x2 ;; 400\n ldr x5, [x6, ${index}, lsl #3] ;; 10\n add x0, x5, x7 ;; 400\n ret`;
+    const near = { 0: KIB, 2: KIB };
+    assert.equal(limitOf(lookup("x4"), near), "chain lookup unsure");
+    assert.doesNotMatch(limitOf(lookup("x2"), near), /lookup/);
+    assert.doesNotMatch(limitOf(lookup("x4")), /lookup/);
   });
 
   it("finds a wide copy from the stack, and does not take a copy from far memory for one", () => {

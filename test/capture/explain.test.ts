@@ -11,7 +11,7 @@ import { CLI, requires, run, sum } from "../support/tools";
 
 const SOURCE = path.join(PROGRAMS, "footprints.c");
 describe("explaining a real recording", () => {
-  requires("x86-64", "gcc", "clang-19", "perf");
+  requires("x86-64", "gcc", "g++", "clang-19", "perf");
   let machine, recorded;
 
   before(() => {
@@ -75,6 +75,16 @@ describe("explaining a real recording", () => {
     assert.match(callsIn("direct").fix, /static inline/);
     assert.equal(callsIn("down").gain, null);
     assert.equal(json("explain", "perf.data", "-f", "leaf").answers[0].cause, "calls");
+  });
+
+  it("names inlined appends, and a function that one caller calls at many places", () => {
+    const { json, options } = newMachine();
+    run("g++", ["-O2", "-g", path.join(PROGRAMS, "busyWork.cpp"), "-o", "program"], options);
+    const firstOf = (part) => json("record", "--no-keep", "--", "./program", part).answers[0];
+    assert.match(firstOf("append").summary, /goes to `push_back`/);
+    const repeated = firstOf("corners");
+    assert.match(repeated.summary, /calls `corner.*` at 6 places/);
+    assert.match(repeated.function, /^cell/);
   });
 
   it("charges a call that stands in for an instruction to the build, unless it is made through a pointer", () => {

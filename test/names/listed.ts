@@ -18,7 +18,7 @@ const pointer = typeOf("pointer", "Body *", 8, { target: typeOf("record", "Body"
 export function namesIn(lines: string[], pointers: [string, number, number, number, boolean?][]) {
   const instructions = lines.map((line, address) => {
     const [, mnemonic, operands] = /^(\w+) (.*)$/.exec(line);
-    return { address, size: 1, mnemonic, operands };
+    return { address, size: 1, mnemonic, operands, transfer: mnemonic === "call" ? "call" : undefined };
   });
   const bindings = pointers.map(([name, base, start, end, isPiece]) => ({
     variable: { name, type: pointer },

@@ -23,6 +23,27 @@ describe("a stack slot that debug info does not describe", () => {
       assert.deepEqual(namesIn([LOAD, SPILL, between, USE], BODY), ["body->mass", "copy of body->mass"]);
   });
 
+  it("loses its pointer if it may lie in an object that a callee or an indexed store writes to", () => {
+    const lastName = (between: string[]) =>
+      namesIn(
+        [
+          "sub rsp, 0x200",
+          "mov qword ptr [rsp + 0x100], rdi",
+          ...between,
+          "mov rcx, qword ptr [rsp + 0x100]",
+          "mov rdx, qword ptr [rcx + 8]",
+        ],
+        [["body", RDI, 0, 2]],
+      ).at(-1);
+    for (const writing of [
+      (at) => [`lea rdi, [rsp + ${at}]`, "call rbx"],
+      (at) => [`mov qword ptr [rsp + rsi*8 + ${at}], rbx`],
+    ]) {
+      assert.equal(lastName(writing("0x108")), "body->mass");
+      assert.notEqual(lastName(writing("0x10")), "body->mass");
+    }
+  });
+
   it("holds a pointer from when one copy of it is known as one", () => {
     const reload = (register: string) => `mov ${register}, qword ptr [rsp - 8]`;
     const lines = [reload("rax"), "test rax, rax", reload("rcx"), "mov rdx, qword ptr [rcx + 8]"];

@@ -64,7 +64,7 @@ export function stallOfBranches(region: Region): Verdict | undefined {
   return branches.length > 0 && ops.every(isNear) ? branchVerdict(region, branches, "unsure") : undefined;
 }
 
-/** In code that forks at every step, no one branch stands out. The time gathers where each of them leads. */
+/** In code that forks at every step, the time gathers where each branch leads. One of them is named only if a select could replace it. */
 export function manyBranches(region: Region): Verdict | undefined {
   const { hot, measured } = region;
   const forks = region.forks();
@@ -75,8 +75,10 @@ export function manyBranches(region: Region): Verdict | undefined {
     partOf(region, forks) >= TELLING_BRANCH_PART &&
     partOf(region, missing) < MOST_MISSING_PART;
   if (!isTelling) return undefined;
+  const chief = branchVerdict(region, forks, "likely");
+  if ("shape" in chief.limit && chief.limit.shape === "select") return chief;
   const limit = { cause: "branch", shape: "many", part: partOf(region, forks) } as const;
-  return { limit, certainty: "likely", at: costliest(region, forks) };
+  return { limit, certainty: "likely", at: chief.at };
 }
 
 /**

@@ -1,6 +1,7 @@
 // A loop that nothing holds up. Its limit is the number of instructions that it runs.
 
 import type { Overhead } from "../../api/explain";
+import { maxBy } from "../../base/collections";
 import { leadsToCall } from "../boundsChecks";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
@@ -8,11 +9,11 @@ import { neverReturns } from "../flow/noReturn";
 import { canShow } from "../missEvidence";
 import { CHAIN_MARGIN } from "./chains";
 import { isNearEstimate } from "./pace";
-import { costliest, type Region, type Verdict } from "./region";
+import { costliest, isFixed, type Region, type Verdict } from "./region";
 import { hits, independentLoopOf, isVector, VECTOR_BYTES } from "./regularLoops";
 import { divider, isDivide } from "./stalls";
 
-/** Bounds checks or spills are worth naming from this part of a loop's instructions on. */
+/** Bounds checks, spills or reloads are worth naming from this part of a loop's instructions on. */
 const TELLING_OVERHEAD = 0.2;
 
 export function busyCore(region: Region): Verdict | undefined {
@@ -53,15 +54,23 @@ function isWiderThanSse({ effects }: Op): boolean {
   return (effects?.bits ?? 0) > 8 * VECTOR_BYTES;
 }
 
-/** The larger kind of work that the source does not ask for, if there is much of it. A check is a compare and a branch. */
+/** The largest kind of work that the source does not ask for, if there is much of it. A check is a compare and a branch. */
 function overheadOf({ path }: EstimatedLoop): Overhead | undefined {
-  const checks = path.filter((op) => leadsToCall(op, neverReturns)).length;
-  const spills = path.filter(isSpill).length;
-  if (Math.max(2 * checks, spills) < TELLING_OVERHEAD * path.length) return undefined;
-  const of = path.length;
-  return 2 * checks >= spills
-    ? { kind: "boundsChecks", count: checks, of }
-    : { kind: "spills", count: spills, of };
+  const counts = {
+    boundsChecks: path.filter((op) => leadsToCall(op, neverReturns)).length,
+    spills: path.filter(isSpill).length,
+    reloads: path.some((op) => op.stores && !isSpill(op)) ? path.filter(isOfFixedField).length : 0,
+  };
+  const lengthOf = (kind: Overhead["kind"]): number => counts[kind] * (kind === "boundsChecks" ? 2 : 1);
+  const kind = maxBy(["boundsChecks", "spills", "reloads"] as const, lengthOf) ?? "spills";
+  if (lengthOf(kind) < TELLING_OVERHEAD * path.length) return undefined;
+  return { kind, count: counts[kind], of: path.length };
+}
+
+/** A constant that is loaded relative to the instruction has no base, and is no field. */
+function isOfFixedField(op: Op): boolean {
+  const access = op.effects?.accesses.at(0);
+  return access?.base !== undefined && op.code.patterns.of(op).kind !== "stack" && isFixed(op);
 }
 
 /** An access with an index is to an array, which would be in memory anyway. */

@@ -1,12 +1,16 @@
 // Limits where each step waits for the result of the one before.
 
 import { FEW_TRIPS, type LimitOf, type Range } from "../../api/explain";
+import { maxBy } from "../../base/collections";
+import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { EstimatedLoop } from "../diagnosis";
 import { type Recurrence, Recurrences } from "../hazards/loops/recurrences";
 import { refOf } from "../ref";
 import { dependsOnData } from "../values/conditions";
+import { producersOf } from "../values/defUse";
 import { addressRegisters, feedersOf, producersIn } from "../values/feeders";
+import { strideIn } from "./memory";
 import { isNearEstimate, isStalled, savingUpTo } from "./pace";
 import { costliest, partOf, type Region, type Verdict } from "./region";
 import { hits, isVector, regularLoopOf } from "./regularLoops";
@@ -152,12 +156,29 @@ function chainOfLoads(region: Region): Verdict | undefined {
   };
 }
 
+/** The core overlaps a lookup in nested tables with other work unless something waits for it. Time on its loads shows that something does. */
+export function nestedLookup(region: Region): Verdict | undefined {
+  // The address of a stream is known ahead, so its load is no step of a lookup.
+  const isStep = (op: Op): boolean => op.loads && !op.transfer && strideIn(op, region) === undefined;
+  const costly = region.hot.filter((op) => isStep(op) && partOf(region, [op]) >= MINOR_PART);
+  const walks = costly.map((last) =>
+    costly.filter((op) => op === last || addressFeedersOf(last, region).has(op)),
+  );
+  const walk = maxBy(walks, (loads) => partOf(region, loads)) ?? [];
+  if (walk.length < 2 || partOf(region, walk) < LEAST_PART || !walk.every((op) => hits(op, region)))
+    return undefined;
+  const limit = { cause: "chain", kind: "lookup", instructions: walk.map(refOf) } as const;
+  return { limit, certainty: "unsure", at: costliest(region, walk) };
+}
+
 function addressFeedersOf(load: Op, { loop }: Region): Set<Op> {
   const feeders = new Set<Op>();
-  let nearest = producersIn(loop, load, load.effects?.accesses.flatMap(addressRegisters) ?? []);
+  const inputsOf = (op: Op, registers: Register[]): Op[] =>
+    loop ? producersIn(loop, op, registers) : registers.flatMap((register) => producersOf(op, register).ops);
+  let nearest = inputsOf(load, load.effects?.accesses.flatMap(addressRegisters) ?? []);
   for (let links = 0; links < MAX_LINKS; links++) {
     const fresh = nearest.filter((op) => !feeders.has(op) && !op.callsOut && feeders.add(op));
-    nearest = fresh.flatMap((op) => producersIn(loop, op, op.effects?.reads ?? []));
+    nearest = fresh.flatMap((op) => inputsOf(op, op.effects?.reads ?? []));
   }
   return feeders;
 }

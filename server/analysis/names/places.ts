@@ -77,6 +77,18 @@ export class Places {
     return address.root === IMAGE || isFixed ? this.inImage(address) : undefined;
   }
 
+  /** Where the object at a slot ends at the latest: with its variable, or if debug info has none there, at the next. */
+  endOfObjectAt(offset: number, moment: Moment): number {
+    const extents = this.bindings.frameVariables(moment.op, false).map((binding) => {
+      const start = this.slotOf(binding, moment);
+      return { start, end: start + (binding.location.piece ?? binding.variable.type).size };
+    });
+    const around = extents.filter(({ start, end }) => start <= offset && offset < end);
+    if (around.length > 0) return Math.max(...around.map(({ end }) => end));
+    const later = extents.filter(({ start }) => start > offset).map(({ start }) => start);
+    return Math.min(offset < 0 ? 0 : Infinity, ...later);
+  }
+
   /** The outermost thing that starts at a place. */
   partStartingAt(place: Place): Part | undefined {
     const [part, another] = this.partsAt(place, 1) ?? [];

@@ -3,7 +3,7 @@
 import type { Register } from "../../isa/effects";
 import type { Op } from "../code";
 import type { Moment } from "./places";
-import { isSame, isSlot, MIXED, POINTER_BYTES, UNKNOWN, type Value } from "./values";
+import { isSame, isSlot, MIXED, POINTER_BYTES, SAVED, UNKNOWN, type Value } from "./values";
 
 /** A register, or a slot's offset and size as one number. */
 export type Holder = Register | number;
@@ -59,6 +59,16 @@ export class State {
       if (offset < start + bytes && start < offset + (holder - offset * SIZE_RANGE))
         this.values.delete(holder);
     }
+  }
+
+  /** Other code may have written to the object at `start`. It reaches neither `end` nor a register that was saved. */
+  forgetObject(start: number, end: number): void {
+    let limit = end;
+    this.values.forEach((value, holder) => {
+      const offset = typeof holder === "number" ? Math.floor(holder / SIZE_RANGE) : NaN;
+      if (value === SAVED && offset > start) limit = Math.min(limit, offset);
+    });
+    this.forgetSlots(start, limit - start);
   }
 
   forgetRegisters(kept: Register[]): void {

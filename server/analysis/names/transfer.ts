@@ -47,8 +47,6 @@ export interface Reading {
 const POINTER_BITS = 64;
 /** A realigned stack is an unknown distance from the caller's, so its slots get a range of offsets to themselves. */
 const REALIGNED = -(2 ** 32);
-/** A callee that gets an address in the frame is taken to change no more than this. */
-const ESCAPED_BYTES = 64;
 
 export class Transfer {
   /** By instruction. */
@@ -120,8 +118,10 @@ export class Transfer {
     reading: Reading,
   ): void {
     const { address } = reading;
-    // An index stays inside its array, which is no slot.
-    if (!isSlot(address)) return void this.takenSlots.set(reading.moment.op, address.offset);
+    if (!isSlot(address)) {
+      this.takenSlots.set(reading.moment.op, address.offset);
+      return this.forgetObjectAt(address, reading.moment, state);
+    }
     state.forgetSlots(address.offset, bytes ?? Infinity);
     reading.held = UNKNOWN;
     if (operation !== "store" && opcode !== "push") return;
@@ -168,10 +168,14 @@ export class Transfer {
     const result = op.transfer === "call" ? this.resultOfCall(op, effects, state, reading) : UNKNOWN;
     for (const register of convention.arguments) {
       const argument = state.get(register);
-      if (isSlot(argument)) state.forgetSlots(argument.offset, ESCAPED_BYTES);
+      if (argument.root === FRAME) this.forgetObjectAt(argument, state.momentAt(op), state);
     }
     state.forgetRegisters(keptAcross(op, this.loads.calleeOf(op)?.type.size));
     state.set(convention.results[0], result);
+  }
+
+  private forgetObjectAt({ offset }: Value, moment: Moment, state: State): void {
+    state.forgetObject(offset, this.places.endOfObjectAt(offset, moment));
   }
 
   private resultOfCall(

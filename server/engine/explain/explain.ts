@@ -99,16 +99,21 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
   ).length;
 }
 
-/** An answer that finds no fault is given once, for the code with the most time. */
-function isWorthAdding({ limit, share }: Candidate, earlier: Candidate[], whole: number): boolean {
+/** An answer that finds no fault is given once, for the code with the most time, and once for a function. */
+function isWorthAdding({ limit, share, place }: Candidate, earlier: Candidate[], whole: number): boolean {
   if (limit.cause === "kernel") return share >= LEAST_LATER_SHARES.inKernel * whole;
-  if (!blamesNothing(limit)) return share >= LEAST_LATER_SHARES.withFault * whole;
-  const isRepeat = earlier.some((other) => other.limit.cause === limit.cause && blamesNothing(other.limit));
+  if (!blamesNothing(limit) || "lacksAvx" in limit) return share >= LEAST_LATER_SHARES.withFault * whole;
+  const isRepeat = earlier
+    .filter((other) => blamesNothing(other.limit))
+    .some((other) => other.limit.cause === limit.cause || (place && other.place?.host === place.host));
   return !isRepeat && share >= LEAST_LATER_SHARES.withNone * whole;
 }
 
 function savedBy({ share, saving, limit }: Candidate): number {
-  return share * (saving ? (saving.low + saving.high) / 2 : (USUAL_SAVINGS[limit.cause] ?? USUAL_SAVING));
+  if (saving) return (share * (saving.low + saving.high)) / 2;
+  // Nothing but less work is known to help with many branches either.
+  const isOfManyBranches = limit.cause === "branch" && limit.shape === "many";
+  return share * (USUAL_SAVINGS[isOfManyBranches ? "instructions" : limit.cause] ?? USUAL_SAVING);
 }
 
 /** Among several threads, a lesser part of the CPU time may not be what the program waits for, and so has no gain. */

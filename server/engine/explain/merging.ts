@@ -23,6 +23,7 @@ function keyOf(candidate: Candidate, all: Candidate[]): unknown {
   const { limit, place, saving, certainty } = candidate;
   if (!place) return candidate;
   const { host } = place;
+  if (needsAvx2(limit)) return `${limit.cause} AVX2 ${host.module.name}`;
   const name = host.routine?.managed ? withoutCloneSuffix(host.label) : host.label;
   if (!saving && (isOfNoLine(limit) || (limit.cause === "memory" && certainty === "unsure")))
     return `${limit.cause} ${"reason" in limit ? limit.reason : ""} ${host.module.name} ${name}`;
@@ -36,6 +37,11 @@ function keyOf(candidate: Candidate, all: Candidate[]): unknown {
       other.place?.host === host && other.limit.cause === limit.cause && other.share > candidate.share,
   ).length;
   return `${limit.cause} ${routine} ${name} ${rank}`;
+}
+
+/** One flag mends every such place of a binary. */
+function needsAvx2(limit: Limit): boolean {
+  return "lacksAvx" in limit || (limit.cause === "build" && limit.kind === "narrowVectors");
 }
 
 /** These have no fix for one line, so to say one again for each loop of a function would only hide the answers that do. */

@@ -2,11 +2,12 @@
 
 import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
+import { appendCandidate } from "./appends";
 import type { Candidate } from "./candidate";
 import { type Charge, heaviest, shareOfAll } from "./charges";
 import { entriesCandidate } from "./entries";
 import { type HotFunction, type HotRegion, isJustCalling, opAt, regionsOf } from "./hotFunctions";
-import { smallCallCandidates } from "./smallCalls";
+import { repeatedCallCandidate, smallCallCandidates } from "./smallCalls";
 
 const MAX_CALLEES = 3;
 
@@ -21,14 +22,14 @@ export function codeCandidates(
   const small = smallCallCandidates(regions);
   const left = regions.filter((region) => !small.some(({ covers }) => covers.includes(region)));
   const often = [...groupBy(left, (region) => region.hot).values()].flatMap(
-    (some) => entriesCandidate(some) ?? [],
+    (some) => repeatedCallCandidate(some) ?? entriesCandidate(some) ?? [],
   );
   const calls = [...small, ...often.filter(({ place }) => !subject || place?.host === subject)];
   const covered = new Set(calls.flatMap(({ covers }) => covers));
   const rest = [
     ...regions
       .filter((region) => !covered.has(region))
-      .map((region) => costOfCalling(region, libraries) ?? candidateOf(region)),
+      .map((region) => costOfCalling(region, libraries) ?? appendCandidate(region) ?? candidateOf(region)),
     ...own.filter(({ analyzed }) => !analyzed).map(withoutCode),
   ];
   return [...calls, ...rest.filter(({ place }) => !subject || place?.host === subject)];

@@ -1,6 +1,6 @@
 // Answers for small functions, whose cost is mostly that of being called.
 
-import type { Code } from "../../analysis/code";
+import type { Code, Op } from "../../analysis/code";
 import { neverReturns } from "../../analysis/flow/noReturn";
 import { REFILL_LENGTH } from "../../analysis/limits/branches";
 import { blamesNothing } from "../../analysis/limits/region";
@@ -18,6 +18,8 @@ type CallsCandidate = Candidate & { covers: HotRegion[] };
 
 /** In a function this short, the call and the return are much of the work. */
 const SMALL_LENGTH = 20;
+/** Its longest body, its fewest places in one caller, and the part of its time from which a place counts. */
+const REPEATED = { length: 48, places: 3, leastPart: 0.02 };
 const INLINING_SAVING: Range = { low: 0.56, high: 0.885 };
 /** The part of the time that must fall on a callee's first instructions. A call that is guessed rightly leaves more of it in the caller. */
 const TELLING_REFILL_PART = 0.55;
@@ -29,6 +31,30 @@ export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
   return [...groupBy(charges, ({ site }) => site?.host).values()].flatMap(
     (own) => candidateFor(own, small, regions) ?? [],
   );
+}
+
+/** `regions` are those of one function. It is too long for a call to cost much, but its copies in one caller could share their work. */
+export function repeatedCallCandidate(regions: HotRegion[]): CallsCandidate | undefined {
+  const [{ hot, limit, at }] = regions;
+  const { code } = at;
+  const instructions = blamesNothing(limit) && code.loops.length === 0 ? lengthOf(code) : Infinity;
+  if (instructions > REPEATED.length || code.ops.some(isUsualCall)) return undefined;
+  const inCaller = heaviest(hot.charges, ({ site }) => site?.host);
+  const [share, [{ site, isCallback }]] = [shareOfAll(inCaller), heaviest(inCaller, ({ site }) => site)];
+  const sites = [...groupBy(inCaller, (charge) => charge.site).values()];
+  const places = sites.filter((own) => shareOfAll(own) >= REPEATED.leastPart * share).length;
+  if (!site || isCallback || places < REPEATED.places || share < hot.share / 2) return undefined;
+  return {
+    limit: { cause: "calls", kind: "repeated", callees: calleesOf(inCaller), instructions, places },
+    certainty: "likely",
+    share,
+    place: site,
+    covers: regions,
+  };
+}
+
+function isUsualCall({ callsOut, instruction }: Op): boolean {
+  return callsOut && !neverReturns(instruction.destination?.name);
 }
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */

@@ -64,6 +64,8 @@ function lseFix(answer: Answer): string {
 const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
   length: "Find the length once, and keep it.",
   copy: "Copy less: pass a reference, move instead of copying, or work in place.",
+  append:
+    "Give the container its whole length once, and fill it by index or from an iterator, so that no item checks the capacity and stores the length.",
   maths: "Work out a value that repeats only once, or use a cheaper formula.",
   hash: "Use a faster hasher, unless the keys may come from an attacker.",
   regex:
@@ -101,7 +103,9 @@ export function library({
   return {
     summary: `Its time goes to ${code(routine)}.`,
     evidence: [
-      `The samples are in that routine and what it calls.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
+      family === "append"
+        ? "The samples are on its instructions, which are inlined here."
+        : `The samples are in that routine and what it calls.${at ? ` The largest part comes by way of ${cite(at)}.` : ""}`,
       inner.length > 0 &&
         `Within it, the time is chiefly in ${inner.map(({ name, part }) => `${code(name)} (${formatShare(part, 0)})`).join(", ")}.`,
     ],
@@ -187,7 +191,7 @@ function kernelFix({ limit: { kind }, language }: AnswerOf<"kernel">): string {
   return language === "go"
     ? "Keep this memory from one use to the next, or give `make` its whole capacity at once."
     : "Keep this memory from one use to the next, or use less of it. If it comes from glibc's `malloc`, " +
-        "`GLIBC_TUNABLES=glibc.malloc.hugetlb=1` asks for huge pages, which fault far less often.";
+        "`GLIBC_TUNABLES=glibc.malloc.top_pad=0x10000000:glibc.malloc.hugetlb=1` keeps 256 MiB of what is freed, and asks for huge pages.";
 }
 
 /** Only one fault in some hundreds is sampled, so a count of 0 stands for a few. */

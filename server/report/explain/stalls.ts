@@ -129,6 +129,7 @@ const CHAINS = {
   forwarding: "A load needs more than the store before it wrote, and waits until that has reached the cache.",
   copy: "It copies a value in wide pieces just after that was written in narrow ones, and waits for those stores.",
   loads: "Each load waits for the one before to give its address, though they hit the cache.",
+  lookup: "It seems to wait for a lookup in several steps, where each load gives the address of the next.",
   other: "Each iteration waits for a result of the last.",
 };
 
@@ -155,6 +156,8 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
     loads:
       "Make the walk shorter: keep a pointer to where it ends, or find items through an index. " +
       "If there are independent walks, take a step of several in one loop.",
+    lookup:
+      "Take steps out of the lookup: give the commonest keys a table of their own, or keep its result where it is used again.",
     other:
       (answer.pace?.trips ?? Infinity) < FEW_TRIPS
         ? "This loop is short. If the items of the loop around it are independent, work on several of those at once."

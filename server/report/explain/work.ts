@@ -79,8 +79,16 @@ const RECURSION: AnswerWords = {
   fix: "Make fewer calls: use a loop, or keep results that are needed again.",
 };
 
+const FORCED_INLINING = {
+  c: "Have it inlined: define it in its caller's file or a header, as `inline __attribute__((always_inline))`.",
+  rust: "Have it inlined: mark it `#[inline(always)]`.",
+  go: "Have it inlined: build with a profile (`go build -pgo`), which lets longer functions be, or write its body out.",
+  csharp: "Have it inlined: mark it `[MethodImpl(MethodImplOptions.AggressiveInlining)]`.",
+  java: "Have it inlined. `-XX:+UnlockDiagnosticVMOptions -XX:+PrintInlining` says what prevents that.",
+};
+
 export function calls({
-  limit: { callees, instructions, kind, part = 0 },
+  limit: { callees, instructions, kind, part = 0, places },
   language,
 }: AnswerOf<"calls">): AnswerWords {
   if (kind === "recursive") return RECURSION;
@@ -94,6 +102,12 @@ export function calls({
     };
   const [isIndirect, isVisible] = [kind === "indirect", kind === "visible"];
   const names = listSome(callees.map(code), MAX_CITED);
+  if (kind === "repeated")
+    return {
+      summary: `It calls ${names} at ${places} places, so the compiler cannot share or interleave their work.`,
+      evidence: [`The called code has no loop and no call, and ${instructions} instructions.`],
+      fix: inLanguage(language, FORCED_INLINING),
+    };
   const inlining = inLanguage(language, {
     c: isVisible
       ? "Let the compiler inline it: make it `static inline`, with no `noinline`, and build with `-O2`. " +
@@ -157,12 +171,24 @@ export function instructions(answer: AnswerOf<"instructions">): AnswerWords {
       overhead &&
         `Among its ${countOf(overhead.of, "instruction")}, it has ${countOf(overhead.count, OVERHEADS[overhead.kind])}.`,
     ],
-    fix: overhead && (overhead.kind === "spills" ? SPILL_FIX : inLanguage(language, BOUNDS_CHECK_FIXES)),
+    fix:
+      overhead &&
+      (overhead.kind === "boundsChecks"
+        ? inLanguage(language, BOUNDS_CHECK_FIXES)
+        : OVERHEAD_FIXES[overhead.kind]),
   };
 }
 
-const OVERHEADS = { boundsChecks: "bounds check", spills: "stack operation" };
-const SPILL_FIX = "It keeps more values than there are registers. Split it in two, or unroll it less.";
+const OVERHEADS = {
+  boundsChecks: "bounds check",
+  spills: "stack operation",
+  reloads: "repeated field operation",
+};
+const OVERHEAD_FIXES = {
+  spills: "It keeps more values than there are registers. Split it in two, or unroll it less.",
+  reloads:
+    "It loads or stores the same fields in every iteration. Copy them into local variables before the loop, and store those that changed after it.",
+};
 const BOUNDS_CHECK_FIXES = {
   c: "Check the bounds once, before the loop, and index without a check inside it. `-DNDEBUG` removes those that are `assert`s.",
   rust: "Iterate with `iter` and `zip`, or cut each slice to the loop's length first (`&a[..n]`), so that the checks go.",
