@@ -44,6 +44,16 @@ describe("a stack slot that debug info does not describe", () => {
     }
   });
 
+  it("holds an argument after debug info has lost track of it, until it is written to", () => {
+    const namesAfter = (line) =>
+      namesIn(
+        [line, "mov rcx, qword ptr [rsp + 8]", "mov rdx, qword ptr [rcx + 8]"],
+        [["body", "cfa", 0, 1]],
+      );
+    assert.deepEqual(namesAfter("xor eax, eax"), ["body", "body->mass"]);
+    assert.deepEqual(namesAfter("mov qword ptr [rsp + 8], rsi"), []);
+  });
+
   it("holds a pointer from when one copy of it is known as one", () => {
     const reload = (register: string) => `mov ${register}, qword ptr [rsp - 8]`;
     const lines = [reload("rax"), "test rax, rax", reload("rcx"), "mov rdx, qword ptr [rcx + 8]"];

@@ -69,3 +69,8 @@ export function sampledOps({ ops, measured }: Region): Op[] {
 export function blamesNothing(limit: Limit): boolean {
   return limit.cause === "unknown" || (limit.cause === "instructions" && limit.kind !== "loop");
 }
+
+/** Whether the cost of a call or a return would explain a region better than its limit does. A lookup is only a suspicion. */
+export function givesWayToCalls(limit: Limit): boolean {
+  return blamesNothing(limit) || (limit.cause === "chain" && limit.kind === "lookup");
+}

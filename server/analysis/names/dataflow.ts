@@ -69,7 +69,8 @@ export class Dataflow {
     return this.pending.size === 0;
   }
 
-  private stateOnEntry({ address }: Op): State {
+  private stateOnEntry(first: Op): State {
+    const { address } = first;
     const { architecture, set, convention, language } = this.code;
     const state = new State();
     if (address !== this.data.entry) return state;
@@ -78,6 +79,11 @@ export class Dataflow {
     // clang makes room for one slot by pushing `rax`.
     if (isX86 && language !== "go") state.set("rax", SAVED);
     state.set(set.stackPointer, pointerTo(FRAME, isX86 ? -POINTER_BYTES : 0));
+    // gcc may give an argument's place on the stack for the first few instructions only.
+    for (const [offset, binding] of this.places.argumentsOnStack(state.momentAt(first))) {
+      const { size } = binding.variable.type;
+      state.setSlot(offset, size, this.bindings.valueOf(binding, 0, size) ?? UNKNOWN);
+    }
     const result = language === "go" ? undefined : this.resultAt(address);
     if (result) state.set(RESULT_REGISTER[architecture], result);
     return state;

@@ -77,6 +77,15 @@ export class Places {
     return address.root === IMAGE || isFixed ? this.inImage(address) : undefined;
   }
 
+  /** The arguments of a word or less that lie in the caller's frame, by their offsets. */
+  argumentsOnStack(moment: Moment): [number, Binding][] {
+    return this.bindings
+      .frameVariables(moment.op, false)
+      .filter(({ variable, location }) => !location.piece && variable.type.size <= POINTER_BYTES)
+      .map((binding): [number, Binding] => [this.slotOf(binding, moment), binding])
+      .filter(([offset, { depth }]) => offset >= 0 && depth === 0);
+  }
+
   /** Where the object at a slot ends at the latest: with its variable, or if debug info has none there, at the next. */
   endOfObjectAt(offset: number, moment: Moment): number {
     const extents = this.bindings.frameVariables(moment.op, false).map((binding) => {

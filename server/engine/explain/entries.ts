@@ -1,7 +1,7 @@
 // The answer for a function that is too long to count as small, but mostly leaves again after a few instructions.
 
 import type { Op } from "../../analysis/code";
-import { blamesNothing } from "../../analysis/limits/region";
+import { givesWayToCalls } from "../../analysis/limits/region";
 import { sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import type { HotRegion } from "./hotFunctions";
@@ -15,7 +15,7 @@ const LEAST_FAULTLESS_PART = 0.8;
 /** `regions` are those of one function. */
 export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: HotRegion[] }) | undefined {
   const [{ hot, at }] = regions;
-  const covers = regions.filter(({ limit }) => blamesNothing(limit));
+  const covers = regions.filter(({ limit }) => givesWayToCalls(limit));
   const share = sumBy(covers, (region) => region.share);
   const { measured } = hot.analyzed?.analysis ?? {};
   // With no registers to save, its first and last instructions are its own work.

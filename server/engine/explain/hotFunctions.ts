@@ -2,7 +2,7 @@
 
 import type { Op } from "../../analysis/code";
 import type { LimitedRegion } from "../../analysis/limits/limits";
-import { blamesNothing } from "../../analysis/limits/region";
+import { givesWayToCalls } from "../../analysis/limits/region";
 import type { ElfAddress } from "../../base/address";
 import { groupBy } from "../../base/collections";
 import { UserError } from "../../base/errors";
@@ -55,5 +55,5 @@ export function opAt(ops: Op[], { address = NaN as ElfAddress }: { address?: Elf
 
 /** Whether a region does little besides its calls, so that its time would go with them. */
 export function isJustCalling({ limit, ops }: HotRegion): boolean {
-  return blamesNothing(limit) && ops.length <= MAX_CALLER_LENGTH;
+  return givesWayToCalls(limit) && ops.length <= MAX_CALLER_LENGTH;
 }

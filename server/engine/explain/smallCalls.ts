@@ -3,7 +3,7 @@
 import type { Code, Op } from "../../analysis/code";
 import { neverReturns } from "../../analysis/flow/noReturn";
 import { REFILL_LENGTH } from "../../analysis/limits/branches";
-import { blamesNothing } from "../../analysis/limits/region";
+import { givesWayToCalls } from "../../analysis/limits/region";
 import type { Range } from "../../api/explain";
 import { groupBy, sumBy } from "../../base/collections";
 import type { ProfiledFunction } from "../../profile/module";
@@ -37,7 +37,7 @@ export function smallCallCandidates(regions: HotRegion[]): CallsCandidate[] {
 export function repeatedCallCandidate(regions: HotRegion[]): CallsCandidate | undefined {
   const [{ hot, limit, at }] = regions;
   const { code } = at;
-  const instructions = blamesNothing(limit) && code.loops.length === 0 ? lengthOf(code) : Infinity;
+  const instructions = givesWayToCalls(limit) && code.loops.length === 0 ? lengthOf(code) : Infinity;
   if (instructions > REPEATED.length || code.ops.some(isUsualCall)) return undefined;
   const inCaller = heaviest(hot.charges, ({ site }) => site?.host);
   const [share, [{ site, isCallback }]] = [shareOfAll(inCaller), heaviest(inCaller, ({ site }) => site)];
@@ -59,7 +59,7 @@ function isUsualCall({ callsOut, instruction }: Op): boolean {
 
 /** Whether it is a whole function that is short, and in which nothing else was found. */
 function isSmallFunction({ limit, at: { code } }: HotRegion): boolean {
-  return blamesNothing(limit) && code.loops.length === 0 && lengthOf(code) <= SMALL_LENGTH;
+  return givesWayToCalls(limit) && code.loops.length === 0 && lengthOf(code) <= SMALL_LENGTH;
 }
 
 /** It leaves out padding, and the blocks that panic or grow Go's stack. */
