@@ -150,8 +150,13 @@ interface LimitFacts {
   contention:
     /** `lacksLse`: it retries with exclusive loads and stores, on a core that has an instruction for the whole update. */
     { kind: "atomic" | "sharedLine"; part: number; lacksLse?: boolean } | { kind: "lock"; routine: string };
-  /** `inner` are the routines under it with most of its time, each with its part of that. */
-  library: { routine: string; family: LibraryFamily | "program"; inner?: { name: string; part: number }[] };
+  /** `inner` are the routines under it with most of its time, each with its part of that. `others` count toward the same answer. */
+  library: {
+    routine: string;
+    others?: string[];
+    family: LibraryFamily | "program";
+    inner?: { name: string; part: number }[];
+  };
   build:
     | { kind: "unoptimised" | "warmingUp" | "narrowVectors" }
     /** `routine` does the instruction's work. With none, that is done inline. */

@@ -81,6 +81,15 @@ describe("what limits an AArch64 loop, from synthetic samples", () => {
     assert.match(limitOf(sve), /^chain /);
   });
 
+  it("only suspects a sum that has a third of the time", () => {
+    const sum = `ldr d1, [x0], #8 ;; 10\n fmul d1, d1, d2 ;; 10\n fadd d0, d0, d1 ;; 10\n subs x1, x1, #1 ;; 350\n b.ne #0 ;; 10`;
+    const verdict = verdictOn(`${sum.replace("d2 ;; 10", "d2 ;; 600")}\n ret`, { 0: 8 * KIB });
+    assert.deepEqual(
+      [verdict.limit.kind, verdict.certainty, verdict.saving],
+      ["floatSum", "unsure", undefined],
+    );
+  });
+
   it("offers a gain for a divide only where its divisor stays the same", () => {
     const savingOf = (operands) => {
       const listing = `ldr x3, [x0], #8 ;; 10\n udiv x4, ${operands} ;; 10\n add x2, x2, x4 ;; 900\n ${LATCH}`;

@@ -49,9 +49,16 @@ function raceOnPython(samples: number[], speRecords: number, runs: number) {
 }
 
 function raceOnStacks(count: number, runs: number) {
-  const real = perfRecord(path.join(folder, "paths.data"), [buildManyPaths()], ["-g", "-F", "50000"]);
-  writeRepeated(real, count, large);
-  race(`${count / MILLION} million samples with stacks, by 4,096 paths`, annotators(large, "leaf"), runs);
+  for (const makesCall of [false, true]) {
+    const program = buildManyPaths(makesCall);
+    writeRepeated(
+      perfRecord(path.join(folder, "paths.data"), [program], ["-g", "-F", "50000"]),
+      count,
+      large,
+    );
+    const title = `${count / MILLION} million samples with stacks, in a function with ${makesCall ? "a" : "no"} call`;
+    race(title, annotators(large, "leaf"), runs);
+  }
 }
 
 /** perf has no step to set beside it, since it gives no answer. */

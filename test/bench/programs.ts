@@ -12,17 +12,18 @@ function build(source: string, flags: string[]) {
   return path.join(cwd, "program");
 }
 
-/** `leaf` is reached by 4,096 paths, each a dozen calls deep, in a random order. */
-export function buildManyPaths() {
+/** `leaf` is reached by 4,096 paths, each a dozen calls deep, in a random order. If it makes a call, its listing needs the stacks. */
+export function buildManyPaths(makesCall: boolean) {
   const levels = Array.from({ length: DEPTH }, (_, level) => {
     const next = level === 0 ? "leaf" : `level${level - 1}`;
     return `FUNCTION level${level}(unsigned long x) { return x >> ${40 + level} & 1 ? ${next}(x) + 1 : ${next}(x ^ 1) * 3; }`;
   });
   const source = `#define FUNCTION __attribute__((noipa)) unsigned long
 volatile unsigned long table[256];
+FUNCTION last(unsigned long x) { return x + 1; }
 FUNCTION leaf(unsigned long x) {
   for (int i = 0; i < 300; i++) x = (x * 31 + table[x & 255]) ^ x >> 7;
-  return x;
+  return ${makesCall ? "last(x)" : "x"};
 }
 ${levels.join("\n")}
 int main(void) {

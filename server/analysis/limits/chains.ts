@@ -19,6 +19,7 @@ import { hits, isVector, regularLoopOf } from "./regularLoops";
 export const CHAIN_MARGIN = 1.5;
 /** The instructions of a chain must have this part of the time. */
 const LEAST_PART = 0.5;
+const LEAST_SUSPECTED_PART = 0.3;
 /** Every core that runs out of order has this many in flight. */
 const OVERLAPPED_INSTRUCTIONS = 64;
 const MOST_SAVING = 0.9;
@@ -30,14 +31,14 @@ const MAX_LINKS = 4;
 /** A load with less of the time need not be known to hit. */
 export const MINOR_PART = 0.05;
 
-export function chain(region: Region): Verdict | undefined {
+export function chain(region: Region, leastPart = LEAST_PART): Verdict | undefined {
   const loop = regularLoopOf(region);
   if (!loop) return chainOfLoads(region);
   const { chain } = loop.estimate;
   if (chain.cycles < CHAIN_MARGIN * loop.floor || isStalled(region))
     return storedChain(region, loop) ?? tableChain(region, loop);
   const isMeasured = isNearEstimate(region);
-  if (!isMeasured && !holdsMostTime(region, wovenWith(chain.ops, loop))) return undefined;
+  if (!isMeasured && !holdsMostTime(region, wovenWith(chain.ops, loop), leastPart)) return undefined;
   if (!chain.ops.every((op) => hits(op, region))) return undefined;
   const kind = isSpilledSum(chain.ops) ? "floatSum" : kindOf(new Recurrences(loop).of(chain));
   return {
@@ -51,6 +52,13 @@ export function chain(region: Region): Verdict | undefined {
     at: costliest(region, chain.ops),
     saving: isBrief(loop) ? undefined : savingOf(kind, loop),
   };
+}
+
+/** In a short loop, much of the time goes to starting it, so a sum that holds it up has less. */
+export function suspectedSum(region: Region): Verdict | undefined {
+  const found = chain(region, LEAST_SUSPECTED_PART);
+  const isSum = found?.limit.cause === "chain" && found.limit.kind === "floatSum";
+  return isSum ? { ...found, certainty: "unsure", saving: undefined } : undefined;
 }
 
 /** The core overlaps such a loop with its next run, so a shorter chain gains less than its cycles suggest. */
@@ -77,10 +85,10 @@ function wovenWith(chain: Op[], { path, loop }: EstimatedLoop): Op[] {
 }
 
 /** Skid correction leaves the samples of a quick instruction where they fell, which is on the next. */
-function holdsMostTime(region: Region, ops: Op[]): boolean {
+function holdsMostTime(region: Region, ops: Op[], leastPart = LEAST_PART): boolean {
   const { measured } = region;
   const after = measured.sampledShareOf(new Set(ops.flatMap(({ next }) => next))) / region.share;
-  return Math.max(after, partOf(region, ops)) >= LEAST_PART;
+  return Math.max(after, partOf(region, ops)) >= leastPart;
 }
 
 /** A compiler may keep a sum on the stack, as around a later call. Its author already has it in a local variable. */

@@ -14,7 +14,7 @@ import {
   twoWayRefills,
 } from "./branches";
 import { busyCore } from "./busyCore";
-import { chain, nestedLookup } from "./chains";
+import { chain, nestedLookup, suspectedSum } from "./chains";
 import { earlyCopy, failedForwarding, piledForwarding, storedCursor } from "./forwarding";
 import { bandwidth, misses, slowLoads } from "./memory";
 import { missingInstruction } from "./missingInstructions";
@@ -74,6 +74,7 @@ function verdictOn(region: Region): Verdict {
     storedCursor(region) ??
     slowLoads(region) ??
     spreadWork(region) ??
+    suspectedSum(region) ??
     nestedLookup(region) ??
     cannotTell(region)
   );

@@ -6,7 +6,7 @@ import { sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import type { HotRegion } from "./hotFunctions";
 
-const LEAST_ENTRY_PART = 0.25;
+const LEAST_ENTRY_PART = 0.2;
 const PROLOGUE_LENGTH = 16;
 const LEAST_SAVES = 2;
 /** Nothing else may have been found in this part of its time. */

@@ -75,10 +75,10 @@ function missesIn(hot: HotFunction): { limit: LimitOf<"memory">; certainty: Cert
 
 /**
  * One cause is one answer. What is allocated or locked in one place is freed or unlocked in another, and a collector
- * has no caller at all. Any other routine is an answer of its own, wherever it is called from.
+ * has no caller at all. The tests of characters have one fix. Any other routine is an answer of its own, wherever it is called from.
  */
 function topicOf({ purpose, callee }: Charge): string {
-  return purpose === "allocation" || purpose === "lock" || purpose === "runtime"
+  return purpose === "allocation" || purpose === "lock" || purpose === "runtime" || purpose === "character"
     ? purpose
     : `${calledName(callee)}()`;
 }
@@ -94,6 +94,7 @@ function limitOf(purpose: Purpose, routines: string[], charges: Charge[]): Limit
     cause: "library",
     routine,
     family: purpose,
+    others: purpose === "character" ? routines.slice(1) : undefined,
     inner: purpose === "other" ? innerOf(charges) : undefined,
   };
 }

@@ -80,7 +80,7 @@ const LIBRARY_FIXES: Partial<Record<LibraryFamily, string>> = {
 };
 
 export function library({
-  limit: { routine, family, inner = [] },
+  limit: { routine, others = [], family, inner = [] },
   at,
   language,
 }: AnswerOf<"library">): AnswerWords {
@@ -101,7 +101,7 @@ export function library({
       fix: "Run it less often, give it less work, or choose faster settings for it.",
     };
   return {
-    summary: `Its time goes to ${code(routine)}.`,
+    summary: `Its time goes to ${listSome([routine, ...others].map(code))}.`,
     evidence: [
       family === "append"
         ? "The samples are on its instructions, which are inlined here."

@@ -133,6 +133,9 @@ const CHAINS = {
   other: "Each iteration waits for a result of the last.",
 };
 
+const SEVERAL_SUMS =
+  "Work out several sums in one loop: those of neighbouring rows or channels, or else parts of this one, which changes its rounding.";
+
 export function chain(answer: AnswerOf<"chain">): AnswerWords {
   const {
     limit: { kind, instructions, cycles },
@@ -146,7 +149,10 @@ export function chain(answer: AnswerOf<"chain">): AnswerWords {
     java: "",
   });
   const fixes = {
-    floatSum: `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
+    floatSum:
+      answer.certainty === "unsure"
+        ? SEVERAL_SUMS
+        : `Split ${accumulatorIn(answer) ?? "the sum"} into four or more partial sums, and add them up at the end${flags}. The rounding will differ.`,
     memory: "Carry the value in a local variable, instead of reading it back.",
     cursor:
       "Take many items in one step, or keep the pointer in a local variable and store it back at the end.",
