@@ -50,7 +50,8 @@ describe("fresh recordings of many builds agree with perf script, llvm-symbolize
       "-z",
       "--call-graph dwarf",
       "-c 100000",
-      "--no-timestamp",
+      // With a buffer for each CPU and no times, samples may come before their mapping, and then perf places none.
+      "--no-timestamp --per-thread",
       "--buildid-mmap",
       "-d --sample-cpu",
       "-e page-faults:u -e task-clock:u",
