@@ -152,9 +152,9 @@ export class Session {
       heatSwitch.set(true);
       await onOpened(() => this.setProfile(profile));
     });
-    const kept = await this.longRequest(RecordRequest, params, report, token).finally(() =>
-      listener.dispose(),
-    );
+    const kept = await this.longRequest(RecordRequest, params, report, token).finally(() => {
+      listener.dispose();
+    });
     // Work that is under way knows its profile by identity.
     if (kept) this.setProfile(Object.assign(this.current ?? {}, kept));
   }
