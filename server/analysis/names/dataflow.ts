@@ -80,9 +80,9 @@ export class Dataflow {
     if (isX86 && language !== "go") state.set("rax", SAVED);
     state.set(set.stackPointer, pointerTo(FRAME, isX86 ? -POINTER_BYTES : 0));
     // gcc may give an argument's place on the stack for the first few instructions only.
-    for (const [offset, binding] of this.places.argumentsOnStack(state.momentAt(first))) {
+    for (const binding of this.places.argumentsOnStack(first)) {
       const { size } = binding.variable.type;
-      state.setSlot(offset, size, this.bindings.valueOf(binding, 0, size) ?? UNKNOWN);
+      state.setSlot(binding.location.offset, size, this.bindings.valueOf(binding, 0, size) ?? UNKNOWN);
     }
     const result = language === "go" ? undefined : this.resultAt(address);
     if (result) state.set(RESULT_REGISTER[architecture], result);

@@ -52,6 +52,8 @@ interface Holder {
 /** Where linkers put a program that is not position-independent. A smaller constant is just a number. */
 const LOWEST_FIXED_ADDRESS = 0x400000;
 const VECTOR_BYTES = 16;
+/** A small variable may be only the first field of a temporary object, which debug info does not describe. */
+const LEAST_OBJECT_BYTES = 64;
 
 export class Places {
   /** The types that this function steps through arrays of. */
@@ -77,13 +79,12 @@ export class Places {
     return address.root === IMAGE || isFixed ? this.inImage(address) : undefined;
   }
 
-  /** The arguments of a word or less that lie in the caller's frame, by their offsets. */
-  argumentsOnStack(moment: Moment): [number, Binding][] {
-    return this.bindings
-      .frameVariables(moment.op, false)
-      .filter(({ variable, location }) => !location.piece && variable.type.size <= POINTER_BYTES)
-      .map((binding): [number, Binding] => [this.slotOf(binding, moment), binding])
-      .filter(([offset, { depth }]) => offset >= 0 && depth === 0);
+  /** The arguments of a word or less in the caller's frame. An offset from the stack pointer holds only after the prologue, and so tells none. */
+  argumentsOnStack(entry: Op): Binding[] {
+    return this.bindings.frameVariables(entry, false).filter(({ variable, location, depth }) => {
+      const isInCaller = this.bindings.baseOf(location) === "cfa" && location.offset >= 0;
+      return isInCaller && depth === 0 && !location.piece && variable.type.size <= POINTER_BYTES;
+    });
   }
 
   /** Where the object at a slot ends at the latest: with its variable, or if debug info has none there, at the next. */
@@ -93,9 +94,10 @@ export class Places {
       return { start, end: start + (binding.location.piece ?? binding.variable.type).size };
     });
     const around = extents.filter(({ start, end }) => start <= offset && offset < end);
-    if (around.length > 0) return Math.max(...around.map(({ end }) => end));
     const later = extents.filter(({ start }) => start > offset).map(({ start }) => start);
-    return Math.min(offset < 0 ? 0 : Infinity, ...later);
+    const ends =
+      around.length > 0 ? around.map(({ end }) => end) : [Math.min(offset < 0 ? 0 : Infinity, ...later)];
+    return Math.max(offset + LEAST_OBJECT_BYTES, ...ends);
   }
 
   /** The outermost thing that starts at a place. */
