@@ -80,11 +80,11 @@ describe("explaining a real recording", () => {
   it("names inlined appends, and a function that one caller calls at many places", () => {
     const { json, options } = newMachine();
     run("g++", ["-O2", "-g", path.join(PROGRAMS, "busyWork.cpp"), "-o", "program"], options);
-    const firstOf = (part) => json("record", "--no-keep", "--", "./program", part).answers[0];
-    assert.match(firstOf("append").summary, /goes to `push_back`/);
-    const repeated = firstOf("corners");
-    assert.match(repeated.summary, /calls `corner.*` at 6 places/);
-    assert.match(repeated.function, /^cell/);
+    const answersOf = (part) => json("record", "--no-keep", "--", "./program", part).answers;
+    assert.match(answersOf("append")[0].summary, /goes to `push_back`/);
+    // The caller has about as much time, so its own answer may come first.
+    const repeated = answersOf("corners").find(({ summary }) => /calls `corner.*` at 6 places/.test(summary));
+    assert.match(repeated?.function, /^cell/);
   });
 
   it("charges a call that stands in for an instruction to the build, unless it is made through a pointer", () => {
