@@ -36,7 +36,8 @@ function scatteredFix({ limit: { footprint }, language }: AnswerOf<"memory">, da
   if (!footprint || footprint.bytes < FAR_FACTOR * footprint.cacheBytes)
     return `Make ${data} ${footprint ? `fit in ${sizeText(footprint.cacheBytes)}` : "smaller"}, ${together}, or group the accesses by address.`;
   const canPrefetch = language !== "go" && !isManaged(language);
-  return `Group the accesses to ${data} by address, ${together}, or make its items smaller.${canPrefetch ? " If the next items are known well ahead, prefetch them." : ""}`;
+  const prefetch = canPrefetch ? " If the next items are known well ahead, prefetch them." : "";
+  return `Group the accesses to ${data} by address, ${together}, or make its items smaller.${prefetch}`;
 }
 
 function memoryFix(answer: AnswerOf<"memory">): string {

@@ -144,7 +144,8 @@ function avxFix(answer: Answer): string | undefined {
   const fix = buildFixOf(answer);
   return (
     fix &&
-    `Build with ${code(fix.label)}, which fuses multiplies with adds and needs fewer copies, if the program runs only on cores with AVX2. The rounding will differ.`
+    `Build with ${code(fix.label)}, which fuses multiplies with adds and needs fewer copies, ` +
+      "if the program runs only on cores with AVX2. The rounding will differ."
   );
 }
 
