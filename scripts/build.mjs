@@ -13,6 +13,8 @@ const COMMAND_BUNDLES = {
 const COPIED_FILES = [
   "@alexaltea/capstone-js/dist/capstone.wasm",
   "gecko-profiler-demangle/index_bg.wasm",
+  "../server/read/perf/repeats/samples.wasm",
+  "../server/read/perf/repeats/spe.wasm",
   "../server/measure/capture/jvm/jvm-agent-x86_64.so",
   "../server/measure/capture/jvm/jvm-agent-aarch64.so",
   "../server/measure/caliper/asmheat-caliper.h",

@@ -56,9 +56,13 @@ export class InputFile {
       yield this.read(offset + done, Math.min(CHUNK_BYTES, length - done));
   }
 
-  /** Fills `target` from `offset` on, and returns the part that was filled. */
-  readInto(target: Buffer, offset: number): Buffer {
-    return target.subarray(0, fs.readSync(this.descriptor, target, 0, target.length, offset));
+  /** Fills `target` from `offset` on, on another thread, and gives the part that was filled. */
+  readInto(target: Buffer, offset: number): Promise<Buffer> {
+    return new Promise((resolve, reject) =>
+      fs.read(this.descriptor, target, 0, target.length, offset, (error, length) =>
+        error ? reject(error) : resolve(target.subarray(0, length)),
+      ),
+    );
   }
 
   close(): void {

@@ -22,12 +22,9 @@ export const enum Place {
   Issue = 10,
   Execution = 12,
   Translation = 14,
-  /** Only while counting: the cycles of the records that have both counters in order, as nearly all do. */
-  UsualIssue = 16,
-  UsualTotal = 17,
   /** One for each bit length. SPE counts in 16 bits, but a memory sample that met a page fault can be far longer. */
-  Buckets = 18,
-  Sources = 43,
+  Buckets = 16,
+  Sources = 41,
 }
 export const TALLY_SIZE = Place.Sources + DATA_SOURCES.length;
 

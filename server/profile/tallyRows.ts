@@ -20,26 +20,29 @@ export class TallyRows implements Tallies {
     return getOrCreate(getOrCreate(this.rowsByModule, module, newRows), offset, this.addRow);
   }
 
-  count(row: number, record: SpeRecord): void {
+  count(row: number, record: SpeRecord, records: number): void {
     const { sums } = this;
     const { events, totalLatency, issueLatency, source } = record;
-    if (events & SpeEvent.anyAccess) countAccess(sums, row, events);
-    if (events & SpeEvent.mispredict) sums[row + Place.Branch]++;
-    if (events & SpeEvent.mispredict || record.operation === Operation.Branch) sums[row + Place.Branch + 1]++;
-    countLatency(sums, row + Place.Translation, record.translationLatency);
-    if (source !== MISSING) sums[row + Place.Sources + source]++;
-    if (totalLatency !== MISSING)
-      sums[row + Math.min(Place.Buckets + 32 - Math.clz32(totalLatency), Place.Sources - 1)]++;
-    if (issueLatency === MISSING || totalLatency < issueLatency) return countUnusual(sums, row, record);
-    sums[row + Place.UsualIssue] += issueLatency;
-    sums[row + Place.UsualTotal] += totalLatency;
+    const isBranch = Number(record.operation === Operation.Branch);
+    countMiss(sums, row + Place.L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access, records);
+    countMiss(sums, row + Place.Llc, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess, records);
+    countMiss(sums, row + Place.Tlb, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess, records);
+    countMiss(sums, row + Place.Branch, events & SpeEvent.mispredict, isBranch, records);
+    countLatency(sums, row + Place.Total, totalLatency, records);
+    countLatency(sums, row + Place.Issue, issueLatency, records);
+    countLatency(sums, row + Place.Translation, record.translationLatency, records);
+    if (source !== MISSING) sums[row + Place.Sources + source] += records;
+    if (totalLatency === MISSING) return;
+    sums[row + Math.min(Place.Buckets + 32 - Math.clz32(totalLatency), Place.Sources - 1)] += records;
+    if (issueLatency !== MISSING)
+      countLatency(sums, row + Place.Execution, Math.max(0, totalLatency - issueLatency), records);
   }
 
   /** Call it once all is counted. */
   forEach(visit: (module: number, offset: FileOffset, tally: SpeTally) => void): void {
     for (const [module, rows] of this.rowsByModule)
       rows.forEach((row, offset) =>
-        visit(module, offset, settled(this.sums.subarray(row, row + TALLY_SIZE))),
+        visit(module, offset, new SpeTally(this.sums.subarray(row, row + TALLY_SIZE))),
       );
   }
 
@@ -57,37 +60,14 @@ function newRows(): Map<FileOffset, number> {
   return new Map();
 }
 
-function countUnusual(sums: Float64Array, row: number, { totalLatency, issueLatency }: SpeRecord): void {
-  countLatency(sums, row + Place.Total, totalLatency);
-  countLatency(sums, row + Place.Issue, issueLatency);
-  if (totalLatency !== MISSING && issueLatency !== MISSING) countLatency(sums, row + Place.Execution, 0);
+function countMiss(sums: Float64Array, place: number, missed: number, tried: number, records: number): void {
+  if (missed) sums[place] += records;
+  if (missed || tried) sums[place + 1] += records;
 }
 
-/** Moves the sums of the usual records into the fractions. They are those in the buckets that are not counted yet. */
-function settled(sums: Float64Array): SpeTally {
-  let records = -sums[Place.Total + 1];
-  for (let bucket: number = Place.Buckets; bucket < (Place.Sources as number); bucket++)
-    records += sums[bucket];
-  sums[Place.Total] += sums[Place.UsualTotal];
-  sums[Place.Issue] += sums[Place.UsualIssue];
-  sums[Place.Execution] += sums[Place.UsualTotal] - sums[Place.UsualIssue];
-  for (const place of [Place.Total, Place.Issue, Place.Execution]) sums[place + 1] += records;
-  return new SpeTally(sums.fill(0, Place.UsualIssue, Place.Buckets));
-}
-
-function countAccess(sums: Float64Array, row: number, events: number): void {
-  countMiss(sums, row + Place.L1, events & SpeEvent.l1Miss, events & SpeEvent.l1Access);
-  countMiss(sums, row + Place.Llc, events & SpeEvent.llcMiss, events & SpeEvent.llcAccess);
-  countMiss(sums, row + Place.Tlb, events & SpeEvent.tlbMiss, events & SpeEvent.tlbAccess);
-}
-
-function countMiss(sums: Float64Array, place: number, missed: number, tried: number): void {
-  if (missed) sums[place]++;
-  if (missed || tried) sums[place + 1]++;
-}
-
-function countLatency(sums: Float64Array, place: number, cycles: number): void {
+/** `cycles` is a mean of whole numbers, so rounding gives back their sum. */
+function countLatency(sums: Float64Array, place: number, cycles: number, records: number): void {
   if (cycles === MISSING) return;
-  sums[place] += cycles;
-  sums[place + 1]++;
+  sums[place] += Math.round(cycles * records);
+  sums[place + 1] += records;
 }

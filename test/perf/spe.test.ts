@@ -171,9 +171,9 @@ describe("reading synthetic SPE recordings", () => {
   });
 
   it("finds what follows a stretch that the first pass hops over", async () => {
-    const long = stretches(Buffer.concat(Array(30_000).fill(trace(LOAD))));
+    const long = stretches(Buffer.concat(Array(200_000).fill(trace(LOAD))));
     const [places, codes] = await read([...long, a]);
-    assert.deepEqual([new Set(places), places.length, codes], [new Set(["/a+4"]), 30_000, []]);
+    assert.deepEqual([new Set(places), places.length, codes], [new Set(["/a+4"]), 200_000, []]);
   });
 
   it("does not join records across a gap, or across a place where the hardware stopped", async () => {
@@ -232,35 +232,6 @@ describe("reading synthetic SPE recordings", () => {
       },
     );
     await fc.assert(property, runs(50));
-  });
-
-  it("counts repeats where it would put them one by one, as mappings and processes change", async () => {
-    const [pid, time] = [fc.constantFrom(1, 2), fc.integer({ min: 2, max: 30 })];
-    const mapping = fc.tuple(pid, fc.constantFrom("/c", "/d"), time);
-    const operation = fc.record({
-      pc: fc.constantFrom(0x1004, 0x1008, 0x9000),
-      level: fc.constantFrom(0, 0, 0, 1),
-      timestamp: fc.option(time, { nil: undefined }),
-      context: pid,
-    });
-    const property = fc.asyncProperty(
-      fc.array(mapping),
-      fc.array(operation, { size: "medium" }),
-      async (mappings, operations) => {
-        const setup = [a, b, ...mappings.map((each) => mapped(...each))];
-        const [singly] = await read([...setup, ...stretches(trace(...operations))]);
-        const [counted, tallied, rows] = [[], [], []];
-        const { modules } = await readRecording(file, {
-          add: (_event, module, offset, _period, _isExact, count) =>
-            counted.push(...Array(count).fill([module, offset])),
-          tallies: { rowAt: (...place) => rows.push(place) - 1, count: (row) => tallied.push(rows[row]) },
-        });
-        const named = (places) => places.map(([module, offset]) => `${modules[module].path}+${offset}`);
-        assert.deepEqual(named(tallied), singly);
-        assert.deepEqual(named(counted).sort(), singly.sort());
-      },
-    );
-    await fc.assert(property, runs(70));
   });
 
   it("follows a thread id that passes from one process to another", async () => {

@@ -3,7 +3,6 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { readRecording } from "../../server/read/perf/recording";
-import { Chains, UNKNOWN_CHAIN } from "../../server/read/perf/stacks/chains";
 import { scratch } from "../support/files";
 import { runs } from "../support/random";
 import { CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";
@@ -64,32 +63,16 @@ describe("samples that repeat a stack (synthetic)", () => {
     return fc.assert(property, runs(30));
   });
 
-  it("count the same when there are more stacks than are summed at once", async () => {
-    const records = Array.from({ length: 400 * 400 }, (_, index) => {
-      const [address, caller] = [0x1000 + (index % 400), 0x1001 + Math.floor(index / 400)];
-      return sample({ address, rest: chainOf(USER, address, caller) });
-    });
+  it("count the same with more callers than are kept, and more stacks than are summed at once", async () => {
+    const count = 2 ** 18 + 100;
+    const records = Array.from({ length: count }, (_, index) =>
+      sample({ address: 0x1000, rest: chainOf(USER, 0x1000, 0x1001 + (index % 512), 0x1001 + (index >> 9)) }),
+    );
+    const file = path.join(scratch(), "perf.data");
     const mapping = mmap({ start: 0x1000, size: 0x1000, path: "/a" });
-    assert.equal(await assertSameBothWays([mapping].concat(records, records.slice(0, 1000))), 400 * 400);
-  });
-
-  it("are each told from all others, and are unknown past the most that are kept", () => {
-    const chains = new Chains({ fixedSize: 24, ip: 8, pid: 16 } as never);
-    const view = new DataView(new ArrayBuffer(64));
-    const [kept, count] = [2 ** 18, 2 ** 18 + 100];
-    const choose = (node: number) =>
-      [node % 512, node >> 9].forEach((part, at) => view.setInt32(48 + 8 * at, part, true));
-    for (let node = 0; node < count; node++) {
-      choose(node);
-      chains.add(view, 0, 64, 0, { node, from: 0, until: 2 });
-    }
-    const strays = Array.from({ length: count }, (_, node) => node).filter((node) => {
-      choose(node);
-      const chain = chains.find(view, 0, 64, 0, 1);
-      return node < kept
-        ? chain === UNKNOWN_CHAIN || chains.callersOf(chain) !== node
-        : chain !== UNKNOWN_CHAIN;
-    });
-    assert.deepEqual(strays, []);
+    fs.writeFileSync(file, syntheticRecording([mapping].concat(records, records), [WITH_CHAIN]));
+    const { stacks } = await readRecording(file, { add() {} });
+    const counts = Array.from({ length: stacks.countsLength }, (_, index) => stacks.count(index).samples);
+    assert.deepEqual([counts.length, new Set(counts)], [count, new Set([2])]);
   });
 });

@@ -1,8 +1,9 @@
 // For how long any thread at all was getting samples. CPU time cannot tell: four threads that work for a second
 // and then sleep for three have as much of it as one that never stops.
 
-/** About 8 ms. */
-const SLOT_NANOSECONDS = 2 ** 23;
+/** A slot is about 8 ms. */
+export const SLOT_BITS = 23;
+const SLOT_NANOSECONDS = 2 ** SLOT_BITS;
 /** Over two hours. Later slots fall on earlier ones, so the count says nothing about a longer run. */
 const SLOT_COUNT = 2 ** 20;
 

@@ -8,7 +8,8 @@ export const BEFORE_RECORDING = -Infinity;
  * 53 bits after 104 days of uptime, and their order decides which mapping a sample belongs to.
  */
 export class Clock {
-  private originHigh = -1;
+  /** The high half of the first timestamp that was read. */
+  originHigh = -1;
 
   read(view: DataView, offset: number): number {
     return this.fromHalves(view.getUint32(offset + 4, true), view.getUint32(offset, true));

@@ -156,7 +156,7 @@ async function readPasses(
     spe?.visit(view, offset, type, size);
   };
   const secondBreak = await scan(
-    { visit, visitSamples: samples.visit, visitTrace: spe?.push },
+    { visit, visitSamples: samples.visit, visitTrace: spe?.push, buffer: spe?.buffer ?? samples.buffer },
     FIRST_PASS_SHARE,
     1,
   );

@@ -1,10 +1,10 @@
 // Streams the records of a recording in bounded memory. Callers never see chunks or compression.
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { Decompress } from "fzstd";
 import { Cursor } from "../../base/cursor";
-import { causeOf, DamageError, unlessDamaged, UserError } from "../../base/errors";
+import { causeOf, DamageError, UserError } from "../../base/errors";
 import type { InputFile } from "../../base/inputFile";
+import { CHUNK_SPACE, readChunks } from "./chunks";
 import type { Flaw } from "./damage";
 import { RECORD_HEADER_SIZE, RECORD_SIZE, RecordType } from "./format";
 import type { Section } from "./header";
@@ -25,6 +25,8 @@ export interface Visitors {
   visitTrace?: TraceVisitor;
   /** Hears of each record that `visit` does not get. */
   visitFlawed?: (flaw: Flaw, size: number) => void;
+  /** Room for `CHUNK_SPACE` bytes to read the file into, if that spares a visitor a copy. */
+  buffer?: Buffer;
 }
 
 /** Where the records lie. Every pass applies the same check, so all of them see the same records. */
@@ -41,12 +43,8 @@ export interface Break {
   isAtEnd: boolean;
 }
 
-/** Small enough to be still in the core's own cache when it is parsed. Reading ahead on another thread gains nothing. */
-const CHUNK_SIZE = 1 << 18;
-/** What follows a skipped trace is mostly a few records, and then the next trace. */
-const CHUNK_SIZE_AFTER_SKIP = 1 << 14;
-/** How long the reading may keep a request, such as one to cancel, waiting. */
-const TURN_SECONDS = 0.01;
+/** How often progress is told. */
+const PROGRESS_SECONDS = 0.01;
 /** Enough for perf's highest level on a short run, and for the others on any. */
 const FREE_WINDOW_BYTES = 2 ** 33;
 const WINDOW_BYTES_PER_BYTE = 2 ** 13;
@@ -65,20 +63,21 @@ export async function scanRecords(
     isAtEnd,
     fraction: splitter.passed / data.size,
   });
-  const buffer = Buffer.allocUnsafe(CHUNK_SIZE);
-  let turnEnd = 0;
-  for (let done = 0, skipped = 0; done < data.size;) {
-    const size = Math.min(skipped > 0 ? CHUNK_SIZE_AFTER_SKIP : CHUNK_SIZE, data.size - done);
-    const chunk = file.readInto(buffer.subarray(0, size), data.offset + done);
-    if (chunk.length === 0) break;
-    const damage = unlessDamaged<string | void>(() => splitter.push(chunk), String);
-    if (damage) return breakBy(damage);
-    skipped = splitter.skipUnwanted(data.size - done - chunk.length);
+  let [done, nextReport] = [0, 0];
+  const take = (chunk: Buffer): number => {
+    splitter.push(chunk);
+    const skipped = splitter.skipUnwanted(data.size - done - chunk.length);
     done += chunk.length + skipped;
-    if (process.uptime() < turnEnd) continue;
-    await nextTurn();
+    if (process.uptime() < nextReport) return skipped;
     onProgress(done / data.size);
-    turnEnd = process.uptime() + TURN_SECONDS;
+    nextReport = process.uptime() + PROGRESS_SECONDS;
+    return skipped;
+  };
+  try {
+    await readChunks(file, data, visitors.buffer ?? Buffer.allocUnsafe(CHUNK_SPACE), take);
+  } catch (error) {
+    if (error instanceof DamageError) return breakBy(error.message);
+    throw error;
   }
   return splitter.isMidRecord || unpacked.isMidRecord
     ? breakBy("the last record is cut short", true)

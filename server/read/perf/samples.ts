@@ -13,7 +13,7 @@ import { MemorySampleReader } from "./memorySamples";
 import type { Metadata } from "./metadata";
 import type { PlaceFinder } from "./places";
 import { sampleSizeAt, type SampleVisitor } from "./records";
-import { Repeats } from "./repeats";
+import { Repeats } from "./repeats/samples";
 import { MAX_PERIOD, SampleCheck } from "./sampleCheck";
 import type { Sideband } from "./sideband";
 import type { SpeRecord } from "./spe/record";
@@ -52,7 +52,8 @@ export interface SampleSink {
 /** The sums of the SPE records, or memory samples, at each place. */
 export interface Tallies {
   rowAt(module: number, offset: FileOffset): number;
-  count(row: number, record: SpeRecord): void;
+  /** For several `records`, the latencies are their means, and all of their totals lie in one bucket. */
+  count(row: number, record: SpeRecord, records: number): void;
 }
 
 const NO_EVENT = -1;
@@ -87,20 +88,15 @@ export class SampleReader {
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
     this.window = new TimeWindow(sideband);
     if (this.attributes.some(recordsAllBranches)) this.branches = new BranchRecords(this.attributes);
+    const { attributes, activity, window } = this;
     // Samples at one address are no repeats if their times matter.
     if (sideband.isTimed && !sideband.threads.times && !sink.addTimed)
-      this.repeats = Repeats.suiting(
-        this.attributes,
-        sideband.clock,
-        this.activity,
-        this.window,
-        sink,
-        stacks,
-      );
+      this.repeats = Repeats.suiting({ attributes, clock: sideband.clock, activity, window, sink, stacks });
   }
 
   readonly visit: SampleVisitor = (view, start, end) => {
     for (let offset = start; ;) {
+      if (sampleSizeAt(view, offset, end) === 0) return offset;
       offset = this.repeats?.countRun(view, offset, end) ?? offset;
       const size = sampleSizeAt(view, offset, end);
       if (size === 0) return offset;
@@ -109,9 +105,13 @@ export class SampleReader {
     }
   };
 
+  get buffer(): Buffer | undefined {
+    return this.repeats?.loop.buffer;
+  }
+
   /** Call it after the last sample. */
   finish(): void {
-    this.repeats?.flush();
+    this.repeats?.finish();
   }
 
   private read(view: DataView, start: number, size: number): void {
@@ -139,13 +139,7 @@ export class SampleReader {
     }
     const wasAdded = thread.isChosen && thread.samples > before;
     if (!(sampleType & DETAILS))
-      this.repeats?.expect(
-        view,
-        start,
-        { event, thread, module, offset, fixedPeriod },
-        this.places,
-        this.checks[event],
-      );
+      this.repeats?.expect(view, start, { event, thread, module, offset }, this.places, this.checks[event]);
     else if (
       sampleType & SampleField.dataSource &&
       wasAdded &&
@@ -158,7 +152,7 @@ export class SampleReader {
     const { module, offset, time } = this.places;
     const { tallies } = this.sink;
     record.time = time;
-    tallies?.count(tallies.rowAt(module, offset), record);
+    tallies?.count(tallies.rowAt(module, offset), record, 1);
     this.sink.addSpe?.(module, offset, record, thread);
   }
 

@@ -27,9 +27,9 @@ export function readTimeConversion(body: Cursor): TimeConversion | undefined {
 
 /** Needs BigInt only when a timestamp's high half changes. Others are measured from that one. */
 export class CounterClock {
-  private readonly nanosecondsPerTick: number;
+  readonly nanosecondsPerTick: number;
   /** NaN makes the fields doubles from the start, which spares the hot loop a recompilation. */
-  private readonly anchor = { high: -1, low: NaN, time: NaN, fraction: NaN };
+  readonly anchor = { high: -1, low: NaN, time: NaN, fraction: NaN };
 
   constructor(
     private readonly conversion: TimeConversion,

@@ -11,6 +11,12 @@ import { exceptionLevelAt, physicalAddressAt, virtualAddressAt, wordAt } from ".
 import { SpeRecord } from "./record";
 import { readUsualRecord, USUAL_REACH } from "./usualRecord";
 
+interface Receiver {
+  add(record: SpeRecord): void;
+  /** Takes as many whole records as it can without `add`, of those that start before `limit`. Returns where they end. */
+  takeRun?(view: DataView, start: number, limit: number): number;
+}
+
 export class SpeDecoder {
   /** Records that were cut short, or broken by bytes that are no packet. They are left out. */
   brokenRecords = 0;
@@ -25,7 +31,7 @@ export class SpeDecoder {
   private readonly partial = new DataView(new ArrayBuffer(MAX_PACKET_SIZE));
   private partialSize = 0;
 
-  constructor(private readonly receiver: { add(record: SpeRecord): void }) {}
+  constructor(private readonly receiver: Receiver) {}
 
   push(bytes: Uint8Array): void {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -55,8 +61,13 @@ export class SpeDecoder {
   private readUsualRecords(view: DataView, start: number, limit: number): number {
     const { record, receiver } = this;
     let position = start;
-    for (let end; position < limit && (end = readUsualRecord(view, position, record)) > 0; position = end)
+    for (;;) {
+      position = receiver.takeRun?.(view, position, limit) ?? position;
+      const end = position < limit ? readUsualRecord(view, position, record) : 0;
+      if (end === 0) break;
       receiver.add(record);
+      position = end;
+    }
     record.clear();
     if (position > start) this.isRecovering = false;
     return position;

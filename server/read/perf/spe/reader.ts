@@ -1,6 +1,7 @@
 // The second pass over a recording's SPE data: gives each record its process, module and file offset.
 
 import { DATA_SOURCES } from "../../../api/spe";
+import type { FileOffset } from "../../../base/address";
 import { getOrCreate } from "../../../base/collections";
 import { parseMidr } from "../../../isa/cores/ids";
 import { KERNEL_PID } from "../addressSpaces";
@@ -9,14 +10,14 @@ import { RecordType } from "../format";
 import type { Metadata } from "../metadata";
 import type { PlaceFinder } from "../places";
 import { recordBody, type RecordVisitor } from "../records";
+import { SpeRepeats } from "../repeats/spe";
 import type { SampleSink } from "../samples";
 import type { Sideband } from "../sideband";
 import { NO_ID, type Thread, type Threads } from "../threads";
-import { sourceCodesOf, UNNAMED_SOURCE } from "./cores";
+import { NO_SOURCE_CODES, sourceCodesOf, UNNAMED_SOURCE } from "./cores";
 import { CounterClock } from "./counterClock";
 import { SpeDecoder } from "./decoder";
 import { MISSING, Operation, Snoop, type SpeRecord } from "./record";
-import { SpeRepeats } from "./repeats";
 import type { Span } from "./schedule";
 import { PER_THREAD, readStretch, type SpeTrace, type Stretch } from "./trace";
 
@@ -94,7 +95,7 @@ export class SpeReader {
     const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
     this.onlyProcess = processes.size === 1 ? [...processes][0] : NO_PROCESS;
     this.threads = sideband.threads;
-    if (sink.tallies) this.repeats = new SpeRepeats(event, fixedPeriod, places, sink, sink.tallies);
+    if (sink.tallies) this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
   }
 
   readonly visit: RecordVisitor = (view, offset, type, size) => {
@@ -109,6 +110,10 @@ export class SpeReader {
     buffer.position += data.length;
     buffer.decoder.push(data);
   };
+
+  get buffer(): Buffer | undefined {
+    return this.repeats?.loop.buffer;
+  }
 
   finish(): SpeFlaws {
     this.repeats?.flush();
@@ -136,59 +141,63 @@ export class SpeReader {
     if (stretch.offset > buffer.end || this.trace.cuts.has(buffer.end)) buffer.decoder.interrupt();
     buffer.position = stretch.offset;
     buffer.end = stretch.offset + stretch.size - (this.trace.paddings.get(this.stretchCount++) ?? 0);
-    this.current = { buffer, stretch, sourceCodes: this.sourceCodesOn(stretch.cpu) };
+    const sourceCodes = this.sourceCodesOn(stretch.cpu);
+    // The sums still hold the raw codes of the last core.
+    if (sourceCodes !== this.current?.sourceCodes) this.repeats?.flush();
+    this.current = { buffer, stretch, sourceCodes };
     this.owner = undefined;
+    this.repeats?.forgetThread();
   }
 
   /** Where the CPU is not known, every core that it could be must use the same codes. */
   private sourceCodesOn(cpu: number): readonly number[] {
     const midr = this.trace.midrsByCpu.get(cpu);
     const tables = new Set((midr === undefined ? this.midrs : [midr]).map(sourceCodesOf));
-    return tables.size === 1 ? [...tables][0] : [];
+    return tables.size === 1 ? [...tables][0] : NO_SOURCE_CODES;
+  }
+
+  takeRun(view: DataView, start: number, limit: number): number {
+    return this.repeats?.countRun(view, start, limit) ?? start;
   }
 
   /** A hot loop. The time stays in `record`, as the engine may box a double that is passed on. */
   add(record: SpeRecord): void {
     if (!this.current) return;
-    const { clock, repeats } = this;
-    const { stretch, sourceCodes } = this.current;
+    const { clock, places, threads } = this;
+    const { stretch } = this.current;
     const isTimed = clock !== undefined && record.timestampHigh !== MISSING;
     record.time = isTimed ? clock.timeOf(record.timestampHigh, record.timestampLow) : NO_TIME;
-    const thread = this.threadOf(record, stretch);
-    if (this.threads.passesOver(thread, isTimed ? record.time : NaN)) return;
+    const owner = this.ownerOf(record, stretch);
+    const { thread } = owner;
+    if (threads.passesOver(thread, isTimed ? record.time : NaN)) return;
     thread.samples++;
     if (!thread.isChosen) return;
     const isKernel = record.exceptionLevel > 0;
     if (thread.pid === NO_PROCESS && !isKernel) this.orphans++;
-    if (!isTimed) record.time = this.places.untimed();
+    if (!isTimed) record.time = places.untimed();
     if (record.totalLatency >= NARROW_COUNTER_LIMIT) this.noteHighLatency(record.totalLatency);
-    const source = (record.source = this.sourceOf(record, sourceCodes));
     record.cpu = stretch.cpu === PER_THREAD ? MISSING : stretch.cpu;
+    places.find(isKernel ? KERNEL_PID : thread.pid, record.time, record.pc, isKernel);
+    this.count(places.module, places.offset, record, 1);
+    this.sink.addSpe?.(places.module, places.offset, record, thread);
+    if (thread.pid !== NO_PROCESS && (isTimed || !threads.times))
+      this.repeats?.expect(record, threads.times ? within(owner, threads.times) : owner, places);
+  }
+
+  private readonly count = (module: number, offset: FileOffset, record: SpeRecord, records: number): void => {
+    const { sink } = this;
+    const source = (record.source = this.sourceOf(record, records));
     record.snoop = source !== MISSING && IS_PEER[source] ? Snoop.Peer : Snoop.None;
-    const pid = isKernel ? KERNEL_PID : thread.pid;
-    if (repeats) repeats.add(record, pid);
-    else this.addSingly(record, pid, thread);
-  }
+    sink.add(this.event, module, offset, records * this.period, true, records);
+    sink.tallies?.count(sink.tallies.rowAt(module, offset), record, records);
+  };
 
-  private addSingly(record: SpeRecord, pid: number, thread: Thread): void {
-    const { places, sink } = this;
-    places.find(pid, record.time, record.pc, record.exceptionLevel > 0);
-    sink.add(this.event, places.module, places.offset, this.period, true, 1);
-    sink.addSpe?.(places.module, places.offset, record, thread);
-  }
-
-  private threadOf(record: SpeRecord, stretch: Stretch): Thread {
+  private ownerOf({ context, time }: SpeRecord, stretch: Stretch): Owner {
     const { owner } = this;
-    const { context, time } = record;
-    const isSame = owner?.context === context && time >= owner.from && time < owner.until;
-    return isSame ? owner.thread : this.changeOwner(record, stretch);
-  }
-
-  private changeOwner({ context, time }: SpeRecord, stretch: Stretch): Thread {
+    if (owner?.context === context && time >= owner.from && time < owner.until) return owner;
     const holds = { from: -Infinity, until: Infinity };
     const thread = this.findThread(context, stretch, time, holds);
-    this.owner = { context, thread, from: holds.from, until: holds.until };
-    return thread;
+    return (this.owner = { context, thread, from: holds.from, until: holds.until });
   }
 
   private findThread(context: number, { cpu, tid }: Stretch, time: number, holds: Span): Thread {
@@ -207,9 +216,10 @@ export class SpeReader {
   }
 
   /** The packet means something only for a load. */
-  private sourceOf({ operation, dataSource }: SpeRecord, codes: readonly number[]): number {
+  private sourceOf({ operation, dataSource }: SpeRecord, records: number): number {
     if (operation !== Operation.Load || dataSource === MISSING) return MISSING;
-    if (codes.length === 0) this.unnamedSources++;
+    const codes = this.current?.sourceCodes ?? NO_SOURCE_CODES;
+    if (codes.length === 0) this.unnamedSources += records;
     const source = codes.indexOf(dataSource);
     return source < 0 ? UNNAMED_SOURCE : source;
   }
@@ -220,4 +230,8 @@ export class SpeReader {
     if (cycles === NARROW_COUNTER_LIMIT) latencies.atNarrowLimit++;
     if (cycles === WIDE_COUNTER_LIMIT) latencies.atWideLimit++;
   }
+}
+
+function within(owner: Owner, { start, end }: { start: number; end: number }): Owner {
+  return { ...owner, from: Math.max(owner.from, start), until: Math.min(owner.until, end) };
 }

@@ -28,7 +28,6 @@ export const enum SpeEvent {
   mispredict = 1 << 7,
   llcAccess = 1 << 8,
   llcMiss = 1 << 9,
-  anyAccess = l1Access | l1Miss | tlbAccess | tlbMiss | llcAccess | llcMiss,
 }
 
 /** A decoder fills the same object again for every record, so copy what must be kept. */

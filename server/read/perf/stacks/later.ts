@@ -31,7 +31,11 @@ export async function readStacksOf(known: FirstPass, data: DataSection, task: Ta
   const unknown = sideband.modules.unknown.index;
   const stacks = new StackReader(metadata.attributes, new PlaceFinder(sideband), unknown, () => "missing");
   const samples = new SampleReader(metadata, sideband, places, { add: () => undefined }, stacks);
-  const visitors = { visit: (): void => void places.recordsPassed++, visitSamples: samples.visit };
+  const visitors = {
+    visit: (): void => void places.recordsPassed++,
+    visitSamples: samples.visit,
+    buffer: samples.buffer,
+  };
   const file = reopen({ path: known.file.path, modifiedMs: known.file.stats.mtimeMs });
   try {
     await scanRecords(file, data, visitors, (fraction) => {

@@ -6,7 +6,6 @@ import { ABSENT, type EventAttribute } from "../attribute";
 import { CpuMode, FIELD_SIZE, Misc, RECORD_MISC, SampleField } from "../format";
 import type { PlaceFinder } from "../places";
 import { readUserAddress, StackBuilder } from "./builder";
-import type { Callers } from "./chains";
 import { BRANCH_ENTRY_SIZE, BranchFormat, VariableFields } from "./fields";
 import { Context, readTag, type StackTag } from "./stored";
 import { Ending, PlaceKind, StackTable } from "./table";
@@ -24,6 +23,13 @@ const KERNEL_MAX_DEPTH = 127;
 /** How many branch records Intel's cores have. */
 const BRANCH_DEPTHS = [8, 16, 32];
 const NO_STACK = -1;
+
+/** The node of a stack's callers, which holds `from` one time `until` another. */
+interface Callers {
+  node: number;
+  from: number;
+  until: number;
+}
 
 interface Source {
   method: StackMethod;

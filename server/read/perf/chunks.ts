@@ -1,0 +1,41 @@
+// Reads a long stretch of a file in chunks. The kernel takes about as long to copy one as we do to parse it, so the
+// next is read meanwhile, on another thread.
+
+import type { InputFile } from "../../base/inputFile";
+
+const CHUNK_SIZE = 1 << 21;
+/** One chunk is parsed while the other is read. */
+export const CHUNK_SPACE = 2 * CHUNK_SIZE;
+/** What follows a skipped trace is mostly a few records, and then the next trace. */
+const SIZE_AFTER_SKIP = 1 << 14;
+
+/** `take` gets each chunk, which is only valid during the call, and returns how many bytes to skip after it. */
+export async function readChunks(
+  file: InputFile,
+  { offset, size }: { offset: number; size: number },
+  space: Buffer,
+  take: (chunk: Buffer) => number,
+): Promise<void> {
+  const end = offset + size;
+  let half = 0;
+  const read = (from: number, most: number): Promise<Buffer> => {
+    const start = (half ^= 1) * CHUNK_SIZE;
+    return file.readInto(space.subarray(start, start + Math.min(most, end - from)), from);
+  };
+  let ahead: Promise<Buffer> | undefined;
+  try {
+    for (let position = offset, skipped = 0; position < end; position += skipped) {
+      if (skipped > 0) await ahead;
+      const chunk = await (skipped > 0
+        ? read(position, SIZE_AFTER_SKIP)
+        : (ahead ?? read(position, CHUNK_SIZE)));
+      if (chunk.length === 0) break;
+      position += chunk.length;
+      ahead = skipped === 0 && position < end ? read(position, CHUNK_SIZE) : undefined;
+      skipped = take(chunk);
+    }
+  } finally {
+    // The caller may close the file.
+    await ahead;
+  }
+}

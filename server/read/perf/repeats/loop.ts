@@ -1,0 +1,50 @@
+// The two loops that meet every sample and every SPE record are C, compiled to WebAssembly. In JavaScript each takes
+// three times as long, which for a large recording is most of the wait. They only count: all that a sample means is
+// decided by the readers, when they meet the first of its kind.
+
+import { readFileSync } from "node:fs";
+import { lazy } from "../../../base/collections";
+import { CHUNK_SPACE } from "../chunks";
+
+interface Shared {
+  memory: WebAssembly.Memory;
+  inputStart(): number;
+  inputSize(): number;
+}
+
+const compiled = (file: () => string): (() => object) =>
+  lazy(() => new WebAssembly.Module(readFileSync(file())));
+
+const MODULES = {
+  samples: compiled(() => require.resolve("./samples.wasm")),
+  spe: compiled(() => require.resolve("./spe.wasm")),
+};
+
+export const TOO_LARGE = -1;
+
+/** One loop, with tables of its own. Its memory never grows. */
+export class Loop<Exports> {
+  readonly exports: Exports;
+  /** What is read into this needs no copying. */
+  readonly buffer: Buffer;
+  private readonly copy: Buffer;
+  private copied?: DataView;
+
+  constructor(name: keyof typeof MODULES, host: Record<string, (...values: number[]) => void>) {
+    const exports = new WebAssembly.Instance(MODULES[name](), { host }).exports as Exports & Shared;
+    const input = Buffer.from(exports.memory.buffer, exports.inputStart(), exports.inputSize());
+    this.exports = exports;
+    this.buffer = input.subarray(0, CHUNK_SPACE);
+    this.copy = input.subarray(CHUNK_SPACE);
+  }
+
+  /** Where the loop finds the bytes of a view. Those from elsewhere, such as unpacked ones, are copied in once. */
+  addressOf(view: DataView): number {
+    const { copy } = this;
+    if (view.buffer === copy.buffer) return view.byteOffset;
+    if (view.byteLength > copy.length) return TOO_LARGE;
+    if (view !== this.copied) copy.set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+    this.copied = view;
+    return copy.byteOffset;
+  }
+}
