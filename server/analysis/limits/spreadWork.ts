@@ -57,6 +57,7 @@ export function spreadWork(region: Region): Verdict | undefined {
 
 /** With no masked store, clang compares whole vectors, and then branches around the store of each lane. */
 function storesByLane({ ops, loop, estimated }: Region): Verdict | undefined {
+  if (!estimated) return undefined;
   const isOfLane = ({ effects }: Op): boolean => effects?.operation === "transfer";
   const guards = ops.filter(
     (op) =>
@@ -67,7 +68,7 @@ function storesByLane({ ops, loop, estimated }: Region): Verdict | undefined {
       ),
   );
   const elementBytes = ops.find(({ stores }) => stores)?.effects?.accesses[0].bytes;
-  if (!estimated || !elementBytes || guards.length < LEAST_LANES / 2) return undefined;
+  if (!elementBytes || guards.length < LEAST_LANES / 2) return undefined;
   const [at] = guards;
   const limit = {
     cause: "not-vectorised",

@@ -24,8 +24,9 @@ export function tuneForServer(): void {
 /** Call it before capstone is loaded. */
 export function tuneForOneListing(): void {
   if (!optimiseLate) return;
-  // One function needs little of capstone, and is disassembled before a second compilation is done.
-  v8.setFlagsFromString("--wasm-lazy-validation");
+  // One function needs little of capstone, and is disassembled before a second compilation is done. The loops over a
+  // large recording soon use up even this budget.
+  v8.setFlagsFromString("--wasm-lazy-validation --wasm-tiering-budget=100000000");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
   // The loop over samples is optimised all the same, but not what runs only once for each address.
