@@ -3,7 +3,6 @@
 
 import * as vscode from "vscode";
 import type { Problem } from "../server/api/problems";
-import { RecordRequest } from "../server/api/requests/protocol";
 import { announce, command, requireTrust, showFailure } from "./messages";
 import type { Parts } from "./parts";
 import type { ReadyRun } from "./runner";
@@ -42,12 +41,15 @@ export async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = f
   runner.repeatWith(() => profile(parts, chosen, true));
   void context.workspaceState.update(MEMORY_KEY, chosen);
   const known = isRepeat ? session.profile?.problems : undefined;
+  let shown: Promise<unknown> | undefined;
+  const show = (): Promise<unknown> =>
+    (shown ??= isRepeat ? showAgain(parts, chosen) : showFirst(parts, chosen));
   const params = await runner.run(`Profiling ${chosen.name}`, target, source, async (run) => {
-    await recordRun(parts, run, target, source, chosen.isTest ? undefined : chosen.name);
+    await recordRun(parts, run, target, source, { name: chosen.isTest ? undefined : chosen.name, show });
     return run.params;
   });
   try {
-    await (isRepeat ? showAgain(parts, chosen) : showFirst(parts, chosen));
+    await show();
   } finally {
     announce(withoutRepeats(session.profile?.problems ?? [], known), "profile");
     verdicts.follow({ target, scope: source }, params, isRepeat).catch(showFailure);
@@ -76,22 +78,21 @@ async function showAgain(parts: Parts, chosen: ChosenFunction): Promise<void> {
   await showFirst(parts, chosen).catch(() => showHottestListing(session, listings, true));
 }
 
-/** Records a target that is ready, and opens the result. */
+/** Records a target that is ready, and opens the result. The `subject` is shown before the run is kept. */
 export async function recordRun(
   { session, listings }: Parts,
   { params, report, token }: ReadyRun,
   { name, mode, callGraph, interactive: isInteractive }: Target,
   scope: vscode.Uri | undefined,
-  functionName?: string,
+  subject?: { name?: string; show: () => Promise<unknown> },
 ): Promise<void> {
   const output = await session.recordingPath(name);
-  const labels = { target: name, function: functionName };
-  await session.load(
-    RecordRequest,
+  const labels = { target: name, function: subject?.name };
+  await session.record(
     { ...params, ...recordSettings(scope), output, mode, callGraph, labels, isInteractive },
     report,
     token,
-    (show) => listings.keepingPlace(show),
+    (open) => listings.keepingPlace(open).then(subject?.show),
   );
   session.output.appendLine(`The recording is in ${output}`);
 }

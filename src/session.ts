@@ -20,6 +20,9 @@ import {
   OutputNotification,
   type ProfileSummary,
   QuestionRequest,
+  RecordedRequest,
+  type RecordParams,
+  RecordRequest,
 } from "../server/api/requests/protocol";
 import { heatSwitch } from "./heatStyles";
 import { plain, showFailure, withProgress } from "./messages";
@@ -137,19 +140,23 @@ export class Session {
     return this.client.sendRequest<R>(type.method, params, token ?? CancellationToken.None);
   }
 
-  /** A long request that opens a profile. `around` is given the step that puts it on show. */
-  async load<P>(
-    type: RequestType<P, ProfileSummary, void>,
-    params: P,
+  /** Records, and opens the result. `onOpened` runs before it is kept, and is given the step that puts it on show. */
+  async record(
+    params: RecordParams,
     report: (message: string) => void,
     token: vscode.CancellationToken,
-    around: (show: () => void) => unknown = (show) => show(),
+    onOpened: (show: () => void) => Promise<unknown>,
   ): Promise<void> {
-    this.lost = undefined;
-    this.restoring?.cancel();
-    const profile = await this.longRequest(type, params, report, token);
-    heatSwitch.set(true);
-    await around(() => this.setProfile(profile));
+    this.dropEarlierProfile();
+    const listener = this.client.onRequest(RecordedRequest, async (profile) => {
+      heatSwitch.set(true);
+      await onOpened(() => this.setProfile(profile));
+    });
+    const kept = await this.longRequest(RecordRequest, params, report, token).finally(() => {
+      listener.dispose();
+    });
+    // Work that is under way knows its profile by identity.
+    if (kept) this.setProfile(Object.assign(this.current ?? {}, kept));
   }
 
   /** Opens a profile with no word of failure. Any other that is opened meanwhile takes its place. */
@@ -187,8 +194,14 @@ export class Session {
     return withProgress(title, (report, token) => this.longRequest(type, params, report, token));
   }
 
+  /** The same for a request that opens a profile. */
   loadWithProgress<P>(title: string, type: RequestType<P, ProfileSummary, void>, params: P): Thenable<void> {
-    return withProgress(title, (report, token) => this.load(type, params, report, token));
+    this.dropEarlierProfile();
+    return withProgress(title, async (report, token) => {
+      const profile = await this.longRequest(type, params, report, token);
+      heatSwitch.set(true);
+      this.setProfile(profile);
+    });
   }
 
   /** One file for each target, outside the workspace. Each run replaces it. */
@@ -217,6 +230,12 @@ export class Session {
   async stop(): Promise<void> {
     this.isStopping = true;
     if (this.client.isRunning()) await this.client.stop();
+  }
+
+  /** One that was about to come back gives way to the one that the user asks for. */
+  private dropEarlierProfile(): void {
+    this.lost = undefined;
+    this.restoring?.cancel();
   }
 
   /** The client restarts a server that has died, unless that keeps happening. */

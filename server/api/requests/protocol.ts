@@ -163,8 +163,13 @@ export interface OpenParams extends Origin {
   workDoneToken?: string;
 }
 
-/** Records a program and opens the result. Cancelling ends the run, and keeps what was recorded. */
-export const RecordRequest = new RequestType<RecordParams, ProfileSummary, void>("asmheat/record");
+/**
+ * Records a program and opens the result. Cancelling ends the run, and keeps what was recorded. The reply comes once the
+ * run is kept, and is null if another profile was opened meanwhile.
+ */
+export const RecordRequest = new RequestType<RecordParams, ProfileSummary | null, void>("asmheat/record");
+/** From the server to the editor, with a recording that is open but not yet kept. The editor replies when it has shown the answer. */
+export const RecordedRequest = new RequestType<ProfileSummary, void, void>("asmheat/recorded");
 /** Opens a recording that an earlier run made on a host, but could not bring back. */
 export const FetchRequest = new RequestType<FetchParams, ProfileSummary, void>("asmheat/fetch");
 export const OpenRequest = new RequestType<OpenParams, ProfileSummary, void>("asmheat/open");

@@ -1,13 +1,17 @@
 // The requests that record a program, here or on a host, and those that ask about hosts.
 
 import { PassThrough } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import type { Connection } from "vscode-languageserver";
 import * as protocol from "../../api/requests/protocol";
+import { printable } from "../../base/text";
 import { configuredHosts, type FetchOptions, type Measurer } from "../../engine/measurer";
 import { renderCheckup } from "../../report/checkup";
 import { relayingOutput } from "./output";
 import { answering, asTask } from "./requests";
 import type { Workspace } from "./workspace";
+
+const MAX_SHOWING_MS = 3000;
 
 export function handleCapture(connection: Connection, workspace: Workspace, measurer: Measurer): void {
   const optionsOf = <P extends protocol.FetchParams>(params: P): P & FetchOptions => ({
@@ -23,11 +27,13 @@ export function handleCapture(connection: Connection, workspace: Workspace, meas
   connection.onRequest(protocol.RecordRequest, (params, cancellation) => {
     const input = (typed =
       params.isInteractive && "program" in params.workload ? new PassThrough() : undefined);
-    return asTask(connection, params.workDoneToken, cancellation, async (task) =>
-      workspace.show(
-        await relayingOutput(connection, (onOutput) =>
-          measurer.record({ ...optionsOf(params), input, onOutput }, task),
-        ),
+    return asTask(connection, params.workDoneToken, cancellation, (task) =>
+      workspace.showWhileKept(
+        (onOpened) =>
+          relayingOutput(connection, (onOutput) =>
+            measurer.record({ ...optionsOf(params), input, onOutput, onOpened }, task),
+          ),
+        (summary) => showEarly(connection, { ...summary, title: printable(params.labels?.target ?? "") }),
       ),
     );
   });
@@ -54,4 +60,12 @@ export function handleCapture(connection: Connection, workspace: Workspace, meas
     protocol.ListProcessesRequest,
     answering((choice) => measurer.listProcesses(choice)),
   );
+}
+
+/** A slow editor must not put off keeping the run for long. */
+async function showEarly(connection: Connection, summary: protocol.ProfileSummary): Promise<void> {
+  await Promise.race([
+    connection.sendRequest(protocol.RecordedRequest, summary),
+    setTimeout(MAX_SHOWING_MS, undefined, { ref: false }),
+  ]);
 }

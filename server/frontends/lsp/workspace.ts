@@ -33,6 +33,8 @@ export class Workspace {
   private closing = new AbortController();
   /** By the binary's path. */
   private readonly programs = new Map<string, ProfileView>();
+  /** Their files are being copied, and so must stay open. */
+  private readonly beingKept = new Set<Session>();
   private settings: Partial<View> = {};
 
   constructor(readonly editor: EditorFiles) {}
@@ -94,6 +96,31 @@ export class Workspace {
     const summary = this.switchTo(this.viewOf(session, { event: event?.name, heat: heatOf(isCorrected) }));
     this.release(previous);
     return summary;
+  }
+
+  /**
+   * Shows a new recording as soon as it is open, so that keeping it does not hold up the answer. `tell` passes that on to the
+   * editor. Null if another profile has taken its place by the end.
+   */
+  async showWhileKept(
+    record: (onOpened: (session: Session) => Promise<void>) => Promise<Session>,
+    tell: (summary: ProfileSummary) => Promise<void>,
+  ): Promise<ProfileSummary | null> {
+    let early: Session | undefined;
+    const onOpened = async (session: Session): Promise<void> => {
+      const summary = this.show(session);
+      this.beingKept.add((early = session));
+      await tell(summary);
+    };
+    try {
+      // The run is kept even if it cannot be shown. That failure is met again below.
+      const session = await record((opened) => onOpened(opened).catch(() => undefined));
+      if (!early) return this.show(session);
+      return this.current?.session === session ? this.switchTo(this.current.with({})) : null;
+    } finally {
+      if (early) this.beingKept.delete(early);
+      if (early !== this.current?.session) early?.close();
+    }
   }
 
   selectEvent(event: string): ProfileSummary {
@@ -177,7 +204,7 @@ export class Workspace {
       ),
     );
     this.closing = new AbortController();
-    shown?.session.close();
+    if (shown && !this.beingKept.has(shown.session)) shown.session.close();
   }
 
   private announceChange(): void {

@@ -104,10 +104,8 @@ export class SourceFinder {
     const user = this.modules.find(({ recorded }) => recorded.index === module.index);
     const local = this.findLocal(frame, module);
     const text = this.textOf(frame, module, local, user?.binary);
-    const isForeign = user?.ranElsewhere === true;
-    const file =
-      text &&
-      this.withText((isForeign ? this.checkoutOf(text, local, frame, module) : undefined) ?? local, text);
+    const checkout = text && user?.ranElsewhere ? this.checkoutOf(text, local, frame, module) : undefined;
+    const file = text && this.withText(checkout ?? local ?? this.twinInCache(text, frame, module), text);
     // Where there are candidates, a frame of another function may yet match one.
     if (file || this.candidates.get(candidatesKey(frame, module))?.length === 0) found.set(frame.file, file);
     return file;
@@ -118,10 +116,12 @@ export class SourceFinder {
     return this.mapped(frame.file) ?? this.inPlace(frame.file) ?? this.moved(frame, module);
   }
 
-  /** From now on, a file that a run has kept has that text, whatever becomes of the file itself. */
+  /**
+   * From now on, a file that a run has kept has that text, whatever becomes of the file itself. One that was found before
+   * was read to be kept. It stays as it is, since listings may link to it already.
+   */
   useKept(kept: KeptSources): void {
     this.kept = kept;
-    this.forget();
   }
 
   /** Drops what was learned, for when more files have arrived. */
@@ -160,8 +160,7 @@ export class SourceFinder {
       (binary ? freshnessOf(file, binary, frame.file) === "compiled" : file.modifiedMs === 0);
     const inRun = this.inRun(frame, module);
     if (isCompiled(inRun)) return inRun;
-    const inCache =
-      this.onDisk(hostCopyPath(module, frame.file)) ?? this.onDisk(copyPathFor(keyOf(module), frame.file));
+    const inCache = this.inCache(frame, module);
     if (isCompiled(inCache)) return inCache;
     const copy = inRun ?? inCache;
     // The copy was of the very file that the compiler read, so only a checksum can speak for another.
@@ -169,6 +168,16 @@ export class SourceFinder {
     if (isCompiled(local) && (!copy || isProvable)) return local;
     const earlier = binary instanceof Binary ? this.fromEarlierRecording(frame, binary) : undefined;
     return isCompiled(earlier) ? earlier : (copy ?? local);
+  }
+
+  private inCache({ file }: Frame, module: RecordedModule): SourceFile | undefined {
+    return this.onDisk(hostCopyPath(module, file)) ?? this.onDisk(copyPathFor(keyOf(module), file));
+  }
+
+  /** A host's file is first shown from the cache. It keeps that path, so that its tab has heat when the run is opened again. */
+  private twinInCache(text: SourceFile, frame: Frame, module: RecordedModule): SourceFile | undefined {
+    const copy = this.inCache(frame, module);
+    return copy?.bytes().equals(text.bytes()) ? copy : undefined;
   }
 
   /** The kept text is what was profiled, so an edit since then casts no doubt on its lines. */

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { PROGRAMS, scratch } from "../support/files";
+import { startServer } from "../support/languageServer";
+import { requires, run } from "../support/tools";
+
+describe("the language server, between a recording and its run", () => {
+  requires("g++", "perf");
+  let server, cwd;
+  before(async () => {
+    cwd = scratch();
+    run("g++", ["-O2", "-g", path.join(PROGRAMS, "busyWork.cpp"), "-o", "program"], { cwd });
+    server = await startServer(cwd);
+  });
+  after(() => server?.child.kill());
+
+  const ownRuns = async () => (await server.ask("asmheat/listRuns", {})).runs.filter(({ isHere }) => isHere);
+  function record(onRecorded) {
+    server.connection.onRequest("asmheat/recorded", onRecorded);
+    const workload = { program: "./program", args: ["append"], cwd, env: {} };
+    return server.ask("asmheat/record", { workload, output: path.join(cwd, "perf.data") });
+  }
+
+  it("lists a function before the run is kept", async () => {
+    let early;
+    const kept = await record(async ({ hottest }) => {
+      const runs = await ownRuns();
+      early = { runs, listing: await server.ask("asmheat/listing", { uri: hottest }) };
+    });
+    assert.match(early.listing.text, /^; split/);
+    assert.deepEqual([early.runs.length, (await ownRuns()).length], [0, 1]);
+    assert.notEqual(kept.reopen.path, path.join(cwd, "perf.data"));
+  });
+
+  it("keeps the run whole if its profile is closed meanwhile", async () => {
+    const before = (await ownRuns()).map(({ id }) => id);
+    assert.equal(await record(() => server.ask("asmheat/close", {})), null);
+    run("rm", ["program"], { cwd });
+    const added = (await ownRuns()).find(({ id }) => !before.includes(id));
+    const { hottest, problems } = await server.ask("asmheat/open", { path: added.path });
+    assert.match((await server.ask("asmheat/listing", { uri: hottest })).text, /push_back/);
+    assert.doesNotMatch(problems.map(({ code }) => code).join(), /binar|source/);
+  });
+});
