@@ -190,7 +190,9 @@ describe("C#, on the real .NET", () => {
     ["Format", "library"],
     ["Scale", "not-vectorised"],
   ]) {
-    it(`has ${kind} explained as ${cause}`, () =>
-      assert.equal(recorded("--target", "Kinds", "--", kind).answers[0].cause, cause));
+    it(`has ${kind} explained as ${cause}`, () => {
+      const { answers } = recorded("--target", "Kinds", "--", kind);
+      assert.equal(answers[0].cause, cause, JSON.stringify(answers));
+    });
   }
 });

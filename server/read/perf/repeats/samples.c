@@ -11,9 +11,10 @@ enum { SAMPLE = 9, MISC = 4, SIZE = 6, FIELD = 8, ABSENT = -1, NO_STACK = -1 };
 
 // Where the fields of a sample lie. The call chain, if there is one, follows the `fixed_size` bytes.
 static struct layout { int32_t id, ip, pid, time, period, fixed_size; } layout;
-// Times are nanoseconds from this high half of a timestamp. A slot of activity is as long as its low bits count.
-static double origin;
+// Timestamps that agree but for this many low bits fall in one slot of activity.
 static uint32_t activity_bits;
+// The reader's times are nanoseconds from this timestamp.
+static uint64_t origin;
 
 EXPORT("configure")
 void configure(int32_t id, int32_t ip, int32_t pid, int32_t time, int32_t period, int32_t fixed_size, uint32_t bits) {
@@ -21,23 +22,40 @@ void configure(int32_t id, int32_t ip, int32_t pid, int32_t time, int32_t period
   activity_bits = bits;
 }
 
-EXPORT("setOrigin") void set_origin(double high) { origin = high; }
+EXPORT("setOrigin") void set_origin(uint32_t high) { origin = (uint64_t)high << 32; }
 
-// A site is one thread's samples of one event at one address, between two times. An empty one holds at no time.
+// The timestamps for which something holds. Those of 0, and the last of all, stand for no time and are in none.
+struct span { uint64_t start, length; };
+
+static uint64_t timestamp_of(double time) {
+  if (time <= -(double)origin) return 1;
+  if (time >= 0x1p64 - origin) return UINT64_MAX;
+  return time < 0 ? origin - (uint64_t)-time : origin + (uint64_t)__builtin_ceil(time);
+}
+
+static struct span span_of(double from, double until) {
+  uint64_t start = timestamp_of(from), end = timestamp_of(until);
+  return (struct span){start, end > start ? end - start : 0};
+}
+
+INLINE bool holds(struct span span, uint64_t timestamp) { return timestamp - span.start < span.length; }
+
+// A site is one thread's samples of one event at one address, for a span of time. What every sample needs of it is one
+// cache line.
 enum { SITE_BITS = 14 };
 struct site {
-  uint64_t address, thread, id;
-  double from, until;
+  uint64_t address, thread;
+  struct span span;
   uint64_t samples, period;
-  uint32_t least_period, most_period, fixed_period;
-  uint16_t misc, chain;
-  // Its size without the entries of the chain at `chain`, which is 0 if it has none.
-  uint32_t rest;
-  // Its own place in the table of stacks.
-  int32_t place;
-  uint32_t event;
+  uint32_t id, least_period;
+  // The record's `misc`, and its size without the entries of the chain at `chain`, which is 0 if it has none.
+  uint16_t misc, rest, chain, event;
 };
-static struct site sites[1 << SITE_BITS];
+static _Alignas(64) struct site sites[1 << SITE_BITS];
+// By site: its own place in the table of stacks.
+static int32_t places[1 << SITE_BITS];
+// By event. A fixed period is for samples that carry none.
+static struct { uint32_t most, fixed; } periods[UINT16_MAX + 1];
 
 static const uint8_t *after(const uint8_t *sample) { return sample + READ(uint16_t, sample + SIZE); }
 
@@ -62,7 +80,7 @@ static int64_t rest_of(const uint8_t *sample, uint32_t size, uint32_t chain) {
 
 // Newer kernels give a timer's sample the periods of the ticks that it missed too.
 static bool is_sound(uint64_t period, const struct site *site) {
-  if (period >= site->least_period && period <= site->most_period) return true;
+  if (period >= site->least_period && period <= periods[site->event].most) return true;
   return site->least_period && period && period <= UINT32_MAX && period % site->least_period == 0;
 }
 
@@ -71,7 +89,7 @@ static bool is_sound(uint64_t period, const struct site *site) {
 enum { CHAIN_BITS = 19, MOST_CHAINS = 1 << (CHAIN_BITS - 1) };
 struct chain {
   uint64_t hash;
-  double from, until;
+  struct span span;
   int32_t callers;
 };
 // The first stands for an unknown chain, and holds at no time.
@@ -116,8 +134,7 @@ static void pass_on_sum(const struct sum *sum) {
 struct match {
   const uint8_t *sample;
   struct site *site;
-  uint64_t hash;
-  double time;
+  uint64_t hash, timestamp;
   uint32_t period;
   int32_t callers;
 };
@@ -128,30 +145,29 @@ INLINE bool match_site(const uint8_t *sample, const uint8_t *end, const struct l
   uint64_t address = READ(uint64_t, sample + fields->ip), thread = READ(uint64_t, sample + fields->pid);
   uint64_t id = field_or_zero(sample, fields->id), period = field_or_zero(sample, fields->period);
   uint64_t timestamp = READ(uint64_t, sample + fields->time);
-  double time = ((uint32_t)(timestamp >> 32) - origin) * 0x1p32 + (uint32_t)timestamp;
   uint32_t home = home_of(address, thread, id);
   // With a second choice, two hot addresses with one home do not keep evicting each other.
-  struct site *site = &sites[home ^ !is_same_site(&sites[home], address, thread, id)];
+  struct site *site = &sites[home ^ (sites[home].address != address)];
   if (!is_same_site(site, address, thread, id) || site->misc != READ(uint16_t, sample + MISC)) return false;
-  if (!timestamp || !(time >= site->from && time < site->until) || !is_sound(period, site)) return false;
+  if (!holds(site->span, timestamp) || !is_sound(period, site)) return false;
   if (sample + size > end || rest_of(sample, size, site->chain) != site->rest) return false;
   match->sample = sample;
   match->site = site;
-  match->time = time;
-  match->period = period + site->fixed_period;
+  match->timestamp = timestamp;
+  match->period = fields->period == ABSENT ? periods[site->event].fixed : period;
   return true;
 }
 
 INLINE bool match_callers(struct match *match) {
   const struct chain *chain = &chains[*chain_slot_of(match->hash)];
   match->callers = chain->callers;
-  return match->time >= chain->from && match->time < chain->until;
+  return holds(chain->span, match->timestamp);
 }
 
 INLINE void count(const struct match *match) {
   static uint64_t active_slot;
-  uint64_t slot = READ(uint64_t, match->sample + layout.time) >> activity_bits;
-  if (slot != active_slot) note_activity(match->time);
+  uint64_t slot = match->timestamp >> activity_bits;
+  if (slot != active_slot) note_activity(((uint32_t)(match->timestamp >> 32) - origin / 0x1p32) * 0x1p32 + (uint32_t)match->timestamp);
   active_slot = slot;
   match->site->samples++;
   match->site->period += match->period;
@@ -171,13 +187,14 @@ EXPORT("countRunWithStacks") const uint8_t *count_run_with_stacks(const uint8_t 
   for (uint32_t size = 1;; size = size < BATCH ? 2 * size : BATCH) {
     struct match *last = batch, *match = batch;
     for (; last < batch + size && match_site(at, end, &fields, last); last++, at = after(at))
-      if (last->site->place != NO_STACK && !hash_chain(at, last->site->event, &last->hash)) break;
-    while (match < last && (match->site->place == NO_STACK || match_callers(match))) match++;
+      if (places[last->site - sites] != NO_STACK && !hash_chain(at, last->site->event, &last->hash)) break;
+    while (match < last && (places[match->site - sites] == NO_STACK || match_callers(match))) match++;
     for (const struct match *known = batch; known < match; known++) {
       const struct site *site = known->site;
+      int32_t place = places[site - sites];
       count(known);
-      if (site->place != NO_STACK)
-        add_term((struct term){(uint64_t)site->place << 32 | (uint32_t)known->callers, site->event, {known->period}});
+      if (place != NO_STACK)
+        add_term((struct term){(uint64_t)place << 32 | (uint32_t)known->callers, site->event, {known->period}});
     }
     if (match < last) return match->sample;
     if (last < batch + size) return at;
@@ -195,14 +212,16 @@ uint32_t expect_site(const uint8_t *sample, uint32_t event, int32_t place, uint3
   uint64_t address = READ(uint64_t, sample + layout.ip), thread = READ(uint64_t, sample + layout.pid);
   uint64_t id = field_or_zero(sample, layout.id);
   uint32_t home = home_of(address, thread, id);
-  struct site *site = &sites[home ^ (sites[home].rest && !is_same_site(&sites[home], address, thread, id))];
+  struct site *site = &sites[home ^ (sites[home].rest && sites[home].address != address)];
   pass_on(site);
   *site = (struct site){
-      .address = address, .thread = thread, .id = id, .from = from, .until = until,
-      .least_period = least_period, .most_period = most_period, .fixed_period = fixed_period,
+      .address = address, .thread = thread, .id = id, .span = span_of(from, until), .least_period = least_period,
       .misc = READ(uint16_t, sample + MISC), .chain = chain, .rest = rest_of(sample, READ(uint16_t, sample + SIZE), chain),
-      .place = place, .event = event,
+      .event = event,
   };
+  places[site - sites] = place;
+  periods[event].most = most_period;
+  periods[event].fixed = fixed_period;
   return site - sites;
 }
 
@@ -214,7 +233,7 @@ void expect_callers(const uint8_t *sample, uint32_t event, int32_t callers, doub
   uint32_t *slot = chain_slot_of(hash);
   if (!*slot && chain_count == MOST_CHAINS) return;
   if (!*slot) *slot = ++chain_count;
-  chains[*slot] = (struct chain){hash, from, until, callers};
+  chains[*slot] = (struct chain){hash, span_of(from, until), callers};
 }
 
 // Call it once, after the last sample.
