@@ -73,6 +73,7 @@ import { needsStacks } from "./functions/needsStacks";
 export { RULE_IDS };
 export type { ProfileComparison };
 export { preloadCapstone as preloadDisassembler } from "../isa/capstone";
+export { preloadLoops as preloadCounting } from "../read/perf/repeats/loop";
 export { requireKnownCore } from "./open/cores";
 export { Documents } from "./sources/documents";
 

@@ -21,12 +21,11 @@ export function tuneForServer(): void {
   if (optimiseLate) v8.setFlagsFromString(optimiseLate.listing);
 }
 
-/** Call it before capstone is loaded. */
+/** Call it before capstone is loaded. WebAssembly that is compiled from then on is never optimised. */
 export function tuneForOneListing(): void {
   if (!optimiseLate) return;
-  // One function needs little of capstone, and is disassembled before a second compilation is done. The loops over a
-  // large recording soon use up even this budget.
-  v8.setFlagsFromString("--wasm-lazy-validation --wasm-tiering-budget=100000000");
+  // One function needs little of capstone, and is disassembled before a second compilation is done.
+  v8.setFlagsFromString("--wasm-lazy-validation --no-wasm-dynamic-tiering --no-wasm-tier-up");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
   // The loop over samples is optimised all the same, but not what runs only once for each address.

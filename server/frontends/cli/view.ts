@@ -12,7 +12,7 @@ import {
 import type { Stacks } from "../../api/stacks";
 import { UserError } from "../../base/errors";
 import type { Problem } from "../../base/problem";
-import { preloadDisassembler, Session } from "../../engine/session";
+import { preloadCounting, preloadDisassembler, Session } from "../../engine/session";
 import { annotateJson, topJson } from "../../report/json/profile";
 import { renderListing } from "../../report/listing/text";
 import { remarksSection } from "../../report/remarks";
@@ -96,6 +96,7 @@ export const annotateCommand = command({
   },
   async run(values, operands) {
     const view = viewOf(values);
+    preloadCounting();
     tuneForOneListing();
     preloadDisassembler();
     const needs = { ...excerptChoice(values), putsOffStacks: !values.json };

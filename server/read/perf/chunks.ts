@@ -3,7 +3,7 @@
 
 import type { InputFile } from "../../base/inputFile";
 
-const CHUNK_SIZE = 1 << 21;
+const CHUNK_SIZE = 1 << 20;
 /** One chunk is parsed while the other is read. */
 export const CHUNK_SPACE = 2 * CHUNK_SIZE;
 /** What follows a skipped trace is mostly a few records, and then the next trace. */

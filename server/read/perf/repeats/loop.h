@@ -13,7 +13,7 @@
 EXPORT("sourceHash") const char *source_hash(void) { return SOURCE_HASH; }
 
 // Room for the pieces of the recording that are being read. loop.ts fills it.
-static uint8_t input[6 << 20];
+static uint8_t input[3 << 20];
 EXPORT("inputStart") uint8_t *input_start(void) { return input; }
 EXPORT("inputSize") uint32_t input_size(void) { return sizeof input; }
 

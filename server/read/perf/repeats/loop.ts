@@ -20,6 +20,10 @@ const MODULES = {
   spe: compiled(() => require.resolve("./spe.wasm")),
 };
 
+export function preloadLoops(): void {
+  for (const compile of Object.values(MODULES)) compile();
+}
+
 export const TOO_LARGE = -1;
 
 /** One loop, with tables of its own. Its memory never grows. */
