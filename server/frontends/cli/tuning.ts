@@ -21,11 +21,11 @@ export function tuneForServer(): void {
   if (optimiseLate) v8.setFlagsFromString(optimiseLate.listing);
 }
 
-/** Call it before capstone is loaded. WebAssembly that is compiled from then on is never optimised. */
+/** Call it before capstone is loaded, and after the loops that count samples are, since those must be optimised early. */
 export function tuneForOneListing(): void {
   if (!optimiseLate) return;
   // One function needs little of capstone, and is disassembled before a second compilation is done.
-  v8.setFlagsFromString("--wasm-lazy-validation --no-wasm-dynamic-tiering --no-wasm-tier-up");
+  v8.setFlagsFromString("--wasm-lazy-validation --wasm-tiering-budget=2000000000");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
   // The loop over samples is optimised all the same, but not what runs only once for each address.
