@@ -44,9 +44,10 @@ async function recordSharing(parts: Parts, scope: vscode.Uri | undefined): Promi
   const target = await targets.forRun(scope);
   if (!target) return;
   runner.repeatWith(() => recordSharing(parts, scope));
-  await runner.run("Finding false sharing", target, scope, (run) =>
+  const isOpen = await runner.run("Finding false sharing", target, scope, (run) =>
     recordRun(parts, run, { ...target, mode: "sharing", callGraph: undefined }, scope),
   );
+  if (!isOpen) return;
   announce(session.profile?.problems ?? [], "profile");
   if (!(await showSharing(parts, "showAside")))
     throw new EditorError(

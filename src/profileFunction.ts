@@ -45,9 +45,10 @@ export async function profile(parts: Parts, chosen: ChosenFunction, isRepeat = f
   const show = (): Promise<unknown> =>
     (shown ??= isRepeat ? showAgain(parts, chosen) : showFirst(parts, chosen));
   const params = await runner.run(`Profiling ${chosen.name}`, target, source, async (run) => {
-    await recordRun(parts, run, target, source, { name: chosen.isTest ? undefined : chosen.name, show });
-    return run.params;
+    const subject = { name: chosen.isTest ? undefined : chosen.name, show };
+    return (await recordRun(parts, run, target, source, subject)) ? run.params : undefined;
   });
+  if (!params) return;
   try {
     await show();
   } finally {
@@ -78,21 +79,22 @@ async function showAgain(parts: Parts, chosen: ChosenFunction): Promise<void> {
   await showFirst(parts, chosen).catch(() => showHottestListing(session, listings, true));
 }
 
-/** Records a target that is ready, and opens the result. The `subject` is shown before the run is kept. */
+/** Records a target that is ready, and opens the result. The `subject` is shown before the run is kept. False if it is no longer open then. */
 export async function recordRun(
   { session, listings }: Parts,
   { params, report, token }: ReadyRun,
   { name, mode, callGraph, interactive: isInteractive }: Target,
   scope: vscode.Uri | undefined,
   subject?: { name?: string; show: () => Promise<unknown> },
-): Promise<void> {
+): Promise<boolean> {
   const output = await session.recordingPath(name);
   const labels = { target: name, function: subject?.name };
-  await session.record(
+  const isOpen = await session.record(
     { ...params, ...recordSettings(scope), output, mode, callGraph, labels, isInteractive },
     report,
     token,
     (open) => listings.keepingPlace(open).then(subject?.show),
   );
   session.output.appendLine(`The recording is in ${output}`);
+  return isOpen;
 }

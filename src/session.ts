@@ -140,23 +140,31 @@ export class Session {
     return this.client.sendRequest<R>(type.method, params, token ?? CancellationToken.None);
   }
 
-  /** Records, and opens the result. `onOpened` runs before it is kept, and is given the step that puts it on show. */
+  /**
+   * Records, and opens the result. `onOpened` runs before it is kept, and is given the step that puts it on show. False if the
+   * user has closed or replaced it by the end.
+   */
   async record(
     params: RecordParams,
     report: (message: string) => void,
     token: vscode.CancellationToken,
     onOpened: (show: () => void) => Promise<unknown>,
-  ): Promise<void> {
+  ): Promise<boolean> {
     this.dropEarlierProfile();
+    let shown: Promise<unknown> | undefined;
     const listener = this.client.onRequest(RecordedRequest, async (profile) => {
       heatSwitch.set(true);
-      await onOpened(() => this.setProfile(profile));
+      shown = onOpened(() => this.setProfile(profile));
+      await shown;
     });
     const kept = await this.longRequest(RecordRequest, params, report, token).finally(() => {
       listener.dispose();
     });
+    // The server does not wait long for a slow editor, whose early profile must not come after the kept one.
+    await Promise.allSettled([shown]);
     // Work that is under way knows its profile by identity.
-    if (kept) this.setProfile(Object.assign(this.current ?? {}, kept));
+    if (kept) this.setProfile(Object.assign((shown && this.current) ?? {}, kept));
+    return kept !== null;
   }
 
   /** Opens a profile with no word of failure. Any other that is opened meanwhile takes its place. */

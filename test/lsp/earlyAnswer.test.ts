@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { PROGRAMS, scratch } from "../support/files";
 import { startServer } from "../support/languageServer";
@@ -30,6 +31,31 @@ describe("the language server, between a recording and its run", () => {
     assert.match(early.listing.text, /^; split/);
     assert.deepEqual([early.runs.length, (await ownRuns()).length], [0, 1]);
     assert.notEqual(kept.reopen.path, path.join(cwd, "perf.data"));
+  });
+
+  it("gives heat to the run's copy of a source that was shown before", async () => {
+    await record(({ hottest }) => server.ask("asmheat/listing", { uri: hottest }).then(() => null));
+    const copies = await server.ask("asmheat/runSources", { run: (await ownRuns())[0].id });
+    const copy = copies.find((each) => each.path.endsWith("busyWork.cpp"));
+    const { lines } = await server.ask("asmheat/sourceState", { uri: `file://${copy.path}` });
+    assert.ok(lines.length > 0);
+  });
+
+  it("narrows a profile only once it is a run", async () => {
+    let narrowed;
+    await record(() => void (narrowed = server.ask("asmheat/narrow", { threads: ["program"] })));
+    assert.equal((await narrowed).reopen.path, (await ownRuns())[0].path);
+  });
+
+  it("keeps the recording, and says that there is no run, if the program is overwritten meanwhile", async () => {
+    const before = await ownRuns();
+    const program = path.join(cwd, "program");
+    const { problems } = await record(() => fs.writeFileSync(program, fs.readFileSync(program)));
+    assert.match(problems.find(({ code }) => code === "run-not-kept").message, /perf\.data.*overwritten/);
+    assert.deepEqual(
+      [(await ownRuns()).length, fs.existsSync(path.join(cwd, "perf.data"))],
+      [before.length, true],
+    );
   });
 
   it("keeps the run whole if its profile is closed meanwhile", async () => {

@@ -13,6 +13,7 @@ import { damaged, runs } from "../support/random";
 import { CACHE_MISSES, CYCLES, mmap, sample, syntheticRecording, u64 } from "../support/synthetic";
 import { kernel, speRecording, stretches } from "../support/syntheticSpe";
 import { EVENT, speRecord } from "../support/syntheticSpePackets";
+import { CLI, run } from "../support/tools";
 
 const FOLDER = path.join(ROOT, "server/read/perf/repeats");
 const file = path.join(scratch(), "synthetic.data");
@@ -51,6 +52,22 @@ describe("the loops over repeats", () => {
       const built = fs.readFileSync(path.join(FOLDER, `${name}.wasm`));
       assert.ok(built.includes(digest), "Run scripts/build-repeats.sh.");
     }
+  });
+
+  it("are done without where addresses are too few for them", () => {
+    const samples = Array(100).fill(sample({ address: 0x1004 }));
+    fs.writeFileSync(file, syntheticRecording([mmap({ ...FIRST_MAPPINGS[0], ...RANGE }), ...samples]));
+    const limited = [
+      "-c",
+      'ulimit -v 4000000; exec "$@"',
+      "sh",
+      process.execPath,
+      CLI,
+      "top",
+      file,
+      "--json",
+    ];
+    assert.equal(JSON.parse(run("sh", limited)).events[0].samples, 100);
   });
 
   it("count synthetic samples as if each were read alone, with chains of any length, whole or damaged", async () => {

@@ -165,7 +165,7 @@ export interface OpenParams extends Origin {
 
 /**
  * Records a program and opens the result. Cancelling ends the run, and keeps what was recorded. The reply comes once the
- * run is kept, and is null if another profile was opened meanwhile.
+ * run is kept, and is null if the profile was closed or replaced meanwhile.
  */
 export const RecordRequest = new RequestType<RecordParams, ProfileSummary | null, void>("asmheat/record");
 /** From the server to the editor, with a recording that is open but not yet kept. The editor replies when it has shown the answer. */

@@ -5,6 +5,7 @@ import { givesWayToCalls } from "../../analysis/limits/region";
 import { sumBy } from "../../base/collections";
 import type { Candidate } from "./candidate";
 import type { HotRegion } from "./hotFunctions";
+import { calledName } from "./routines";
 
 const LEAST_ENTRY_PART = 0.2;
 const PROLOGUE_LENGTH = 16;
@@ -32,7 +33,7 @@ export function entriesCandidate(regions: HotRegion[]): (Candidate & { covers: H
     limit: {
       cause: "calls",
       kind: "entries",
-      callees: [hot.subject.title],
+      callees: [calledName(hot.subject)],
       instructions: at.code.ops.length,
       part,
     },

@@ -14,7 +14,7 @@ import { type Candidate, LEAST_SHARE } from "./candidate";
 import { chargesOf } from "./charges";
 import { hotFunctionsOf } from "./hotFunctions";
 import { libraryCandidates } from "./libraries";
-import { merged } from "./merging";
+import { merged, needsAvx2 } from "./merging";
 import { withOtherPrograms } from "./otherPrograms";
 import { codeCandidates, inCallees } from "./ownCode";
 import { placed } from "./places";
@@ -102,7 +102,7 @@ function busyThreadsOf({ recording: { threads } }: Profile): number {
 /** An answer that finds no fault is given once, for the code with the most time, and once for a function. */
 function isWorthAdding({ limit, share, place }: Candidate, earlier: Candidate[], whole: number): boolean {
   if (limit.cause === "kernel") return share >= LEAST_LATER_SHARES.inKernel * whole;
-  if (!blamesNothing(limit) || "lacksAvx" in limit) return share >= LEAST_LATER_SHARES.withFault * whole;
+  if (!blamesNothing(limit) || needsAvx2(limit)) return share >= LEAST_LATER_SHARES.withFault * whole;
   const isRepeat = earlier
     .filter((other) => blamesNothing(other.limit))
     .some((other) => other.limit.cause === limit.cause || (place && other.place?.host === place.host));

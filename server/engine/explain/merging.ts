@@ -40,7 +40,7 @@ function keyOf(candidate: Candidate, all: Candidate[]): unknown {
 }
 
 /** One flag mends every such place of a binary. */
-function needsAvx2(limit: Limit): boolean {
+export function needsAvx2(limit: Limit): boolean {
   return "lacksAvx" in limit || (limit.cause === "build" && limit.kind === "narrowVectors");
 }
 

@@ -130,7 +130,7 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
 /** The name that a program calls it by: `qsort_r` for `__GI___qsort_r`, and `strlen` for `__strlen_avx2` or `strlen@plt`. */
 export function calledName(routine: ProfiledFunction): string {
   if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
-  const name = routine.title.replace(/@.*$/, "");
+  const name = routine.title.replace(/@.*$| \[clone .*/, "");
   const isOfLibc = LIBC_MODULE.test(routine.module.name) || isInStaticLibc(routine);
   return isOfLibc ? name.replace(LIBC_AFFIXES, "") : name;
 }

@@ -28,7 +28,7 @@ export function tuneForOneListing(): void {
   v8.setFlagsFromString("--wasm-lazy-validation --wasm-tiering-budget=2000000000");
   // Warm code need not wait for a batch to fill, and memory need not be given back, or collected ahead of need.
   v8.setFlagsFromString("--no-baseline-batch-compilation --no-memory-reducer --no-minor-gc-task");
-  // The loop over samples is optimised all the same, but not what runs only once for each address.
+  // What meets every sample is optimised all the same, but not what runs only once for each address.
   if (optimiseLate.reading) v8.setFlagsFromString(optimiseLate.reading);
 }
 

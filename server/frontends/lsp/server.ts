@@ -146,9 +146,7 @@ function handleProfiles(connection: Connection, workspace: Workspace, diagnostic
     ),
   );
   connection.onRequest(protocol.NarrowRequest, ({ workDoneToken, ...choice }, cancellation) =>
-    asTask(connection, workDoneToken, cancellation, async (task) =>
-      workspace.show(await workspace.required.session.narrowedTo(choice, task)),
-    ),
+    asTask(connection, workDoneToken, cancellation, (task) => workspace.narrow(choice, task)),
   );
   connection.onRequest(protocol.CloseRequest, () => {
     workspace.close();

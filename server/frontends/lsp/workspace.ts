@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import * as v from "valibot";
 import { LSPErrorCodes, ResponseError } from "vscode-languageserver";
 import { URI } from "vscode-uri";
-import type { SearchPaths } from "../../api/opening";
+import type { Narrowing, SearchPaths } from "../../api/opening";
 import { DEFAULT_VIEW, type View } from "../../api/profile";
 import {
   type AnalyzedCode,
@@ -16,6 +16,7 @@ import {
 import { AnalysisSettingsSchema } from "../../api/settings";
 import { formatAddress } from "../../base/address";
 import { UserError } from "../../base/errors";
+import type { Task } from "../../base/task";
 import { printable } from "../../base/text";
 import { Baseline } from "../../engine/baseline";
 import { KeptRuns } from "../../engine/keptRuns";
@@ -35,6 +36,7 @@ export class Workspace {
   private readonly programs = new Map<string, ProfileView>();
   /** Their files are being copied, and so must stay open. */
   private readonly beingKept = new Set<Session>();
+  private keeping: Promise<unknown> = Promise.resolve();
   private settings: Partial<View> = {};
 
   constructor(readonly editor: EditorFiles) {}
@@ -100,7 +102,7 @@ export class Workspace {
 
   /**
    * Shows a new recording as soon as it is open, so that keeping it does not hold up the answer. `tell` passes that on to the
-   * editor. Null if another profile has taken its place by the end.
+   * editor. Null if it is no longer the open profile by the end.
    */
   async showWhileKept(
     record: (onOpened: (session: Session) => Promise<void>) => Promise<Session>,
@@ -114,13 +116,21 @@ export class Workspace {
     };
     try {
       // The run is kept even if it cannot be shown. That failure is met again below.
-      const session = await record((opened) => onOpened(opened).catch(() => undefined));
+      const recorded = record((opened) => onOpened(opened).catch(() => undefined));
+      this.keeping = recorded.catch(() => undefined);
+      const session = await recorded;
       if (!early) return this.show(session);
       return this.current?.session === session ? this.switchTo(this.current.with({})) : null;
     } finally {
       if (early) this.beingKept.delete(early);
       if (early !== this.current?.session) early?.close();
     }
+  }
+
+  /** A recording that is being kept is about to move, and a narrowed profile must know where it lies. */
+  async narrow(choice: Narrowing, task: Task): Promise<ProfileSummary> {
+    if (this.beingKept.has(this.required.session)) await this.keeping;
+    return this.show(await this.required.session.narrowedTo(choice, task));
   }
 
   selectEvent(event: string): ProfileSummary {

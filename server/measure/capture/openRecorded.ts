@@ -83,13 +83,17 @@ export async function openRecorded(
   const fetched = brought.length > 0 ? brought : ((await retrieval?.keep(profile)) ?? []);
   profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...fetched, ...settled.problems]);
   await options.onOpened?.(profile);
-  if (!retrieval) profile.note(await keepBinaries(profile));
-  await keep(host, profile, options, { report });
+  try {
+    if (!retrieval) profile.note(await keepBinaries(profile));
+    await keep(host, profile, options, { report });
+  } catch (error) {
+    profile.note([notKeptProblem(error, options.output)]);
+  }
   return profile;
 }
 
 async function keep(host: Host, profile: Profile, options: Recorded, task: Task): Promise<void> {
-  const { store, labels = {}, workload, wasStopped, output } = options;
+  const { store, labels = {}, workload, wasStopped } = options;
   if (!store) return;
   // A file that perf did not finish has no footer. Its timestamps are finer than our clock all the same.
   const { time, ending } = options.outcome;
@@ -103,14 +107,16 @@ async function keep(host: Host, profile: Profile, options: Recorded, task: Task)
     }),
     outcome: checkedOutcome(outcome, profile),
   };
-  await keepRun(store, profile, labels, facts, task).catch((error: unknown) =>
-    profile.note([notKeptProblem(error, output)]),
-  );
+  await keepRun(store, profile, labels, facts, task);
 }
 
-/** A full disk must not cost the user the recording that was just made. */
+/** A full disk, or a program that was overwritten at once, must not cost the user the recording that was just made. */
 function notKeptProblem(error: unknown, file: string): Problem {
   if (!isSystemError(error) && !(error instanceof UserError)) throw error;
-  const message = `The run was not kept, and is only in ${file}. ${explain(error)} Make room there, or set XDG_DATA_HOME.`;
+  const fix =
+    error instanceof UserError && error.remedy?.kind === "reopen"
+      ? ""
+      : " Make room there, or set XDG_DATA_HOME.";
+  const message = `The run was not kept, and is only in ${file}. ${explain(error)}${fix}`;
   return { code: "run-not-kept", message };
 }

@@ -25,13 +25,18 @@ export async function readChunks(
   let ahead: Promise<Buffer> | undefined;
   try {
     for (let position = offset, skipped = 0; position < end; position += skipped) {
-      if (skipped > 0) await ahead;
-      const chunk = await (skipped > 0
-        ? read(position, SIZE_AFTER_SKIP)
-        : (ahead ?? read(position, CHUNK_SIZE)));
+      let chunk;
+      if (skipped > 0) {
+        // What was read ahead is of no use, but its half of the space is taken until that read ends.
+        await ahead;
+        ahead = undefined;
+        chunk = await read(position, SIZE_AFTER_SKIP);
+      } else {
+        chunk = await (ahead ?? read(position, CHUNK_SIZE));
+        ahead = read(position + chunk.length, CHUNK_SIZE);
+      }
       if (chunk.length === 0) break;
       position += chunk.length;
-      ahead = skipped === 0 && position < end ? read(position, CHUNK_SIZE) : undefined;
       skipped = take(chunk);
     }
   } finally {

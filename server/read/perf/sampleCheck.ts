@@ -109,6 +109,6 @@ function isBpfOutput({ type, config }: EventAttribute): boolean {
 }
 
 /** Newer kernels give a timer's sample the periods of the ticks that it missed too. `tick` is 0 for any other event. */
-export function isLateTick(period: number, tick: number): boolean {
+function isLateTick(period: number, tick: number): boolean {
   return tick > 0 && period > 0 && period <= MAX_PERIOD && period % tick === 0;
 }

@@ -116,12 +116,10 @@ export class SourceFinder {
     return this.mapped(frame.file) ?? this.inPlace(frame.file) ?? this.moved(frame, module);
   }
 
-  /**
-   * From now on, a file that a run has kept has that text, whatever becomes of the file itself. One that was found before
-   * was read to be kept. It stays as it is, since listings may link to it already.
-   */
+  /** From now on, a file that a run has kept has that text, whatever becomes of the file itself. */
   useKept(kept: KeptSources): void {
     this.kept = kept;
+    this.forget();
   }
 
   /** Drops what was learned, for when more files have arrived. */
@@ -174,7 +172,7 @@ export class SourceFinder {
     return this.onDisk(hostCopyPath(module, file)) ?? this.onDisk(copyPathFor(keyOf(module), file));
   }
 
-  /** A host's file is first shown from the cache. It keeps that path, so that its tab has heat when the run is opened again. */
+  /** A host's file is first shown from the cache. It keeps that path in a run, so that its tab and the links to it keep their heat. */
   private twinInCache(text: SourceFile, frame: Frame, module: RecordedModule): SourceFile | undefined {
     const copy = this.inCache(frame, module);
     return copy?.bytes().equals(text.bytes()) ? copy : undefined;

@@ -12,7 +12,8 @@
 // A test holds this against the sources, so that the built files cannot fall behind.
 EXPORT("sourceHash") const char *source_hash(void) { return SOURCE_HASH; }
 
-// Room for the pieces of the recording that are being read. loop.ts fills it.
+// Room for the pieces of the recording that are being read.
+// loop.ts shares it out: two chunks of ../chunks.ts, and a copy of one.
 static uint8_t input[3 << 20];
 EXPORT("inputStart") uint8_t *input_start(void) { return input; }
 EXPORT("inputSize") uint32_t input_size(void) { return sizeof input; }

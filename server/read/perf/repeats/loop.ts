@@ -1,9 +1,10 @@
-// The two loops that meet every sample and every SPE record are C, compiled to WebAssembly. In JavaScript each takes
-// three times as long, which for a large recording is most of the wait. They only count: all that a sample means is
-// decided by the readers, when they meet the first of its kind.
+// The two loops that meet every sample and every SPE record are C, compiled to WebAssembly. In JavaScript they take
+// about twice as long, which for a large recording is most of the wait. A loop counts only what is like something that a
+// reader has accepted, and leaves all else to that reader. test/perf/repeats.test.ts holds the two ways against each other.
 
 import { readFileSync } from "node:fs";
 import { lazy } from "../../../base/collections";
+import { unlessUnreadable } from "../../../base/inputFile";
 import { CHUNK_SPACE } from "../chunks";
 
 interface Shared {
@@ -19,6 +20,12 @@ const MODULES = {
   samples: compiled(() => require.resolve("./samples.wasm")),
   spe: compiled(() => require.resolve("./spe.wasm")),
 };
+
+/** V8 reserves 10 GiB of addresses for each loop. Under `ulimit -v` the disassembler may need those, so the readers do without. */
+export const hasRoomForLoops = lazy(
+  () =>
+    !/^Max address space +\d/m.test(unlessUnreadable(() => readFileSync("/proc/self/limits", "utf8")) ?? ""),
+);
 
 export function preloadLoops(): void {
   for (const compile of Object.values(MODULES)) compile();

@@ -33,6 +33,10 @@ static uint64_t timestamp_of(double time) {
   return time < 0 ? origin - (uint64_t)-time : origin + (uint64_t)__builtin_ceil(time);
 }
 
+static double time_of(uint64_t timestamp) {
+  return timestamp < origin ? -(double)(origin - timestamp) : timestamp - origin;
+}
+
 static struct span span_of(double from, double until) {
   uint64_t start = timestamp_of(from), end = timestamp_of(until);
   return (struct span){start, end > start ? end - start : 0};
@@ -55,7 +59,7 @@ static _Alignas(64) struct site sites[1 << SITE_BITS];
 // By site: its own place in the table of stacks.
 static int32_t places[1 << SITE_BITS];
 // By event. A fixed period is for samples that carry none.
-static struct { uint32_t most, fixed; } periods[UINT16_MAX + 1];
+static struct { uint32_t most, fixed; } periods[1 << 16];
 
 static const uint8_t *after(const uint8_t *sample) { return sample + READ(uint16_t, sample + SIZE); }
 
@@ -78,7 +82,7 @@ static int64_t rest_of(const uint8_t *sample, uint32_t size, uint32_t chain) {
   return size - (int64_t)READ(uint32_t, sample + chain) * FIELD;
 }
 
-// Newer kernels give a timer's sample the periods of the ticks that it missed too.
+// As in ../sampleCheck.ts, a timer's sample may also have the periods of the ticks that it missed.
 static bool is_sound(uint64_t period, const struct site *site) {
   if (period >= site->least_period && period <= periods[site->event].most) return true;
   return site->least_period && period && period <= UINT32_MAX && period % site->least_period == 0;
@@ -165,9 +169,9 @@ INLINE bool match_callers(struct match *match) {
 }
 
 INLINE void count(const struct match *match) {
-  static uint64_t active_slot;
+  static uint64_t active_slot = UINT64_MAX;
   uint64_t slot = match->timestamp >> activity_bits;
-  if (slot != active_slot) note_activity(((uint32_t)(match->timestamp >> 32) - origin / 0x1p32) * 0x1p32 + (uint32_t)match->timestamp);
+  if (slot != active_slot) note_activity(time_of(match->timestamp));
   active_slot = slot;
   match->site->samples++;
   match->site->period += match->period;

@@ -12,14 +12,14 @@ import type { SampleSink } from "../samples";
 import { hasStacks, type StackReader } from "../stacks/reader";
 import type { Thread } from "../threads";
 import type { TimeWindow } from "../timeWindow";
-import { Loop, TOO_LARGE } from "./loop";
+import { hasRoomForLoops, Loop, TOO_LARGE } from "./loop";
 
 /** samples.c describes these. */
 interface Exports {
   configure(...layoutAndSlotBits: number[]): void;
   setOrigin(high: number): void;
-  countRun(start: number, end: number): number;
-  countRunWithStacks(start: number, end: number): number;
+  countRun: (start: number, end: number) => number;
+  countRunWithStacks: (start: number, end: number) => number;
   expectSite(
     at: number,
     event: number,
@@ -54,7 +54,7 @@ interface Reading {
 
 const NO_STACK = -1;
 /** A larger period takes the slow way. */
-const MAX_PERIOD = 2 ** 32 - 1;
+const MAX_SUMMED_PERIOD = 2 ** 32 - 1;
 
 export class Repeats {
   readonly loop: Loop<Exports>;
@@ -77,7 +77,8 @@ export class Repeats {
         ({ sampleType, sample }) =>
           !(sampleType & SampleField.userStack) && sample.fixedSize === layout.fixedSize,
       );
-    return isUniform && isComplete && (!stacks || hasPlainChains) ? new Repeats(reading) : undefined;
+    const isSuited = isUniform && isComplete && (!stacks || hasPlainChains);
+    return isSuited && hasRoomForLoops() ? new Repeats(reading) : undefined;
   }
 
   private constructor(private readonly reading: Reading) {
@@ -105,7 +106,7 @@ export class Repeats {
     const { event, thread } = owner;
     const { sample, fixedPeriod } = attributes[event];
     const [least, fixed] = sample.period === ABSENT ? [0, fixedPeriod] : [check.leastPeriod, 0];
-    const isCountable = Number.isFinite(found.time) && fixed >= 0 && fixed <= MAX_PERIOD;
+    const isCountable = Number.isFinite(found.time) && fixed >= 0 && fixed <= MAX_SUMMED_PERIOD;
     const base = this.loop.addressOf(view);
     if (!isCountable || base === TOO_LARGE) return;
     const { exports } = this.loop;
@@ -121,7 +122,7 @@ export class Repeats {
       Math.max(found.from, window.from),
       Math.min(found.until, window.until),
       least,
-      Math.min(check.mostPeriod, MAX_PERIOD),
+      Math.min(check.mostPeriod, MAX_SUMMED_PERIOD),
       fixed,
     );
     this.owners.set(site, owner);

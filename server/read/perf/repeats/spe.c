@@ -1,4 +1,4 @@
-// Counts the SPE records at addresses that were met before. spe.ts says what to expect, and gets the sums.
+// Counts the SPE records at addresses that were met before. ../spe/repeats.ts says what to expect, and gets the sums.
 // It takes only records in the usual order of packets, which ../spe/usualRecord.ts describes.
 
 #define TOTALS 3
@@ -87,7 +87,8 @@ static void count(uint32_t row, const struct record *record) {
   kind.has_translation = record->translation != MISSING;
   kind.is_out_of_order = record->total < record->issue;
   kind.bucket = __builtin_clzg(record->total, 32);
-  add_term((struct term){(uint64_t)row << 32 | record->events, kind.bits, {record->issue, record->total, record->translation}});
+  uint64_t key = (uint64_t)row << 32 | record->events;
+  add_term((struct term){key, kind.bits, {record->issue, record->total, record->translation}});
 }
 
 static void pass_on_sum(const struct sum *sum) {

@@ -10,7 +10,8 @@ import { RecordType } from "../format";
 import type { Metadata } from "../metadata";
 import type { PlaceFinder } from "../places";
 import { recordBody, type RecordVisitor } from "../records";
-import { SpeRepeats } from "../repeats/spe";
+import { hasRoomForLoops } from "../repeats/loop";
+import { SpeRepeats } from "./repeats";
 import type { SampleSink } from "../samples";
 import type { Sideband } from "../sideband";
 import { NO_ID, type Thread, type Threads } from "../threads";
@@ -95,7 +96,8 @@ export class SpeReader {
     const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
     this.onlyProcess = processes.size === 1 ? [...processes][0] : NO_PROCESS;
     this.threads = sideband.threads;
-    if (sink.tallies) this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
+    if (sink.tallies && hasRoomForLoops())
+      this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
   }
 
   readonly visit: RecordVisitor = (view, offset, type, size) => {

@@ -1,17 +1,17 @@
-// As with samples, nearly every SPE record is at a recent one's address, under the same mapping. spe.c sums those by
+// As with samples, nearly every SPE record is at a recent one's address, under the same mapping. ../repeats/spe.c sums those by
 // address and kind, with no look-up, and each sum then goes to its tally as one record that stands for many.
 
 import type { FileOffset } from "../../../base/address";
 import type { PlaceFinder } from "../places";
 import type { Tallies } from "../samples";
-import type { CounterClock } from "../spe/counterClock";
-import { operationOf } from "../spe/packets";
-import { MISSING, SpeRecord } from "../spe/record";
-import type { Span } from "../spe/schedule";
+import type { CounterClock } from "./counterClock";
+import { operationOf } from "./packets";
+import { MISSING, SpeRecord } from "./record";
+import type { Span } from "./schedule";
 import type { Thread } from "../threads";
-import { Loop, TOO_LARGE } from "./loop";
+import { Loop, TOO_LARGE } from "../repeats/loop";
 
-/** spe.c describes these. */
+/** ../repeats/spe.c describes these. */
 interface Exports {
   setOwner(pid: number, context: number, from: number, until: number): void;
   setAnchor(high: number, low: number, time: number, fraction: number, tick: number): void;
