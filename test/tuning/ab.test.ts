@@ -25,17 +25,15 @@ describe("ab", () => {
 
   it("has a stopwatch that agrees with the shell's own times", () => {
     fs.writeFileSync(path.join(cwd, "stopwatch"), stopwatchFor("x86_64"), { mode: 0o755 });
-    const script = '"$@" 3>reading 4>&- 5>&- >/dev/null; times';
-    const printed = run(
-      "bash",
-      ["-c", script, "bash", "./stopwatch", ...STOPWATCH_ARGUMENTS, "sleep 0.2; ./steps 20000000; exit 5"],
-      { cwd },
-    );
-    const [user, system] = [...printed.split("\n")[1].matchAll(/m([\d.]+)s/g)].map(([, seconds]) =>
-      Number(seconds),
-    );
+    // The shell that is timed tells its own times, so that what it costs to start the stopwatch is in neither.
+    const timed = "exec bash -c 'sleep 0.2; ./steps 20000000 >/dev/null; times; exit 5'";
+    const script = '"$@" 3>reading 4>&- 5>&-';
+    const printed = run("bash", ["-c", script, "bash", "./stopwatch", ...STOPWATCH_ARGUMENTS, timed], {
+      cwd,
+    });
+    const told = [...printed.matchAll(/m([\d.]+)s/g)].reduce((sum, [, seconds]) => sum + Number(seconds), 0);
     const { wall, cpu, ownCpu, waits, status } = timingOf(fs.readFileSync(path.join(cwd, "reading")));
-    assert.ok(Math.abs(cpu - user - system) < 0.01, `${cpu} against ${printed}`);
+    assert.ok(Math.abs(cpu - told) < 0.01, `${cpu} against ${printed}`);
     assert.ok(wall > cpu + 0.19 && ownCpu > 0 && ownCpu < cpu / 2 && waits > 2);
     assert.equal(status, 5);
   });
