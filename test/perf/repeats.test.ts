@@ -55,7 +55,7 @@ describe("the loops over repeats", () => {
   });
 
   it("are done without where addresses are too few for them", () => {
-    const samples = Array(100).fill(sample({ address: 0x1004 }));
+    const samples = Array(1000).fill(sample({ address: 0x1004 }));
     fs.writeFileSync(file, syntheticRecording([mmap({ ...FIRST_MAPPINGS[0], ...RANGE }), ...samples]));
     const limited = [
       "-c",
@@ -67,7 +67,7 @@ describe("the loops over repeats", () => {
       file,
       "--json",
     ];
-    assert.equal(JSON.parse(run("sh", limited)).events[0].samples, 100);
+    assert.equal(JSON.parse(run("sh", limited)).events[0].samples, 1000);
   });
 
   it("count synthetic samples as if each were read alone, with chains of any length, whole or damaged", async () => {

@@ -3,9 +3,8 @@
 
 import type { InputFile } from "../../base/inputFile";
 
-const CHUNK_SIZE = 1 << 20;
-/** One chunk is parsed while the other is read. */
-export const CHUNK_SPACE = 2 * CHUNK_SIZE;
+/** Room for two chunks: one is parsed while the other is read. */
+export const CHUNK_SPACE = 2 << 20;
 /** What follows a skipped trace is mostly a few records, and then the next trace. */
 const SIZE_AFTER_SKIP = 1 << 14;
 
@@ -17,10 +16,11 @@ export async function readChunks(
   take: (chunk: Buffer) => number,
 ): Promise<void> {
   const end = offset + size;
+  const chunkSize = space.length >> 1;
   let half = 0;
   const read = (from: number, most: number): Promise<Buffer> => {
-    const start = (half ^= 1) * CHUNK_SIZE;
-    return file.readInto(space.subarray(start, start + Math.min(most, end - from)), from);
+    const start = (half ^= 1) * chunkSize;
+    return file.readInto(space.subarray(start, start + Math.min(most, chunkSize, end - from)), from);
   };
   let ahead: Promise<Buffer> | undefined;
   try {
@@ -32,8 +32,8 @@ export async function readChunks(
         ahead = undefined;
         chunk = await read(position, SIZE_AFTER_SKIP);
       } else {
-        chunk = await (ahead ?? read(position, CHUNK_SIZE));
-        ahead = read(position + chunk.length, CHUNK_SIZE);
+        chunk = await (ahead ?? read(position, chunkSize));
+        ahead = read(position + chunk.length, chunkSize);
       }
       if (chunk.length === 0) break;
       position += chunk.length;

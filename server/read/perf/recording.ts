@@ -95,6 +95,8 @@ interface Reading {
 /** The first pass only hops over samples, so it takes about this much of the time. */
 const FIRST_PASS_SHARE = 0.3;
 const MOMENT_MS = 50;
+/** Less than this is read sooner than the loops over repeats are set up. */
+const LEAST_BYTES_TO_SUM = 2 ** 14;
 
 /** Gives every sample to `sink`. Damage ends the reading with a problem; only a useless file throws. */
 export async function readRecording(
@@ -148,9 +150,11 @@ async function readPasses(
     metadata.attributes.some(hasStacks) && !isPutOff && !isSkipped
       ? stackReader(known, generated, openRules)
       : undefined;
-  const samples = new SampleReader(metadata, sideband, places, sink, stacks);
+  const sumsRepeats = data.size >= LEAST_BYTES_TO_SUM;
+  const samples = new SampleReader(metadata, sideband, places, sink, stacks, sumsRepeats);
   const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
-  const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
+  const spe =
+    speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink, sumsRepeats);
   const visit: RecordVisitor = (view, offset, type, size) => {
     places.recordsPassed++;
     spe?.visit(view, offset, type, size);

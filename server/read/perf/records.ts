@@ -74,7 +74,12 @@ export async function scanRecords(
     return skipped;
   };
   try {
-    await readChunks(file, data, visitors.buffer ?? Buffer.allocUnsafe(CHUNK_SPACE), take);
+    await readChunks(
+      file,
+      data,
+      visitors.buffer ?? Buffer.allocUnsafe(Math.min(CHUNK_SPACE, 2 * data.size)),
+      take,
+    );
   } catch (error) {
     if (error instanceof DamageError) return breakBy(error.message);
     throw error;

@@ -83,6 +83,7 @@ export class SampleReader {
     private readonly places: PlaceFinder,
     private readonly sink: SampleSink,
     private readonly stacks?: StackReader,
+    sumsRepeats = true,
   ) {
     this.attributes = metadata.attributes;
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));
@@ -90,7 +91,7 @@ export class SampleReader {
     if (this.attributes.some(recordsAllBranches)) this.branches = new BranchRecords(this.attributes);
     const { attributes, activity, window } = this;
     // Samples at one address are no repeats if their times matter.
-    if (sideband.isTimed && !sideband.threads.times && !sink.addTimed)
+    if (sumsRepeats && sideband.isTimed && !sideband.threads.times && !sink.addTimed)
       this.repeats = Repeats.suiting({ attributes, clock: sideband.clock, activity, window, sink, stacks });
   }
 

@@ -83,6 +83,7 @@ export class SpeReader {
     sideband: Sideband,
     private readonly places: PlaceFinder,
     private readonly sink: SampleSink,
+    sumsRepeats = true,
   ) {
     this.trace = sideband.spe;
     const { fixedPeriod, flags } = metadata.attributes[event];
@@ -96,7 +97,7 @@ export class SpeReader {
     const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
     this.onlyProcess = processes.size === 1 ? [...processes][0] : NO_PROCESS;
     this.threads = sideband.threads;
-    if (sink.tallies && hasRoomForLoops())
+    if (sumsRepeats && sink.tallies && hasRoomForLoops())
       this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
   }
 
