@@ -25,7 +25,8 @@ describe("the package that was built here", () => {
       fs.cpSync(unpackedPackage().folder, cwd, { recursive: true });
       const node = `node() { "${findTool("node-20.18")}" "$@"; }`;
       assertPackageWorks((script, input) => run("sh", ["-c", `${node}; ${script}`], { cwd, input }));
-      assert.equal(cachesIn(cwd).length, 2);
+      // The listing and the server each left one more.
+      assert.equal(cachesIn(cwd).length, 3);
     });
   });
 });

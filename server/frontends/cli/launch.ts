@@ -1,20 +1,13 @@
-// The start of `asmheat`: runs the bundle of its commands. `top` and `annotate` have a smaller one, and a code cache.
+// The start of `asmheat`: runs the bundle of its commands. `top` and `annotate` have a smaller one.
 
-import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
-import vm from "node:vm";
 import { compileCached } from "./codeCache";
 
-const script = ["top", "annotate"].includes(process.argv[2])
-  ? compileCached(path.join(__dirname, "viewing.js"))
-  : compile(path.join(__dirname, "commands.js"));
+const bundle = ["top", "annotate"].includes(process.argv[2]) ? "viewing.js" : "commands.js";
+const script = compileCached(path.join(__dirname, bundle));
 // Once a flag is set, Node.js too must do without its code cache. These two load much of it.
 void [process.stdout, process.stderr];
 // Much of what a listing allocates lives on, so the first nursery of 1 MiB is too small. `tuning.ts` may stop it at 4.
 v8.setFlagsFromString("--semi-space-growth-factor=4");
 (script.runInThisContext() as (...context: unknown[]) => void)(require, __filename, __dirname);
-
-function compile(filename: string): vm.Script {
-  return new vm.Script(fs.readFileSync(filename, "utf8"), { filename });
-}
