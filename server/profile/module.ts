@@ -57,7 +57,7 @@ export class ProfiledFunction {
 export class ProfiledModule {
   readonly name: string;
   readonly cost: Cost;
-  readonly problems: Problem[] = [];
+  problems: Problem[] = [];
   /** The functions that have samples. */
   readonly functions = lazy(() => this.groupSites());
   /** Equal for two modules only if they load the same code and data, which a build id does not prove. */
@@ -113,6 +113,13 @@ export class ProfiledModule {
     const { binary } = this;
     if (!(binary instanceof Binary)) return [];
     return binary.linkedFiles([...this.costs.keys()].flatMap((offset) => binary.addressOf(offset) ?? []));
+  }
+
+  /** Takes the binary that an earlier reading of the recording opened, with all that it has decoded and has yet to report. */
+  takeBinaryFrom(earlier: ProfiledModule): void {
+    if (!(earlier.opened?.image instanceof Binary)) return;
+    [this.opened, this.problems] = [earlier.opened, earlier.problems];
+    earlier.opened = undefined;
   }
 
   close(): void {

@@ -16,7 +16,7 @@ import { BinaryStore } from "../read/locate/binaries/store";
 import { RuntimeCode } from "../read/locate/runtime/runtimeCode";
 import { type KeptSources, SourceFinder } from "../read/locate/source/finder";
 import type { GeneratedCode } from "../read/perf/addressSpaces";
-import { isSystemPath, UNKNOWN_PATH } from "../read/perf/modules";
+import { isSystemPath, type RecordedModule, UNKNOWN_PATH } from "../read/perf/modules";
 import { type FirstPass, readRecording, type Recording } from "../read/perf/recording";
 import { checkedOutcome } from "./checkedOutcome";
 import { fetchDebugFiles } from "./debugFiles";
@@ -128,6 +128,19 @@ export class Profile {
       options.sourceMap,
       modules,
     );
+  }
+
+  /** For when the recording has been rewritten, or its binaries have arrived. It closes this profile. */
+  async readAgain(task: Task): Promise<Profile> {
+    const profile = await Profile.read(this.recording.path, { ...this.options, skipsStacks: false }, task);
+    const files = new Map(this.modules.map((module) => [fileKeyOf(module.recorded), module]));
+    for (const module of profile.modules) {
+      const earlier = module.recorded.kind === "file" && files.get(fileKeyOf(module.recorded));
+      if (earlier) module.takeBinaryFrom(earlier);
+    }
+    profile.fetchProblems = this.fetchProblems;
+    this.close();
+    return profile;
   }
 
   /** Undefined for a plain perf.data. */
@@ -270,6 +283,10 @@ export class Profile {
       "perf also misses a program with accents in its path when it attaches to it: start the program under perf.";
     return [{ code: "unmapped-samples", message }];
   }
+}
+
+function fileKeyOf({ path, buildId, inode, firstMapped }: RecordedModule): string {
+  return JSON.stringify([path, buildId, inode, firstMapped]);
 }
 
 export const NO_SAMPLES: Problem = {

@@ -62,24 +62,17 @@ export async function openRecorded(
   const skipsStacks = isAtHand && hasCopies(file);
   let profile = await Profile.read(file, { ...options, skipsStacks }, { report });
   const dropped = droppedEventProblems(options.perfArguments ?? [], profile.recording.events);
-  const readAgain = async (): Promise<void> => {
-    profile.close();
-    profile = await Profile.read(file, options, { report });
-  };
-  const fetchDebugFiles = (): Promise<void> =>
-    profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
   const ofJvms = options.startedMs === undefined ? [] : await askRunningJvms(host, profile, { report });
   const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
-  if (runtime.hasJitFiles) await readAgain();
+  if (runtime.hasJitFiles) profile = await profile.readAgain({ report });
   report?.("Keeping binaries");
   const retrieval = isAtHand ? undefined : new Retrieval(host, workload, roots, { report });
   const brought = (await retrieval?.bringBinaries(profile)) ?? [];
-  if (retrieval) await fetchDebugFiles();
+  await profile.fetchDebugFiles({ report, signal: signal?.aborted ? undefined : signal });
   // Only with the binaries can its stacks be unwound.
   const settled = await settleStacks(profile, { report }, options);
   if (settled.isRewritten || skipsStacks || (!isAtHand && profile.recording.stacks?.needsBinaries))
-    await readAgain();
-  if (isAtHand) await fetchDebugFiles();
+    profile = await profile.readAgain({ report });
   const fetched = brought.length > 0 ? brought : ((await retrieval?.keep(profile)) ?? []);
   profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...fetched, ...settled.problems]);
   await options.onOpened?.(profile);
