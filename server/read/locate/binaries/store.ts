@@ -93,10 +93,11 @@ export class BinaryStore {
     return names.filter((name) => COPY_NAME.test(name)).map((name) => path.join(folder, name));
   }
 
-  /** Its digest, if the store may have a copy of it. Otherwise it is not worth reading. */
-  digestIfKept({ buildId, file }: ElfFile): string | undefined {
-    const sizes = this.copiesOf(buildId).map((copy) => unlessUnreadable(() => fs.statSync(copy).size));
-    return sizes.includes(file.size) ? digestOf(file) : undefined;
+  /** The digests of the copies that may be of this file. Only reading all of it can tell which one is. */
+  digestsLike({ buildId, file }: ElfFile): string[] {
+    return this.copiesOf(buildId)
+      .filter((copy) => unlessUnreadable(() => fs.statSync(copy).size) === file.size)
+      .map((copy) => path.basename(copy));
   }
 
   /** Copies a file in, unless it is there, and returns the copy's name. */

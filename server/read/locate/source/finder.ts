@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { getOrCreate, lazy, maxBy } from "../../../base/collections";
+import { digestOf } from "../../../base/copyFile";
 import { realPath, unlessUnreadable } from "../../../base/inputFile";
 import { hasRawBytes } from "../../../base/rawNames";
 import { splitLines } from "../../../base/text";
@@ -85,7 +86,7 @@ export class SourceFinder {
   private readonly shown = new Map<string, SourceFile>();
   /** By module index and recorded path. */
   private readonly found = new Map<number, Map<string, SourceFile | undefined>>();
-  private readonly digests = new Map<Binary, string | undefined>();
+  private readonly digests = new Map<Binary, string>();
   private readonly candidates = new Map<string, SourceFile[]>();
   private readonly folders = new Map<string, string[]>();
   private kept?: KeptSources;
@@ -187,10 +188,10 @@ export class SourceFinder {
 
   /** Perf alone keeps no text, and nor does `analyze`, but we may have recorded this very binary before. */
   private fromEarlierRecording(frame: Frame, binary: Binary): SourceFile | undefined {
-    const digest = getOrCreate(this.digests, binary, () =>
-      new BinaryStore().digestIfKept(binary.debug ?? binary.code),
-    );
-    return digest === undefined ? undefined : this.onDisk(copyPathFor(digest, frame.file));
+    const elf = binary.debug ?? binary.code;
+    const keptWith = (digest: string): SourceFile | undefined => this.onDisk(copyPathFor(digest, frame.file));
+    if (!new BinaryStore().digestsLike(elf).some(keptWith)) return undefined;
+    return keptWith(getOrCreate(this.digests, binary, () => digestOf(elf.file)));
   }
 
   /**
