@@ -10,7 +10,7 @@ import { type ElfFile, isCodeSection, isLoadedSection, Machine, type Section, Se
 const Opcode = { call: 0xe8, jump: 0xe9, shortJump: 0xeb, shortBranch: 0x70, conditionMask: 0x0f } as const;
 const DISPLACEMENT_SIZE = 4;
 const POINTER_SIZE = 8;
-const FILTER_MASK = 2 ** 18 - 1;
+const FILTER_MASK = 2 ** 20 - 1;
 /** Code that is linked at a fixed address, and so may hold addresses as they are, starts no lower than this. */
 const LOWEST_FIXED_ADDRESS = 2 ** 21;
 /** It takes about a second to go through this much. */
@@ -53,7 +53,7 @@ class Uses {
 
   readCode(view: DataView, { start }: Section): void {
     const { byteLength } = view;
-    for (let at = 1; at < byteLength; at++) {
+    for (let at = 1; (at = nextSuspect(view, at, start | 0, this.mayStart)) < byteLength; at++) {
       const opcode = view.getUint8(at - 1);
       const next = start + at + 1;
       if (opcode === Opcode.shortJump || (opcode & ~Opcode.conditionMask) === Opcode.shortBranch)
@@ -82,4 +82,16 @@ class Uses {
     if (isCall) calls.returns.push(after as ElfAddress);
     else calls.hasOtherUse = true;
   }
+}
+
+/** Passes over the bytes that cannot refer to a function in any way. It keeps to 32 bits, which makes it several times as fast. */
+function nextSuspect(view: DataView, from: number, start: number, mayStart: Uint8Array): number {
+  let at = from;
+  for (const last = view.byteLength - DISPLACEMENT_SIZE; at <= last; at++) {
+    const word = view.getInt32(at, true);
+    const near = mayStart[(start + at + 1 + view.getInt8(at)) & FILTER_MASK];
+    const far = mayStart[(start + at + DISPLACEMENT_SIZE + word) & FILTER_MASK];
+    if (near | far | mayStart[word & FILTER_MASK]) break;
+  }
+  return at;
 }
