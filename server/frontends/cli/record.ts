@@ -18,6 +18,7 @@ import { Result } from "./result";
 import { printVerdict } from "./verdict";
 import { ANNOTATE_OPTIONS, excerptChoice } from "./view";
 import { OUR_INPUT, WORKLOAD_OPTIONS, workloadOf } from "./workload";
+import { tuneForVariedWork } from "./tuning";
 
 const RESULT_OPTIONS = {
   output: option("-o, --output <FILE>", "Where to write the recording", text, "perf.data"),
@@ -118,6 +119,7 @@ export const recordCommand = command({
       terminal: { stdout: stdout.fd },
     };
     const result = new Result(view, values, mode === "sharing");
+    tuneForVariedWork();
     const { session, workload } = await withMeasurer(async (measurer, task, progress) => {
       const workload = await prepare(measurer, task, progress);
       const onOpened = (opened: Session): Promise<void> => result.printEarly(opened, progress);

@@ -32,12 +32,14 @@ export function tuneForOneListing(): void {
   if (optimiseLate.reading) v8.setFlagsFromString(optimiseLate.reading);
 }
 
-/**
- * Call it once the samples are read. What follows passes briefly through hundreds of functions, and optimising them
- * in full would take longer than they run, on a core that they could use.
- */
-export function tuneForBriefWork(): void {
+/** For work that passes through hundreds of functions. Optimising them in full would take longer than they run, on a core that they could use. */
+export function tuneForVariedWork(): void {
   v8.setFlagsFromString("--no-turbo-inlining");
+}
+
+/** Call it once the samples are read. Nothing that follows runs for long. */
+export function tuneForBriefWork(): void {
+  tuneForVariedWork();
   if (!optimiseLate) return;
   v8.setFlagsFromString(optimiseLate.listing);
   // A larger nursery would cost more in fresh pages and cache misses than it saves in copying.
