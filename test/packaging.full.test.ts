@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { EXAMPLE, ROOT, scratch } from "./support/files";
+import { FOR_NPM } from "./support/setup";
 import { requires, run } from "./support/tools";
 
 const RECORDING = path.join(EXAMPLE, "recorded/perf.data");
@@ -13,7 +14,7 @@ describe("from a fresh clone", function () {
   let clone;
   // The variables that `npm test` sets would point the inner npm back at this folder.
   const env = Object.fromEntries(
-    Object.entries(process.env).filter(
+    Object.entries({ ...process.env, ...FOR_NPM }).filter(
       ([name]) => !/^npm_(package|lifecycle|config_(local_|global_)?prefix)/.test(name),
     ),
   );

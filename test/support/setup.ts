@@ -14,4 +14,7 @@ process.env.XDG_CACHE_HOME = path.join(SCRATCH_ROOT, "cache");
 process.env.XDG_DATA_HOME = path.join(SCRATCH_ROOT, "data");
 process.env.DEBUGINFOD_URLS = "";
 delete process.env.FORCE_COLOR;
+// Node.js reads these certificates at every start, which takes longer than the rest of it. Only npm needs them here.
+export const FOR_NPM = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+delete process.env.NODE_EXTRA_CA_CERTS;
 process.on("exit", () => fs.rmSync(SCRATCH_ROOT, { recursive: true, force: true }));
