@@ -15,10 +15,10 @@ import { HOST_OPTIONS, withMeasurer } from "./host";
 import { EVENT_OPTION, JSON_OPTION, SEARCH_OPTIONS, searchPaths, viewOf } from "./options";
 import { oneOf, seconds, text, trimmed, wholeNumber, withCommas } from "./parsers";
 import { Result } from "./result";
+import { tuneForVariedWork } from "./tuning";
 import { printVerdict } from "./verdict";
 import { ANNOTATE_OPTIONS, excerptChoice } from "./view";
 import { OUR_INPUT, WORKLOAD_OPTIONS, workloadOf } from "./workload";
-import { tuneForVariedWork } from "./tuning";
 
 const RESULT_OPTIONS = {
   output: option("-o, --output <FILE>", "Where to write the recording", text, "perf.data"),

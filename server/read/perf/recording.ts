@@ -22,6 +22,7 @@ import type { Metadata } from "./metadata";
 import type { RecordedModule } from "./modules";
 import { PlaceFinder } from "./places";
 import { type Break, type RecordVisitor, scanRecords, type Visitors } from "./records";
+import { suitsLoops } from "./repeats/loop";
 import { readRewriteNote } from "./rewrite/note";
 import { SampleReader, type SampleSink } from "./samples";
 import { type Setup, setupOf } from "./setup";
@@ -29,12 +30,12 @@ import { Sideband } from "./sideband";
 import { narrowTime, spanOf } from "./span";
 import { filtersByOutcome, speProblems } from "./spe/problems";
 import { SpeReader } from "./spe/reader";
+import { canPutOffStacks, hasGeneratedCode, readStacksOf } from "./stacks/later";
 import { hasStacks, StackReader } from "./stacks/reader";
 import type { StackTable } from "./stacks/table";
 import type { RuleFinder } from "./stacks/unwinder";
 import { type Thread, Threads } from "./threads";
 import type { TimeWindow } from "./timeWindow";
-import { canPutOffStacks, hasGeneratedCode, readStacksOf } from "./stacks/later";
 
 export interface Recording {
   path: string;
@@ -95,8 +96,6 @@ interface Reading {
 /** The first pass only hops over samples, so it takes about this much of the time. */
 const FIRST_PASS_SHARE = 0.3;
 const MOMENT_MS = 50;
-/** Less than this is read sooner than the loops over repeats are set up. */
-const LEAST_BYTES_TO_SUM = 2 ** 14;
 
 /** Gives every sample to `sink`. Damage ends the reading with a problem; only a useless file throws. */
 export async function readRecording(
@@ -150,8 +149,8 @@ async function readPasses(
     metadata.attributes.some(hasStacks) && !isPutOff && !isSkipped
       ? stackReader(known, generated, openRules)
       : undefined;
-  const sumsRepeats = data.size >= LEAST_BYTES_TO_SUM;
-  const samples = new SampleReader(metadata, sideband, places, sink, stacks, sumsRepeats);
+  const sumsRepeats = suitsLoops(data);
+  const samples = new SampleReader(metadata, sideband, places, sink, sumsRepeats, stacks);
   const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
   const spe =
     speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink, sumsRepeats);

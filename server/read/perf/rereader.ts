@@ -12,6 +12,7 @@ import type { Span } from "./lifetime";
 import { PlaceFinder } from "./places";
 import type { Recording } from "./recording";
 import { type RecordVisitor, scanRecords, type Visitors } from "./records";
+import { suitsLoops } from "./repeats/loop";
 import { SampleReader, type SampleSink } from "./samples";
 import { Sideband } from "./sideband";
 import { narrowTime, spanOf } from "./span";
@@ -84,16 +85,18 @@ export class Rereader {
 
   async readInto(step: string, sink: SampleSink): Promise<void> {
     const { sideband } = this;
-    const { metadata } = this.header;
+    const { metadata, data } = this.header;
+    const sumsRepeats = suitsLoops(data);
     // Each access is put down to an instruction, even where no mapping says which code that is.
     const places = new PlaceFinder(sideband, this.reading.generated, true);
     const speEvent = metadata.attributes.findIndex(({ type }) => type === sideband.spe.pmuType);
-    const spe = speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink);
+    const spe =
+      speEvent < 0 ? undefined : new SpeReader(speEvent, metadata, sideband, places, sink, sumsRepeats);
     const visit: RecordVisitor = (view, offset, type, size) => {
       places.recordsPassed++;
       spe?.visit(view, offset, type, size);
     };
-    const samples = new SampleReader(metadata, sideband, places, sink);
+    const samples = new SampleReader(metadata, sideband, places, sink, sumsRepeats);
     await this.scan(step, { visit, visitSamples: samples.visit, visitTrace: spe?.push });
   }
 

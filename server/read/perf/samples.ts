@@ -82,8 +82,8 @@ export class SampleReader {
     private readonly sideband: Sideband,
     private readonly places: PlaceFinder,
     private readonly sink: SampleSink,
+    sumsRepeats: boolean,
     private readonly stacks?: StackReader,
-    sumsRepeats = true,
   ) {
     this.attributes = metadata.attributes;
     this.checks = this.attributes.map((attribute) => new SampleCheck(attribute, !metadata.isContradicted));

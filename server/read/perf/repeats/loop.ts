@@ -22,10 +22,17 @@ const MODULES = {
 };
 
 /** V8 reserves 10 GiB of addresses for each loop. Under `ulimit -v` the disassembler may need those, so the readers do without. */
-export const hasRoomForLoops = lazy(
+const hasRoomForLoops = lazy(
   () =>
     !/^Max address space +\d/m.test(unlessUnreadable(() => readFileSync("/proc/self/limits", "utf8")) ?? ""),
 );
+
+/** Less than this is read sooner than a loop is set up. */
+const LEAST_BYTES = 2 ** 14;
+
+export function suitsLoops(data: { size: number }): boolean {
+  return data.size >= LEAST_BYTES && hasRoomForLoops();
+}
 
 export function preloadLoops(): void {
   for (const compile of Object.values(MODULES)) compile();

@@ -12,7 +12,7 @@ import type { SampleSink } from "../samples";
 import { hasStacks, type StackReader } from "../stacks/reader";
 import type { Thread } from "../threads";
 import type { TimeWindow } from "../timeWindow";
-import { hasRoomForLoops, Loop, TOO_LARGE } from "./loop";
+import { Loop, TOO_LARGE } from "./loop";
 
 /** samples.c describes these. */
 interface Exports {
@@ -78,7 +78,7 @@ export class Repeats {
           !(sampleType & SampleField.userStack) && sample.fixedSize === layout.fixedSize,
       );
     const isSuited = isUniform && isComplete && (!stacks || hasPlainChains);
-    return isSuited && hasRoomForLoops() ? new Repeats(reading) : undefined;
+    return isSuited ? new Repeats(reading) : undefined;
   }
 
   private constructor(private readonly reading: Reading) {

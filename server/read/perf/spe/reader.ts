@@ -10,7 +10,6 @@ import { RecordType } from "../format";
 import type { Metadata } from "../metadata";
 import type { PlaceFinder } from "../places";
 import { recordBody, type RecordVisitor } from "../records";
-import { hasRoomForLoops } from "../repeats/loop";
 import { SpeRepeats } from "./repeats";
 import type { SampleSink } from "../samples";
 import type { Sideband } from "../sideband";
@@ -83,7 +82,7 @@ export class SpeReader {
     sideband: Sideband,
     private readonly places: PlaceFinder,
     private readonly sink: SampleSink,
-    sumsRepeats = true,
+    sumsRepeats: boolean,
   ) {
     this.trace = sideband.spe;
     const { fixedPeriod, flags } = metadata.attributes[event];
@@ -97,8 +96,7 @@ export class SpeReader {
     const processes = new Set(sideband.changes.map(({ pid }) => pid).filter((pid) => pid !== KERNEL_PID));
     this.onlyProcess = processes.size === 1 ? [...processes][0] : NO_PROCESS;
     this.threads = sideband.threads;
-    if (sumsRepeats && sink.tallies && hasRoomForLoops())
-      this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
+    if (sumsRepeats && sink.tallies) this.repeats = new SpeRepeats(sink.tallies, this.clock, this.count);
   }
 
   readonly visit: RecordVisitor = (view, offset, type, size) => {

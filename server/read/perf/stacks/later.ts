@@ -5,6 +5,7 @@ import { SampleField } from "../format";
 import { PlaceFinder } from "../places";
 import type { FirstPass } from "../recording";
 import { type DataSection, scanRecords } from "../records";
+import { suitsLoops } from "../repeats/loop";
 import { reopen } from "../rereader";
 import { SampleReader } from "../samples";
 import { hasStacks, StackReader } from "./reader";
@@ -30,7 +31,14 @@ export async function readStacksOf(known: FirstPass, data: DataSection, task: Ta
   const places = new PlaceFinder(sideband);
   const unknown = sideband.modules.unknown.index;
   const stacks = new StackReader(metadata.attributes, new PlaceFinder(sideband), unknown, () => "missing");
-  const samples = new SampleReader(metadata, sideband, places, { add: () => undefined }, stacks);
+  const samples = new SampleReader(
+    metadata,
+    sideband,
+    places,
+    { add: () => undefined },
+    suitsLoops(data),
+    stacks,
+  );
   const visitors = {
     visit: (): void => void places.recordsPassed++,
     visitSamples: samples.visit,
