@@ -19,6 +19,9 @@ const TOTALS = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/m;
 const isFull = (file) => file.endsWith(".full.test.ts");
 /** The public recordings are no tool. */
 const needsTool = (file) => /\brequires\((?!"shared"\))/.test(readFileSync(file, "utf8"));
+/** The editor takes two cores by itself, and other work changes where the samples of the skid scores fall. */
+const needsIdleMachine = (file) =>
+  file.startsWith("test/editor/") || file === "test/oracle/skid.full.test.ts";
 const SELECTIONS = new Map([
   [undefined, (file) => !isFull(file)],
   ["--full", () => true],
@@ -51,13 +54,13 @@ async function runInLanes(groups) {
   return runs;
 }
 
-/** The editor takes two cores by itself, so its files come last and alone. */
 async function runAll(files) {
-  const inFolder = (folder) => files.filter((file) => file.startsWith(`test/${folder}/`));
-  const [long, editor] = [LONG_FOLDERS.map(inFolder), inFolder("editor")];
-  const others = files.filter((file) => ![...long, editor].flat().includes(file));
+  const alone = files.filter(needsIdleMachine);
+  const inLanes = files.filter((file) => !needsIdleMachine(file));
+  const long = LONG_FOLDERS.map((folder) => inLanes.filter((file) => file.startsWith(`test/${folder}/`)));
+  const others = inLanes.filter((file) => !long.flat().includes(file));
   const runs = await runInLanes([others, ...long]);
-  if (editor.length > 0) runs.push(await mocha(editor));
+  if (alone.length > 0) runs.push(await mocha(alone));
   const [passed, failed, skipped] = ["passed", "failed", "skipped"].map((count) =>
     runs.reduce((total, run) => total + run[count], 0),
   );
