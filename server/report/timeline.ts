@@ -17,7 +17,8 @@ const WAITS_FOR: Record<WaitKind, string> = {
 };
 
 export const MORE_PRIVILEGE =
-  "This host does not show where a thread sleeps to the user who recorded it. With --sudo, or with kernel.yama.ptrace_scope at 0, each wait gets its call and line.";
+  "This host does not show where a thread sleeps to the user who recorded it. " +
+  "With --sudo, or with kernel.yama.ptrace_scope at 0, each wait gets its call and line.";
 
 /** `isLive` tells that the page is in the editor, where it can narrow the profile. */
 export function timelineSection(timeline: Timeline, isLive = false): Section {

@@ -6,8 +6,10 @@ import type { Part, Step } from "./parts";
 import type { TypedRoot } from "./values";
 
 /** Rust's and Go's, by their names. Those of C++ are known by their members' reserved names. */
-const LIBRARY_TYPE =
-  /^((Vec|RawVec|RawVecInner|Unique|NonNull|Box|(Unsafe)?Cell|ManuallyDrop|MaybeUninit|MaybeDangling|NonZero\w*|Atomic\w*)(<|$)|&|\*(const|mut) |\[\]|(String|string|UsizeNoHighBit)$|alloc::boxed::Box<)/;
+const LIBRARY_TYPE = new RegExp(
+  String.raw`^((Vec|RawVec|RawVecInner|Unique|NonNull|Box|(Unsafe)?Cell|ManuallyDrop|MaybeUninit|MaybeDangling|NonZero\w*|Atomic\w*)(<|$)` +
+    String.raw`|&|\*(const|mut) |\[\]|(String|string|UsizeNoHighBit)$|alloc::boxed::Box<)`,
+);
 const RESERVED_MEMBER = /^(_M_|__[a-z])/;
 /** Members that only wrap what the user means. */
 const WRAPPER =

@@ -45,7 +45,9 @@ const PURPOSES: [Purpose, RegExp][] = [
       inLibc("malloc|calloc|realloc|c?free|posix_memalign|aligned_alloc|strn?dup"),
       /^operator (new|delete)|__r(ust|dl)_(de|re)?alloc/,
       /^runtime\.(malloc|gc[A-Z]|bgs|newobject|growslice|makeslice|scanobject|sweepone)/,
-      /^stub .*_?new_(instance|array)|^(MemAllocator|G1|PS(Promotion|Scavenge|ParallelCompact)|DefNewGeneration|GenMarkSweep|SerialFullGC|Z(Mark|Relocate))\w*::|^[WS][KV][SR]::(gc_heap|GCHeap)|^(JIT_New|RhpNew|RhpGcAlloc)/,
+      /^stub .*_?new_(instance|array)/,
+      /^(MemAllocator|G1|PS(Promotion|Scavenge|ParallelCompact)|DefNewGeneration|GenMarkSweep|SerialFullGC|Z(Mark|Relocate))\w*::/,
+      /^[WS][KV][SR]::(gc_heap|GCHeap)|^(JIT_New|RhpNew|RhpGcAlloc)/,
     ),
   ],
   [
@@ -130,7 +132,7 @@ export function purposeOf(routines: ProfiledFunction[]): Purpose {
 /** The name that a program calls it by: `qsort_r` for `__GI___qsort_r`, and `strlen` for `__strlen_avx2` or `strlen@plt`. */
 export function calledName(routine: ProfiledFunction): string {
   if (routine.routine?.managed) return withoutCloneSuffix(routine.title).replace(/\([^()]*\)$/, "");
-  const name = routine.title.replace(/@.*$| \[clone .*/, "");
+  const name = withoutCloneSuffix(routine.title.replace(/@.*/, ""));
   const isOfLibc = LIBC_MODULE.test(routine.module.name) || isInStaticLibc(routine);
   return isOfLibc ? name.replace(LIBC_AFFIXES, "") : name;
 }

@@ -6,6 +6,7 @@ import { lengthOf, overlapOf, type Spans, type WaitSite } from "../../model/wait
 import type { Profile } from "../../profile/profile";
 import type { StackFrame } from "../../profile/stacks/frames";
 import { idleSpansOf, waitSitesOf } from "../../profile/waits";
+import { withoutCloneSuffix } from "../../read/binary/names";
 import type { Handles } from "../open/handles";
 import { holdUpsOf } from "./holdUps";
 import { framesOf } from "./kernel";
@@ -84,6 +85,8 @@ function callSiteOf(profile: Profile, site: WaitSite): { place?: StackFrame; rou
     ? {}
     : {
         place: frames[own],
-        routine: callee?.name ? callee.title.replace(/(?<=\w)(<…>|\(|@| \[clone).*/, "") : undefined,
+        routine: callee?.name
+          ? withoutCloneSuffix(callee.title).replace(/(?<=\w)(<…>|\(|@).*/, "")
+          : undefined,
       };
 }

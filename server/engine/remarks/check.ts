@@ -67,10 +67,7 @@ function borneOut(remark: PrintedRemark, op: Op, loops: LoopFacts): CheckedRemar
   const called = op.transfer === "call" ? op.instruction.destination?.name : undefined;
   if (kind === "escape") return GO_ALLOCATOR.test(called ?? "") ? { kind, message, op } : undefined;
   if (kind === "not-inlined") {
-    const name =
-      called && !called.endsWith("@plt")
-        ? nameParts(called.replace(/ \[clone .*|\.(constprop|isra|part)\..*/, "")).at(-1)
-        : undefined;
+    const name = called && !called.endsWith("@plt") ? nameParts(called).at(-1) : undefined;
     const isNamed = name && RegExp(`(^|\\W|\\d)${name.replace(/\W/g, "\\$&")}(?![a-z_])`).test(callee);
     return isNamed ? { kind, message: `${name} is not inlined: ${message}`, op } : undefined;
   }

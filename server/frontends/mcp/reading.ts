@@ -127,7 +127,8 @@ const top = tool({
 const annotate = tool({
   title: "Read a function or a loop",
   description:
-    "Gives a function's assembly under its source lines, with each instruction's cost, the variables that it touches, and its loops' trips and cycles. Blocks with no samples are left out.",
+    "Gives a function's assembly under its source lines, with each instruction's cost, the variables that it touches, and its loops' trips and cycles. " +
+    "Blocks with no samples are left out.",
   input: {
     ...RECORDING,
     function: optional(Words, `${FUNCTION} (default: the hottest)`),

@@ -22,8 +22,11 @@ const FORMATS = [
 /** Of Google Benchmark's statistics over repetitions, only the median stands for the benchmark. */
 const [MEDIAN, OTHER_STATISTIC] = [/_median$/, /_(mean|stddev|cv|BigO|RMS)$/];
 /** What the harnesses say of their timings besides, which varies. Google Benchmark's JSON is all of that kind. */
-const COMMENTS =
-  /^\s*(?:change:|thrpt:|time:|Found \d+ outliers|\d+ \([\d.]+%\) (?:low|high)|Performance has|No change in|Change within|Benchmarking |\S+_(?:cv|BigO|RMS)\b).*|^\{\s*"context": \{[^]*/gm;
+const COMMENTS = new RegExp(
+  String.raw`^\s*(?:change:|thrpt:|time:|Found \d+ outliers|\d+ \([\d.]+%\) (?:low|high)|Performance has|No change in|` +
+    String.raw`Change within|Benchmarking |\S+_(?:cv|BigO|RMS)\b).*|^\{\s*"context": \{[^]*`,
+  "gm",
+);
 /** Above any line of a harness. A longer one would only slow the search. */
 const LONG_LINE = /^.{500,}$/gm;
 

@@ -136,6 +136,8 @@ ${EXEC} ${command.replace(commandLine([mark]), () => `--cidfile=${JOB_FOLDER}${I
 export function clientProblems(workload: Workload): Problem[] {
   const name =
     "program" in workload && runOptionsIn(workload) === undefined ? baseName(workload.program) : "";
-  const message = `${name} only asks for the work, so the container's program is not in this profile. Attach to it with --container, or a target's "container".`;
+  const message =
+    `${name} only asks for the work, so the container's program is not in this profile. ` +
+    `Attach to it with --container, or a target's "container".`;
   return CLIENTS.includes(name) ? [{ code: "container-client", message }] : [];
 }
