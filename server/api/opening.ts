@@ -35,6 +35,8 @@ export interface OpenOptions extends SearchPaths {
   putsOffStacks?: boolean;
   /** Only its own counts are wanted. Stacks are still read where they may show which generated code ran. */
   skipsStacks?: boolean;
+  /** Where a new recording is about to lie. Until then it has a private name. */
+  destination?: string;
 }
 
 /** All that it takes to open a profile again. */

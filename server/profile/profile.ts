@@ -164,7 +164,12 @@ export class Profile {
 
   /** Something short to call it by. */
   get title(): string {
-    return this.run?.title ?? path.basename(this.recording.path);
+    return this.run?.title ?? path.basename(this.shownPath);
+  }
+
+  /** Where the user finds its recording. */
+  get shownPath(): string {
+    return this.options.destination ?? this.recording.path;
   }
 
   get sampledModules(): ProfiledModule[] {

@@ -33,6 +33,13 @@ describe("the language server, between a recording and its run", () => {
     assert.notEqual(kept.reopen.path, path.join(cwd, "perf.data"));
   });
 
+  it("calls the recording by the name that it will have", async () => {
+    let overview;
+    await record(async () => void (overview = await server.ask("asmheat/overview", {})));
+    assert.match(JSON.stringify(overview), /perf\.data/);
+    assert.doesNotMatch(JSON.stringify(overview), /\.partial/);
+  });
+
   it("gives heat to the run's copy of a source that was shown before", async () => {
     await record(({ hottest }) => server.ask("asmheat/listing", { uri: hottest }).then(() => null));
     const copies = await server.ask("asmheat/runSources", { run: (await ownRuns())[0].id });

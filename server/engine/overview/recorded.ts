@@ -8,7 +8,7 @@ import { runOf } from "../../measure/runs/openProfile";
 import type { Profile } from "../../profile/profile";
 
 export function recordedOf(profile: Profile): Recorded {
-  const { setup, cpuId, path, modifiedMs } = profile.recording;
+  const { setup, cpuId, modifiedMs } = profile.recording;
   const run = runOf(profile);
   const command = run?.manifest.command.length ? run.manifest.command : setup?.command;
   const midr = parseMidr(cpuId);
@@ -24,17 +24,17 @@ export function recordedOf(profile: Profile): Recorded {
     ],
     time: new Date(run?.manifest.time ?? modifiedMs).toISOString(),
     frequencies: setup?.events.map(({ frequency }) => frequency ?? null) ?? [],
-    path,
+    path: profile.shownPath,
     run: run && { id: run.id, name: run.name, notes: run.notes },
   };
 }
 
 /** A recording of a whole machine has only its file's name. */
 function programOf(profile: Profile): string {
-  const { setup, threads, path } = profile.recording;
+  const { setup, threads } = profile.recording;
   const started = setup?.isAttached
     ? undefined
     : (runOf(profile)?.manifest.command.at(0) ?? setup?.command?.at(0));
   const [name, other] = new Set(threads.map(({ processName }) => processName));
-  return baseName(started || (other === undefined && name) || path);
+  return baseName(started || (other === undefined && name) || profile.shownPath);
 }

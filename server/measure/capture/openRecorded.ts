@@ -60,7 +60,11 @@ export async function openRecorded(
   const isAtHand = host.alias === undefined && !(workload && "pid" in workload) && roots.length === 0;
   // Stack copies are unwound when they are settled. Before that, stacks only tell which binaries to bring.
   const skipsStacks = isAtHand && hasCopies(file);
-  let profile = await Profile.read(file, { ...options, skipsStacks }, { report });
+  let profile = await Profile.read(
+    file,
+    { ...options, skipsStacks, destination: options.output },
+    { report },
+  );
   const dropped = droppedEventProblems(options.perfArguments ?? [], profile.recording.events);
   const ofJvms = options.startedMs === undefined ? [] : await askRunningJvms(host, profile, { report });
   const runtime = await keepRuntimeFiles(host, profile, options.startedMs, { report });
