@@ -130,10 +130,14 @@ export class Profile {
     );
   }
 
-  /** For when the recording has been rewritten, or its binaries have arrived. It closes this profile. */
-  async readAgain(task: Task): Promise<Profile> {
+  /**
+   * For when the recording has been rewritten, or its binaries have arrived. It closes this profile. An open binary
+   * remembers which of its debug files were missing, so `reusesBinaries` is only for when no more can arrive.
+   */
+  async readAgain(task: Task, { reusesBinaries = false } = {}): Promise<Profile> {
     const profile = await Profile.read(this.recording.path, { ...this.options, skipsStacks: false }, task);
-    const files = new Map(this.modules.map((module) => [fileKeyOf(module.recorded), module]));
+    const reusable = reusesBinaries ? this.modules : [];
+    const files = new Map(reusable.map((module) => [fileKeyOf(module.recorded), module]));
     for (const module of profile.modules) {
       const earlier = module.recorded.kind === "file" && files.get(fileKeyOf(module.recorded));
       if (earlier) module.takeBinaryFrom(earlier);

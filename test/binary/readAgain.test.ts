@@ -16,10 +16,15 @@ describe("a recording that is read again", () => {
   });
 
   it("takes over the binary that was open, and can still read it", async () => {
-    const [module] = (await first.readAgain({})).modules;
+    const [module] = (await first.readAgain({}, { reusesBinaries: true })).modules;
     assert.ok(binary && module.binary === binary);
     const { sites } = module.functions().find(({ name }) => name === "sum_by_columns");
     assert.match(module.binary.framesAt(sites[0].address).at(-1).file, /grid\.c$/);
+  });
+
+  it("opens it afresh by default, since its debug files may yet arrive", async () => {
+    const [module] = (await first.readAgain({})).modules;
+    assert.ok(module.binary && module.binary !== binary);
   });
 
   it("does not take it for another build at the same path", async () => {
@@ -27,7 +32,7 @@ describe("a recording that is read again", () => {
     const id = Buffer.from(first.modules[0].recorded.buildId, "hex");
     for (let at; (at = bytes.indexOf(id)) >= 0;) bytes[at] ^= 1;
     fs.writeFileSync(file, bytes);
-    const [module] = (await first.readAgain({})).modules;
+    const [module] = (await first.readAgain({}, { reusesBinaries: true })).modules;
     assert.deepEqual([module.name, module.binary], ["grid", undefined]);
   });
 });

@@ -76,7 +76,7 @@ export async function openRecorded(
   // Only with the binaries can its stacks be unwound.
   const settled = await settleStacks(profile, { report }, options);
   if (settled.isRewritten || skipsStacks || (!isAtHand && profile.recording.stacks?.needsBinaries))
-    profile = await profile.readAgain({ report });
+    profile = await profile.readAgain({ report }, { reusesBinaries: isAtHand });
   const fetched = brought.length > 0 ? brought : ((await retrieval?.keep(profile)) ?? []);
   profile.note([...notes, ...dropped, ...ofJvms, ...runtime.problems, ...fetched, ...settled.problems]);
   await options.onOpened?.(profile);
