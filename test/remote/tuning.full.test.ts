@@ -30,11 +30,11 @@ describe("the tuning loop on an emulated arm64 host", () => {
   }
 
   it("gives each wait its line", async () => {
-    run("aarch64-linux-gnu-gcc", ["-O2", "-g", "-pthread", "-DSCALE=4", PHASES, "-o", "phases"], {
+    run("aarch64-linux-gnu-gcc", ["-O2", "-g", "-pthread", "-DSCALE=8", PHASES, "-o", "phases"], {
       cwd: folder,
     });
     await json("record", "graviton", "--upload", "--", "./phases");
-    assertWaits(asmheatJson("timeline", ["perf.data"], { cwd: folder }), 0.9, 4);
+    assertWaits(asmheatJson("timeline", ["perf.data"], { cwd: folder }), 1.8, 8);
   });
 
   it("times two commands in pairs with its own stopwatch, as a user who may not run perf", async () => {
