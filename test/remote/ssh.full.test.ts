@@ -48,7 +48,9 @@ describe("recording over SSH, further cases", () => {
       moved.push(link.bytesDown);
     }
     assert.ok(moved[0] > 3_000_000 && moved[1] < 100_000, String(moved));
-    const { stdout, stderr } = asmheat(["annotate", "perf.data", "-f", "fill"], { cwd, env });
+    // This machine's own core may have no table, which would add a note.
+    const args = ["annotate", "perf.data", "-f", "fill", "--core", "x86_64"];
+    const { stdout, stderr } = asmheat(args, { cwd, env });
     assert.deepEqual([/mix\.h:\d +value [*^]=/.test(stdout), stderr], [true, ""]);
   });
 

@@ -205,7 +205,7 @@ export function isRunning(pid: number) {
 }
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-/** Whether these come depends on the machine's speed and load, and small synthetic recordings all have the first. */
-const INCIDENTAL = ["too-few-samples", "time-not-shown"];
+/** Whether these come depends on the machine's speed, load and core, and small synthetic recordings all have the first. */
+const INCIDENTAL = ["too-few-samples", "time-not-shown", "core-stand-in"];
 export const codesOf = ({ problems }) =>
   problems.map(({ code }) => code).filter((code) => !INCIDENTAL.includes(code));
