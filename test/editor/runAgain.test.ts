@@ -52,12 +52,17 @@ describe("the tuning loop, in VS Code", () => {
       // A run that sleeps says so in the listing's title, which moves every row below it.
       fs.writeFileSync(path.join(folder, "nap"), "");
       const before = runCount();
-      await workbench.listing.click(/; grid\.c:\d+ /);
+      // The source follows no move that is made while the last run's listing is still being written.
+      await eventually(async () => {
+        await workbench.listing.click(/; grid\.c:\d+ /);
+        await workbench.press("ArrowDown");
+        await workbench.page.waitForTimeout(500);
+        assert.doesNotMatch((await workbench.source.cursorLine()).text, /Adds up|#include/);
+      });
       const cursors = async () =>
         [await workbench.listing.cursorLine(), await workbench.source.cursorLine()].map(({ text }) =>
           text.replace(/[\d.]+%/, ""),
         );
-      await workbench.page.waitForTimeout(500);
       const [listingLine, sourceLine] = await cursors();
       await workbench.press("Control+K", "a");
       await eventually(() => assert.equal(runCount(), before + 1));
