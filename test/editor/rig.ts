@@ -141,6 +141,8 @@ async function startServer(home: string) {
     PATH: `${path.dirname(codeServer)}:${inherited.PATH}`,
     // Otherwise it would take the PATH of a login shell.
     VSCODE_CLI: "1",
+    // Build tasks run in this, and a service account has no shell of its own.
+    SHELL: "/bin/bash",
     XDG_CONFIG_HOME: home,
     XDG_DATA_HOME: home,
     EXTENSIONS_GALLERY: "{}",
