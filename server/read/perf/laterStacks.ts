@@ -1,15 +1,15 @@
 // Reads a recording's call stacks in a pass of their own. They take longer than all the rest, and some questions need none.
 
-import type { Task } from "../../../base/task";
-import { SampleField } from "../format";
-import { PlaceFinder } from "../places";
-import type { FirstPass } from "../recording";
-import { type DataSection, scanRecords } from "../records";
-import { suitsLoops } from "../repeats/loop";
-import { reopen } from "../rereader";
-import { SampleReader } from "../samples";
-import { hasStacks, StackReader } from "./reader";
-import type { StackTable } from "./table";
+import type { Task } from "../../base/task";
+import { SampleField } from "./format";
+import { PlaceFinder } from "./places";
+import type { FirstPass } from "./recording";
+import { type DataSection, scanRecords } from "./records";
+import { suitsLoops } from "./repeats/loop";
+import { reopen } from "./rereader";
+import { SampleReader } from "./samples";
+import { hasStacks, StackReader } from "./stacks/reader";
+import type { StackTable } from "./stacks/table";
 
 /** Copies of the stack need the binaries' tables, and callers in generated code can add to the recording's modules. */
 export function canPutOffStacks(known: FirstPass): boolean {
