@@ -1,11 +1,12 @@
 // From the registers that were sampled in a function to the footprints of its loads and stores: how much memory
 // each ranges over, how it moves, and whether it reads what the last iteration stored.
 
-import { groupBy, maxBy, sumBy } from "../../base/collections";
+import { getOrCreate, groupBy, maxBy, sumBy } from "../../base/collections";
 import type { Access, Register } from "../../isa/effects";
 import type { Footprint, RegisterValues } from "../../model/registerFindings";
 import { CACHE_LINE_BYTES } from "../addressPatterns";
 import type { Code, Op } from "../code";
+import type { Producers } from "../flow/blocks";
 import { heaviestPath, type Loop } from "../flow/loops";
 import { producersOf } from "../values/defUse";
 import { addressRegisters } from "../values/feeders";
@@ -84,8 +85,16 @@ function areShared(touches: Touch[]): boolean {
 
 /** Whether whatever `sampled` finds in a register is a value that `op` may also find there. */
 function holdsSame(sampled: Op, op: Op, register: Register): boolean {
-  const [seen, used] = [producersOf(sampled, register), producersOf(op, register)];
+  const [seen, used] = [knownProducersOf(sampled, register), knownProducersOf(op, register)];
   return seen.ops.every((producer) => used.ops.includes(producer)) && (seen.isComplete || !used.isComplete);
+}
+
+const knownProducers = new WeakMap<Op, Map<Register, Producers>>();
+
+/** Each pair of instructions in a block asks, and an unrolled hash has thousands. A search each time would be cubic. */
+function knownProducersOf(op: Op, register: Register): Producers {
+  const byRegister = getOrCreate(knownProducers, op, () => new Map<Register, Producers>());
+  return getOrCreate(byRegister, register, () => producersOf(op, register));
 }
 
 function addressIn(registers: RegisterValues, { base, index, scale, offset }: Access): number {
