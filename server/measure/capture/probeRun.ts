@@ -122,7 +122,8 @@ function probeScript(facts: Facts, group: string, run: ProbeRun): string {
     file = word,
   ): string => `
 for asmheat_offset in ${offsets.map(formatAddress).join(" ")}; do
-  printf '%s %s %s\\n' ${kind}:${group}/${event} /proc/self/fd/5:$asmheat_offset ${quote(probeArguments(sites, hasReturned))} 5< ${file} >> ${probesFile(facts)} ||
+  printf '%s %s %s\\n' ${kind}:${group}/${event} /proc/self/fd/5:$asmheat_offset ${quote(probeArguments(sites, hasReturned))} \\
+    5< ${file} >> ${probesFile(facts)} ||
     ${refuse("The kernel refused a probe. Measuring calls needs Linux 5.4, and a binary on a local file system.")}
 done`;
   const isUretprobe = sites.returns === "uretprobe";
