@@ -112,8 +112,10 @@ describe("skid, loops and findings on the command line, on a synthetic recording
     const off = rulesOf(annotate("--disable", "skid,software-crc", "--disable", "missing-load"));
     assert.ok(!off.includes("skid") && !off.includes("missing-load"));
     assert.equal(annotate("--core", "neoverse-v2").core.id, "neoverse-v2");
-    const standsIn = (core) => annotate("--core", core).problems.some(({ code }) => code === "core-stand-in");
-    assert.deepEqual(["cortex-a78", "neoverse-v2"].map(standsIn), [true, false]);
+    const results = ["cortex-a78", "neoverse-v2"].map((core) => annotate("--core", core));
+    const standsIn = ({ problems }) => problems.some(({ code }) => code === "core-stand-in");
+    assert.deepEqual(results.map(standsIn), [true, false]);
+    assert.deepEqual(results.flatMap(codesOf), []);
   });
 
   it("analyzes a binary with no recording, nested loops too", () => {
