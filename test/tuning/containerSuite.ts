@@ -55,7 +55,7 @@ export function testContainers(place: "on this machine" | "over SSH") {
   it("is killed when the time of a recording that started it is up", async () => {
     const { ending } = asmheatJson(
       "record",
-      [...flags, "--duration", "0.5", "--", "docker", "run", "image", PROGRAM, "100000"],
+      [...flags, "--duration", "3", "--", "docker", "run", "image", PROGRAM, "100000"],
       options,
     );
     assert.deepEqual(ending, { kind: "stopped", by: "duration" });
